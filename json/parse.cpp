@@ -1,0 +1,229 @@
+#include "json/parse.hpp"
+
+#include <algorithm>
+
+#include <boost/json/basic_parser_impl.hpp>
+#include <fmt/core.h>
+
+#include "json/number.hpp"
+#include "platform/ensure.hpp"
+#include "platform/text.hpp"
+
+namespace bailiff::json {
+namespace {
+
+using boost::json::error_code;
+using Piece = boost::json::string_view;
+
+/// Builds the value for Boost's tokeniser. Boost's own builder misrounds numbers and lets the last of two
+/// equal keys win.
+class Builder {
+ public:
+  static constexpr std::size_t max_object_size = Object::max_size();
+  static constexpr std::size_t max_array_size = Array::max_size();
+  static constexpr std::size_t max_key_size = boost::json::string::max_size();
+  static constexpr std::size_t max_string_size = boost::json::string::max_size();
+
+  Document document;
+  /// The line being read, or 0 if lines are not wanted.
+  std::size_t line = 0;
+  std::string_view refusal;
+
+  [[nodiscard]] std::string pointer() const {
+    std::string path;
+    for (const Value* container : open_) {
+      const bool innermost = container == open_.back();
+      if (const Array* array = container->if_array()) {
+        path = pointer_to(path, array->size() - (innermost ? 0 : 1));
+      } else if (!innermost || slot_ != nullptr) {
+        path = pointer_to(path, (container->get_object().end() - 1)->key());
+      }
+    }
+    return path;
+  }
+
+  bool on_object_begin(error_code& /*error*/) { return open(Object()); }
+  bool on_array_begin(error_code& /*error*/) { return open(Array()); }
+  bool on_object_end(std::size_t /*size*/, error_code& /*error*/) { return close(); }
+  bool on_array_end(std::size_t /*size*/, error_code& /*error*/) { return close(); }
+
+  bool on_key_part(Piece part, std::size_t /*size*/, error_code& /*error*/) { return collect(part); }
+  bool on_string_part(Piece part, std::size_t /*size*/, error_code& /*error*/) { return collect(part); }
+  bool on_number_part(Piece part, error_code& /*error*/) { return collect(part); }
+
+  bool on_key(Piece last, std::size_t /*size*/, error_code& error) {
+    Object& object = open_.back()->get_object();
+    const auto [entry, is_new] = object.emplace(token(last), nullptr);
+    parts_.clear();
+    if (!is_new) return refuse("a key appears twice in one object; keep one", error);
+    slot_ = &entry->value();
+    note_line();
+    return true;
+  }
+
+  bool on_string(Piece last, std::size_t /*size*/, error_code& /*error*/) { return add(Piece(token(last))); }
+  bool on_int64(std::int64_t /*value*/, Piece last, error_code& error) { return add_number(last, error); }
+  bool on_uint64(std::uint64_t /*value*/, Piece last, error_code& error) { return add_number(last, error); }
+  bool on_double(double /*value*/, Piece last, error_code& error) { return add_number(last, error); }
+  bool on_bool(bool value, error_code& /*error*/) { return add(value); }
+  bool on_null(error_code& /*error*/) { return add(nullptr); }
+
+  static bool on_document_begin(error_code& /*error*/) { return true; }
+  static bool on_document_end(error_code& /*error*/) { return true; }
+  static bool on_comment_part(Piece /*part*/, error_code& /*error*/) { return true; }
+  static bool on_comment(Piece /*last*/, error_code& /*error*/) { return true; }
+
+ private:
+  bool collect(Piece part) {
+    parts_.append(part);
+    return true;
+  }
+
+  std::string_view token(Piece last) { return parts_.empty() ? std::string_view(last) : parts_.append(last); }
+
+  void note_line() {
+    if (line != 0) document.line_by_pointer.emplace(pointer(), line);
+  }
+
+  Value& place(Value value) {
+    parts_.clear();
+    if (slot_ != nullptr) return *std::exchange(slot_, nullptr) = std::move(value);
+    note_line();
+    if (open_.empty()) return document.value = std::move(value);
+    return open_.back()->get_array().emplace_back(std::move(value));
+  }
+
+  bool add(Value value) {
+    place(std::move(value));
+    return true;
+  }
+
+  bool add_number(Piece last, error_code& error) {
+    auto number = read_number(token(last));
+    return number ? add(std::move(*number)) : refuse(number.error().reason, error);
+  }
+
+  bool open(Value container) {
+    open_.push_back(&place(std::move(container)));
+    return true;
+  }
+
+  bool close() {
+    open_.pop_back();
+    return true;
+  }
+
+  bool refuse(std::string_view reason, error_code& error) {
+    refusal = reason;
+    error = boost::json::error::syntax;
+    return false;
+  }
+
+  std::vector<Value*> open_;
+  /// Where the value of the key just read goes.
+  Value* slot_ = nullptr;
+  std::string parts_;
+};
+
+class Parser {
+ public:
+  explicit Parser(std::size_t depth_limit) : parser_(options(depth_limit)) {}
+
+  /// Returns how much of `text` was taken.
+  std::size_t feed(std::string_view text, bool more_follows) {
+    return parser_.write_some(more_follows, text.data(), text.size(), error_);
+  }
+
+  [[nodiscard]] bool failed() const { return error_.failed(); }
+  [[nodiscard]] bool done() const { return parser_.done(); }
+  Builder& builder() { return parser_.handler(); }
+
+  ParseError error_at(std::size_t line) { return {reason(), builder().pointer(), line}; }
+
+ private:
+  static boost::json::parse_options options(std::size_t depth_limit) {
+    boost::json::parse_options chosen;
+    chosen.max_depth = depth_limit;
+    return chosen;
+  }
+
+  std::string reason() {
+    using boost::json::error;
+    if (!builder().refusal.empty()) return std::string(builder().refusal);
+    if (error_ == error::too_deep)
+      return fmt::format("this is nested more than {} deep; flatten it", max_depth);
+    if (error_ == error::incomplete) return "the JSON ends too soon; look for a missing bracket or quote";
+    if (error_ == error::illegal_leading_surrogate || error_ == error::illegal_trailing_surrogate ||
+        error_ == error::expected_utf16_escape) {
+      return "this is half of a surrogate pair, so no character; the text was probably cut inside one";
+    }
+    return "this is not valid JSON; look for a stray or missing comma or quote, a comment, a raw line break "
+           "in "
+           "a string, half of a surrogate pair, or bytes that are not UTF-8";
+  }
+
+  boost::json::basic_parser<Builder> parser_;
+  error_code error_;
+};
+
+std::size_t line_at(std::string_view text, std::size_t offset) {
+  return 1 + std::ranges::count(text.substr(0, offset), '\n');
+}
+
+Fallible<Prefix, ParseError> parse_first(std::string_view text, std::size_t depth_limit) {
+  Parser parser(depth_limit);
+  const std::size_t size = parser.feed(text, false);
+  if (parser.failed()) return parser.error_at(line_at(text, size));
+  return Prefix{std::move(parser.builder().document.value), size};
+}
+
+}  // namespace
+
+Fallible<Value, ParseError> parse(std::string_view text, std::size_t depth_limit) {
+  auto first = parse_first(text, depth_limit);
+  if (!first) return first.error();
+  if (first->size < text.size()) {
+    return ParseError{"more text follows the JSON value; remove it", "", line_at(text, first->size)};
+  }
+  return std::move(first->value);
+}
+
+Fallible<Prefix, ParseError> parse_prefix(std::string_view text) {
+  return parse_first(text, max_depth);
+}
+
+Value literal(std::string_view text) {
+  auto value = parse(text);
+  ensure(value.has_value(), "JSON in the source is well formed");
+  return std::move(*value);
+}
+
+// The tokeniser tells no positions, so it is fed a line at a time.
+Documents parse_documents(std::string_view text) {
+  std::vector<Document> documents;
+  std::optional<Parser> parser;
+  for (std::size_t line = 1; !text.empty(); ++line) {
+    std::string_view piece = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
+    text.remove_prefix(piece.size());
+    while (parser || !text::trimmed(piece).empty()) {
+      if (!parser) parser.emplace(max_depth);
+      parser->builder().line = line;
+      piece.remove_prefix(parser->feed(piece, !text.empty()));
+      if (parser->failed()) return parser->error_at(line);
+      if (!parser->done()) break;
+      documents.push_back(std::move(parser->builder().document));
+      parser.reset();
+    }
+  }
+  return documents;
+}
+
+std::size_t Document::line_of(std::string pointer) const {
+  for (;; pointer.resize(pointer.rfind('/'))) {
+    if (const auto found = line_by_pointer.find(pointer); found != line_by_pointer.end())
+      return found->second;
+    if (!pointer.starts_with('/')) return 1;
+  }
+}
+
+}  // namespace bailiff::json

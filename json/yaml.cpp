@@ -1,0 +1,232 @@
+#include "json/yaml.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include <fmt/core.h>
+#include <re2/re2.h>
+#include <yaml.h>
+
+#include "json/number.hpp"
+#include "json/write.hpp"
+
+namespace bailiff::json {
+namespace {
+
+/// A few lines of aliases can otherwise expand to gigabytes.
+constexpr std::size_t max_aliased_bytes = std::size_t{16} << 20;
+constexpr std::string_view standard_tag = "tag:yaml.org,2002:";
+
+std::string_view view(const yaml_char_t* text) {
+  return text == nullptr ? "" : reinterpret_cast<const char*>(text);
+}
+
+bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, text) != words.end();
+}
+
+Fallible<Value, NumberError> read_based(std::string_view digits, int base) {
+  std::uint64_t number = 0;
+  if (std::from_chars(digits.begin(), digits.end(), number, base).ec != std::errc()) {
+    return NumberError{"this integer does not fit 64 bits; put it in quotes"};
+  }
+  return read_number(std::to_string(number));
+}
+
+/// What an unquoted scalar means in the core schema.
+Fallible<Value, NumberError> read_plain(std::string_view text) {
+  static const RE2 decimal(R"([-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?)");
+  static const RE2 based("0x[0-9a-fA-F]+|0o[0-7]+");
+  static const RE2 not_finite(R"([-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))");
+  if (is_one_of(text, {"", "~", "null", "Null", "NULL"})) return Value();
+  if (is_one_of(text, {"true", "True", "TRUE"})) return Value(true);
+  if (is_one_of(text, {"false", "False", "FALSE"})) return Value(false);
+  if (RE2::FullMatch(text, decimal)) return read_number(text.substr(text.starts_with('+') ? 1 : 0));
+  if (RE2::FullMatch(text, based)) return read_based(text.substr(2), text[1] == 'x' ? 16 : 8);
+  if (RE2::FullMatch(text, not_finite)) return NumberError{"JSON has no such number; put it in quotes"};
+  return Value(text);
+}
+
+class Reader {
+ public:
+  struct Refusal : std::exception {
+    explicit Refusal(ParseError why) : error(std::move(why)) {}
+    ParseError error;
+  };
+
+  explicit Reader(std::string_view text) : text_(text) {
+    yaml_parser_initialize(&parser_);
+    yaml_parser_set_input_string(
+        &parser_, reinterpret_cast<const unsigned char*>(text.empty() ? "" : text.data()), text.size());
+  }
+  Reader(const Reader&) = delete;
+  Reader& operator=(const Reader&) = delete;
+  ~Reader() {
+    yaml_event_delete(&event_);
+    yaml_parser_delete(&parser_);
+  }
+
+  std::vector<Document> documents() {
+    std::vector<Document> all;
+    while (advance("") != YAML_STREAM_END_EVENT) {
+      if (event_.type != YAML_DOCUMENT_START_EVENT) continue;
+      advance("");
+      document_ = {};
+      document_.value = node("", 0);
+      if (!document_.value.is_null()) all.push_back(std::move(document_));
+    }
+    return all;
+  }
+
+ private:
+  [[nodiscard]] std::size_t line() const { return event_.start_mark.line + 1; }
+
+  [[noreturn]] void refuse(std::string_view reason, const std::string& pointer) const {
+    throw Refusal({std::string(reason), pointer, line()});
+  }
+
+  yaml_event_type_t advance(const std::string& pointer) {
+    yaml_event_delete(&event_);
+    if (yaml_parser_parse(&parser_, &event_) == 0) throw Refusal(syntax_error(pointer));
+    return event_.type;
+  }
+
+  [[nodiscard]] ParseError syntax_error(const std::string& pointer) const {
+    const std::size_t at = parser_.error == YAML_READER_ERROR
+                               ? std::ranges::count(text_.substr(0, parser_.problem_offset), '\n')
+                               : parser_.problem_mark.line;
+    std::string reason = fmt::format("this is not valid YAML: {}",
+                                     parser_.problem != nullptr ? parser_.problem : "out of memory");
+    if (parser_.context != nullptr && parser_.context_mark.line != at) {
+      reason += fmt::format(" {} that starts on line {}", parser_.context, parser_.context_mark.line + 1);
+    }
+    return {reason + "; indent with spaces, and put text that holds ': ' or ' #' in quotes", pointer, at + 1};
+  }
+
+  Value node(const std::string& pointer, std::size_t nesting) {
+    document_.line_by_pointer.emplace(pointer, line());
+    switch (event_.type) {
+      case YAML_ALIAS_EVENT: return alias(pointer, nesting);
+      case YAML_SCALAR_EVENT: return anchored(std::string(view(event_.data.scalar.anchor)), scalar(pointer));
+      case YAML_SEQUENCE_START_EVENT: {
+        const std::string anchor(view(event_.data.sequence_start.anchor));
+        check_collection(view(event_.data.sequence_start.tag), "seq", pointer, nesting);
+        return anchored(anchor, sequence(pointer, nesting + 1));
+      }
+      default: {
+        const std::string anchor(view(event_.data.mapping_start.anchor));
+        check_collection(view(event_.data.mapping_start.tag), "map", pointer, nesting);
+        return anchored(anchor, mapping(pointer, nesting + 1));
+      }
+    }
+  }
+
+  void check_collection(std::string_view tag, std::string_view kind, const std::string& pointer,
+                        std::size_t nesting) const {
+    if (!tag.empty() && tag != std::string(standard_tag).append(kind)) refuse_tag(pointer);
+    check_depth(nesting + 1, pointer);
+  }
+
+  void check_depth(std::size_t nesting, const std::string& pointer) const {
+    if (nesting > max_depth)
+      refuse(fmt::format("this is nested more than {} deep; flatten it", max_depth), pointer);
+  }
+
+  [[noreturn]] void refuse_tag(const std::string& pointer) const {
+    refuse("this YAML tag has no meaning in JSON; remove it, or put text that starts with '!' in quotes",
+           pointer);
+  }
+
+  Value anchored(const std::string& anchor, Value value) {
+    if (!anchor.empty()) {
+      count_copy(value, "");
+      anchors_.insert_or_assign(anchor, value);
+    }
+    return value;
+  }
+
+  void count_copy(const Value& value, const std::string& pointer) {
+    aliased_bytes_ += write(value).size();
+    if (aliased_bytes_ > max_aliased_bytes) refuse("aliases expand to more than 16 MiB; use fewer", pointer);
+  }
+
+  Value alias(const std::string& pointer, std::size_t nesting) {
+    const auto found = anchors_.find(std::string(view(event_.data.alias.anchor)));
+    if (found == anchors_.end()) {
+      refuse("this alias has no anchor before it; put text that starts with '*' in quotes", pointer);
+    }
+    count_copy(found->second, pointer);
+    check_depth(nesting + depth(found->second), pointer);
+    return found->second;
+  }
+
+  [[nodiscard]] std::string_view scalar_text() const {
+    return {reinterpret_cast<const char*>(event_.data.scalar.value), event_.data.scalar.length};
+  }
+
+  [[nodiscard]] bool is_plain() const { return event_.data.scalar.style == YAML_PLAIN_SCALAR_STYLE; }
+
+  [[nodiscard]] Value scalar(const std::string& pointer) const {
+    const std::string_view tag = view(event_.data.scalar.tag);
+    const std::string_view kind = tag.starts_with(standard_tag) ? tag.substr(standard_tag.size()) : "";
+    if (tag == "!" || kind == "str" || (tag.empty() && !is_plain())) return Value(scalar_text());
+    if (!tag.empty() && !is_one_of(kind, {"null", "bool", "int", "float"})) refuse_tag(pointer);
+    auto value = read_plain(scalar_text());
+    if (!value) refuse(value.error().reason, pointer);
+    return std::move(*value);
+  }
+
+  Value sequence(const std::string& pointer, std::size_t nesting) {
+    Array array;
+    while (advance(pointer) != YAML_SEQUENCE_END_EVENT)
+      array.push_back(node(pointer_to(pointer, array.size()), nesting));
+    return array;
+  }
+
+  Value mapping(const std::string& pointer, std::size_t nesting) {
+    Object object;
+    Array merged;
+    while (advance(pointer) != YAML_MAPPING_END_EVENT) {
+      if (event_.type != YAML_SCALAR_EVENT)
+        refuse("a key must be text; put text that starts with '{' or '[' in quotes", pointer);
+      const std::string key(scalar_text());
+      const std::string child = pointer_to(pointer, key);
+      const bool merges = key == "<<" && is_plain();
+      if (object.contains(key)) refuse("this key appears twice; keep one", child);
+      document_.line_by_pointer.emplace(child, line());
+      advance(child);
+      Value value = node(child, nesting);
+      if (!merges) {
+        object.emplace(key, std::move(value));
+      } else if (value.is_array()) {
+        merged.insert(merged.end(), value.get_array().begin(), value.get_array().end());
+      } else {
+        merged.push_back(std::move(value));
+      }
+    }
+    for (const Value& source : merged) {
+      if (!source.is_object()) refuse("only mappings can be merged", pointer_to(pointer, "<<"));
+      for (const auto& entry : source.get_object()) object.emplace(entry.key(), entry.value());
+    }
+    return object;
+  }
+
+  std::string_view text_;
+  yaml_parser_t parser_{};
+  yaml_event_t event_{};
+  Document document_;
+  std::map<std::string, Value> anchors_;
+  std::size_t aliased_bytes_ = 0;
+};
+
+}  // namespace
+
+Documents parse_yaml(std::string_view text) {
+  try {
+    return Reader(text).documents();
+  } catch (const Reader::Refusal& refusal) {
+    return refusal.error;
+  }
+}
+
+}  // namespace bailiff::json

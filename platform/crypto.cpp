@@ -1,0 +1,59 @@
+#include "platform/crypto.hpp"
+
+#include <array>
+
+#include <openssl/crypto.h>
+#include <openssl/evp.h>
+#include <openssl/hmac.h>
+
+#include "platform/ensure.hpp"
+
+namespace bailiff {
+namespace {
+
+constexpr std::string_view hash_prefix = "sha256:";
+using Digest = std::array<unsigned char, 32>;
+
+// Fetched once: OpenSSL 3 would otherwise look the algorithm up, under a lock, for every hash.
+const EVP_MD* sha256() {
+  static const EVP_MD* const algorithm = EVP_MD_fetch(nullptr, "SHA256", nullptr);
+  return algorithm;
+}
+
+std::string with_hex(std::string text, const Digest& digest) {
+  constexpr std::string_view digits = "0123456789abcdef";
+  text.reserve(text.size() + 2 * digest.size());
+  for (const unsigned char byte : digest) {
+    text += digits[byte >> 4];
+    text += digits[byte & 15];
+  }
+  return text;
+}
+
+}  // namespace
+
+Hash hash_of(std::string_view bytes) {
+  Digest digest{};
+  ensure(EVP_Digest(bytes.data(), bytes.size(), digest.data(), nullptr, sha256(), nullptr) == 1,
+         "OpenSSL provides SHA-256");
+  return with_hex(std::string(hash_prefix), digest);
+}
+
+std::string id_from(std::string_view prefix, const Hash& hash) {
+  return std::string(prefix).append(hash, hash_prefix.size(), 32);
+}
+
+std::string hmac_of(std::string_view secret, std::string_view bytes) {
+  Digest digest{};
+  ensure(HMAC(sha256(), secret.data(), static_cast<int>(secret.size()),
+              reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), digest.data(),
+              nullptr) != nullptr,
+         "OpenSSL provides HMAC");
+  return with_hex({}, digest);
+}
+
+bool same_secret(std::string_view a, std::string_view b) {
+  return a.size() == b.size() && CRYPTO_memcmp(a.data(), b.data(), a.size()) == 0;
+}
+
+}  // namespace bailiff

@@ -1,0 +1,246 @@
+#include "platform/processes.hpp"
+
+#include <array>
+#include <csignal>
+#include <filesystem>
+#include <optional>
+#include <ranges>
+#include <thread>
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "platform/descriptor.hpp"
+#include "platform/keeper.hpp"
+
+namespace bailiff {
+namespace {
+
+constexpr std::size_t kept_error_bytes = 65536;
+constexpr Millis longest_wait = 500ms;
+
+[[noreturn]] void fail_to_start(int error = errno) {
+  throw std::system_error(error, std::generic_category());
+}
+
+std::string find_program(const ProcessSpec& spec) {
+  const std::string& name = spec.command.at(0);
+  if (name.find('/') != std::string::npos) return name;
+  const auto path = spec.variables.find("PATH");
+  const std::string_view folders =
+      path == spec.variables.end() ? std::string_view("/usr/bin:/bin") : path->second;
+  for (const auto folder : std::views::split(folders, ':')) {
+    const auto candidate = std::filesystem::path(folder.begin(), folder.end()) / name;
+    std::error_code unreadable;
+    if (candidate.is_absolute() && is_regular_file(candidate, unreadable) &&
+        access(candidate.c_str(), X_OK) == 0) {
+      return candidate;
+    }
+  }
+  fail_to_start(ENOENT);
+}
+
+std::vector<char*> pointers_to(std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (auto& string : strings) pointers.push_back(string.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+struct Pipe {
+  Pipe() {
+    std::array<int, 2> ends{};
+    if (pipe2(ends.data(), O_CLOEXEC) != 0) fail_to_start();
+    reader = Descriptor(ends[0]);
+    writer = Descriptor(ends[1]);
+  }
+  Descriptor reader;
+  Descriptor writer;
+};
+
+Descriptor non_blocking(Descriptor descriptor) {
+  fcntl(descriptor.get(), F_SETFL, O_NONBLOCK);
+  return descriptor;
+}
+
+/// One child, from the server's side.
+class Child {
+ public:
+  explicit Child(ProcessSpec spec) : spec_(std::move(spec)), unsent_(spec_.input) {
+    const std::string program = find_program(spec_);
+    std::vector<std::string> environment;
+    for (const auto& [name, value] : spec_.variables)
+      environment.emplace_back(name).append("=").append(value);
+    const auto argument_pointers = pointers_to(spec_.command);
+    const auto environment_pointers = pointers_to(environment);
+
+    Pipe input;
+    Pipe output;
+    Pipe errors;
+    std::array<int, 2> sockets{};
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets.data()) != 0) fail_to_start();
+    control_ = Descriptor(sockets[0]);
+    const Descriptor keepers_end(sockets[1]);
+
+    std::string folder = absolute(std::filesystem::temp_directory_path()) / "bailiff-XXXXXX";
+    if (mkdtemp(folder.data()) == nullptr) fail_to_start();
+    keeper_ = fork();
+    if (keeper_ == 0) {
+      become_keeper({program.c_str(), argument_pointers.data(), environment_pointers.data(), folder.c_str(),
+                     input.reader.get(), output.writer.get(), errors.writer.get(), keepers_end.get()});
+    }
+    if (keeper_ < 0) {
+      const int error = errno;
+      rmdir(folder.c_str());
+      fail_to_start(error);
+    }
+    input_ = non_blocking(std::move(input.writer));
+    output_ = non_blocking(std::move(output.reader));
+    errors_ = non_blocking(std::move(errors.reader));
+  }
+
+  ProcessResult run_to_end(const std::stop_token& stop) {
+    const std::stop_callback on_stop(stop, [this] { ask_to_stop(); });
+    auto time_left = std::chrono::steady_clock::duration(spec_.timeout);
+    for (bool over = false; !over;) {
+      const auto before = std::chrono::steady_clock::now();
+      over =
+          exchange(cut_short_ ? longest_wait : std::min(std::chrono::ceil<Millis>(time_left), longest_wait));
+      // While this process was suspended the child could not be fed or drained, so that time is not held
+      // against it.
+      time_left -= std::min<decltype(time_left)>(std::chrono::steady_clock::now() - before, 2 * longest_wait);
+      if (!over && time_left <= 0s) cut_short(ProcessEnd::timed_out);
+    }
+    while (drain_once()) {
+    }
+    conclude(stop.stop_requested());
+    return std::move(result_);
+  }
+
+ private:
+  /// Moves what can be moved, and says whether the keeper has reported.
+  bool exchange(Millis wait) {
+    std::array<pollfd, 4> watched{{{control_.get(), POLLIN, 0},
+                                   {input_.get(), POLLOUT, 0},
+                                   {output_.get(), POLLIN, 0},
+                                   {errors_.get(), POLLIN, 0}}};
+    poll(watched.data(), watched.size(), static_cast<int>(wait.count()));
+    if (watched[1].revents != 0) feed();
+    drain_once();
+    return watched[0].revents != 0;
+  }
+
+  void feed() {
+    const auto count = write(input_.get(), unsent_.data(), unsent_.size());
+    if (count > 0) unsent_.remove_prefix(count);
+    // A child need not read its input.
+    if (unsent_.empty() || (count < 0 && errno != EAGAIN)) input_.close();
+  }
+
+  bool drain_once() {
+    const bool had_output = read_into(output_, result_.output);
+    if (result_.output.size() > spec_.max_output_bytes) {
+      result_.output.resize(spec_.max_output_bytes);
+      cut_short(ProcessEnd::flooded);
+      output_.close();
+    }
+    const bool had_errors = read_into(errors_, result_.errors);
+    if (result_.errors.size() > kept_error_bytes)
+      result_.errors.erase(0, result_.errors.size() - kept_error_bytes);
+    return had_output || had_errors;
+  }
+
+  bool read_into(Descriptor& pipe, std::string& bytes) {
+    if (!pipe) return false;
+    const auto count = read(pipe.get(), chunk_.data(), chunk_.size());
+    if (count > 0) bytes.append(chunk_.data(), count);
+    if (count == 0) pipe.close();
+    return count > 0;
+  }
+
+  void ask_to_stop() const { send(control_.get(), "x", 1, MSG_NOSIGNAL); }
+
+  void cut_short(ProcessEnd why) {
+    if (cut_short_) return;
+    cut_short_ = why;
+    ask_to_stop();
+  }
+
+  void conclude(bool stopped) {
+    KeeperReport report{.wait_status = SIGKILL};
+    // A stop that the keeper never read comes back as a reset, once, ahead of its report.
+    if (recv(control_.get(), &report, sizeof report, 0) < 0) recv(control_.get(), &report, sizeof report, 0);
+    waitpid(keeper_, nullptr, 0);
+    const bool exited = WIFEXITED(report.wait_status);
+    result_.status = exited ? WEXITSTATUS(report.wait_status) : WTERMSIG(report.wait_status);
+    result_.end = cut_short_.value_or(exited ? ProcessEnd::exited : ProcessEnd::signalled);
+    if (stopped) result_.end = ProcessEnd::stopped;
+    if (report.start_error != 0) result_ = {.end = ProcessEnd::not_started, .status = report.start_error};
+  }
+
+  ProcessSpec spec_;
+  std::string_view unsent_;
+  pid_t keeper_ = -1;
+  Descriptor control_;
+  Descriptor input_;
+  Descriptor output_;
+  Descriptor errors_;
+  std::array<char, 65536> chunk_{};
+  std::optional<ProcessEnd> cut_short_;
+  ProcessResult result_;
+};
+
+ProcessResult run_here(ProcessSpec spec, const std::stop_token& stop) {
+  // The keeper inherits this, and a child that closes its stdin raises no SIGPIPE.
+  sigset_t all;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, nullptr);
+  if (stop.stop_requested()) return {.end = ProcessEnd::stopped};
+  try {
+    return Child(std::move(spec)).run_to_end(stop);
+  } catch (const std::system_error& error) {
+    return {.end = ProcessEnd::not_started, .status = error.code().value()};
+  }
+}
+
+}  // namespace
+
+Variables own_variables() {
+  Variables variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const auto equals = text.find('=');
+    if (equals != std::string_view::npos) variables.emplace(text.substr(0, equals), text.substr(equals + 1));
+  }
+  return variables;
+}
+
+// A thread costs little beside the two processes that it tends.
+void SystemProcesses::run(ProcessSpec spec, std::stop_token stop, Done done) {
+  count(+1);
+  try {
+    std::thread([this, spec = std::move(spec), stop = std::move(stop), done]() mutable {
+      std::exchange(done, nullptr)(run_here(std::move(spec), stop));
+      count(-1);
+    }).detach();
+  } catch (const std::system_error& error) {
+    done({.end = ProcessEnd::not_started, .status = error.code().value()});
+    count(-1);
+  }
+}
+
+void SystemProcesses::count(int change) {
+  const std::lock_guard lock(mutex_);
+  running_ += change;
+  idle_.notify_all();
+}
+
+void SystemProcesses::wait_until_idle() {
+  std::unique_lock lock(mutex_);
+  idle_.wait(lock, [this] { return running_ == 0; });
+}
+
+}  // namespace bailiff

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "platform/clock.hpp"
+
+namespace bailiff {
+
+using Variables = std::map<std::string, std::string>;
+
+/// This process's environment variables.
+[[nodiscard]] Variables own_variables();
+
+struct ProcessSpec {
+  /// The program is found on the PATH of `variables`.
+  std::vector<std::string> command;
+  /// The child's whole environment.
+  Variables variables;
+  std::string input;
+  Millis timeout{};
+  std::size_t max_output_bytes = 0;
+};
+
+enum class ProcessEnd { exited, signalled, timed_out, flooded, stopped, not_started };
+
+struct ProcessResult {
+  ProcessEnd end = ProcessEnd::exited;
+  /// The exit status, the signal, or for `not_started` the `errno`.
+  int status = 0;
+  std::string output;
+  /// The last 64 KiB of stderr, as raw bytes.
+  std::string errors;
+};
+
+class Processes {
+ public:
+  using Done = std::function<void(ProcessResult)>;
+
+  virtual ~Processes() = default;
+
+  /// Runs a program in an empty folder and a session of its own, without blocking.
+  ///
+  /// `done` is called once, from any thread, when the child and all that it started are gone. They get TERM
+  /// and then KILL at the timeout or on `stop`, and KILL if this process dies.
+  virtual void run(ProcessSpec spec, std::stop_token stop, Done done) = 0;
+};
+
+class SystemProcesses final : public Processes {
+ public:
+  ~SystemProcesses() override { wait_until_idle(); }
+
+  void run(ProcessSpec spec, std::stop_token stop, Done done) override;
+
+  /// Returns once every `done` has been called and destroyed.
+  void wait_until_idle();
+
+ private:
+  void count(int change);
+
+  std::mutex mutex_;
+  std::condition_variable idle_;
+  int running_ = 0;
+};
+
+}  // namespace bailiff

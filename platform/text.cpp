@@ -1,0 +1,170 @@
+#include "platform/text.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include <fmt/core.h>
+#include <utf8/checked.h>
+
+namespace bailiff::text {
+namespace {
+
+bool continues_character(char byte) {
+  return (static_cast<unsigned char>(byte) & 0xC0) == 0x80;
+}
+
+bool is_control(char32_t point) {
+  return point < 0x20 || (point >= 0x7F && point <= 0x9F);
+}
+
+// These reorder or break what follows them, so text could pose as another column or line.
+bool rearranges_text(char32_t point) {
+  return (point >= 0x2028 && point <= 0x202E) || (point >= 0x2066 && point <= 0x2069);
+}
+
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t i = 1; i <= b.size(); ++i) {
+      const std::size_t best =
+          std::min({row[i] + 1, row[i - 1] + 1, diagonal + (letter == b[i - 1] ? 0 : 1)});
+      diagonal = row[i];
+      row[i] = best;
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::optional<std::size_t> first_invalid(std::string_view bytes) {
+  const auto* const found = utf8::find_invalid(bytes.begin(), bytes.end());
+  if (found == bytes.end()) return std::nullopt;
+  return found - bytes.begin();
+}
+
+std::string repaired(std::string_view bytes) {
+  std::string text;
+  while (const auto bad = first_invalid(bytes)) {
+    text.append(bytes.substr(0, *bad)).append("\uFFFD");
+    bytes.remove_prefix(*bad + 1);
+  }
+  return text.append(bytes);
+}
+
+std::u32string code_points(std::string_view text) {
+  std::u32string points;
+  utf8::utf8to32(text.begin(), text.end(), std::back_inserter(points));
+  return points;
+}
+
+std::string from_code_points(std::u32string_view points) {
+  std::string text;
+  utf8::utf32to8(points.begin(), points.end(), std::back_inserter(text));
+  return text;
+}
+
+std::size_t length(std::string_view text) {
+  return text.size() - std::ranges::count_if(text, continues_character);
+}
+
+std::string head(std::string_view text, std::size_t max_bytes) {
+  if (text.size() <= max_bytes) return std::string(text);
+  while (max_bytes > 0 && continues_character(text[max_bytes])) --max_bytes;
+  return std::string(text.substr(0, max_bytes)) + "…";
+}
+
+std::string tail(std::string_view text, std::size_t max_bytes) {
+  if (text.size() <= max_bytes) return std::string(text);
+  text.remove_prefix(text.size() - max_bytes);
+  while (!text.empty() && continues_character(text.front())) text.remove_prefix(1);
+  return "…" + std::string(text);
+}
+
+std::string printable(std::string_view bytes) {
+  std::string line;
+  for (const char32_t point : code_points(repaired(bytes))) {
+    if (point == '\n') {
+      line += "\\n";
+    } else if (point == '\t') {
+      line += "\\t";
+    } else if (is_control(point) || rearranges_text(point)) {
+      line += fmt::format("\\u{:04x}", static_cast<unsigned>(point));
+    } else {
+      utf8::append(point, std::back_inserter(line));
+    }
+  }
+  return line;
+}
+
+bool has_control_character(std::string_view text) {
+  for (const auto* next = text.begin(); next != text.end();) {
+    if (is_control(utf8::next(next, text.end()))) return true;
+  }
+  return false;
+}
+
+std::string_view trimmed(std::string_view bytes) {
+  constexpr std::string_view space = " \t\r\n";
+  const auto first = bytes.find_first_not_of(space);
+  if (first == std::string_view::npos) return {};
+  return bytes.substr(first, bytes.find_last_not_of(space) - first + 1);
+}
+
+std::string ascii_lower(std::string_view bytes) {
+  std::string lower(bytes);
+  for (char& letter : lower) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return lower;
+}
+
+std::string replaced(std::string_view bytes, std::string_view from, std::string_view to) {
+  std::string result;
+  for (auto at = bytes.find(from); at != std::string_view::npos; at = bytes.find(from)) {
+    result.append(bytes.substr(0, at)).append(to);
+    bytes.remove_prefix(at + from.size());
+  }
+  return result.append(bytes);
+}
+
+std::string joined(const std::vector<std::string>& parts, std::string_view separator) {
+  std::string text;
+  for (const auto& part : parts) {
+    if (&part != parts.data()) text += separator;
+    text += part;
+  }
+  return text;
+}
+
+std::string shell_word(std::string_view text) {
+  const auto is_plain = [](unsigned char byte) {
+    return byte >= 0x80 || std::isalnum(byte) != 0 ||
+           std::string_view("_-./@:+,").find(static_cast<char>(byte)) != std::string_view::npos;
+  };
+  if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string(text);
+  return "'" + replaced(text, "'", R"('\'')") + "'";
+}
+
+std::optional<std::string> likely_meant(std::string_view word, const std::vector<std::string>& known) {
+  if (word.size() > 100) return std::nullopt;
+  const std::string typed = ascii_lower(word);
+  std::optional<std::string> best;
+  std::size_t best_distance = std::max<std::size_t>(typed.size() >= 4 ? 2 : 1, typed.size() / 3) + 1;
+  for (const auto& name : known) {
+    const std::size_t distance = edit_distance(typed, ascii_lower(name));
+    if (distance < best_distance) {
+      best = name;
+      best_distance = distance;
+    }
+  }
+  if (best || typed.size() < 4) return best;
+  // People shorten long names: `timeout` for `timeout_ms`, `worker_class` for `target_worker_class`.
+  const auto longer =
+      std::ranges::find_if(known, [&](const auto& name) { return name.find(typed) != name.npos; });
+  return longer == known.end() ? std::nullopt : std::optional(*longer);
+}
+
+}  // namespace bailiff::text

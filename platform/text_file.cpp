@@ -1,0 +1,112 @@
+#include "platform/text_file.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <iconv.h>
+
+#include "platform/descriptor.hpp"
+#include "platform/text.hpp"
+
+namespace bailiff {
+namespace {
+
+using namespace std::string_view_literals;
+using Text = Fallible<std::string, FileError>;
+
+Text read_bytes(const std::filesystem::path& path, std::size_t max_bytes) {
+  const Descriptor file(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string bytes;
+  std::array<char, 65536> chunk{};
+  while (file) {
+    const auto count = read(file.get(), chunk.data(), chunk.size());
+    if (count == 0) return bytes;
+    if (count < 0) break;
+    bytes.append(chunk.data(), count);
+    if (bytes.size() > max_bytes) {
+      return FileError{fmt::format("{}: the file is larger than {} MiB. Split it into smaller files.",
+                                   path.string(), max_bytes >> 20)};
+    }
+  }
+  return FileError{fmt::format("{}: cannot read it: {}. Check the path.", path.string(), system_message())};
+}
+
+std::size_t line_after(std::string_view text) {
+  return 1 + std::ranges::count(text, '\n');
+}
+
+Text convert(const std::filesystem::path& path, std::string bytes, const std::string& encoding) {
+  iconv_t converter = iconv_open("UTF-8", encoding.c_str());
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
+    return FileError{
+        fmt::format("--encoding {}: no such encoding. Try gbk, big5, shift_jis or windows-1252; "
+                    "`iconv -l` lists them all.",
+                    encoding)};
+  }
+  std::string text(4 * bytes.size() + 16, '\0');
+  char* in = bytes.data();
+  char* out = text.data();
+  std::size_t in_left = bytes.size();
+  std::size_t out_left = text.size();
+  iconv(converter, &in, &in_left, &out, &out_left);
+  iconv(converter, nullptr, nullptr, &out, &out_left);
+  iconv_close(converter);
+  text.resize(text.size() - out_left);
+  if (in_left == 0 && !text::first_invalid(text)) return text;
+  return FileError{
+      fmt::format("{}:{}: this is not {} text. Name its real encoding with --encoding, or save it as UTF-8.",
+                  path.string(), line_after(text), encoding)};
+}
+
+std::string encoding_by_mark(std::string_view bytes) {
+  if (bytes.starts_with(text::byte_order_mark)) return "UTF-8";
+  if (bytes.starts_with("\xFF\xFE\0\0"sv) || bytes.starts_with("\0\0\xFE\xFF"sv)) return "UTF-32";
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) return "UTF-16";
+  return {};
+}
+
+Text decode(const std::filesystem::path& path, std::string bytes, const std::string& encoding) {
+  if (const auto marked = encoding_by_mark(bytes); !marked.empty()) {
+    return convert(path, std::move(bytes), marked);
+  }
+  const auto invalid = text::first_invalid(bytes);
+  // Latin text in UTF-16 is also valid UTF-8, but half of it is NUL.
+  const auto nuls = static_cast<std::size_t>(std::ranges::count(bytes, '\0'));
+  const bool wide = nuls > 1 && nuls * 3 > bytes.size();
+  if (!encoding.empty()) {
+    const bool plainly_utf8 = !invalid && !wide && text::length(bytes) < bytes.size();
+    return plainly_utf8 ? Text(std::move(bytes)) : convert(path, std::move(bytes), encoding);
+  }
+  if (wide) {
+    return FileError{
+        fmt::format("{}: this is not UTF-8 text. If it is UTF-16 without a byte order mark, pass "
+                    "--encoding utf-16le (or utf-16be); if it is no text, leave it out.",
+                    path.string())};
+  }
+  if (invalid) {
+    return FileError{
+        fmt::format("{}:{}: this is not UTF-8 text. Name its encoding with --encoding (such as gbk, "
+                    "big5 or windows-1252), or save it as UTF-8; if it is no text, leave it out.",
+                    path.string(), line_after(std::string_view(bytes).substr(0, *invalid)))};
+  }
+  return bytes;
+}
+
+}  // namespace
+
+Text read_text_file(const std::filesystem::path& path, const std::string& encoding, std::size_t max_bytes) {
+  auto bytes = read_bytes(path, max_bytes);
+  if (!bytes) return bytes;
+  auto decoded = decode(path, std::move(*bytes), encoding);
+  if (!decoded) return decoded;
+  std::string_view content = *decoded;
+  if (content.starts_with(text::byte_order_mark)) content.remove_prefix(text::byte_order_mark.size());
+  std::string result = text::replaced(content, "\r\n", "\n");
+  std::ranges::replace(result, '\r', '\n');
+  return result;
+}
+
+}  // namespace bailiff
