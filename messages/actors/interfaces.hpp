@@ -1,0 +1,167 @@
+#pragma once
+
+#include <caf/allowed_unsafe_message_type.hpp>
+#include <caf/typed_actor.hpp>
+
+#include "messages/calls.hpp"
+#include "messages/work.hpp"
+
+// Every actor's interface, and the messages that pass between actors. Those from outside are in calls.hpp.
+namespace bailiff {
+
+template <class Message>
+using Takes = caf::reacts_to<Message>;
+template <class Request, class Response>
+using Answers = typename caf::replies_to<Request>::template with<Response>;
+
+/// The time that an actor asked for has come, or the process has just woken from a stall.
+struct Alarm {
+  Millis stall{};
+};
+using AlarmOwner = caf::typed_actor<Takes<Alarm>>;
+
+// To a worker actor.
+
+/// Stop the call. The worker still reports what it has.
+struct StopWork {};
+/// From the adapter.
+struct CallEnded {
+  Outcome outcome;
+};
+using WorkerHandle = caf::typed_actor<Takes<Alarm>, Takes<StopWork>, Takes<CallEnded>>;
+
+// To a lease actor.
+
+struct Heartbeat {
+  std::string lease_token;
+};
+struct Report {
+  std::string lease_token;
+  Outcome outcome;
+};
+struct WorkerDied {};
+struct CancelAttempt {
+  Cancel call;
+  std::vector<Relative> related;
+};
+/// This process is stopping: give the attempt up, at no cost to the job.
+struct Release {};
+/// The manager will send nothing more, so the actor may end once its mail and its worker are done.
+struct Retire {};
+/// To itself, after a pause for the store.
+struct Resume {};
+using LeaseHandle = caf::typed_actor<Takes<Alarm>, Takes<Heartbeat>, Takes<Report>, Takes<WorkerDied>,
+                                     Takes<CancelAttempt>, Takes<Release>, Takes<Retire>, Takes<Resume>>;
+
+// To the manager.
+
+/// Handoffs as they now stand on disk, in the order of their commits.
+struct Committed {
+  std::vector<Handoff> handoffs;
+};
+/// A lease actor has died, or has found that it has nothing to keep.
+struct Vacated {
+  HandoffKey key = 0;
+  caf::actor_id lease = 0;
+};
+/// A renewal that was too short to store.
+struct Renewed {
+  HandoffKey key = 0;
+  WallTime expires_at;
+};
+/// A lease actor has dealt with an attempt from before the restart, or has found that the store will not let
+/// it.
+struct Recovered {
+  HandoffKey key = 0;
+};
+struct PauseRoute {
+  std::size_t route = 0;
+  std::string reason;
+};
+/// Stop in good order.
+struct Stop {};
+using ManagerHandle = caf::typed_actor<Takes<Submit>, Takes<Cancel>, Takes<Retry>, Takes<GetHandoff>,
+                                       Takes<ListHandoffs>, Takes<Committed>, Takes<Alarm>, Takes<Vacated>,
+                                       Takes<Renewed>, Takes<Recovered>, Takes<PauseRoute>, Takes<Stop>>;
+
+// To the consumer.
+
+using ConsumerHandle = caf::typed_actor<Takes<Consume>>;
+
+// To the persistence actor.
+
+struct Commit {
+  Transaction transaction;
+};
+struct CommitDone {
+  CommitStatus status = CommitStatus::unavailable;
+};
+/// Runs on the store's thread, between commits.
+struct Read {
+  std::function<void(Store&)> job;
+};
+struct ReadDone {
+  std::optional<Problem> problem;
+};
+/// The manager hears of every commit before the actor that asked for it does.
+struct Subscribe {
+  ManagerHandle manager;
+};
+/// From the store's thread: the oldest job has ended.
+struct StoreJobDone {
+  std::vector<CommitStatus> statuses;
+  std::optional<Problem> problem;
+};
+using PersistenceHandle = caf::typed_actor<Answers<Commit, CommitDone>, Answers<Read, ReadDone>,
+                                           Takes<Inspect>, Takes<Subscribe>, Takes<StoreJobDone>>;
+
+// To the supervisors.
+
+/// Replaces the owner's one alarm; with no time, clears it.
+struct SetAlarm {
+  AlarmOwner owner;
+  std::optional<Instant> at;
+};
+struct Tick {
+  std::uint64_t generation = 0;
+};
+using ExpiryHandle = caf::typed_actor<Takes<SetAlarm>, Takes<Tick>>;
+
+struct WatchLease {
+  LeaseHandle lease;
+  HandoffKey key = 0;
+  ManagerHandle manager;
+};
+struct WatchWorker {
+  WorkerHandle worker;
+  LeaseHandle lease;
+};
+/// End once nothing is left to watch.
+struct Drain {};
+using ReclaimHandle = caf::typed_actor<Takes<WatchLease>, Takes<WatchWorker>, Takes<Drain>>;
+
+struct Incoming {
+  Call call;
+};
+/// The manager has rebuilt its memory from the store.
+struct Ready {};
+struct Rebuild {};
+/// A stop in good order has taken too long.
+struct StopNow {};
+using RootHandle =
+    caf::typed_actor<Takes<Incoming>, Takes<Ready>, Takes<Rebuild>, Takes<Stop>, Takes<StopNow>>;
+
+/// None of these leaves the process, so none needs to be serialisable.
+template <class T>
+concept LocalMessage = boost::mp11::mp_contains<
+    boost::mp11::mp_list<Alarm, StopWork, CallEnded, Heartbeat, Report, WorkerDied, CancelAttempt, Release,
+                         Retire, Resume, Committed, Vacated, Renewed, Recovered, PauseRoute, Stop, Commit,
+                         CommitDone, Read, ReadDone, Subscribe, StoreJobDone, SetAlarm, Tick, WatchLease,
+                         WatchWorker, Drain, Incoming, Ready, Rebuild, StopNow, Submit, Cancel, Retry,
+                         Consume, GetHandoff, ListHandoffs, Inspect>,
+    T>::value;
+
+}  // namespace bailiff
+
+template <bailiff::LocalMessage T>
+struct caf::allowed_unsafe_message_type<T> : std::true_type {};

@@ -1,0 +1,14 @@
+#include "messages/caller.hpp"
+
+namespace bailiff {
+
+bool Caller::may(Scope scope) const {
+  return scopes.contains(scope) || scopes.contains(Scope::admin) ||
+         (scope == Scope::observe && scopes.contains(Scope::manage));
+}
+
+Caller local_caller(std::vector<std::string> grants) {
+  return {.name = "local", .scopes = {Scope::admin}, .grants = std::move(grants)};
+}
+
+}  // namespace bailiff

@@ -1,0 +1,107 @@
+#include "messages/codecs.hpp"
+
+#include "json/parse.hpp"
+#include "json/write.hpp"
+
+namespace bailiff {
+
+json::Object to_json(const Policy& policy) {
+  json::Object out;
+  out["capabilities"] = json::array_of(policy.capabilities);
+  out["priority"] = policy.priority;
+  out["delay_ms"] = policy.delay.count();
+  out["max_attempts"] = policy.max_attempts;
+  out["backoff_ms"] = policy.backoff.count();
+  out["lease_ms"] = policy.lease.count();
+  out["attempt_timeout_ms"] = policy.attempt_timeout.count();
+  out["max_question_bytes"] = policy.max_question_bytes;
+  out["verdict_pointer"] = policy.verdict.pointer;
+  out["positive"] = policy.verdict.positive;
+  return out;
+}
+
+Policy policy_from(const json::Value& given, Policy base) {
+  const auto read_integer = [&](std::string_view name, std::int64_t& field) {
+    field = json::integer_at(given, name, field);
+  };
+  const auto read_duration = [&](std::string_view name, Millis& field) {
+    field = Millis(json::integer_at(given, name, field.count()));
+  };
+  if (const auto* capabilities = json::find(given, "capabilities"))
+    base.capabilities = json::strings_of(*capabilities);
+  read_integer("priority", base.priority);
+  read_duration("delay_ms", base.delay);
+  read_integer("max_attempts", base.max_attempts);
+  read_duration("backoff_ms", base.backoff);
+  read_duration("lease_ms", base.lease);
+  read_duration("attempt_timeout_ms", base.attempt_timeout);
+  read_integer("max_question_bytes", base.max_question_bytes);
+  if (const auto* pointer = json::find(given, "verdict_pointer"))
+    base.verdict.pointer = json::string_of(*pointer);
+  if (const auto* positive = json::find(given, "positive")) base.verdict.positive = json::elements(*positive);
+  return base;
+}
+
+json::Object to_json(const Provenance& provenance) {
+  json::Object out;
+  out["worker_session_id"] = provenance.worker_session_id;
+  out["transport"] = provenance.transport;
+  out["route"] = json::string_or_null(provenance.route);
+  out["provider"] = json::string_or_null(provenance.provider);
+  out["requested_model"] = json::string_or_null(provenance.requested_model);
+  out["model"] = json::string_or_null(provenance.model);
+  out["attested_by"] = name_of(provenance.attested_by);
+  return out;
+}
+
+Provenance provenance_from(const json::Value& given) {
+  return {.worker_session_id = json::string_at(given, "worker_session_id"),
+          .transport = json::string_at(given, "transport"),
+          .route = json::optional_string_at(given, "route"),
+          .provider = json::optional_string_at(given, "provider"),
+          .requested_model = json::optional_string_at(given, "requested_model"),
+          .model = json::optional_string_at(given, "model"),
+          .attested_by =
+              named<Attestation>(json::string_at(given, "attested_by")).value_or(Attestation::declared)};
+}
+
+json::Object to_json(const AnswerNote& note) {
+  json::Object out;
+  out["hash"] = note.hash;
+  out["bytes"] = note.bytes;
+  out["polarity"] = name_of(note.polarity);
+  out["late"] = note.late;
+  return out;
+}
+
+AnswerNote answer_note_from(const json::Value& given) {
+  return {.hash = json::string_at(given, "hash"),
+          .bytes = json::integer_at(given, "bytes"),
+          .polarity = named<Polarity>(json::string_at(given, "polarity")).value_or(Polarity::negative),
+          .late = json::member(given, "late") == true};
+}
+
+std::string to_text(const Packet& packet) {
+  json::Object head;
+  head["handoff_id"] = packet.handoff_id;
+  head["job_id"] = packet.job_id;
+  head["attempt_id"] = packet.attempt_id;
+  head["attempt_number"] = packet.attempt_number;
+  head["source_session_id"] = packet.source_session_id;
+  head["resource_id"] = packet.resource_id;
+  head["task_or_gate"] = packet.gate;
+  head["relay_or_native_refs"] = packet.relay_or_native_refs;
+  head["fingerprint"] = packet.fingerprint;
+  // The question is already JSON, and may be large.
+  std::string text = json::write(head);
+  text.pop_back();
+  return text.append(R"(,"question":)").append(packet.question).append("}");
+}
+
+json::Value read_part(std::string_view part) {
+  if (part.empty()) return nullptr;
+  auto value = json::parse(part, json::max_wrapped_depth);
+  return value ? std::move(*value) : json::Value();
+}
+
+}  // namespace bailiff

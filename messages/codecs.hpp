@@ -1,0 +1,25 @@
+#pragma once
+
+#include "messages/handoff.hpp"
+#include "messages/work.hpp"
+
+namespace bailiff {
+
+[[nodiscard]] json::Object to_json(const Policy& policy);
+
+/// `base`, with the members that `given` has. `given` has passed the handoff's schema.
+[[nodiscard]] Policy policy_from(const json::Value& given, Policy base = {});
+
+[[nodiscard]] json::Object to_json(const Provenance& provenance);
+[[nodiscard]] Provenance provenance_from(const json::Value& given);
+
+[[nodiscard]] json::Object to_json(const AnswerNote& note);
+[[nodiscard]] AnswerNote answer_note_from(const json::Value& given);
+
+/// One line of JSON.
+[[nodiscard]] std::string to_text(const Packet& packet);
+
+/// A part of `Texts`; null if it is empty or damaged.
+[[nodiscard]] json::Value read_part(std::string_view part);
+
+}  // namespace bailiff

@@ -1,0 +1,163 @@
+#pragma once
+
+#include <memory>
+
+#include "messages/names.hpp"
+#include "messages/policy.hpp"
+#include "platform/crypto.hpp"
+
+namespace bailiff {
+
+BOOST_DEFINE_ENUM_CLASS(State, queued, leased, validated, consumed, failed, cancelled)
+BOOST_DEFINE_ENUM_CLASS(AttemptStatus, active, valid, invalid, failed, expired, released, cancelled)
+BOOST_DEFINE_ENUM_CLASS(Polarity, positive, negative, neutral)
+BOOST_DEFINE_ENUM_CLASS(Attestation, runtime, token, declared)
+BOOST_DEFINE_ENUM_CLASS(Effect, done)
+
+/// The store's number for a handoff, in order of arrival.
+using HandoffKey = std::int64_t;
+
+struct Asker {
+  std::string session_id;
+  std::string caller;
+
+  bool operator==(const Asker&) const = default;
+};
+
+struct Provenance {
+  std::string worker_session_id;
+  std::string transport;
+  /// The configured route that carried it.
+  std::optional<std::string> route;
+  std::optional<std::string> provider;
+  std::optional<std::string> requested_model;
+  /// The one that answered.
+  std::optional<std::string> model;
+  Attestation attested_by = Attestation::runtime;
+};
+
+/// All that is kept of a reply, unless it becomes the result.
+struct AnswerNote {
+  Hash hash;
+  std::int64_t bytes = 0;
+  Polarity polarity = Polarity::neutral;
+  /// It came after the attempt had ended.
+  bool late = false;
+};
+
+struct Attempt {
+  std::string id;
+  /// From 1.
+  std::int64_t number = 0;
+  /// The caller that holds the lease.
+  std::string owner;
+  AttemptStatus status = AttemptStatus::active;
+  /// Why it ended, as a stable word and for a person.
+  std::string code;
+  std::string detail;
+  Provenance provenance;
+  Millis lease{};
+  WallTime claimed_at;
+  WallTime expires_at;
+  std::optional<WallTime> ended_at;
+  std::optional<AnswerNote> answer;
+};
+
+struct Result {
+  std::int64_t attempt_number = 0;
+  Hash hash;
+  json::Value verdict;
+  Polarity polarity = Polarity::neutral;
+  /// Ties the above to the handoff and its fingerprint, so that no one of them can be edited alone.
+  Hash seal;
+};
+
+struct Receipt {
+  std::string id;
+  std::string consumer;
+  Hash result_hash;
+  Effect effect = Effect::done;
+  WallTime recorded_at;
+};
+
+/// Where a piece of work stands. Its question and output are in `Texts`.
+struct Handoff {
+  /// 0 until it is stored.
+  HandoffKey key = 0;
+  /// Raised by one with every change.
+  std::int64_t revision = 0;
+
+  std::string id;
+  std::string job_id;
+  std::string resource_id;
+  std::string gate;
+  Hash fingerprint;
+  /// It has a `job`, and is not plain work.
+  bool semantic = false;
+  bool independent = false;
+  json::Object trace;
+  WallTime created_at;
+
+  std::string worker_class;
+  Policy policy;
+
+  State state = State::queued;
+  /// When it last joined the queue, and how long it was to rest there first.
+  WallTime queued_at;
+  Millis rest{};
+  /// How many attempts came before the last `retry`, and so no longer count.
+  std::int64_t forgiven_attempts = 0;
+  /// The hash of its latest journal entry.
+  Hash journal_head;
+
+  /// The first one submitted it.
+  std::vector<Asker> askers;
+  std::vector<Attempt> attempts;
+  std::optional<Result> result;
+  std::vector<Receipt> receipts;
+
+  [[nodiscard]] const std::string& source_session_id() const { return askers.at(0).session_id; }
+  [[nodiscard]] const Attempt& attempt(std::int64_t number) const { return attempts.at(number - 1); }
+  [[nodiscard]] Attempt& attempt(std::int64_t number) { return attempts.at(number - 1); }
+  [[nodiscard]] const Attempt* active_attempt() const;
+  [[nodiscard]] const Receipt* receipt_of(std::string_view consumer) const;
+  /// It has a result, has failed or was cancelled: nothing more happens unless someone asks.
+  [[nodiscard]] bool is_settled() const { return state != State::queued && state != State::leased; }
+  /// Its result is positive, but a reply that was thrown away, before or after, was legibly negative.
+  [[nodiscard]] bool discarded_negative() const;
+};
+
+/// Users' text, each part a JSON document. It is stored apart from the state, so that it can be erased.
+/// A part that a handoff lacks, or that was not loaded, is empty.
+struct Texts {
+  std::string question;
+  /// `relay_or_native_refs`, and under a given id the class and policy as first submitted.
+  std::string enclosures;
+  /// `private` and `forbidden_text`.
+  std::string withheld;
+  std::string output;
+};
+
+/// Another handoff with the same fingerprint.
+struct Relative {
+  std::string id;
+  std::string gate;
+  State state = State::queued;
+};
+
+struct Dossier {
+  Handoff handoff;
+  std::shared_ptr<const Texts> texts;
+  std::vector<Relative> related;
+};
+
+BOOST_DEFINE_ENUM_CLASS(WaitStatus, semantic_pending, awaiting_external, backoff)
+BOOST_DEFINE_ENUM_CLASS(WaitCause, execution_unavailable, route_busy, not_running, backoff, delay)
+
+struct Waiting {
+  WaitStatus status = WaitStatus::semantic_pending;
+  WaitCause cause = WaitCause::execution_unavailable;
+  std::string reason;
+};
+
+}  // namespace bailiff

@@ -1,0 +1,69 @@
+#include "messages/handoff_schema.hpp"
+
+#include "json/parse.hpp"
+
+namespace bailiff {
+
+const RequestSchema& handoff_schema() {
+  static const RequestSchema schema(json::literal(R"({
+  "type": "object",
+  "additionalProperties": false,
+  "required": ["target_worker_class", "task_or_gate", "resource_id", "source_session_id"],
+  "properties": {
+    "handoff_id": {"type": "string", "format": "id",
+      "description": "An idempotency key. By default it is derived from the resource, the gate and the fingerprint."},
+    "source_session_id": {"type": "string", "format": "id", "description": "The workflow that asks."},
+    "target_worker_class": {"type": "string", "format": "id", "description": "The kind of worker that may answer."},
+    "resource_id": {"type": "string", "format": "id", "description": "What the question is about."},
+    "task_or_gate": {"type": "string", "format": "id", "description": "The name of the gate or task, without #."},
+    "instructions": {"type": "string"},
+    "artifact_refs": {"type": "array", "items": {"type": ["string", "object"]},
+      "description": "Passed on to the worker, and never fetched."},
+    "input_fingerprints": {"type": "array", "items": {"type": "string"}},
+    "context_policy": {"type": "object", "description": "Passed on to the worker."},
+    "permissions": {"type": "object", "additionalProperties": {"type": "boolean"},
+      "description": "All are false by default. Setting one needs a grant of that name."},
+    "return_contract": {"type": ["object", "boolean"],
+      "description": "The JSON Schema (2020-12 or draft 7) that the output must meet. Required with a job."},
+    "relay_or_native_refs": {"type": "object", "description": "In the packet, but not part of the question."},
+    "job": {
+      "type": "object",
+      "description": "Makes it a semantic job, which is asked once for each resource, gate and fingerprint.",
+      "additionalProperties": false,
+      "required": ["input", "rubric"],
+      "properties": {
+        "job_id": {"type": "string", "format": "id"},
+        "contract_id": {"type": "string"},
+        "subject_id": {"type": "string", "format": "id"},
+        "input": {"description": "What is to be judged."},
+        "rubric": {"description": "What to judge it by."},
+        "independent_gate": {"type": "boolean", "description": "No asker may answer it."},
+        "fingerprint": {"type": "string", "description": "If given, it must equal the computed one."}
+      }
+    },
+    "private": {"description": "Stored for the submitter alone."},
+    "forbidden_text": {"type": "array", "maxItems": 1000, "items": {"type": "string", "minLength": 8},
+      "description": "Strings that may be in neither the packet nor the output."},
+    "policy": {
+      "type": "object",
+      "additionalProperties": false,
+      "properties": {
+        "capabilities": {"type": "array", "maxItems": 100, "items": {"type": "string", "format": "id"}},
+        "priority": {"type": "integer", "minimum": -9007199254740991, "maximum": 9007199254740991},
+        "delay_ms": {"type": "integer", "minimum": 0, "maximum": 315360000000},
+        "max_attempts": {"type": "integer", "minimum": 1, "maximum": 1000},
+        "backoff_ms": {"type": "integer", "minimum": 0, "maximum": 315360000000},
+        "lease_ms": {"type": "integer", "minimum": 100, "maximum": 2592000000},
+        "attempt_timeout_ms": {"type": "integer", "minimum": 1, "maximum": 315360000000},
+        "max_question_bytes": {"type": "integer", "minimum": 1, "maximum": 8388608},
+        "verdict_pointer": {"type": "string", "maxLength": 400},
+        "positive": {"type": "array", "maxItems": 100}
+      }
+    },
+    "trace": {"type": "object", "description": "Copied into the journal, such as a traceparent."}
+  }
+})"));
+  return schema;
+}
+
+}  // namespace bailiff

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "json/value.hpp"
+#include "platform/clock.hpp"
+
+namespace bailiff {
+
+/// Where an output's verdict is, and which verdicts are good news.
+struct VerdictRule {
+  std::string pointer = "/verdict";
+  /// Empty for a job that gives no verdict.
+  json::Array positive = {"pass", "accept", "approve", true};
+
+  bool operator==(const VerdictRule&) const = default;
+};
+
+/// How a question is carried. None of it is part of the question.
+struct Policy {
+  std::vector<std::string> capabilities;
+  std::int64_t priority = 0;
+  Millis delay = 0ms;
+  std::int64_t max_attempts = 5;
+  Millis backoff = 1s;
+  Millis lease = 60s;
+  Millis attempt_timeout = 1h;
+  std::int64_t max_question_bytes = std::int64_t{1} << 20;
+  VerdictRule verdict;
+
+  bool operator==(const Policy&) const = default;
+};
+
+}  // namespace bailiff

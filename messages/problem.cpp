@@ -1,0 +1,57 @@
+#include "messages/problem.hpp"
+
+#include <fmt/core.h>
+
+namespace bailiff {
+
+int http_status(Code code) {
+  switch (code) {
+    case Code::malformed_json: return 400;
+    case Code::forbidden:
+    case Code::authority_required: return 403;
+    case Code::not_found: return 404;
+    case Code::idempotency_conflict:
+    case Code::already_asked:
+    case Code::result_hash_conflict:
+    case Code::fingerprint_mismatch:
+    case Code::wrong_state: return 409;
+    case Code::too_large: return 413;
+    case Code::invalid_request:
+    case Code::unsupported_schema: return 422;
+    case Code::store_damaged: return 500;
+    case Code::store_unavailable: return 503;
+  }
+  return 500;
+}
+
+json::Object to_json(const Problem& problem) {
+  json::Object body;
+  body["status"] = http_status(problem.code);
+  body["code"] = name_of(problem.code);
+  body["detail"] = problem.detail;
+  if (problem.pointer) body["pointer"] = *problem.pointer;
+  body.insert(problem.extra.begin(), problem.extra.end());
+  return body;
+}
+
+Problem field_problem(Code code, const std::string& pointer, std::string_view demand) {
+  const std::string field = pointer.empty() ? "The whole" : json::field_name(pointer);
+  return {code, fmt::format("{} {}{}", field, demand, demand.ends_with('?') ? "" : "."), pointer};
+}
+
+Problem no_such_handoff(std::string_view id) {
+  return {Code::not_found, fmt::format("There is no handoff '{}'. `bailiff list` shows the ids.", id)};
+}
+
+Problem interrupted() {
+  return {Code::store_unavailable,
+          "The runtime was restarting or stopping, so the call may or may not have taken effect. Repeat it."};
+}
+
+Problem cannot_write() {
+  return {Code::store_unavailable,
+          "The store cannot be written, so nothing was changed. Free some space on its disk, or mend the "
+          "disk, and repeat the call."};
+}
+
+}  // namespace bailiff

@@ -1,0 +1,72 @@
+#include "messages/request_schema.hpp"
+
+#include "platform/text.hpp"
+
+namespace bailiff {
+namespace {
+
+constexpr std::size_t max_id_length = 400;
+
+void drop_declared_nulls(json::Value& value, const json::Value& schema) {
+  if (const json::Value* items = json::find(schema, "items"); items != nullptr && value.is_array()) {
+    for (json::Value& element : value.get_array()) drop_declared_nulls(element, *items);
+  }
+  json::Object* object = value.if_object();
+  if (object == nullptr) return;
+  const json::Value& properties = json::member(schema, "properties");
+  const json::Value& others = json::member(schema, "additionalProperties");
+  for (auto* entry = object->begin(); entry != object->end();) {
+    const json::Value* declared = json::find(properties, entry->key());
+    if (entry->value().is_null() && (declared != nullptr || others.is_object())) {
+      entry = object->stable_erase(entry);
+      continue;
+    }
+    if (declared != nullptr) drop_declared_nulls(entry->value(), *declared);
+    ++entry;
+  }
+}
+
+/// The pointer to the first id that is not one.
+std::optional<std::string> find_bad_id(const json::Value& value, const json::Value& schema) {
+  if (value.is_string() && json::string_of(json::member(schema, "format")) == "id") {
+    const std::string_view id = value.get_string();
+    if (id.empty() || text::length(id) > max_id_length || text::has_control_character(id)) return "";
+  }
+  if (const json::Value* items = json::find(schema, "items")) {
+    for (std::size_t i = 0; i < json::elements(value).size(); ++i) {
+      if (const auto inner = find_bad_id(value.get_array()[i], *items))
+        return json::pointer_to("", i) + *inner;
+    }
+  }
+  for (const auto& property : json::members(json::member(schema, "properties"))) {
+    const json::Value* given = json::find(value, property.key());
+    if (given == nullptr) continue;
+    if (const auto inner = find_bad_id(*given, property.value()))
+      return json::pointer_to("", property.key()) + *inner;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+RequestSchema::RequestSchema(json::Value schema)
+    : source_(std::move(schema)), compiled_(json::Schema::built_in(source_)) {}
+
+std::optional<Problem> RequestSchema::admit(json::Value& request) const {
+  drop_declared_nulls(request, source_);
+  const auto violations = compiled_.check(request, json::Quoting::member_names);
+  if (!violations.empty()) {
+    const auto& [pointer, keyword, demand] = violations.front();
+    const json::Value* given = json::resolve(request, pointer);
+    const bool unquoted =
+        demand == "must be a string" && given != nullptr && (given->is_number() || given->is_bool());
+    return field_problem(Code::invalid_request, pointer, unquoted ? demand + "; put it in quotes" : demand);
+  }
+  if (const auto pointer = find_bad_id(request, source_)) {
+    return field_problem(Code::invalid_request, *pointer,
+                         "must have 1 to 400 characters, and no control character such as a line break");
+  }
+  return std::nullopt;
+}
+
+}  // namespace bailiff

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "messages/handoff.hpp"
+
+namespace bailiff {
+
+/// A handoff that has been checked, frozen and fingerprinted, and is ready to store.
+struct Submission {
+  /// With its one asker.
+  Handoff handoff;
+  std::shared_ptr<const Texts> texts;
+  std::string derived_id;
+  std::vector<std::string> forbidden_text;
+  /// Those that are true.
+  std::vector<std::string> permissions;
+
+  [[nodiscard]] bool has_derived_id() const { return handoff.id == derived_id; }
+};
+
+}  // namespace bailiff

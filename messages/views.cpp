@@ -1,0 +1,135 @@
+#include "messages/views.hpp"
+
+#include "messages/codecs.hpp"
+
+namespace bailiff {
+namespace {
+
+json::Value unless_empty(const std::string& text) {
+  return text.empty() ? json::Value() : json::Value(text);
+}
+
+json::Value failure_of(AttemptStatus status) {
+  if (status == AttemptStatus::invalid) return "semantic_invalid";
+  if (status == AttemptStatus::failed || status == AttemptStatus::expired) return "execution_failed";
+  return nullptr;
+}
+
+json::Object provenance_view(const Handoff& handoff, const Attempt& attempt) {
+  json::Object view = to_json(attempt.provenance);
+  view["source_session_id"] = handoff.source_session_id();
+  view["handoff_id"] = handoff.id;
+  view["attempt_id"] = attempt.id;
+  return view;
+}
+
+json::Object attempt_view(const Handoff& handoff, const Attempt& attempt) {
+  json::Object view;
+  view["attempt_id"] = attempt.id;
+  view["number"] = attempt.number;
+  view["status"] = name_of(attempt.status);
+  view["failure"] = failure_of(attempt.status);
+  view["code"] = unless_empty(attempt.code);
+  view["detail"] = unless_empty(attempt.detail);
+  view["answer"] = attempt.answer ? json::Value(to_json(*attempt.answer)) : json::Value();
+  view["provenance"] = provenance_view(handoff, attempt);
+  view["usage"] = nullptr;
+  view["claimed_at"] = to_rfc3339(attempt.claimed_at);
+  view["expires_at"] = to_rfc3339(attempt.expires_at);
+  view["ended_at"] = attempt.ended_at ? json::Value(to_rfc3339(*attempt.ended_at)) : json::Value();
+  return view;
+}
+
+json::Object receipt_view(const Receipt& receipt) {
+  json::Object view;
+  view["receipt_id"] = receipt.id;
+  view["consumer"] = receipt.consumer;
+  view["result_hash"] = receipt.result_hash;
+  view["effect"] = name_of(receipt.effect);
+  view["recorded_at"] = to_rfc3339(receipt.recorded_at);
+  return view;
+}
+
+json::Object relative_view(const Relative& relative) {
+  return {{"handoff_id", relative.id}, {"task_or_gate", relative.gate}, {"state", name_of(relative.state)}};
+}
+
+json::Object asker_view(const Asker& asker) {
+  return {{"session_id", asker.session_id}, {"caller", asker.caller}};
+}
+
+json::Object waiting_view(const Waiting& waiting) {
+  return {{"status", name_of(waiting.status)}, {"cause", name_of(waiting.cause)}, {"reason", waiting.reason}};
+}
+
+template <class Item, class View>
+json::Array views_of(const std::vector<Item>& items, const View& view) {
+  json::Array views;
+  for (const Item& item : items) views.emplace_back(view(item));
+  return views;
+}
+
+}  // namespace
+
+json::Object view_of(const Handoff& handoff, const std::vector<Relative>& related,
+                     const std::optional<Waiting>& waiting) {
+  json::Object view(24);
+  view["handoff_id"] = handoff.id;
+  view["job_id"] = handoff.job_id;
+  view["source_session_id"] = handoff.source_session_id();
+  view["target_worker_class"] = handoff.worker_class;
+  view["resource_id"] = handoff.resource_id;
+  view["task_or_gate"] = handoff.gate;
+  view["semantic"] = handoff.semantic;
+  view["fingerprint"] = handoff.fingerprint;
+  view["state"] = name_of(handoff.state);
+  view["waiting"] = waiting ? json::Value(waiting_view(*waiting)) : json::Value();
+  view["flags"] = flags_of(handoff);
+  view["related"] = views_of(related, relative_view);
+  view["askers"] = views_of(handoff.askers, asker_view);
+  view["policy"] = to_json(handoff.policy);
+  view["trace"] = handoff.trace;
+  view["attempts"] =
+      views_of(handoff.attempts, [&](const Attempt& attempt) { return attempt_view(handoff, attempt); });
+  view["result"] = handoff.result ? json::Value(result_view_of(handoff)) : json::Value();
+  view["receipts"] = views_of(handoff.receipts, receipt_view);
+  view["created_at"] = to_rfc3339(handoff.created_at);
+  return view;
+}
+
+json::Object result_view_of(const Handoff& handoff) {
+  const Result& result = handoff.result.value();
+  const Attempt& attempt = handoff.attempt(result.attempt_number);
+  json::Object view;
+  view["attempt_id"] = attempt.id;
+  view["result_hash"] = result.hash;
+  view["verdict"] = result.verdict;
+  view["polarity"] = name_of(result.polarity);
+  view["provenance"] = provenance_view(handoff, attempt);
+  return view;
+}
+
+json::Array flags_of(const Handoff& handoff) {
+  json::Array flags;
+  if (handoff.discarded_negative()) flags.emplace_back("discarded_negative");
+  return flags;
+}
+
+void add_output(json::Object& body, const Texts& texts) {
+  json::Value* result = body.if_contains("result");
+  if (result != nullptr && result->is_object()) result->get_object()["output"] = read_part(texts.output);
+}
+
+void add_texts(json::Object& view, const Texts& texts) {
+  add_output(view, texts);
+  const json::Value enclosures = read_part(texts.enclosures);
+  view["relay_or_native_refs"] = json::members(json::member(enclosures, "relay_or_native_refs"));
+  if (!texts.question.empty()) view["question"] = read_part(texts.question);
+}
+
+void add_withheld(json::Object& view, const Texts& texts) {
+  const json::Value withheld = read_part(texts.withheld);
+  view.insert(json::members(withheld).begin(), json::members(withheld).end());
+}
+
+}  // namespace bailiff

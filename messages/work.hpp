@@ -1,0 +1,53 @@
+#pragma once
+
+#include <variant>
+
+#include "json/value.hpp"
+#include "platform/crypto.hpp"
+
+// What goes to a worker, and what comes back.
+namespace bailiff {
+
+/// All that a worker gets.
+struct Packet {
+  std::string handoff_id;
+  std::string job_id;
+  std::string attempt_id;
+  std::int64_t attempt_number = 0;
+  std::string source_session_id;
+  std::string resource_id;
+  std::string gate;
+  json::Object relay_or_native_refs;
+  Hash fingerprint;
+  /// A JSON document, with its members in the author's order.
+  std::string question;
+};
+
+struct Answer {
+  /// The reply as it came, still to be unwrapped.
+  std::string text;
+  /// What it says that it answers. For a route, the runtime fills these in from the packet.
+  Hash fingerprint;
+  std::optional<std::string> job_id;
+  std::optional<std::string> subject_id;
+  std::vector<std::string> permissions_used;
+  std::optional<std::string> model;
+};
+
+/// The call failed, the route cannot make any call, or we stopped it. Only the first counts against the job.
+enum class Blame { call, route, runtime };
+
+/// An attempt that brought no answer.
+struct Failure {
+  Blame blame = Blame::call;
+  std::string code;
+  /// Any bytes. They are cleaned and cut before they are stored.
+  std::string detail;
+  std::string diagnostics;
+  /// What had arrived of the reply. It is never stored.
+  std::string partial_reply;
+};
+
+using Outcome = std::variant<Answer, Failure>;
+
+}  // namespace bailiff

@@ -1,0 +1,186 @@
+#include "rules/asking.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "json/write.hpp"
+#include "messages/codecs.hpp"
+#include "platform/text.hpp"
+#include "rules/intake.hpp"
+#include "rules/lifecycle.hpp"
+
+namespace bailiff::rules {
+namespace {
+
+using Fields = std::vector<std::string>;
+
+Reply reply_about(const Handoff& handoff, int status, const Fields& ignored) {
+  json::Object body;
+  body["handoff_id"] = handoff.id;
+  body["job_id"] = handoff.job_id;
+  body["fingerprint"] = handoff.fingerprint;
+  body["state"] = name_of(handoff.state);
+  body["ignored"] = json::array_of(ignored);
+  return {status, std::move(body)};
+}
+
+Occasion occasion_of(const Submission& submission, WallTime now) {
+  return {now, submission.handoff.askers.at(0).caller};
+}
+
+/// The members in which two stored parts differ.
+Fields differing_members(const std::string& a, const std::string& b) {
+  Fields fields;
+  if (a == b) return fields;
+  const json::Value first = read_part(a);
+  const json::Value second = read_part(b);
+  for (const auto& entry : json::members(first)) {
+    if (json::member(second, entry.key()) != entry.value()) fields.emplace_back(entry.key());
+  }
+  for (const auto& entry : json::members(second)) {
+    if (json::find(first, entry.key()) == nullptr) fields.emplace_back(entry.key());
+  }
+  return fields;
+}
+
+std::string pointer_in_handoff(const std::string& question_member) {
+  constexpr std::array from_job{"contract_id", "subject_id", "input", "rubric", "independent_gate"};
+  return (std::ranges::find(from_job, question_member) != from_job.end() ? "/job/" : "/") + question_member;
+}
+
+/// Under a given id, where a repeat first departs from the original.
+std::optional<std::string> first_difference(const Dossier& standing, const Submission& submission) {
+  const Handoff& before = standing.handoff;
+  const Handoff& now = submission.handoff;
+  if (before.source_session_id() != now.source_session_id()) return "/source_session_id";
+  if (before.resource_id != now.resource_id) return "/resource_id";
+  if (before.gate != now.gate) return "/task_or_gate";
+  if (before.job_id != now.job_id) return "/job/job_id";
+  if (before.fingerprint != now.fingerprint) {
+    const Fields fields = differing_members(standing.texts->question, submission.texts->question);
+    return fields.empty() ? "/job" : pointer_in_handoff(fields.front());
+  }
+  for (const auto part : {&Texts::enclosures, &Texts::withheld}) {
+    const Fields fields = differing_members((*standing.texts).*part, (*submission.texts).*part);
+    if (!fields.empty()) return "/" + fields.front();
+  }
+  return std::nullopt;
+}
+
+Problem conflict(const Handoff& standing, const std::string& pointer) {
+  return {Code::idempotency_conflict,
+          fmt::format("Handoff '{}' exists with a different {}. It was not changed. Use a new id for a new "
+                      "question, or see the "
+                      "first with `bailiff show {}`.",
+                      standing.id, json::field_name(pointer), text::shell_word(standing.id)),
+          pointer};
+}
+
+Problem already_asked(const Handoff& standing) {
+  return {Code::already_asked,
+          fmt::format("This question was already asked at this gate, as handoff '{}', and a new id does not "
+                      "buy a new judge. "
+                      "Use that handoff, or appeal at a gate of another name.",
+                      standing.id),
+          "/handoff_id",
+          {{"handoff_id", standing.id}}};
+}
+
+/// What a repeat would change about how the question is carried.
+Fields corrections_in(const Dossier& standing, const Submission& submission) {
+  Fields fields;
+  if (standing.handoff.worker_class != submission.handoff.worker_class)
+    fields.emplace_back("target_worker_class");
+  if (standing.handoff.policy != submission.handoff.policy) fields.emplace_back("policy");
+  // Nobody else may test a guess against what the submitter withheld.
+  const bool is_submitter = standing.handoff.askers.at(0).caller == submission.handoff.askers.at(0).caller;
+  for (auto& field :
+       differing_members(is_submitter ? standing.texts->withheld : "", submission.texts->withheld)) {
+    fields.push_back(std::move(field));
+  }
+  return fields;
+}
+
+/// What no repeat can change.
+Fields fixed_fields_in(const Dossier& standing, const Submission& submission) {
+  Fields fields;
+  const Handoff& repeat = submission.handoff;
+  if (repeat.job_id != repeat.id && repeat.job_id != standing.handoff.job_id)
+    fields.emplace_back("job.job_id");
+  const Fields enclosures = differing_members(standing.texts->enclosures, submission.texts->enclosures);
+  if (std::ranges::count(enclosures, "relay_or_native_refs") > 0) fields.emplace_back("relay_or_native_refs");
+  return fields;
+}
+
+Expected<Change> reroute(const Dossier& standing, const Submission& submission, const Fields& corrections,
+                         WallTime now) {
+  if (auto problem =
+          check_not_carried(submission.forbidden_text, envelope_of(standing.handoff, *standing.texts)))
+    return *problem;
+  Handoff after = standing.handoff;
+  after.worker_class = submission.handoff.worker_class;
+  after.policy = submission.handoff.policy;
+  if (after.attempts.empty() && after.policy.delay != standing.handoff.policy.delay)
+    after.rest = after.policy.delay;
+  json::Object facts{{"replaced", json::array_of(corrections)}, {"routing_hash", routing_hash(after)}};
+  Change change = record(std::move(after), "rerouted", std::move(facts), occasion_of(submission, now));
+  const std::string& withheld = submission.texts->withheld;
+  change.texts = std::make_shared<const Texts>(Texts{.withheld = withheld.empty() ? "{}" : withheld});
+  return change;
+}
+
+std::optional<Change> add_asker(Handoff handoff, const Submission& submission, WallTime now) {
+  const Asker& asker = submission.handoff.askers.at(0);
+  if (std::ranges::find(handoff.askers, asker) != handoff.askers.end()) return std::nullopt;
+  handoff.askers.push_back(asker);
+  Change change = record(std::move(handoff), "asked_again", {{"session_id", asker.session_id}},
+                         occasion_of(submission, now));
+  change.adds_asker = true;
+  return change;
+}
+
+}  // namespace
+
+Decision ask(const Submission& submission, WallTime now) {
+  Handoff handoff = submission.handoff;
+  handoff.created_at = now;
+  handoff.queued_at = now;
+  handoff.rest = handoff.policy.delay;
+  json::Object facts;
+  facts["session_id"] = handoff.source_session_id();
+  facts["job_id"] = handoff.job_id;
+  facts["resource_id"] = handoff.resource_id;
+  facts["task_or_gate"] = handoff.gate;
+  facts["fingerprint"] = handoff.fingerprint;
+  facts["routing_hash"] = routing_hash(handoff);
+  Change change = record(std::move(handoff), "submitted", std::move(facts), occasion_of(submission, now));
+  change.texts = submission.texts;
+  change.adds_asker = true;
+  if (change.after.semantic && !submission.has_derived_id()) change.question_id = submission.derived_id;
+  return {reply_about(change.after, 201, {}), std::move(change)};
+}
+
+Expected<Decision> ask_again(const Dossier& standing, const Submission& submission, WallTime now) {
+  const Handoff& handoff = standing.handoff;
+  if (!submission.has_derived_id()) {
+    if (handoff.id != submission.handoff.id) return already_asked(handoff);
+    if (const auto pointer = first_difference(standing, submission)) return conflict(handoff, *pointer);
+    return Decision{reply_about(handoff, 200, {}), add_asker(handoff, submission, now)};
+  }
+
+  Fields ignored = fixed_fields_in(standing, submission);
+  const Fields corrections = corrections_in(standing, submission);
+  const bool may_correct = handoff.id == submission.derived_id &&
+                           handoff.askers.at(0) == submission.handoff.askers.at(0) && !handoff.result &&
+                           handoff.active_attempt() == nullptr;
+  if (may_correct && !corrections.empty()) {
+    auto change = reroute(standing, submission, corrections, now);
+    if (!change) return change.error();
+    return Decision{reply_about(handoff, 200, ignored), std::move(*change)};
+  }
+  ignored.insert(ignored.begin(), corrections.begin(), corrections.end());
+  return Decision{reply_about(handoff, 200, ignored), add_asker(handoff, submission, now)};
+}
+
+}  // namespace bailiff::rules

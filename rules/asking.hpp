@@ -1,0 +1,19 @@
+#pragma once
+
+#include "messages/change.hpp"
+#include "messages/problem.hpp"
+#include "messages/submission.hpp"
+
+// A question is asked once.
+namespace bailiff::rules {
+
+/// Stores a new handoff. The store refuses the change if its id or its question is there already.
+[[nodiscard]] Decision ask(const Submission& submission, WallTime now);
+
+/// Answers a submission whose id, or whose question, belongs to `standing`.
+///
+/// The first asker may still correct how the question is carried, while nobody is answering it.
+[[nodiscard]] Expected<Decision> ask_again(const Dossier& standing, const Submission& submission,
+                                           WallTime now);
+
+}  // namespace bailiff::rules

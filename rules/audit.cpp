@@ -1,0 +1,134 @@
+#include "rules/audit.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "json/write.hpp"
+#include "messages/codecs.hpp"
+#include "rules/consumption.hpp"
+
+namespace bailiff::rules {
+namespace {
+
+/// A handoff in the terms that its journal entries record, so that the two can be compared.
+struct Account {
+  json::Object facts;
+  std::vector<Asker> askers;
+  /// By id.
+  json::Object attempts;
+  json::Object receipts;
+};
+
+json::Object picked(const json::Object& facts, std::initializer_list<std::string_view> names) {
+  json::Object kept;
+  for (const std::string_view name : names) {
+    if (const json::Value* value = facts.if_contains(name)) kept[name] = *value;
+  }
+  return kept;
+}
+
+Account replayed(const std::vector<JournalEntry>& entries) {
+  Account account;
+  for (const JournalEntry& entry : entries) {
+    for (const auto& fact : picked(entry.facts, {"job_id", "resource_id", "task_or_gate", "fingerprint",
+                                                 "routing_hash", "state", "seal"})) {
+      account.facts[fact.key()] = fact.value();
+    }
+    if (const auto* session = entry.facts.if_contains("session_id")) {
+      account.askers.push_back({std::string(json::string_of(*session)), entry.caller});
+    }
+    if (const auto* id = entry.facts.if_contains("attempt_id")) {
+      account.attempts[json::string_of(*id)] =
+          picked(entry.facts, {"status", "code", "answer", "provenance_hash"});
+    }
+    if (const auto* id = entry.facts.if_contains("receipt_id")) {
+      account.receipts[json::string_of(*id)] = picked(entry.facts, {"consumer", "result_hash"});
+    }
+  }
+  return account;
+}
+
+Account stored(const Handoff& handoff) {
+  Account account{.askers = handoff.askers};
+  account.facts = {{"job_id", handoff.job_id},
+                   {"resource_id", handoff.resource_id},
+                   {"task_or_gate", handoff.gate},
+                   {"fingerprint", handoff.fingerprint},
+                   {"routing_hash", routing_hash(handoff)},
+                   {"state", name_of(handoff.state)}};
+  if (handoff.result) account.facts["seal"] = handoff.result->seal;
+  for (const Attempt& attempt : handoff.attempts) account.attempts[attempt.id] = attempt_facts(attempt);
+  for (const Receipt& receipt : handoff.receipts) {
+    account.receipts[receipt.id] =
+        json::Object{{"consumer", receipt.consumer}, {"result_hash", receipt.result_hash}};
+  }
+  return account;
+}
+
+std::optional<std::string> audit_history(const Handoff& handoff, const std::vector<JournalEntry>& entries) {
+  Hash previous;
+  for (const JournalEntry& entry : entries) {
+    if (entry.subject != handoff.id || entry_hash(previous, entry) != entry.hash) {
+      return fmt::format("its journal entry {} has been edited, or the one before it is missing",
+                         entry.sequence);
+    }
+    previous = entry.hash;
+  }
+  if (previous != handoff.journal_head || std::ssize(entries) != handoff.revision)
+    return "its journal entries do not end where its record does";
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<std::string> audit_handoff(const Dossier& dossier, const std::vector<JournalEntry>& entries,
+                                       const StoreIdentity& store) {
+  const Handoff& handoff = dossier.handoff;
+  std::vector<std::string> faults;
+  const auto require = [&](bool holds, std::string_view fault) {
+    if (!holds) faults.emplace_back(fault);
+  };
+  require(question_is_intact(dossier), "its question does not match its fingerprint");
+  require(result_is_intact(dossier), "its result does not match its hash and verdict");
+  const json::Value question = read_part(dossier.texts->question);
+  require(
+      question.is_null() || (handoff.semantic == (json::find(question, "rubric") != nullptr) &&
+                             handoff.independent == (json::find(question, "independent_gate") != nullptr)),
+      "its kind does not match its question");
+  for (const Receipt& receipt : handoff.receipts) {
+    require(receipt.id == receipt_id(store, handoff.id, receipt.consumer),
+            "a receipt's id is not the one derived for it");
+  }
+
+  if (auto fault = audit_history(handoff, entries)) {
+    faults.push_back(std::move(*fault));
+    return faults;
+  }
+  const Account journal = replayed(entries);
+  const Account rows = stored(handoff);
+  require(journal.facts == rows.facts,
+          "its identity, routing, state or result is not what the journal recorded");
+  require(journal.askers == rows.askers, "its askers are not those that the journal recorded");
+  require(journal.attempts == rows.attempts, "its attempts are not those that the journal recorded");
+  require(journal.receipts == rows.receipts, "its receipts are not those that the journal recorded");
+  return faults;
+}
+
+std::vector<std::string> audit_chain(JournalHead& head, const std::vector<JournalEntry>& entries) {
+  std::vector<std::string> faults;
+  for (const JournalEntry& entry : entries) {
+    const JournalHead expected = extended(head, entry.hash);
+    if (entry.sequence != expected.sequence) {
+      faults.push_back(
+          fmt::format("journal entries {} to {} are missing", expected.sequence, entry.sequence - 1));
+    } else if (entry.chain_hash != expected.chain_hash) {
+      faults.push_back(
+          fmt::format("journal entry {} does not follow from the one before it", entry.sequence));
+    }
+    head = {entry.sequence, entry.chain_hash};
+  }
+  return faults;
+}
+
+}  // namespace bailiff::rules

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "messages/change.hpp"
+
+// Finds what has been edited, lost or torn in a store. Each function returns one sentence for each fault.
+namespace bailiff::rules {
+
+/// Holds one handoff against its texts and against its own journal entries, given in order.
+[[nodiscard]] std::vector<std::string> audit_handoff(const Dossier& dossier,
+                                                     const std::vector<JournalEntry>& entries,
+                                                     const StoreIdentity& store);
+
+/// Follows the journal's chain through `entries`, and moves `head` to the last of them.
+[[nodiscard]] std::vector<std::string> audit_chain(JournalHead& head,
+                                                   const std::vector<JournalEntry>& entries);
+
+}  // namespace bailiff::rules

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <array>
+
+#include "messages/policy.hpp"
+#include "messages/problem.hpp"
+
+// What a `return_contract` must be like before anyone is asked to meet it.
+namespace bailiff::rules {
+
+/// Top-level members that would hold private reasoning, which is neither requested nor stored.
+inline constexpr std::array<std::string_view, 4> reasoning_members{"chain_of_thought", "scratchpad",
+                                                                   "thinking", "reasoning_content"};
+
+/// Refuses a contract that cannot be enforced whole, or that asks for private reasoning.
+[[nodiscard]] std::optional<Problem> check_contract(const json::Value& contract);
+
+/// Refuses a pointer that is not one.
+[[nodiscard]] std::optional<Problem> check_verdict_rule(const VerdictRule& rule);
+
+/// Refuses a gate that could never give a verdict, or never a positive one. `contract` has passed its check.
+[[nodiscard]] std::optional<Problem> check_gate(const json::Value& contract, const VerdictRule& rule);
+
+}  // namespace bailiff::rules

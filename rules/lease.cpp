@@ -1,0 +1,64 @@
+#include "rules/lease.hpp"
+
+#include <fmt/core.h>
+
+#include "platform/ensure.hpp"
+
+namespace bailiff::rules {
+
+Term begin_term(Millis lease, Millis attempt_timeout, Instant now) {
+  return {.lease = lease, .expires_at = now + lease, .deadline = now + std::max(lease, attempt_timeout)};
+}
+
+Term renewed(Term term, Instant now) {
+  term.expires_at = std::max(term.expires_at, std::min(now + term.lease, term.deadline));
+  term.in_grace = false;
+  return term;
+}
+
+bool renewal_needs_storing(const Term& term) {
+  return term.lease > max_grace;
+}
+
+Term after_stall(Term term, Millis stall, Instant now) {
+  const Instant grace_ends = now + std::min(term.lease, max_grace);
+  if (!term.in_grace && term.expires_at < grace_ends) {
+    term.expires_at = grace_ends;
+    term.in_grace = true;
+  }
+  term.deadline = std::max(term.deadline + stall, term.expires_at);
+  return term;
+}
+
+std::optional<Ending> lapse(const Term& term, Instant now) {
+  if (now < term.expires_at) return std::nullopt;
+  if (term.in_grace) {
+    return Ending{AttemptStatus::released, "outage",
+                  "The runtime was away for a while, and the worker was not heard from afterwards."};
+  }
+  if (term.expires_at >= term.deadline) {
+    return Ending{AttemptStatus::expired, "timeout",
+                  "The attempt reached its deadline, policy.attempt_timeout_ms, with no answer."};
+  }
+  return Ending{AttemptStatus::expired, "lease_expired",
+                fmt::format("The worker was not heard from for {} ms.", term.lease.count())};
+}
+
+Ending ending_for(Loss loss) {
+  switch (loss) {
+    case Loss::restart:
+      return {AttemptStatus::released, "restart", "The process that ran this attempt died."};
+    case Loss::shutdown:
+      return {AttemptStatus::released, "shutdown", "The command that ran this attempt was stopped."};
+    case Loss::lease_actor_died:
+      return {AttemptStatus::failed, "actor_died", "The actor that kept this attempt's lease died."};
+    case Loss::worker_died:
+      return {AttemptStatus::failed, "actor_died", "The actor that ran this attempt died."};
+    case Loss::question_damaged:
+      return {AttemptStatus::failed, "store_damaged",
+              "The stored question does not match its fingerprint, so it was not sent. Run `bailiff check`."};
+  }
+  broken_invariant("every loss has an ending");
+}
+
+}  // namespace bailiff::rules

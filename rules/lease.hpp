@@ -1,0 +1,39 @@
+#pragma once
+
+#include "rules/lifecycle.hpp"
+
+// How long an attempt may run. All of it is on the steady clock, so setting the wall clock changes nothing.
+namespace bailiff::rules {
+
+/// The most that a lease gains from an outage. A renewal no longer than this need not be stored, because
+/// the grace after a restart would cover it.
+inline constexpr Millis max_grace = 60s;
+
+struct Term {
+  Millis lease{};
+  Instant expires_at;
+  /// No heartbeat takes it past this.
+  Instant deadline;
+  /// It has been given grace, and has shown no sign of life since.
+  bool in_grace = false;
+};
+
+[[nodiscard]] Term begin_term(Millis lease, Millis attempt_timeout, Instant now);
+
+[[nodiscard]] Term renewed(Term term, Instant now);
+
+/// Whether a renewal of `term` must be stored before it is granted.
+[[nodiscard]] bool renewal_needs_storing(const Term& term);
+
+/// This process slept or stalled for `stall`, so the worker could not renew.
+[[nodiscard]] Term after_stall(Term term, Millis stall, Instant now);
+
+/// How the attempt ends, if its time is up. It is never a verdict.
+[[nodiscard]] std::optional<Ending> lapse(const Term& term, Instant now);
+
+/// Why a running attempt was lost, other than by its lease.
+enum class Loss { restart, shutdown, lease_actor_died, worker_died, question_damaged };
+
+[[nodiscard]] Ending ending_for(Loss loss);
+
+}  // namespace bailiff::rules

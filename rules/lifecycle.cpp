@@ -1,0 +1,197 @@
+#include "rules/lifecycle.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "json/write.hpp"
+#include "messages/codecs.hpp"
+#include "platform/ensure.hpp"
+#include "rules/contract.hpp"
+
+namespace bailiff::rules {
+namespace {
+
+/// Between half and all of the doubled backoff, so that jobs which failed together do not return together.
+Millis backoff_after(std::int64_t failures, Millis first, std::uint64_t jitter) {
+  const Millis full =
+      std::min(max_backoff,
+               std::min(first, max_backoff) * (std::int64_t{1} << std::min<std::int64_t>(failures - 1, 20)));
+  return full - Millis(jitter % static_cast<std::uint64_t>(full.count() / 2 + 1));
+}
+
+Attempt& close_attempt(Handoff& handoff, Ending ending, WallTime now) {
+  ensure(handoff.active_attempt() != nullptr, "only an active attempt ends");
+  Attempt& attempt = handoff.attempts.back();
+  attempt.status = ending.status;
+  attempt.code = std::move(ending.code);
+  attempt.detail = std::move(ending.detail);
+  attempt.answer = std::move(ending.answer);
+  attempt.ended_at = now;
+  return attempt;
+}
+
+void enqueue(Handoff& handoff, Millis rest, WallTime now) {
+  handoff.state = State::queued;
+  handoff.queued_at = now;
+  handoff.rest = rest;
+}
+
+Problem result_stands(const Handoff& handoff, std::string_view verb) {
+  return {Code::wrong_state,
+          fmt::format("Handoff '{}' has a valid result, which stands: it cannot be {}. Change the input to "
+                      "ask a new question, or ask this one at a gate of another name.",
+                      handoff.id, verb)};
+}
+
+}  // namespace
+
+Change record(Handoff after, std::string action, json::Object facts, const Occasion& occasion) {
+  facts["state"] = name_of(after.state);
+  JournalEntry entry{.at = occasion.at,
+                     .caller = occasion.caller,
+                     .action = std::move(action),
+                     .subject = after.id,
+                     .facts = std::move(facts),
+                     .trace = after.trace};
+  entry.hash = entry_hash(after.journal_head, entry);
+  after.journal_head = entry.hash;
+  ++after.revision;
+  return {.after = std::move(after), .entry = std::move(entry)};
+}
+
+Change record_attempt(Handoff after, std::int64_t number, std::string action, json::Object facts,
+                      const Occasion& occasion) {
+  const Attempt& attempt = after.attempt(number);
+  facts["attempt_id"] = attempt.id;
+  for (const auto& fact : attempt_facts(attempt)) facts.insert(fact);
+  Change change = record(std::move(after), std::move(action), std::move(facts), occasion);
+  change.attempt_number = number;
+  return change;
+}
+
+json::Object attempt_facts(const Attempt& attempt) {
+  json::Object facts;
+  facts["status"] = name_of(attempt.status);
+  if (!attempt.code.empty()) facts["code"] = attempt.code;
+  if (attempt.answer) facts["answer"] = to_json(*attempt.answer);
+  // Nulls are left out, so that a member added to bailiff later changes no stored hash.
+  json::Object known;
+  for (const auto& member : to_json(attempt.provenance)) {
+    if (!member.value().is_null()) known.insert(member);
+  }
+  facts["provenance_hash"] = json::hash(known);
+  return facts;
+}
+
+Hash routing_hash(const Handoff& handoff) {
+  // Defaults are left out, so that a setting added to bailiff later changes no stored hash.
+  static const json::Object defaults = to_json(Policy());
+  json::Object chosen = to_json(handoff.policy);
+  for (const auto& setting : defaults) {
+    if (chosen.at(setting.key()) == setting.value()) chosen.erase(setting.key());
+  }
+  return json::hash(json::Array{handoff.worker_class, chosen});
+}
+
+Attempt attempt_over(const Route& route, const Handoff& handoff, const StoreIdentity& store) {
+  const std::string id =
+      fmt::format("a_{}_{}_{}", store.incarnation, handoff.key, handoff.attempts.size() + 1);
+  return {.id = id,
+          .owner = std::string(runtime_name),
+          .provenance = {.worker_session_id = "call/" + id,
+                         .transport = std::string(name_of(route.kind)),
+                         .route = route.name,
+                         .provider = route.provider,
+                         .requested_model = route.model},
+          .lease = handoff.policy.lease};
+}
+
+Change claim(Handoff handoff, Attempt attempt, const Occasion& occasion) {
+  ensure(handoff.state == State::queued, "only a queued handoff is claimed");
+  const auto number = std::ssize(handoff.attempts) + 1;
+  attempt.number = number;
+  attempt.claimed_at = occasion.at;
+  attempt.expires_at = occasion.at + attempt.lease;
+  handoff.attempts.push_back(std::move(attempt));
+  handoff.state = State::leased;
+  return record_attempt(std::move(handoff), number, "claimed", {}, occasion);
+}
+
+Change extend(Handoff handoff, WallTime expires_at, const Occasion& occasion) {
+  ensure(handoff.active_attempt() != nullptr, "only an active attempt is extended");
+  handoff.attempts.back().expires_at = expires_at;
+  const auto number = handoff.attempts.back().number;
+  return record_attempt(std::move(handoff), number, "extended", {}, occasion);
+}
+
+Change end_attempt(Handoff handoff, Ending ending, const Occasion& occasion) {
+  const Attempt& ended = close_attempt(handoff, std::move(ending), occasion.at);
+  const auto failures = std::ranges::count_if(
+      handoff.attempts, [&](const Attempt& attempt) { return counts(handoff, attempt); });
+  const auto releases = ended.number - handoff.forgiven_attempts - failures;
+  const bool counted = counts(handoff, ended);
+  if (counted ? failures >= handoff.policy.max_attempts : releases >= max_released_attempts) {
+    handoff.state = State::failed;
+  } else {
+    enqueue(handoff, counted ? backoff_after(failures, handoff.policy.backoff, occasion.jitter) : 0ms,
+            occasion.at);
+  }
+  const auto number = ended.number;
+  return record_attempt(std::move(handoff), number, "attempt_ended", {}, occasion);
+}
+
+Change note_late_answer(Handoff handoff, std::int64_t number, AnswerNote answer, const Occasion& occasion) {
+  answer.late = true;
+  handoff.attempt(number).answer = std::move(answer);
+  return record_attempt(std::move(handoff), number, "answered_late", {}, occasion);
+}
+
+Expected<std::optional<Change>> cancel(Handoff handoff, const Occasion& occasion) {
+  if (handoff.result) return result_stands(handoff, "cancelled");
+  if (handoff.state == State::cancelled) return std::optional<Change>();
+  handoff.state = State::cancelled;
+  if (handoff.active_attempt() == nullptr) return record(std::move(handoff), "cancelled", {}, occasion);
+  const Ending ending{AttemptStatus::cancelled, "cancelled",
+                      fmt::format("The handoff was cancelled by {}.", occasion.caller)};
+  const auto number = close_attempt(handoff, ending, occasion.at).number;
+  return record_attempt(std::move(handoff), number, "cancelled", {}, occasion);
+}
+
+Expected<Change> retry(const Dossier& dossier, const Rerouting& rerouting, const Caller& caller,
+                       WallTime now) {
+  Handoff handoff = dossier.handoff;
+  if (handoff.result) return result_stands(handoff, "retried");
+  if (handoff.state == State::leased) {
+    return Problem{
+        Code::wrong_state,
+        fmt::format(
+            "Handoff '{}' has an attempt running. Wait for it, or cancel the handoff and then retry it.",
+            handoff.id)};
+  }
+  const bool reroutes = rerouting.worker_class || !rerouting.policy.empty();
+  if (reroutes && caller.name != handoff.askers.at(0).caller && !caller.may(Scope::admin)) {
+    return Problem{
+        Code::forbidden,
+        "Only the first asker or an admin may change a handoff's class or policy. Retry it as it is."};
+  }
+  handoff.worker_class = rerouting.worker_class.value_or(handoff.worker_class);
+  handoff.policy = policy_from(rerouting.policy, handoff.policy);
+  if (const VerdictRule& rule = handoff.policy.verdict; rule != dossier.handoff.policy.verdict) {
+    if (auto problem = check_verdict_rule(rule)) return *problem;
+    const json::Value question = handoff.semantic ? read_part(dossier.texts->question) : nullptr;
+    if (auto problem = check_gate(json::member(question, "return_contract"), rule)) return *problem;
+  }
+  handoff.forgiven_attempts = std::ssize(handoff.attempts);
+  enqueue(handoff, rerouting.policy.contains("delay_ms") ? handoff.policy.delay : 0ms, now);
+  json::Object facts{{"routing_hash", routing_hash(handoff)}};
+  return record(std::move(handoff), "retried", std::move(facts), {now, caller.name});
+}
+
+bool counts(const Handoff& handoff, const Attempt& attempt) {
+  return attempt.number > handoff.forgiven_attempts &&
+         (attempt.status == AttemptStatus::failed || attempt.status == AttemptStatus::expired ||
+          attempt.status == AttemptStatus::invalid);
+}
+
+}  // namespace bailiff::rules

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "messages/calls.hpp"
+#include "messages/route.hpp"
+
+// How a handoff moves between its states. Each function returns the change to commit, and alters nothing.
+namespace bailiff::rules {
+
+/// Attempts that were lost through no fault of the job are not counted against it, but they are not endless.
+inline constexpr std::int64_t max_released_attempts = 100;
+inline constexpr Millis max_backoff = 5min;
+
+/// Who causes a change, and when.
+struct Occasion {
+  WallTime at;
+  std::string caller{runtime_name};
+  /// Any random number.
+  std::uint64_t jitter = 0;
+};
+
+/// Makes `after` the next revision, with its journal entry. Every change is made here.
+[[nodiscard]] Change record(Handoff after, std::string action, json::Object facts, const Occasion& occasion);
+
+/// As `record`, for a change to one attempt.
+[[nodiscard]] Change record_attempt(Handoff after, std::int64_t number, std::string action,
+                                    json::Object facts, const Occasion& occasion);
+
+/// What the journal records of an attempt.
+[[nodiscard]] json::Object attempt_facts(const Attempt& attempt);
+
+/// The hash by which the journal pins a class and a policy.
+[[nodiscard]] Hash routing_hash(const Handoff& handoff);
+
+/// The next attempt at a handoff, as a fresh call that the runtime makes over `route`.
+[[nodiscard]] Attempt attempt_over(const Route& route, const Handoff& handoff, const StoreIdentity& store);
+
+/// Starts `attempt`, whose id, owner, provenance and lease are given. The handoff is queued.
+[[nodiscard]] Change claim(Handoff handoff, Attempt attempt, const Occasion& occasion);
+
+/// Stores a later expiry for the active attempt.
+[[nodiscard]] Change extend(Handoff handoff, WallTime expires_at, const Occasion& occasion);
+
+/// How an attempt ends without a result.
+struct Ending {
+  AttemptStatus status = AttemptStatus::failed;
+  std::string code;
+  std::string detail;
+  std::optional<AnswerNote> answer;
+};
+
+/// Ends the active attempt. The handoff goes back to the queue, or fails if its attempts are used up.
+[[nodiscard]] Change end_attempt(Handoff handoff, Ending ending, const Occasion& occasion);
+
+/// Notes an answer that came after its attempt had ended. Nothing else changes.
+[[nodiscard]] Change note_late_answer(Handoff handoff, std::int64_t number, AnswerNote answer,
+                                      const Occasion& occasion);
+
+/// No change if it is cancelled already. Refused once there is a result.
+[[nodiscard]] Expected<std::optional<Change>> cancel(Handoff handoff, const Occasion& occasion);
+
+/// Queues it now, with a fresh count of attempts. Refused once there is a result, and while an attempt runs.
+[[nodiscard]] Expected<Change> retry(const Dossier& dossier, const Rerouting& rerouting, const Caller& caller,
+                                     WallTime now);
+
+/// Whether an attempt counts toward `max_attempts`, and as a try of its route.
+[[nodiscard]] bool counts(const Handoff& handoff, const Attempt& attempt);
+
+}  // namespace bailiff::rules

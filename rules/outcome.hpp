@@ -1,0 +1,21 @@
+#pragma once
+
+#include "messages/work.hpp"
+#include "rules/lifecycle.hpp"
+
+// The two ends of an attempt: what its worker is sent, and what becomes of what it brings back.
+namespace bailiff::rules {
+
+[[nodiscard]] Packet packet_for(const Dossier& dossier, const Attempt& attempt);
+
+/// The secret that shows a worker owns an attempt. It is derived, so it is never stored.
+[[nodiscard]] std::string lease_token(const StoreIdentity& store, const std::string& attempt_id);
+
+/// The change that the outcome of attempt `number` makes, if any.
+///
+/// A valid answer becomes the result, whatever its verdict. Anything else ends the attempt and leaves no
+/// verdict. Once the attempt has ended, an outcome can only be noted on it.
+[[nodiscard]] std::optional<Change> conclude(const Dossier& dossier, std::int64_t number,
+                                             const Outcome& outcome, const Occasion& occasion);
+
+}  // namespace bailiff::rules

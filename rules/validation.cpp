@@ -1,0 +1,134 @@
+#include "rules/validation.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "json/schema.hpp"
+#include "json/write.hpp"
+#include "messages/codecs.hpp"
+#include "rules/contract.hpp"
+#include "rules/unwrap.hpp"
+
+namespace bailiff::rules {
+namespace {
+
+void fault(Assessment& assessment, std::string_view code, std::string reason) {
+  if (assessment.reasons.empty()) assessment.code = code;
+  assessment.reasons.push_back(std::move(reason));
+}
+
+void check_address(Assessment& assessment, const Handoff& handoff, const json::Value& question,
+                   const Answer& answer) {
+  if (answer.fingerprint != handoff.fingerprint) {
+    fault(assessment, "wrong_fingerprint",
+          fmt::format("it answers another fingerprint than {}", handoff.fingerprint));
+  }
+  if (answer.job_id && *answer.job_id != handoff.job_id) {
+    fault(assessment, "wrong_job", fmt::format("it answers another job than '{}'", handoff.job_id));
+  }
+  const std::string subject = json::optional_string_at(question, "subject_id").value_or(handoff.resource_id);
+  if (answer.subject_id && *answer.subject_id != subject) {
+    fault(assessment, "wrong_subject", "it is about another subject than the question's");
+  }
+}
+
+void check_worker(Assessment& assessment, const Handoff& handoff, const Attempt& attempt,
+                  const json::Value& question, const Answer& answer) {
+  const auto granted = json::strings_of(json::member(question, "permissions"));
+  if (!std::ranges::all_of(answer.permissions_used,
+                           [&](const auto& used) { return std::ranges::count(granted, used) > 0; })) {
+    fault(assessment, "permission_exceeded", "it used a permission that the question does not grant");
+  }
+  const Provenance& provenance = attempt.provenance;
+  if (provenance.worker_session_id.empty() || provenance.transport.empty()) {
+    fault(assessment, "no_provenance", "it does not say which session gave it, or how it came");
+  }
+  const auto is_author = [&](const Asker& asker) {
+    return asker.session_id == provenance.worker_session_id || asker.caller == attempt.owner;
+  };
+  if (handoff.independent && provenance.attested_by != Attestation::runtime &&
+      std::ranges::any_of(handoff.askers, is_author)) {
+    fault(assessment, "not_independent", "the gate is independent, and this worker is one of its askers");
+  }
+}
+
+void check_secrecy(Assessment& assessment, const Texts& texts, const json::Value& output) {
+  for (const std::string_view name : reasoning_members) {
+    if (json::find(output, name) == nullptr) continue;
+    fault(assessment, "private_reasoning",
+          fmt::format("the output has the member {}, and private reasoning is never stored", name));
+  }
+  const auto forbidden_text = forbidden_text_of(texts);
+  for (std::size_t i = 0; i < forbidden_text.size(); ++i) {
+    if (json::mentions(output, forbidden_text[i])) {
+      fault(assessment, "forbidden_text", fmt::format("the output contains forbidden_text[{}]", i));
+      break;
+    }
+  }
+}
+
+void check_contract_met(Assessment& assessment, const json::Value& question, const json::Value& output) {
+  const json::Value* contract = json::find(question, "return_contract");
+  if (contract == nullptr) return;
+  const auto schema = json::Schema::compile(*contract);
+  if (!schema) return fault(assessment, "contract_violated", "the stored contract cannot be enforced");
+  for (const auto& violation : schema->check(output, json::Quoting::schema_only)) {
+    const std::string place = violation.pointer.empty() ? "the output" : violation.pointer;
+    fault(assessment, "contract_violated",
+          fmt::format("{} {} ({})", place, violation.demand, violation.keyword));
+  }
+}
+
+void check_output(Assessment& assessment, const Dossier& dossier, const json::Value& question,
+                  const json::Value& output) {
+  const VerdictRule& rule = dossier.handoff.policy.verdict;
+  const std::string canonical = json::canonical(output);
+  assessment.verdict = verdict_of(output, rule);
+  assessment.note = {hash_of(canonical), std::ssize(canonical), assessment.verdict.polarity};
+  if (canonical.size() > max_output_bytes)
+    return fault(assessment, "too_large", "the output is larger than 1 MiB");
+  check_secrecy(assessment, *dossier.texts, output);
+  check_contract_met(assessment, question, output);
+}
+
+}  // namespace
+
+Assessment assess(const Dossier& dossier, const Attempt& attempt, const Answer& answer) {
+  const VerdictRule& rule = dossier.handoff.policy.verdict;
+  const json::Value question = read_part(dossier.texts->question);
+  Assessment assessment;
+  check_address(assessment, dossier.handoff, question, answer);
+  const bool misdirected = !assessment.reasons.empty();
+  check_worker(assessment, dossier.handoff, attempt, question, answer);
+
+  if (const auto output = unwrap(answer.text)) {
+    check_output(assessment, dossier, question, *output);
+    if (assessment.reasons.empty()) {
+      assessment.output = json::write(*output);
+      return assessment;
+    }
+  } else {
+    assessment.note = {hash_of(answer.text), std::ssize(answer.text)};
+    fault(assessment, "unreadable", output.error().reason);
+  }
+
+  assessment.verdict = {};
+  if (legibly_negative(answer.text, rule)) assessment.note.polarity = Polarity::negative;
+  // A verdict on something else says nothing about this.
+  if (misdirected) assessment.note.polarity = Polarity::neutral;
+  return assessment;
+}
+
+AnswerNote note_of_partial(std::string_view reply, const VerdictRule& rule) {
+  const auto output = unwrap(reply);
+  const bool negative =
+      legibly_negative(reply, rule) || (output && verdict_of(*output, rule).polarity == Polarity::negative);
+  return {hash_of(reply), std::ssize(reply), negative ? Polarity::negative : Polarity::neutral};
+}
+
+std::vector<std::string> forbidden_text_of(const Texts& texts) {
+  return json::strings_of(json::member(read_part(texts.withheld), "forbidden_text"));
+}
+
+}  // namespace bailiff::rules

@@ -1,0 +1,99 @@
+#include "rules/verdict.hpp"
+
+#include <algorithm>
+
+#include "json/parse.hpp"
+#include "json/pattern.hpp"
+#include "json/write.hpp"
+#include "platform/text.hpp"
+#include "rules/unwrap.hpp"
+
+namespace bailiff::rules {
+namespace {
+
+constexpr auto npos = std::string_view::npos;
+/// Bounds the work for each mention of the key. No verdict is this long.
+constexpr std::size_t max_value_bytes = 2048;
+
+bool is_word_byte(unsigned char byte) {
+  return std::isalnum(byte) != 0 || byte == '_';
+}
+
+std::string_view skipping(std::string_view text, std::string_view bytes) {
+  return text.substr(std::min(text.find_first_not_of(bytes), text.size()));
+}
+
+std::optional<json::Value> quoted_value(std::string_view text, std::string_view quote) {
+  const auto close = text.find(quote, quote.size());
+  if (close == npos) return std::nullopt;
+  return json::Value(text::repaired(text.substr(quote.size(), close - quote.size())));
+}
+
+/// A word with no quotes, as in `verdict: reject`. The first word of a sentence is not a whole value.
+std::optional<json::Value> bare_value(std::string_view text, const VerdictRule& rule) {
+  const std::string_view word = text.substr(0, text.find_first_of(" \t\r\n,;}]*`"));
+  const std::string_view after = skipping(text.substr(word.size()), " \t");
+  const bool ends_sentence = word.ends_with('.');
+  if (word.empty() ||
+      !(ends_sentence || after.empty() || std::string_view("\r\n,;}]*`").find(after.front()) != npos)) {
+    return std::nullopt;
+  }
+  const std::string spelled =
+      text::ascii_lower(text::repaired(word.substr(0, word.size() - (ends_sentence ? 1 : 0))));
+  const auto cut_from = [&](const json::Value& positive) {
+    return text::ascii_lower(positive.is_string() ? std::string(json::string_of(positive))
+                                                  : json::write(positive))
+        .starts_with(spelled);
+  };
+  if (word.size() == text.size() && std::ranges::any_of(rule.positive, cut_from)) return std::nullopt;
+  auto literal = json::parse(spelled);
+  return literal ? std::move(*literal) : json::Value(spelled);
+}
+
+/// The value that `text` gives its key, if it is all there. `text` starts just after the key.
+std::optional<json::Value> whole_value(std::string_view text, const VerdictRule& rule) {
+  text = skipping(skipping(text, "\"'\\*`"), " \t\r\n");
+  if (!text.starts_with(':')) return std::nullopt;
+  text = skipping(text.substr(1), " \t\r\n*`").substr(0, max_value_bytes);
+  if (text.starts_with('"') || text.starts_with('{') || text.starts_with('[')) {
+    if (auto value = json::parse_prefix(text)) return std::move(value->value);
+    if (!text.starts_with('"')) return std::nullopt;
+  }
+  for (const std::string_view quote : {"\"", "'", "\\\""}) {
+    if (text.starts_with(quote)) return quoted_value(text, quote);
+  }
+  return bare_value(text, rule);
+}
+
+}  // namespace
+
+bool is_positive(const json::Value& verdict, const VerdictRule& rule) {
+  return std::ranges::any_of(rule.positive, [&](const json::Value& positive) {
+    if (verdict.is_string() && positive.is_string())
+      return json::equal_ignoring_case(verdict.get_string(), positive.get_string());
+    return verdict == positive;
+  });
+}
+
+Verdict verdict_of(const json::Value& output, const VerdictRule& rule) {
+  const json::Value* value = json::resolve(output, rule.pointer);
+  if (value == nullptr) return {};
+  if (rule.positive.empty()) return {*value, Polarity::neutral};
+  return {*value, is_positive(*value, rule) ? Polarity::positive : Polarity::negative};
+}
+
+bool legibly_negative(std::string_view reply, const VerdictRule& rule) {
+  const auto steps = json::pointer_steps(rule.pointer);
+  if (rule.positive.empty() || !steps || steps->empty() || steps->back().empty()) return false;
+  const std::string key = text::ascii_lower(steps->back());
+  const std::string visible = without_thinking(reply);
+  const std::string lower = text::ascii_lower(visible);
+  for (auto at = lower.find(key); at != npos; at = lower.find(key, at + key.size())) {
+    if (at > 0 && is_word_byte(lower[at - 1])) continue;
+    const auto value = whole_value(std::string_view(visible).substr(at + key.size()), rule);
+    if (value && !is_positive(*value, rule)) return true;
+  }
+  return false;
+}
+
+}  // namespace bailiff::rules
