@@ -1,0 +1,3 @@
+bailiff_layer(actors
+  SOURCES consumer.cpp lease.cpp manager.cpp store_client.cpp waiters.cpp worker.cpp
+  PUBLIC bailiff_adapters bailiff_persistence bailiff_rules)

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "adapters/adapter.hpp"
+#include "persistence/store.hpp"
+#include "platform/executor.hpp"
+#include "platform/random.hpp"
+
+namespace bailiff {
+
+/// Everything outside the actors. It outlives them, and they reach the world through nothing else.
+struct Environment {
+  const Clock& clock;
+  Random& random;
+  Store& store;
+  /// The thread on which the store is used.
+  Executor& store_executor;
+
+  std::vector<Route> routes;
+  /// One for each route.
+  std::vector<std::unique_ptr<Adapter>> adapters;
+  Dispatch dispatch = Dispatch::none;
+};
+
+}  // namespace bailiff

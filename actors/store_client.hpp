@@ -1,0 +1,80 @@
+#pragma once
+
+#include <list>
+
+#include "messages/actors/interfaces.hpp"
+#include "persistence/store.hpp"
+
+namespace bailiff {
+
+/// Which handoff a write is about.
+struct Lookup {
+  std::string id;
+  /// Tried if there is none by that id.
+  std::optional<std::string> question_id;
+  Parts parts = Parts::all;
+};
+
+/// A write, as a pure function of the handoff's dossier, or of null if there is none.
+/// It may be run several times. It returns nothing if it has handed the call to another actor.
+using Rule = std::function<std::optional<Expected<Decision>>(const Dossier*)>;
+
+/// An actor's line to the persistence actor. Every callback runs in that actor.
+/// If the persistence actor dies, so does this one: only the store knows what was written.
+class StoreClient {
+ public:
+  template <class Owner>
+  StoreClient(Owner* owner, const PersistenceHandle& persistence)
+      : send_read_(sender<Read, ReadDone>(owner, persistence)),
+        send_commit_(sender<Commit, CommitDone>(owner, persistence)) {}
+
+  /// `query` runs on the store's thread, so it must not touch the actor.
+  template <class Query, class Then>
+  void read(Query query, Then then) {
+    using Found = std::invoke_result_t<Query, Store&>;
+    const auto found = std::make_shared<std::optional<Found>>();
+    request_read(
+        {[found, query = std::move(query)](Store& store) { *found = query(store); }},
+        [found, then = std::move(then)](const ReadDone& done) {
+          then(done.problem ? Expected<Found>(*done.problem) : Expected<Found>(std::move(found->value())));
+        });
+  }
+
+  void commit(Transaction transaction, std::function<void(CommitStatus)> then);
+
+  /// Reads, decides, commits and only then replies. It starts again if another change came between.
+  /// A request key that has been seen gets its first answer again.
+  void amend(const Write& call, Lookup lookup, Rule rule);
+
+  /// Commits a decision and replies, unless the store refuses it: then the call is still to be answered.
+  void carry_out(const Write& call, Decision decision, HandoffKey about,
+                 std::function<void(CommitStatus)> then);
+
+  /// Drops what has not been sent, and the handle.
+  void close();
+
+ private:
+  template <class Request, class Response>
+  using Sender = std::function<void(Request, std::function<void(const Response&)>)>;
+
+  // No timeout: CAF keeps a timer even once it is answered, and the root stops us if the store dies.
+  template <class Request, class Response, class Owner>
+  static Sender<Request, Response> sender(Owner* owner, const PersistenceHandle& persistence) {
+    return [owner, persistence](Request request, std::function<void(const Response&)> then) {
+      owner->request(persistence, caf::infinite, std::move(request))
+          .then([then = std::move(then)](const Response& response) { then(response); },
+                [owner](caf::error& error) { owner->quit(error); });
+    };
+  }
+
+  void request_read(Read read, std::function<void(const ReadDone&)> then);
+  void when_free(std::function<void()> send);
+  void answered();
+
+  Sender<Read, ReadDone> send_read_;
+  Sender<Commit, CommitDone> send_commit_;
+  std::size_t outstanding_ = 0;
+  std::list<std::function<void()>> backlog_;
+};
+
+}  // namespace bailiff

@@ -1,0 +1,3 @@
+bailiff_layer(adapters
+  SOURCES adapter.cpp command.cpp
+  PUBLIC bailiff_messages)

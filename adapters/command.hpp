@@ -1,0 +1,23 @@
+#pragma once
+
+#include "adapters/adapter.hpp"
+
+namespace bailiff {
+
+/// Runs a program with the packet on its stdin, and takes its stdout as the reply.
+class CommandAdapter final : public Adapter {
+ public:
+  CommandAdapter(Route route, Processes& processes, const Variables& variables);
+
+  void call(const Packet& packet, std::stop_token stop, Done done) const override;
+
+ private:
+  [[nodiscard]] Outcome outcome_of(ProcessResult result) const;
+  [[nodiscard]] std::string without_secrets(std::string text) const;
+
+  Route route_;
+  Processes& processes_;
+  Variables variables_;
+};
+
+}  // namespace bailiff

@@ -1,0 +1,8 @@
+bailiff_layer(store
+  SOURCES sqlite.cpp sqlite_format.cpp sqlite_reads.cpp sqlite_store.cpp sqlite_writes.cpp store.cpp
+  PUBLIC bailiff_messages
+  PRIVATE SQLite::SQLite3)
+
+bailiff_layer(persistence
+  SOURCES persistence_actor.cpp
+  PUBLIC bailiff_store bailiff_interfaces)

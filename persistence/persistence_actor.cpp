@@ -1,0 +1,152 @@
+#include "persistence/persistence_actor.hpp"
+
+#include <deque>
+
+#include "messages/actors/actor.hpp"
+
+namespace bailiff {
+namespace {
+
+class PersistenceActor final : public Actor<PersistenceHandle> {
+ public:
+  PersistenceActor(caf::actor_config& config, Store* store, Executor* executor, bool reopen)
+      : Actor(config, "persistence"), store_(*store), executor_(*executor), reopen_(reopen) {}
+
+  void on_exit() override {
+    // Callers must not wait for ever, and only the store can tell them what became of their commits.
+    for (Job& job : running_) job.finish(nullptr);
+    for (auto& promise : next_.promises) promise.deliver(lost());
+    running_.clear();
+    next_ = {};
+    manager_ = nullptr;
+  }
+
+ private:
+  struct Batch {
+    std::vector<Transaction> transactions;
+    std::vector<caf::typed_response_promise<CommitDone>> promises;
+  };
+
+  /// `finish` gets null if the actor dies first.
+  struct Job {
+    std::function<void(const StoreJobDone*)> finish;
+  };
+
+  static caf::error lost() { return caf::make_error(caf::sec::request_receiver_down); }
+
+  Behavior make_behavior() override {
+    if (reopen_) reopen();
+    return {
+        [this](Commit& commit) {
+          next_.transactions.push_back(std::move(commit.transaction));
+          auto promise = next_.promises.emplace_back(make_response_promise<CommitDone>());
+          commit_next();
+          return promise;
+        },
+        [this](Read& request) {
+          auto promise = make_response_promise<ReadDone>();
+          read(std::move(request.job), [promise](const StoreJobDone* ended) mutable {
+            ended != nullptr ? promise.deliver(ReadDone{ended->problem}) : promise.deliver(lost());
+          });
+          return promise;
+        },
+        [this](Inspect& call) {
+          read(std::move(call.read), [respond = call.respond](const StoreJobDone* ended) {
+            if (ended != nullptr)
+              respond(ended->problem ? Expected<std::monostate>(*ended->problem) : std::monostate());
+          });
+        },
+        [this](const Subscribe& subscribe) { manager_ = subscribe.manager; },
+        [this](const StoreJobDone& ended) {
+          const Job job = std::move(running_.front());
+          running_.pop_front();
+          job.finish(&ended);
+        },
+    };
+  }
+
+  /// Every result comes back through this actor in order, so no read overtakes the news of an earlier commit.
+  void run(std::function<std::vector<CommitStatus>(Store&)> work,
+           std::function<void(const StoreJobDone*)> finish) {
+    running_.push_back({std::move(finish)});
+    executor_.post([self = handle(), &store = store_, work = std::move(work)] {
+      StoreJobDone ended;
+      try {
+        ended.statuses = work(store);
+      } catch (const StoreError& error) {
+        ended.problem = error.problem();
+      } catch (const std::exception& error) {
+        ended.problem = StoreError(StoreFault::unavailable, error.what()).problem();
+      }
+      tell(self, std::move(ended));
+    });
+  }
+
+  void read(std::function<void(Store&)> job, std::function<void(const StoreJobDone*)> finish) {
+    run(
+        [job = std::move(job)](Store& store) {
+          job(store);
+          return std::vector<CommitStatus>();
+        },
+        std::move(finish));
+  }
+
+  void reopen() {
+    read([](Store& store) { store.reopen(); },
+         [this](const StoreJobDone* ended) {
+           if (ended != nullptr && ended->problem) die(*ended->problem);
+         });
+  }
+
+  void commit_next() {
+    if (committing_ || next_.transactions.empty()) return;
+    committing_ = true;
+    const auto transactions =
+        std::make_shared<std::vector<Transaction>>(std::exchange(next_.transactions, {}));
+    run([transactions](Store& store) { return store.commit(*transactions); },
+        [this, transactions,
+         promises = std::exchange(next_.promises, {})](const StoreJobDone* ended) mutable {
+          if (ended == nullptr || ended->problem) {
+            for (auto& promise : promises) promise.deliver(lost());
+            if (ended != nullptr) die(*ended->problem);
+            return;
+          }
+          committing_ = false;
+          commit_next();
+          announce(*transactions, ended->statuses);
+          for (std::size_t i = 0; i < promises.size(); ++i)
+            promises[i].deliver(CommitDone{ended->statuses[i]});
+        });
+  }
+
+  void announce(std::vector<Transaction>& transactions, const std::vector<CommitStatus>& statuses) {
+    Committed news;
+    for (std::size_t i = 0; i < transactions.size(); ++i) {
+      auto& change = transactions[i].change;
+      if (change && statuses[i] == CommitStatus::committed) news.handoffs.push_back(std::move(change->after));
+    }
+    if (!news.handoffs.empty()) tell(manager_, std::move(news));
+  }
+
+  void die(const Problem& problem) {
+    log::error("{}", problem.detail);
+    quit(caf::make_error(caf::sec::runtime_error));
+  }
+
+  Store& store_;
+  Executor& executor_;
+  bool reopen_;
+  ManagerHandle manager_;
+  std::deque<Job> running_;
+  Batch next_;
+  bool committing_ = false;
+};
+
+}  // namespace
+
+PersistenceHandle spawn_persistence(caf::actor_system& system, Store& store, Executor& executor,
+                                    bool reopen) {
+  return system.spawn<PersistenceActor>(&store, &executor, reopen);
+}
+
+}  // namespace bailiff

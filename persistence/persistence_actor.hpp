@@ -1,0 +1,15 @@
+#pragma once
+
+#include "messages/actors/interfaces.hpp"
+#include "persistence/store.hpp"
+#include "platform/executor.hpp"
+
+namespace bailiff {
+
+/// Spawns the one actor that uses the store, which it does on `executor`.
+///
+/// Whatever arrives during one commit goes into the next, with no timer. A commit is answered only once it is
+/// synced. If its outcome is unknown the actor dies, and its successor starts with `reopen`.
+PersistenceHandle spawn_persistence(caf::actor_system& system, Store& store, Executor& executor, bool reopen);
+
+}  // namespace bailiff

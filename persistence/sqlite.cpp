@@ -1,0 +1,140 @@
+#include "persistence/sqlite.hpp"
+
+#include <sqlite3.h>
+
+#include "json/parse.hpp"
+#include "platform/text.hpp"
+
+namespace bailiff::sqlite {
+namespace {
+
+/// Only someone else's tool can hold a lock: the folder's own lock keeps a second bailiff out.
+constexpr int busy_timeout_ms = 2000;
+
+int primary(int code) {
+  return code & 0xFF;
+}
+
+StoreFault fault_of(int code) {
+  // Our statements are sound, so a plain error means that a table or a column has gone.
+  const bool damaged =
+      primary(code) == SQLITE_CORRUPT || primary(code) == SQLITE_NOTADB || primary(code) == SQLITE_ERROR;
+  return damaged ? StoreFault::damaged : StoreFault::unavailable;
+}
+
+[[noreturn]] void fail(sqlite3* connection) {
+  throw Error(sqlite3_extended_errcode(connection), sqlite3_errmsg(connection));
+}
+
+void check(int code, sqlite3_stmt* statement) {
+  if (code != SQLITE_OK) fail(sqlite3_db_handle(statement));
+}
+
+}  // namespace
+
+Error::Error(int code, const std::string& message)
+    : StoreError(fault_of(code), text::repaired(message)), code_(code) {}
+
+bool Error::is_conflict() const {
+  return code_ == SQLITE_CONSTRAINT_PRIMARYKEY || code_ == SQLITE_CONSTRAINT_UNIQUE;
+}
+
+bool Error::is_failed_write() const {
+  return code_ == SQLITE_FULL || code_ == SQLITE_IOERR_WRITE;
+}
+
+Rows::~Rows() {
+  sqlite3_reset(statement_);
+}
+
+void Rows::bind(std::int64_t value) {
+  check(sqlite3_bind_int64(statement_, ++bound_, value), statement_);
+}
+
+void Rows::bind(std::string_view value) {
+  check(sqlite3_bind_text64(statement_, ++bound_, value.empty() ? "" : value.data(), value.size(),
+                            SQLITE_STATIC, SQLITE_UTF8),
+        statement_);
+}
+
+void Rows::bind(std::nullopt_t /*null*/) {
+  check(sqlite3_bind_null(statement_, ++bound_), statement_);
+}
+
+bool Rows::next() {
+  column_ = 0;
+  const int code = sqlite3_step(statement_);
+  if (code != SQLITE_ROW && code != SQLITE_DONE) fail(sqlite3_db_handle(statement_));
+  return code == SQLITE_ROW;
+}
+
+std::int64_t Rows::integer() {
+  return sqlite3_column_int64(statement_, column_++);
+}
+
+std::string Rows::text() {
+  const auto* bytes = static_cast<const char*>(sqlite3_column_blob(statement_, column_));
+  const auto size = static_cast<std::size_t>(sqlite3_column_bytes(statement_, column_++));
+  return size == 0 ? std::string() : std::string(bytes, size);
+}
+
+json::Value Rows::document() {
+  auto value = json::parse(text(), json::max_wrapped_depth);
+  if (!value) throw StoreError(StoreFault::damaged, "a row holds JSON that does not parse");
+  return std::move(*value);
+}
+
+bool Rows::skip_null() {
+  const bool is_null = sqlite3_column_type(statement_, column_) == SQLITE_NULL;
+  if (is_null) ++column_;
+  return is_null;
+}
+
+Database::Database(const std::string& path, const std::string& vfs) {
+  constexpr int flags =
+      SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_EXRESCODE;
+  const int code = sqlite3_open_v2(path.c_str(), &connection_, flags, vfs.empty() ? nullptr : vfs.c_str());
+  if (code != SQLITE_OK) {
+    sqlite3_close(connection_);
+    throw Error(code, sqlite3_errstr(code));
+  }
+  sqlite3_busy_timeout(connection_, busy_timeout_ms);
+}
+
+Database::~Database() {
+  for (const auto& [sql, statement] : statements_) sqlite3_finalize(statement);
+  sqlite3_close(connection_);
+}
+
+void Database::execute(const std::string& script) {
+  if (sqlite3_exec(connection_, script.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) fail(connection_);
+}
+
+std::int64_t Database::integer(std::string_view sql) {
+  Rows rows = query(sql);
+  return rows.next() ? rows.integer() : 0;
+}
+
+std::int64_t Database::last_key() const {
+  return sqlite3_last_insert_rowid(connection_);
+}
+
+bool Database::in_transaction() const {
+  return sqlite3_get_autocommit(connection_) == 0;
+}
+
+sqlite3_stmt* Database::prepared(std::string_view sql) {
+  if (const auto found = statements_.find(sql); found != statements_.end()) return found->second;
+  sqlite3_stmt* statement = nullptr;
+  if (sqlite3_prepare_v3(connection_, sql.data(), static_cast<int>(sql.size()), SQLITE_PREPARE_PERSISTENT,
+                         &statement, nullptr) != SQLITE_OK) {
+    fail(connection_);
+  }
+  return statements_.emplace(sql, statement).first->second;
+}
+
+int Database::changes() const {
+  return sqlite3_changes(connection_);
+}
+
+}  // namespace bailiff::sqlite

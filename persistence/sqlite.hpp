@@ -1,0 +1,113 @@
+#pragma once
+
+#include <map>
+
+#include "persistence/store.hpp"
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+// A thin wrapper over SQLite's C interface. Every failure is thrown.
+namespace bailiff::sqlite {
+
+class Error : public StoreError {
+ public:
+  Error(int code, const std::string& message);
+
+  /// A unique key said no.
+  [[nodiscard]] bool is_conflict() const;
+  /// A commit that failed like this wrote no commit record, so it cannot turn up later.
+  [[nodiscard]] bool is_failed_write() const;
+
+ private:
+  int code_;
+};
+
+/// One use of a prepared statement. Text is bound without a copy, so it must outlive the last `next`.
+class Rows {
+ public:
+  explicit Rows(sqlite3_stmt* statement) : statement_(statement) {}
+  Rows(Rows&& other) noexcept : statement_(std::exchange(other.statement_, nullptr)) {}
+  Rows& operator=(Rows&&) = delete;
+  ~Rows();
+
+  void bind(std::int64_t value);
+  void bind(std::string_view value);
+  void bind(std::nullopt_t);
+  void bind(Millis value) { bind(value.count()); }
+  void bind(WallTime value) { bind(value.time_since_epoch()); }
+  template <class Enum>
+    requires std::is_enum_v<Enum>
+  void bind(Enum value) {
+    bind(name_of(value));
+  }
+  template <class T>
+  void bind(const std::optional<T>& value) {
+    value ? bind(*value) : bind(std::nullopt);
+  }
+
+  /// Moves to the next row, if there is one.
+  bool next();
+
+  // Each of these reads the next column of the row.
+  std::int64_t integer();
+  std::string text();
+  json::Value document();
+  Millis duration() { return Millis(integer()); }
+  WallTime time() { return WallTime(duration()); }
+
+  template <class Enum>
+  Enum word() {
+    const auto value = named<Enum>(text());
+    if (!value) throw StoreError(StoreFault::damaged, "a row holds an unknown state or kind");
+    return *value;
+  }
+
+  /// Passes over the next column if it is null.
+  bool skip_null();
+
+ private:
+  sqlite3_stmt* statement_;
+  int bound_ = 0;
+  int column_ = 0;
+};
+
+class Database {
+ public:
+  /// `vfs` names SQLite's way to the disk; empty for the real one.
+  Database(const std::string& path, const std::string& vfs);
+  Database(const Database&) = delete;
+  Database& operator=(const Database&) = delete;
+  ~Database();
+
+  /// Several statements, with no parameters.
+  void execute(const std::string& script);
+
+  /// `sql` is prepared once. It must not be in use already.
+  template <class... Values>
+  Rows query(std::string_view sql, const Values&... values) {
+    Rows rows(prepared(sql));
+    (rows.bind(values), ...);
+    return rows;
+  }
+
+  /// Returns how many rows it changed.
+  template <class... Values>
+  int run(std::string_view sql, const Values&... values) {
+    query(sql, values...).next();
+    return changes();
+  }
+
+  std::int64_t integer(std::string_view sql);
+  [[nodiscard]] std::int64_t last_key() const;
+  [[nodiscard]] bool in_transaction() const;
+
+ private:
+  sqlite3_stmt* prepared(std::string_view sql);
+  [[nodiscard]] int changes() const;
+
+  sqlite3* connection_ = nullptr;
+  std::map<std::string, sqlite3_stmt*, std::less<>> statements_;
+};
+
+}  // namespace bailiff::sqlite

@@ -1,0 +1,161 @@
+#include "persistence/sqlite_format.hpp"
+
+#include <array>
+
+#include <fmt/core.h>
+
+namespace bailiff::sqlite {
+namespace {
+
+/// "BLFF".
+constexpr std::int64_t application_id = 0x424C4646;
+
+// Times are milliseconds since 1970. Tables are keyed by the handoff's number, so that writes land together.
+constexpr std::string_view format_1 = R"sql(
+CREATE TABLE store (
+  id TEXT NOT NULL,
+  incarnation TEXT NOT NULL,
+  secret TEXT NOT NULL,
+  epoch INTEGER NOT NULL DEFAULT 1,  -- every commit checks it
+  journal_sequence INTEGER NOT NULL DEFAULT 0,
+  journal_hash TEXT NOT NULL DEFAULT ''
+);
+
+CREATE TABLE handoffs (
+  key INTEGER PRIMARY KEY,
+  id TEXT NOT NULL,
+  job_id TEXT NOT NULL,
+  resource_id TEXT NOT NULL,
+  gate TEXT NOT NULL,
+  fingerprint TEXT NOT NULL,
+  semantic INTEGER NOT NULL,
+  independent INTEGER NOT NULL,
+  trace TEXT NOT NULL,
+  created_at INTEGER NOT NULL,
+  revision INTEGER NOT NULL,
+  worker_class TEXT NOT NULL,
+  policy TEXT NOT NULL,
+  state TEXT NOT NULL,
+  queued_at INTEGER NOT NULL,
+  rest_ms INTEGER NOT NULL,
+  forgiven_attempts INTEGER NOT NULL,
+  journal_head TEXT NOT NULL
+);
+CREATE INDEX handoffs_by_state ON handoffs (state);
+CREATE INDEX handoffs_by_fingerprint ON handoffs (fingerprint);
+
+-- A handoff's id, and the id derived from a semantic job's question: one key makes both unique.
+CREATE TABLE names (
+  name TEXT PRIMARY KEY,
+  handoff INTEGER NOT NULL
+) WITHOUT ROWID;
+
+CREATE TABLE askers (
+  handoff INTEGER NOT NULL,
+  number INTEGER NOT NULL,
+  session_id TEXT NOT NULL,
+  caller TEXT NOT NULL,
+  PRIMARY KEY (handoff, number)
+) WITHOUT ROWID;
+
+CREATE TABLE attempts (
+  handoff INTEGER NOT NULL,
+  number INTEGER NOT NULL,
+  id TEXT NOT NULL,
+  owner TEXT NOT NULL,
+  status TEXT NOT NULL,
+  code TEXT NOT NULL,
+  provenance TEXT NOT NULL,
+  lease_ms INTEGER NOT NULL,
+  claimed_at INTEGER NOT NULL,
+  expires_at INTEGER NOT NULL,
+  ended_at INTEGER,
+  answer TEXT,  -- its hash, size and polarity
+  PRIMARY KEY (handoff, number)
+) WITHOUT ROWID;
+
+CREATE TABLE results (
+  handoff INTEGER PRIMARY KEY,
+  attempt INTEGER NOT NULL,
+  hash TEXT NOT NULL,
+  verdict TEXT NOT NULL,
+  polarity TEXT NOT NULL,
+  seal TEXT NOT NULL
+);
+
+CREATE TABLE receipts (
+  handoff INTEGER NOT NULL,
+  consumer TEXT NOT NULL,
+  number INTEGER NOT NULL,
+  id TEXT NOT NULL,
+  result_hash TEXT NOT NULL,
+  effect TEXT NOT NULL,
+  recorded_at INTEGER NOT NULL,
+  PRIMARY KEY (handoff, consumer)
+) WITHOUT ROWID;
+
+-- Users' text, so that it can be erased while ids, hashes and receipts stay.
+CREATE TABLE texts (
+  handoff INTEGER NOT NULL,
+  part TEXT NOT NULL,  -- question, enclosures, withheld, output, or "attempt N" for its detail
+  body TEXT NOT NULL,
+  PRIMARY KEY (handoff, part)
+);
+
+CREATE TABLE memos (
+  request_key TEXT NOT NULL UNIQUE,
+  request_hash TEXT NOT NULL,
+  handoff INTEGER NOT NULL,  -- whose text the reply may quote
+  status INTEGER NOT NULL,
+  reply TEXT NOT NULL
+);
+
+CREATE TABLE journal (
+  sequence INTEGER PRIMARY KEY,
+  handoff INTEGER,
+  at INTEGER NOT NULL,
+  caller TEXT NOT NULL,
+  action TEXT NOT NULL,
+  subject TEXT NOT NULL,
+  facts TEXT NOT NULL,
+  trace TEXT NOT NULL,
+  hash TEXT NOT NULL,
+  chain_hash TEXT NOT NULL
+);
+CREATE INDEX journal_by_handoff ON journal (handoff);
+)sql";
+
+}  // namespace
+
+std::span<const std::string_view> migrations() {
+  static constexpr std::array all{format_1};
+  return all;
+}
+
+void migrate(Database& database, std::span<const std::string_view> formats, const StoreIdentity& if_new) {
+  const std::int64_t format = database.integer("PRAGMA user_version");
+  const bool is_empty = database.integer("SELECT count(*) FROM sqlite_schema") == 0;
+  if (!is_empty && (database.integer("PRAGMA application_id") != application_id || format < 1)) {
+    throw StoreError(StoreFault::damaged, "the database is not one of bailiff's");
+  }
+  if (format > std::ssize(formats)) {
+    throw StoreError(StoreFault::newer_format,
+                     fmt::format("it has format {}, and this bailiff reads up to format {}. It was left "
+                                 "untouched; open it with a newer bailiff",
+                                 format, formats.size()));
+  }
+
+  database.execute(
+      "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY; PRAGMA "
+      "journal_size_limit = 67108864");
+  if (format == std::ssize(formats)) return;
+  database.execute("BEGIN IMMEDIATE");
+  for (const std::string_view script : formats.subspan(format)) database.execute(std::string(script));
+  if (is_empty)
+    database.run("INSERT INTO store (id, incarnation, secret) VALUES (?, ?, ?)", if_new.id,
+                 if_new.incarnation, if_new.secret);
+  database.execute(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}; COMMIT", application_id,
+                               formats.size()));
+}
+
+}  // namespace bailiff::sqlite

@@ -1,0 +1,195 @@
+#include <fmt/core.h>
+
+#include "messages/codecs.hpp"
+#include "persistence/sqlite_store.hpp"
+#include "persistence/sqlite_writes.hpp"
+#include "platform/text.hpp"
+
+// The columns of a row are read in the order of a braced list, which C++ evaluates from left to right.
+namespace bailiff {
+namespace {
+
+using sqlite::Rows;
+
+constexpr std::int64_t max_relatives = 100;
+
+template <class Reader>
+auto collect(Rows rows, const Reader& read) {
+  std::vector<decltype(read(rows))> all;
+  while (rows.next()) all.push_back(read(rows));
+  return all;
+}
+
+Handoff read_handoff(Rows& row) {
+  return {.key = row.integer(),
+          .revision = row.integer(),
+          .id = row.text(),
+          .job_id = row.text(),
+          .resource_id = row.text(),
+          .gate = row.text(),
+          .fingerprint = row.text(),
+          .semantic = row.integer() != 0,
+          .independent = row.integer() != 0,
+          .trace = json::members(row.document()),
+          .created_at = row.time(),
+          .worker_class = row.text(),
+          .policy = policy_from(row.document()),
+          .state = row.word<State>(),
+          .queued_at = row.time(),
+          .rest = row.duration(),
+          .forgiven_attempts = row.integer(),
+          .journal_head = row.text()};
+}
+
+Attempt read_attempt(Rows& row) {
+  return {.id = row.text(),
+          .number = row.integer(),
+          .owner = row.text(),
+          .status = row.word<AttemptStatus>(),
+          .code = row.text(),
+          .detail = std::string(json::string_of(read_part(row.text()))),
+          .provenance = provenance_from(row.document()),
+          .lease = row.duration(),
+          .claimed_at = row.time(),
+          .expires_at = row.time(),
+          .ended_at = row.skip_null() ? std::nullopt : std::optional(row.time()),
+          .answer = row.skip_null() ? std::nullopt : std::optional(answer_note_from(row.document()))};
+}
+
+JournalEntry read_entry(Rows& row) {
+  return {row.integer(),
+          row.time(),
+          row.text(),
+          row.text(),
+          row.text(),
+          json::members(read_part(row.text())),
+          json::members(read_part(row.text())),
+          row.text(),
+          row.text()};
+}
+
+/// The rules take these for granted, so a handoff that breaks them must not reach them.
+bool holds_together(const Handoff& handoff) {
+  for (std::size_t i = 0; i < handoff.attempts.size(); ++i) {
+    if (handoff.attempts[i].number != static_cast<std::int64_t>(i) + 1) return false;
+  }
+  const bool answered = handoff.state == State::validated || handoff.state == State::consumed;
+  if (handoff.result &&
+      (handoff.result->attempt_number < 1 || handoff.result->attempt_number != std::ssize(handoff.attempts)))
+    return false;
+  return !handoff.askers.empty() && answered == handoff.result.has_value() &&
+         (handoff.state == State::consumed) == !handoff.receipts.empty() &&
+         (handoff.state == State::leased) == (handoff.active_attempt() != nullptr) && handoff.rest >= 0ms;
+}
+
+}  // namespace
+
+std::optional<HandoffKey> SqliteStore::find(std::string_view name) {
+  Rows row = database().query("SELECT handoff FROM names WHERE name = ?", name);
+  return row.next() ? std::optional(row.integer()) : std::nullopt;
+}
+
+Handoff SqliteStore::handoff(HandoffKey key) {
+  sqlite::Database& db = database();
+  Rows main = db.query(
+      "SELECT key, revision, id, job_id, resource_id, gate, fingerprint, semantic, independent, trace, "
+      "created_at, "
+      "worker_class, policy, state, queued_at, rest_ms, forgiven_attempts, journal_head FROM handoffs WHERE "
+      "key = ?",
+      key);
+  if (!main.next()) throw StoreError(StoreFault::damaged, fmt::format("handoff number {} is missing", key));
+  Handoff loaded = read_handoff(main);
+  loaded.askers =
+      collect(db.query("SELECT session_id, caller FROM askers WHERE handoff = ? ORDER BY number", key),
+              [](Rows& row) { return Asker{row.text(), row.text()}; });
+  loaded.attempts =
+      collect(db.query("SELECT id, number, owner, status, code, "
+                       "(SELECT body FROM texts WHERE handoff = ?1 AND part = 'attempt ' || number), "
+                       "provenance, lease_ms, claimed_at, expires_at, ended_at, answer "
+                       "FROM attempts WHERE handoff = ?1 ORDER BY number",
+                       key),
+              read_attempt);
+  if (Rows row =
+          db.query("SELECT attempt, hash, verdict, polarity, seal FROM results WHERE handoff = ?", key);
+      row.next()) {
+    loaded.result =
+        Result{row.integer(), row.text(), read_part(row.text()), row.word<Polarity>(), row.text()};
+  }
+  loaded.receipts = collect(
+      db.query("SELECT id, consumer, result_hash, effect, recorded_at FROM receipts WHERE handoff = ? ORDER "
+               "BY number",
+               key),
+      [](Rows& row) { return Receipt{row.text(), row.text(), row.text(), row.word<Effect>(), row.time()}; });
+  if (!holds_together(loaded)) {
+    throw StoreError(StoreFault::damaged, fmt::format("the rows of handoff '{}' contradict each other",
+                                                      text::repaired(loaded.id)));
+  }
+  return loaded;
+}
+
+Texts SqliteStore::texts(HandoffKey key, Parts parts) {
+  Texts loaded;
+  Rows row = database().query("SELECT part, body FROM texts WHERE handoff = ? AND part != ?", key,
+                              parts == Parts::all ? std::string_view() : std::string_view("question"));
+  while (row.next()) {
+    const std::string name = row.text();
+    for (const auto& [part, member] : sqlite::text_parts) {
+      if (part == name) loaded.*member = row.text();
+    }
+  }
+  return loaded;
+}
+
+std::vector<Relative> SqliteStore::related(const Handoff& handoff) {
+  return collect(
+      database().query(
+          "SELECT id, gate, state FROM handoffs WHERE fingerprint = ? AND key != ? ORDER BY key LIMIT ?",
+          handoff.fingerprint, handoff.key, max_relatives),
+      [](Rows& row) { return Relative{row.text(), row.text(), row.word<State>()}; });
+}
+
+std::vector<HandoffKey> SqliteStore::list(const HandoffFilter& filter) {
+  // The state's condition is left out when there is none, so that SQLite can use its index when there is.
+  const std::string sql = fmt::format(
+      "SELECT key FROM handoffs WHERE key > ?1 AND {} AND (?3 IS NULL OR gate = ?3) AND (?4 IS NULL OR "
+      "resource_id = ?4) "
+      "AND (?5 IS NULL OR EXISTS (SELECT 1 FROM askers WHERE handoff = key AND session_id = ?5)) ORDER BY "
+      "key LIMIT ?6",
+      filter.state ? "state = ?2" : "?2 IS NULL");
+  return collect(database().query(sql, filter.after, filter.state, filter.gate, filter.resource_id,
+                                  filter.source_session_id, filter.limit),
+                 [](Rows& row) { return row.integer(); });
+}
+
+std::optional<Memo> SqliteStore::memo(const Hash& key) {
+  Rows row = database().query("SELECT request_hash, status, reply FROM memos WHERE request_key = ?", key);
+  if (!row.next()) return std::nullopt;
+  return Memo{{key, row.text()}, static_cast<int>(row.integer()), json::members(row.document())};
+}
+
+std::vector<JournalEntry> SqliteStore::journal_of(HandoffKey key) {
+  return collect(
+      database().query(
+          "SELECT sequence, at, caller, action, subject, facts, trace, hash, chain_hash FROM journal "
+          "WHERE handoff = ? ORDER BY sequence",
+          key),
+      read_entry);
+}
+
+std::vector<JournalRow> SqliteStore::journal(std::int64_t after, std::int64_t limit) {
+  return collect(
+      database().query("SELECT sequence, at, caller, action, subject, facts, trace, hash, chain_hash, "
+                       "EXISTS (SELECT 1 FROM handoffs WHERE key = handoff) FROM journal WHERE sequence > ? "
+                       "ORDER BY sequence LIMIT ?",
+                       after, limit),
+      [](Rows& row) { return JournalRow{read_entry(row), row.integer() != 0}; });
+}
+
+std::vector<std::string> SqliteStore::structural_faults() {
+  auto faults = collect(database().query("PRAGMA integrity_check(20)"),
+                        [](Rows& row) { return text::repaired(row.text()); });
+  std::erase(faults, "ok");
+  return faults;
+}
+
+}  // namespace bailiff

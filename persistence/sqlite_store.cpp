@@ -1,0 +1,79 @@
+#include "persistence/sqlite_store.hpp"
+
+#include <algorithm>
+
+#include "persistence/sqlite_format.hpp"
+#include "persistence/sqlite_writes.hpp"
+#include "platform/log.hpp"
+
+namespace bailiff {
+
+SqliteStore::SqliteStore(std::string path, Random& random, std::string vfs)
+    : path_(std::move(path)),
+      vfs_(std::move(vfs)),
+      identity_(open({random.hex(32), random.hex(8), random.hex(64)})) {}
+
+StoreIdentity SqliteStore::open(const StoreIdentity& if_new) {
+  database_.reset();
+  auto opened = std::make_unique<sqlite::Database>(path_, vfs_);
+  sqlite::migrate(*opened, sqlite::migrations(), if_new);
+  StoreIdentity found;
+  {
+    auto row =
+        opened->query("SELECT id, incarnation, secret, epoch, journal_sequence, journal_hash FROM store");
+    if (!row.next()) throw StoreError(StoreFault::damaged, "it has lost its identity");
+    found = {row.text(), row.text(), row.text()};
+    epoch_ = row.integer();
+    head_ = {row.integer(), row.text()};
+  }
+  database_ = std::move(opened);
+  return found;
+}
+
+void SqliteStore::reopen() {
+  // Or a file that has gone would be replaced by an empty store, which asks everything again.
+  if (open({}).id == identity_.id) return;
+  database_.reset();
+  throw StoreError(StoreFault::unavailable, "its file was removed or replaced while it was in use");
+}
+
+sqlite::Database& SqliteStore::database() {
+  if (!database_) throw StoreError(StoreFault::unavailable, "it could not be opened again");
+  return *database_;
+}
+
+std::vector<CommitStatus> SqliteStore::commit(std::span<Transaction> batch) {
+  sqlite::Database& db = database();
+  std::vector<CommitStatus> statuses;
+  JournalHead head = head_;
+  bool committing = false;
+  try {
+    db.run("BEGIN IMMEDIATE");
+    for (Transaction& transaction : batch) {
+      statuses.push_back(sqlite::apply(db, transaction, head) ? CommitStatus::committed
+                                                              : CommitStatus::refused);
+    }
+    if (std::ranges::count(statuses, CommitStatus::committed) == 0) {
+      db.run("ROLLBACK");
+      return statuses;
+    }
+    if (db.run("UPDATE store SET journal_sequence = ?, journal_hash = ? WHERE epoch = ? AND journal_sequence "
+               "= ?",
+               head.sequence, head.chain_hash, epoch_, head_.sequence) != 1) {
+      db.run("ROLLBACK");
+      throw StoreError(StoreFault::unavailable, "another writer has taken it over");
+    }
+    committing = true;
+    db.run("COMMIT");
+  } catch (const sqlite::Error& error) {
+    if (committing && !error.is_failed_write()) throw;
+    if (db.in_transaction()) db.run("ROLLBACK");
+    log::warn("a commit failed, and wrote nothing: {}", error.what());
+    statuses.assign(batch.size(), CommitStatus::unavailable);
+    return statuses;
+  }
+  head_ = std::move(head);
+  return statuses;
+}
+
+}  // namespace bailiff

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "persistence/sqlite.hpp"
+#include "platform/random.hpp"
+
+namespace bailiff {
+
+/// The store in one SQLite file. The caller makes sure that no other process writes to it.
+///
+/// It uses one connection for everything: SQLite before 3.51.3 can lose a commit if one connection writes
+/// while another checkpoints.
+class SqliteStore final : public Store {
+ public:
+  /// Creates the file, or migrates it, as needed. `vfs` is the seam for a simulated disk.
+  SqliteStore(std::string path, Random& random, std::string vfs = {});
+
+  [[nodiscard]] const StoreIdentity& identity() const override { return identity_; }
+  std::vector<CommitStatus> commit(std::span<Transaction> batch) override;
+  void reopen() override;
+
+  std::optional<HandoffKey> find(std::string_view name) override;
+  Handoff handoff(HandoffKey key) override;
+  Texts texts(HandoffKey key, Parts parts) override;
+  std::vector<Relative> related(const Handoff& handoff) override;
+  std::vector<HandoffKey> list(const HandoffFilter& filter) override;
+  std::optional<Memo> memo(const Hash& key) override;
+
+  std::vector<JournalEntry> journal_of(HandoffKey key) override;
+  std::vector<JournalRow> journal(std::int64_t after, std::int64_t limit) override;
+  JournalHead journal_head() override { return head_; }
+  std::vector<std::string> structural_faults() override;
+
+ private:
+  StoreIdentity open(const StoreIdentity& if_new);
+  sqlite::Database& database();
+
+  std::string path_;
+  std::string vfs_;
+  std::unique_ptr<sqlite::Database> database_;
+  std::int64_t epoch_ = 0;
+  JournalHead head_;
+  StoreIdentity identity_;
+};
+
+}  // namespace bailiff

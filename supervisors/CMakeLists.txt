@@ -1,0 +1,3 @@
+bailiff_layer(supervisors
+  SOURCES expiry.cpp reclaim.cpp root.cpp
+  PUBLIC bailiff_actors)

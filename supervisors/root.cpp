@@ -1,0 +1,119 @@
+#include <map>
+
+#include "actors/actors.hpp"
+#include "messages/actors/actor.hpp"
+#include "persistence/persistence_actor.hpp"
+#include "supervisors/supervisors.hpp"
+
+namespace bailiff {
+namespace {
+
+constexpr Millis first_pause = 50ms;
+constexpr Millis longest_pause = 2s;
+/// Long enough for a child to get TERM and then KILL.
+constexpr Millis time_to_stop = 5s;
+
+class RootSupervisor final : public Actor<RootHandle> {
+ public:
+  RootSupervisor(caf::actor_config& config, const Environment* environment)
+      : Actor(config, "root"), environment_(*environment) {}
+
+  void on_exit() override { tear_down(); }
+
+ private:
+  Behavior make_behavior() override {
+    set_down_handler([this](caf::down_msg& down) { child_ended(down.source.id()); });
+    build();
+    return {
+        [this](Incoming& incoming) { admit(std::move(incoming.call)); },
+        [this](const Ready&) {
+          if (!manager_) return;
+          ready_ = true;
+          pause_ = first_pause;
+          for (Call& call : std::exchange(held_, {})) admit(std::move(call));
+        },
+        [this](const Rebuild&) { build(); },
+        [this](const Stop&) { stop(); },
+        [this](const StopNow&) { tear_down(); },
+    };
+  }
+
+  void build() {
+    auto& actors = system();
+    // The store's thread takes jobs in order, so a commit still in flight ends before the store is reopened.
+    persistence_ = adopt(spawn_persistence(actors, environment_.store, environment_.store_executor,
+                                           std::exchange(built_before_, true)));
+    const Staff staff{&environment_, persistence_, adopt(spawn_expiry(actors, environment_.clock)),
+                      adopt(spawn_reclaim(actors))};
+    consumer_ = adopt(spawn_consumer(actors, staff));
+    manager_ = adopt(spawn_manager(actors, staff, handle()));
+  }
+
+  template <class Handle>
+  Handle adopt(Handle child) {
+    monitor(child);
+    children_.emplace(child.id(), caf::actor_cast<caf::actor>(child));
+    return child;
+  }
+
+  // A call that is dropped answers for itself that the store is unavailable.
+  void admit(Call call) {
+    if (stopping_) return;
+    if (!ready_) return held_.push_back(std::move(call));
+    std::visit([this](auto& some) { forward(std::move(some)); }, call);
+  }
+
+  void forward(Consume call) { tell(consumer_, std::move(call)); }
+  void forward(Inspect call) { tell(persistence_, std::move(call)); }
+  template <class ForManager>
+  void forward(ForManager call) {
+    tell(manager_, std::move(call));
+  }
+
+  // When we are stopping, the first to end is the reclaim supervisor, once it has nothing left to watch.
+  void child_ended(caf::actor_id id) {
+    if (manager_ && !stopping_) log::warn("an actor has died, so the runtime starts again from the store");
+    children_.erase(id);
+    tear_down();
+    if (!children_.empty()) return;
+    if (stopping_) return quit();
+    tell_later(handle(), pause_, Rebuild{});
+    pause_ = std::min(2 * pause_, longest_pause);
+  }
+
+  void tear_down() {
+    for (const auto& [id, child] : children_) kill(child);
+    ready_ = false;
+    held_.clear();
+    persistence_ = nullptr;
+    consumer_ = nullptr;
+    manager_ = nullptr;
+  }
+
+  void stop() {
+    stopping_ = true;
+    held_.clear();
+    if (children_.empty()) return quit();
+    tell(manager_, Stop{});
+    tell_later(handle(), time_to_stop, StopNow{});
+  }
+
+  const Environment& environment_;
+  std::map<caf::actor_id, caf::actor> children_;
+  PersistenceHandle persistence_;
+  ConsumerHandle consumer_;
+  ManagerHandle manager_;
+  std::vector<Call> held_;
+  Millis pause_ = first_pause;
+  bool built_before_ = false;
+  bool ready_ = false;
+  bool stopping_ = false;
+};
+
+}  // namespace
+
+RootHandle spawn_root(caf::actor_system& system, const Environment& environment) {
+  return system.spawn<RootSupervisor>(&environment);
+}
+
+}  // namespace bailiff
