@@ -1,0 +1,127 @@
+#include <fmt/core.h>
+
+#include "api/handlers.hpp"
+#include "persistence/store.hpp"
+#include "platform/text.hpp"
+#include "rules/audit.hpp"
+#include "rules/intake.hpp"
+
+namespace bailiff::api {
+namespace {
+
+constexpr std::int64_t handoffs_per_step = 16;
+constexpr std::int64_t entries_per_step = 500;
+constexpr std::size_t max_listed_faults = 1000;
+
+/// An audit in short steps, between which commits go on. Each step sees a consistent store.
+class Audit {
+ public:
+  void step(Store& store) {
+    const Stage stage = stage_;
+    try {
+      if (stage == Stage::structure) check_structure(store);
+      if (stage == Stage::handoffs) check_handoffs(store);
+      if (stage == Stage::journal) check_journal(store);
+    } catch (const StoreError& error) {
+      note_damage(error, nullptr);
+      stage_ = static_cast<Stage>(static_cast<int>(stage) + 1);
+    }
+  }
+
+  [[nodiscard]] bool is_over() const { return stage_ == Stage::over; }
+
+  [[nodiscard]] json::Object report() const {
+    return {{"ok", fault_count_ == 0}, {"handoffs", handoffs_},       {"results", results_},
+            {"receipts", receipts_},   {"journal_entries", entries_}, {"fault_count", fault_count_},
+            {"faults", faults_}};
+  }
+
+ private:
+  enum class Stage { structure, handoffs, journal, over };
+
+  void check_structure(Store& store) {
+    for (const auto& fault : store.structural_faults())
+      note("the database file is damaged: " + fault, nullptr);
+    stage_ = Stage::handoffs;
+  }
+
+  void check_handoffs(Store& store) {
+    const auto keys = store.list({.after = last_key_, .limit = handoffs_per_step});
+    if (keys.empty()) stage_ = Stage::journal;
+    for (const HandoffKey key : keys) {
+      last_key_ = key;
+      ++handoffs_;
+      const auto entries = store.journal_of(key);
+      try {
+        check_handoff(store, store.dossier(key, Parts::all), entries);
+      } catch (const StoreError& error) {
+        note_damage(error, entries.empty() ? nullptr : &entries.front().subject);
+      }
+    }
+  }
+
+  void check_handoff(Store& store, const Dossier& dossier, const std::vector<JournalEntry>& entries) {
+    const Handoff& handoff = dossier.handoff;
+    results_ += handoff.result ? 1 : 0;
+    receipts_ += std::ssize(handoff.receipts);
+    for (const auto& fault : rules::audit_handoff(dossier, entries, store.identity()))
+      note(fault, &handoff.id);
+    if (store.find(handoff.id) != handoff.key ||
+        (handoff.semantic && store.find(rules::derived_id(handoff)) != handoff.key)) {
+      note("it cannot be found by its id or its question, so it could be asked again", &handoff.id);
+    }
+  }
+
+  void check_journal(Store& store) {
+    std::vector<JournalEntry> entries;
+    for (JournalRow& row : store.journal(head_.sequence, entries_per_step)) {
+      if (!row.subject_exists)
+        note(fmt::format("it is gone, though journal entry {} is about it", row.entry.sequence),
+             &row.entry.subject);
+      entries.push_back(std::move(row.entry));
+    }
+    entries_ += std::ssize(entries);
+    for (const auto& fault : rules::audit_chain(head_, entries)) note(fault, nullptr);
+    if (std::ssize(entries) == entries_per_step) return;
+    if (head_ != store.journal_head())
+      note("the journal does not end with the entry that was last committed", nullptr);
+    stage_ = Stage::over;
+  }
+
+  void note_damage(const StoreError& error, const std::string* handoff_id) {
+    if (error.fault() != StoreFault::damaged) throw StoreError(error);
+    note(error.what(), handoff_id);
+  }
+
+  void note(std::string_view fault, const std::string* handoff_id) {
+    if (++fault_count_ > max_listed_faults) return;
+    const json::Value id = handoff_id != nullptr ? json::Value(text::repaired(*handoff_id)) : json::Value();
+    faults_.emplace_back(json::Object{{"handoff_id", id}, {"detail", fault}});
+  }
+
+  Stage stage_ = Stage::structure;
+  HandoffKey last_key_ = 0;
+  JournalHead head_;
+  std::int64_t handoffs_ = 0;
+  std::int64_t results_ = 0;
+  std::int64_t receipts_ = 0;
+  std::int64_t entries_ = 0;
+  std::size_t fault_count_ = 0;
+  json::Array faults_;
+};
+
+void carry_on(const Exchange& exchange, const std::shared_ptr<Audit>& audit) {
+  if (audit->is_over()) return exchange.respond({200, audit->report()});
+  auto then =
+      exchange.continuing<std::monostate>([exchange, audit](std::monostate) { carry_on(exchange, audit); });
+  if (then.is_abandoned()) return;
+  exchange.plane.send(Inspect{[audit](Store& store) { audit->step(store); }, std::move(then)});
+}
+
+}  // namespace
+
+void check(Exchange& exchange) {
+  carry_on(exchange, std::make_shared<Audit>());
+}
+
+}  // namespace bailiff::api

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "cli/commands.hpp"
+#include "json/value.hpp"
+#include "messages/caller.hpp"
+#include "platform/crypto.hpp"
+
+namespace bailiff::cli {
+
+/// One handoff from the command line's files, checked as the runtime will check it.
+struct Input {
+  json::Value handoff;
+  /// Where it came from, for messages: "gate.yaml:1".
+  std::string origin;
+  std::string resource_id;
+  Hash fingerprint;
+  std::int64_t priority = 0;
+};
+
+/// Reads FILE, and with TEXT files makes one handoff of each template for each. The first mistake in any of
+/// them is thrown as Failure, before anything can have been submitted.
+/// If there is a `caller`, it must have the grants that the handoffs need.
+[[nodiscard]] std::vector<Input> read_inputs(const Options& options, const InputOptions& input,
+                                             const std::optional<Caller>& caller);
+
+}  // namespace bailiff::cli

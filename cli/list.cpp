@@ -1,0 +1,55 @@
+#include "cli/list.hpp"
+
+#include "cli/outcome.hpp"
+#include "cli/session.hpp"
+#include "json/write.hpp"
+
+namespace bailiff::cli {
+
+void for_each_handoff(Client& client, json::Object filter,
+                      const std::function<bool(const json::Value&)>& take) {
+  do {
+    const json::Value page = body_of(client.call("list_handoffs", filter));
+    for (const json::Value& view : json::elements(json::member(page, "handoffs"))) {
+      if (!take(view)) return;
+    }
+    filter["cursor"] = json::member(page, "next_cursor");
+  } while (!filter["cursor"].is_null());
+}
+
+Exit list(const Options& options, const ListOptions& which) {
+  json::Object filter;
+  for (const auto& [name, value] :
+       {std::pair("state", which.state), std::pair("source_session_id", which.session),
+        std::pair("task_or_gate", which.gate), std::pair("resource_id", which.resource)}) {
+    if (value) filter[name] = as_text(*value);
+  }
+  // Nothing is printed until the folder has been left, or a pager could keep a `run` waiting for it.
+  std::vector<std::string> lines;
+  Table table({"HANDOFF", "STATE", "VERDICT", "GATE", "RESOURCE"});
+  std::size_t count = 0;
+  const auto take = [&](const json::Value& view) {
+    if (options.json) {
+      lines.push_back(json::write(view));
+    } else {
+      table.add({json::string_at(view, "handoff_id"), json::string_at(view, "state"),
+                 json::member(view, "result").is_null() ? Table::Cell("-") : outcome_cell(view),
+                 json::string_at(view, "task_or_gate"), json::string_at(view, "resource_id")});
+    }
+    return ++count != which.limit;
+  };
+  if (Tenancy tenancy = find_tenancy(options); DataFolder::has_store(tenancy.folder)) {
+    with_client(std::move(tenancy), {}, [&](Client& client) { for_each_handoff(client, filter, take); });
+  }
+
+  for (const auto& line : lines) print_json(line);
+  if (options.json) return Exit::ok;
+  if (count == 0) {
+    notify(filter.empty() ? "There are no handoffs yet." : "No handoff matches.");
+  } else {
+    table.print();
+  }
+  return Exit::ok;
+}
+
+}  // namespace bailiff::cli

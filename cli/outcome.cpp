@@ -1,0 +1,49 @@
+#include "cli/outcome.hpp"
+
+#include <algorithm>
+
+#include "json/write.hpp"
+#include "platform/text.hpp"
+
+namespace bailiff::cli {
+
+Standing standing_of(const json::Value& view) {
+  const json::Value& result = json::member(view, "result");
+  if (result.is_null()) {
+    const std::string state = json::string_at(view, "state");
+    if (state == "cancelled") return Standing::cancelled;
+    return state == "failed" ? Standing::failed : Standing::waiting;
+  }
+  const std::string polarity = json::string_at(result, "polarity");
+  if (polarity == "negative") return Standing::rejected;
+  if (polarity == "positive") {
+    return std::ranges::count(json::strings_of(json::member(view, "flags")), "discarded_negative") > 0
+               ? Standing::flagged
+               : Standing::passed;
+  }
+  const bool owes_verdict = json::member(view, "semantic") == true &&
+                            !json::elements(json::member(json::member(view, "policy"), "positive")).empty();
+  return owes_verdict ? Standing::lacks_verdict : Standing::done;
+}
+
+Table::Cell outcome_cell(const json::Value& view) {
+  const std::string verdict = text::head(plain(json::member(json::member(view, "result"), "verdict")), 24);
+  switch (standing_of(view)) {
+    case Standing::passed: return {verdict, Tone::good};
+    case Standing::done: return {"done", Tone::good};
+    case Standing::rejected: return {verdict, Tone::bad};
+    case Standing::flagged: return {verdict + " (flagged)", Tone::warning};
+    case Standing::lacks_verdict: return {"no verdict", Tone::warning};
+    case Standing::waiting:
+      return {json::string_at(view, "state") == "leased" ? "running" : "waiting", Tone::warning};
+    case Standing::failed:
+    case Standing::cancelled: break;
+  }
+  return {json::string_at(view, "state"), Tone::warning};
+}
+
+std::string plain(const json::Value& value) {
+  return value.is_string() ? std::string(json::string_of(value)) : json::write(value);
+}
+
+}  // namespace bailiff::cli

@@ -1,0 +1,157 @@
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "cli/outcome.hpp"
+#include "cli/run_report.hpp"
+#include "cli/session.hpp"
+#include "cli/submit.hpp"
+#include "json/write.hpp"
+
+namespace bailiff::cli {
+namespace {
+
+constexpr Millis longest_poll = 60s;
+/// How many whole views, with their questions, are in memory at once.
+constexpr std::size_t views_at_once = 32;
+
+class Run {
+ public:
+  explicit Run(RunOptions how) : how_(std::move(how)) {}
+
+  void carry_out(Client& client, std::vector<Input> inputs) {
+    client_ = &client;
+    entries_.resize(inputs.size());
+    bar_.emplace();
+    const auto replies = submit_all(client, inputs);
+    std::vector<RunEntry*> by_priority;
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      const std::string state = json::string_at(replies[i].body, "state");
+      entries_[i] = {json::string_at(replies[i].body, "handoff_id"), inputs[i].fingerprint,
+                     inputs[i].priority, state == "validated" || state == "consumed"};
+      by_priority.push_back(&entries_[i]);
+      if (state == "failed" && how_.retry_failed) revive(entries_[i]);
+    }
+    client.finish();
+
+    // The holder starts an attempt only for a handoff that is waited on, and starts the first ones at once.
+    std::ranges::stable_sort(by_priority, std::greater(), &RunEntry::priority);
+    for (RunEntry* entry : by_priority) await(*entry, true);
+    client.finish();
+    bar_.reset();
+  }
+
+  /// Reads each handoff once more, as a receipt or a late reply has changed it since its result came.
+  void conclude(bool as_json) {
+    for (std::size_t first = 0; first < entries_.size(); first += views_at_once) {
+      const auto group = std::span(entries_).subspan(first, std::min(views_at_once, entries_.size() - first));
+      for (RunEntry& entry : group) {
+        client_->send("get_handoff", {{"handoff_id", entry.id}, {"brief", !as_json}},
+                      [&entry](api::Response response) { entry.view = body_of(std::move(response)); });
+      }
+      client_->finish();
+      for (RunEntry& entry : group) {
+        json::Object& view = entry.view.as_object();
+        // This output goes to a consumer.
+        view.stable_erase("private");
+        view.stable_erase("forbidden_text");
+        view["consume"] = entry.consume;
+        if (as_json) print_json(json::write(view));
+        if (as_json && !entry.refusal.empty()) complain(entry.refusal);
+        view.erase("question");
+      }
+    }
+  }
+
+  void draw_progress() {
+    if (bar_)
+      bar_->draw(settled_, entries_.size(), fmt::format("{} passed, {} rejected", passed_, rejected_));
+  }
+
+  [[nodiscard]] const std::vector<RunEntry>& entries() const { return entries_; }
+
+ private:
+  void revive(const RunEntry& entry) {
+    client_->send("retry", {{"handoff_id", entry.id}, {"request_key", client_->new_request_key()}},
+                  [](api::Response response) {
+                    // Someone else has got it going.
+                    if (json::string_at(response.body, "code") != name_of(Code::wrong_state))
+                      (void)body_of(std::move(response));
+                  });
+  }
+
+  void await(RunEntry& entry, bool unless_unavailable) {
+    const json::Value request{{"handoff_id", entry.id},
+                              {"wait_ms", longest_poll.count()},
+                              {"brief", true},
+                              {"unless_unavailable", unless_unavailable}};
+    client_->send("get_handoff", request, [this, &entry](api::Response response) {
+      const json::Value view = body_of(std::move(response));
+      if (standing_of(view) != Standing::waiting) return settle(entry, view);
+      const json::Value& waiting = json::member(view, "waiting");
+      if (json::string_at(waiting, "cause") != name_of(WaitCause::execution_unavailable))
+        return await(entry, true);
+      if (!how_.wait) return settle(entry, view);
+      if (const auto [reason, is_new] = mentioned_.insert(json::string_at(waiting, "reason")); is_new)
+        notify("Waiting: " + *reason);
+      await(entry, false);
+    });
+  }
+
+  void settle(RunEntry& entry, const json::Value& view) {
+    ++settled_;
+    passed_ += standing_of(view) == Standing::passed ? 1 : 0;
+    rejected_ += standing_of(view) == Standing::rejected ? 1 : 0;
+    if (json::member(view, "result").is_null()) return;
+    json::Object request{
+        {"handoff_id", entry.id}, {"consumer", how_.consumer}, {"fingerprint", entry.fingerprint}};
+    // With a receipt there already, nothing is written and no reply can be lost.
+    const auto is_ours = [&](const json::Value& receipt) {
+      return json::string_at(receipt, "consumer") == how_.consumer;
+    };
+    if (std::ranges::none_of(json::elements(json::member(view, "receipts")), is_ours))
+      request["request_key"] = client_->new_request_key();
+    client_->send("consume", request, [&entry](const api::Response& response) {
+      if (response.ok()) {
+        entry.consume = json::member(response.body, "status");
+      } else {
+        entry.refusal = json::string_at(response.body, "detail");
+      }
+    });
+  }
+
+  RunOptions how_;
+  Client* client_ = nullptr;
+  std::vector<RunEntry> entries_;
+  std::optional<ProgressBar> bar_;
+  std::set<std::string> mentioned_;
+  std::size_t settled_ = 0;
+  std::size_t passed_ = 0;
+  std::size_t rejected_ = 0;
+};
+
+void check_consumer(const std::string& name) {
+  json::Value request{{"handoff_id", "any"}, {"consumer", as_text(name)}};
+  if (const auto problem = api::find_operation("consume")->input.admit(request))
+    throw Failure(Exit::bad_input, "--" + problem->detail);
+}
+
+}  // namespace
+
+Exit run(const Options& options, const InputOptions& input, const RunOptions& how) {
+  check_consumer(how.consumer);
+  Tenancy tenancy = find_tenancy(options, Dispatch::awaited);
+  std::vector<Input> inputs = read_inputs(options, input, local_caller(input.grants));
+  Run job(how);
+  with_client(
+      std::move(tenancy), input.grants,
+      [&](Client& client) {
+        job.carry_out(client, std::move(inputs));
+        job.conclude(options.json);
+      },
+      [&] { job.draw_progress(); });
+  if (!options.json) print_report(job.entries());
+  return exit_for(job.entries(), how.accept_flagged);
+}
+
+}  // namespace bailiff::cli

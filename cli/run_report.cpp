@@ -1,0 +1,164 @@
+#include "cli/run_report.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "cli/outcome.hpp"
+#include "platform/text.hpp"
+
+namespace bailiff::cli {
+namespace {
+
+constexpr std::size_t max_named_resources = 3;
+constexpr std::size_t max_reason_lines = 12;
+
+/// The output's own words for its verdict, under the names that contracts usually give them.
+std::string reason_given(const json::Value& view) {
+  const json::Value& output = json::member(json::member(view, "result"), "output");
+  for (const auto* name : {"reason", "reasoning", "summary", "explanation"}) {
+    if (json::member(output, name).is_string()) return text::head(json::string_at(output, name), 600);
+  }
+  return text::head(plain(output), 300);
+}
+
+std::string why_failed(const json::Value& view) {
+  const json::Array& attempts = json::elements(json::member(view, "attempts"));
+  const json::Value last = attempts.empty() ? json::Value() : attempts.back();
+  std::string detail = json::string_at(last, "detail");
+  // The end of a stack trace says the most.
+  if (const auto first = detail.find('\n'); first != detail.rfind('\n'))
+    detail.replace(first, detail.rfind('\n') - first, "\n…");
+  return fmt::format("No valid answer in {}. The last was on route {}: {}",
+                     count_of(std::ssize(attempts), "attempt"),
+                     json::string_at(json::member(last, "provenance"), "route"), detail);
+}
+
+struct Concern {
+  std::string heading;
+  std::string why;
+  auto operator<=>(const Concern&) const = default;
+};
+
+std::optional<Concern> concern_about(const RunEntry& entry) {
+  if (!entry.refusal.empty()) return Concern{"Not consumed", entry.refusal};
+  switch (standing_of(entry.view)) {
+    case Standing::passed:
+    case Standing::done: break;
+    case Standing::rejected: return Concern{"Rejected", reason_given(entry.view)};
+    case Standing::flagged:
+      return Concern{"Flagged",
+                     "It passed, but another reply, which could not be used, was negative. Look at it, and "
+                     "then pass --accept-flagged or change the text."};
+    case Standing::lacks_verdict:
+      return Concern{
+          "No verdict",
+          "The answer is valid but has no verdict. List the verdict under `required` in the contract."};
+    case Standing::waiting:
+      return Concern{"Waiting", json::optional_string_at(json::member(entry.view, "waiting"), "reason")
+                                    .value_or("An attempt is running.")};
+    case Standing::failed: return Concern{"Failed", why_failed(entry.view)};
+    case Standing::cancelled: return Concern{"Cancelled", "`bailiff retry ID` queues it again."};
+  }
+  return std::nullopt;
+}
+
+void print_table(const std::vector<RunEntry>& entries) {
+  std::set<std::string> gates;
+  for (const RunEntry& entry : entries) gates.insert(json::string_at(entry.view, "task_or_gate"));
+  const auto with_gate = [&](auto row, const std::string& gate) {
+    if (gates.size() > 1) row.insert(row.begin() + 1, gate);
+    return row;
+  };
+  Table table(with_gate(std::vector<std::string>{"RESOURCE", "VERDICT", "ANSWERED", "HANDOFF"}, "GATE"));
+  for (const RunEntry& entry : entries) {
+    const char* when = entry.answered_before ? "before" : "now";
+    const auto outcome =
+        entry.refusal.empty() ? outcome_cell(entry.view) : Table::Cell("refused", Tone::warning);
+    table.add(with_gate(std::vector<Table::Cell>{json::string_at(entry.view, "resource_id"),
+                                                 outcome,
+                                                 json::member(entry.view, "result").is_null() ? "-" : when,
+                                                 {entry.id, Tone::faint}},
+                        json::string_at(entry.view, "task_or_gate")));
+  }
+  table.print();
+}
+
+/// A hundred chapters that wait for one reason get one paragraph.
+void print_concerns(const std::vector<RunEntry>& entries) {
+  std::map<Concern, std::vector<std::string>> resources;
+  std::vector<Concern> in_order;
+  for (const RunEntry& entry : entries) {
+    const auto concern = concern_about(entry);
+    if (!concern) continue;
+    if (!resources.contains(*concern)) in_order.push_back(*concern);
+    resources[*concern].push_back(json::string_at(entry.view, "resource_id"));
+  }
+  for (const Concern& concern : in_order) {
+    auto& names = resources[concern];
+    const std::size_t count = names.size();
+    names.resize(std::min(count, max_named_resources));
+    print_line();
+    print_line(fmt::format("{}: {}{}", concern.heading, text::joined(names, ", "),
+                           count > names.size() ? fmt::format(" and {} more", count - names.size()) : ""));
+    print_paragraph(concern.why, "  ", max_reason_lines);
+  }
+}
+
+void print_summary(const std::vector<RunEntry>& entries) {
+  std::map<Standing, std::int64_t> counts;
+  std::int64_t refused = 0;
+  std::int64_t now = 0;
+  std::int64_t before = 0;
+  std::int64_t already_consumed = 0;
+  for (const RunEntry& entry : entries) {
+    ++(entry.refusal.empty() ? counts[standing_of(entry.view)] : refused);
+    if (!json::member(entry.view, "result").is_null()) ++(entry.answered_before ? before : now);
+    if (entry.consume == "already_consumed") ++already_consumed;
+  }
+  std::vector<std::string> parts{fmt::format("{} passed", counts[Standing::passed]),
+                                 fmt::format("{} rejected", counts[Standing::rejected])};
+  const auto add = [&](std::int64_t count, std::string_view label) {
+    if (count > 0) parts.push_back(fmt::format("{} {}", count, label));
+  };
+  add(counts[Standing::flagged], "passed but flagged");
+  add(counts[Standing::lacks_verdict], "with no verdict");
+  add(counts[Standing::done], "done");
+  add(counts[Standing::waiting], "waiting");
+  add(counts[Standing::failed], "failed");
+  add(counts[Standing::cancelled], "cancelled");
+  add(refused, "not consumed");
+  print_line();
+  print_line(
+      fmt::format("{}. {} asked now, {} answered before{}.", text::joined(parts, ", "), now, before,
+                  already_consumed > 0 ? fmt::format(" ({} already_consumed)", already_consumed) : ""));
+  if (counts[Standing::failed] > 0)
+    print_line("Once the cause is mended, add --retry-failed to ask the failed ones again.");
+  const auto first =
+      std::ranges::find_if(entries, [](const RunEntry& entry) { return concern_about(entry).has_value(); });
+  if (first != entries.end()) print_line("The whole story: bailiff show " + text::shell_word(first->id));
+}
+
+}  // namespace
+
+void print_report(const std::vector<RunEntry>& entries) {
+  print_table(entries);
+  print_concerns(entries);
+  print_summary(entries);
+}
+
+Exit exit_for(const std::vector<RunEntry>& entries, bool accept_flagged) {
+  Exit exit = Exit::ok;
+  for (const RunEntry& entry : entries) {
+    if (entry.consume.is_null()) return Exit::unfinished;
+    const Standing standing = standing_of(entry.view);
+    if (standing == Standing::rejected || standing == Standing::lacks_verdict ||
+        (standing == Standing::flagged && !accept_flagged))
+      exit = Exit::negative;
+  }
+  return exit;
+}
+
+}  // namespace bailiff::cli

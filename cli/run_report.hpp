@@ -1,0 +1,28 @@
+#pragma once
+
+#include "cli/commands.hpp"
+#include "json/value.hpp"
+
+namespace bailiff::cli {
+
+/// What `run` has learned of one handoff.
+struct RunEntry {
+  std::string id;
+  /// Of the question that this command asked.
+  std::string fingerprint;
+  std::int64_t priority = 0;
+  bool answered_before = false;
+  /// Without the question.
+  json::Value view;
+  /// `consumed`, `already_consumed`, or null.
+  json::Value consume;
+  /// Why its result could not be consumed, if it could not.
+  std::string refusal;
+};
+
+/// A table, what needs attention and why, and a summary.
+void print_report(const std::vector<RunEntry>& entries);
+
+[[nodiscard]] Exit exit_for(const std::vector<RunEntry>& entries, bool accept_flagged);
+
+}  // namespace bailiff::cli

@@ -1,0 +1,163 @@
+#include "cli/story.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "cli/outcome.hpp"
+#include "json/write.hpp"
+#include "platform/text.hpp"
+
+namespace bailiff::cli {
+namespace {
+
+constexpr std::size_t excerpt_bytes = 240;
+constexpr std::size_t label_width = 13;
+
+void print_heading(std::string_view title) {
+  print_line();
+  print_line(title, Tone::faint);
+}
+
+void print_field(std::string_view label, std::string_view value) {
+  print_paragraph(value, fmt::format("  {:<{}} ", label, label_width));
+}
+
+/// A value laid out as YAML would have it, which reads better than JSON.
+void print_outline(const json::Value& value, std::string indent) {
+  const auto next_line = [&] { return std::exchange(indent, std::string(text::length(indent), ' ')); };
+  const auto has_parts = [](const json::Value& part) {
+    return !json::elements(part).empty() || !json::members(part).empty();
+  };
+  if (!has_parts(value)) return print_paragraph(plain(value), indent);
+  for (const json::Value& element : json::elements(value)) print_outline(element, next_line() + "- ");
+  for (const auto& member : json::members(value)) {
+    const std::string label = next_line().append(member.key()).append(":");
+    if (has_parts(member.value())) print_line(label);
+    print_outline(member.value(), has_parts(member.value()) ? indent + "  " : label + " ");
+  }
+}
+
+std::string excerpt_of(const json::Value& input) {
+  const bool is_text = json::members(input).size() == 1 && json::member(input, "text").is_string();
+  const std::string whole = is_text ? json::string_at(input, "text") : plain(input);
+  const std::string line = text::replaced(
+      text::replaced(text::trimmed(text::head(whole, excerpt_bytes)), "\n\n", " / "), "\n", " ");
+  return fmt::format("{} ({})", line, count_of(static_cast<std::int64_t>(text::length(whole)), "character"));
+}
+
+std::string contract_summary(const json::Value& contract) {
+  std::vector<std::string> names;
+  for (const auto& property : json::members(json::member(contract, "properties")))
+    names.emplace_back(property.key());
+  return text::head(names.empty() ? json::write(contract) : "an object with " + text::joined(names, ", "),
+                    excerpt_bytes);
+}
+
+void print_identity(const json::Value& view) {
+  print_line("Handoff " + json::string_at(view, "handoff_id"));
+  print_field("Resource", json::string_at(view, "resource_id"));
+  print_field("Gate", json::string_at(view, "task_or_gate"));
+  print_field("Worker class", json::string_at(view, "target_worker_class"));
+  std::vector<std::string> sessions;
+  for (const json::Value& asker : json::elements(json::member(view, "askers")))
+    sessions.push_back(json::string_at(asker, "session_id"));
+  print_field("Asked", fmt::format("{} by session {}", json::string_at(view, "created_at"),
+                                   text::joined(sessions, ", ")));
+  const std::string state = json::string_at(view, "state");
+  print_field("State", state == "failed" || state == "cancelled"
+                           ? fmt::format("{}; `bailiff retry {}` queues it again", state,
+                                         text::shell_word(json::string_at(view, "handoff_id")))
+                           : state);
+  if (const json::Value& waiting = json::member(view, "waiting"); !waiting.is_null())
+    print_field("Waiting", json::string_at(waiting, "reason"));
+  for (const json::Value& other : json::elements(json::member(view, "related"))) {
+    print_field("Also asked",
+                fmt::format("at gate {} as {} ({})", json::string_at(other, "task_or_gate"),
+                            json::string_at(other, "handoff_id"), json::string_at(other, "state")));
+  }
+}
+
+void print_question(const json::Value& view) {
+  print_heading("Question");
+  print_field("Fingerprint", json::string_at(view, "fingerprint"));
+  for (const auto& member : json::members(json::member(view, "question"))) {
+    const std::string_view name = member.key();
+    if (name == "v" || (name == "subject_id" && member.value() == json::member(view, "resource_id")))
+      continue;
+    if (name == "input") {
+      print_field("Input", excerpt_of(member.value()));
+    } else if (name == "return_contract") {
+      print_field("Contract", contract_summary(member.value()));
+    } else {
+      std::string label = text::replaced(name, "_", " ");
+      if (!label.empty()) label[0] = static_cast<char>(std::toupper(label[0]));
+      print_outline(member.value(), fmt::format("  {:<{}} ", label, label_width));
+    }
+  }
+  if (json::find(view, "private") != nullptr || json::find(view, "forbidden_text") != nullptr) {
+    print_field("Withheld", "It has private material, which no worker saw. --json prints it.");
+  }
+}
+
+void print_attempt(const json::Value& attempt) {
+  const json::Value& provenance = json::member(attempt, "provenance");
+  const auto model = json::optional_string_at(provenance, "model");
+  const auto code = json::optional_string_at(attempt, "code");
+  const auto ended_at = json::optional_string_at(attempt, "ended_at");
+  print_line(fmt::format("  {}. {}{} on route {}{}", json::integer_at(attempt, "number"),
+                         json::string_at(attempt, "status"), code ? " (" + *code + ")" : "",
+                         json::string_at(provenance, "route"), model ? ", by " + *model : ""));
+  const std::string indent(5, ' ');
+  print_line(fmt::format("{}{} {}", indent, json::string_at(attempt, "claimed_at"),
+                         ended_at ? "to " + *ended_at
+                                  : "with a lease until " + json::string_at(attempt, "expires_at")),
+             Tone::faint);
+  if (const auto detail = json::optional_string_at(attempt, "detail")) print_paragraph(*detail, indent);
+  const json::Value& answer = json::member(attempt, "answer");
+  if (answer.is_null() || json::member(attempt, "status") == "valid") return;
+  print_paragraph(
+      fmt::format(
+          "Its {}reply of {} was not kept{}.", json::member(answer, "late") == true ? "late " : "",
+          count_of(json::integer_at(answer, "bytes"), "byte"),
+          json::member(answer, "polarity") == "negative" ? ", but its verdict was legibly negative" : ""),
+      indent);
+}
+
+void print_result(const json::Value& view) {
+  const json::Value& result = json::member(view, "result");
+  if (result.is_null()) return;
+  print_heading("Result");
+  const Table::Cell outcome = outcome_cell(view);
+  print_line(fmt::format("  {:<{}} {}, {}", "Verdict", label_width, outcome.text,
+                         json::string_at(result, "polarity")),
+             outcome.tone);
+  if (standing_of(view) == Standing::flagged)
+    print_field("Flag", "discarded_negative: a reply that could not be used was negative.");
+  print_field("Hash", json::string_at(result, "result_hash"));
+  print_line();
+  print_outline(json::member(result, "output"), "  ");
+
+  print_heading("Receipts");
+  const json::Array& receipts = json::elements(json::member(view, "receipts"));
+  if (receipts.empty()) print_line("  None yet.");
+  for (const json::Value& receipt : receipts) {
+    print_field(json::string_at(receipt, "consumer"),
+                fmt::format("{} at {}", json::string_at(receipt, "receipt_id"),
+                            json::string_at(receipt, "recorded_at")));
+  }
+}
+
+}  // namespace
+
+void print_story(const json::Value& view) {
+  print_identity(view);
+  print_question(view);
+  print_heading("Attempts");
+  const json::Array& attempts = json::elements(json::member(view, "attempts"));
+  if (attempts.empty()) print_line("  None yet.");
+  std::ranges::for_each(attempts, print_attempt);
+  print_result(view);
+}
+
+}  // namespace bailiff::cli

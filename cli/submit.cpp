@@ -1,0 +1,81 @@
+#include "cli/submit.hpp"
+
+#include <fmt/core.h>
+
+#include "cli/session.hpp"
+#include "cli/terminal.hpp"
+#include "json/write.hpp"
+#include "platform/text.hpp"
+
+namespace bailiff::cli {
+namespace {
+
+void submit_one(Client& client, Input& input, api::Response& reply) {
+  client.send("submit", input.handoff, [&client, &input, &reply](api::Response response) {
+    if (json::string_at(response.body, "code") == name_of(Code::already_asked)) {
+      notify(fmt::format("{}: already asked as handoff {}, which stands.", input.origin,
+                         json::string_at(response.body, "handoff_id")));
+      input.handoff.as_object().stable_erase("handoff_id");
+      return submit_one(client, input, reply);
+    }
+    if (response.status >= 500) (void)body_of(response);
+    reply = std::move(response);
+    input.handoff = nullptr;
+  });
+  // Only one with a given id can need sending again.
+  if (json::member(input.handoff, "handoff_id").is_null()) input.handoff = nullptr;
+}
+
+void mention_ignored(const std::vector<api::Response>& replies) {
+  std::map<std::string, std::int64_t> counts;
+  for (const api::Response& reply : replies) {
+    const auto ignored = json::strings_of(json::member(reply.body, "ignored"));
+    if (!ignored.empty()) ++counts[text::joined(ignored, ", ")];
+  }
+  for (const auto& [fields, count] : counts) {
+    notify(fmt::format(
+        "The new {} was ignored for {} already answered, running, or first asked by another session.", fields,
+        count_of(count, "handoff")));
+  }
+}
+
+}  // namespace
+
+std::vector<api::Response> submit_all(Client& client, std::vector<Input>& inputs) {
+  std::vector<api::Response> replies(inputs.size());
+  for (std::size_t i = 0; i < inputs.size(); ++i) submit_one(client, inputs[i], replies[i]);
+  client.finish();
+  std::int64_t refused = 0;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (replies[i].ok()) continue;
+    ++refused;
+    complain(fmt::format("{}: {}", inputs[i].origin, json::string_at(replies[i].body, "detail")));
+  }
+  if (refused > 0) {
+    throw Failure(Exit::bad_input,
+                  fmt::format("The store refused {} of {}. Any others are stored, and nobody was asked.",
+                              refused, count_of(std::ssize(inputs), "handoff")));
+  }
+  mention_ignored(replies);
+  return replies;
+}
+
+Exit submit(const Options& options, const InputOptions& input) {
+  Tenancy tenancy = find_tenancy(options);
+  std::vector<Input> inputs = read_inputs(options, input, local_caller(input.grants));
+  std::vector<api::Response> replies;
+  with_client(std::move(tenancy), input.grants,
+              [&](Client& client) { replies = submit_all(client, inputs); });
+
+  Table table({"HANDOFF", "STATE", "SUBMITTED", "RESOURCE"});
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const auto& [status, body] = replies[i];
+    if (options.json) print_json(json::write(body));
+    table.add({json::string_at(body, "handoff_id"), json::string_at(body, "state"),
+               status == 201 ? "now" : "before", inputs[i].resource_id});
+  }
+  if (!options.json) table.print();
+  return Exit::ok;
+}
+
+}  // namespace bailiff::cli

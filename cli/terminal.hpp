@@ -1,0 +1,63 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+// Results go to stdout, and everything else to stderr. Whatever is printed here is made printable first, so
+// that users' text can neither command a terminal nor break a line.
+namespace bailiff::cli {
+
+enum class Tone { plain, good, bad, warning, faint };
+
+void print_line(std::string_view text = {}, Tone tone = Tone::plain);
+
+/// Wraps `text` to the terminal, under `indent`. Its own line breaks are kept.
+void print_paragraph(std::string_view text, std::string_view first_indent, std::size_t max_lines = 0);
+
+/// `line` is JSON, which escapes for itself.
+void print_json(const std::string& line);
+
+/// Throws Failure if stdout could not take it all.
+void flush_output();
+
+void notify(std::string_view text);
+void complain(std::string_view text);
+
+/// "1 handoff", "2 handoffs".
+[[nodiscard]] std::string count_of(std::int64_t count, std::string_view noun);
+
+class Table {
+ public:
+  struct Cell {
+    Cell(std::string_view given, Tone given_tone = Tone::plain);
+    Cell(const std::string& given) : Cell(std::string_view(given)) {}
+    Cell(const char* given) : Cell(std::string_view(given)) {}
+    std::string text;
+    Tone tone;
+  };
+
+  explicit Table(const std::vector<std::string>& headings);
+  void add(std::vector<Cell> row) { rows_.push_back(std::move(row)); }
+  void print() const;
+
+ private:
+  std::vector<std::vector<Cell>> rows_;
+};
+
+/// One line on stderr, if that is a terminal. It is gone when the object is.
+class ProgressBar {
+ public:
+  ProgressBar() = default;
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar();
+
+  void draw(std::size_t done, std::size_t total, std::string_view note);
+
+ private:
+  std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
+  std::chrono::steady_clock::time_point drawn_;
+};
+
+}  // namespace bailiff::cli

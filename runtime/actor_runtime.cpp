@@ -1,0 +1,65 @@
+#include "runtime/actor_runtime.hpp"
+
+#include <caf/actor_system_config.hpp>
+
+#include "messages/actors/actor.hpp"
+#include "persistence/sqlite_store.hpp"
+#include "supervisors/supervisors.hpp"
+
+namespace bailiff {
+namespace {
+
+// Never parsed, or CAF would read a caf-application.ini from the working folder.
+struct SchedulerConfig : caf::actor_system_config {
+  SchedulerConfig() {
+    // Under load, CAF's work stealing starves timers, so leases would not expire.
+    set("scheduler.policy", caf::atom("sharing"));
+    // At least two, so that validating one large answer holds up no heartbeat.
+    set("scheduler.max-threads", std::clamp(std::thread::hardware_concurrency(), 2U, 8U));
+    set("logger.inline-output", true);
+  }
+};
+
+}  // namespace
+
+struct ActorRuntime::Parts {
+  Parts(const std::filesystem::path& store_file, const std::vector<Route>& routes, Dispatch dispatch)
+      : store(store_file, random), environment{clock, random, store, store_thread, routes, {}, dispatch} {
+    const Variables variables = own_variables();
+    for (const Route& route : routes)
+      environment.adapters.push_back(make_adapter(route, processes, variables));
+    root = spawn_root(actors, environment);
+  }
+
+  SystemClock clock;
+  SystemRandom random;
+  SqliteStore store;
+  ThreadExecutor store_thread;
+  SystemProcesses processes;
+  Environment environment;
+  SchedulerConfig config;
+  caf::actor_system actors{config};
+  RootHandle root;
+};
+
+ActorRuntime::ActorRuntime(const std::filesystem::path& store_file, const std::vector<Route>& routes,
+                           Dispatch dispatch)
+    : parts_(std::make_unique<Parts>(store_file, routes, dispatch)) {}
+
+ActorRuntime::~ActorRuntime() {
+  tell(parts_->root, Stop{});
+  parts_->actors.await_all_actors_done();
+  // These threads hold handles to actors, which must not outlive the actor system.
+  parts_->processes.wait_until_idle();
+  parts_->store_thread.finish();
+}
+
+void ActorRuntime::send(Call call) {
+  tell(parts_->root, Incoming{std::move(call)});
+}
+
+const StoreIdentity& ActorRuntime::identity() const {
+  return parts_->store.identity();
+}
+
+}  // namespace bailiff

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <filesystem>
+
+#include "messages/calls.hpp"
+#include "messages/route.hpp"
+
+namespace bailiff {
+
+/// The actors on real threads, with the real clock, disk and child processes.
+class ActorRuntime final : public ControlPlane {
+ public:
+  /// The caller holds the lock on the store's folder. Throws StoreError if the store cannot be opened.
+  ActorRuntime(const std::filesystem::path& store_file, const std::vector<Route>& routes, Dispatch dispatch);
+  ActorRuntime(const ActorRuntime&) = delete;
+  ActorRuntime& operator=(const ActorRuntime&) = delete;
+
+  /// Releases the running attempts, and returns once their child processes are gone and the store is closed.
+  ~ActorRuntime() override;
+
+  void send(Call call) override;
+  [[nodiscard]] const StoreIdentity& identity() const override;
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace bailiff

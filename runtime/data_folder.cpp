@@ -1,0 +1,109 @@
+#include "runtime/data_folder.hpp"
+
+#include <fstream>
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+
+namespace bailiff {
+namespace {
+
+constexpr const char* store_name = "bailiff.db";
+constexpr const char* lock_name = "lock";
+constexpr const char* socket_name = "control.sock";
+
+void require(bool succeeded, const std::filesystem::path& path) {
+  if (!succeeded) throw std::system_error(errno, std::generic_category(), path.string());
+}
+
+Descriptor open_folder(const std::filesystem::path& path) {
+  Descriptor folder(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  require(static_cast<bool>(folder), path);
+  return folder;
+}
+
+Descriptor open_private(const std::filesystem::path& path) {
+  Descriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+  require(static_cast<bool>(file), path);
+  return file;
+}
+
+// A socket's path is limited to 107 bytes, so the folder is reached through its descriptor.
+sockaddr_un socket_address(const Descriptor& folder) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  fmt::format_to_n(address.sun_path, sizeof address.sun_path - 1, "/proc/self/fd/{}/{}", folder.get(),
+                   socket_name);
+  return address;
+}
+
+Descriptor new_socket() {
+  return Descriptor(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+}
+
+}  // namespace
+
+DataFolder::DataFolder(std::filesystem::path path) : path_(std::move(path)) {
+  if (!path_.has_filename()) path_ = path_.parent_path();
+  const auto parent = absolute(path_).parent_path();
+  create_directories(parent);
+  if (mkdir(path_.c_str(), 0700) == 0) {
+    std::ofstream(path_ / ".gitignore") << "*\n";
+    // Or a power cut could take the folder, and every commit in it.
+    fsync(open_folder(parent).get());
+  } else {
+    require(errno == EEXIST, path_);
+  }
+  folder_ = open_folder(path_);
+}
+
+bool DataFolder::has_store(const std::filesystem::path& path) {
+  std::error_code unreadable;
+  return exists(path / store_name, unreadable) || unreadable;
+}
+
+Descriptor DataFolder::try_lock() const {
+  Descriptor lock = open_private(path_ / lock_name);
+  if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
+    require(errno == EWOULDBLOCK, path_ / lock_name);
+    return {};
+  }
+  const std::string note = fmt::format("{:<10}\n", getpid());
+  [[maybe_unused]] const auto only_for_messages = pwrite(lock.get(), note.data(), note.size(), 0);
+  return lock;
+}
+
+std::string DataFolder::holder() const {
+  pid_t pid = 0;
+  std::ifstream(path_ / lock_name) >> pid;
+  return pid > 0 ? fmt::format("process {}", pid) : "another process";
+}
+
+std::filesystem::path DataFolder::prepare_store_file() const {
+  // SQLite gives its other files the mode of this one.
+  open_private(path_ / store_name);
+  return absolute(path_ / store_name);
+}
+
+Descriptor DataFolder::listen() const {
+  Descriptor listener = new_socket();
+  const sockaddr_un address = socket_address(folder_);
+  unlinkat(folder_.get(), socket_name, 0);
+  require(bind(listener.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 &&
+              fchmodat(folder_.get(), socket_name, 0600, 0) == 0 && ::listen(listener.get(), SOMAXCONN) == 0,
+          path_ / socket_name);
+  return listener;
+}
+
+Descriptor DataFolder::connect() const {
+  Descriptor connection = new_socket();
+  const sockaddr_un address = socket_address(folder_);
+  if (::connect(connection.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0)
+    return {};
+  return connection;
+}
+
+}  // namespace bailiff

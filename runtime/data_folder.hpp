@@ -1,0 +1,38 @@
+#pragma once
+
+#include <filesystem>
+
+#include "platform/descriptor.hpp"
+
+namespace bailiff {
+
+/// The folder that holds a store, the lock that lets one process at a time write to it, and the socket on
+/// which that process answers the others. What fails here throws std::system_error.
+class DataFolder {
+ public:
+  /// Creates it if need be, for its owner's eyes only.
+  explicit DataFolder(std::filesystem::path path);
+
+  [[nodiscard]] static bool has_store(const std::filesystem::path& path);
+
+  /// The lock, unless another process has it. It lasts as long as the descriptor, and ends with a crash too.
+  [[nodiscard]] Descriptor try_lock() const;
+
+  /// Who last took the lock, such as "process 4242"; for messages only.
+  [[nodiscard]] std::string holder() const;
+
+  // These two are for the holder of the lock.
+  [[nodiscard]] std::filesystem::path prepare_store_file() const;
+  [[nodiscard]] Descriptor listen() const;
+
+  /// A connection to the holder, unless it is not listening.
+  [[nodiscard]] Descriptor connect() const;
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+  Descriptor folder_;
+};
+
+}  // namespace bailiff
