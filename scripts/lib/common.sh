@@ -1,0 +1,51 @@
+# shellcheck shell=bash
+# Shared by the scripts in this folder. It moves to the top of the checkout.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
+
+# Lets ccache serve a second checkout of the same sources.
+export CCACHE_BASEDIR=$PWD
+
+build_packages=(
+  g++ cmake ninja-build pkgconf ccache mold python3
+  libboost1.81-dev libboost-json1.81-dev libcaf-dev libcli11-dev libfmt-dev libre2-dev
+  libspdlog-dev libsqlite3-dev libssl-dev libutfcpp-dev libyaml-dev
+)
+
+# install_missing PACKAGE...: installs those that are not there, as root or through sudo.
+install_missing() {
+  local package missing=() as_root=()
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian, so install the equivalents of these yourself: $*" >&2
+    return
+  fi
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  echo "Installing ${missing[*]}" >&2
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || { echo "That needs root or sudo. Install them, and run this again." >&2; exit 1; }
+    as_root=(sudo)
+  fi
+  "${as_root[@]}" apt-get -qq update
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 \
+    install --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# configure ON|OFF: prepares build/release, with or without the tests.
+configure() {
+  cmake --preset release -DBAILIFF_TESTS="$1" --log-level=WARNING >/dev/null
+}
+
+build() {
+  cmake --build --preset release --parallel "$(nproc)" "$@"
+}
+
+install_build_packages() {
+  install_missing "${build_packages[@]}" "$@"
+}
+
+install_test_packages() {
+  install_build_packages catch2 librapidcheck-dev python3-pytest "$@"
+}
