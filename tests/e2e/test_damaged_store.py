@@ -1,0 +1,105 @@
+"""A store that was edited is not believed."""
+
+import pytest
+from harness import GATE
+
+# Each concerns the first chapter, which was rejected.
+EDITS_TO_THE_ANSWER = {
+    "output": "UPDATE texts SET body = replace(body, 'reject', 'pass') "
+    "WHERE part = 'output' AND handoff = 1",
+    "question": "UPDATE texts SET body = replace(body, 'SLIP', 'fine') "
+    "WHERE part = 'question' AND handoff = 1",
+    "verdict": "UPDATE results SET verdict = '\"pass\"', polarity = 'positive' WHERE handoff = 1",
+    "polarity": "UPDATE results SET polarity = 'positive' WHERE handoff = 1",
+    "result hash": "UPDATE results SET hash = (SELECT hash FROM results WHERE handoff = 2) "
+    "WHERE handoff = 1",
+    "missing output": "DELETE FROM texts WHERE part = 'output' AND handoff = 1",
+}
+EDITS_TO_THE_RECORD = {
+    "journal entry": "UPDATE journal SET caller = 'someone' WHERE sequence = 1",
+    "missing journal entry": "DELETE FROM journal WHERE sequence = 3",
+    "missing last journal entry": "DELETE FROM journal "
+    "WHERE sequence = (SELECT max(sequence) FROM journal)",
+    "receipt's consumer": "UPDATE receipts SET consumer = 'someone' WHERE handoff = 1",
+    "missing receipt": "DELETE FROM receipts WHERE handoff = 1",
+    "missing result": "DELETE FROM results WHERE handoff = 1",
+    "missing handoff": "DELETE FROM handoffs WHERE key = 1",
+    "attempt": "UPDATE attempts SET provenance = replace(provenance, 'judge', 'other') "
+    "WHERE handoff = 1",
+}
+
+
+@pytest.fixture
+def rejected(project):
+    """The id of a rejected chapter, in a store that also has a passed one."""
+    project.write_chapters(2, slips=[1])
+    return project.gate(status=1)[0]["handoff_id"]
+
+
+def damaged_handoffs(project):
+    faults = project.bailiff("check", "--json", status=1).value["faults"]
+    return {fault["handoff_id"] for fault in faults}
+
+
+@pytest.mark.parametrize("edit", EDITS_TO_THE_ANSWER)
+def test_an_edited_answer_is_refused_at_consume_and_found_by_check(project, rejected, edit):
+    assert project.sql(EDITS_TO_THE_ANSWER[edit]) == 1
+
+    done = project.bailiff("run", *GATE, "--consumer", "editor", "--json", status=3)
+
+    assert [view["consume"] for view in done.values] == [None, "consumed"]
+    assert [receipt["consumer"] for receipt in done.values[0]["receipts"]] == ["cli"]
+    assert "has been altered" in done.stderr
+    assert damaged_handoffs(project) == {rejected}
+    assert len(project.calls()) == 2
+
+
+def test_a_forged_pass_is_not_reported_as_a_pass(project, rejected):
+    project.sql(EDITS_TO_THE_ANSWER["output"])
+    project.sql(EDITS_TO_THE_ANSWER["verdict"])
+
+    report = project.bailiff("run", *GATE, status=3).stdout
+
+    assert report.splitlines()[1].split() == ["chapters/001.txt", "refused", "before", rejected]
+    assert "1 passed, 0 rejected, 1 not consumed" in report
+
+
+def test_a_receipt_for_another_hash_is_a_hard_stop(project, rejected):
+    project.sql(
+        "UPDATE receipts SET result_hash = (SELECT hash FROM results WHERE handoff = 2) "
+        "WHERE handoff = 1"
+    )
+
+    assert [view["consume"] for view in project.gate(status=3)] == [None, "already_consumed"]
+    assert damaged_handoffs(project) == {rejected}
+
+
+@pytest.mark.usefixtures("rejected")
+@pytest.mark.parametrize("edit", EDITS_TO_THE_RECORD)
+def test_check_finds_an_edited_record(project, edit):
+    assert project.sql(EDITS_TO_THE_RECORD[edit]) == 1
+
+    assert "The store is damaged" in project.bailiff("check", status=1).stdout
+
+
+@pytest.mark.usefixtures("rejected")
+def test_a_store_of_a_newer_format_is_refused_and_left_untouched(project):
+    project.sql("PRAGMA user_version = 999")
+    before = project.database.read_bytes()
+
+    for command in (["run", *GATE], ["list"], ["check"]):
+        message = project.bailiff(*command, status=2).stderr
+        assert "format 999" in message
+        assert "newer bailiff" in message
+
+    assert project.database.read_bytes() == before
+
+
+def test_a_file_that_is_no_database_is_reported_and_left_untouched(project):
+    project.write_chapters(1)
+    content = b"These are somebody's notes.\n" * 500
+    project.write(project.database, content)
+
+    assert "cannot be opened" in project.bailiff("run", *GATE, status=3).stderr
+    assert "damaged" in project.bailiff("check", status=1).stdout
+    assert (project.database.read_bytes(), project.calls()) == (content, [])

@@ -1,0 +1,124 @@
+"""Several commands on one data folder."""
+
+import pytest
+from harness import GATE, Command, endings, handoff, statuses, wait_until
+
+
+@pytest.fixture
+def holder(project):
+    """A run that holds the data folder, with an attempt on the one chapter."""
+    project.write_chapters(1)
+    project.configure(project.route("held"))
+    run = project.start("run", *GATE, "--json")
+    project.await_calls(1)
+    return run
+
+
+def test_every_command_works_while_a_run_holds_the_folder(project, holder):
+    file = project.write("h.json", handoff(handoff_id="extra"))
+
+    assert statuses(project.show("chapters/001.txt")) == ["active"]
+    assert project.bailiff("submit", file, "--json").value["state"] == "queued"
+    assert project.bailiff("cancel", "extra", "--json").value["state"] == "cancelled"
+    assert project.bailiff("retry", "extra", "--json").value["state"] == "queued"
+    assert [view["state"] for view in project.listed()] == ["leased", "queued"]
+    project.assert_sound(handoffs=2, results=0)
+
+    project.let_answer()
+    assert statuses(holder.finish().value) == ["valid"]
+    assert project.asked() == ["chapters/001.txt"], "nobody waits on the other"
+
+
+def test_two_runs_at_once_ask_each_question_once_and_consume_it_once(project):
+    chapters = project.write_chapters(12, slips=[5])
+    project.configure(project.route("held"))
+    first = project.start("run", *GATE, "--json")
+    project.await_calls(1)
+    project.write_gate(source_session_id="second")
+    second = project.start("run", *GATE, "--json")
+    wait_until(lambda: len(project.listed("--session", "second")) == 12, "the second run")
+
+    project.let_answer()
+
+    for one, other in zip(first.finish(1).values, second.finish(1).values, strict=True):
+        assert one["result"] == other["result"]
+        assert {one["consume"], other["consume"]} == {"consumed", "already_consumed"}
+    assert sorted(project.asked()) == chapters
+    project.assert_sound(handoffs=12, results=12, receipts=12)
+
+
+@pytest.mark.parametrize("leave", [Command.interrupt, Command.kill])
+def test_a_waiting_run_takes_over_from_a_holder_that_is_stopped(project, holder, leave):
+    guest = project.start("run", project.write("h.json", handoff()), "--json")
+    project.await_calls(2)
+
+    leave(holder)
+    project.await_calls(3)
+    project.let_answer()
+
+    assert statuses(guest.finish().value) == ["released", "valid"]
+    assert project.show("chapters/001.txt")["state"] == "queued"
+    project.assert_sound(results=1, receipts=1)
+
+
+def test_a_waiting_run_takes_over_from_a_holder_that_has_finished(project, holder):
+    guest = project.start("run", project.write("h.json", handoff()), "--json")
+    project.await_calls(2)
+
+    project.let_answer("chapters/001.txt")
+    holder.finish()
+    project.let_answer()
+
+    view = guest.finish().value
+    assert (view["result"]["verdict"], view["consume"]) == ("pass", "consumed")
+    assert set(statuses(view)) <= {"released", "valid"}
+    project.assert_sound(results=2, receipts=2)
+
+
+def test_a_guest_that_dies_does_not_disturb_the_holder(project, holder):
+    guest = project.start("run", project.write("h.json", handoff()))
+    project.await_calls(2)
+
+    guest.kill()
+    project.let_answer()
+
+    assert statuses(holder.finish().value) == ["valid"]
+    project.assert_sound(handoffs=2)
+
+
+def test_looking_at_unfinished_work_starts_no_reviewer(project, holder):
+    holder.kill()
+
+    for command in (["list"], ["show", "chapters/001.txt"], ["check"], ["submit", *GATE]):
+        project.bailiff(*command)
+
+    (view,) = project.listed()
+    assert (view["state"], statuses(view)) == ("queued", ["released"])
+    assert "bailiff run" in view["waiting"]["reason"]
+    assert len(project.calls()) == 1
+
+
+def test_a_run_with_other_routes_says_that_the_holders_are_used(project, holder):
+    config = project.configure(project.route("judge"), name="other.yaml")
+    project.let_answer("letter")
+
+    done = project.bailiff("run", project.write("h.json", handoff()), "--config", config, "--json")
+
+    assert f"held by process {holder.process.pid}" in done.stderr
+    assert "differ" in done.stderr
+    assert endings(done.value) == [("held", "valid", None)]
+    assert project.bailiff("run", "h.json").stderr == "", "with the same routes it says nothing"
+
+
+def test_a_data_path_too_long_for_a_socket_address_can_still_be_shared(project):
+    data = project.root.joinpath(*["a rather long folder name " * 4] * 4, "数据")
+    project.write_chapters(1)
+    project.configure(project.route("held"))
+    run = project.start("run", *GATE, "--data", data)
+    project.await_calls(1)
+
+    assert [view["state"] for view in project.listed("--data", data)] == ["leased"]
+
+    project.let_answer()
+    run.finish()
+    assert not project.database.exists()
