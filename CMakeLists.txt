@@ -21,5 +21,6 @@ add_subdirectory(runtime)
 add_subdirectory(cli)
 
 if(BAILIFF_TESTS)
+  enable_testing()
   add_subdirectory(tests)
 endif()

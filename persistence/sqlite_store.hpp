@@ -9,7 +9,7 @@ namespace bailiff {
 ///
 /// It uses one connection for everything: SQLite before 3.51.3 can lose a commit if one connection writes
 /// while another checkpoints.
-class SqliteStore final : public Store {
+class SqliteStore : public Store {
  public:
   /// Creates the file, or migrates it, as needed. `vfs` is the seam for a simulated disk.
   SqliteStore(std::string path, Random& random, std::string vfs = {});

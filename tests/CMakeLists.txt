@@ -1,0 +1,18 @@
+find_package(Catch2 2.13 REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+add_executable(bailiff_tests
+  actors/calls_test.cpp actors/leases_test.cpp actors/supervision_test.cpp
+  json/parse_test.cpp json/schema_test.cpp
+  persistence/sqlite_store_test.cpp
+  platform/text_test.cpp
+  rules/answers_test.cpp rules/intake_test.cpp rules/lifecycle_test.cpp rules/routing_test.cpp
+  support/fixtures.cpp support/stage.cpp)
+target_link_libraries(bailiff_tests PRIVATE bailiff_api bailiff_supervisors Catch2::Catch2WithMain rapidcheck)
+# The tests take far longer to optimise than to run.
+target_compile_options(bailiff_tests PRIVATE -O0)
+set_source_files_properties(support/fixtures.cpp PROPERTIES
+  COMPILE_DEFINITIONS BAILIFF_REFERENCE_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
+
+include(Catch)
+catch_discover_tests(bailiff_tests PROPERTIES SKIP_REGULAR_EXPRESSION "reference data is absent")
