@@ -86,7 +86,10 @@ class ManagerActor final : public Actor<ManagerHandle> {
         },
         [this](const Recovered& recovered) { note_recovered(recovered.key); },
         [this](const PauseRoute& request) { pause(request); },
-        [this](const Stop&) { stop(); },
+        [this](const Stop& request) {
+          stop_at_ = now().steady + request.patience;
+          dispatch();
+        },
     };
   }
 
@@ -131,7 +134,7 @@ class ManagerActor final : public Actor<ManagerHandle> {
     } else {
       dispatcher_.remove(handoff.key);
     }
-    if (active != nullptr && !stopping_) {
+    if (active != nullptr && !stop_at_) {
       if (!rebuilt_) recovering_.insert(handoff.key);
       const auto loss = rebuilt_ ? rules::Loss::lease_actor_died : rules::Loss::restart;
       start_lease(handoff.key, Orphan{handoff.key, active->number, loss}, {.revision = handoff.revision});
@@ -151,7 +154,8 @@ class ManagerActor final : public Actor<ManagerHandle> {
   }
 
   void dispatch() {
-    while (rebuilt_ && !stopping_) {
+    if (stop_at_ && (leases_.empty() || *stop_at_ <= now().steady)) return stop();
+    while (rebuilt_ && !stop_at_) {
       const auto turn = dispatcher_.next_turn(now().steady);
       if (!turn) break;
       if (is_wanted(turn->key)) {
@@ -160,7 +164,7 @@ class ManagerActor final : public Actor<ManagerHandle> {
         dispatcher_.free_slot(turn->route);
       }
     }
-    const auto next = earlier(dispatcher_.next_deadline(), waiters_.next_deadline());
+    const auto next = stop_at_ ? stop_at_ : earlier(dispatcher_.next_deadline(), waiters_.next_deadline());
     if (std::exchange(alarm_, next) != next) tell(staff_.expiry, SetAlarm{handle(), next});
   }
 
@@ -192,7 +196,6 @@ class ManagerActor final : public Actor<ManagerHandle> {
   }
 
   void stop() {
-    stopping_ = true;
     while (!leases_.empty()) {
       tell(leases_.begin()->second.actor, Release{});
       retire(leases_.begin());
@@ -331,8 +334,9 @@ class ManagerActor final : public Actor<ManagerHandle> {
   std::map<HandoffKey, Lease> leases_;
   std::set<HandoffKey> recovering_;
   std::optional<Instant> alarm_;
+  /// Once we are stopping: when the attempts that still run are released.
+  std::optional<Instant> stop_at_;
   bool rebuilt_ = false;
-  bool stopping_ = false;
 };
 
 }  // namespace

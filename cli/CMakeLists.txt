@@ -11,11 +11,12 @@ endforeach()
 file(CONFIGURE OUTPUT starter_files.inc CONTENT "@starter_entries@" @ONLY)
 
 add_executable(bailiff
-  cancel.cpp check.cpp fingerprint.cpp init.cpp inputs.cpp list.cpp main.cpp outcome.cpp retry.cpp run.cpp
+  cancel.cpp check.cpp fingerprint.cpp handoffs.cpp init.cpp inputs.cpp list.cpp main.cpp outcome.cpp retry.cpp run.cpp
   run_report.cpp session.cpp show.cpp story.cpp submit.cpp terminal.cpp)
 target_include_directories(bailiff PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(bailiff PRIVATE bailiff_runtime CLI11::CLI11)
+bailiff_precompile(bailiff plain)
 set_target_properties(bailiff PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 # CLI11 is most of the time that this file takes to compile, and none of the time that it takes to run.
 set_source_files_properties(main.cpp PROPERTIES
-  COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS BAILIFF_VERSION="${PROJECT_VERSION}")
+  COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON COMPILE_DEFINITIONS BAILIFF_VERSION="${PROJECT_VERSION}")

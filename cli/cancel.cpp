@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "cli/session.hpp"
+#include "cli/handoffs.hpp"
 #include "cli/terminal.hpp"
 #include "json/write.hpp"
 #include "platform/text.hpp"
@@ -8,7 +8,7 @@
 namespace bailiff::cli {
 
 Exit cancel(const Options& options, const std::string& id) {
-  const json::Value view = write_once(options, "cancel", {{"handoff_id", as_text(id)}});
+  const json::Value view = call_about(options, id, "cancel");
   options.json ? print_json(json::write(view))
                : print_line(fmt::format("Cancelled {}. `bailiff retry {}` queues it again.",
                                         json::string_at(view, "resource_id"), text::shell_word(id)));

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "cli/terminal.hpp"
 #include "json/document.hpp"
 #include "platform/text.hpp"
 #include "rules/asking.hpp"
@@ -120,6 +121,8 @@ class Reader {
     for (const fs::path& path : TextFinder(file_).find(texts)) {
       const auto content = read_text_file(path, encoding_, max_text_bytes);
       if (!content) refuse(content.error().message);
+      if (text::trimmed(*content).empty())
+        notify(fmt::format("{}: this file is empty, and is asked about as it is.", path.string()));
       for (const Source& source : sources_) add(source, filled(source, path, *content), &path);
     }
     return std::move(inputs_);

@@ -1,21 +1,8 @@
-#include "cli/list.hpp"
-
+#include "cli/handoffs.hpp"
 #include "cli/outcome.hpp"
-#include "cli/session.hpp"
 #include "json/write.hpp"
 
 namespace bailiff::cli {
-
-void for_each_handoff(Client& client, json::Object filter,
-                      const std::function<bool(const json::Value&)>& take) {
-  do {
-    const json::Value page = body_of(client.call("list_handoffs", filter));
-    for (const json::Value& view : json::elements(json::member(page, "handoffs"))) {
-      if (!take(view)) return;
-    }
-    filter["cursor"] = json::member(page, "next_cursor");
-  } while (!filter["cursor"].is_null());
-}
 
 Exit list(const Options& options, const ListOptions& which) {
   json::Object filter;

@@ -82,8 +82,10 @@ class CommandLine {
     return app;
   }
 
-  CLI::App& with_id(CLI::App& app, const std::string& description = "The handoff's id") {
-    app.add_option("ID", id_, description)->required()->type_name("");
+  CLI::App& with_id(CLI::App& app) {
+    app.add_option("ID", id_, "The handoff's id, or a resource's id for its latest handoff")
+        ->required()
+        ->type_name("");
     return app;
   }
 
@@ -113,8 +115,7 @@ class CommandLine {
   }
 
   void add_store_commands() {
-    with_id(command("show", "Tell one handoff's story", [this] { return show(options_, id_); }),
-            "The handoff's id, or a resource's id for its latest handoff");
+    with_id(command("show", "Tell one handoff's story", [this] { return show(options_, id_); }));
 
     CLI::App& lists =
         command("list", "List handoffs, oldest first", [this] { return list(options_, list_); });
@@ -123,7 +124,9 @@ class CommandLine {
     lists.add_option("--session", list_.session, "Only those that this session asked for")->type_name("ID");
     lists.add_option("--gate", list_.gate, "Only those at this gate")->type_name("NAME");
     lists.add_option("--resource", list_.resource, "Only those about this resource")->type_name("ID");
-    lists.add_option("--limit", list_.limit, "At most this many (default: all)")->type_name("N");
+    lists.add_option("--limit", list_.limit, "At most this many (default: all)")
+        ->check(CLI::Range(1, 1'000'000'000).description(""))
+        ->type_name("N");
 
     CLI::App& retries = with_id(command("retry", "Queue a failed or cancelled handoff again",
                                         [this] { return retry(options_, id_, retry_); }));

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "cli/session.hpp"
+#include "cli/handoffs.hpp"
 #include "cli/terminal.hpp"
 #include "json/write.hpp"
 #include "json/yaml.hpp"
@@ -19,10 +19,10 @@ json::Value read_policy(const std::string& text) {
 }  // namespace
 
 Exit retry(const Options& options, const std::string& id, const RetryOptions& how) {
-  json::Object request{{"handoff_id", as_text(id)}};
+  json::Object request;
   if (how.worker_class) request["target_worker_class"] = as_text(*how.worker_class);
   if (how.policy) request["policy"] = read_policy(*how.policy);
-  const json::Value view = write_once(options, "retry", std::move(request));
+  const json::Value view = call_about(options, id, "retry", std::move(request));
   options.json ? print_json(json::write(view))
                : print_line(fmt::format("Queued {} again. {}", json::string_at(view, "resource_id"),
                                         json::string_at(json::member(view, "waiting"), "reason")));

@@ -12,6 +12,7 @@ namespace bailiff::cli {
 namespace {
 
 constexpr Millis longest_poll = 60s;
+constexpr Millis patience_with_others_calls = 10s;
 /// How many whole views, with their questions, are in memory at once.
 constexpr std::size_t views_at_once = 32;
 
@@ -72,12 +73,11 @@ class Run {
 
  private:
   void revive(const RunEntry& entry) {
-    client_->send("retry", {{"handoff_id", entry.id}, {"request_key", client_->new_request_key()}},
-                  [](api::Response response) {
-                    // Someone else has got it going.
-                    if (json::string_at(response.body, "code") != name_of(Code::wrong_state))
-                      (void)body_of(std::move(response));
-                  });
+    client_->send("retry", client_->keyed("retry", {{"handoff_id", entry.id}}), [](api::Response response) {
+      // Someone else has got it going.
+      if (json::string_at(response.body, "code") != name_of(Code::wrong_state))
+        (void)body_of(std::move(response));
+    });
   }
 
   void await(RunEntry& entry, bool unless_unavailable) {
@@ -110,7 +110,7 @@ class Run {
       return json::string_at(receipt, "consumer") == how_.consumer;
     };
     if (std::ranges::none_of(json::elements(json::member(view, "receipts")), is_ours))
-      request["request_key"] = client_->new_request_key();
+      request = client_->keyed("consume", request);
     client_->send("consume", request, [&entry](const api::Response& response) {
       if (response.ok()) {
         entry.consume = json::member(response.body, "status");
@@ -148,9 +148,11 @@ Exit run(const Options& options, const InputOptions& input, const RunOptions& ho
       [&](Client& client) {
         job.carry_out(client, std::move(inputs));
         job.conclude(options.json);
+        if (!options.json) print_report(job.entries());
+        flush_output();
+        client.linger_on_leaving(patience_with_others_calls);
       },
       [&] { job.draw_progress(); });
-  if (!options.json) print_report(job.entries());
   return exit_for(job.entries(), how.accept_flagged);
 }
 

@@ -85,15 +85,6 @@ json::Value body_of(api::Response response) {
                 json::string_at(response.body, "detail"));
 }
 
-json::Value write_once(const Options& options, std::string_view operation, json::Object body) {
-  json::Value reply;
-  with_client(find_existing_tenancy(options), {}, [&](Client& client) {
-    body["request_key"] = client.new_request_key();
-    reply = body_of(client.call(operation, body));
-  });
-  return reply;
-}
-
 const std::string& as_text(const std::string& argument) {
   if (text::first_invalid(argument))
     throw Failure(Exit::bad_input,

@@ -19,9 +19,6 @@ void with_client(Tenancy tenancy, const std::vector<std::string>& grants,
 /// The body of a reply. A problem is thrown as Failure.
 [[nodiscard]] json::Value body_of(api::Response response);
 
-/// Makes one write to an existing store, safe against a lost reply, and returns the body of the reply.
-[[nodiscard]] json::Value write_once(const Options& options, std::string_view operation, json::Object body);
-
 /// What a command-line argument must be before it goes into JSON.
 [[nodiscard]] const std::string& as_text(const std::string& argument);
 

@@ -33,9 +33,10 @@ void mention_ignored(const std::vector<api::Response>& replies) {
     if (!ignored.empty()) ++counts[text::joined(ignored, ", ")];
   }
   for (const auto& [fields, count] : counts) {
-    notify(fmt::format(
-        "The new {} was ignored for {} already answered, running, or first asked by another session.", fields,
-        count_of(count, "handoff")));
+    notify(
+        fmt::format("For {} already answered, running, or first asked by another session, these changes were "
+                    "ignored: {}.",
+                    count_of(count, "handoff"), fields));
   }
 }
 

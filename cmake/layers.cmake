@@ -16,7 +16,9 @@ target_compile_options(bailiff_options INTERFACE
 if(PROJECT_IS_TOP_LEVEL)
   find_program(CCACHE ccache)
   if(CCACHE)
-    set(CMAKE_CXX_COMPILER_LAUNCHER "${CCACHE}")
+    # The base folder lets a second checkout share the cache; the rest lets it serve precompiled headers.
+    set(CMAKE_CXX_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}"
+        CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime "${CCACHE}")
   endif()
   find_program(MOLD mold)
   if(MOLD)
@@ -24,9 +26,32 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
 endif()
 
-# bailiff_layer(NAME SOURCES file... [PUBLIC target...] [PRIVATE target...])
+# Nearly every file includes these, and they take longer to parse than most of our files do to compile.
+set(bailiff_common_headers
+  <algorithm> <chrono> <condition_variable> <filesystem> <functional> <map> <memory> <optional> <set> <span>
+  <string> <thread> <variant> <vector> <boost/describe/enum.hpp> <boost/describe/enumerators.hpp>
+  <boost/json/value.hpp> <boost/mp11/algorithm.hpp> <fmt/core.h>)
+
+# Precompiles those and the further arguments, once for all the targets that name `group`.
+function(bailiff_precompile target group)
+  set(owner bailiff_headers_${group})
+  if(NOT TARGET ${owner})
+    file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/empty.cpp" CONTENT "")
+    add_library(${owner} OBJECT "${PROJECT_BINARY_DIR}/empty.cpp")
+    target_link_libraries(${owner} PRIVATE bailiff_options)
+    target_precompile_headers(${owner} PRIVATE ${bailiff_common_headers} ${ARGN})
+  endif()
+  target_precompile_headers(${target} REUSE_FROM ${owner})
+endfunction()
+
+# bailiff_layer(NAME [ACTORS] SOURCES file... [PUBLIC target...] [PRIVATE target...])
 function(bailiff_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES;PUBLIC;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "ACTORS" "" "SOURCES;PUBLIC;PRIVATE")
   add_library(bailiff_${name} STATIC ${ARG_SOURCES})
   target_link_libraries(bailiff_${name} PUBLIC bailiff_options ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+  if(ARG_ACTORS)
+    bailiff_precompile(bailiff_${name} actors <caf/actor_system.hpp> <caf/send.hpp> <caf/typed_event_based_actor.hpp>)
+  else()
+    bailiff_precompile(bailiff_${name} plain)
+  endif()
 endfunction()

@@ -107,8 +107,12 @@ class Validator {
     if (node.choices == nullptr) return;
     const Array& choices = node.choices->get_array();
     spend(choices.size() / 4);
-    require(std::ranges::find(choices, value) != choices.end(), place, "enum",
-            [&] { return "must be one of " + quoted(*node.choices); });
+    require(std::ranges::find(choices, value) != choices.end(), place, "enum", [&] {
+      const auto meant = quoting_ == Quoting::member_names
+                             ? text::likely_meant(string_of(value), strings_of(*node.choices))
+                             : std::nullopt;
+      return "must be one of " + quoted(*node.choices) + (meant ? "; did you mean " + *meant + "?" : "");
+    });
   }
 
   void check_number(const SchemaNode& node, const Value& value, const Place& place) {

@@ -100,7 +100,16 @@ class Reader {
     if (parser_.context != nullptr && parser_.context_mark.line != at) {
       reason += fmt::format(" {} that starts on line {}", parser_.context, parser_.context_mark.line + 1);
     }
-    return {reason + "; indent with spaces, and put text that holds ': ' or ' #' in quotes", pointer, at + 1};
+    return {reason + "; " + std::string(likely_remedy()), pointer, at + 1};
+  }
+
+  // Text pasted from a chat or a web page brings these two along.
+  [[nodiscard]] std::string_view likely_remedy() const {
+    if (text_.starts_with("```")) return "remove the Markdown fence around it";
+    if (text_.find(":\u00A0") != std::string_view::npos || text_.find("\n\u00A0") != std::string_view::npos) {
+      return "replace its non-breaking spaces with plain ones";
+    }
+    return "indent with spaces, and put text that holds ': ' or ' #' in quotes";
   }
 
   Value node(const std::string& pointer, std::size_t nesting) {

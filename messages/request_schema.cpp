@@ -1,5 +1,6 @@
 #include "messages/request_schema.hpp"
 
+#include "json/parse.hpp"
 #include "platform/text.hpp"
 
 namespace bailiff {
@@ -47,6 +48,16 @@ std::optional<std::string> find_bad_id(const json::Value& value, const json::Val
   return std::nullopt;
 }
 
+std::string remedy_for(const json::Violation& violation, const json::Value& request) {
+  const json::Value* given = json::resolve(request, violation.pointer);
+  if (given == nullptr || violation.keyword != "type") return "";
+  if (violation.demand == "must be a string")
+    return given->is_number() || given->is_bool() ? "; put it in quotes" : "";
+  if (violation.demand == "must be a list") return given->is_primitive() ? ", such as [a, b]" : "";
+  const auto unquoted = json::parse(json::string_of(*given));
+  return unquoted && (unquoted->is_number() || unquoted->is_bool()) ? ", without quotes" : "";
+}
+
 }  // namespace
 
 RequestSchema::RequestSchema(json::Value schema)
@@ -56,11 +67,8 @@ std::optional<Problem> RequestSchema::admit(json::Value& request) const {
   drop_declared_nulls(request, source_);
   const auto violations = compiled_.check(request, json::Quoting::member_names);
   if (!violations.empty()) {
-    const auto& [pointer, keyword, demand] = violations.front();
-    const json::Value* given = json::resolve(request, pointer);
-    const bool unquoted =
-        demand == "must be a string" && given != nullptr && (given->is_number() || given->is_bool());
-    return field_problem(Code::invalid_request, pointer, unquoted ? demand + "; put it in quotes" : demand);
+    const json::Violation& first = violations.front();
+    return field_problem(Code::invalid_request, first.pointer, first.demand + remedy_for(first, request));
   }
   if (const auto pointer = find_bad_id(request, source_)) {
     return field_problem(Code::invalid_request, *pointer,

@@ -3,6 +3,6 @@ bailiff_layer(store
   PUBLIC bailiff_messages
   PRIVATE SQLite::SQLite3)
 
-bailiff_layer(persistence
+bailiff_layer(persistence ACTORS
   SOURCES persistence_actor.cpp
   PUBLIC bailiff_store bailiff_interfaces)

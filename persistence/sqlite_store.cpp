@@ -68,10 +68,12 @@ std::vector<CommitStatus> SqliteStore::commit(std::span<Transaction> batch) {
   } catch (const sqlite::Error& error) {
     if (committing && !error.is_failed_write()) throw;
     if (db.in_transaction()) db.run("ROLLBACK");
-    log::warn("a commit failed, and wrote nothing: {}", error.what());
+    if (!std::exchange(failing_, true))
+      log::warn("the store cannot be written, so work is held until it can: {}", error.what());
     statuses.assign(batch.size(), CommitStatus::unavailable);
     return statuses;
   }
+  if (std::exchange(failing_, false)) log::warn("the store can be written again");
   head_ = std::move(head);
   return statuses;
 }

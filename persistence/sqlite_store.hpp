@@ -38,6 +38,7 @@ class SqliteStore : public Store {
   std::string vfs_;
   std::unique_ptr<sqlite::Database> database_;
   std::int64_t epoch_ = 0;
+  bool failing_ = false;
   JournalHead head_;
   StoreIdentity identity_;
 };

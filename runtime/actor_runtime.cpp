@@ -47,7 +47,11 @@ ActorRuntime::ActorRuntime(const std::filesystem::path& store_file, const std::v
     : parts_(std::make_unique<Parts>(store_file, routes, dispatch)) {}
 
 ActorRuntime::~ActorRuntime() {
-  tell(parts_->root, Stop{});
+  stop(0ms);
+}
+
+void ActorRuntime::stop(Millis patience) {
+  tell(std::exchange(parts_->root, nullptr), Stop{patience});
   parts_->actors.await_all_actors_done();
   // These threads hold handles to actors, which must not outlive the actor system.
   parts_->processes.wait_until_idle();

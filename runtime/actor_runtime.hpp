@@ -15,8 +15,11 @@ class ActorRuntime final : public ControlPlane {
   ActorRuntime(const ActorRuntime&) = delete;
   ActorRuntime& operator=(const ActorRuntime&) = delete;
 
-  /// Releases the running attempts, and returns once their child processes are gone and the store is closed.
   ~ActorRuntime() override;
+
+  /// Starts no more attempts, gives the running ones `patience` to finish, and releases the rest.
+  /// Returns once their child processes are gone.
+  void stop(Millis patience);
 
   void send(Call call) override;
   [[nodiscard]] const StoreIdentity& identity() const override;

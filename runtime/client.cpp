@@ -45,6 +45,15 @@ api::Response Client::call(std::string_view operation, const json::Value& body) 
   return answer;
 }
 
+json::Object Client::keyed(std::string_view operation, json::Object body) {
+  if (api::find_operation(operation)->access == api::Access::write) body["request_key"] = random_.hex(32);
+  return body;
+}
+
+void Client::linger_on_leaving(Millis patience) {
+  if (holder_) holder_->linger_on_leaving(patience);
+}
+
 void Client::finish() {
   while (!pending_.empty()) {
     hooks_.tick();

@@ -36,7 +36,12 @@ class Client {
 
   api::Response call(std::string_view operation, const json::Value& body);
 
-  [[nodiscard]] std::string new_request_key() { return random_.hex(32); }
+  /// `body`, with a new request key if the operation is a write.
+  [[nodiscard]] json::Object keyed(std::string_view operation, json::Object body);
+
+  /// If this process holds the folder, calls that it is making for other commands get this long to finish
+  /// when it leaves, so that they need not be paid for twice.
+  void linger_on_leaving(Millis patience);
 
  private:
   struct Pending {

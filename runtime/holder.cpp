@@ -35,6 +35,7 @@ Holder::Holder(const DataFolder& folder, Descriptor lock, const Tenancy& tenancy
 // The server stops first, but goes last: the actors answer into it until they have ended.
 Holder::~Holder() {
   server_.close();
+  runtime_->stop(patience_);
   runtime_.reset();
 }
 

@@ -26,10 +26,13 @@ class Holder {
   /// A connection for this process's own command, which thus takes the same path as any other.
   [[nodiscard]] Descriptor connect();
 
+  void linger_on_leaving(Millis patience) { patience_ = patience; }
+
  private:
   Descriptor lock_;
   std::unique_ptr<ActorRuntime> runtime_;
   api::SocketServer server_;
+  Millis patience_{};
 };
 
 }  // namespace bailiff

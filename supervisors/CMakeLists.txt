@@ -1,3 +1,3 @@
-bailiff_layer(supervisors
+bailiff_layer(supervisors ACTORS
   SOURCES expiry.cpp reclaim.cpp root.cpp
   PUBLIC bailiff_actors)

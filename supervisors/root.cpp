@@ -33,7 +33,7 @@ class RootSupervisor final : public Actor<RootHandle> {
           for (Call& call : std::exchange(held_, {})) admit(std::move(call));
         },
         [this](const Rebuild&) { build(); },
-        [this](const Stop&) { stop(); },
+        [this](const Stop& request) { stop(request); },
         [this](const StopNow&) { tear_down(); },
     };
   }
@@ -90,12 +90,12 @@ class RootSupervisor final : public Actor<RootHandle> {
     manager_ = nullptr;
   }
 
-  void stop() {
+  void stop(const Stop& request) {
     stopping_ = true;
     held_.clear();
     if (children_.empty()) return quit();
-    tell(manager_, Stop{});
-    tell_later(handle(), time_to_stop, StopNow{});
+    tell(manager_, request);
+    tell_later(handle(), request.patience + time_to_stop, StopNow{});
   }
 
   const Environment& environment_;

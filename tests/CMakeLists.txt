@@ -11,6 +11,8 @@ add_executable(bailiff_tests
 target_link_libraries(bailiff_tests PRIVATE bailiff_api bailiff_supervisors Catch2::Catch2WithMain rapidcheck)
 # The tests take far longer to optimise than to run.
 target_compile_options(bailiff_tests PRIVATE -O0)
+bailiff_precompile(bailiff_tests tests <catch2/catch.hpp>)
+target_compile_options(bailiff_headers_tests PRIVATE -O0)
 set_source_files_properties(support/fixtures.cpp PROPERTIES
   COMPILE_DEFINITIONS BAILIFF_REFERENCE_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
 

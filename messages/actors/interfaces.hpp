@@ -78,8 +78,10 @@ struct PauseRoute {
   std::size_t route = 0;
   std::string reason;
 };
-/// Stop in good order.
-struct Stop {};
+/// Start nothing more, give running calls this long to finish, and release the rest.
+struct Stop {
+  Millis patience{};
+};
 using ManagerHandle = caf::typed_actor<Takes<Submit>, Takes<Cancel>, Takes<Retry>, Takes<GetHandoff>,
                                        Takes<ListHandoffs>, Takes<Committed>, Takes<Alarm>, Takes<Vacated>,
                                        Takes<Renewed>, Takes<Recovered>, Takes<PauseRoute>, Takes<Stop>>;

@@ -3,9 +3,6 @@
 
 cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
 
-# Lets ccache serve a second checkout of the same sources.
-export CCACHE_BASEDIR=$PWD
-
 build_packages=(
   g++ cmake ninja-build pkgconf ccache mold python3
   libboost1.81-dev libboost-json1.81-dev libcaf-dev libcli11-dev libfmt-dev libre2-dev

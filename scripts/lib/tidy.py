@@ -52,6 +52,7 @@ def main() -> int:
         return result.returncode == 0
 
     units = json.loads((build / "compile_commands.json").read_text("utf-8"))
+    units = [unit for unit in units if not Path(unit["file"]).is_relative_to(build.resolve())]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         failed = list(pool.map(passes, units)).count(False)
     print(f"clang-tidy: {len(units)} files, {failed} with findings")

@@ -47,6 +47,20 @@ TEST_CASE("a crash or a stop releases the running attempt at no cost to the job"
   CHECK(stage.children()[0].packet().at("fingerprint") == stage.children()[1].packet().at("fingerprint"));
 }
 
+TEST_CASE("a patient stop keeps the answers that come in time, and starts nothing new") {
+  Stage stage({route("only", 2)});
+  const auto quick = stage.submit();
+  const auto slow = stage.submit(review(R"({"resource_id": "ch2"})"));
+  stage.submit(review(R"({"resource_id": "ch3"})"));
+  stage.stop_and_restart(10s, [&] {
+    stage.answer(0, verdict("reject"));
+    stage.settle();
+    CHECK(stage.children().size() == 2);
+  });
+  CHECK(stage.attempts(quick) == "valid");
+  CHECK(stage.attempts(slow) == "released active");
+}
+
 TEST_CASE("a job that takes the process down each time does not run for ever") {
   Stage stage;
   const auto id = stage.submit();

@@ -26,6 +26,7 @@ TEST_CASE("a slip is matched to the name that was meant, and a stranger to none"
   CHECK(text::likely_meant("rubrik", known) == "rubric");
   CHECK(text::likely_meant("Timeout", known) == "timeout_ms");
   CHECK(text::likely_meant("worker_class", known) == "target_worker_class");
+  CHECK(text::likely_meant("evn", known) == "env");
   CHECK_FALSE(text::likely_meant("colour", known));
 }
 

@@ -236,9 +236,11 @@ void Stage::crash_and_restart() {
   world_->restart();
 }
 
-void Stage::stop_and_restart() {
-  tell(world_->root, Stop{});
+void Stage::stop_and_restart(Millis patience, const std::function<void()>& meanwhile) {
+  tell(world_->root, Stop{patience});
   settle();
+  meanwhile();
+  advance(patience);
   world_->restart();
 }
 

@@ -65,7 +65,8 @@ class Stage {
   /// From now on it gets none of its mail.
   void freeze_actor(std::string_view role);
   void crash_and_restart();
-  void stop_and_restart();
+  /// `meanwhile` runs once the stop has been asked for.
+  void stop_and_restart(Millis patience = 0ms, const std::function<void()>& meanwhile = [] {});
 
   void set_disk(DiskFault fault);
   /// While held, the store's thread does nothing, as during a long sync.
