@@ -6,6 +6,8 @@ add_library(bailiff_options INTERFACE)
 target_include_directories(bailiff_options INTERFACE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(bailiff_options INTERFACE Boost::json fmt::fmt Threads::Threads)
 target_compile_options(bailiff_options INTERFACE
+  # Some libraries bring this flag along, and a precompiled header fits only if every file has it.
+  -pthread
   -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
   # Designated initialisers leave members at their defaults on purpose.
   -Wno-missing-field-initializers
