@@ -16,12 +16,6 @@ target_compile_options(bailiff_options INTERFACE
   $<$<BOOL:${BAILIFF_WARNINGS_AS_ERRORS}>:-Werror>)
 
 if(PROJECT_IS_TOP_LEVEL)
-  find_program(CCACHE ccache)
-  if(CCACHE)
-    # The base folder lets a second checkout share the cache; the rest lets it serve precompiled headers.
-    set(CMAKE_CXX_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}"
-        CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime "${CCACHE}")
-  endif()
   find_program(MOLD mold)
   if(MOLD)
     add_link_options(-fuse-ld=mold)

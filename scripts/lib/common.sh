@@ -4,7 +4,7 @@
 cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
 
 build_packages=(
-  g++ cmake ninja-build pkgconf ccache mold python3
+  g++ cmake ninja-build pkgconf mold python3
   libboost1.81-dev libboost-json1.81-dev libcaf-dev libcli11-dev libfmt-dev libre2-dev
   libspdlog-dev libsqlite3-dev libssl-dev libutfcpp-dev libyaml-dev
 )
