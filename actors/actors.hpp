@@ -20,8 +20,22 @@ struct Staff {
 /// Its memory is a projection of the store, which it rebuilds before it tells `root` that it is ready.
 ManagerHandle spawn_manager(caf::actor_system& system, const Staff& staff, const RootHandle& root);
 
-/// Writes receipts.
+/// Writes receipts, checkpoints, events and tokens: all that needs no knowledge but the store's.
 ConsumerHandle spawn_consumer(caf::actor_system& system, const Staff& staff);
+
+/// Gives one configured consumer what it is owed. Each has a courier of its own, so one that is down delays
+/// only itself.
+CourierHandle spawn_courier(caf::actor_system& system, const Staff& staff, const Outlet& outlet);
+
+/// Holds the long polls for events and for the journal.
+FeedHandle spawn_feed(caf::actor_system& system, const Staff& staff);
+
+/// A queued handoff that an outside worker is claiming.
+struct Pull : rules::Turn {
+  std::uint64_t claim = 0;
+  /// Without its responder.
+  Claim terms;
+};
 
 /// An active attempt whose keeper has gone.
 struct Orphan {
@@ -30,9 +44,12 @@ struct Orphan {
   rules::Loss loss = rules::Loss::restart;
 };
 
-/// Keeps one attempt, of which it is the only writer: either it claims a new one, or it ends an orphan.
+/// What a lease actor starts with. For a call about an attempt that has ended, it keeps nothing.
+using Charge = std::variant<rules::Turn, Pull, Orphan, AttemptCall>;
+
+/// Keeps one attempt, of which it is the only writer.
 LeaseHandle spawn_lease(caf::actor_system& system, const Staff& staff, const ManagerHandle& manager,
-                        std::variant<rules::Turn, Orphan> charge);
+                        Charge charge);
 
 struct Assignment {
   Packet packet;

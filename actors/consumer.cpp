@@ -1,7 +1,6 @@
 #include "actors/actors.hpp"
 #include "actors/store_client.hpp"
 #include "messages/actors/actor.hpp"
-#include "rules/consumption.hpp"
 
 namespace bailiff {
 namespace {
@@ -15,15 +14,12 @@ class ConsumerActor final : public Actor<ConsumerHandle> {
 
  private:
   Behavior make_behavior() override {
-    return {[this](const Consume& call) { consume(call); }};
-  }
-
-  void consume(const Consume& call) {
-    store_.amend(call, {call.handoff_id}, [this, call](const Dossier* dossier) -> Expected<Decision> {
-      if (dossier == nullptr) return no_such_handoff(call.handoff_id);
-      return rules::consume(*dossier, call.terms, environment_.store.identity(),
-                            {environment_.clock.now().wall, call.caller.name});
-    });
+    return {[this](Amend& call) {
+      const auto rule = [this, decide = std::move(call.rule)](const Found& found) {
+        return decide(found, environment_.clock.now().wall);
+      };
+      store_.amend(std::move(call.lookup), rule, call.respond, call.request_key);
+    }};
   }
 
   const Environment& environment_;

@@ -1,8 +1,10 @@
 #pragma once
 
 #include "adapters/adapter.hpp"
+#include "adapters/outlet.hpp"
 #include "persistence/store.hpp"
 #include "platform/executor.hpp"
+#include "platform/metrics.hpp"
 #include "platform/random.hpp"
 
 namespace bailiff {
@@ -14,11 +16,15 @@ struct Environment {
   Store& store;
   /// The thread on which the store is used.
   Executor& store_executor;
+  Metrics& metrics;
 
   std::vector<Route> routes;
   /// One for each route.
   std::vector<std::unique_ptr<Adapter>> adapters;
   Dispatch dispatch = Dispatch::none;
+  std::vector<Consumer> consumers;
+  /// One for each consumer.
+  std::vector<Outlet> outlets;
 };
 
 }  // namespace bailiff

@@ -1,5 +1,6 @@
 #include "rules/lease.hpp"
 
+#include <algorithm>
 #include <list>
 
 #include "actors/actors.hpp"
@@ -13,6 +14,8 @@ namespace bailiff {
 namespace {
 
 constexpr Millis pause_for_store = 1s;
+/// How long a worker that has been told to stop has to say what it had.
+constexpr Millis time_to_report = 5s;
 
 /// Texts that cannot be read are as good as altered: the attempt then fails, and says so.
 std::shared_ptr<const Texts> read_texts(Store& store, HandoffKey key) {
@@ -28,8 +31,6 @@ std::shared_ptr<const Texts> read_texts(Store& store, HandoffKey key) {
 /// the race between an answer, a heartbeat, a cancel and the expiry: whichever arrived first wins.
 class LeaseActor final : public Actor<LeaseHandle> {
  public:
-  using Charge = std::variant<rules::Turn, Orphan>;
-
   LeaseActor(caf::actor_config& config, const Staff& staff, ManagerHandle manager, const Charge& charge)
       : Actor(config, "lease"),
         environment_(*staff.environment),
@@ -51,8 +52,8 @@ class LeaseActor final : public Actor<LeaseHandle> {
   }
 
  private:
-  using Request =
-      std::variant<rules::Turn, Orphan, Alarm, Heartbeat, Report, WorkerDied, CancelAttempt, Release, Retire>;
+  using Request = std::variant<rules::Turn, Pull, Orphan, AttemptCall, Reissue, Alarm, Heartbeat, Report,
+                               WorkerDied, CancelAttempt, Release, Retire>;
 
   Behavior make_behavior() override {
     serve_next();
@@ -62,6 +63,10 @@ class LeaseActor final : public Actor<LeaseHandle> {
         [this](Report& report) { receive(std::move(report)); },
         [this](WorkerDied& died) { receive(died); },
         [this](CancelAttempt& cancel) { receive(std::move(cancel)); },
+        [this](AttemptCall& call) {
+          store_is_down_ && !should_hold(call) ? call.respond(cannot_write()) : receive(std::move(call));
+        },
+        [this](Reissue& reissue) { receive(reissue); },
         [this](Release& release) { receive(release); },
         [this](Retire& retire) { receive(retire); },
         [this](Resume&) { resume(); },
@@ -79,7 +84,8 @@ class LeaseActor final : public Actor<LeaseHandle> {
     while (!busy_ && !inbox_.empty()) {
       if (stale_) return load();
       std::visit([this](auto& request) { serve(request); }, inbox_.front());
-      if (!busy_) inbox_.pop_front();
+      if (busy_) return;
+      pop_request();
     }
     if (busy_ || !retired_ || worker_) return;
     tell(staff_.expiry, SetAlarm{handle()});
@@ -91,8 +97,15 @@ class LeaseActor final : public Actor<LeaseHandle> {
     serve_next();
   }
 
-  void finish_request() {
+  void pop_request() {
     inbox_.pop_front();
+    // Its worker's heartbeats were refused meanwhile.
+    if (std::exchange(store_is_down_, false) && is_active() && environment_.dispatch != Dispatch::none)
+      set_term(rules::during_outage(term_, now().steady));
+  }
+
+  void finish_request() {
+    pop_request();
     resume();
   }
 
@@ -110,12 +123,34 @@ class LeaseActor final : public Actor<LeaseHandle> {
         });
   }
 
-  /// An answer in hand is held, and no lease expires, until the store is back.
+  /// An answer in hand is held until the store is back, and no lease expires meanwhile. All else is refused.
   void wait_for_store() {
     announce_recovery();
-    // A claim is not held: by then nobody may want it.
-    if (auto* turn = std::get_if<rules::Turn>(&inbox_.front())) turn->revision = 0;
+    Request& request = inbox_.front();
+    if (auto* turn = std::get_if<rules::Turn>(&request)) turn->revision = 0;
+    if (auto* pull = std::get_if<Pull>(&request); pull != nullptr && std::exchange(pull->revision, 0) != 0)
+      tell(manager_, Granted{key_, pull->claim});
+    if (const auto* call = std::get_if<AttemptCall>(&request)) {
+      call->respond(cannot_write());
+      if (!is_answer(*call)) return finish_request();
+    }
+    if (std::holds_alternative<Alarm>(request) && !stale_) {
+      set_term(rules::during_outage(term_, now().steady));
+      return finish_request();
+    }
+    store_is_down_ = true;
     tell_later(handle(), pause_for_store, Resume{});
+  }
+
+  static bool is_answer(const AttemptCall& call) {
+    return call.outcome && std::holds_alternative<Answer>(*call.outcome);
+  }
+
+  /// One answer is enough to hold: its worker repeats it.
+  bool should_hold(const AttemptCall& call) const {
+    return is_answer(call) && std::ranges::none_of(inbox_, [](const Request& request) {
+             return std::holds_alternative<AttemptCall>(request);
+           });
   }
 
   void commit(Change change, std::function<void()> then = {}) {
@@ -128,65 +163,136 @@ class LeaseActor final : public Actor<LeaseHandle> {
                       stale_ = true;
                       return resume();
                     }
-                    dossier_.handoff = std::move(after);
-                    log_progress();
+                    move_to(std::move(after));
                     if (then) then();
-                    if (!is_active()) tell(worker_, StopWork{});
                     finish_request();
                   });
   }
 
-  void serve(const rules::Turn& turn) {
-    const Handoff& handoff = dossier_.handoff;
-    if (handoff.revision != turn.revision) return vacate();
-    const Route& route = environment_.routes.at(turn.route);
-    route_ = turn.route;
-    commit(
-        rules::claim(handoff, rules::attempt_over(route, handoff, environment_.store.identity()), occasion()),
-        [this] { start_work(); });
+  void move_to(Handoff after) {
+    const bool was_active = is_active();
+    dossier_.handoff = std::move(after);
+    if (!was_active || is_active()) return;
+    const Attempt& ended = dossier_.handoff.attempt(number_);
+    environment_.metrics.count_attempt(name_of(ended.status),
+                                       ended.provenance.route.value_or(ended.provenance.transport));
+    log_attempt("attempt ended");
+    tell(worker_, StopWork{});
+    report_due_ = now().steady + time_to_report;
+    await_report();
   }
 
-  void start_work() {
-    const Handoff& handoff = dossier_.handoff;
-    const Attempt& attempt = handoff.attempts.back();
-    number_ = attempt.number;
-    if (!rules::question_is_intact(dossier_)) {
-      inbox_.emplace_back(Orphan{key_, number_, rules::Loss::question_damaged});
-      return;
-    }
-    token_ = rules::lease_token(environment_.store.identity(), attempt.id);
-    set_term(rules::begin_term(attempt.lease, handoff.policy.attempt_timeout, now().steady));
-    worker_ = spawn_worker(system(), staff_, handle(),
-                           {rules::packet_for(dossier_, attempt), token_, attempt.lease, route_});
-    tell(staff_.reclaim, WatchWorker{worker_, handle()});
+  void serve(const rules::Turn& turn) {
+    if (dossier_.handoff.revision != turn.revision) return vacate();
+    route_ = turn.route.value();
+    begin_attempt(
+        rules::attempt_over(environment_.routes.at(route_), dossier_.handoff, environment_.store.identity()),
+        [this] {
+          const Grant lease = grant();
+          worker_ = spawn_worker(system(), staff_, handle(),
+                                 {lease.packet, lease.lease_token, lease.lease, route_});
+          tell(staff_.reclaim, WatchWorker{worker_, handle()});
+        });
+  }
+
+  void serve(const Pull& pull) {
+    if (dossier_.handoff.revision != pull.revision) return vacate();
+    begin_attempt(rules::attempt_for(pull.terms, dossier_.handoff, environment_.store.identity()),
+                  [this, claim = pull.claim] { tell(manager_, Granted{key_, claim, grant()}); });
+  }
+
+  void begin_attempt(Attempt attempt, std::function<void()> hand_over) {
+    commit(rules::claim(dossier_.handoff, std::move(attempt), occasion()), [this, hand_over =
+                                                                                      std::move(hand_over)] {
+      keep(dossier_.handoff.attempts.back().number);
+      log_attempt("attempt started");
+      if (!rules::question_is_intact(dossier_))
+        return (void)inbox_.emplace(std::next(inbox_.begin()),
+                                    Orphan{key_, number_, rules::Loss::question_damaged});
+      set_term(rules::begin_term(own_attempt().lease, dossier_.handoff.policy.attempt_timeout, now().steady));
+      hand_over();
+    });
+  }
+
+  void keep(std::int64_t number) {
+    number_ = number;
+    token_ = rules::lease_token(environment_.store.identity(), own_attempt().id);
+  }
+
+  Grant grant() const {
+    return {rules::packet_for(dossier_, own_attempt()), token_, own_attempt().lease,
+            own_attempt().expires_at};
+  }
+
+  void serve(const Reissue& reissue) {
+    if (is_active()) tell(manager_, Granted{key_, reissue.claim, grant()});
   }
 
   void serve(const Orphan& orphan) {
-    number_ = orphan.attempt_number;
+    keep(orphan.attempt_number);
     if (!is_active()) return vacate();
-    commit(rules::end_attempt(dossier_.handoff, rules::ending_for(orphan.loss), occasion()),
-           [this] { announce_recovery(); });
+    const auto recovered = [this] { announce_recovery(); };
+    if (!own_attempt().is_outside() || orphan.loss == rules::Loss::question_damaged) {
+      return commit(rules::end_attempt(dossier_.handoff, rules::ending_for(orphan.loss), occasion()),
+                    recovered);
+    }
+    const Now time = now();
+    term_ = rules::after_restart(own_attempt(), dossier_.handoff.policy.attempt_timeout, time);
+    // No worker can reach a command such as `list`, so it neither spends the grace nor lets the lease expire.
+    if (environment_.dispatch == Dispatch::none) return recovered();
+    set_term(term_);
+    if (term_.in_grace == own_attempt().in_grace) return recovered();
+    commit(rules::extend(dossier_.handoff, time.wall + (term_.expires_at - time.steady), true, occasion()),
+           recovered);
   }
 
   void serve(const Alarm& alarm) {
-    if (!is_active()) return;
+    if (!is_active()) return await_report();
     if (alarm.stall > 0ms) term_ = rules::after_stall(term_, alarm.stall, now().steady);
     if (auto ending = rules::lapse(term_, now().steady)) return end(std::move(*ending));
     set_term(term_);
   }
 
+  void await_report() {
+    if (!worker_ || !report_due_) return;
+    *report_due_ <= now().steady ? kill(worker_) : tell(staff_.expiry, SetAlarm{handle(), report_due_});
+  }
+
   void serve(const Heartbeat& heartbeat) {
-    if (!is_active() || !same_secret(heartbeat.lease_token, token_)) return;
+    if (is_active() && same_secret(heartbeat.lease_token, token_)) renew({});
+  }
+
+  void renew(const Responder<Reply>& respond) {
     const Now time = now();
     const rules::Term term = rules::renewed(term_, time.steady);
     const WallTime expires_at = time.wall + (term.expires_at - time.steady);
-    if (rules::renewal_needs_storing(term)) {
-      return commit(rules::extend(dossier_.handoff, expires_at, occasion()),
-                    [this, term] { set_term(term); });
-    }
-    set_term(term);
-    dossier_.handoff.attempt(number_).expires_at = expires_at;
-    tell(manager_, Renewed{key_, expires_at});
+    const auto granted = [this, term, expires_at, respond] {
+      set_term(term);
+      dossier_.handoff.attempt(number_).expires_at = expires_at;
+      tell(manager_, Renewed{key_, expires_at});
+      respond(Reply{200, {{"expires_at", to_rfc3339(expires_at)}}});
+    };
+    rules::renewal_needs_storing(own_attempt())
+        ? commit(rules::extend(dossier_.handoff, expires_at, false, occasion()), granted)
+        : granted();
+  }
+
+  void serve(const AttemptCall& call) {
+    if (call.number > std::ssize(dossier_.handoff.attempts)) return call.respond(interrupted());
+    const Attempt& attempt = dossier_.handoff.attempt(call.number);
+    if (attempt.owner != call.caller)
+      return call.respond(Problem{
+          Code::lease_lost, "This attempt was claimed by another caller, and only that one can act on it."});
+    const bool is_running = attempt.status == AttemptStatus::active;
+    // Its own lease actor has died, and the next is on its way.
+    if (is_running && call.number != number_) return call.respond(interrupted());
+    if (!call.outcome) return is_running ? renew(call.respond) : call.respond(rules::lease_lost(attempt));
+    const auto reply = [this, call] {
+      call.respond(rules::reply_to(dossier_.handoff, call.number, *call.outcome));
+    };
+    auto change =
+        rules::conclude(dossier_, call.number, *call.outcome, environment_.consumers, occasion(call.caller));
+    change ? commit(std::move(*change), reply) : reply();
   }
 
   void serve(const Report& report) {
@@ -196,7 +302,7 @@ class LeaseActor final : public Actor<LeaseHandle> {
         failure != nullptr && failure->blame == Blame::route) {
       tell(manager_, PauseRoute{route_, failure->detail});
     }
-    if (auto change = rules::conclude(dossier_, number_, report.outcome, occasion()))
+    if (auto change = rules::conclude(dossier_, number_, report.outcome, environment_.consumers, occasion()))
       commit(std::move(*change));
   }
 
@@ -207,20 +313,22 @@ class LeaseActor final : public Actor<LeaseHandle> {
 
   void serve(const CancelAttempt& cancel) {
     if (!is_active()) return tell(manager_, cancel.call);
-    Change change = rules::cancel(dossier_.handoff, {now().wall, cancel.call.caller.name})->value();
+    Change change = rules::cancel(dossier_.handoff, occasion(cancel.call.caller.name))->value();
     Reply reply{200, view_of(change.after, cancel.related, std::nullopt), dossier_.texts};
     busy_ = true;
-    store_.carry_out(cancel.call, {std::move(reply), std::move(change)}, key_,
-                     [this, call = cancel.call](CommitStatus status) {
-                       if (status == CommitStatus::refused) tell(manager_, call);
-                       if (status == CommitStatus::committed) tell(worker_, StopWork{});
-                       if (status != CommitStatus::unavailable) stale_ = true;
-                       finish_request();
-                     });
+    auto then = [this, call = cancel.call, after = change.after](CommitStatus status) {
+      if (status == CommitStatus::committed) move_to(after);
+      if (status == CommitStatus::refused) tell(manager_, call);
+      stale_ = status == CommitStatus::refused;
+      finish_request();
+    };
+    store_.carry_out({std::move(reply), {std::move(change)}}, cancel.call.respond, cancel.call.request_key,
+                     std::move(then));
   }
 
-  void serve(const Release& /*release*/) {
-    if (is_active()) end(rules::ending_for(rules::Loss::shutdown));
+  void serve(const Release& release) {
+    if (is_active())
+      end(rules::ending_for(release.undelivered ? rules::Loss::undelivered : rules::Loss::shutdown));
   }
 
   void serve(const Retire& /*retire*/) { retired_ = true; }
@@ -244,19 +352,29 @@ class LeaseActor final : public Actor<LeaseHandle> {
     if (std::holds_alternative<Orphan>(inbox_.front())) tell(manager_, Recovered{key_});
   }
 
-  void log_progress() {
-    const Handoff& handoff = dossier_.handoff;
-    const Attempt& attempt = number_ == 0 ? handoff.attempts.back() : handoff.attempt(number_);
-    log::info("handoff {}: attempt {} on route {} is {}{}{}", handoff.id, attempt.number,
-              attempt.provenance.route.value_or("none"), name_of(attempt.status),
-              attempt.code.empty() ? "" : ": ", attempt.code);
+  void log_attempt(std::string_view message) const {
+    if (!log::enabled(log::Level::info)) return;
+    const Attempt& attempt = own_attempt();
+    const json::Value* trace = dossier_.handoff.trace.if_contains("traceparent");
+    const std::string route = attempt.provenance.route.value_or("");
+    log::write(log::Level::info, message,
+               {{"handoff_id", dossier_.handoff.id},
+                {"attempt_id", attempt.id},
+                {"status", name_of(attempt.status)},
+                {"code", attempt.code},
+                {"route", route},
+                {"caller", attempt.owner},
+                {"traceparent", trace != nullptr ? json::string_of(*trace) : ""}});
   }
 
+  const Attempt& own_attempt() const { return dossier_.handoff.attempt(number_); }
   bool is_active() const {
     return number_ != 0 && !vacated_ && dossier_.handoff.attempt(number_).status == AttemptStatus::active;
   }
   Now now() const { return environment_.clock.now(); }
-  rules::Occasion occasion() const { return {.at = now().wall, .jitter = environment_.random.next()}; }
+  rules::Occasion occasion(std::string_view caller = runtime_name) const {
+    return {now().wall, std::string(caller), environment_.random.next()};
+  }
 
   const Environment& environment_;
   Staff staff_;
@@ -271,12 +389,14 @@ class LeaseActor final : public Actor<LeaseHandle> {
   std::size_t route_ = 0;
   std::string token_;
   rules::Term term_;
+  std::optional<Instant> report_due_;
   /// Until it has reported.
   WorkerHandle worker_;
 
   /// The store holds something newer than `dossier_`.
   bool stale_ = true;
   bool busy_ = false;
+  bool store_is_down_ = false;
   bool vacated_ = false;
   bool retired_ = false;
 };
@@ -284,8 +404,8 @@ class LeaseActor final : public Actor<LeaseHandle> {
 }  // namespace
 
 LeaseHandle spawn_lease(caf::actor_system& system, const Staff& staff, const ManagerHandle& manager,
-                        std::variant<rules::Turn, Orphan> charge) {
-  return system.spawn<LeaseActor>(staff, manager, charge);
+                        Charge charge) {
+  return system.spawn<LeaseActor>(staff, manager, std::move(charge));
 }
 
 }  // namespace bailiff

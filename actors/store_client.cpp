@@ -5,29 +5,12 @@ namespace {
 
 /// CAF's cost for each request grows with the number that one actor has outstanding.
 constexpr std::size_t max_outstanding = 512;
+/// Each refusal means that a rival has won, and there are never this many.
+constexpr int max_refusals = 10000;
 
-struct Found {
-  std::optional<Dossier> dossier;
-  std::optional<Memo> memo;
-};
-
-Found look_up(Store& store, const Lookup& lookup, const std::optional<RequestKey>& request_key) {
-  Found found;
-  auto key = store.find(lookup.id);
-  if (!key && lookup.question_id) key = store.find(*lookup.question_id);
-  if (key) found.dossier = store.dossier(*key, lookup.parts);
-  if (request_key) found.memo = store.memo(request_key->key);
-  return found;
-}
-
-Expected<Reply> first_answer(const Memo& memo, const RequestKey& request_key,
-                             const std::optional<Dossier>& dossier) {
-  if (memo.key.request != request_key.request) {
-    return field_problem(
-        Code::idempotency_conflict, "/request_key",
-        "was used before with another request. Nothing was changed; use a new key for each request");
-  }
-  return Reply{memo.status, memo.body, dossier ? dossier->texts : nullptr};
+Expected<Reply> first_answer(const Memo& memo, const RequestKey& request_key, const Found& found) {
+  if (memo.key.request != request_key.request) return reused_request_key();
+  return Reply{memo.status, memo.body, found.dossier ? found.dossier->texts : nullptr, found.payload};
 }
 
 }  // namespace
@@ -50,37 +33,41 @@ void StoreClient::request_read(Read read, std::function<void(const ReadDone&)> t
   });
 }
 
-void StoreClient::amend(const Write& call, Lookup lookup, Rule rule) {
-  auto query = [lookup, request_key = call.request_key](Store& store) {
-    return look_up(store, lookup, request_key);
+void StoreClient::amend(Lookup lookup, Rule rule, Respond respond,
+                        const std::optional<RequestKey>& request_key, int refusals) {
+  if (refusals == max_refusals)
+    return respond(
+        StoreError(StoreFault::damaged, "it keeps refusing a change that fits all that it holds").problem());
+  auto query = [lookup, request_key](Store& store) {
+    return std::pair(store.look_up(lookup), request_key ? store.memo(request_key->key) : std::nullopt);
   };
-  read(std::move(query),
-       [this, call, lookup = std::move(lookup), rule = std::move(rule)](const Expected<Found>& found) {
-         if (!found) return call.respond(found.error());
-         const auto& [dossier, memo] = *found;
-         if (memo && call.request_key) return call.respond(first_answer(*memo, *call.request_key, dossier));
-         auto decision = rule(dossier ? &*dossier : nullptr);
-         if (!decision) return;
-         if (!*decision) return call.respond(decision->error());
-         carry_out(call, std::move(**decision), dossier ? dossier->handoff.key : 0,
-                   [this, call, lookup, rule](CommitStatus status) {
-                     if (status == CommitStatus::refused) amend(call, lookup, rule);
-                   });
-       });
+  read(std::move(query), [this, lookup = std::move(lookup), rule = std::move(rule),
+                          respond = std::move(respond), request_key, refusals](const auto& loaded) {
+    if (!loaded) return respond(loaded.error());
+    const auto& [found, memo] = *loaded;
+    if (memo && request_key) return respond(first_answer(*memo, *request_key, found));
+    auto decision = rule(found);
+    if (!decision) return;
+    if (!*decision) return respond(decision->error());
+    if (found.dossier) (*decision)->transaction.handoff = found.dossier->handoff.key;
+    carry_out(std::move(**decision), respond, request_key,
+              [this, lookup, rule, respond, request_key, refusals](CommitStatus status) {
+                if (status == CommitStatus::refused) amend(lookup, rule, respond, request_key, refusals + 1);
+              });
+  });
 }
 
-void StoreClient::carry_out(const Write& call, Decision decision, HandoffKey about,
+void StoreClient::carry_out(Decision decision, Respond respond, const std::optional<RequestKey>& request_key,
                             std::function<void(CommitStatus)> then) {
-  Transaction transaction{.change = std::move(decision.change), .handoff = about};
-  if (call.request_key)
-    transaction.memo = Memo{*call.request_key, decision.reply.status, decision.reply.body};
-  auto conclude = [respond = call.respond, reply = std::move(decision.reply),
+  Transaction transaction = std::move(decision.transaction);
+  if (request_key) transaction.memo = Memo{*request_key, decision.reply.status, decision.reply.body};
+  auto conclude = [respond = std::move(respond), reply = std::move(decision.reply),
                    then = std::move(then)](CommitStatus status) mutable {
     if (status == CommitStatus::committed) respond(std::move(reply));
     if (status == CommitStatus::unavailable) respond(cannot_write());
     then(status);
   };
-  if (!transaction.change && !transaction.memo) return conclude(CommitStatus::committed);
+  if (transaction.is_empty()) return conclude(CommitStatus::committed);
   commit(std::move(transaction), std::move(conclude));
 }
 

@@ -7,17 +7,12 @@
 
 namespace bailiff {
 
-/// Which handoff a write is about.
-struct Lookup {
-  std::string id;
-  /// Tried if there is none by that id.
-  std::optional<std::string> question_id;
-  Parts parts = Parts::all;
-};
+/// A write, as a pure function of what was read. It may be run several times.
+/// It returns nothing if it has handed the call to another actor.
+using Rule = std::function<std::optional<Expected<Decision>>(const Found&)>;
 
-/// A write, as a pure function of the handoff's dossier, or of null if there is none.
-/// It may be run several times. It returns nothing if it has handed the call to another actor.
-using Rule = std::function<std::optional<Expected<Decision>>(const Dossier*)>;
+/// Gets the reply to a write. A Responder is one.
+using Respond = std::function<void(Expected<Reply>)>;
 
 /// An actor's line to the persistence actor. Every callback runs in that actor.
 /// If the persistence actor dies, so does this one: only the store knows what was written.
@@ -31,12 +26,12 @@ class StoreClient {
   /// `query` runs on the store's thread, so it must not touch the actor.
   template <class Query, class Then>
   void read(Query query, Then then) {
-    using Found = std::invoke_result_t<Query, Store&>;
-    const auto found = std::make_shared<std::optional<Found>>();
+    using Loaded = std::invoke_result_t<Query, Store&>;
+    const auto found = std::make_shared<std::optional<Loaded>>();
     request_read(
         {[found, query = std::move(query)](Store& store) { *found = query(store); }},
         [found, then = std::move(then)](const ReadDone& done) {
-          then(done.problem ? Expected<Found>(*done.problem) : Expected<Found>(std::move(found->value())));
+          then(done.problem ? Expected<Loaded>(*done.problem) : Expected<Loaded>(std::move(found->value())));
         });
   }
 
@@ -44,10 +39,11 @@ class StoreClient {
 
   /// Reads, decides, commits and only then replies. It starts again if another change came between.
   /// A request key that has been seen gets its first answer again.
-  void amend(const Write& call, Lookup lookup, Rule rule);
+  void amend(Lookup lookup, Rule rule, Respond respond, const std::optional<RequestKey>& request_key = {},
+             int refusals = 0);
 
   /// Commits a decision and replies, unless the store refuses it: then the call is still to be answered.
-  void carry_out(const Write& call, Decision decision, HandoffKey about,
+  void carry_out(Decision decision, Respond respond, const std::optional<RequestKey>& request_key,
                  std::function<void(CommitStatus)> then);
 
   /// Drops what has not been sent, and the handle.

@@ -1,3 +1,3 @@
 bailiff_layer(adapters
-  SOURCES adapter.cpp command.cpp
+  SOURCES adapter.cpp command.cpp outlet.cpp
   PUBLIC bailiff_messages)

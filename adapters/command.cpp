@@ -21,26 +21,30 @@ bool always_passed(std::string_view name) {
 }
 
 std::string why_not_started(const std::string& program, int error) {
-  std::string remedy = "Mend that, or the route's command.";
-  if (error == EACCES) remedy = "Make it executable, or put its interpreter first in the route's command.";
-  if (error == ENOEXEC) remedy = "Give it a #! line, or put its interpreter first in the route's command.";
-  if (error == ENOENT) {
+  std::string remedy = "Mend that, or the command.";
+  if (error == EMFILE || error == EAGAIN || error == ENOMEM)
+    remedy = "Lower the concurrency, or raise this process's limits.";
+  if (error == EACCES) remedy = "Make it executable, or put its interpreter first in the command.";
+  if (error == ENOEXEC) remedy = "Give it a #! line, or put its interpreter first in the command.";
+  if (error == ENOENT)
     remedy =
-        "Install it, or correct the route's command: a file beside the config is written ./name. If the file "
-        "is there, check its #! line.";
-  }
+        "Install it, or correct the command: a file of your own is written ./name. If the file is there, "
+        "check its #! line.";
   return fmt::format("{} could not be started: {}. {}", program, system_message(error), remedy);
 }
 
 }  // namespace
 
-CommandAdapter::CommandAdapter(Route route, Processes& processes, const Variables& variables)
-    : route_(std::move(route)), processes_(processes) {
-  for (const auto& variable : variables) {
-    if (always_passed(variable.first) || std::ranges::count(route_.env, variable.first) > 0)
-      variables_.insert(variable);
-  }
+Variables passed_on(const Variables& ours, const std::vector<std::string>& names) {
+  Variables passed = ours;
+  std::erase_if(passed, [&](const auto& variable) {
+    return !always_passed(variable.first) && std::ranges::count(names, variable.first) == 0;
+  });
+  return passed;
 }
+
+CommandAdapter::CommandAdapter(Route route, Processes& processes, const Variables& variables)
+    : route_(std::move(route)), processes_(processes), variables_(passed_on(variables, route_.env)) {}
 
 void CommandAdapter::call(const Packet& packet, std::stop_token stop, Done done) const {
   ProcessSpec spec{route_.command, variables_, to_text(packet) + "\n", route_.timeout, max_reply_bytes};
@@ -79,7 +83,7 @@ Outcome CommandAdapter::outcome_of(ProcessResult result) const {
 std::string CommandAdapter::without_secrets(std::string text) const {
   for (const auto& [name, value] : variables_) {
     if (!always_passed(name) && value.size() >= shortest_secret)
-      text = text::replaced(text, value, "$" + name);
+      text = text::replaced(text, value, fmt::format("${}", name));
   }
   return text;
 }

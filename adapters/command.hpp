@@ -4,6 +4,9 @@
 
 namespace bailiff {
 
+/// What a child gets of our environment: PATH, the locale, and the variables in `names`.
+[[nodiscard]] Variables passed_on(const Variables& ours, const std::vector<std::string>& names);
+
 /// Runs a program with the packet on its stdin, and takes its stdout as the reply.
 class CommandAdapter final : public Adapter {
  public:

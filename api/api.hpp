@@ -1,8 +1,27 @@
 #pragma once
 
+#include <mutex>
+
 #include "api/operation.hpp"
+#include "messages/calls.hpp"
+#include "platform/executor.hpp"
+#include "platform/metrics.hpp"
+#include "platform/random.hpp"
+#include "rules/events.hpp"
 
 namespace bailiff::api {
+
+/// What the operations stand on.
+struct Services {
+  ControlPlane& plane;
+  const Clock& clock;
+  Random& random;
+  Metrics& metrics;
+  std::vector<Consumer> consumers;
+  rules::EventTypes event_types = rules::built_in_event_types();
+  /// How many calls from the network may be in hand at once. Four times as many may wait in long polls.
+  std::int64_t max_calls = 4096;
+};
 
 struct Request {
   std::string operation;
@@ -12,17 +31,50 @@ struct Request {
 };
 
 /// The table of operations, in front of the actors. Every transport calls this and nothing else.
+/// Each function may be called on any executor, and calls back on the one that it is given.
 class Api {
  public:
-  Api(ControlPlane& plane, Executor& executor) : plane_(plane), executor_(executor) {}
+  using Respond = std::function<void(Response)>;
 
-  /// Call it on the executor. `respond` is called once, there too. A reply that reports a change comes only
-  /// after that change is synced to disk.
-  void call(Request request, std::function<void(Response)> respond) const;
+  explicit Api(Services services) : services_(std::move(services)) {}
+
+  /// `respond` is called once. A reply that reports a change comes only after that change is synced to disk.
+  /// A call that would go over the limit is refused at once, so that no mailbox grows without end.
+  void call(Request request, Executor& executor, Respond respond);
+
+  /// As `call`, for a part of one that has been admitted.
+  void perform(Request request, Executor& executor, Respond respond);
+
+  /// The caller whose token has this secret.
+  void authenticate(std::string_view secret, Executor& executor, std::function<void(Expected<Caller>)> then);
+
+  /// Makes a token's next use read the store again. If it is revoked, what is left of its batches is refused
+  /// too.
+  void forget_token(const std::string& name, bool for_good);
+  /// Told of each token that is revoked, on any executor. Set before the first call.
+  std::function<void(const std::string&)> on_revoked;
+
+  [[nodiscard]] const Services& services() const { return services_; }
 
  private:
-  ControlPlane& plane_;
-  Executor& executor_;
+  bool is_revoked(const Caller& caller);
+
+  Services services_;
+  std::atomic<std::int64_t> working_ = 0;
+  std::atomic<std::int64_t> waiting_ = 0;
+
+  std::mutex mutex_;
+  std::map<Hash, Caller> callers_;
+  std::set<std::string> revoked_;
+  std::uint64_t revocations_ = 0;
 };
+
+[[nodiscard]] std::optional<Problem> check_scope(const Caller& caller, std::string_view what,
+                                                 std::optional<Scope> scope);
+[[nodiscard]] Problem unauthenticated();
+[[nodiscard]] Problem overloaded();
+
+/// The secret of a new token.
+[[nodiscard]] std::string new_secret(Random& random);
 
 }  // namespace bailiff::api

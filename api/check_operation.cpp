@@ -9,7 +9,7 @@
 namespace bailiff::api {
 namespace {
 
-constexpr std::int64_t handoffs_per_step = 16;
+constexpr std::int64_t subjects_per_step = 16;
 constexpr std::int64_t entries_per_step = 500;
 constexpr std::size_t max_listed_faults = 1000;
 
@@ -21,10 +21,13 @@ class Audit {
     try {
       if (stage == Stage::structure) check_structure(store);
       if (stage == Stage::handoffs) check_handoffs(store);
+      if (stage == Stage::events) check_events(store);
+      if (stage == Stage::sessions) check_sessions(store);
+      if (stage == Stage::tokens) check_tokens(store);
       if (stage == Stage::journal) check_journal(store);
     } catch (const StoreError& error) {
       note_damage(error, nullptr);
-      stage_ = static_cast<Stage>(static_cast<int>(stage) + 1);
+      next_stage();
     }
   }
 
@@ -37,21 +40,26 @@ class Audit {
   }
 
  private:
-  enum class Stage { structure, handoffs, journal, over };
+  enum class Stage { structure, handoffs, events, sessions, tokens, journal, over };
+
+  void next_stage() {
+    stage_ = static_cast<Stage>(static_cast<int>(stage_) + 1);
+    last_key_ = 0;
+  }
 
   void check_structure(Store& store) {
     for (const auto& fault : store.structural_faults())
       note("the database file is damaged: " + fault, nullptr);
-    stage_ = Stage::handoffs;
+    next_stage();
   }
 
   void check_handoffs(Store& store) {
-    const auto keys = store.list({.after = last_key_, .limit = handoffs_per_step});
-    if (keys.empty()) stage_ = Stage::journal;
+    const auto keys = store.list({.after = last_key_, .limit = subjects_per_step});
+    if (keys.empty()) next_stage();
     for (const HandoffKey key : keys) {
       last_key_ = key;
       ++handoffs_;
-      const auto entries = store.journal_of(key);
+      const auto entries = store.journal_of({SubjectKind::handoff, key});
       try {
         check_handoff(store, store.dossier(key, Parts::all), entries);
       } catch (const StoreError& error) {
@@ -66,9 +74,53 @@ class Audit {
     receipts_ += std::ssize(handoff.receipts);
     for (const auto& fault : rules::audit_handoff(dossier, entries, store.identity()))
       note(fault, &handoff.id);
+    if (handoff.semantic && handoff.result && !store.find_event(rules::announce(handoff, {}).id))
+      note("the event that announced its result is gone", &handoff.id);
     if (store.find(handoff.id) != handoff.key ||
         (handoff.semantic && store.find(rules::derived_id(handoff)) != handoff.key)) {
       note("it cannot be found by its id or its question, so it could be asked again", &handoff.id);
+    }
+  }
+
+  void check_events(Store& store) {
+    const auto keys = store.list_events({.after = last_key_, .limit = subjects_per_step});
+    if (keys.empty()) next_stage();
+    for (const std::int64_t key : keys) {
+      last_key_ = key;
+      const Event event = store.event(key);
+      receipts_ += std::ssize(event.receipts);
+      if (!event.handoff)
+        note_all(SubjectKind::event, event.id,
+                 rules::audit_event(event, store.payload(key), store.journal_of({SubjectKind::event, key})));
+    }
+  }
+
+  void check_sessions(Store& store) {
+    const auto sessions = store.sessions(last_key_, subjects_per_step);
+    if (sessions.empty()) next_stage();
+    for (const Session& session : sessions) {
+      last_key_ = session.key;
+      note_all(SubjectKind::session, session.id,
+               rules::audit_session(session, store.state_of(session),
+                                    store.journal_of({SubjectKind::session, session.key})));
+    }
+  }
+
+  void check_tokens(Store& store) {
+    const auto tokens = store.tokens(last_key_, subjects_per_step);
+    if (tokens.empty()) next_stage();
+    for (const Token& token : tokens) {
+      last_key_ = token.key;
+      note_all(SubjectKind::token, token.id,
+               rules::audit_token(token, store.journal_of({SubjectKind::token, token.key})));
+    }
+  }
+
+  void note_all(SubjectKind kind, const std::string& id, const std::vector<std::string>& faults) {
+    for (const auto& fault : faults) {
+      kind == SubjectKind::handoff
+          ? note(fault, &id)
+          : note(fmt::format("{} {}: {}", name_of(kind), text::repaired(id), fault), nullptr);
     }
   }
 
@@ -76,8 +128,8 @@ class Audit {
     std::vector<JournalEntry> entries;
     for (JournalRow& row : store.journal(head_.sequence, entries_per_step)) {
       if (!row.subject_exists)
-        note(fmt::format("it is gone, though journal entry {} is about it", row.entry.sequence),
-             &row.entry.subject);
+        note_all(row.kind, row.entry.subject,
+                 {fmt::format("it is gone, though journal entry {} is about it", row.entry.sequence)});
       entries.push_back(std::move(row.entry));
     }
     entries_ += std::ssize(entries);
@@ -85,7 +137,7 @@ class Audit {
     if (std::ssize(entries) == entries_per_step) return;
     if (head_ != store.journal_head())
       note("the journal does not end with the entry that was last committed", nullptr);
-    stage_ = Stage::over;
+    next_stage();
   }
 
   void note_damage(const StoreError& error, const std::string* handoff_id) {
@@ -115,12 +167,13 @@ void carry_on(const Exchange& exchange, const std::shared_ptr<Audit>& audit) {
   auto then =
       exchange.continuing<std::monostate>([exchange, audit](std::monostate) { carry_on(exchange, audit); });
   if (then.is_abandoned()) return;
-  exchange.plane.send(Inspect{[audit](Store& store) { audit->step(store); }, std::move(then)});
+  exchange.send(Inspect{[audit](Store& store) { audit->step(store); }, std::move(then)});
 }
 
 }  // namespace
 
 void check(Exchange& exchange) {
+  if (exchange.refuses(exchange.check_whole_view())) return;
   carry_on(exchange, std::make_shared<Audit>());
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/operation.hpp"
+#include "api/exchange.hpp"
 
 // The table in operations.cpp says what each of these does.
 namespace bailiff::api {
@@ -10,7 +10,25 @@ void get_handoff(Exchange& exchange);
 void list_handoffs(Exchange& exchange);
 void cancel(Exchange& exchange);
 void retry(Exchange& exchange);
+void claim(Exchange& exchange);
+void heartbeat(Exchange& exchange);
+void release(Exchange& exchange);
+void complete(Exchange& exchange);
+void fail(Exchange& exchange);
 void consume(Exchange& exchange);
+void consume_event(Exchange& exchange);
+void ack(Exchange& exchange);
+void settle_effect(Exchange& exchange);
+void list_effects(Exchange& exchange);
+void put_session(Exchange& exchange);
+void get_session(Exchange& exchange);
+void post_event(Exchange& exchange);
+void list_events(Exchange& exchange);
+void journal(Exchange& exchange);
+void create_token(Exchange& exchange);
+void list_tokens(Exchange& exchange);
+void revoke_token(Exchange& exchange);
+void batch(Exchange& exchange);
 void check(Exchange& exchange);
 
 }  // namespace bailiff::api

@@ -1,111 +1,99 @@
-#include <charconv>
-
-#include <fmt/core.h>
-
 #include "api/handlers.hpp"
 #include "messages/views.hpp"
+#include "rules/authority.hpp"
 #include "rules/intake.hpp"
 
 namespace bailiff::api {
 namespace {
 
-/// `complete` adds users' texts to the reply.
-Write write_from(const Exchange& exchange, void (*complete)(json::Object&, const Texts&) = nullptr) {
-  return {exchange.caller, exchange.request_key, exchange.rendering<Reply>([complete](Reply reply) {
-            if (complete != nullptr && reply.texts) complete(reply.body, *reply.texts);
-            return Response{reply.status, std::move(reply.body)};
-          })};
-}
-
 std::string handoff_id(const Exchange& exchange) {
   return json::string_at(exchange.body, "handoff_id");
 }
 
-json::Object whole_view(const Sighting& sighting) {
+// The other handoffs on a fingerprint may lie outside a token's limits.
+void complete_view(json::Object& view, const Texts& texts, const Limits& limits) {
+  add_texts(view, texts);
+  if (limits.narrow_the_view()) view["related"].emplace_array();
+}
+
+Write write_for_view(const Exchange& exchange) {
+  return exchange.write([limits = exchange.caller.limits](Reply& reply) {
+    if (reply.texts) complete_view(reply.body, *reply.texts, limits);
+  });
+}
+
+json::Object whole_view(const Sighting& sighting, const Limits& limits) {
   json::Object view = view_of(sighting.dossier.handoff, sighting.dossier.related, sighting.waiting);
-  add_texts(view, *sighting.dossier.texts);
+  complete_view(view, *sighting.dossier.texts, limits);
   return view;
 }
 
-// A cursor carries the store's incarnation, because after a restore the same number means another place.
-std::string cursor_after(const StoreIdentity& store, HandoffKey key) {
-  return fmt::format("{}-{}", store.incarnation, key);
-}
-
-Expected<HandoffKey> read_cursor(const Exchange& exchange) {
-  const auto cursor = json::optional_string_at(exchange.body, "cursor");
-  HandoffKey key = 0;
-  if (!cursor) return key;
-  const std::string_view number = std::string_view(*cursor).substr(cursor->find('-') + 1);
-  std::from_chars(number.begin(), number.end(), key);
-  if (*cursor == cursor_after(exchange.plane.identity(), key)) return key;
-  return field_problem(Code::invalid_request, "/cursor",
-                       "is not one that this store gave out. Start again without it");
+Expected<std::optional<Checkpoint>> take_checkpoint(Exchange& exchange) {
+  json::Value given = json::member(exchange.body, "checkpoint");
+  exchange.body.as_object().stable_erase("checkpoint");
+  if (given.is_null()) return std::nullopt;
+  if (auto problem = find_operation("put_session")->input.admit(given)) {
+    return Problem{problem->code, "In the checkpoint: " + problem->detail,
+                   "/checkpoint" + problem->pointer.value_or("")};
+  }
+  return exchange.checkpoint(given, "/checkpoint");
 }
 
 }  // namespace
 
 void submit(Exchange& exchange) {
+  auto checkpoint = take_checkpoint(exchange);
+  if (!checkpoint) return exchange.respond(refusal(checkpoint.error()));
   auto submission = rules::intake(std::move(exchange.body), exchange.caller.name);
   if (!submission) return exchange.respond(refusal(submission.error()));
-  if (const auto problem = rules::check_authority(*submission, exchange.caller))
-    return exchange.respond(refusal(*problem));
-  exchange.plane.send(
-      Submit{write_from(exchange), std::make_shared<const Submission>(std::move(*submission))});
+  if (exchange.refuses(rules::check_authority(*submission, exchange.caller))) return;
+  exchange.send(Submit{exchange.write(), std::make_shared<const Submission>(std::move(*submission)),
+                       std::move(*checkpoint)});
 }
 
 void get_handoff(Exchange& exchange) {
-  auto respond = exchange.rendering<Sighting>([caller = exchange.caller.name](const Sighting& sighting) {
-    json::Object view = whole_view(sighting);
-    if (sighting.dossier.handoff.askers.at(0).caller == caller) add_withheld(view, *sighting.dossier.texts);
+  auto respond = exchange.rendering<Sighting>([caller = exchange.caller](const Sighting& sighting) {
+    json::Object view = whole_view(sighting, caller.limits);
+    if (sighting.dossier.handoff.askers.at(0).caller == caller.name)
+      add_withheld(view, *sighting.dossier.texts);
     return Response{200, std::move(view)};
   });
-  exchange.plane.send(
-      GetHandoff{.handoff_id = handoff_id(exchange),
-                 .wait = Millis(json::integer_at(exchange.body, "wait_ms")),
-                 .with_question = json::member(exchange.body, "brief") != true,
-                 .unless_unavailable = json::member(exchange.body, "unless_unavailable") == true,
-                 .respond = std::move(respond)});
+  exchange.send(GetHandoff{.caller = exchange.caller,
+                           .handoff_id = handoff_id(exchange),
+                           .wait = Millis(json::integer_at(exchange.body, "wait_ms")),
+                           .with_question = json::member(exchange.body, "brief") != true,
+                           .unless_unavailable = json::member(exchange.body, "unless_unavailable") == true,
+                           .respond = std::move(respond)});
 }
 
 void list_handoffs(Exchange& exchange) {
-  const auto after = read_cursor(exchange);
+  const auto after = exchange.cursor();
   if (!after) return exchange.respond(refusal(after.error()));
   const json::Value& body = exchange.body;
   const HandoffFilter filter{.state = named<State>(json::string_at(body, "state")),
                              .source_session_id = json::optional_string_at(body, "source_session_id"),
                              .gate = json::optional_string_at(body, "task_or_gate"),
                              .resource_id = json::optional_string_at(body, "resource_id"),
+                             .limits = exchange.caller.limits,
                              .after = *after,
-                             .limit = json::integer_at(body, "limit", HandoffFilter().limit)};
-  auto respond = exchange.rendering<std::vector<Sighting>>(
-      [limit = filter.limit, &store = exchange.plane.identity()](const std::vector<Sighting>& page) {
-        json::Object reply;
-        json::Array& views = reply["handoffs"].emplace_array();
-        for (const Sighting& sighting : page) views.emplace_back(whole_view(sighting));
-        reply["next_cursor"] = std::ssize(page) < limit
-                                   ? json::Value()
-                                   : json::Value(cursor_after(store, page.back().dossier.handoff.key));
-        return Response{200, std::move(reply)};
-      });
-  exchange.plane.send(ListHandoffs{filter, std::move(respond)});
+                             .limit = exchange.limit()};
+  const auto render = [exchange](const HandoffPage& page) {
+    return exchange.page(
+        "handoffs", page.sightings,
+        [&](const Sighting& one) { return whole_view(one, exchange.caller.limits); },
+        [](const Sighting& last) { return last.dossier.handoff.key; }, page.ended_early);
+  };
+  exchange.send(ListHandoffs{filter, exchange.rendering<HandoffPage>(render)});
 }
 
 void cancel(Exchange& exchange) {
-  exchange.plane.send(Cancel{write_from(exchange, add_texts), handoff_id(exchange)});
+  exchange.send(Cancel{write_for_view(exchange), handoff_id(exchange)});
 }
 
 void retry(Exchange& exchange) {
   Rerouting rerouting{json::optional_string_at(exchange.body, "target_worker_class"),
                       json::members(json::member(exchange.body, "policy"))};
-  exchange.plane.send(Retry{write_from(exchange, add_texts), handoff_id(exchange), std::move(rerouting)});
-}
-
-void consume(Exchange& exchange) {
-  ConsumeTerms terms{json::string_at(exchange.body, "consumer"),
-                     json::optional_string_at(exchange.body, "fingerprint"),
-                     json::optional_string_at(exchange.body, "result_hash")};
-  exchange.plane.send(Consume{write_from(exchange, add_output), handoff_id(exchange), std::move(terms)});
+  exchange.send(Retry{write_for_view(exchange), handoff_id(exchange), std::move(rerouting)});
 }
 
 }  // namespace bailiff::api

@@ -2,11 +2,12 @@
 
 #include <span>
 
-#include "messages/calls.hpp"
+#include "messages/caller.hpp"
 #include "messages/request_schema.hpp"
-#include "platform/executor.hpp"
 
 namespace bailiff::api {
+
+inline constexpr std::size_t max_request_bytes = std::size_t{16} << 20;
 
 /// The status is HTTP's, whatever the transport. From 400 up, the body is a problem.
 struct Response {
@@ -17,54 +18,52 @@ struct Response {
 };
 
 [[nodiscard]] Response refusal(const Problem& problem);
+[[nodiscard]] Problem request_too_large();
 
-/// One call, as its handler sees it. The caller has the operation's scope, and the body fits its schema.
-struct Exchange {
-  ControlPlane& plane;
-  /// Where handlers run, and where they go on when an actor has answered.
-  Executor& executor;
-  Caller caller;
-  json::Value body;
-  std::optional<RequestKey> request_key;
-  HangUp hang_up;
-  std::function<void(Response)> respond;
+struct Exchange;
 
-  /// A responder that calls `then` on the executor. A problem goes straight to the caller.
-  template <class T>
-  [[nodiscard]] Responder<T> continuing(std::function<void(T)> then) const {
-    return Responder<T>(
-        [&executor = executor, respond = respond, then = std::move(then)](Expected<T> answer) {
-          executor.post([respond, then, answer = std::move(answer)]() mutable {
-            answer ? then(std::move(*answer)) : respond(refusal(answer.error()));
-          });
-        },
-        hang_up);
-  }
-
-  /// A responder that answers the caller with what `render` makes of the actor's answer.
-  template <class T>
-  [[nodiscard]] Responder<T> rendering(std::function<Response(T)> render) const {
-    return continuing<T>(
-        [respond = respond, render = std::move(render)](T answer) { respond(render(std::move(answer))); });
-  }
+enum class Access {
+  read,
+  /// It may carry a `request_key`.
+  write,
+  /// A write that its own id makes safe to repeat. A `request_key` is allowed, and not needed.
+  write_by_id,
+  /// As that, about a running attempt. Overload does not turn it away, or it would cost leases and answers.
+  keep_lease
 };
-
-enum class Access { read, write };
 
 /// Each operation is declared once, here, for every way in.
 struct Operation {
   std::string_view name;
-  Scope scope = Scope::admin;
-  /// A write may also carry a `request_key`.
+  std::string_view method;
+  /// A segment in braces is a member of the input.
+  std::string_view path;
+  /// None if each of its parts is checked instead.
+  std::optional<Scope> scope;
   Access access = Access::read;
   std::string_view summary;
   RequestSchema input;
+  /// The name of its reply's schema.
+  std::string_view output;
   void (*handle)(Exchange&) = nullptr;
+  /// It answers 201 when it makes something new.
+  bool creates = false;
   /// Its handler applies `input` itself, among checks of its own.
   bool checks_own_input = false;
+
+  /// Whether its input, beside what is in its path, goes in the query and not the body.
+  [[nodiscard]] bool takes_query() const { return method == "GET" || method == "DELETE"; }
+  /// The member of its input that is in its path; empty if none is.
+  [[nodiscard]] std::string_view path_member() const;
 };
 
 [[nodiscard]] std::span<const Operation> operations();
 [[nodiscard]] const Operation* find_operation(std::string_view name);
+
+/// The schemas of replies, by name. They refer to each other as an OpenAPI document's components do.
+[[nodiscard]] json::Object reply_schemas();
+
+/// The OpenAPI document, made from the table.
+[[nodiscard]] json::Object openapi_document();
 
 }  // namespace bailiff::api

@@ -2,14 +2,11 @@
 
 #include <set>
 
-#include <boost/asio/executor_work_guard.hpp>
-#include <boost/asio/io_context.hpp>
 #include <boost/asio/local/stream_protocol.hpp>
-#include <boost/asio/post.hpp>
 #include <boost/asio/read_until.hpp>
-#include <boost/asio/steady_timer.hpp>
 #include <boost/asio/write.hpp>
 
+#include "api/doorway.hpp"
 #include "json/parse.hpp"
 #include "json/write.hpp"
 
@@ -20,15 +17,15 @@ namespace asio = boost::asio;
 using Protocol = asio::local::stream_protocol;
 using boost::system::error_code;
 
-constexpr std::size_t max_request_bytes = std::size_t{16} << 20;
-constexpr Millis pause_after_failed_accept = 100ms;
+/// With room for what surrounds the body.
+constexpr std::size_t max_line_bytes = max_request_bytes + 65536;
 
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
   using Registry = std::set<std::shared_ptr<Connection>>;
 
-  Connection(Protocol::socket socket, const Api& api, Registry& registry)
-      : socket_(std::move(socket)), api_(api), registry_(registry) {}
+  Connection(Protocol::socket socket, Executor& loop, Api& api, Registry& registry)
+      : socket_(std::move(socket)), loop_(loop), api_(api), registry_(registry) {}
 
   void start(const json::Object& greeting) {
     registry_.insert(shared_from_this());
@@ -39,13 +36,13 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void close() {
     *hang_up_ = true;
     error_code ignored;
-    (void)socket_.close(ignored);
+    std::ignore = socket_.close(ignored);
     registry_.erase(shared_from_this());
   }
 
  private:
   void read_request() {
-    asio::async_read_until(socket_, asio::dynamic_buffer(received_, max_request_bytes), '\n',
+    asio::async_read_until(socket_, asio::dynamic_buffer(received_, max_line_bytes), '\n',
                            [self = shared_from_this()](error_code error, std::size_t size) {
                              if (error || *self->hang_up_) return self->close();
                              self->handle(std::string_view(self->received_).substr(0, size));
@@ -57,9 +54,12 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void handle(std::string_view line) {
     auto message = json::parse(line, json::max_wrapped_depth);
     if (!message || !message->is_object()) return close();
-    Request request{json::string_at(*message, "op"), std::move(message->get_object()["body"]),
-                    local_caller(json::strings_of(json::member(*message, "grants"))), hang_up_};
-    api_.call(std::move(request),
+    const auto worker = json::optional_string_at(*message, "worker");
+    Request request{
+        json::string_at(*message, "op"), std::move(message->get_object()["body"]),
+        worker ? local_worker(*worker) : local_caller(json::strings_of(json::member(*message, "grants"))),
+        hang_up_};
+    api_.call(std::move(request), loop_,
               [self = shared_from_this(), id = json::integer_at(*message, "id")](Response response) {
                 json::Object answer{{"id", id}, {"status", response.status}};
                 answer["body"] = std::move(response.body);
@@ -85,7 +85,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   Protocol::socket socket_;
-  const Api& api_;
+  Executor& loop_;
+  Api& api_;
   Registry& registry_;
   HangUp hang_up_ = std::make_shared<std::atomic<bool>>(false);
   std::string received_;
@@ -95,64 +96,39 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
 }  // namespace
 
-struct SocketServer::Loop final : Executor {
-  Loop(ControlPlane& plane, json::Object given_greeting)
-      : api(plane, *this), greeting(std::move(given_greeting)) {}
-
-  void post(std::function<void()> job) override { asio::post(context, std::move(job)); }
-
+struct SocketServer::Parts {
   void serve(Protocol::socket socket) {
-    std::make_shared<Connection>(std::move(socket), api, connections)->start(greeting);
+    std::make_shared<Connection>(std::move(socket), loop, api, connections)->start(greeting);
   }
 
-  void accept() {
-    acceptor.async_accept([this](error_code error, Protocol::socket socket) {
-      if (!acceptor.is_open()) return;
-      if (!error) serve(std::move(socket));
-      pause.expires_after(error ? pause_after_failed_accept : 0ms);
-      pause.async_wait([this](error_code) { accept(); });
-    });
-  }
-
-  asio::io_context context{1};
-  asio::executor_work_guard<asio::io_context::executor_type> work = make_work_guard(context);
-  Protocol::acceptor acceptor{context};
-  asio::steady_timer pause{context};
-  Api api;
+  EventLoop& loop;
+  Api& api;
   json::Object greeting;
   Connection::Registry connections;
-  std::thread thread{[this] { context.run(); }};
+  Doorway<Protocol> doorway{loop.context(), [this](Protocol::socket socket) { serve(std::move(socket)); }};
 };
 
-SocketServer::SocketServer(ControlPlane& plane, const json::Object& greeting)
-    : loop_(std::make_unique<Loop>(plane, greeting)) {}
-
-SocketServer::~SocketServer() {
-  close();
-}
+SocketServer::SocketServer(EventLoop& loop, Api& api, const json::Object& greeting)
+    : parts_(new Parts{loop, api, greeting}) {}
+SocketServer::~SocketServer() = default;
 
 void SocketServer::accept_from(Descriptor listener) {
-  loop_->post([this, number = listener.release()] {
-    loop_->acceptor.assign(Protocol(), number);
-    loop_->accept();
+  parts_->loop.run_and_wait([&] {
+    parts_->doorway.acceptor().assign(Protocol(), listener.release());
+    parts_->doorway.accept();
   });
 }
 
 void SocketServer::serve(Descriptor connection) {
-  loop_->post([this, number = connection.release()] {
-    loop_->serve(Protocol::socket(loop_->context, Protocol(), number));
-  });
+  parts_->loop.run_and_wait(
+      [&] { parts_->serve(Protocol::socket(parts_->loop.context(), Protocol(), connection.release())); });
 }
 
 void SocketServer::close() {
-  if (!loop_->thread.joinable()) return;
-  loop_->post([this] {
-    error_code ignored;
-    (void)loop_->acceptor.close(ignored);
-    while (!loop_->connections.empty()) (*loop_->connections.begin())->close();
-    loop_->context.stop();
+  parts_->loop.run_and_wait([this] {
+    parts_->doorway.close();
+    while (!parts_->connections.empty()) (*parts_->connections.begin())->close();
   });
-  loop_->thread.join();
 }
 
 }  // namespace bailiff::api

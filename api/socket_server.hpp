@@ -1,6 +1,7 @@
 #pragma once
 
 #include "api/api.hpp"
+#include "api/event_loop.hpp"
 #include "platform/descriptor.hpp"
 
 namespace bailiff::api {
@@ -8,16 +9,17 @@ namespace bailiff::api {
 /// Raised when a change to the messages below would confuse an older bailiff on the same data folder.
 inline constexpr std::int64_t socket_protocol = 1;
 
-/// Answers other commands on the data folder's private socket, on a thread of its own. Whoever can open that
-/// socket is the caller `local`.
+/// Answers other commands on the data folder's private socket. Whoever can open it is the caller `local`.
 ///
 /// Each message is one line of JSON. The server speaks first, with its greeting. A request is
-/// `{id, op, grants, body}`, and its answer, which may overtake others, is `{id, status, body}`.
+/// `{id, op, grants, worker, body}`, and its answer, which may overtake others, is `{id, status, body}`.
+/// With `worker`, the caller is a worker of that name, and nothing more.
 class SocketServer {
  public:
-  SocketServer(ControlPlane& plane, const json::Object& greeting);
+  SocketServer(EventLoop& loop, Api& api, const json::Object& greeting);
   SocketServer(const SocketServer&) = delete;
   SocketServer& operator=(const SocketServer&) = delete;
+  /// The loop has stopped.
   ~SocketServer();
 
   /// Takes a socket that is listening.
@@ -26,12 +28,12 @@ class SocketServer {
   /// Takes one that is connected.
   void serve(Descriptor connection);
 
-  /// Hangs up on everyone, and sends nothing more to the actors. Their late answers are dropped.
+  /// Hangs up on everyone.
   void close();
 
  private:
-  struct Loop;
-  std::unique_ptr<Loop> loop_;
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
 };
 
 }  // namespace bailiff::api

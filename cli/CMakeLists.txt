@@ -11,8 +11,9 @@ endforeach()
 file(CONFIGURE OUTPUT starter_files.inc CONTENT "@starter_entries@" @ONLY)
 
 add_executable(bailiff
-  cancel.cpp check.cpp fingerprint.cpp handoffs.cpp init.cpp inputs.cpp list.cpp main.cpp outcome.cpp retry.cpp run.cpp
-  run_report.cpp session.cpp show.cpp story.cpp submit.cpp terminal.cpp)
+  cancel.cpp check.cpp connection.cpp consume.cpp effects.cpp event.cpp fingerprint.cpp handoffs.cpp init.cpp
+  inputs.cpp list.cpp main.cpp outcome.cpp retry.cpp run.cpp run_report.cpp serve.cpp session.cpp show.cpp
+  story.cpp submit.cpp terminal.cpp token.cpp worker.cpp)
 target_include_directories(bailiff PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(bailiff PRIVATE bailiff_runtime CLI11::CLI11)
 bailiff_precompile(bailiff plain)

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "cli/session.hpp"
+#include "cli/connection.hpp"
 #include "cli/terminal.hpp"
 #include "json/write.hpp"
 
@@ -10,7 +10,7 @@ namespace {
 json::Value audit(const Options& options) {
   json::Value report;
   try {
-    with_client(find_existing_tenancy(options), {},
+    with_client(find_existing_place(options), {},
                 [&](Client& client) { report = body_of(client.call("check", json::Object())); });
   } catch (const UnreadableStore& failure) {
     const json::Object fault{{"handoff_id", nullptr}, {"detail", failure.what()}};

@@ -32,6 +32,8 @@ struct Options {
   std::string config;
   std::string data;
   std::string encoding;
+  std::string server;
+  std::string ca_file;
   bool json = false;
 };
 
@@ -62,6 +64,60 @@ struct RetryOptions {
   std::optional<std::string> policy;
 };
 
+struct ConsumeOptions {
+  std::string consumer = "cli";
+  std::optional<std::string> fingerprint;
+  std::optional<std::string> result_hash;
+  std::optional<std::string> checkpoint;
+  bool hold = false;
+};
+
+struct EventOptions {
+  std::optional<std::string> type;
+  std::string key;
+  std::string payload = "{}";
+  std::optional<std::string> session;
+  std::optional<std::string> resource;
+  bool follow = false;
+};
+
+struct SessionOptions {
+  std::optional<std::string> consumer;
+  std::int64_t expected_version = 0;
+  std::string state;
+};
+
+struct TokenOptions {
+  std::vector<std::string> scopes;
+  std::vector<std::string> worker_classes;
+  std::optional<std::string> resource_prefix;
+  std::optional<std::string> session_prefix;
+};
+
+struct ServeOptions {
+  std::string listen = "127.0.0.1:7433";
+  std::string certificate;
+  std::string key;
+  bool allow_plain = false;
+  std::vector<std::string> hosts;
+  std::optional<std::int64_t> max_calls;
+  std::int64_t client_timeout_ms = 10000;
+};
+
+struct WorkerOptions {
+  std::vector<std::string> command;
+  std::string worker_class = "reviewer";
+  std::vector<std::string> capabilities;
+  std::vector<std::string> env;
+  std::optional<std::string> session;
+  std::optional<std::string> provider;
+  std::optional<std::string> model;
+  std::size_t concurrency = 1;
+  std::optional<std::int64_t> lease_ms;
+  std::int64_t timeout_ms = 120000;
+  bool until_idle = false;
+};
+
 Exit init(const Options& options, const std::string& folder);
 Exit run(const Options& options, const InputOptions& input, const RunOptions& how);
 Exit submit(const Options& options, const InputOptions& input);
@@ -71,5 +127,19 @@ Exit list(const Options& options, const ListOptions& which);
 Exit retry(const Options& options, const std::string& id, const RetryOptions& how);
 Exit cancel(const Options& options, const std::string& id);
 Exit check(const Options& options);
+Exit consume(const Options& options, const std::string& id, const ConsumeOptions& how);
+Exit list_effects(const Options& options, bool only_in_doubt);
+Exit acknowledge(const Options& options, const std::string& receipt_id);
+Exit settle(const Options& options, const std::string& receipt_id, bool applied);
+Exit post_event(const Options& options, const EventOptions& event);
+Exit list_events(const Options& options, const EventOptions& which);
+Exit consume_event(const Options& options, const std::string& id, const ConsumeOptions& how);
+Exit show_session(const Options& options, const std::string& id, const SessionOptions& how);
+Exit put_session(const Options& options, const std::string& id, const SessionOptions& how);
+Exit create_token(const Options& options, const std::string& name, const TokenOptions& token);
+Exit list_tokens(const Options& options);
+Exit revoke_token(const Options& options, const std::string& name);
+Exit serve(const Options& options, const ServeOptions& how);
+Exit work(const Options& options, const WorkerOptions& how);
 
 }  // namespace bailiff::cli

@@ -5,7 +5,7 @@
 namespace bailiff::cli {
 
 Exit fingerprint(const Options& options, const InputOptions& input) {
-  for (const Input& one : read_inputs(options, input, std::nullopt)) {
+  for (const Input& one : read_inputs(options, input, false)) {
     if (options.json) {
       print_json(
           json::write(json::Object{{"resource_id", one.resource_id}, {"fingerprint", one.fingerprint}}));

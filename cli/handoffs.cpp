@@ -2,50 +2,43 @@
 
 #include <fmt/core.h>
 
-#include "cli/terminal.hpp"
-#include "platform/text.hpp"
+#include "cli/outcome.hpp"
 
 namespace bailiff::cli {
 namespace {
 
-std::optional<std::string> latest_about(Client& client, const std::string& resource) {
-  std::optional<std::string> latest;
-  std::int64_t count = 0;
-  for_each_handoff(client, {{"resource_id", resource}}, [&](const json::Value& view) {
-    latest = json::string_at(view, "handoff_id");
-    ++count;
+/// After an edit that was undone, the latest handoff is not the one that stands, so among several none is
+/// guessed.
+std::optional<std::string> only_one_about(Client& client, const std::string& resource) {
+  std::vector<std::string> ids;
+  std::vector<std::string> described;
+  const std::string path = resource.starts_with("./") ? resource.substr(2) : resource;
+  for_each_listed(client, "list_handoffs", "handoffs", {{"resource_id", path}}, [&](const json::Value& view) {
+    ids.push_back(json::string_at(view, "handoff_id"));
+    described.push_back(fmt::format("  {}  {} at {}, asked {}", ids.back(), outcome_cell(view).text,
+                                    json::string_at(view, "task_or_gate"),
+                                    json::string_at(view, "created_at")));
     return true;
   });
-  if (count > 1)
-    notify(fmt::format("This is the latest of {}. For all of them: bailiff list --resource {}",
-                       count_of(count, "handoff"), text::shell_word(resource)));
-  return latest;
+  if (ids.size() <= 1) return ids.empty() ? std::nullopt : std::optional(ids.front());
+  for (const auto& line : described) notify(line);
+  throw Failure(Exit::bad_input, fmt::format("{} has these {}. Name one by its id.", path,
+                                             count_of(std::ssize(ids), "handoff")));
 }
 
 }  // namespace
 
-void for_each_handoff(Client& client, json::Object filter,
-                      const std::function<bool(const json::Value&)>& take) {
-  do {
-    const json::Value page = body_of(client.call("list_handoffs", filter));
-    for (const json::Value& view : json::elements(json::member(page, "handoffs"))) {
-      if (!take(view)) return;
-    }
-    filter["cursor"] = json::member(page, "next_cursor");
-  } while (!filter["cursor"].is_null());
-}
-
 json::Value call_about(const Options& options, const std::string& name, std::string_view operation,
                        json::Object body) {
   json::Value reply;
-  with_client(find_existing_tenancy(options), {}, [&](Client& client) {
+  with_client(find_existing_place(options), {}, [&](Client& client) {
     const auto call = [&](const std::string& id) {
       body["handoff_id"] = id;
       return client.call(operation, client.keyed(operation, body));
     };
     api::Response response = call(as_text(name));
     if (response.status == http_status(Code::not_found)) {
-      if (const auto latest = latest_about(client, name)) response = call(*latest);
+      if (const auto id = only_one_about(client, name)) response = call(*id);
     }
     reply = body_of(std::move(response));
   });

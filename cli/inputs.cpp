@@ -9,6 +9,7 @@
 #include "json/document.hpp"
 #include "platform/text.hpp"
 #include "rules/asking.hpp"
+#include "rules/authority.hpp"
 #include "rules/intake.hpp"
 #include "runtime/config.hpp"
 
@@ -98,8 +99,10 @@ void set_default(json::Object& object, std::string_view name, const json::Value&
 
 class Reader {
  public:
-  Reader(const Options& options, const InputOptions& input, std::optional<Caller> caller)
-      : encoding_(options.encoding), file_(input.file), caller_(std::move(caller)) {
+  Reader(const Options& options, const InputOptions& input, bool check_grants)
+      : encoding_(options.encoding),
+        file_(input.file),
+        caller_(check_grants ? std::optional(local_caller(input.grants)) : std::nullopt) {
     auto documents = json::read_documents(file_, encoding_);
     if (!documents) refuse(documents.error().message);
     documents_ = std::move(*documents);
@@ -182,8 +185,7 @@ class Reader {
   }
 
   std::optional<Problem> check(const Submission& submission) {
-    if (!caller_) return std::nullopt;
-    if (auto problem = rules::check_authority(submission, *caller_)) return problem;
+    if (auto problem = caller_ ? rules::check_authority(submission, *caller_) : std::nullopt) return problem;
     if (submission.has_derived_id()) return std::nullopt;
     const auto [first, is_new] =
         by_given_id_.try_emplace(submission.handoff.id, Dossier{submission.handoff, submission.texts});
@@ -216,9 +218,8 @@ class Reader {
 
 }  // namespace
 
-std::vector<Input> read_inputs(const Options& options, const InputOptions& input,
-                               const std::optional<Caller>& caller) {
-  return Reader(options, input, caller).read(input.texts);
+std::vector<Input> read_inputs(const Options& options, const InputOptions& input, bool check_grants) {
+  return Reader(options, input, check_grants).read(input.texts);
 }
 
 }  // namespace bailiff::cli

@@ -2,7 +2,6 @@
 
 #include "cli/commands.hpp"
 #include "json/value.hpp"
-#include "messages/caller.hpp"
 #include "platform/crypto.hpp"
 
 namespace bailiff::cli {
@@ -19,8 +18,8 @@ struct Input {
 
 /// Reads FILE, and with TEXT files makes one handoff of each template for each. The first mistake in any of
 /// them is thrown as Failure, before anything can have been submitted.
-/// If there is a `caller`, it must have the grants that the handoffs need.
+/// With `check_grants`, a permission that no --grant allows is such a mistake.
 [[nodiscard]] std::vector<Input> read_inputs(const Options& options, const InputOptions& input,
-                                             const std::optional<Caller>& caller);
+                                             bool check_grants);
 
 }  // namespace bailiff::cli

@@ -1,4 +1,4 @@
-#include "cli/handoffs.hpp"
+#include "cli/connection.hpp"
 #include "cli/outcome.hpp"
 #include "json/write.hpp"
 
@@ -25,8 +25,9 @@ Exit list(const Options& options, const ListOptions& which) {
     }
     return ++count != which.limit;
   };
-  if (Tenancy tenancy = find_tenancy(options); DataFolder::has_store(tenancy.folder)) {
-    with_client(std::move(tenancy), {}, [&](Client& client) { for_each_handoff(client, filter, take); });
+  if (Place place = find_place(options); place.has_store()) {
+    with_client(std::move(place), {},
+                [&](Client& client) { for_each_listed(client, "list_handoffs", "handoffs", filter, take); });
   }
 
   for (const auto& line : lines) print_json(line);

@@ -7,6 +7,7 @@
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
 #include "platform/log.hpp"
+#include "platform/processes.hpp"
 #include "platform/text.hpp"
 
 namespace bailiff::cli {
@@ -22,6 +23,9 @@ class CommandLine {
     add_common_options(app_);
     add_input_commands();
     add_store_commands();
+    add_service_commands();
+    add_receipt_commands();
+    add_record_commands();
   }
 
   Exit execute(int argc, char** argv) {
@@ -35,32 +39,50 @@ class CommandLine {
     }
     if (!chosen_)
       throw Failure(Exit::bad_input, "Name a command, such as `bailiff init`. `bailiff --help` lists them.");
-    log::set_level(log_levels_.at(log_level_));
+    const bool serves = app_.got_subcommand("serve");
+    log::configure(log_levels_.at(log_level_.value_or(serves ? "info" : "warn")),
+                   serves ? log::Format::json : log::Format::text);
+    raise_descriptor_limit();
     return chosen_();
   }
 
  private:
   void add_common_options(CLI::App& app) {
     const std::string group = "Options for every command";
-    app.add_option("--config", options_.config,
-                   "The config (default: the nearest bailiff.yaml, here or above)")
-        ->type_name("FILE")
+    option(app, "--config", "FILE", options_.config,
+           "The config (default: the nearest bailiff.yaml, here or above)")
         ->group(group);
-    app.add_option("--data", options_.data, "The data folder (default: .bailiff beside the config, or here)")
-        ->type_name("DIR")
+    option(app, "--data", "DIR", options_.data,
+           "The data folder (default: .bailiff beside the config, or here)")
         ->group(group);
-    app.add_option("--encoding", options_.encoding, "The encoding of files that are not UTF-8, such as gbk")
-        ->type_name("NAME")
+    option(app, "--server", "URL", options_.server, "Use this server, with the token in BAILIFF_TOKEN")
+        ->group(group);
+    option(app, "--ca-file", "FILE", options_.ca_file, "Trust this certificate for --server")->group(group);
+    option(app, "--encoding", "NAME", options_.encoding,
+           "The encoding of files that are not UTF-8, such as gbk")
         ->group(group);
     app.add_flag("--json", options_.json, "Print JSON, one value a line")->group(group);
-    app.add_option("--log-level", log_level_, "debug, info (every attempt), warn (the default), error or off")
+    app.add_option("--log-level", log_level_,
+                   "debug, info, warn, error or off (default: warn; info for serve)")
         ->check(CLI::IsMember(log_levels_).description(""))
         ->type_name("LEVEL")
         ->group(group);
   }
 
   CLI::App& command(const std::string& name, const std::string& summary, std::function<Exit()> action) {
-    CLI::App& added = *app_.add_subcommand(name, summary)->group("Commands")->footer("");
+    return command(app_, name, summary, std::move(action));
+  }
+
+  CLI::App& family(const std::string& name, const std::string& summary) {
+    CLI::App& added =
+        *app_.add_subcommand(name, summary)->group("Commands")->footer("")->require_subcommand(1);
+    add_common_options(added);
+    return added;
+  }
+
+  CLI::App& command(CLI::App& parent, const std::string& name, const std::string& summary,
+                    std::function<Exit()> action) {
+    CLI::App& added = *parent.add_subcommand(name, summary)->group("Commands")->footer("");
     added.callback([this, action = std::move(action)] { chosen_ = action; });
     add_common_options(added);
     return added;
@@ -76,14 +98,12 @@ class CommandLine {
   }
 
   CLI::App& with_grants(CLI::App& app) {
-    app.add_option("--grant", input_.grants, "Let the handoffs set this permission; may be repeated")
-        ->type_name("NAME")
-        ->allow_extra_args(false);
+    option(app, "--grant", "NAME", input_.grants, "Let the handoffs set this permission; may be repeated");
     return app;
   }
 
   CLI::App& with_id(CLI::App& app) {
-    app.add_option("ID", id_, "The handoff's id, or a resource's id for its latest handoff")
+    app.add_option("ID", id_, "The handoff's id, or its resource's if that has only one")
         ->required()
         ->type_name("");
     return app;
@@ -97,8 +117,7 @@ class CommandLine {
 
     CLI::App& runs = with_grants(with_input(command("run", "Ask each question once, and report the verdicts",
                                                     [this] { return run(options_, input_, run_); })));
-    runs.add_option("--consumer", run_.consumer, "The name on the receipts (default: cli)")
-        ->type_name("NAME");
+    option(runs, "--consumer", "NAME", run_.consumer, "The name on the receipts (default: cli)");
     runs.add_flag("--wait", run_.wait, "Also wait for handoffs that no route can carry now");
     runs.add_flag("--retry-failed", run_.retry_failed, "Revive handoffs that have used up their attempts");
     runs.add_flag("--accept-flagged", run_.accept_flagged,
@@ -119,31 +138,165 @@ class CommandLine {
 
     CLI::App& lists =
         command("list", "List handoffs, oldest first", [this] { return list(options_, list_); });
-    lists.add_option("--state", list_.state, "queued, leased, validated, consumed, failed or cancelled")
-        ->type_name("STATE");
-    lists.add_option("--session", list_.session, "Only those that this session asked for")->type_name("ID");
-    lists.add_option("--gate", list_.gate, "Only those at this gate")->type_name("NAME");
-    lists.add_option("--resource", list_.resource, "Only those about this resource")->type_name("ID");
+    option(lists, "--state", "STATE", list_.state,
+           "queued, leased, validated, consumed, failed or cancelled");
+    option(lists, "--session", "ID", list_.session, "Only those that this session asked for");
+    option(lists, "--gate", "NAME", list_.gate, "Only those at this gate");
+    option(lists, "--resource", "ID", list_.resource, "Only those about this resource");
     lists.add_option("--limit", list_.limit, "At most this many (default: all)")
-        ->check(CLI::Range(1, 1'000'000'000).description(""))
+        ->check(from_one_to(1'000'000'000))
         ->type_name("N");
 
     CLI::App& retries = with_id(command("retry", "Queue a failed or cancelled handoff again",
                                         [this] { return retry(options_, id_, retry_); }));
-    retries.add_option("--class", retry_.worker_class, "Send it to this worker class instead")
-        ->type_name("NAME");
-    retries.add_option("--policy", retry_.policy, "Settings to replace, such as '{max_attempts: 10}'")
-        ->type_name("YAML");
+    option(retries, "--class", "NAME", retry_.worker_class, "Send it to this worker class instead");
+    option(retries, "--policy", "YAML", retry_.policy, "Settings to replace, such as '{max_attempts: 10}'");
 
     with_id(command("cancel", "Stop a handoff that has no result", [this] { return cancel(options_, id_); }));
     command("check", "Audit the store; exit 1 if it is damaged", [this] { return check(options_); });
   }
 
+  template <class Target>
+  static CLI::Option* option(CLI::App& app, const std::string& name, const std::string& type, Target& target,
+                             const std::string& description) {
+    return app.add_option(name, target, description)->type_name(type)->allow_extra_args(false);
+  }
+
+  static CLI::Validator from_one_to(std::int64_t most) {
+    return CLI::Range(std::int64_t{1}, most).description("");
+  }
+
+  void add_service_commands() {
+    CLI::App& serves = command("serve", "Answer over HTTP, run the routes, and call the consumers",
+                               [this] { return serve(options_, serve_); });
+    option(serves, "--listen", "HOST:PORT", serve_.listen,
+           "Where (default: 127.0.0.1:7433; port 0 takes a free one)");
+    auto* certificate = option(serves, "--tls-cert", "FILE", serve_.certificate,
+                               "Speak TLS, with this PEM certificate chain");
+    certificate->needs(
+        option(serves, "--tls-key", "FILE", serve_.key, "The certificate's private key")->needs(certificate));
+    serves.add_flag("--allow-plain-http", serve_.allow_plain, "Listen beyond loopback without TLS");
+    option(serves, "--allow-host", "NAME", serve_.hosts,
+           "Another name by which clients reach it; may be repeated");
+    option(serves, "--max-calls", "N", serve_.max_calls, "Calls in hand before 429 (default: 4096)")
+        ->check(from_one_to(1'000'000));
+    option(serves, "--client-timeout-ms", "N", serve_.client_timeout_ms,
+           "Time to send a request's head (default: 10000)")
+        ->check(from_one_to(3'600'000));
+
+    CLI::App& works = command("worker", "Claim work, and answer it with a command",
+                              [this] { return work(options_, worker_); });
+    works
+        .add_option("COMMAND", worker_.command,
+                    "After --. It gets the packet on stdin, and answers on stdout")
+        ->required()
+        ->type_name("");
+    option(works, "--class", "NAME", worker_.worker_class,
+           "The worker class to claim for (default: reviewer)");
+    option(works, "--capability", "NAME", worker_.capabilities, "A capability to declare; may be repeated");
+    option(works, "--env", "NAME", worker_.env, "A variable to pass on to the command; may be repeated");
+    option(works, "--session", "ID", worker_.session, "Its worker_session_id (default: a new one)");
+    option(works, "--provider", "NAME", worker_.provider, "For provenance");
+    option(works, "--model", "NAME", worker_.model, "For provenance");
+    option(works, "--concurrency", "N", worker_.concurrency, "How many attempts at once (default: 1)")
+        ->check(from_one_to(1000));
+    option(works, "--lease-ms", "N", worker_.lease_ms, "In place of each handoff's own");
+    option(works, "--timeout-ms", "N", worker_.timeout_ms, "For each run of the command (default: 120000)")
+        ->check(from_one_to(2'592'000'000));
+    works.add_flag("--until-idle", worker_.until_idle, "Exit when nothing is ready to claim");
+  }
+
+  void with_terms(CLI::App& app) {
+    option(app, "--consumer", "NAME", consume_.consumer, "The name on the receipt (default: cli)");
+    option(app, "--fingerprint", "HASH", consume_.fingerprint,
+           "Stop unless the question has this fingerprint");
+    option(app, "--result-hash", "HASH", consume_.result_hash,
+           "Stop unless the result or payload has this hash");
+    option(app, "--checkpoint", "YAML", consume_.checkpoint,
+           "{session_id, expected_version, state}, committed with the receipt");
+    app.add_flag("--hold", consume_.hold, "Leave the effect pending until `bailiff ack`");
+  }
+
+  CLI::App& with_name(CLI::App& app, const std::string& name, const std::string& description) {
+    option(app, name, "", id_, description)->required();
+    return app;
+  }
+
+  void add_receipt_commands() {
+    with_terms(with_id(command("consume", "Take a result, once for each consumer",
+                               [this] { return consume(options_, id_, consume_); })));
+    with_name(
+        command("ack", "Confirm the effect of a held receipt", [this] { return acknowledge(options_, id_); }),
+        "RECEIPT", "The receipt's id");
+    command("effects", "List effects that are pending or in doubt", [this] {
+      return list_effects(options_, only_in_doubt_);
+    }).add_flag("--in-doubt", only_in_doubt_, "Only those that a person must settle");
+    CLI::App& settles = command("settle", "Say whether an effect in doubt took place", [this] {
+      if (applied_ == not_applied_) throw Failure(Exit::bad_input, "Say which: --applied, or --not-applied.");
+      return settle(options_, id_, applied_);
+    });
+    with_name(settles, "RECEIPT", "The receipt's id").add_flag("--applied", applied_, "It did");
+    settles.add_flag("--not-applied", not_applied_, "It did not; call the consumer again");
+  }
+
+  void add_record_commands() {
+    CLI::App& events = family("event", "Post, list or consume events");
+    CLI::App& posts = command(events, "post", "Store an event, and print its id",
+                              [this] { return post_event(options_, event_); });
+    option(posts, "TYPE", "", event_.type, "Such as resume_request")->required();
+    option(posts, "--key", "KEY", event_.key, "Its idempotency key")->required();
+    option(posts, "--payload", "YAML", event_.payload, "JSON, YAML or @FILE (default: {})");
+    option(posts, "--session", "ID", event_.session, "The session that it is for");
+    option(posts, "--resource", "ID", event_.resource, "What it is about");
+    CLI::App& lists = command(events, "list", "List events, oldest first",
+                              [this] { return list_events(options_, event_); });
+    option(lists, "--type", "TYPE", event_.type, "Only those of this type");
+    option(lists, "--session", "ID", event_.session, "Only those for this session");
+    lists.add_flag("--follow", event_.follow, "Go on printing new ones");
+    with_terms(with_name(command(events, "consume", "Take an event, once for each consumer",
+                                 [this] { return consume_event(options_, id_, consume_); }),
+                         "ID", "The event's id"));
+
+    CLI::App& sessions = family("session", "Show a session, or store its checkpoint");
+    CLI::App& shows = command(sessions, "show", "All that a restarted manager needs",
+                              [this] { return show_session(options_, id_, session_); });
+    option(with_name(shows, "ID", "The session's id"), "--consumer", "NAME", session_.consumer,
+           "List the results that this consumer has not taken");
+    CLI::App& puts = with_name(command(sessions, "put", "Store a checkpoint",
+                                       [this] { return put_session(options_, id_, session_); }),
+                               "ID", "The session's id");
+    option(puts, "--expect", "VERSION", session_.expected_version,
+           "The version that it is at; 0 for a new one")
+        ->required();
+    option(puts, "--state", "YAML", session_.state, "JSON, YAML or @FILE")->required();
+
+    CLI::App& tokens = family("token", "Create, list or revoke tokens");
+    CLI::App& creates = with_name(command(tokens, "create", "Make a token, and print it this once",
+                                          [this] { return create_token(options_, id_, token_); }),
+                                  "NAME", "Its caller's identity");
+    option(creates, "--scope", "SCOPE", token_.scopes,
+           "manage, work, relay, observe, admin or grant:NAME; may be repeated")
+        ->required()
+        ->delimiter(',');
+    option(creates, "--class", "NAME", token_.worker_classes,
+           "It may claim only for this worker class; may be repeated");
+    option(creates, "--resource-prefix", "TEXT", token_.resource_prefix,
+           "It reaches only resources that start with this");
+    option(creates, "--session-prefix", "TEXT", token_.session_prefix,
+           "It reaches only sessions that start with this");
+    command(tokens, "list", "List tokens, without their secrets", [this] { return list_tokens(options_); });
+    with_name(
+        command(tokens, "revoke", "Revoke a token for good", [this] { return revoke_token(options_, id_); }),
+        "NAME", "The token's name");
+  }
+
   std::string usage_mistake(const CLI::ParseError& error) {
-    const auto given = app_.get_subcommands();
-    const CLI::App& context = given.empty() ? app_ : *given.front();
-    const std::string help =
-        fmt::format("See `bailiff {}--help`.", given.empty() ? "" : context.get_name() + " ");
+    const CLI::App* deepest = &app_;
+    std::string words;
+    for (; !deepest->get_subcommands().empty(); words += deepest->get_name() + " ")
+      deepest = deepest->get_subcommands().front();
+    const CLI::App& context = *deepest;
+    const std::string help = fmt::format("See `bailiff {}--help`.", words);
     const auto unknown = context.remaining();
     if (unknown.empty()) return fmt::format("{}. {}", error.what(), help);
     std::vector<std::string> known;
@@ -163,11 +316,20 @@ class CommandLine {
                 "bailiff"};
   std::function<Exit()> chosen_;
   Options options_;
-  std::string log_level_ = "warn";
+  std::optional<std::string> log_level_;
   InputOptions input_;
   RunOptions run_;
   ListOptions list_;
   RetryOptions retry_;
+  ConsumeOptions consume_;
+  EventOptions event_;
+  SessionOptions session_;
+  TokenOptions token_;
+  ServeOptions serve_;
+  WorkerOptions worker_;
+  bool only_in_doubt_ = false;
+  bool applied_ = false;
+  bool not_applied_ = false;
   std::string id_;
   std::string folder_ = ".";
 };

@@ -46,4 +46,24 @@ std::string plain(const json::Value& value) {
   return value.is_string() ? std::string(json::string_of(value)) : json::write(value);
 }
 
+std::string carrier_of(const json::Value& attempt) {
+  const json::Value& provenance = json::member(attempt, "provenance");
+  const auto route = json::optional_string_at(provenance, "route");
+  return route ? "on route " + *route : "by worker " + json::string_at(provenance, "worker_session_id");
+}
+
+void print_outline(const json::Value& value, std::string indent) {
+  const auto next_line = [&] { return std::exchange(indent, std::string(text::length(indent), ' ')); };
+  const auto has_parts = [](const json::Value& part) {
+    return !json::elements(part).empty() || !json::members(part).empty();
+  };
+  if (!has_parts(value)) return print_paragraph(plain(value), indent);
+  for (const json::Value& element : json::elements(value)) print_outline(element, next_line() + "- ");
+  for (const auto& member : json::members(value)) {
+    const std::string label = next_line().append(member.key()).append(":");
+    if (has_parts(member.value())) print_line(label);
+    print_outline(member.value(), has_parts(member.value()) ? indent + "  " : label + " ");
+  }
+}
+
 }  // namespace bailiff::cli

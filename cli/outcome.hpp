@@ -27,4 +27,10 @@ enum class Standing {
 /// A string as it is, and any other value as JSON.
 [[nodiscard]] std::string plain(const json::Value& value);
 
+/// Who made an attempt: "on route NAME", or "by worker SESSION".
+[[nodiscard]] std::string carrier_of(const json::Value& attempt);
+
+/// A value laid out as YAML would have it, which reads better than JSON.
+void print_outline(const json::Value& value, std::string indent);
+
 }  // namespace bailiff::cli

@@ -1,10 +1,11 @@
 #include <algorithm>
+#include <csignal>
 
 #include <fmt/core.h>
 
+#include "cli/connection.hpp"
 #include "cli/outcome.hpp"
 #include "cli/run_report.hpp"
-#include "cli/session.hpp"
 #include "cli/submit.hpp"
 #include "json/write.hpp"
 
@@ -12,7 +13,8 @@ namespace bailiff::cli {
 namespace {
 
 constexpr Millis longest_poll = 60s;
-constexpr Millis patience_with_others_calls = 10s;
+constexpr Millis patience_with_server = 2min;
+constexpr Millis patience_with_others_calls = 20s;
 /// How many whole views, with their questions, are in memory at once.
 constexpr std::size_t views_at_once = 32;
 
@@ -20,11 +22,12 @@ class Run {
  public:
   explicit Run(RunOptions how) : how_(std::move(how)) {}
 
-  void carry_out(Client& client, std::vector<Input> inputs) {
+  void carry_out(Client& client, std::vector<Input> inputs, bool outlast_restarts) {
     client_ = &client;
     entries_.resize(inputs.size());
     bar_.emplace();
     const auto replies = submit_all(client, inputs);
+    if (outlast_restarts) client.set_patience(patience_with_server);
     std::vector<RunEntry*> by_priority;
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       const std::string state = json::string_at(replies[i].body, "state");
@@ -140,17 +143,19 @@ void check_consumer(const std::string& name) {
 
 Exit run(const Options& options, const InputOptions& input, const RunOptions& how) {
   check_consumer(how.consumer);
-  Tenancy tenancy = find_tenancy(options, Dispatch::awaited);
-  std::vector<Input> inputs = read_inputs(options, input, local_caller(input.grants));
+  Place place = find_place(options, Dispatch::awaited);
+  std::vector<Input> inputs = read_inputs(options, input, !place.server);
   Run job(how);
   with_client(
-      std::move(tenancy), input.grants,
+      std::move(place), {input.grants},
       [&](Client& client) {
-        job.carry_out(client, std::move(inputs));
+        job.carry_out(client, std::move(inputs), !options.server.empty());
         job.conclude(options.json);
-        if (!options.json) print_report(job.entries());
+        if (!options.json) print_report(job.entries(), how.accept_flagged);
         flush_output();
-        client.linger_on_leaving(patience_with_others_calls);
+        // Nothing of this command's is left to lose, so from here on Ctrl-C simply ends it.
+        for (const int signal : {SIGINT, SIGTERM}) (void)std::signal(signal, SIG_DFL);
+        client.link().linger_on_leaving(patience_with_others_calls);
       },
       [&] { job.draw_progress(); });
   return exit_for(job.entries(), how.accept_flagged);

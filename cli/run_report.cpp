@@ -31,9 +31,8 @@ std::string why_failed(const json::Value& view) {
   // The end of a stack trace says the most.
   if (const auto first = detail.find('\n'); first != detail.rfind('\n'))
     detail.replace(first, detail.rfind('\n') - first, "\n…");
-  return fmt::format("No valid answer in {}. The last was on route {}: {}",
-                     count_of(std::ssize(attempts), "attempt"),
-                     json::string_at(json::member(last, "provenance"), "route"), detail);
+  return fmt::format("No valid answer in {}. The last was {}: {}", count_of(std::ssize(attempts), "attempt"),
+                     carrier_of(last), detail);
 }
 
 struct Concern {
@@ -49,9 +48,7 @@ std::optional<Concern> concern_about(const RunEntry& entry) {
     case Standing::done: break;
     case Standing::rejected: return Concern{"Rejected", reason_given(entry.view)};
     case Standing::flagged:
-      return Concern{"Flagged",
-                     "It passed, but another reply, which could not be used, was negative. Look at it, and "
-                     "then pass --accept-flagged or change the text."};
+      return Concern{"Flagged", "It passed, but another reply, which could not be used, was negative."};
     case Standing::lacks_verdict:
       return Concern{
           "No verdict",
@@ -107,7 +104,7 @@ void print_concerns(const std::vector<RunEntry>& entries) {
   }
 }
 
-void print_summary(const std::vector<RunEntry>& entries) {
+void print_summary(const std::vector<RunEntry>& entries, bool accept_flagged) {
   std::map<Standing, std::int64_t> counts;
   std::int64_t refused = 0;
   std::int64_t now = 0;
@@ -134,6 +131,8 @@ void print_summary(const std::vector<RunEntry>& entries) {
   print_line(
       fmt::format("{}. {} asked now, {} answered before{}.", text::joined(parts, ", "), now, before,
                   already_consumed > 0 ? fmt::format(" ({} already_consumed)", already_consumed) : ""));
+  if (counts[Standing::flagged] > 0 && !accept_flagged)
+    print_line("Look at the flagged ones, and then change their text or add --accept-flagged.");
   if (counts[Standing::failed] > 0)
     print_line("Once the cause is mended, add --retry-failed to ask the failed ones again.");
   const auto first =
@@ -143,10 +142,10 @@ void print_summary(const std::vector<RunEntry>& entries) {
 
 }  // namespace
 
-void print_report(const std::vector<RunEntry>& entries) {
+void print_report(const std::vector<RunEntry>& entries, bool accept_flagged) {
   print_table(entries);
   print_concerns(entries);
-  print_summary(entries);
+  print_summary(entries, accept_flagged);
 }
 
 Exit exit_for(const std::vector<RunEntry>& entries, bool accept_flagged) {

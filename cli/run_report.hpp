@@ -21,7 +21,7 @@ struct RunEntry {
 };
 
 /// A table, what needs attention and why, and a summary.
-void print_report(const std::vector<RunEntry>& entries);
+void print_report(const std::vector<RunEntry>& entries, bool accept_flagged);
 
 [[nodiscard]] Exit exit_for(const std::vector<RunEntry>& entries, bool accept_flagged);
 

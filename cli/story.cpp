@@ -23,21 +23,6 @@ void print_field(std::string_view label, std::string_view value) {
   print_paragraph(value, fmt::format("  {:<{}} ", label, label_width));
 }
 
-/// A value laid out as YAML would have it, which reads better than JSON.
-void print_outline(const json::Value& value, std::string indent) {
-  const auto next_line = [&] { return std::exchange(indent, std::string(text::length(indent), ' ')); };
-  const auto has_parts = [](const json::Value& part) {
-    return !json::elements(part).empty() || !json::members(part).empty();
-  };
-  if (!has_parts(value)) return print_paragraph(plain(value), indent);
-  for (const json::Value& element : json::elements(value)) print_outline(element, next_line() + "- ");
-  for (const auto& member : json::members(value)) {
-    const std::string label = next_line().append(member.key()).append(":");
-    if (has_parts(member.value())) print_line(label);
-    print_outline(member.value(), has_parts(member.value()) ? indent + "  " : label + " ");
-  }
-}
-
 std::string excerpt_of(const json::Value& input) {
   const bool is_text = json::members(input).size() == 1 && json::member(input, "text").is_string();
   const std::string whole = is_text ? json::string_at(input, "text") : plain(input);
@@ -105,23 +90,26 @@ void print_attempt(const json::Value& attempt) {
   const auto model = json::optional_string_at(provenance, "model");
   const auto code = json::optional_string_at(attempt, "code");
   const auto ended_at = json::optional_string_at(attempt, "ended_at");
-  print_line(fmt::format("  {}. {}{} on route {}{}", json::integer_at(attempt, "number"),
+  print_line(fmt::format("  {}. {}{} {}{}", json::integer_at(attempt, "number"),
                          json::string_at(attempt, "status"), code ? " (" + *code + ")" : "",
-                         json::string_at(provenance, "route"), model ? ", by " + *model : ""));
+                         carrier_of(attempt), model ? ", by " + *model : ""));
   const std::string indent(5, ' ');
   print_line(fmt::format("{}{} {}", indent, json::string_at(attempt, "claimed_at"),
                          ended_at ? "to " + *ended_at
                                   : "with a lease until " + json::string_at(attempt, "expires_at")),
              Tone::faint);
   if (const auto detail = json::optional_string_at(attempt, "detail")) print_paragraph(*detail, indent);
-  const json::Value& answer = json::member(attempt, "answer");
-  if (answer.is_null() || json::member(attempt, "status") == "valid") return;
-  print_paragraph(
-      fmt::format(
-          "Its {}reply of {} was not kept{}.", json::member(answer, "late") == true ? "late " : "",
-          count_of(json::integer_at(answer, "bytes"), "byte"),
-          json::member(answer, "polarity") == "negative" ? ", but its verdict was legibly negative" : ""),
-      indent);
+  const auto print_note = [&](std::string_view member, std::string_view kind) {
+    const json::Value& answer = json::member(attempt, member);
+    if (answer.is_null()) return;
+    print_paragraph(
+        fmt::format(
+            "Its {} of {} was not kept{}.", kind, count_of(json::integer_at(answer, "bytes"), "byte"),
+            json::member(answer, "polarity") == "negative" ? ", but its verdict was legibly negative" : ""),
+        indent);
+  };
+  if (json::member(attempt, "status") != "valid") print_note("answer", "reply");
+  print_note("late_answer", "late reply");
 }
 
 void print_result(const json::Value& view) {
@@ -140,12 +128,20 @@ void print_result(const json::Value& view) {
 
   print_heading("Receipts");
   const json::Array& receipts = json::elements(json::member(view, "receipts"));
-  if (receipts.empty()) print_line("  None yet.");
+  auto owed = json::strings_of(json::member(view, "owed_to"));
+  if (receipts.empty() && owed.empty()) print_line("  None yet.");
   for (const json::Value& receipt : receipts) {
-    print_field(json::string_at(receipt, "consumer"),
-                fmt::format("{} at {}", json::string_at(receipt, "receipt_id"),
-                            json::string_at(receipt, "recorded_at")));
+    const std::string consumer = json::string_at(receipt, "consumer");
+    const std::string effect = json::string_at(receipt, "effect");
+    std::erase(owed, consumer);
+    print_field(consumer, fmt::format("{} at {}{}", json::string_at(receipt, "receipt_id"),
+                                      json::string_at(receipt, "recorded_at"),
+                                      effect == "done" ? ""
+                                                       : fmt::format("; its effect is {}. {}", effect,
+                                                                     json::string_at(receipt, "detail"))));
   }
+  for (const auto& consumer : owed)
+    print_field(consumer, "Owed. `bailiff serve` or `bailiff run` delivers it.");
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "cli/session.hpp"
+#include "cli/connection.hpp"
 #include "cli/terminal.hpp"
 #include "json/write.hpp"
 #include "platform/text.hpp"
@@ -18,7 +18,9 @@ void submit_one(Client& client, Input& input, api::Response& reply) {
       input.handoff.as_object().stable_erase("handoff_id");
       return submit_one(client, input, reply);
     }
-    if (response.status >= 500) (void)body_of(response);
+    if (response.status >= 500 || response.status == http_status(Code::unauthenticated) ||
+        json::member(response.body, "code") == "forbidden")
+      (void)body_of(response);
     reply = std::move(response);
     input.handoff = nullptr;
   });
@@ -26,18 +28,16 @@ void submit_one(Client& client, Input& input, api::Response& reply) {
   if (json::member(input.handoff, "handoff_id").is_null()) input.handoff = nullptr;
 }
 
-void mention_ignored(const std::vector<api::Response>& replies) {
+/// `member` of each reply lists fields. `sentence` takes how many handoffs, and which fields.
+void mention(const std::vector<api::Response>& replies, std::string_view member,
+             fmt::format_string<std::string, const std::string&> sentence) {
   std::map<std::string, std::int64_t> counts;
   for (const api::Response& reply : replies) {
-    const auto ignored = json::strings_of(json::member(reply.body, "ignored"));
-    if (!ignored.empty()) ++counts[text::joined(ignored, ", ")];
+    const auto fields = json::strings_of(json::member(reply.body, member));
+    if (!fields.empty()) ++counts[text::joined(fields, ", ")];
   }
-  for (const auto& [fields, count] : counts) {
-    notify(
-        fmt::format("For {} already answered, running, or first asked by another session, these changes were "
-                    "ignored: {}.",
-                    count_of(count, "handoff"), fields));
-  }
+  for (const auto& [fields, count] : counts)
+    notify(fmt::format(sentence, count_of(count, "handoff"), fields));
 }
 
 }  // namespace
@@ -57,15 +57,18 @@ std::vector<api::Response> submit_all(Client& client, std::vector<Input>& inputs
                   fmt::format("The store refused {} of {}. Any others are stored, and nobody was asked.",
                               refused, count_of(std::ssize(inputs), "handoff")));
   }
-  mention_ignored(replies);
+  mention(
+      replies, "ignored",
+      "For {} already answered, running, or first asked by another session, these changes were ignored: {}.");
+  mention(replies, "replaced", "For {} not yet answered, the file's settings replaced the stored ones: {}.");
   return replies;
 }
 
 Exit submit(const Options& options, const InputOptions& input) {
-  Tenancy tenancy = find_tenancy(options);
-  std::vector<Input> inputs = read_inputs(options, input, local_caller(input.grants));
+  Place place = find_place(options);
+  std::vector<Input> inputs = read_inputs(options, input, !place.server);
   std::vector<api::Response> replies;
-  with_client(std::move(tenancy), input.grants,
+  with_client(std::move(place), {input.grants},
               [&](Client& client) { replies = submit_all(client, inputs); });
 
   Table table({"HANDOFF", "STATE", "SUBMITTED", "RESOURCE"});

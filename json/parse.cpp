@@ -82,7 +82,7 @@ class Builder {
   std::string_view token(Piece last) { return parts_.empty() ? std::string_view(last) : parts_.append(last); }
 
   void note_line() {
-    if (line != 0) document.line_by_pointer.emplace(pointer(), line);
+    if (line != 0) document.note_line(pointer(), line);
   }
 
   Value& place(Value value) {
@@ -138,7 +138,9 @@ class Parser {
   [[nodiscard]] bool done() const { return parser_.done(); }
   Builder& builder() { return parser_.handler(); }
 
-  ParseError error_at(std::size_t line) { return {reason(), builder().pointer(), line}; }
+  ParseError error_at(std::size_t line) {
+    return {reason(), builder().pointer(), line, error_ == boost::json::error::too_deep};
+  }
 
  private:
   static boost::json::parse_options options(std::size_t depth_limit) {
@@ -216,6 +218,13 @@ Documents parse_documents(std::string_view text) {
     }
   }
   return documents;
+}
+
+void Document::note_line(const std::string& pointer, std::size_t line) {
+  // Or many items under one long key would take memory by their product. The line of a field around it
+  // serves.
+  constexpr std::size_t longest_pointer = 256;
+  if (pointer.size() <= longest_pointer) line_by_pointer.emplace(pointer, line);
 }
 
 std::size_t Document::line_of(std::string pointer) const {

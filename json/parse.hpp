@@ -18,6 +18,7 @@ struct ParseError {
   /// The field being read.
   std::string pointer;
   std::size_t line = 1;
+  bool too_deep = false;
 };
 
 /// Strict JSON, whose canonical form loses nothing. Refused: duplicate keys, lone surrogates, bytes that are
@@ -40,6 +41,8 @@ struct Prefix {
 struct Document {
   Value value;
   std::map<std::string, std::size_t> line_by_pointer;
+
+  void note_line(const std::string& pointer, std::size_t line);
 
   /// The line of the field at `pointer`, or of the nearest one around it.
   [[nodiscard]] std::size_t line_of(std::string pointer) const;

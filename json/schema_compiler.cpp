@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <charconv>
 #include <set>
 
 #include <fmt/core.h>
@@ -322,18 +321,8 @@ void Compiler::fill(SchemaNode& node, const Value& schema) {
 
 const Value* resolve_reference(const Value& root, std::string_view reference) {
   if (!reference.starts_with('#')) return nullptr;
-  std::string pointer;
-  for (std::size_t i = 1; i < reference.size(); ++i) {
-    auto byte = static_cast<unsigned char>(reference[i]);
-    if (byte == '%') {
-      const std::string_view digits = reference.substr(i + 1, 2);
-      if (digits.size() < 2 || std::from_chars(digits.begin(), digits.end(), byte, 16).ptr != digits.end())
-        return nullptr;
-      i += 2;
-    }
-    pointer += static_cast<char>(byte);
-  }
-  return resolve(root, pointer);
+  const auto pointer = text::percent_decoded(reference.substr(1));
+  return pointer ? resolve(root, *pointer) : nullptr;
 }
 
 Fallible<Schema, SchemaError> Schema::compile(const Value& schema) {

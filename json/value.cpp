@@ -109,8 +109,8 @@ std::optional<std::vector<std::string>> pointer_steps(std::string_view pointer) 
       steps.emplace_back();
     } else if (pointer[i] != '~') {
       steps.back() += pointer[i];
-    } else if (++i < pointer.size() && (pointer[i] == '0' || pointer[i] == '1')) {
-      steps.back() += pointer[i] == '0' ? '~' : '/';
+    } else if (pointer.substr(i, 2) == "~0" || pointer.substr(i, 2) == "~1") {
+      steps.back() += pointer[++i] == '0' ? '~' : '/';
     } else {
       return std::nullopt;
     }

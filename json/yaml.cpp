@@ -113,7 +113,7 @@ class Reader {
   }
 
   Value node(const std::string& pointer, std::size_t nesting) {
-    document_.line_by_pointer.emplace(pointer, line());
+    document_.note_line(pointer, line());
     switch (event_.type) {
       case YAML_ALIAS_EVENT: return alias(pointer, nesting);
       case YAML_SCALAR_EVENT: return anchored(std::string(view(event_.data.scalar.anchor)), scalar(pointer));
@@ -202,7 +202,7 @@ class Reader {
       const std::string child = pointer_to(pointer, key);
       const bool merges = key == "<<" && is_plain();
       if (object.contains(key)) refuse("this key appears twice; keep one", child);
-      document_.line_by_pointer.emplace(child, line());
+      document_.note_line(child, line());
       advance(child);
       Value value = node(child, nesting);
       if (!merges) {

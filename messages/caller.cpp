@@ -8,7 +8,11 @@ bool Caller::may(Scope scope) const {
 }
 
 Caller local_caller(std::vector<std::string> grants) {
-  return {.name = "local", .scopes = {Scope::admin}, .grants = std::move(grants)};
+  return {.name = "local", .scopes = {Scope::admin}, .grants = std::move(grants), .transport = "socket"};
+}
+
+Caller local_worker(std::string_view name) {
+  return {.name = std::string("local/").append(name), .scopes = {Scope::work}, .transport = "socket"};
 }
 
 }  // namespace bailiff

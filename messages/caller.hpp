@@ -8,7 +8,18 @@
 
 namespace bailiff {
 
-BOOST_DEFINE_ENUM_CLASS(Scope, observe, manage, admin)
+BOOST_DEFINE_ENUM_CLASS(Scope, observe, manage, work, relay, admin)
+
+/// What a token is confined to. An empty member confines nothing.
+struct Limits {
+  /// Those that it may claim for.
+  std::vector<std::string> worker_classes;
+  std::string resource_prefix;
+  std::string session_prefix;
+
+  /// Whether some handoffs, events or sessions are out of its sight.
+  [[nodiscard]] bool narrow_the_view() const { return !resource_prefix.empty() || !session_prefix.empty(); }
+};
 
 /// Who is making a call. Nothing in a request's body can add to this.
 struct Caller {
@@ -16,6 +27,9 @@ struct Caller {
   std::set<Scope> scopes;
   /// The permissions that it may set on a handoff. No scope implies one.
   std::vector<std::string> grants;
+  Limits limits;
+  /// How its calls arrive, for provenance.
+  std::string transport;
 
   /// `admin` includes every scope, and `manage` includes `observe`.
   [[nodiscard]] bool may(Scope scope) const;
@@ -23,6 +37,9 @@ struct Caller {
 
 /// The command line on the data folder.
 [[nodiscard]] Caller local_caller(std::vector<std::string> grants = {});
+
+/// One worker process on the data folder. It has an identity of its own, and can only work.
+[[nodiscard]] Caller local_worker(std::string_view name);
 
 /// Who the journal names for what no caller asked for.
 inline constexpr std::string_view runtime_name = "runtime";

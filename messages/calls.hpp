@@ -6,6 +6,7 @@
 #include "messages/change.hpp"
 #include "messages/responder.hpp"
 #include "messages/submission.hpp"
+#include "messages/work.hpp"
 
 // What the operations ask of the actors, once a request has been parsed and checked.
 namespace bailiff {
@@ -21,6 +22,7 @@ struct Write {
 
 struct Submit : Write {
   std::shared_ptr<const Submission> submission;
+  std::optional<Checkpoint> checkpoint;
 };
 
 struct Cancel : Write {
@@ -38,16 +40,31 @@ struct Retry : Write {
   Rerouting rerouting;
 };
 
-struct ConsumeTerms {
-  std::string consumer;
-  /// What the caller expects, if it says.
-  std::optional<Hash> fingerprint;
-  std::optional<Hash> result_hash;
+/// A write that needs no knowledge but the store's: a receipt, a checkpoint, an event or a token.
+struct Amend : Write {
+  Lookup lookup;
+  /// A pure function. It is run again if another change comes between its read and its commit.
+  std::function<Expected<Decision>(const Found&, WallTime)> rule;
 };
 
-struct Consume : Write {
-  std::string handoff_id;
-  ConsumeTerms terms;
+struct Claim {
+  std::shared_ptr<const Worker> worker;
+  std::optional<RequestKey> request_key;
+  /// In place of each handoff's own.
+  std::optional<Millis> lease;
+  Millis wait{};
+  std::size_t max = 1;
+  Responder<std::vector<Grant>> respond;
+};
+
+/// What an outside worker says about its attempt. Its lease token has been verified.
+struct AttemptCall {
+  std::string caller;
+  HandoffKey key = 0;
+  std::int64_t number = 0;
+  /// None for a heartbeat.
+  std::shared_ptr<const Outcome> outcome;
+  Responder<Reply> respond;
 };
 
 /// A handoff as it stood at one moment.
@@ -57,6 +74,7 @@ struct Sighting {
 };
 
 struct GetHandoff {
+  Caller caller;
   std::string handoff_id;
   /// How long to wait for it to settle.
   Millis wait{};
@@ -71,14 +89,27 @@ struct HandoffFilter {
   std::optional<std::string> source_session_id;
   std::optional<std::string> gate;
   std::optional<std::string> resource_id;
+  /// Only those with no result.
+  bool open = false;
+  /// Only those with a result that this consumer has not taken.
+  std::optional<std::string> unconsumed_by;
+  Limits limits;
   /// Only those after this one.
   HandoffKey after = 0;
   std::int64_t limit = 100;
 };
 
+/// A page of a list ends early once its texts come to this.
+inline constexpr std::size_t max_page_bytes = std::size_t{16} << 20;
+
+struct HandoffPage {
+  std::vector<Sighting> sightings;
+  bool ended_early = false;
+};
+
 struct ListHandoffs {
   HandoffFilter filter;
-  Responder<std::vector<Sighting>> respond;
+  Responder<HandoffPage> respond;
 };
 
 /// A short read of what is committed, for an operation that needs no actor's knowledge.
@@ -87,7 +118,51 @@ struct Inspect {
   Responder<std::monostate> respond;
 };
 
-using Call = std::variant<Submit, Cancel, Retry, Consume, GetHandoff, ListHandoffs, Inspect>;
+/// A receipt whose effect is not confirmed, and what it is for.
+struct OpenEffect {
+  Receipt receipt;
+  SubjectKind kind = SubjectKind::handoff;
+  std::string source_id;
+  /// The store's number for it, in order of arrival.
+  std::int64_t number = 0;
+};
+
+/// All that a restarted manager needs of its session.
+struct Resumption {
+  Session session;
+  std::string state;
+  /// Without their texts.
+  std::vector<Sighting> open;
+  std::vector<Handoff> unconsumed;
+  std::vector<OpenEffect> unconfirmed;
+};
+
+struct GetSession {
+  std::string session_id;
+  std::optional<std::string> consumer;
+  Limits limits;
+  /// For each of its lists.
+  std::int64_t limit = 0;
+  Responder<Resumption> respond;
+};
+
+/// Waits until the journal is past `seen`, or `until`. With `event_type`, only an event counts: one of that
+/// type, or of any if it is empty.
+struct AwaitNews {
+  std::int64_t seen = 0;
+  std::optional<std::string> event_type;
+  Instant until;
+  /// Whether there is news.
+  Responder<bool> respond;
+};
+
+/// Ends the waits of clients who have gone. Or else, as the process is about to stop, all waits from now on.
+struct EndWaits {
+  bool only_abandoned = false;
+};
+
+using Call = std::variant<Submit, Cancel, Retry, Amend, Claim, AttemptCall, GetHandoff, ListHandoffs,
+                          GetSession, Inspect, AwaitNews, EndWaits>;
 
 /// The door to the actors.
 class ControlPlane {

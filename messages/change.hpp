@@ -1,6 +1,7 @@
 #pragma once
 
 #include "messages/journal.hpp"
+#include "messages/records.hpp"
 
 namespace bailiff {
 
@@ -11,6 +12,12 @@ struct StoreIdentity {
   /// These two change when a backup is restored, which voids the attempt ids and lease tokens from before.
   std::string incarnation;
   std::string secret;
+};
+
+/// Which of its source's receipts a change writes.
+struct ReceiptChange {
+  std::size_t index = 0;
+  bool is_new = false;
 };
 
 /// One step in a handoff's life. The store refuses it unless it holds the revision before `after`'s.
@@ -24,16 +31,22 @@ struct Change {
   std::shared_ptr<const Texts> texts;
   /// The number of the attempt that it adds or alters, or 0.
   std::int64_t attempt_number = 0;
-  /// It adds the last of `after`'s askers or receipts, or its result.
+  /// It adds the last of `after`'s askers, or its result.
   bool adds_asker = false;
-  bool adds_receipt = false;
   bool adds_result = false;
+  std::optional<ReceiptChange> receipt;
+  /// The event that announces its result.
+  std::optional<Event> emits;
 };
 
-/// A `request_key`, with its caller, session and operation, and the request that it came with.
-struct RequestKey {
-  Hash key;
-  Hash request;
+/// One step in the life of an event, a session or a token, refused as a handoff's is.
+template <class Subject>
+struct Step {
+  Subject after;
+  JournalEntry entry;
+  /// A new event's payload, or a session's state.
+  std::shared_ptr<const std::string> text;
+  std::optional<ReceiptChange> receipt;
 };
 
 struct Reply {
@@ -42,6 +55,7 @@ struct Reply {
   json::Object body;
   /// To complete the body from, away from the actors.
   std::shared_ptr<const Texts> texts;
+  std::shared_ptr<const std::string> payload;
 };
 
 /// The first answer to a request key.
@@ -54,19 +68,54 @@ struct Memo {
 /// What commits together, or not at all.
 struct Transaction {
   std::optional<Change> change;
+  std::optional<Step<Event>> event;
+  std::optional<Step<Session>> session;
+  std::optional<Step<Token>> token;
+  /// The hash of a checkpoint that came with a submit, so that a repeat of the submit skips it.
+  std::optional<Hash> submitted_checkpoint;
   std::optional<Memo> memo;
   /// The stored handoff that it is about; 0 for a new one.
   HandoffKey handoff = 0;
+
+  [[nodiscard]] bool is_empty() const { return !change && !event && !session && !token && !memo; }
 };
 
 /// `refused`: the store holds something newer, so read again and decide again.
 /// `unavailable`: nothing was written, and the same transaction may succeed later.
 enum class CommitStatus { committed, refused, unavailable };
 
-/// What a rule makes of a request: the change, if any, and the reply to give once that is durable.
+/// What a rule makes of a request: what to commit, if anything, and the reply to give once that is durable.
 struct Decision {
   Reply reply;
-  std::optional<Change> change;
+  Transaction transaction;
+};
+
+/// Which of a handoff's texts to load.
+enum class Parts { all, all_but_question };
+
+/// What a rule needs to have read.
+struct Lookup {
+  /// Handoff ids, of which the first that exists is taken.
+  std::vector<std::string> handoff;
+  Parts parts = Parts::all;
+  std::optional<std::string> event_id;
+  /// These two find a handoff or an event.
+  std::optional<std::string> receipt_id;
+  std::optional<SubjectKey> source;
+  std::optional<std::string> session_id;
+  std::optional<Hash> submitted_checkpoint;
+  std::optional<std::string> token_name;
+};
+
+/// What a Lookup found, all at one moment.
+struct Found {
+  /// Also for an event that announces a result.
+  std::optional<Dossier> dossier;
+  std::optional<Event> event;
+  std::shared_ptr<const std::string> payload;
+  Session session;
+  bool checkpoint_was_submitted = false;
+  std::optional<Token> token;
 };
 
 }  // namespace bailiff

@@ -70,15 +70,30 @@ json::Object to_json(const AnswerNote& note) {
   out["hash"] = note.hash;
   out["bytes"] = note.bytes;
   out["polarity"] = name_of(note.polarity);
-  out["late"] = note.late;
   return out;
 }
 
 AnswerNote answer_note_from(const json::Value& given) {
   return {.hash = json::string_at(given, "hash"),
           .bytes = json::integer_at(given, "bytes"),
-          .polarity = named<Polarity>(json::string_at(given, "polarity")).value_or(Polarity::negative),
-          .late = json::member(given, "late") == true};
+          .polarity = named<Polarity>(json::string_at(given, "polarity")).value_or(Polarity::negative)};
+}
+
+json::Object to_json(const Limits& limits) {
+  const auto or_null = [](const std::string& prefix) {
+    return prefix.empty() ? json::Value() : json::Value(prefix);
+  };
+  json::Object out;
+  out["worker_classes"] =
+      limits.worker_classes.empty() ? json::Value() : json::Value(json::array_of(limits.worker_classes));
+  out["resource_prefix"] = or_null(limits.resource_prefix);
+  out["session_prefix"] = or_null(limits.session_prefix);
+  return out;
+}
+
+Limits limits_from(const json::Value& given) {
+  return {json::strings_of(json::member(given, "worker_classes")), json::string_at(given, "resource_prefix"),
+          json::string_at(given, "session_prefix")};
 }
 
 std::string to_text(const Packet& packet) {

@@ -16,6 +16,9 @@ namespace bailiff {
 [[nodiscard]] json::Object to_json(const AnswerNote& note);
 [[nodiscard]] AnswerNote answer_note_from(const json::Value& given);
 
+[[nodiscard]] json::Object to_json(const Limits& limits);
+[[nodiscard]] Limits limits_from(const json::Value& given);
+
 /// One line of JSON.
 [[nodiscard]] std::string to_text(const Packet& packet);
 

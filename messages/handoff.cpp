@@ -8,15 +8,11 @@ const Attempt* Handoff::active_attempt() const {
   return !attempts.empty() && attempts.back().status == AttemptStatus::active ? &attempts.back() : nullptr;
 }
 
-const Receipt* Handoff::receipt_of(std::string_view consumer) const {
-  const auto found = std::ranges::find(receipts, consumer, &Receipt::consumer);
-  return found == receipts.end() ? nullptr : &*found;
-}
-
 bool Handoff::discarded_negative() const {
+  const auto is_negative = [](const auto& note) { return note && note->polarity == Polarity::negative; };
   return result && result->polarity == Polarity::positive &&
-         std::ranges::any_of(attempts, [](const Attempt& tried) {
-           return tried.answer && tried.answer->polarity == Polarity::negative;
+         std::ranges::any_of(attempts, [&](const Attempt& tried) {
+           return is_negative(tried.answer) || is_negative(tried.late_answer);
          });
 }
 

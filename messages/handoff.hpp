@@ -4,6 +4,7 @@
 
 #include "messages/names.hpp"
 #include "messages/policy.hpp"
+#include "messages/receipt.hpp"
 #include "platform/crypto.hpp"
 
 namespace bailiff {
@@ -12,7 +13,6 @@ BOOST_DEFINE_ENUM_CLASS(State, queued, leased, validated, consumed, failed, canc
 BOOST_DEFINE_ENUM_CLASS(AttemptStatus, active, valid, invalid, failed, expired, released, cancelled)
 BOOST_DEFINE_ENUM_CLASS(Polarity, positive, negative, neutral)
 BOOST_DEFINE_ENUM_CLASS(Attestation, runtime, token, declared)
-BOOST_DEFINE_ENUM_CLASS(Effect, done)
 
 /// The store's number for a handoff, in order of arrival.
 using HandoffKey = std::int64_t;
@@ -41,8 +41,12 @@ struct AnswerNote {
   Hash hash;
   std::int64_t bytes = 0;
   Polarity polarity = Polarity::neutral;
-  /// It came after the attempt had ended.
-  bool late = false;
+};
+
+/// A `request_key`, with its caller, session and operation, and the request that it came with.
+struct RequestKey {
+  Hash key;
+  Hash request;
 };
 
 struct Attempt {
@@ -55,12 +59,24 @@ struct Attempt {
   /// Why it ended, as a stable word and for a person.
   std::string code;
   std::string detail;
+  /// Why its answer was invalid.
+  std::vector<std::string> reasons;
   Provenance provenance;
+  /// What the worker says that it used; null if it does not say.
+  json::Value usage;
+  std::optional<RequestKey> claim_key;
   Millis lease{};
+  /// Its expiry was put off for a restart, and its worker has not been heard from since.
+  bool in_grace = false;
   WallTime claimed_at;
   WallTime expires_at;
   std::optional<WallTime> ended_at;
   std::optional<AnswerNote> answer;
+  /// One that came after it had ended.
+  std::optional<AnswerNote> late_answer;
+
+  /// Its lease token left this process, so it can outlive a restart.
+  [[nodiscard]] bool is_outside() const { return provenance.attested_by != Attestation::runtime; }
 };
 
 struct Result {
@@ -70,14 +86,6 @@ struct Result {
   Polarity polarity = Polarity::neutral;
   /// Ties the above to the handoff and its fingerprint, so that no one of them can be edited alone.
   Hash seal;
-};
-
-struct Receipt {
-  std::string id;
-  std::string consumer;
-  Hash result_hash;
-  Effect effect = Effect::done;
-  WallTime recorded_at;
 };
 
 /// Where a piece of work stands. Its question and output are in `Texts`.
@@ -114,13 +122,14 @@ struct Handoff {
   std::vector<Asker> askers;
   std::vector<Attempt> attempts;
   std::optional<Result> result;
+  /// The configured consumers that its result is owed to.
+  std::vector<std::string> owed;
   std::vector<Receipt> receipts;
 
   [[nodiscard]] const std::string& source_session_id() const { return askers.at(0).session_id; }
   [[nodiscard]] const Attempt& attempt(std::int64_t number) const { return attempts.at(number - 1); }
   [[nodiscard]] Attempt& attempt(std::int64_t number) { return attempts.at(number - 1); }
   [[nodiscard]] const Attempt* active_attempt() const;
-  [[nodiscard]] const Receipt* receipt_of(std::string_view consumer) const;
   /// It has a result, has failed or was cancelled: nothing more happens unless someone asks.
   [[nodiscard]] bool is_settled() const { return state != State::queued && state != State::leased; }
   /// Its result is positive, but a reply that was thrown away, before or after, was legibly negative.
@@ -152,7 +161,8 @@ struct Dossier {
 };
 
 BOOST_DEFINE_ENUM_CLASS(WaitStatus, semantic_pending, awaiting_external, backoff)
-BOOST_DEFINE_ENUM_CLASS(WaitCause, execution_unavailable, route_busy, not_running, backoff, delay)
+BOOST_DEFINE_ENUM_CLASS(WaitCause, execution_unavailable, route_busy, worker_busy, not_running, backoff,
+                        delay)
 
 struct Waiting {
   WaitStatus status = WaitStatus::semantic_pending;

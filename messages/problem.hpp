@@ -6,9 +6,12 @@
 
 namespace bailiff {
 
-BOOST_DEFINE_ENUM_CLASS(Code, malformed_json, forbidden, authority_required, not_found, idempotency_conflict,
-                        already_asked, result_hash_conflict, fingerprint_mismatch, wrong_state, too_large,
-                        invalid_request, unsupported_schema, store_damaged, store_unavailable)
+BOOST_DEFINE_ENUM_CLASS(Code, malformed_json, malformed_request, unauthenticated, forbidden,
+                        authority_required, not_found, method_not_allowed, request_timeout,
+                        idempotency_conflict, already_asked, version_conflict, lease_lost,
+                        result_hash_conflict, fingerprint_mismatch, wrong_state, too_large, invalid_request,
+                        unsupported_schema, unknown_event_type, semantic_invalid, overloaded, store_damaged,
+                        store_unavailable)
 
 /// A refusal. The code is for programs; the detail tells a person what happened and what to do next.
 struct Problem {
@@ -32,6 +35,8 @@ using Expected = Fallible<T, Problem>;
 [[nodiscard]] Problem field_problem(Code code, const std::string& pointer, std::string_view demand);
 
 [[nodiscard]] Problem no_such_handoff(std::string_view id);
+
+[[nodiscard]] Problem reused_request_key();
 
 /// The runtime stopped or restarted while it held the call.
 [[nodiscard]] Problem interrupted();

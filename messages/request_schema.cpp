@@ -1,5 +1,7 @@
 #include "messages/request_schema.hpp"
 
+#include <algorithm>
+
 #include "json/parse.hpp"
 #include "platform/text.hpp"
 
@@ -8,23 +10,29 @@ namespace {
 
 constexpr std::size_t max_id_length = 400;
 
+bool takes_null(const json::Value* schema) {
+  return schema != nullptr && std::ranges::count(json::strings_of(json::member(*schema, "type")), "null") > 0;
+}
+
 void drop_declared_nulls(json::Value& value, const json::Value& schema) {
   if (const json::Value* items = json::find(schema, "items"); items != nullptr && value.is_array()) {
     for (json::Value& element : value.get_array()) drop_declared_nulls(element, *items);
   }
   json::Object* object = value.if_object();
-  if (object == nullptr) return;
+  if (object == nullptr ||
+      (json::find(schema, "properties") == nullptr && json::find(schema, "additionalProperties") == nullptr))
+    return;
   const json::Value& properties = json::member(schema, "properties");
   const json::Value& others = json::member(schema, "additionalProperties");
-  for (auto* entry = object->begin(); entry != object->end();) {
-    const json::Value* declared = json::find(properties, entry->key());
-    if (entry->value().is_null() && (declared != nullptr || others.is_object())) {
-      entry = object->stable_erase(entry);
+  json::Object kept(object->size());
+  for (auto& entry : *object) {
+    const json::Value* declared = json::find(properties, entry.key());
+    if (entry.value().is_null() && (declared != nullptr || others.is_object()) && !takes_null(declared))
       continue;
-    }
-    if (declared != nullptr) drop_declared_nulls(entry->value(), *declared);
-    ++entry;
+    if (declared != nullptr) drop_declared_nulls(entry.value(), *declared);
+    kept.emplace(entry.key(), std::move(entry.value()));
   }
+  *object = std::move(kept);
 }
 
 /// The pointer to the first id that is not one.

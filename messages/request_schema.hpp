@@ -7,8 +7,8 @@ namespace bailiff {
 
 /// The shape of something that a person or a program writes for us: a request, a gate file or a config.
 ///
-/// It is a JSON Schema with two additions. A declared member that is null counts as absent. And a string
-/// whose `format` is `id` has 1 to 400 characters, none of them a control character.
+/// It is a JSON Schema with two additions. A declared member that is null counts as absent, unless its `type`
+/// lists null. And a string whose `format` is `id` has 1 to 400 characters, none of them a control character.
 class RequestSchema {
  public:
   explicit RequestSchema(json::Value schema);

@@ -32,21 +32,12 @@ json::Object attempt_view(const Handoff& handoff, const Attempt& attempt) {
   view["code"] = unless_empty(attempt.code);
   view["detail"] = unless_empty(attempt.detail);
   view["answer"] = attempt.answer ? json::Value(to_json(*attempt.answer)) : json::Value();
+  view["late_answer"] = attempt.late_answer ? json::Value(to_json(*attempt.late_answer)) : json::Value();
   view["provenance"] = provenance_view(handoff, attempt);
-  view["usage"] = nullptr;
+  view["usage"] = attempt.usage;
   view["claimed_at"] = to_rfc3339(attempt.claimed_at);
   view["expires_at"] = to_rfc3339(attempt.expires_at);
   view["ended_at"] = attempt.ended_at ? json::Value(to_rfc3339(*attempt.ended_at)) : json::Value();
-  return view;
-}
-
-json::Object receipt_view(const Receipt& receipt) {
-  json::Object view;
-  view["receipt_id"] = receipt.id;
-  view["consumer"] = receipt.consumer;
-  view["result_hash"] = receipt.result_hash;
-  view["effect"] = name_of(receipt.effect);
-  view["recorded_at"] = to_rfc3339(receipt.recorded_at);
   return view;
 }
 
@@ -71,8 +62,7 @@ json::Array views_of(const std::vector<Item>& items, const View& view) {
 
 }  // namespace
 
-json::Object view_of(const Handoff& handoff, const std::vector<Relative>& related,
-                     const std::optional<Waiting>& waiting) {
+json::Object summary_of(const Handoff& handoff, const std::optional<Waiting>& waiting) {
   json::Object view(24);
   view["handoff_id"] = handoff.id;
   view["job_id"] = handoff.job_id;
@@ -80,18 +70,25 @@ json::Object view_of(const Handoff& handoff, const std::vector<Relative>& relate
   view["target_worker_class"] = handoff.worker_class;
   view["resource_id"] = handoff.resource_id;
   view["task_or_gate"] = handoff.gate;
-  view["semantic"] = handoff.semantic;
   view["fingerprint"] = handoff.fingerprint;
   view["state"] = name_of(handoff.state);
   view["waiting"] = waiting ? json::Value(waiting_view(*waiting)) : json::Value();
   view["flags"] = flags_of(handoff);
+  view["result"] = handoff.result ? json::Value(result_view_of(handoff)) : json::Value();
+  return view;
+}
+
+json::Object view_of(const Handoff& handoff, const std::vector<Relative>& related,
+                     const std::optional<Waiting>& waiting) {
+  json::Object view = summary_of(handoff, waiting);
+  view["semantic"] = handoff.semantic;
   view["related"] = views_of(related, relative_view);
   view["askers"] = views_of(handoff.askers, asker_view);
   view["policy"] = to_json(handoff.policy);
   view["trace"] = handoff.trace;
   view["attempts"] =
       views_of(handoff.attempts, [&](const Attempt& attempt) { return attempt_view(handoff, attempt); });
-  view["result"] = handoff.result ? json::Value(result_view_of(handoff)) : json::Value();
+  view["owed_to"] = json::array_of(handoff.owed);
   view["receipts"] = views_of(handoff.receipts, receipt_view);
   view["created_at"] = to_rfc3339(handoff.created_at);
   return view;
@@ -130,6 +127,74 @@ void add_texts(json::Object& view, const Texts& texts) {
 void add_withheld(json::Object& view, const Texts& texts) {
   const json::Value withheld = read_part(texts.withheld);
   view.insert(json::members(withheld).begin(), json::members(withheld).end());
+}
+
+json::Object receipt_view(const Receipt& receipt) {
+  json::Object view;
+  view["receipt_id"] = receipt.id;
+  view["consumer"] = receipt.consumer;
+  view["result_hash"] = receipt.result_hash;
+  view["effect"] = effect_view(receipt.effect);
+  view["detail"] = unless_empty(receipt.detail);
+  view["recorded_at"] = to_rfc3339(receipt.recorded_at);
+  return view;
+}
+
+std::string_view effect_view(Effect effect) {
+  return name_of(effect == Effect::calling ? Effect::pending : effect);
+}
+
+json::Object view_of(const OpenEffect& effect) {
+  json::Object view = receipt_view(effect.receipt);
+  view[effect.kind == SubjectKind::handoff ? "handoff_id" : "event_id"] = effect.source_id;
+  return view;
+}
+
+json::Object view_of(const Event& event, const Handoff* announced) {
+  json::Object view;
+  view["event_id"] = event.id;
+  view["type"] = event.type;
+  view["external"] = announced == nullptr;
+  view["caller"] = event.caller;
+  view["session_id"] = json::string_or_null(event.session_id);
+  view["resource_id"] = json::string_or_null(event.resource_id);
+  view["payload_hash"] = event.payload_hash;
+  if (announced != nullptr) view["payload"] = announcement_of(*announced);
+  view["owed_to"] = json::array_of(announced != nullptr ? announced->owed : event.owed);
+  view["receipts"] = views_of(announced != nullptr ? announced->receipts : event.receipts, receipt_view);
+  view["created_at"] = to_rfc3339(event.created_at);
+  return view;
+}
+
+json::Object announcement_of(const Handoff& handoff) {
+  const Result& result = handoff.result.value();
+  return {{"handoff_id", handoff.id},
+          {"job_id", handoff.job_id},
+          {"task_or_gate", handoff.gate},
+          {"fingerprint", handoff.fingerprint},
+          {"result_hash", result.hash},
+          {"verdict", result.verdict},
+          {"polarity", name_of(result.polarity)}};
+}
+
+json::Object view_of(const Token& token) {
+  json::Object view{{"name", token.id}, {"scopes", json::array_of(token.scopes)}};
+  for (const auto& limit : to_json(token.limits)) view.insert(limit);
+  view["created_at"] = to_rfc3339(token.created_at);
+  view["revoked_at"] = token.revoked_at ? json::Value(to_rfc3339(*token.revoked_at)) : json::Value();
+  return view;
+}
+
+json::Object view_of(const JournalEntry& entry) {
+  return {{"sequence", entry.sequence}, {"at", to_rfc3339(entry.at)}, {"caller", entry.caller},
+          {"action", entry.action},     {"subject", entry.subject},   {"facts", entry.facts},
+          {"trace", entry.trace},       {"hash", entry.hash},         {"chain_hash", entry.chain_hash}};
+}
+
+void add_contents(Reply& reply) {
+  if (reply.texts) add_output(reply.body, *reply.texts);
+  json::Value* event = reply.body.if_contains("event");
+  if (event != nullptr && reply.payload) event->as_object()["payload"] = read_part(*reply.payload);
 }
 
 }  // namespace bailiff

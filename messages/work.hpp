@@ -3,6 +3,8 @@
 #include <variant>
 
 #include "json/value.hpp"
+#include "messages/caller.hpp"
+#include "platform/clock.hpp"
 #include "platform/crypto.hpp"
 
 // What goes to a worker, and what comes back.
@@ -31,7 +33,11 @@ struct Answer {
   std::optional<std::string> job_id;
   std::optional<std::string> subject_id;
   std::vector<std::string> permissions_used;
+  std::optional<std::string> provider;
   std::optional<std::string> model;
+  json::Value usage;
+  /// It is refused for its size and ends nothing, but it may still be legibly negative.
+  bool is_oversized = false;
 };
 
 /// The call failed, the route cannot make any call, or we stopped it. Only the first counts against the job.
@@ -46,8 +52,26 @@ struct Failure {
   std::string diagnostics;
   /// What had arrived of the reply. It is never stored.
   std::string partial_reply;
+  /// The least time before the next attempt.
+  Millis retry_after{};
 };
 
 using Outcome = std::variant<Answer, Failure>;
+
+/// Someone outside who claims work.
+struct Worker {
+  Caller caller;
+  std::string session_id;
+  std::string worker_class;
+  std::vector<std::string> capabilities;
+};
+
+/// A lease, as its outside worker gets it.
+struct Grant {
+  Packet packet;
+  std::string lease_token;
+  Millis lease{};
+  WallTime expires_at;
+};
 
 }  // namespace bailiff

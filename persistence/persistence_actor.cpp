@@ -7,10 +7,32 @@
 namespace bailiff {
 namespace {
 
+void note(News& news, const Transaction& transaction) {
+  const auto note_entry = [&](const auto& step) {
+    if (step) news.journal_sequence = std::max(news.journal_sequence, step->entry.sequence);
+  };
+  note_entry(transaction.change);
+  note_entry(transaction.event);
+  note_entry(transaction.session);
+  note_entry(transaction.token);
+  if (const auto& change = transaction.change) {
+    if (change->emits) news.event_types.insert(change->emits->type);
+    news.owed.insert(change->after.owed.begin(), change->after.owed.end());
+  }
+  if (const auto& event = transaction.event) {
+    if (event->after.revision == 1) news.event_types.insert(event->after.type);
+    news.owed.insert(event->after.owed.begin(), event->after.owed.end());
+  }
+}
+
 class PersistenceActor final : public Actor<PersistenceHandle> {
  public:
-  PersistenceActor(caf::actor_config& config, Store* store, Executor* executor, bool reopen)
-      : Actor(config, "persistence"), store_(*store), executor_(*executor), reopen_(reopen) {}
+  PersistenceActor(caf::actor_config& config, Store* store, Executor* executor, Metrics* metrics, bool reopen)
+      : Actor(config, "persistence"),
+        store_(*store),
+        executor_(*executor),
+        metrics_(*metrics),
+        reopen_(reopen) {}
 
   void on_exit() override {
     // Callers must not wait for ever, and only the store can tell them what became of their commits.
@@ -19,6 +41,7 @@ class PersistenceActor final : public Actor<PersistenceHandle> {
     running_.clear();
     next_ = {};
     manager_ = nullptr;
+    listeners_.clear();
   }
 
  private:
@@ -57,6 +80,7 @@ class PersistenceActor final : public Actor<PersistenceHandle> {
           });
         },
         [this](const Subscribe& subscribe) { manager_ = subscribe.manager; },
+        [this](const Listen& listen) { listeners_.push_back(listen.listener); },
         [this](const StoreJobDone& ended) {
           const Job job = std::move(running_.front());
           running_.pop_front();
@@ -103,7 +127,11 @@ class PersistenceActor final : public Actor<PersistenceHandle> {
     committing_ = true;
     const auto transactions =
         std::make_shared<std::vector<Transaction>>(std::exchange(next_.transactions, {}));
-    run([transactions](Store& store) { return store.commit(*transactions); },
+    run(
+        [transactions, &metrics = metrics_](Store& store) {
+          const Metrics::CommitTimer timer(metrics);
+          return store.commit(*transactions);
+        },
         [this, transactions,
          promises = std::exchange(next_.promises, {})](const StoreJobDone* ended) mutable {
           if (ended == nullptr || ended->problem) {
@@ -120,23 +148,24 @@ class PersistenceActor final : public Actor<PersistenceHandle> {
   }
 
   void announce(std::vector<Transaction>& transactions, const std::vector<CommitStatus>& statuses) {
-    Committed news;
+    Committed committed;
+    News news;
     for (std::size_t i = 0; i < transactions.size(); ++i) {
-      auto& change = transactions[i].change;
-      if (change && statuses[i] == CommitStatus::committed) news.handoffs.push_back(std::move(change->after));
+      if (statuses[i] != CommitStatus::committed) continue;
+      note(news, transactions[i]);
+      if (auto& change = transactions[i].change) committed.handoffs.push_back(std::move(change->after));
     }
-    if (!news.handoffs.empty()) tell(manager_, std::move(news));
-  }
-
-  void die(const Problem& problem) {
-    log::error("{}", problem.detail);
-    quit(caf::make_error(caf::sec::runtime_error));
+    if (!committed.handoffs.empty()) tell(manager_, std::move(committed));
+    if (news.journal_sequence == 0) return;
+    for (const Listener& listener : listeners_) tell(listener, news);
   }
 
   Store& store_;
   Executor& executor_;
+  Metrics& metrics_;
   bool reopen_;
   ManagerHandle manager_;
+  std::vector<Listener> listeners_;
   std::deque<Job> running_;
   Batch next_;
   bool committing_ = false;
@@ -145,8 +174,8 @@ class PersistenceActor final : public Actor<PersistenceHandle> {
 }  // namespace
 
 PersistenceHandle spawn_persistence(caf::actor_system& system, Store& store, Executor& executor,
-                                    bool reopen) {
-  return system.spawn<PersistenceActor>(&store, &executor, reopen);
+                                    Metrics& metrics, bool reopen) {
+  return system.spawn<PersistenceActor>(&store, &executor, &metrics, reopen);
 }
 
 }  // namespace bailiff

@@ -3,6 +3,7 @@
 #include "messages/actors/interfaces.hpp"
 #include "persistence/store.hpp"
 #include "platform/executor.hpp"
+#include "platform/metrics.hpp"
 
 namespace bailiff {
 
@@ -10,6 +11,7 @@ namespace bailiff {
 ///
 /// Whatever arrives during one commit goes into the next, with no timer. A commit is answered only once it is
 /// synced. If its outcome is unknown the actor dies, and its successor starts with `reopen`.
-PersistenceHandle spawn_persistence(caf::actor_system& system, Store& store, Executor& executor, bool reopen);
+PersistenceHandle spawn_persistence(caf::actor_system& system, Store& store, Executor& executor,
+                                    Metrics& metrics, bool reopen);
 
 }  // namespace bailiff

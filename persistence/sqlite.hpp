@@ -52,6 +52,7 @@ class Rows {
   // Each of these reads the next column of the row.
   std::int64_t integer();
   std::string text();
+  std::optional<std::string> optional_text() { return skip_null() ? std::nullopt : std::optional(text()); }
   json::Value document();
   Millis duration() { return Millis(integer()); }
   WallTime time() { return WallTime(duration()); }
@@ -71,6 +72,14 @@ class Rows {
   int bound_ = 0;
   int column_ = 0;
 };
+
+/// What `read` makes of each row.
+template <class Reader>
+auto collect(Rows rows, const Reader& read) {
+  std::vector<decltype(read(rows))> all;
+  while (rows.next()) all.push_back(read(rows));
+  return all;
+}
 
 class Database {
  public:

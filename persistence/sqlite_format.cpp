@@ -17,6 +17,7 @@ CREATE TABLE store (
   incarnation TEXT NOT NULL,
   secret TEXT NOT NULL,
   epoch INTEGER NOT NULL DEFAULT 1,  -- every commit checks it
+  commits INTEGER NOT NULL DEFAULT 0,
   journal_sequence INTEGER NOT NULL DEFAULT 0,
   journal_hash TEXT NOT NULL DEFAULT ''
 );
@@ -39,6 +40,7 @@ CREATE TABLE handoffs (
   queued_at INTEGER NOT NULL,
   rest_ms INTEGER NOT NULL,
   forgiven_attempts INTEGER NOT NULL,
+  owed TEXT NOT NULL,  -- the configured consumers of its result
   journal_head TEXT NOT NULL
 );
 CREATE INDEX handoffs_by_state ON handoffs (state);
@@ -57,6 +59,7 @@ CREATE TABLE askers (
   caller TEXT NOT NULL,
   PRIMARY KEY (handoff, number)
 ) WITHOUT ROWID;
+CREATE INDEX askers_by_session ON askers (session_id, handoff);
 
 CREATE TABLE attempts (
   handoff INTEGER NOT NULL,
@@ -71,6 +74,11 @@ CREATE TABLE attempts (
   expires_at INTEGER NOT NULL,
   ended_at INTEGER,
   answer TEXT,  -- its hash, size and polarity
+  late_answer TEXT,
+  usage TEXT NOT NULL,
+  in_grace INTEGER NOT NULL,
+  claim_key TEXT,
+  claim_request TEXT,
   PRIMARY KEY (handoff, number)
 ) WITHOUT ROWID;
 
@@ -84,23 +92,82 @@ CREATE TABLE results (
 );
 
 CREATE TABLE receipts (
-  handoff INTEGER NOT NULL,
+  number INTEGER PRIMARY KEY,
+  kind TEXT NOT NULL,  -- handoff or event
+  source INTEGER NOT NULL,
   consumer TEXT NOT NULL,
-  number INTEGER NOT NULL,
-  id TEXT NOT NULL,
+  id TEXT NOT NULL UNIQUE,
   result_hash TEXT NOT NULL,
   effect TEXT NOT NULL,
   recorded_at INTEGER NOT NULL,
-  PRIMARY KEY (handoff, consumer)
+  detail TEXT NOT NULL,
+  UNIQUE (kind, source, consumer)
+);
+CREATE INDEX receipts_unconfirmed ON receipts (number) WHERE effect != 'done';
+
+-- What configured consumers have yet to be given. A row goes when its effect is done or in doubt.
+CREATE TABLE deliveries (
+  number INTEGER PRIMARY KEY AUTOINCREMENT,
+  consumer TEXT NOT NULL,
+  kind TEXT NOT NULL,
+  source INTEGER NOT NULL,
+  UNIQUE (kind, source, consumer)
+);
+CREATE INDEX deliveries_by_consumer ON deliveries (consumer);
+
+CREATE TABLE events (
+  key INTEGER PRIMARY KEY,
+  revision INTEGER NOT NULL,
+  id TEXT NOT NULL UNIQUE,
+  type TEXT NOT NULL,
+  session_id TEXT,
+  resource_id TEXT,
+  caller TEXT NOT NULL,
+  payload_hash TEXT NOT NULL,
+  created_at INTEGER NOT NULL,
+  handoff INTEGER,  -- whose result it announces; null for one from outside
+  journal_head TEXT NOT NULL,
+  owed TEXT NOT NULL
+);
+CREATE INDEX events_by_type ON events (type);
+CREATE INDEX events_by_session ON events (session_id) WHERE handoff IS NULL;
+
+CREATE TABLE sessions (
+  key INTEGER PRIMARY KEY,
+  revision INTEGER NOT NULL,
+  id TEXT NOT NULL UNIQUE,
+  state_hash TEXT NOT NULL,
+  journal_head TEXT NOT NULL
+);
+
+CREATE TABLE submitted_checkpoints (
+  handoff INTEGER NOT NULL,
+  hash TEXT NOT NULL,
+  PRIMARY KEY (handoff, hash)
 ) WITHOUT ROWID;
 
--- Users' text, so that it can be erased while ids, hashes and receipts stay.
+CREATE TABLE tokens (
+  key INTEGER PRIMARY KEY,
+  revision INTEGER NOT NULL,
+  id TEXT NOT NULL UNIQUE,
+  secret_hash TEXT NOT NULL UNIQUE,
+  scopes TEXT NOT NULL,
+  limits TEXT NOT NULL,
+  created_at INTEGER NOT NULL,
+  revoked_at INTEGER,
+  journal_head TEXT NOT NULL
+);
+
+-- These three hold users' text, so that it can be erased while ids, hashes and receipts stay.
 CREATE TABLE texts (
   handoff INTEGER NOT NULL,
   part TEXT NOT NULL,  -- question, enclosures, withheld, output, or "attempt N" for its detail
   body TEXT NOT NULL,
   PRIMARY KEY (handoff, part)
 );
+
+CREATE TABLE payloads (event INTEGER PRIMARY KEY, body TEXT NOT NULL);
+CREATE TABLE checkpoints (session INTEGER PRIMARY KEY, body TEXT NOT NULL);
 
 CREATE TABLE memos (
   request_key TEXT NOT NULL UNIQUE,
@@ -112,7 +179,8 @@ CREATE TABLE memos (
 
 CREATE TABLE journal (
   sequence INTEGER PRIMARY KEY,
-  handoff INTEGER,
+  kind TEXT NOT NULL,  -- handoff, event, session or token
+  subject_key INTEGER NOT NULL,
   at INTEGER NOT NULL,
   caller TEXT NOT NULL,
   action TEXT NOT NULL,
@@ -122,7 +190,7 @@ CREATE TABLE journal (
   hash TEXT NOT NULL,
   chain_hash TEXT NOT NULL
 );
-CREATE INDEX journal_by_handoff ON journal (handoff);
+CREATE INDEX journal_by_subject ON journal (kind, subject_key);
 )sql";
 
 }  // namespace

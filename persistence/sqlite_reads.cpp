@@ -13,13 +13,6 @@ using sqlite::Rows;
 
 constexpr std::int64_t max_relatives = 100;
 
-template <class Reader>
-auto collect(Rows rows, const Reader& read) {
-  std::vector<decltype(read(rows))> all;
-  while (rows.next()) all.push_back(read(rows));
-  return all;
-}
-
 Handoff read_handoff(Rows& row) {
   return {.key = row.integer(),
           .revision = row.integer(),
@@ -38,22 +31,35 @@ Handoff read_handoff(Rows& row) {
           .queued_at = row.time(),
           .rest = row.duration(),
           .forgiven_attempts = row.integer(),
-          .journal_head = row.text()};
+          .journal_head = row.text(),
+          .owed = json::strings_of(row.document())};
+}
+
+std::optional<AnswerNote> read_note(Rows& row) {
+  return row.skip_null() ? std::nullopt : std::optional(answer_note_from(row.document()));
 }
 
 Attempt read_attempt(Rows& row) {
+  const json::Value words = read_part(row.text());
+  const auto claim_key = row.optional_text();
+  const std::string claim_request = row.text();
   return {.id = row.text(),
           .number = row.integer(),
           .owner = row.text(),
           .status = row.word<AttemptStatus>(),
           .code = row.text(),
-          .detail = std::string(json::string_of(read_part(row.text()))),
+          .detail = json::string_at(words, "detail"),
+          .reasons = json::strings_of(json::member(words, "reasons")),
           .provenance = provenance_from(row.document()),
+          .usage = row.document(),
+          .claim_key = claim_key ? std::optional(RequestKey{*claim_key, claim_request}) : std::nullopt,
           .lease = row.duration(),
+          .in_grace = row.integer() != 0,
           .claimed_at = row.time(),
           .expires_at = row.time(),
           .ended_at = row.skip_null() ? std::nullopt : std::optional(row.time()),
-          .answer = row.skip_null() ? std::nullopt : std::optional(answer_note_from(row.document()))};
+          .answer = read_note(row),
+          .late_answer = read_note(row)};
 }
 
 JournalEntry read_entry(Rows& row) {
@@ -94,7 +100,8 @@ Handoff SqliteStore::handoff(HandoffKey key) {
   Rows main = db.query(
       "SELECT key, revision, id, job_id, resource_id, gate, fingerprint, semantic, independent, trace, "
       "created_at, "
-      "worker_class, policy, state, queued_at, rest_ms, forgiven_attempts, journal_head FROM handoffs WHERE "
+      "worker_class, policy, state, queued_at, rest_ms, forgiven_attempts, journal_head, owed FROM handoffs "
+      "WHERE "
       "key = ?",
       key);
   if (!main.next()) throw StoreError(StoreFault::damaged, fmt::format("handoff number {} is missing", key));
@@ -102,24 +109,20 @@ Handoff SqliteStore::handoff(HandoffKey key) {
   loaded.askers =
       collect(db.query("SELECT session_id, caller FROM askers WHERE handoff = ? ORDER BY number", key),
               [](Rows& row) { return Asker{row.text(), row.text()}; });
-  loaded.attempts =
-      collect(db.query("SELECT id, number, owner, status, code, "
-                       "(SELECT body FROM texts WHERE handoff = ?1 AND part = 'attempt ' || number), "
-                       "provenance, lease_ms, claimed_at, expires_at, ended_at, answer "
-                       "FROM attempts WHERE handoff = ?1 ORDER BY number",
-                       key),
-              read_attempt);
+  loaded.attempts = collect(db.query("SELECT (SELECT body FROM texts WHERE handoff = ?1 AND part = 'attempt "
+                                     "' || number), claim_key, claim_request, "
+                                     "id, number, owner, status, code, provenance, usage, lease_ms, "
+                                     "in_grace, claimed_at, expires_at, ended_at, answer, late_answer "
+                                     "FROM attempts WHERE handoff = ?1 ORDER BY number",
+                                     key),
+                            read_attempt);
   if (Rows row =
           db.query("SELECT attempt, hash, verdict, polarity, seal FROM results WHERE handoff = ?", key);
       row.next()) {
     loaded.result =
         Result{row.integer(), row.text(), read_part(row.text()), row.word<Polarity>(), row.text()};
   }
-  loaded.receipts = collect(
-      db.query("SELECT id, consumer, result_hash, effect, recorded_at FROM receipts WHERE handoff = ? ORDER "
-               "BY number",
-               key),
-      [](Rows& row) { return Receipt{row.text(), row.text(), row.text(), row.word<Effect>(), row.time()}; });
+  loaded.receipts = receipts_of({SubjectKind::handoff, key});
   if (!holds_together(loaded)) {
     throw StoreError(StoreFault::damaged, fmt::format("the rows of handoff '{}' contradict each other",
                                                       text::repaired(loaded.id)));
@@ -149,16 +152,25 @@ std::vector<Relative> SqliteStore::related(const Handoff& handoff) {
 }
 
 std::vector<HandoffKey> SqliteStore::list(const HandoffFilter& filter) {
-  // The state's condition is left out when there is none, so that SQLite can use its index when there is.
+  // A condition that has an index is spelt out only when it is given, so that SQLite can use the index.
   const std::string sql = fmt::format(
-      "SELECT key FROM handoffs WHERE key > ?1 AND {} AND (?3 IS NULL OR gate = ?3) AND (?4 IS NULL OR "
+      "SELECT DISTINCT {0} FROM {1} AND {0} > ?1 AND {2} AND (?3 IS NULL OR gate = ?3) AND (?4 IS NULL OR "
       "resource_id = ?4) "
-      "AND (?5 IS NULL OR EXISTS (SELECT 1 FROM askers WHERE handoff = key AND session_id = ?5)) ORDER BY "
-      "key LIMIT ?6",
+      "AND (NOT ?7 OR state NOT IN ('validated', 'consumed')) "
+      "AND (?8 IS NULL OR state = 'validated' OR (state = 'consumed' AND NOT EXISTS "
+      "(SELECT 1 FROM receipts WHERE kind = 'handoff' AND source = key AND consumer = ?8))) AND "
+      "instr(resource_id, ?9) = 1 "
+      "AND (?10 = '' OR EXISTS (SELECT 1 FROM askers a WHERE a.handoff = key AND instr(a.session_id, ?10) = "
+      "1)) ORDER BY {0} LIMIT ?6",
+      filter.source_session_id ? "askers.handoff" : "key",
+      filter.source_session_id ? "askers CROSS JOIN handoffs ON key = askers.handoff WHERE session_id = ?5"
+                               : "handoffs WHERE ?5 IS NULL",
       filter.state ? "state = ?2" : "?2 IS NULL");
-  return collect(database().query(sql, filter.after, filter.state, filter.gate, filter.resource_id,
-                                  filter.source_session_id, filter.limit),
-                 [](Rows& row) { return row.integer(); });
+  return collect(
+      database().query(sql, filter.after, filter.state, filter.gate, filter.resource_id,
+                       filter.source_session_id, filter.limit, std::int64_t{filter.open},
+                       filter.unconsumed_by, filter.limits.resource_prefix, filter.limits.session_prefix),
+      [](Rows& row) { return row.integer(); });
 }
 
 std::optional<Memo> SqliteStore::memo(const Hash& key) {
@@ -167,22 +179,41 @@ std::optional<Memo> SqliteStore::memo(const Hash& key) {
   return Memo{{key, row.text()}, static_cast<int>(row.integer()), json::members(row.document())};
 }
 
-std::vector<JournalEntry> SqliteStore::journal_of(HandoffKey key) {
+std::vector<JournalEntry> SqliteStore::journal_of(SubjectKey subject) {
   return collect(
       database().query(
           "SELECT sequence, at, caller, action, subject, facts, trace, hash, chain_hash FROM journal "
-          "WHERE handoff = ? ORDER BY sequence",
-          key),
+          "WHERE kind = ? AND subject_key = ? ORDER BY sequence",
+          subject.kind, subject.key),
       read_entry);
 }
 
 std::vector<JournalRow> SqliteStore::journal(std::int64_t after, std::int64_t limit) {
   return collect(
-      database().query("SELECT sequence, at, caller, action, subject, facts, trace, hash, chain_hash, "
-                       "EXISTS (SELECT 1 FROM handoffs WHERE key = handoff) FROM journal WHERE sequence > ? "
-                       "ORDER BY sequence LIMIT ?",
-                       after, limit),
-      [](Rows& row) { return JournalRow{read_entry(row), row.integer() != 0}; });
+      database().query(
+          "SELECT sequence, at, caller, action, subject, facts, trace, hash, chain_hash, kind, CASE kind "
+          "WHEN 'handoff' THEN EXISTS (SELECT 1 FROM handoffs WHERE key = subject_key) "
+          "WHEN 'event' THEN EXISTS (SELECT 1 FROM events WHERE key = subject_key) "
+          "WHEN 'session' THEN EXISTS (SELECT 1 FROM sessions WHERE key = subject_key) "
+          "ELSE EXISTS (SELECT 1 FROM tokens WHERE key = subject_key) END "
+          "FROM journal WHERE sequence > ? ORDER BY sequence LIMIT ?",
+          after, limit),
+      [](Rows& row) { return JournalRow{read_entry(row), row.word<SubjectKind>(), row.integer() != 0}; });
+}
+
+Backlog SqliteStore::backlog() {
+  sqlite::Database& db = database();
+  Backlog counted{
+      .undelivered = db.integer("SELECT count(*) FROM deliveries"),
+      .in_doubt = db.integer("SELECT count(*) FROM receipts WHERE effect != 'done' AND effect = 'in_doubt'")};
+  for (const State state : {State::queued, State::leased, State::validated, State::failed}) {
+    Rows row = db.query("SELECT count(*) FROM handoffs WHERE state = ?", state);
+    counted.handoffs_by_state[std::string(name_of(state))] = row.next() ? row.integer() : 0;
+  }
+  if (Rows row = db.query("SELECT created_at FROM handoffs WHERE state = 'queued' ORDER BY key LIMIT 1");
+      row.next())
+    counted.oldest_queued = row.time();
+  return counted;
 }
 
 std::vector<std::string> SqliteStore::structural_faults() {

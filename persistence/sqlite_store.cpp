@@ -53,11 +53,12 @@ std::vector<CommitStatus> SqliteStore::commit(std::span<Transaction> batch) {
       statuses.push_back(sqlite::apply(db, transaction, head) ? CommitStatus::committed
                                                               : CommitStatus::refused);
     }
-    if (std::ranges::count(statuses, CommitStatus::committed) == 0) {
+    if (!batch.empty() && std::ranges::count(statuses, CommitStatus::committed) == 0) {
       db.run("ROLLBACK");
       return statuses;
     }
-    if (db.run("UPDATE store SET journal_sequence = ?, journal_hash = ? WHERE epoch = ? AND journal_sequence "
+    if (db.run("UPDATE store SET commits = commits + 1, journal_sequence = ?, journal_hash = ? WHERE epoch = "
+               "? AND journal_sequence "
                "= ?",
                head.sequence, head.chain_hash, epoch_, head_.sequence) != 1) {
       db.run("ROLLBACK");
@@ -76,6 +77,11 @@ std::vector<CommitStatus> SqliteStore::commit(std::span<Transaction> batch) {
   if (std::exchange(failing_, false)) log::warn("the store can be written again");
   head_ = std::move(head);
   return statuses;
+}
+
+bool SqliteStore::is_writable() {
+  if (failing_) commit({});
+  return !failing_;
 }
 
 }  // namespace bailiff

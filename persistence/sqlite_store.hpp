@@ -25,7 +25,31 @@ class SqliteStore : public Store {
   std::vector<HandoffKey> list(const HandoffFilter& filter) override;
   std::optional<Memo> memo(const Hash& key) override;
 
-  std::vector<JournalEntry> journal_of(HandoffKey key) override;
+  std::optional<std::int64_t> find_event(std::string_view id) override;
+  Event event(std::int64_t key) override;
+  std::int64_t last_event() override;
+  std::string payload(std::int64_t event) override;
+  std::vector<std::int64_t> list_events(const EventFilter& filter) override;
+
+  Session session(std::string_view id) override;
+  std::vector<Session> sessions(std::int64_t after, std::int64_t limit) override;
+  std::string state_of(const Session& session) override;
+  bool is_named(std::string_view session_id) override;
+  bool checkpoint_was_submitted(HandoffKey key, const Hash& checkpoint) override;
+
+  std::optional<SubjectKey> find_receipt(std::string_view id) override;
+  std::vector<OpenEffect> open_effects(const EffectFilter& filter) override;
+  std::vector<Delivery> deliveries(std::string_view consumer, std::int64_t after,
+                                   std::int64_t limit) override;
+
+  std::optional<Token> token_named(std::string_view name) override;
+  std::optional<Token> token_hashed(const Hash& secret_hash) override;
+  std::vector<Token> tokens(std::int64_t after, std::int64_t limit) override;
+
+  Backlog backlog() override;
+  bool is_writable() override;
+
+  std::vector<JournalEntry> journal_of(SubjectKey subject) override;
   std::vector<JournalRow> journal(std::int64_t after, std::int64_t limit) override;
   JournalHead journal_head() override { return head_; }
   std::vector<std::string> structural_faults() override;
@@ -33,6 +57,7 @@ class SqliteStore : public Store {
  private:
   StoreIdentity open(const StoreIdentity& if_new);
   sqlite::Database& database();
+  std::vector<Receipt> receipts_of(SubjectKey source);
 
   std::string path_;
   std::string vfs_;

@@ -1,5 +1,7 @@
 #include "persistence/sqlite_writes.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "json/write.hpp"
@@ -8,94 +10,185 @@
 namespace bailiff::sqlite {
 namespace {
 
-void insert_handoff(Database& database, Change& change) {
-  Handoff& handoff = change.after;
-  database.run("INSERT INTO handoffs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-               handoff.id, handoff.job_id, handoff.resource_id, handoff.gate, handoff.fingerprint,
-               std::int64_t{handoff.semantic}, std::int64_t{handoff.independent}, json::write(handoff.trace),
-               handoff.created_at, handoff.revision, handoff.worker_class,
-               json::write(to_json(handoff.policy)), handoff.state, handoff.queued_at, handoff.rest,
-               handoff.forgiven_attempts, handoff.journal_head);
-  handoff.key = database.last_key();
-  for (const auto& name : {std::optional(handoff.id), change.question_id}) {
-    if (name) database.run("INSERT INTO names VALUES (?, ?)", *name, handoff.key);
+std::string list_text(const std::vector<std::string>& names) {
+  return json::write(json::array_of(names));
+}
+
+std::optional<std::string> note_text(const std::optional<AnswerNote>& note) {
+  return note ? std::optional(json::write(to_json(*note))) : std::nullopt;
+}
+
+/// Writes one transaction. Each `put` is false if its subject is not at the revision before.
+class Writer {
+ public:
+  Writer(Database& database, JournalHead& head) : db_(database), head_(head) {}
+
+  bool put(Transaction& transaction) {
+    const auto put_any = [this](auto& step) { return !step || put(*step); };
+    if (!put_any(transaction.change) || !put_any(transaction.event) || !put_any(transaction.session) ||
+        !put_any(transaction.token))
+      return false;
+    if (transaction.change) transaction.handoff = transaction.change->after.key;
+    if (transaction.submitted_checkpoint)
+      db_.run("INSERT INTO submitted_checkpoints VALUES (?, ?)", transaction.handoff,
+              *transaction.submitted_checkpoint);
+    if (const auto& memo = transaction.memo) {
+      db_.run("INSERT INTO memos VALUES (?, ?, ?, ?, ?)", memo->key.key, memo->key.request,
+              transaction.handoff, std::int64_t{memo->status}, json::write(memo->body));
+    }
+    return true;
   }
-}
 
-bool update_handoff(Database& database, const Handoff& handoff) {
-  return database.run(
-             "UPDATE handoffs SET revision = ?1, worker_class = ?, policy = ?, state = ?, queued_at = ?, "
-             "rest_ms = ?, "
-             "forgiven_attempts = ?, journal_head = ? WHERE key = ? AND revision = ?1 - 1",
-             handoff.revision, handoff.worker_class, json::write(to_json(handoff.policy)), handoff.state,
-             handoff.queued_at, handoff.rest, handoff.forgiven_attempts, handoff.journal_head,
-             handoff.key) == 1;
-}
-
-void put_text(Database& database, HandoffKey key, std::string_view part, const std::string& body) {
-  if (!body.empty()) database.run("INSERT OR REPLACE INTO texts VALUES (?, ?, ?)", key, part, body);
-}
-
-void put_attempt(Database& database, HandoffKey key, const Attempt& attempt) {
-  const auto answer = attempt.answer ? std::optional(json::write(to_json(*attempt.answer))) : std::nullopt;
-  database.run("INSERT OR REPLACE INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", key,
-               attempt.number, attempt.id, attempt.owner, attempt.status, attempt.code,
-               json::write(to_json(attempt.provenance)), attempt.lease, attempt.claimed_at,
-               attempt.expires_at, attempt.ended_at, answer);
-  if (!attempt.detail.empty()) {
-    put_text(database, key, fmt::format("attempt {}", attempt.number),
-             json::write(json::Value(attempt.detail)));
-  }
-}
-
-void put_parts(Database& database, const Change& change) {
-  const Handoff& handoff = change.after;
-  if (change.adds_asker) {
-    const Asker& asker = handoff.askers.back();
-    database.run("INSERT INTO askers VALUES (?, ?, ?, ?)", handoff.key, std::ssize(handoff.askers),
-                 asker.session_id, asker.caller);
-  }
-  if (change.attempt_number != 0) put_attempt(database, handoff.key, handoff.attempt(change.attempt_number));
-  if (change.adds_result) {
-    const Result& result = handoff.result.value();
-    database.run("INSERT INTO results VALUES (?, ?, ?, ?, ?, ?)", handoff.key, result.attempt_number,
-                 result.hash, json::write(result.verdict), result.polarity, result.seal);
-  }
-  if (change.adds_receipt) {
-    const Receipt& receipt = handoff.receipts.back();
-    database.run("INSERT INTO receipts VALUES (?, ?, ?, ?, ?, ?, ?)", handoff.key, receipt.consumer,
-                 std::ssize(handoff.receipts), receipt.id, receipt.result_hash, receipt.effect,
-                 receipt.recorded_at);
-  }
-  if (!change.texts) return;
-  for (const auto& [part, member] : text_parts)
-    put_text(database, handoff.key, part, (*change.texts).*member);
-}
-
-void append(Database& database, HandoffKey key, const JournalEntry& entry, JournalHead& head) {
-  head = extended(head, entry.hash);
-  database.run("INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", head.sequence, key, entry.at,
-               entry.caller, entry.action, entry.subject, json::write(entry.facts), json::write(entry.trace),
-               entry.hash, head.chain_hash);
-}
-
-bool write(Database& database, Transaction& transaction, JournalHead& head) {
-  if (auto& change = transaction.change) {
-    if (change->after.revision == 1) {
-      insert_handoff(database, *change);
-    } else if (!update_handoff(database, change->after)) {
+ private:
+  bool put(Change& change) {
+    Handoff& handoff = change.after;
+    if (handoff.revision == 1) {
+      insert(handoff, change.question_id);
+    } else if (db_.run(
+                   "UPDATE handoffs SET revision = ?1, worker_class = ?, policy = ?, state = ?, queued_at = "
+                   "?, rest_ms = ?, "
+                   "forgiven_attempts = ?, owed = ?, journal_head = ? WHERE key = ? AND revision = ?1 - 1",
+                   handoff.revision, handoff.worker_class, json::write(to_json(handoff.policy)),
+                   handoff.state, handoff.queued_at, handoff.rest, handoff.forgiven_attempts,
+                   list_text(handoff.owed), handoff.journal_head, handoff.key) != 1) {
       return false;
     }
-    put_parts(database, *change);
-    append(database, change->after.key, change->entry, head);
-    transaction.handoff = change->after.key;
+    const SubjectKey subject{SubjectKind::handoff, handoff.key};
+    if (change.adds_asker) {
+      const Asker& asker = handoff.askers.back();
+      db_.run("INSERT INTO askers VALUES (?, ?, ?, ?)", handoff.key, std::ssize(handoff.askers),
+              asker.session_id, asker.caller);
+    }
+    if (change.attempt_number != 0) put(handoff.key, handoff.attempt(change.attempt_number));
+    if (change.adds_result) {
+      const Result& result = handoff.result.value();
+      db_.run("INSERT INTO results VALUES (?, ?, ?, ?, ?, ?)", handoff.key, result.attempt_number,
+              result.hash, json::write(result.verdict), result.polarity, result.seal);
+      for (const auto& consumer : handoff.owed) owe(subject, consumer);
+    }
+    if (change.emits) insert(*change.emits);
+    if (change.receipt)
+      put(subject, handoff.receipts.at(change.receipt->index), change.receipt->is_new, handoff.owed);
+    for (const auto& [part, member] : text_parts) {
+      if (change.texts) put_text(handoff.key, part, (*change.texts).*member);
+    }
+    return append(subject, change.entry);
   }
-  if (const auto& memo = transaction.memo) {
-    database.run("INSERT INTO memos VALUES (?, ?, ?, ?, ?)", memo->key.key, memo->key.request,
-                 transaction.handoff, std::int64_t{memo->status}, json::write(memo->body));
+
+  void insert(Handoff& handoff, const std::optional<std::string>& question_id) {
+    db_.run("INSERT INTO handoffs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '[]', ?)",
+            handoff.id, handoff.job_id, handoff.resource_id, handoff.gate, handoff.fingerprint,
+            std::int64_t{handoff.semantic}, std::int64_t{handoff.independent}, json::write(handoff.trace),
+            handoff.created_at, handoff.revision, handoff.worker_class, json::write(to_json(handoff.policy)),
+            handoff.state, handoff.queued_at, handoff.rest, handoff.forgiven_attempts, handoff.journal_head);
+    handoff.key = db_.last_key();
+    db_.run("INSERT INTO names VALUES (?, ?)", handoff.id, handoff.key);
+    if (question_id) db_.run("INSERT INTO names VALUES (?, ?)", *question_id, handoff.key);
   }
-  return true;
-}
+
+  void put(HandoffKey key, const Attempt& attempt) {
+    const auto& claim = attempt.claim_key;
+    db_.run("INSERT OR REPLACE INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", key,
+            attempt.number, attempt.id, attempt.owner, attempt.status, attempt.code,
+            json::write(to_json(attempt.provenance)), attempt.lease, attempt.claimed_at, attempt.expires_at,
+            attempt.ended_at, note_text(attempt.answer), note_text(attempt.late_answer),
+            json::write(attempt.usage), std::int64_t{attempt.in_grace},
+            claim ? std::optional(claim->key) : std::nullopt,
+            claim ? std::optional(claim->request) : std::nullopt);
+    if (attempt.detail.empty()) return;
+    put_text(
+        key, fmt::format("attempt {}", attempt.number),
+        json::write(json::Object{{"detail", attempt.detail}, {"reasons", json::array_of(attempt.reasons)}}));
+  }
+
+  void put_text(HandoffKey key, std::string_view part, const std::string& body) {
+    if (!body.empty()) db_.run("INSERT OR REPLACE INTO texts VALUES (?, ?, ?)", key, part, body);
+  }
+
+  void put(SubjectKey source, const Receipt& receipt, bool is_new, const std::vector<std::string>& owed) {
+    if (is_new) {
+      db_.run("INSERT INTO receipts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", source.kind, source.key,
+              receipt.consumer, receipt.id, receipt.result_hash, receipt.effect, receipt.recorded_at,
+              receipt.detail);
+    } else {
+      db_.run("UPDATE receipts SET effect = ?, detail = ? WHERE id = ?", receipt.effect, receipt.detail,
+              receipt.id);
+    }
+    if (std::ranges::count(owed, receipt.consumer) == 0) return;
+    if (receipt.effect == Effect::pending || receipt.effect == Effect::calling)
+      return owe(source, receipt.consumer);
+    db_.run("DELETE FROM deliveries WHERE kind = ? AND source = ? AND consumer = ?", source.kind, source.key,
+            receipt.consumer);
+  }
+
+  void owe(SubjectKey source, const std::string& consumer) {
+    db_.run("INSERT OR IGNORE INTO deliveries VALUES (NULL, ?, ?, ?)", consumer, source.kind, source.key);
+  }
+
+  bool put(Step<Event>& step) {
+    Event& event = step.after;
+    if (event.revision == 1) {
+      insert(event);
+      db_.run("INSERT INTO payloads VALUES (?, ?)", event.key, *step.text);
+      for (const auto& consumer : event.owed) owe({SubjectKind::event, event.key}, consumer);
+    } else if (db_.run(
+                   "UPDATE events SET revision = ?1, journal_head = ? WHERE key = ? AND revision = ?1 - 1",
+                   event.revision, event.journal_head, event.key) != 1) {
+      return false;
+    }
+    const SubjectKey subject{SubjectKind::event, event.key};
+    if (step.receipt) put(subject, event.receipts.at(step.receipt->index), step.receipt->is_new, event.owed);
+    return append(subject, step.entry);
+  }
+
+  void insert(Event& event) {
+    db_.run("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", event.revision, event.id,
+            event.type, event.session_id, event.resource_id, event.caller, event.payload_hash,
+            event.created_at, event.handoff, event.journal_head, list_text(event.owed));
+    event.key = db_.last_key();
+  }
+
+  bool put(Step<Session>& step) {
+    Session& session = step.after;
+    if (session.revision == 1) {
+      db_.run("INSERT INTO sessions VALUES (NULL, 1, ?, ?, ?)", session.id, session.state_hash,
+              session.journal_head);
+      session.key = db_.last_key();
+    } else if (db_.run("UPDATE sessions SET revision = ?1, state_hash = ?, journal_head = ? WHERE key = ? "
+                       "AND revision = ?1 - 1",
+                       session.revision, session.state_hash, session.journal_head, session.key) != 1) {
+      return false;
+    }
+    db_.run("INSERT OR REPLACE INTO checkpoints VALUES (?, ?)", session.key, *step.text);
+    return append({SubjectKind::session, session.key}, step.entry);
+  }
+
+  bool put(Step<Token>& step) {
+    Token& token = step.after;
+    if (token.revision == 1) {
+      db_.run("INSERT INTO tokens VALUES (NULL, 1, ?, ?, ?, ?, ?, NULL, ?)", token.id, token.secret_hash,
+              list_text(token.scopes), json::write(to_json(token.limits)), token.created_at,
+              token.journal_head);
+      token.key = db_.last_key();
+    } else if (db_.run("UPDATE tokens SET revision = ?1, revoked_at = ?, journal_head = ? WHERE key = ? AND "
+                       "revision = ?1 - 1",
+                       token.revision, token.revoked_at, token.journal_head, token.key) != 1) {
+      return false;
+    }
+    return append({SubjectKind::token, token.key}, step.entry);
+  }
+
+  bool append(SubjectKey subject, JournalEntry& entry) {
+    head_ = extended(head_, entry.hash);
+    entry.sequence = head_.sequence;
+    return db_.run("INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", head_.sequence,
+                   subject.kind, subject.key, entry.at, entry.caller, entry.action, entry.subject,
+                   json::write(entry.facts), json::write(entry.trace), entry.hash, head_.chain_hash) == 1;
+  }
+
+  Database& db_;
+  JournalHead& head_;
+};
 
 }  // namespace
 
@@ -104,7 +197,7 @@ bool apply(Database& database, Transaction& transaction, JournalHead& head) {
   bool accepted = false;
   database.run("SAVEPOINT one");
   try {
-    accepted = write(database, transaction, next);
+    accepted = Writer(database, next).put(transaction);
   } catch (const Error& error) {
     if (!error.is_conflict()) throw;
   }

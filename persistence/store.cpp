@@ -19,4 +19,31 @@ Dossier Store::dossier(HandoffKey key, Parts parts) {
   return loaded;
 }
 
+Found Store::look_up(const Lookup& lookup) {
+  Found found;
+  std::optional<SubjectKey> source = lookup.receipt_id ? find_receipt(*lookup.receipt_id) : lookup.source;
+  for (const auto& name : lookup.handoff) {
+    if (const auto key = source ? std::nullopt : find(name)) source = {SubjectKind::handoff, *key};
+  }
+  if (const auto key = lookup.event_id ? find_event(*lookup.event_id) : std::nullopt)
+    source = {SubjectKind::event, *key};
+
+  if (source && source->kind == SubjectKind::event) {
+    found.event = event(source->key);
+    if (found.event->handoff) {
+      source = {SubjectKind::handoff, *found.event->handoff};
+    } else {
+      found.payload = std::make_shared<const std::string>(payload(source->key));
+    }
+  }
+  if (source && source->kind == SubjectKind::handoff) {
+    found.dossier = dossier(source->key, lookup.parts);
+    found.checkpoint_was_submitted =
+        lookup.submitted_checkpoint && checkpoint_was_submitted(source->key, *lookup.submitted_checkpoint);
+  }
+  if (lookup.session_id) found.session = session(*lookup.session_id);
+  if (lookup.token_name) found.token = token_named(*lookup.token_name);
+  return found;
+}
+
 }  // namespace bailiff

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <stdexcept>
 
@@ -20,13 +21,36 @@ class StoreError : public std::runtime_error {
   StoreFault fault_;
 };
 
-/// Which of a handoff's texts to load.
-enum class Parts { all, all_but_question };
-
-/// A journal entry, and whether the handoff that it is about is still there.
+/// A journal entry, and whether what it is about is still there.
 struct JournalRow {
   JournalEntry entry;
+  SubjectKind kind = SubjectKind::handoff;
   bool subject_exists = false;
+};
+
+struct EventFilter {
+  std::optional<std::string> type;
+  std::optional<std::string> session_id;
+  Limits limits;
+  std::int64_t after = 0;
+  std::int64_t limit = 100;
+};
+
+struct EffectFilter {
+  std::optional<Effect> effect;
+  std::optional<std::string> consumer;
+  std::optional<std::string> session_id;
+  Limits limits;
+  std::int64_t after = 0;
+  std::int64_t limit = 100;
+};
+
+/// The unfinished work, counted.
+struct Backlog {
+  std::map<std::string, std::int64_t> handoffs_by_state;
+  std::optional<WallTime> oldest_queued;
+  std::int64_t undelivered = 0;
+  std::int64_t in_doubt = 0;
 };
 
 /// Durable state. One thread uses it at a time, and a read sees only what is committed and synced.
@@ -54,7 +78,36 @@ class Store {
   virtual std::vector<HandoffKey> list(const HandoffFilter& filter) = 0;
   virtual std::optional<Memo> memo(const Hash& key) = 0;
 
-  virtual std::vector<JournalEntry> journal_of(HandoffKey key) = 0;
+  virtual std::optional<std::int64_t> find_event(std::string_view id) = 0;
+  virtual Event event(std::int64_t key) = 0;
+  /// The key of the latest; 0 if there is none.
+  virtual std::int64_t last_event() = 0;
+  virtual std::string payload(std::int64_t event) = 0;
+  virtual std::vector<std::int64_t> list_events(const EventFilter& filter) = 0;
+
+  /// At version 0 if it has no checkpoint.
+  virtual Session session(std::string_view id) = 0;
+  virtual std::vector<Session> sessions(std::int64_t after, std::int64_t limit) = 0;
+  virtual std::string state_of(const Session& session) = 0;
+  /// Whether a handoff or an event names it.
+  virtual bool is_named(std::string_view session_id) = 0;
+  virtual bool checkpoint_was_submitted(HandoffKey key, const Hash& checkpoint) = 0;
+
+  virtual std::optional<SubjectKey> find_receipt(std::string_view id) = 0;
+  /// The receipts whose effect is not done, in order of arrival.
+  virtual std::vector<OpenEffect> open_effects(const EffectFilter& filter) = 0;
+  virtual std::vector<Delivery> deliveries(std::string_view consumer, std::int64_t after,
+                                           std::int64_t limit) = 0;
+
+  virtual std::optional<Token> token_named(std::string_view name) = 0;
+  virtual std::optional<Token> token_hashed(const Hash& secret_hash) = 0;
+  virtual std::vector<Token> tokens(std::int64_t after, std::int64_t limit) = 0;
+
+  virtual Backlog backlog() = 0;
+  /// False while commits fail. After a failure it tries one of its own.
+  virtual bool is_writable() = 0;
+
+  virtual std::vector<JournalEntry> journal_of(SubjectKey subject) = 0;
   virtual std::vector<JournalRow> journal(std::int64_t after, std::int64_t limit) = 0;
   virtual JournalHead journal_head() = 0;
 
@@ -63,6 +116,8 @@ class Store {
 
   /// A handoff with its texts and its relatives.
   Dossier dossier(HandoffKey key, Parts parts);
+
+  Found look_up(const Lookup& lookup);
 };
 
 }  // namespace bailiff

@@ -30,6 +30,15 @@ std::string with_hex(std::string text, const Digest& digest) {
   return text;
 }
 
+Digest hmac(std::string_view secret, std::string_view bytes) {
+  Digest digest{};
+  ensure(HMAC(sha256(), secret.data(), static_cast<int>(secret.size()),
+              reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), digest.data(),
+              nullptr) != nullptr,
+         "OpenSSL provides HMAC");
+  return digest;
+}
+
 }  // namespace
 
 Hash hash_of(std::string_view bytes) {
@@ -44,12 +53,24 @@ std::string id_from(std::string_view prefix, const Hash& hash) {
 }
 
 std::string hmac_of(std::string_view secret, std::string_view bytes) {
-  Digest digest{};
-  ensure(HMAC(sha256(), secret.data(), static_cast<int>(secret.size()),
-              reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), digest.data(),
-              nullptr) != nullptr,
-         "OpenSSL provides HMAC");
-  return with_hex({}, digest);
+  return with_hex({}, hmac(secret, bytes));
+}
+
+std::string base64_hmac_of(std::string_view secret, std::string_view bytes) {
+  const Digest digest = hmac(secret, bytes);
+  std::array<unsigned char, 2 * sizeof digest> text{};
+  return {text.begin(), text.begin() + EVP_EncodeBlock(text.data(), digest.data(), sizeof digest)};
+}
+
+std::optional<std::string> from_base64(std::string_view text) {
+  std::string bytes(text.size(), '\0');
+  const int size =
+      EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
+                      reinterpret_cast<const unsigned char*>(text.data()), static_cast<int>(text.size()));
+  if (size < 3) return std::nullopt;
+  // OpenSSL decodes the padding too, as zeros.
+  bytes.resize(size - (text.ends_with("==") ? 2 : text.ends_with('=') ? 1 : 0));
+  return bytes;
 }
 
 bool same_secret(std::string_view a, std::string_view b) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -15,6 +16,12 @@ using Hash = std::string;
 
 /// HMAC-SHA-256, in hex.
 [[nodiscard]] std::string hmac_of(std::string_view secret, std::string_view bytes);
+
+/// HMAC-SHA-256, in base64.
+[[nodiscard]] std::string base64_hmac_of(std::string_view secret, std::string_view bytes);
+
+/// The bytes that padded base64 stands for; nothing if it is not that.
+[[nodiscard]] std::optional<std::string> from_base64(std::string_view text);
 
 /// Takes the same time wherever the two differ.
 [[nodiscard]] bool same_secret(std::string_view a, std::string_view b);

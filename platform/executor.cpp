@@ -1,5 +1,7 @@
 #include "platform/executor.hpp"
 
+#include "platform/log.hpp"
+
 namespace bailiff {
 
 ThreadExecutor::ThreadExecutor() : thread_([this] { work(); }) {}
@@ -34,7 +36,11 @@ void ThreadExecutor::work() {
     const auto job = std::move(jobs_.front());
     jobs_.pop_front();
     lock.unlock();
-    job();
+    try {
+      job();
+    } catch (const std::exception& error) {
+      log::error("a job was dropped: {}", error.what());
+    }
   }
 }
 

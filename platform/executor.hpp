@@ -13,7 +13,7 @@ class Executor {
  public:
   virtual ~Executor() = default;
 
-  /// Jobs run one at a time, in the order posted, and must not throw. Callable from any thread.
+  /// Jobs run one at a time, in the order posted. Callable from any thread.
   virtual void post(std::function<void()> job) = 0;
 };
 

@@ -7,7 +7,7 @@
 #include <charconv>
 #include <chrono>
 #include <csignal>
-#include <optional>
+#include <cstring>
 #include <string_view>
 
 #include <dirent.h>
@@ -62,10 +62,11 @@ pid_t number_at(std::string_view text) {
 
 pid_t parent_of(int proc, const char* process) {
   const int folder = openat(proc, process, O_RDONLY | O_DIRECTORY);
+  if (folder < 0) return 0;
   const int file = openat(folder, "stat", O_RDONLY);
   std::array<char, 256> buffer{};
-  const auto size = read(file, buffer.data(), buffer.size());
-  close(file);
+  const auto size = file < 0 ? 0 : read(file, buffer.data(), buffer.size());
+  if (file >= 0) close(file);
   close(folder);
   // The line reads "pid (name) state parent ...", and the name may hold anything.
   const std::string_view line(buffer.data(), size > 0 ? size : 0);
@@ -78,6 +79,7 @@ pid_t parent_of(int proc, const char* process) {
 // Finds those that left the child's process group.
 void signal_adopted(int signal, pid_t except) {
   const int proc = open("/proc", O_RDONLY | O_DIRECTORY);
+  if (proc < 0) return;
   alignas(dirent64) std::array<char, 8192> entries{};
   for (ssize_t size = 0; (size = getdents64(proc, entries.data(), entries.size())) > 0;) {
     for (ssize_t at = 0; at < size;) {
@@ -99,8 +101,8 @@ class Keeper {
     deaths_ = signalfd(-1, &deaths, SFD_NONBLOCK | SFD_CLOEXEC);
   }
 
-  int see_out() {
-    while (any_left() && !child_status_ && !stop_asked_) await_news(1s);
+  void see_out() {
+    while (any_left() && !child_ended_ && !stop_asked_) await_news(1s);
     if (!stop_asked_) allow(time_to_flush);
     if (any_left() && !server_died_) {
       signal_all(SIGTERM);
@@ -111,7 +113,6 @@ class Keeper {
       signal_all(SIGKILL);
       await_news(10ms);
     }
-    return child_status_.value_or(SIGKILL);
   }
 
  private:
@@ -119,7 +120,9 @@ class Keeper {
     int status = 0;
     pid_t reaped = 0;
     while ((reaped = waitpid(-1, &status, WNOHANG)) > 0) {
-      if (reaped == child_) child_status_ = status;
+      if (reaped != child_) continue;
+      child_ended_ = true;
+      report({.wait_status = status});
     }
     return reaped == 0;
   }
@@ -149,7 +152,7 @@ class Keeper {
 
   pid_t child_;
   int deaths_;
-  std::optional<int> child_status_;
+  bool child_ended_ = false;
   bool stop_asked_ = false;
   bool server_died_ = false;
 };
@@ -160,6 +163,7 @@ void become_keeper(const KeeperOrders& orders) {
   // Its own session and name, so that a kill aimed at the server's group or name leaves it to clean up.
   setsid();
   prctl(PR_SET_NAME, "keeper");
+  std::strncpy(program_invocation_name, "keeper", std::strlen(program_invocation_name));
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   (void)std::signal(SIGCHLD, SIG_DFL);
   keep_only_own_descriptors(orders);
@@ -168,7 +172,7 @@ void become_keeper(const KeeperOrders& orders) {
   if (child == 0) become_child(orders);
   if (child < 0) report({.start_error = errno});
   for (int stream = 0; stream < control; ++stream) close(stream);
-  if (child > 0) report({.wait_status = Keeper(child).see_out()});
+  if (child > 0) Keeper(child).see_out();
 
   if (rmdir(orders.folder) != 0) execl("/bin/rm", "rm", "-rf", "--", orders.folder, nullptr);
   _exit(0);

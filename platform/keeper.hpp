@@ -16,7 +16,8 @@ struct KeeperOrders {
   int control;
 };
 
-/// Sent on the control socket. The first one counts.
+/// Sent on the control socket as soon as the child has ended. The first one counts. The socket closes once
+/// all that the child started has gone too.
 struct KeeperReport {
   /// If the program could not be started, the `errno`.
   int start_error = 0;

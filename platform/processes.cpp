@@ -9,6 +9,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -85,7 +86,9 @@ class Child {
     control_ = Descriptor(sockets[0]);
     const Descriptor keepers_end(sockets[1]);
 
-    std::string folder = absolute(std::filesystem::temp_directory_path()) / "bailiff-XXXXXX";
+    std::error_code no_such_folder;
+    const auto scratch = std::filesystem::temp_directory_path(no_such_folder);
+    std::string folder = absolute(no_such_folder ? "/tmp" : scratch) / "bailiff-XXXXXX";
     if (mkdtemp(folder.data()) == nullptr) fail_to_start();
     keeper_ = fork();
     if (keeper_ == 0) {
@@ -102,27 +105,38 @@ class Child {
     errors_ = non_blocking(std::move(errors.reader));
   }
 
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+
+  /// Waits for the keeper, and so for all that the child started.
+  ~Child() {
+    output_.close();
+    errors_.close();
+    waitpid(keeper_, nullptr, 0);
+  }
+
+  /// Returns once the child has ended and its output is whole. What it left running cannot change the result.
   ProcessResult run_to_end(const std::stop_token& stop) {
     const std::stop_callback on_stop(stop, [this] { ask_to_stop(); });
     auto time_left = std::chrono::steady_clock::duration(spec_.timeout);
-    for (bool over = false; !over;) {
+    while (!keeper_gone_ && !(report_ && !output_)) {
       const auto before = std::chrono::steady_clock::now();
-      over =
-          exchange(cut_short_ ? longest_wait : std::min(std::chrono::ceil<Millis>(time_left), longest_wait));
+      exchange(
+          cut_short_ || report_ ? longest_wait : std::min(std::chrono::ceil<Millis>(time_left), longest_wait),
+          stop);
       // While this process was suspended the child could not be fed or drained, so that time is not held
       // against it.
       time_left -= std::min<decltype(time_left)>(std::chrono::steady_clock::now() - before, 2 * longest_wait);
-      if (!over && time_left <= 0s) cut_short(ProcessEnd::timed_out);
+      if (!report_ && time_left <= 0s) cut_short(ProcessEnd::timed_out);
     }
-    while (drain_once()) {
+    // What the pipes still hold. A process that goes on writing to them does not keep us here.
+    for (int round = 0; round < 16 && drain_once(); ++round) {
     }
-    conclude(stop.stop_requested());
-    return std::move(result_);
+    return conclude();
   }
 
  private:
-  /// Moves what can be moved, and says whether the keeper has reported.
-  bool exchange(Millis wait) {
+  void exchange(Millis wait, const std::stop_token& stop) {
     std::array<pollfd, 4> watched{{{control_.get(), POLLIN, 0},
                                    {input_.get(), POLLOUT, 0},
                                    {output_.get(), POLLIN, 0},
@@ -130,7 +144,13 @@ class Child {
     poll(watched.data(), watched.size(), static_cast<int>(wait.count()));
     if (watched[1].revents != 0) feed();
     drain_once();
-    return watched[0].revents != 0;
+    if (!report_ && stop.stop_requested()) cut_short(ProcessEnd::stopped);
+    if (watched[0].revents == 0) return;
+    KeeperReport news;
+    // A stop that the keeper never read comes back as an error, once, ahead of its report.
+    const auto size = recv(control_.get(), &news, sizeof news, 0);
+    if (size > 0 && !report_) report_ = news;
+    keeper_gone_ = size == 0;
   }
 
   void feed() {
@@ -149,7 +169,7 @@ class Child {
     }
     const bool had_errors = read_into(errors_, result_.errors);
     if (result_.errors.size() > kept_error_bytes)
-      result_.errors.erase(0, result_.errors.size() - kept_error_bytes);
+      result_.errors.erase(kept_error_bytes / 2, result_.errors.size() - kept_error_bytes);
     return had_output || had_errors;
   }
 
@@ -169,16 +189,13 @@ class Child {
     ask_to_stop();
   }
 
-  void conclude(bool stopped) {
-    KeeperReport report{.wait_status = SIGKILL};
-    // A stop that the keeper never read comes back as a reset, once, ahead of its report.
-    if (recv(control_.get(), &report, sizeof report, 0) < 0) recv(control_.get(), &report, sizeof report, 0);
-    waitpid(keeper_, nullptr, 0);
+  ProcessResult conclude() {
+    const KeeperReport report = report_.value_or(KeeperReport{.wait_status = SIGKILL});
+    if (report.start_error != 0) return {.end = ProcessEnd::not_started, .status = report.start_error};
     const bool exited = WIFEXITED(report.wait_status);
     result_.status = exited ? WEXITSTATUS(report.wait_status) : WTERMSIG(report.wait_status);
     result_.end = cut_short_.value_or(exited ? ProcessEnd::exited : ProcessEnd::signalled);
-    if (stopped) result_.end = ProcessEnd::stopped;
-    if (report.start_error != 0) result_ = {.end = ProcessEnd::not_started, .status = report.start_error};
+    return std::move(result_);
   }
 
   ProcessSpec spec_;
@@ -190,23 +207,34 @@ class Child {
   Descriptor errors_;
   std::array<char, 65536> chunk_{};
   std::optional<ProcessEnd> cut_short_;
+  std::optional<KeeperReport> report_;
+  bool keeper_gone_ = false;
   ProcessResult result_;
 };
 
-ProcessResult run_here(ProcessSpec spec, const std::stop_token& stop) {
+void run_here(ProcessSpec spec, const std::stop_token& stop, const Processes::Done& done) {
   // The keeper inherits this, and a child that closes its stdin raises no SIGPIPE.
   sigset_t all;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, nullptr);
-  if (stop.stop_requested()) return {.end = ProcessEnd::stopped};
+  if (stop.stop_requested()) return done({.end = ProcessEnd::stopped});
   try {
-    return Child(std::move(spec)).run_to_end(stop);
+    Child child(std::move(spec));
+    done(child.run_to_end(stop));
   } catch (const std::system_error& error) {
-    return {.end = ProcessEnd::not_started, .status = error.code().value()};
+    done({.end = ProcessEnd::not_started, .status = error.code().value()});
   }
 }
 
 }  // namespace
+
+void raise_descriptor_limit() {
+  constexpr rlim_t plenty = 65536;
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = std::max(limit.rlim_cur, std::min(limit.rlim_max, plenty));
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
 
 Variables own_variables() {
   Variables variables;
@@ -223,7 +251,7 @@ void SystemProcesses::run(ProcessSpec spec, std::stop_token stop, Done done) {
   count(+1);
   try {
     std::thread([this, spec = std::move(spec), stop = std::move(stop), done]() mutable {
-      std::exchange(done, nullptr)(run_here(std::move(spec), stop));
+      run_here(std::move(spec), stop, std::exchange(done, nullptr));
       count(-1);
     }).detach();
   } catch (const std::system_error& error) {

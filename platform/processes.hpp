@@ -17,6 +17,9 @@ using Variables = std::map<std::string, std::string>;
 /// This process's environment variables.
 [[nodiscard]] Variables own_variables();
 
+/// Each child and each connection takes descriptors, and the usual soft limit is a mere 1024.
+void raise_descriptor_limit();
+
 struct ProcessSpec {
   /// The program is found on the PATH of `variables`.
   std::vector<std::string> command;
@@ -34,7 +37,7 @@ struct ProcessResult {
   /// The exit status, the signal, or for `not_started` the `errno`.
   int status = 0;
   std::string output;
-  /// The last 64 KiB of stderr, as raw bytes.
+  /// The first and the last 32 KiB of stderr, as raw bytes.
   std::string errors;
 };
 
@@ -46,8 +49,9 @@ class Processes {
 
   /// Runs a program in an empty folder and a session of its own, without blocking.
   ///
-  /// `done` is called once, from any thread, when the child and all that it started are gone. They get TERM
-  /// and then KILL at the timeout or on `stop`, and KILL if this process dies.
+  /// `done` is called once, from any thread, when the child has ended. It and all that it started get TERM
+  /// and then KILL at the timeout or on `stop`, what it leaves behind does too, and all get KILL if this
+  /// process dies.
   virtual void run(ProcessSpec spec, std::stop_token stop, Done done) = 0;
 };
 
@@ -57,7 +61,7 @@ class SystemProcesses final : public Processes {
 
   void run(ProcessSpec spec, std::stop_token stop, Done done) override;
 
-  /// Returns once every `done` has been called and destroyed.
+  /// Returns once every child and all that it started are gone.
   void wait_until_idle();
 
  private:

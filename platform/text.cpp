@@ -1,6 +1,7 @@
 #include "platform/text.hpp"
 
 #include <algorithm>
+#include <charconv>
 
 #include <fmt/core.h>
 #include <utf8/checked.h>
@@ -99,6 +100,34 @@ std::string printable(std::string_view bytes) {
   return line;
 }
 
+std::string quoted(std::string_view bytes) {
+  return '"' + replaced(replaced(printable(bytes), "\\", "\\\\"), "\"", "\\\"") + '"';
+}
+
+std::string percent_encoded(std::string_view bytes) {
+  std::string text;
+  for (const unsigned char byte : bytes) {
+    const bool plain = std::isalnum(byte) != 0 || byte == '_' || byte == '-';
+    text += plain ? std::string(1, static_cast<char>(byte)) : fmt::format("%{:02X}", byte);
+  }
+  return text;
+}
+
+std::optional<std::string> percent_decoded(std::string_view text) {
+  std::string bytes;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    auto byte = static_cast<unsigned char>(text[i]);
+    if (byte == '%') {
+      const std::string_view digits = text.substr(i + 1, 2);
+      if (digits.size() < 2 || std::from_chars(digits.begin(), digits.end(), byte, 16).ptr != digits.end())
+        return std::nullopt;
+      i += 2;
+    }
+    bytes += static_cast<char>(byte);
+  }
+  return bytes;
+}
+
 bool has_control_character(std::string_view text) {
   for (const auto* next = text.begin(); next != text.end();) {
     if (is_control(utf8::next(next, text.end()))) return true;
@@ -137,6 +166,12 @@ std::string joined(const std::vector<std::string>& parts, std::string_view separ
     text += part;
   }
   return text;
+}
+
+std::vector<std::string> split(std::string_view bytes, char separator) {
+  std::vector<std::string> parts(1);
+  for (const char byte : bytes) byte == separator ? (void)parts.emplace_back() : parts.back().push_back(byte);
+  return parts;
 }
 
 std::string shell_word(std::string_view text) {

@@ -29,6 +29,14 @@ inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 /// Any bytes as one line that cannot command a terminal: control characters are spelled out.
 [[nodiscard]] std::string printable(std::string_view bytes);
 
+/// Any bytes as `printable` gives them, in double quotes: a JSON string, and a Prometheus label's value.
+[[nodiscard]] std::string quoted(std::string_view bytes);
+
+/// For one segment of a URL's path, or one value in its query.
+[[nodiscard]] std::string percent_encoded(std::string_view bytes);
+/// Any bytes; nothing if an escape is malformed.
+[[nodiscard]] std::optional<std::string> percent_decoded(std::string_view text);
+
 [[nodiscard]] bool has_control_character(std::string_view text);
 
 /// Without ASCII white space at either end.
@@ -37,6 +45,8 @@ inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 [[nodiscard]] std::string ascii_lower(std::string_view bytes);
 [[nodiscard]] std::string replaced(std::string_view bytes, std::string_view from, std::string_view to);
 [[nodiscard]] std::string joined(const std::vector<std::string>& parts, std::string_view separator);
+
+[[nodiscard]] std::vector<std::string> split(std::string_view bytes, char separator);
 
 /// `text` as one word of a shell command that a person can paste.
 [[nodiscard]] std::string shell_word(std::string_view text);

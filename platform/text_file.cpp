@@ -77,7 +77,8 @@ Text decode(const std::filesystem::path& path, std::string bytes, const std::str
   const auto nuls = static_cast<std::size_t>(std::ranges::count(bytes, '\0'));
   const bool wide = nuls > 1 && nuls * 3 > bytes.size();
   if (!encoding.empty()) {
-    const bool plainly_utf8 = !invalid && !wide && text::length(bytes) < bytes.size();
+    // NUL and ESC betray the encodings that can pass for UTF-8.
+    const bool plainly_utf8 = !invalid && bytes.find_first_of("\0\x1B"sv) == std::string::npos;
     return plainly_utf8 ? Text(std::move(bytes)) : convert(path, std::move(bytes), encoding);
   }
   if (wide) {
@@ -98,6 +99,8 @@ Text decode(const std::filesystem::path& path, std::string bytes, const std::str
 }  // namespace
 
 Text read_text_file(const std::filesystem::path& path, const std::string& encoding, std::size_t max_bytes) {
+  // A misspelt encoding is refused even where no file needs it.
+  if (auto trial = encoding.empty() ? Text("") : convert(path, "", encoding); !trial) return trial;
   auto bytes = read_bytes(path, max_bytes);
   if (!bytes) return bytes;
   auto decoded = decode(path, std::move(*bytes), encoding);

@@ -9,6 +9,7 @@
 #include "platform/text.hpp"
 #include "rules/intake.hpp"
 #include "rules/lifecycle.hpp"
+#include "rules/sessions.hpp"
 
 namespace bailiff::rules {
 namespace {
@@ -44,6 +45,11 @@ Fields differing_members(const std::string& a, const std::string& b) {
   return fields;
 }
 
+/// Nobody else may test a guess against what was withheld.
+bool is_submitter(const Dossier& standing, const Submission& submission) {
+  return standing.handoff.askers.at(0).caller == submission.handoff.askers.at(0).caller;
+}
+
 std::string pointer_in_handoff(const std::string& question_member) {
   constexpr std::array from_job{"contract_id", "subject_id", "input", "rubric", "independent_gate"};
   return (std::ranges::find(from_job, question_member) != from_job.end() ? "/job/" : "/") + question_member;
@@ -62,6 +68,7 @@ std::optional<std::string> first_difference(const Dossier& standing, const Submi
     return fields.empty() ? "/job" : pointer_in_handoff(fields.front());
   }
   for (const auto part : {&Texts::enclosures, &Texts::withheld}) {
+    if (part == &Texts::withheld && !is_submitter(standing, submission)) break;
     const Fields fields = differing_members((*standing.texts).*part, (*submission.texts).*part);
     if (!fields.empty()) return "/" + fields.front();
   }
@@ -93,10 +100,8 @@ Fields corrections_in(const Dossier& standing, const Submission& submission) {
   if (standing.handoff.worker_class != submission.handoff.worker_class)
     fields.emplace_back("target_worker_class");
   if (standing.handoff.policy != submission.handoff.policy) fields.emplace_back("policy");
-  // Nobody else may test a guess against what the submitter withheld.
-  const bool is_submitter = standing.handoff.askers.at(0).caller == submission.handoff.askers.at(0).caller;
-  for (auto& field :
-       differing_members(is_submitter ? standing.texts->withheld : "", submission.texts->withheld)) {
+  for (auto& field : differing_members(is_submitter(standing, submission) ? standing.texts->withheld : "",
+                                       submission.texts->withheld)) {
     fields.push_back(std::move(field));
   }
   return fields;
@@ -158,7 +163,7 @@ Decision ask(const Submission& submission, WallTime now) {
   change.texts = submission.texts;
   change.adds_asker = true;
   if (change.after.semantic && !submission.has_derived_id()) change.question_id = submission.derived_id;
-  return {reply_about(change.after, 201, {}), std::move(change)};
+  return {reply_about(change.after, 201, {}), {std::move(change)}};
 }
 
 Expected<Decision> ask_again(const Dossier& standing, const Submission& submission, WallTime now) {
@@ -166,7 +171,9 @@ Expected<Decision> ask_again(const Dossier& standing, const Submission& submissi
   if (!submission.has_derived_id()) {
     if (handoff.id != submission.handoff.id) return already_asked(handoff);
     if (const auto pointer = first_difference(standing, submission)) return conflict(handoff, *pointer);
-    return Decision{reply_about(handoff, 200, {}), add_asker(handoff, submission, now)};
+    const Fields unread =
+        is_submitter(standing, submission) ? Fields() : differing_members("", submission.texts->withheld);
+    return Decision{reply_about(handoff, 200, unread), {add_asker(handoff, submission, now)}};
   }
 
   Fields ignored = fixed_fields_in(standing, submission);
@@ -177,10 +184,23 @@ Expected<Decision> ask_again(const Dossier& standing, const Submission& submissi
   if (may_correct && !corrections.empty()) {
     auto change = reroute(standing, submission, corrections, now);
     if (!change) return change.error();
-    return Decision{reply_about(handoff, 200, ignored), std::move(*change)};
+    Reply reply = reply_about(handoff, 200, ignored);
+    reply.body["replaced"] = json::array_of(corrections);
+    return Decision{std::move(reply), {std::move(*change)}};
   }
   ignored.insert(ignored.begin(), corrections.begin(), corrections.end());
-  return Decision{reply_about(handoff, 200, ignored), add_asker(handoff, submission, now)};
+  return Decision{reply_about(handoff, 200, ignored), {add_asker(handoff, submission, now)}};
+}
+
+Expected<Decision> submit(const Found& found, const Submission& submission,
+                          const std::optional<Checkpoint>& checkpoint, WallTime now) {
+  auto decision = found.dossier ? ask_again(*found.dossier, submission, now) : ask(submission, now);
+  if (!decision || !checkpoint || found.checkpoint_was_submitted) return decision;
+  auto step = advance_session(found.session, *checkpoint, occasion_of(submission, now));
+  if (!step) return step.error();
+  decision->transaction.session = std::move(*step);
+  decision->transaction.submitted_checkpoint = hash_of_checkpoint(*checkpoint);
+  return decision;
 }
 
 }  // namespace bailiff::rules

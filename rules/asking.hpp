@@ -16,4 +16,8 @@ namespace bailiff::rules {
 [[nodiscard]] Expected<Decision> ask_again(const Dossier& standing, const Submission& submission,
                                            WallTime now);
 
+/// Either of the above, together with the checkpoint that came with it.
+[[nodiscard]] Expected<Decision> submit(const Found& found, const Submission& submission,
+                                        const std::optional<Checkpoint>& checkpoint, WallTime now);
+
 }  // namespace bailiff::rules

@@ -6,10 +6,14 @@
 
 #include "json/write.hpp"
 #include "messages/codecs.hpp"
+#include "rules/authority.hpp"
 #include "rules/consumption.hpp"
+#include "rules/events.hpp"
 
 namespace bailiff::rules {
 namespace {
+
+const char* const not_as_recorded = "it is not what the journal recorded";
 
 /// A handoff in the terms that its journal entries record, so that the two can be compared.
 struct Account {
@@ -32,7 +36,7 @@ Account replayed(const std::vector<JournalEntry>& entries) {
   Account account;
   for (const JournalEntry& entry : entries) {
     for (const auto& fact : picked(entry.facts, {"job_id", "resource_id", "task_or_gate", "fingerprint",
-                                                 "routing_hash", "state", "seal"})) {
+                                                 "routing_hash", "state", "seal", "owed_to"})) {
       account.facts[fact.key()] = fact.value();
     }
     if (const auto* session = entry.facts.if_contains("session_id")) {
@@ -40,13 +44,19 @@ Account replayed(const std::vector<JournalEntry>& entries) {
     }
     if (const auto* id = entry.facts.if_contains("attempt_id")) {
       account.attempts[json::string_of(*id)] =
-          picked(entry.facts, {"status", "code", "answer", "provenance_hash"});
+          picked(entry.facts, {"status", "code", "answer", "late_answer", "owner", "provenance_hash"});
     }
     if (const auto* id = entry.facts.if_contains("receipt_id")) {
-      account.receipts[json::string_of(*id)] = picked(entry.facts, {"consumer", "result_hash"});
+      account.receipts[json::string_of(*id)] = picked(entry.facts, {"consumer", "result_hash", "effect"});
     }
   }
   return account;
+}
+
+json::Object by_id(const std::vector<Receipt>& receipts) {
+  json::Object all;
+  for (const Receipt& receipt : receipts) all[receipt.id] = receipt_facts(receipt);
+  return all;
 }
 
 Account stored(const Handoff& handoff) {
@@ -59,23 +69,22 @@ Account stored(const Handoff& handoff) {
                    {"state", name_of(handoff.state)}};
   if (handoff.result) account.facts["seal"] = handoff.result->seal;
   for (const Attempt& attempt : handoff.attempts) account.attempts[attempt.id] = attempt_facts(attempt);
-  for (const Receipt& receipt : handoff.receipts) {
-    account.receipts[receipt.id] =
-        json::Object{{"consumer", receipt.consumer}, {"result_hash", receipt.result_hash}};
-  }
+  if (!handoff.owed.empty()) account.facts["owed_to"] = json::array_of(handoff.owed);
+  account.receipts = by_id(handoff.receipts);
   return account;
 }
 
-std::optional<std::string> audit_history(const Handoff& handoff, const std::vector<JournalEntry>& entries) {
+template <class Subject>
+std::optional<std::string> audit_history(const Subject& subject, const std::vector<JournalEntry>& entries) {
   Hash previous;
   for (const JournalEntry& entry : entries) {
-    if (entry.subject != handoff.id || entry_hash(previous, entry) != entry.hash) {
+    if (entry.subject != subject.id || entry_hash(previous, entry) != entry.hash) {
       return fmt::format("its journal entry {} has been edited, or the one before it is missing",
                          entry.sequence);
     }
     previous = entry.hash;
   }
-  if (previous != handoff.journal_head || std::ssize(entries) != handoff.revision)
+  if (entries.empty() || previous != subject.journal_head || std::ssize(entries) != subject.revision)
     return "its journal entries do not end where its record does";
   return std::nullopt;
 }
@@ -97,7 +106,7 @@ std::vector<std::string> audit_handoff(const Dossier& dossier, const std::vector
                              handoff.independent == (json::find(question, "independent_gate") != nullptr)),
       "its kind does not match its question");
   for (const Receipt& receipt : handoff.receipts) {
-    require(receipt.id == receipt_id(store, handoff.id, receipt.consumer),
+    require(receipt.id == receipt_id(store, SubjectKind::handoff, handoff.id, receipt.consumer),
             "a receipt's id is not the one derived for it");
   }
 
@@ -113,6 +122,30 @@ std::vector<std::string> audit_handoff(const Dossier& dossier, const std::vector
   require(journal.attempts == rows.attempts, "its attempts are not those that the journal recorded");
   require(journal.receipts == rows.receipts, "its receipts are not those that the journal recorded");
   return faults;
+}
+
+std::vector<std::string> audit_event(const Event& event, std::string_view payload,
+                                     const std::vector<JournalEntry>& entries) {
+  if (auto fault = audit_history(event, entries)) return {std::move(*fault)};
+  if (json::hash(read_part(payload)) != event.payload_hash) return {"its payload does not match its hash"};
+  if (entries.front().facts != event_facts(event) || entries.front().caller != event.caller ||
+      replayed(entries).receipts != by_id(event.receipts))
+    return {not_as_recorded};
+  return {};
+}
+
+std::vector<std::string> audit_session(const Session& session, std::string_view state,
+                                       const std::vector<JournalEntry>& entries) {
+  if (auto fault = audit_history(session, entries)) return {std::move(*fault)};
+  if (json::hash(read_part(state)) != json::string_at(entries.back().facts, "state_hash"))
+    return {not_as_recorded};
+  return {};
+}
+
+std::vector<std::string> audit_token(const Token& token, const std::vector<JournalEntry>& entries) {
+  if (auto fault = audit_history(token, entries)) return {std::move(*fault)};
+  if (entries.back().facts != token_facts(token)) return {not_as_recorded};
+  return {};
 }
 
 std::vector<std::string> audit_chain(JournalHead& head, const std::vector<JournalEntry>& entries) {

@@ -10,6 +10,14 @@ namespace bailiff::rules {
                                                      const std::vector<JournalEntry>& entries,
                                                      const StoreIdentity& store);
 
+// The same, for the other subjects of the journal.
+[[nodiscard]] std::vector<std::string> audit_event(const Event& event, std::string_view payload,
+                                                   const std::vector<JournalEntry>& entries);
+[[nodiscard]] std::vector<std::string> audit_session(const Session& session, std::string_view state,
+                                                     const std::vector<JournalEntry>& entries);
+[[nodiscard]] std::vector<std::string> audit_token(const Token& token,
+                                                   const std::vector<JournalEntry>& entries);
+
 /// Follows the journal's chain through `entries`, and moves `head` to the last of them.
 [[nodiscard]] std::vector<std::string> audit_chain(JournalHead& head,
                                                    const std::vector<JournalEntry>& entries);

@@ -1,91 +1,198 @@
 #include "rules/consumption.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "json/parse.hpp"
 #include "json/write.hpp"
 #include "messages/codecs.hpp"
 #include "messages/views.hpp"
+#include "rules/authority.hpp"
+#include "rules/sessions.hpp"
 #include "rules/verdict.hpp"
 
 namespace bailiff::rules {
 namespace {
 
-Problem altered(Code code, const Handoff& handoff, std::string_view part) {
-  return {
-      code,
-      fmt::format(
-          "The stored {} of handoff '{}' has been altered, so it was not consumed. Run `bailiff check`, and "
-          "restore the data folder from a backup.",
-          part, handoff.id)};
+Problem altered(Code code, std::string_view part, const std::string& id) {
+  return {code, fmt::format("The stored {} '{}' has been altered, so it was not consumed. Run `bailiff "
+                            "check`, and restore the data folder from a backup.",
+                            part, id)};
 }
 
-std::optional<Problem> check_consumable(const Dossier& dossier, const ConsumeTerms& terms) {
-  const Handoff& handoff = dossier.handoff;
+std::optional<Problem> check_expectations(const Found& found, const Receipt& receipt,
+                                          const ConsumeTerms& terms) {
+  if (terms.fingerprint && (!found.dossier || *terms.fingerprint != found.dossier->handoff.fingerprint)) {
+    return field_problem(
+        Code::fingerprint_mismatch, "/fingerprint",
+        "is not that of the question which this answers. Nothing was consumed: read it again");
+  }
+  if (terms.result_hash && *terms.result_hash != receipt.result_hash) {
+    return field_problem(
+        Code::result_hash_conflict, "/result_hash",
+        fmt::format("is not the stored one, which is {}. Nothing was consumed: read it again",
+                    receipt.result_hash));
+  }
+  return std::nullopt;
+}
+
+ReceiptChange place(std::vector<Receipt>& receipts, Receipt receipt) {
+  const auto index = static_cast<std::size_t>(
+      std::ranges::find(receipts, receipt.consumer, &Receipt::consumer) - receipts.begin());
+  const bool is_new = index == receipts.size();
+  (is_new ? receipts.emplace_back() : receipts[index]) = std::move(receipt);
+  return {index, is_new};
+}
+
+}  // namespace
+
+const std::vector<Receipt>& Source::receipts() const {
+  return found_.dossier ? found_.dossier->handoff.receipts : found_.event.value().receipts;
+}
+
+const Receipt* Source::receipt_of(std::string_view consumer) const {
+  const auto receipt = std::ranges::find(receipts(), consumer, &Receipt::consumer);
+  return receipt == receipts().end() ? nullptr : &*receipt;
+}
+
+bool Source::is_owed_to(std::string_view consumer) const {
+  return std::ranges::count(found_.dossier ? found_.dossier->handoff.owed : found_.event.value().owed,
+                            consumer) > 0;
+}
+
+std::optional<Problem> Source::check_reach(const Caller& caller) const {
+  return found_.dossier ? rules::check_reach(caller, found_.dossier->handoff)
+                        : rules::check_reach(caller, found_.event.value());
+}
+
+std::optional<Problem> Source::check_intact() const {
+  const auto all_are_for = [&](const Hash& hash) {
+    return std::ranges::count(receipts(), hash, &Receipt::result_hash) == std::ssize(receipts());
+  };
+  if (!found_.dossier) {
+    const Event& event = found_.event.value();
+    if (json::hash(read_part(*found_.payload)) == event.payload_hash && all_are_for(event.payload_hash))
+      return std::nullopt;
+    return altered(Code::result_hash_conflict, "payload of event", event.id);
+  }
+  const Handoff& handoff = found_.dossier->handoff;
   if (!handoff.result) {
     return Problem{Code::wrong_state,
                    fmt::format("Handoff '{}' is {}, and has no result to consume. Wait for one, or retry it.",
                                handoff.id, name_of(handoff.state))};
   }
-  if (!question_is_intact(dossier)) return altered(Code::fingerprint_mismatch, handoff, "question");
-  const Receipt* receipt = handoff.receipt_of(terms.consumer);
-  if (!result_is_intact(dossier) || (receipt != nullptr && receipt->result_hash != handoff.result->hash)) {
-    return altered(Code::result_hash_conflict, handoff, "result");
-  }
-  if (terms.fingerprint && *terms.fingerprint != handoff.fingerprint) {
-    return field_problem(
-        Code::fingerprint_mismatch, "/fingerprint",
-        fmt::format("is not this handoff's, which is {}. Nothing was consumed: it answers another question",
-                    handoff.fingerprint));
-  }
-  if (terms.result_hash && *terms.result_hash != handoff.result->hash) {
-    return field_problem(
-        Code::result_hash_conflict, "/result_hash",
-        fmt::format("is not this result's, which is {}. Nothing was consumed: read the result again",
-                    handoff.result->hash));
-  }
-  return std::nullopt;
+  if (!question_is_intact(*found_.dossier))
+    return altered(Code::fingerprint_mismatch, "question of handoff", handoff.id);
+  if (result_is_intact(*found_.dossier) && all_are_for(handoff.result->hash)) return std::nullopt;
+  return altered(Code::result_hash_conflict, "result of handoff", handoff.id);
 }
 
-Reply reply_with(const Dossier& dossier, const Receipt& receipt, std::string_view status) {
-  json::Object body;
-  body["status"] = status;
-  body["receipt_id"] = receipt.id;
-  body["effect"] = name_of(receipt.effect);
-  body["flags"] = flags_of(dossier.handoff);
-  body["result"] = result_view_of(dossier.handoff);
-  return {200, std::move(body), dossier.texts};
+Receipt Source::new_receipt(const std::string& consumer, const StoreIdentity& store, WallTime now) const {
+  if (found_.dossier) {
+    const Handoff& handoff = found_.dossier->handoff;
+    return {receipt_id(store, SubjectKind::handoff, handoff.id, consumer), consumer,
+            handoff.result.value().hash, Effect::pending, now};
+  }
+  const Event& event = found_.event.value();
+  return {receipt_id(store, SubjectKind::event, event.id, consumer), consumer, event.payload_hash,
+          Effect::pending, now};
 }
 
-}  // namespace
-
-Expected<Decision> consume(const Dossier& dossier, const ConsumeTerms& terms, const StoreIdentity& store,
-                           const Occasion& occasion) {
-  if (auto problem = check_consumable(dossier, terms)) return *problem;
-  if (const Receipt* receipt = dossier.handoff.receipt_of(terms.consumer)) {
-    return Decision{reply_with(dossier, *receipt, "already_consumed")};
+Transaction Source::put(Receipt receipt, std::string action, const Occasion& occasion) const {
+  json::Object facts = receipt_facts(receipt);
+  facts["receipt_id"] = receipt.id;
+  if (!found_.dossier) {
+    Event after = found_.event.value();
+    const ReceiptChange placed = place(after.receipts, std::move(receipt));
+    auto step = step_to(std::move(after), std::move(action), std::move(facts), occasion);
+    step.receipt = placed;
+    return {.event = std::move(step)};
   }
-  Handoff after = dossier.handoff;
-  const Receipt receipt{receipt_id(store, after.id, terms.consumer), terms.consumer,
-                        after.result.value().hash, Effect::done, occasion.at};
-  after.receipts.push_back(receipt);
+  Handoff after = found_.dossier->handoff;
+  const ReceiptChange placed = place(after.receipts, std::move(receipt));
   after.state = State::consumed;
-  json::Object facts{
-      {"receipt_id", receipt.id}, {"consumer", receipt.consumer}, {"result_hash", receipt.result_hash}};
-  Change change = record(std::move(after), "consumed", std::move(facts), occasion);
-  change.adds_receipt = true;
-  return Decision{reply_with(dossier, receipt, "consumed"), std::move(change)};
+  Change change = record(std::move(after), std::move(action), std::move(facts), occasion);
+  change.receipt = placed;
+  return {std::move(change)};
 }
 
-std::string receipt_id(const StoreIdentity& store, const std::string& handoff_id,
+Reply Source::reply_with(const Receipt& receipt) const {
+  Reply reply{.body = {{"receipt_id", receipt.id},
+                       {"consumer", receipt.consumer},
+                       {"effect", effect_view(receipt.effect)}},
+              .payload = found_.payload};
+  const Handoff* handoff = found_.dossier ? &found_.dossier->handoff : nullptr;
+  reply.body["result"] = nullptr;
+  if (handoff != nullptr) {
+    reply.texts = found_.dossier->texts;
+    reply.body["result"] = result_view_of(*handoff);
+    reply.body.insert({{"handoff_id", handoff->id},
+                       {"job_id", handoff->job_id},
+                       {"source_session_id", handoff->source_session_id()},
+                       {"resource_id", handoff->resource_id},
+                       {"task_or_gate", handoff->gate},
+                       {"fingerprint", handoff->fingerprint},
+                       {"flags", flags_of(*handoff)},
+                       {"trace", handoff->trace}});
+  }
+  if (found_.event) {
+    json::Object event = view_of(*found_.event, handoff);
+    event.stable_erase("receipts");
+    reply.body["event_id"] = found_.event->id;
+    reply.body["event"] = std::move(event);
+  }
+  return reply;
+}
+
+Expected<Decision> consume(const Found& found, const ConsumeTerms& terms, const StoreIdentity& store,
+                           WallTime now) {
+  const Source source(found);
+  if (auto problem = source.check_reach(terms.caller)) return *problem;
+  if (source.is_owed_to(terms.consumer)) return reserved_consumer();
+  if (auto problem = source.check_intact()) return *problem;
+  const Receipt* standing = source.receipt_of(terms.consumer);
+  Receipt receipt = standing != nullptr ? *standing : source.new_receipt(terms.consumer, store, now);
+  if (auto problem = check_expectations(found, receipt, terms)) return *problem;
+  if (standing == nullptr && !terms.hold) receipt.effect = Effect::done;
+
+  Decision decision{source.reply_with(receipt)};
+  decision.reply.body["status"] = standing != nullptr ? "already_consumed" : "consumed";
+  if (standing != nullptr) return decision;
+  const Occasion occasion{now, terms.caller.name};
+  decision.transaction = source.put(std::move(receipt), "consumed", occasion);
+  if (terms.checkpoint) {
+    auto step = advance_session(found.session, *terms.checkpoint, occasion);
+    if (!step) return step.error();
+    decision.transaction.session = std::move(*step);
+  }
+  return decision;
+}
+
+std::string receipt_id(const StoreIdentity& store, SubjectKind kind, const std::string& source_id,
                        const std::string& consumer) {
-  return id_from("r_", json::hash(json::Array{store.id, "handoff", handoff_id, consumer}));
+  return id_from("r_", json::hash(json::Array{store.id, name_of(kind), source_id, consumer}));
+}
+
+json::Object receipt_facts(const Receipt& receipt) {
+  return {{"consumer", receipt.consumer},
+          {"result_hash", receipt.result_hash},
+          {"effect", name_of(receipt.effect)}};
+}
+
+Problem reserved_consumer() {
+  return field_problem(Code::forbidden, "/consumer",
+                       "is a configured consumer, for which only bailiff consumes. Use a name of your own");
 }
 
 Hash seal_of(const Handoff& handoff, const Result& result) {
+  // With these, the flag for a discarded negative cannot be edited away either.
+  const auto negatives = std::ranges::count_if(handoff.attempts, [](const Attempt& attempt) {
+    return attempt.answer && attempt.answer->polarity == Polarity::negative;
+  });
   return json::hash(json::Array{handoff.id, handoff.resource_id, handoff.gate, handoff.fingerprint,
-                                result.attempt_number, result.hash, result.verdict,
-                                name_of(result.polarity)});
+                                result.attempt_number, result.hash, result.verdict, name_of(result.polarity),
+                                negatives});
 }
 
 bool question_is_intact(const Dossier& dossier) {

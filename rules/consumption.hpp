@@ -4,16 +4,58 @@
 
 namespace bailiff::rules {
 
-/// Writes the one receipt of this consumer, or answers `already_consumed` if it has one.
-///
-/// Either way the fingerprint and the result hash are first recomputed from what is stored, which takes time
-/// in proportion to its size.
-[[nodiscard]] Expected<Decision> consume(const Dossier& dossier, const ConsumeTerms& terms,
-                                         const StoreIdentity& store, const Occasion& occasion);
+/// What a receipt is for: a handoff's result, or an event from outside.
+/// An event that announces a result is that result, so the two share one receipt.
+class Source {
+ public:
+  /// `found` has a handoff or an event, and outlives this.
+  explicit Source(const Found& found) : found_(found) {}
+
+  [[nodiscard]] const Receipt* receipt_of(std::string_view consumer) const;
+  [[nodiscard]] const std::vector<Receipt>& receipts() const;
+  [[nodiscard]] bool is_owed_to(std::string_view consumer) const;
+  [[nodiscard]] std::optional<Problem> check_reach(const Caller& caller) const;
+
+  /// Recomputes its hashes from what is stored, which takes time in proportion to its size.
+  [[nodiscard]] std::optional<Problem> check_intact() const;
+
+  [[nodiscard]] Receipt new_receipt(const std::string& consumer, const StoreIdentity& store,
+                                    WallTime now) const;
+
+  /// Adds the receipt, or replaces that of its consumer.
+  [[nodiscard]] Transaction put(Receipt receipt, std::string action, const Occasion& occasion) const;
+
+  /// What its consumer is told.
+  [[nodiscard]] Reply reply_with(const Receipt& receipt) const;
+
+ private:
+  const Found& found_;
+};
+
+struct ConsumeTerms {
+  Caller caller;
+  std::string consumer;
+  /// What the caller expects, if it says.
+  std::optional<Hash> fingerprint;
+  std::optional<Hash> result_hash;
+  /// Leave the effect pending until it is acknowledged.
+  bool hold = false;
+  std::optional<Checkpoint> checkpoint;
+};
+
+/// Writes the one receipt of this consumer, with its checkpoint, or answers `already_consumed` if it has one.
+/// Either way the source is first checked to be intact.
+[[nodiscard]] Expected<Decision> consume(const Found& found, const ConsumeTerms& terms,
+                                         const StoreIdentity& store, WallTime now);
 
 /// The same after a restore too, so that it can serve as the idempotency key of an effect.
-[[nodiscard]] std::string receipt_id(const StoreIdentity& store, const std::string& handoff_id,
-                                     const std::string& consumer);
+[[nodiscard]] std::string receipt_id(const StoreIdentity& store, SubjectKind kind,
+                                     const std::string& source_id, const std::string& consumer);
+
+/// What the journal records of a receipt, beside its id.
+[[nodiscard]] json::Object receipt_facts(const Receipt& receipt);
+
+[[nodiscard]] Problem reserved_consumer();
 
 [[nodiscard]] Hash seal_of(const Handoff& handoff, const Result& result);
 

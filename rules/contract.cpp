@@ -53,8 +53,10 @@ bool declares(const json::Value& schema, std::string_view name) {
 bool omits(const Schemas& schemas, std::string_view name) {
   const auto could_supply = [&](const json::Value* schema) {
     const json::Value* others = json::find(*schema, "additionalProperties");
+    if (others != nullptr && *others == false && json::find(*schema, "patternProperties") == nullptr)
+      return json::find(json::member(*schema, "properties"), name) != nullptr;
     return declares(*schema, name) || json::find(*schema, "patternProperties") != nullptr ||
-           (others != nullptr && *others != false);
+           others != nullptr;
   };
   const auto has_properties = [](const json::Value* schema) {
     return json::find(*schema, "properties") != nullptr;

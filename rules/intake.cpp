@@ -204,16 +204,6 @@ Expected<Submission> intake(json::Value handoff, const std::string& caller) {
   return problem;
 }
 
-std::optional<Problem> check_authority(const Submission& submission, const Caller& caller) {
-  for (const auto& permission : submission.permissions) {
-    if (std::ranges::find(caller.grants, permission) != caller.grants.end()) continue;
-    return field_problem(
-        Code::authority_required, json::pointer_to("/permissions", permission),
-        fmt::format("needs a grant. If you mean to allow it, pass --grant {}", text::shell_word(permission)));
-  }
-  return std::nullopt;
-}
-
 std::string derived_id(const Handoff& handoff) {
   return id_from("h_", json::hash(json::Array{handoff.resource_id, handoff.gate, handoff.fingerprint}));
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "messages/caller.hpp"
 #include "messages/problem.hpp"
 #include "messages/submission.hpp"
 
@@ -9,9 +8,6 @@ namespace bailiff::rules {
 /// Checks a handoff as its author wrote it, freezes its question and takes its fingerprint.
 /// The time taken grows with the handoff's size, so no actor calls this.
 [[nodiscard]] Expected<Submission> intake(json::Value handoff, const std::string& caller);
-
-/// Refuses a submission that sets a permission which `caller` has not been granted.
-[[nodiscard]] std::optional<Problem> check_authority(const Submission& submission, const Caller& caller);
 
 [[nodiscard]] std::string derived_id(const Handoff& handoff);
 

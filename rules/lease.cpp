@@ -16,8 +16,23 @@ Term renewed(Term term, Instant now) {
   return term;
 }
 
-bool renewal_needs_storing(const Term& term) {
-  return term.lease > max_grace;
+bool renewal_needs_storing(const Attempt& attempt) {
+  return attempt.lease > max_grace || attempt.in_grace;
+}
+
+Term after_restart(const Attempt& attempt, Millis attempt_timeout, Now now) {
+  // The upper bounds are for a clock that has been set back.
+  const Millis longest = std::max(attempt.lease, attempt_timeout);
+  const Term stored{.lease = attempt.lease,
+                    .expires_at = now.steady + std::min(attempt.expires_at - now.wall, attempt.lease),
+                    .deadline = now.steady + std::min(attempt.claimed_at + longest - now.wall, longest),
+                    .in_grace = attempt.in_grace};
+  return after_stall(stored, 0ms, now.steady);
+}
+
+Term during_outage(Term term, Instant now) {
+  term.in_grace = false;
+  return after_stall(term, std::min(term.lease, max_grace), now);
 }
 
 Term after_stall(Term term, Millis stall, Instant now) {
@@ -50,6 +65,9 @@ Ending ending_for(Loss loss) {
       return {AttemptStatus::released, "restart", "The process that ran this attempt died."};
     case Loss::shutdown:
       return {AttemptStatus::released, "shutdown", "The command that ran this attempt was stopped."};
+    case Loss::undelivered:
+      return {AttemptStatus::released, "undelivered",
+              "The worker had gone before its claim could be answered."};
     case Loss::lease_actor_died:
       return {AttemptStatus::failed, "actor_died", "The actor that kept this attempt's lease died."};
     case Loss::worker_died:

@@ -22,8 +22,14 @@ struct Term {
 
 [[nodiscard]] Term renewed(Term term, Instant now);
 
-/// Whether a renewal of `term` must be stored before it is granted.
-[[nodiscard]] bool renewal_needs_storing(const Term& term);
+/// Whether a renewal must be stored before it is granted.
+[[nodiscard]] bool renewal_needs_storing(const Attempt& attempt);
+
+/// The term of an outside worker's attempt after a restart, during which it could not renew.
+[[nodiscard]] Term after_restart(const Attempt& attempt, Millis attempt_timeout, Now now);
+
+/// Its time is up, but the store cannot record that, so its worker could not have answered either.
+[[nodiscard]] Term during_outage(Term term, Instant now);
 
 /// This process slept or stalled for `stall`, so the worker could not renew.
 [[nodiscard]] Term after_stall(Term term, Millis stall, Instant now);
@@ -32,7 +38,7 @@ struct Term {
 [[nodiscard]] std::optional<Ending> lapse(const Term& term, Instant now);
 
 /// Why a running attempt was lost, other than by its lease.
-enum class Loss { restart, shutdown, lease_actor_died, worker_died, question_damaged };
+enum class Loss { restart, shutdown, undelivered, lease_actor_died, worker_died, question_damaged };
 
 [[nodiscard]] Ending ending_for(Loss loss);
 

@@ -1,6 +1,7 @@
 #include "rules/lifecycle.hpp"
 
 #include <algorithm>
+#include <charconv>
 
 #include <fmt/core.h>
 
@@ -37,6 +38,11 @@ void enqueue(Handoff& handoff, Millis rest, WallTime now) {
   handoff.rest = rest;
 }
 
+// The numbers are in the id so that finding an attempt needs no index.
+std::string attempt_id(const StoreIdentity& store, HandoffKey key, std::int64_t number) {
+  return fmt::format("a_{}_{}_{}", store.incarnation, key, number);
+}
+
 Problem result_stands(const Handoff& handoff, std::string_view verb) {
   return {Code::wrong_state,
           fmt::format("Handoff '{}' has a valid result, which stands: it cannot be {}. Change the input to "
@@ -48,16 +54,9 @@ Problem result_stands(const Handoff& handoff, std::string_view verb) {
 
 Change record(Handoff after, std::string action, json::Object facts, const Occasion& occasion) {
   facts["state"] = name_of(after.state);
-  JournalEntry entry{.at = occasion.at,
-                     .caller = occasion.caller,
-                     .action = std::move(action),
-                     .subject = after.id,
-                     .facts = std::move(facts),
-                     .trace = after.trace};
-  entry.hash = entry_hash(after.journal_head, entry);
-  after.journal_head = entry.hash;
-  ++after.revision;
-  return {.after = std::move(after), .entry = std::move(entry)};
+  json::Object trace = after.trace;
+  auto step = step_to(std::move(after), std::move(action), std::move(facts), occasion, std::move(trace));
+  return {std::move(step.after), std::move(step.entry)};
 }
 
 Change record_attempt(Handoff after, std::int64_t number, std::string action, json::Object facts,
@@ -75,6 +74,8 @@ json::Object attempt_facts(const Attempt& attempt) {
   facts["status"] = name_of(attempt.status);
   if (!attempt.code.empty()) facts["code"] = attempt.code;
   if (attempt.answer) facts["answer"] = to_json(*attempt.answer);
+  if (attempt.late_answer) facts["late_answer"] = to_json(*attempt.late_answer);
+  facts["owner"] = attempt.owner;
   // Nulls are left out, so that a member added to bailiff later changes no stored hash.
   json::Object known;
   for (const auto& member : to_json(attempt.provenance)) {
@@ -95,8 +96,7 @@ Hash routing_hash(const Handoff& handoff) {
 }
 
 Attempt attempt_over(const Route& route, const Handoff& handoff, const StoreIdentity& store) {
-  const std::string id =
-      fmt::format("a_{}_{}_{}", store.incarnation, handoff.key, handoff.attempts.size() + 1);
+  const std::string id = attempt_id(store, handoff.key, std::ssize(handoff.attempts) + 1);
   return {.id = id,
           .owner = std::string(runtime_name),
           .provenance = {.worker_session_id = "call/" + id,
@@ -105,6 +105,28 @@ Attempt attempt_over(const Route& route, const Handoff& handoff, const StoreIden
                          .provider = route.provider,
                          .requested_model = route.model},
           .lease = handoff.policy.lease};
+}
+
+Attempt attempt_for(const Claim& claim, const Handoff& handoff, const StoreIdentity& store) {
+  const Worker& worker = *claim.worker;
+  return {.id = attempt_id(store, handoff.key, std::ssize(handoff.attempts) + 1),
+          .owner = worker.caller.name,
+          .provenance = {.worker_session_id = worker.session_id,
+                         .transport = worker.caller.transport,
+                         .attested_by = Attestation::token},
+          .claim_key = claim.request_key,
+          .lease = claim.lease.value_or(handoff.policy.lease)};
+}
+
+std::optional<std::pair<HandoffKey, std::int64_t>> read_attempt_id(std::string_view id,
+                                                                   const StoreIdentity& store) {
+  HandoffKey key = 0;
+  std::int64_t number = 0;
+  const std::string_view numbers = id.substr(std::min(id.size(), store.incarnation.size() + 3));
+  const char* const gap = std::from_chars(numbers.begin(), numbers.end(), key).ptr;
+  if (gap != numbers.end()) std::from_chars(gap + 1, numbers.end(), number);
+  if (key < 1 || number < 1 || id != attempt_id(store, key, number)) return std::nullopt;
+  return std::pair(key, number);
 }
 
 Change claim(Handoff handoff, Attempt attempt, const Occasion& occasion) {
@@ -118,14 +140,16 @@ Change claim(Handoff handoff, Attempt attempt, const Occasion& occasion) {
   return record_attempt(std::move(handoff), number, "claimed", {}, occasion);
 }
 
-Change extend(Handoff handoff, WallTime expires_at, const Occasion& occasion) {
+Change extend(Handoff handoff, WallTime expires_at, bool as_grace, const Occasion& occasion) {
   ensure(handoff.active_attempt() != nullptr, "only an active attempt is extended");
   handoff.attempts.back().expires_at = expires_at;
+  handoff.attempts.back().in_grace = as_grace;
   const auto number = handoff.attempts.back().number;
-  return record_attempt(std::move(handoff), number, "extended", {}, occasion);
+  return record_attempt(std::move(handoff), number, as_grace ? "given_grace" : "extended", {}, occasion);
 }
 
 Change end_attempt(Handoff handoff, Ending ending, const Occasion& occasion) {
+  const Millis least_rest = ending.retry_after;
   const Attempt& ended = close_attempt(handoff, std::move(ending), occasion.at);
   const auto failures = std::ranges::count_if(
       handoff.attempts, [&](const Attempt& attempt) { return counts(handoff, attempt); });
@@ -134,7 +158,9 @@ Change end_attempt(Handoff handoff, Ending ending, const Occasion& occasion) {
   if (counted ? failures >= handoff.policy.max_attempts : releases >= max_released_attempts) {
     handoff.state = State::failed;
   } else {
-    enqueue(handoff, counted ? backoff_after(failures, handoff.policy.backoff, occasion.jitter) : 0ms,
+    enqueue(handoff,
+            counted ? std::max(least_rest, backoff_after(failures, handoff.policy.backoff, occasion.jitter))
+                    : 0ms,
             occasion.at);
   }
   const auto number = ended.number;
@@ -142,8 +168,7 @@ Change end_attempt(Handoff handoff, Ending ending, const Occasion& occasion) {
 }
 
 Change note_late_answer(Handoff handoff, std::int64_t number, AnswerNote answer, const Occasion& occasion) {
-  answer.late = true;
-  handoff.attempt(number).answer = std::move(answer);
+  handoff.attempt(number).late_answer = std::move(answer);
   return record_attempt(std::move(handoff), number, "answered_late", {}, occasion);
 }
 

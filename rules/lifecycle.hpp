@@ -2,6 +2,7 @@
 
 #include "messages/calls.hpp"
 #include "messages/route.hpp"
+#include "rules/occasion.hpp"
 
 // How a handoff moves between its states. Each function returns the change to commit, and alters nothing.
 namespace bailiff::rules {
@@ -9,14 +10,6 @@ namespace bailiff::rules {
 /// Attempts that were lost through no fault of the job are not counted against it, but they are not endless.
 inline constexpr std::int64_t max_released_attempts = 100;
 inline constexpr Millis max_backoff = 5min;
-
-/// Who causes a change, and when.
-struct Occasion {
-  WallTime at;
-  std::string caller{runtime_name};
-  /// Any random number.
-  std::uint64_t jitter = 0;
-};
 
 /// Makes `after` the next revision, with its journal entry. Every change is made here.
 [[nodiscard]] Change record(Handoff after, std::string action, json::Object facts, const Occasion& occasion);
@@ -34,11 +27,18 @@ struct Occasion {
 /// The next attempt at a handoff, as a fresh call that the runtime makes over `route`.
 [[nodiscard]] Attempt attempt_over(const Route& route, const Handoff& handoff, const StoreIdentity& store);
 
+/// The next attempt at a handoff, by an outside worker.
+[[nodiscard]] Attempt attempt_for(const Claim& claim, const Handoff& handoff, const StoreIdentity& store);
+
+/// The handoff and the number that an attempt's id stands for, if it is an id of this store's.
+[[nodiscard]] std::optional<std::pair<HandoffKey, std::int64_t>> read_attempt_id(std::string_view id,
+                                                                                 const StoreIdentity& store);
+
 /// Starts `attempt`, whose id, owner, provenance and lease are given. The handoff is queued.
 [[nodiscard]] Change claim(Handoff handoff, Attempt attempt, const Occasion& occasion);
 
-/// Stores a later expiry for the active attempt.
-[[nodiscard]] Change extend(Handoff handoff, WallTime expires_at, const Occasion& occasion);
+/// Stores another expiry for the active attempt.
+[[nodiscard]] Change extend(Handoff handoff, WallTime expires_at, bool as_grace, const Occasion& occasion);
 
 /// How an attempt ends without a result.
 struct Ending {
@@ -46,6 +46,8 @@ struct Ending {
   std::string code;
   std::string detail;
   std::optional<AnswerNote> answer;
+  /// The least time before the next attempt.
+  Millis retry_after{};
 };
 
 /// Ends the active attempt. The handoff goes back to the queue, or fails if its attempts are used up.

@@ -1,8 +1,11 @@
 #include "rules/outcome.hpp"
 
+#include <fmt/core.h>
+
 #include "messages/codecs.hpp"
 #include "platform/text.hpp"
 #include "rules/consumption.hpp"
+#include "rules/events.hpp"
 #include "rules/unwrap.hpp"
 #include "rules/validation.hpp"
 
@@ -14,7 +17,7 @@ constexpr std::size_t max_detail_bytes = 2000;
 /// A worker's own words may hold anything, so this cannot fail on their content.
 std::string storable(std::string_view bytes, const Texts& texts) {
   std::string kept = text::repaired(bytes);
-  // Only the end of a long stream arrives, so a think block may have lost its opening tag.
+  // The middle of a long stream does not arrive, so a think block may have lost its opening tag.
   if (const auto close = kept.rfind(think_close); close != std::string::npos)
     kept.erase(0, close + think_close.size());
   kept.resize(std::min(kept.size(), kept.find(think_open)));
@@ -32,11 +35,14 @@ Change fail(const Dossier& dossier, const Failure& failure, const Occasion& occa
   if (const auto diagnostics = storable(failure.diagnostics, *dossier.texts); !diagnostics.empty())
     detail += "\n" + diagnostics;
   const auto status = failure.blame == Blame::call ? AttemptStatus::failed : AttemptStatus::released;
-  return end_attempt(dossier.handoff,
-                     {status, failure.code, std::move(detail), note_of(failure, dossier.handoff)}, occasion);
+  return end_attempt(
+      dossier.handoff,
+      {status, failure.code, std::move(detail), note_of(failure, dossier.handoff), failure.retry_after},
+      occasion);
 }
 
-Change accept(Handoff handoff, Assessment assessment, const Occasion& occasion) {
+Change accept(Handoff handoff, Assessment assessment, const std::vector<Consumer>& consumers,
+              const Occasion& occasion) {
   Attempt& attempt = handoff.attempts.back();
   attempt.status = AttemptStatus::valid;
   attempt.ended_at = occasion.at;
@@ -48,17 +54,28 @@ Change accept(Handoff handoff, Assessment assessment, const Occasion& occasion) 
   const auto number = attempt.number;
   handoff.result = std::move(result);
   handoff.state = State::validated;
+  handoff.owed = consumers_of(handoff, consumers);
+  if (!handoff.owed.empty()) facts["owed_to"] = json::array_of(handoff.owed);
   Change change = record_attempt(std::move(handoff), number, "validated", std::move(facts), occasion);
   change.texts = std::make_shared<const Texts>(Texts{.output = std::move(assessment.output)});
   change.adds_result = true;
+  if (change.after.semantic) change.emits = announce(change.after, occasion.at);
   return change;
 }
 
-Change complete(const Dossier& dossier, const Answer& answer, const Occasion& occasion) {
+Change complete(const Dossier& dossier, const Answer& answer, const std::vector<Consumer>& consumers,
+                const Occasion& occasion) {
   Handoff handoff = dossier.handoff;
-  handoff.attempts.back().provenance.model = answer.model;
-  Assessment assessment = assess(dossier, handoff.attempts.back(), answer);
-  if (assessment.reasons.empty()) return accept(std::move(handoff), std::move(assessment), occasion);
+  Attempt& attempt = handoff.attempts.back();
+  Assessment assessment = assess(dossier, attempt, answer);
+  attempt.reasons = assessment.reasons;
+  if (!assessment.leaks) {
+    if (answer.provider) attempt.provenance.provider = answer.provider;
+    attempt.provenance.model = answer.model;
+    attempt.usage = answer.usage;
+  }
+  if (assessment.reasons.empty())
+    return accept(std::move(handoff), std::move(assessment), consumers, occasion);
   std::string detail =
       text::head("The answer is invalid: " + text::joined(assessment.reasons, "; ") + ".", max_detail_bytes);
   return end_attempt(std::move(handoff),
@@ -87,18 +104,64 @@ std::string lease_token(const StoreIdentity& store, const std::string& attempt_i
 }
 
 std::optional<Change> conclude(const Dossier& dossier, std::int64_t number, const Outcome& outcome,
-                               const Occasion& occasion) {
+                               const std::vector<Consumer>& consumers, const Occasion& occasion) {
   const Attempt& attempt = dossier.handoff.attempt(number);
   const Answer* answer = std::get_if<Answer>(&outcome);
-  if (attempt.status == AttemptStatus::active) {
-    return answer != nullptr ? complete(dossier, *answer, occasion)
+  const bool is_refused = answer != nullptr && answer->is_oversized;
+  if (attempt.status == AttemptStatus::active && !is_refused) {
+    return answer != nullptr ? complete(dossier, *answer, consumers, occasion)
                              : fail(dossier, std::get<Failure>(outcome), occasion);
   }
-  if (attempt.answer) return std::nullopt;
   const auto note = answer != nullptr ? assess(dossier, attempt, *answer).note
                                       : note_of(std::get<Failure>(outcome), dossier.handoff);
   if (!note) return std::nullopt;
+  const bool is_repeat = attempt.answer && attempt.answer->hash == note->hash;
+  // A repeat is news only if it was first sent to the wrong address, and so counted for nothing.
+  if (is_repeat && attempt.answer->polarity != Polarity::neutral) return std::nullopt;
+  if ((is_repeat || is_refused) && note->polarity != Polarity::negative) return std::nullopt;
+  // One late answer is kept, and a negative one in preference.
+  if (attempt.late_answer &&
+      (attempt.late_answer->polarity == Polarity::negative || note->polarity != Polarity::negative))
+    return std::nullopt;
   return note_late_answer(dossier.handoff, number, *note, occasion);
+}
+
+Expected<Reply> reply_to(const Handoff& handoff, std::int64_t number, const Outcome& outcome) {
+  const Attempt& attempt = handoff.attempt(number);
+  if (const auto* failure = std::get_if<Failure>(&outcome)) {
+    if (attempt.code != failure->code) return lease_lost(attempt);
+    return Reply{200, {{"attempt_id", attempt.id}, {"status", name_of(attempt.status)}}};
+  }
+  if (attempt.status == AttemptStatus::active) {
+    return Problem{
+        Code::too_large,
+        "An output may be at most 1 MiB as JSON, and a text 4 MiB. Shorten it; the lease is still yours.",
+        "/output"};
+  }
+  if (attempt.status != AttemptStatus::valid && attempt.status != AttemptStatus::invalid)
+    return lease_lost(attempt);
+  if (attempt.answer.value().hash != hash_of_reply(std::get<Answer>(outcome).text)) {
+    return Problem{Code::result_hash_conflict,
+                   fmt::format("Attempt {} has given another answer, which stands. This one was not stored.",
+                               attempt.id)};
+  }
+  if (attempt.status == AttemptStatus::invalid) {
+    return Problem{.code = Code::semantic_invalid,
+                   .detail = attempt.detail + " The attempt has ended; claim again for a new one.",
+                   .extra = {{"reasons", json::array_of(attempt.reasons)}}};
+  }
+  const Result& result = handoff.result.value();
+  return Reply{
+      200,
+      {{"result_hash", result.hash}, {"verdict", result.verdict}, {"polarity", name_of(result.polarity)}}};
+}
+
+Problem lease_lost(const Attempt& attempt) {
+  return {
+      Code::lease_lost,
+      fmt::format(
+          "Attempt {} has ended as {}, so its lease is no longer yours. Stop work on it, and claim again.",
+          attempt.id, name_of(attempt.status))};
 }
 
 }  // namespace bailiff::rules

@@ -16,6 +16,13 @@ namespace bailiff::rules {
 /// A valid answer becomes the result, whatever its verdict. Anything else ends the attempt and leaves no
 /// verdict. Once the attempt has ended, an outcome can only be noted on it.
 [[nodiscard]] std::optional<Change> conclude(const Dossier& dossier, std::int64_t number,
-                                             const Outcome& outcome, const Occasion& occasion);
+                                             const Outcome& outcome, const std::vector<Consumer>& consumers,
+                                             const Occasion& occasion);
+
+/// What an outside worker is told of its outcome, given the dossier once `conclude` has been committed.
+/// So a repeat gets the first reply again.
+[[nodiscard]] Expected<Reply> reply_to(const Handoff& handoff, std::int64_t number, const Outcome& outcome);
+
+[[nodiscard]] Problem lease_lost(const Attempt& attempt);
 
 }  // namespace bailiff::rules

@@ -15,25 +15,29 @@ bool serves_class(const Route& route, const Needs& needs) {
 }
 
 bool fits(const Route& route, const Needs& needs) {
-  return serves_class(route, needs) && std::ranges::all_of(needs.capabilities, [&](const auto& capability) {
-           return std::ranges::count(route.capabilities, capability) > 0;
-         });
+  return serves_class(route, needs) && has_all(route.capabilities, needs.capabilities);
 }
 
 bool is_backing_off(const Handoff& handoff) {
   return std::ssize(handoff.attempts) > handoff.forgiven_attempts;
 }
 
-std::string why_unavailable(const Needs& needs, const Routes& routes) {
+std::string why_unavailable(const Needs& needs, const Routes& routes, Roster::Match workers) {
   for (const RouteStatus& status : routes) {
     if (fits(status.route, needs))
       return fmt::format("Route '{}' is paused. {}", status.route.name, status.pause_reason);
   }
-  if (std::ranges::any_of(routes,
+  if (workers == Roster::Match::only_askers) {
+    return fmt::format(
+        "The gate is independent, and every worker of the class '{}' is one of its askers. Start one with "
+        "another token and another session.",
+        needs.worker_class);
+  }
+  if (workers == Roster::Match::lacks_capability ||
+      std::ranges::any_of(routes,
                           [&](const RouteStatus& status) { return serves_class(status.route, needs); })) {
     return fmt::format(
-        "No route for the class '{}' declares all of the capabilities {}. Add them to a route in "
-        "bailiff.yaml, or "
+        "No route or worker of the class '{}' declares all of the capabilities {}. Add them to one, or "
         "correct policy.capabilities.",
         needs.worker_class, text::joined(needs.capabilities, ", "));
   }
@@ -42,7 +46,8 @@ std::string why_unavailable(const Needs& needs, const Routes& routes) {
     classes.insert(classes.end(), status.route.classes.begin(), status.route.classes.end());
   const auto meant = text::likely_meant(needs.worker_class, classes);
   return fmt::format(
-      "No route serves the class '{}'{} Add one to bailiff.yaml, or correct target_worker_class.",
+      "No route serves the class '{}'{} No worker has claimed for it in the last minute either. Start a "
+      "worker; or add a route to bailiff.yaml, or correct target_worker_class, and start the command again.",
       needs.worker_class, meant ? fmt::format("; did you mean '{}'?", *meant) : ".");
 }
 
@@ -50,6 +55,7 @@ std::string why_unavailable(const Needs& needs, const Routes& routes) {
 
 Needs needs_of(const Handoff& handoff, const Routes& routes) {
   Needs needs{handoff.worker_class, handoff.policy.capabilities};
+  if (handoff.independent) needs.author = handoff.askers.at(0).caller;
   for (const RouteStatus& status : routes) {
     needs.tries.push_back(std::ranges::count_if(handoff.attempts, [&](const Attempt& attempt) {
       return counts(handoff, attempt) && attempt.provenance.route == status.route.name;
@@ -76,14 +82,17 @@ Millis rest_left(const Handoff& handoff, const Routes& routes, WallTime now) {
   return std::clamp(handoff.queued_at + handoff.rest - now, 0ms, handoff.rest);
 }
 
-std::optional<Waiting> why_waiting(const Handoff& handoff, const Routes& routes, bool wanted, WallTime now) {
+std::optional<Waiting> why_waiting(const Handoff& handoff, const Routes& routes, const Roster& roster,
+                                   bool wanted, Now now) {
   if (handoff.state != State::queued) return std::nullopt;
   const WaitStatus pending = handoff.semantic ? WaitStatus::semantic_pending : WaitStatus::awaiting_external;
   const Needs needs = needs_of(handoff, routes);
   const auto place = choose_route(needs, routes);
-  if (!place) return Waiting{pending, WaitCause::execution_unavailable, why_unavailable(needs, routes)};
-  if (const Millis rest = rest_left(handoff, routes, now); rest > 0ms) {
-    const std::string until = to_rfc3339(now + rest);
+  const Roster::Match workers = roster.best_for(handoff, now.steady);
+  if (!place && workers != Roster::Match::someone)
+    return Waiting{pending, WaitCause::execution_unavailable, why_unavailable(needs, routes, workers)};
+  if (const Millis rest = rest_left(handoff, routes, now.wall); rest > 0ms) {
+    const std::string until = to_rfc3339(now.wall + rest);
     return is_backing_off(handoff)
                ? Waiting{WaitStatus::backoff, WaitCause::backoff,
                          fmt::format("Its last attempt brought no valid answer; the next may start at {}.",
@@ -91,9 +100,13 @@ std::optional<Waiting> why_waiting(const Handoff& handoff, const Routes& routes,
                : Waiting{WaitStatus::backoff, WaitCause::delay,
                          fmt::format("policy.delay_ms holds it until {}.", until)};
   }
+  if (!place || (!wanted && workers == Roster::Match::someone)) {
+    return Waiting{pending, WaitCause::worker_busy,
+                   fmt::format("It is in line for a worker of the class '{}'.", needs.worker_class)};
+  }
   if (!wanted)
     return Waiting{pending, WaitCause::not_running,
-                   "No command is running it. `bailiff run` with its file does."};
+                   "No command is running it. `bailiff run` with its file does, as does `bailiff serve`."};
   return Waiting{pending, WaitCause::route_busy,
                  fmt::format("It is in line for route '{}'.", routes[*place].route.name)};
 }

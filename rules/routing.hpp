@@ -2,6 +2,7 @@
 
 #include "messages/handoff.hpp"
 #include "messages/route.hpp"
+#include "rules/roster.hpp"
 
 namespace bailiff::rules {
 
@@ -24,6 +25,10 @@ struct Needs {
   std::vector<std::string> capabilities;
   /// How often each route, by its place in the config, has been tried.
   std::vector<std::int64_t> tries;
+  /// At an independent gate, the caller that first asked.
+  std::optional<std::string> author;
+  /// This process may start it on a route. Otherwise only an outside worker takes it.
+  bool wanted = false;
 
   auto operator<=>(const Needs&) const = default;
 };
@@ -39,7 +44,7 @@ struct Needs {
 
 /// Why a queued handoff is not running; nothing in any other state. `wanted` says whether this process would
 /// start it.
-[[nodiscard]] std::optional<Waiting> why_waiting(const Handoff& handoff, const Routes& routes, bool wanted,
-                                                 WallTime now);
+[[nodiscard]] std::optional<Waiting> why_waiting(const Handoff& handoff, const Routes& routes,
+                                                 const Roster& roster, bool wanted, Now now);
 
 }  // namespace bailiff::rules

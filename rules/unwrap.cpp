@@ -65,21 +65,19 @@ Fallible<json::Value, UnwrapError> unwrap(std::string_view reply) {
 }
 
 std::string without_thinking(std::string_view text) {
+  if (text.starts_with(text::byte_order_mark)) text.remove_prefix(text::byte_order_mark.size());
   std::string kept;
-  bool in_string = false;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    // A tag inside a JSON string is text, and must not hide the verdict after it.
-    if (!in_string && text.substr(at).starts_with(think_open)) {
-      const auto close = text.find(think_close, at);
-      if (close == npos) break;
-      at = close + think_close.size() - 1;
-      continue;
-    }
-    if (text[at] == '"' && !kept.ends_with('\\')) in_string = !in_string;
-    if (text[at] == '\n') in_string = false;
-    kept += text[at];
+  for (auto open = text.find(think_open); open != npos; open = text.find(think_open)) {
+    const std::string_view before = text.substr(0, open);
+    // Amid a line or a string, a tag is something that the reply talks about, and must not hide its verdict.
+    const bool starts_line = text::trimmed(before.substr(before.rfind('\n') + 1)).empty();
+    const auto close = starts_line ? text.find(think_close, open) : npos;
+    if (starts_line && close == npos)
+      return kept.empty() && text::trimmed(before).empty() ? "" : kept.append(text);
+    kept += starts_line ? before : text.substr(0, open + 1);
+    text.remove_prefix(starts_line ? close + think_close.size() : open + 1);
   }
-  return kept;
+  return kept.append(text);
 }
 
 }  // namespace bailiff::rules

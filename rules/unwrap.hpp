@@ -16,7 +16,7 @@ struct UnwrapError {
 /// with one JSON object in it. Nothing is repaired, and nothing is chosen by its position.
 [[nodiscard]] Fallible<json::Value, UnwrapError> unwrap(std::string_view reply);
 
-/// `text` without its `<think>` blocks. One that is never closed runs to the end.
+/// `text` without its `<think>` blocks. Only one that leads the text runs to the end if it is never closed.
 [[nodiscard]] std::string without_thinking(std::string_view text);
 
 inline constexpr std::string_view think_open = "<think>";

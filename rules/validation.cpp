@@ -53,19 +53,25 @@ void check_worker(Assessment& assessment, const Handoff& handoff, const Attempt&
   }
 }
 
+/// Returns whether there is one.
+bool check_no_leak(Assessment& assessment, const Texts& texts, const json::Value& value,
+                   std::string_view what) {
+  const auto forbidden_text = forbidden_text_of(texts);
+  const auto leaked =
+      std::ranges::find_if(forbidden_text, [&](const auto& text) { return json::mentions(value, text); });
+  if (leaked == forbidden_text.end()) return false;
+  fault(assessment, "forbidden_text",
+        fmt::format("{} contains forbidden_text[{}]", what, leaked - forbidden_text.begin()));
+  return true;
+}
+
 void check_secrecy(Assessment& assessment, const Texts& texts, const json::Value& output) {
   for (const std::string_view name : reasoning_members) {
     if (json::find(output, name) == nullptr) continue;
     fault(assessment, "private_reasoning",
           fmt::format("the output has the member {}, and private reasoning is never stored", name));
   }
-  const auto forbidden_text = forbidden_text_of(texts);
-  for (std::size_t i = 0; i < forbidden_text.size(); ++i) {
-    if (json::mentions(output, forbidden_text[i])) {
-      fault(assessment, "forbidden_text", fmt::format("the output contains forbidden_text[{}]", i));
-      break;
-    }
-  }
+  check_no_leak(assessment, texts, output, "the output");
 }
 
 void check_contract_met(Assessment& assessment, const json::Value& question, const json::Value& output) {
@@ -101,6 +107,9 @@ Assessment assess(const Dossier& dossier, const Attempt& attempt, const Answer& 
   check_address(assessment, dossier.handoff, question, answer);
   const bool misdirected = !assessment.reasons.empty();
   check_worker(assessment, dossier.handoff, attempt, question, answer);
+  const json::Value beside =
+      json::Array{json::string_or_null(answer.provider), json::string_or_null(answer.model), answer.usage};
+  assessment.leaks = check_no_leak(assessment, *dossier.texts, beside, "its provenance or usage");
 
   if (const auto output = unwrap(answer.text)) {
     check_output(assessment, dossier, question, *output);
@@ -118,6 +127,11 @@ Assessment assess(const Dossier& dossier, const Attempt& attempt, const Answer& 
   // A verdict on something else says nothing about this.
   if (misdirected) assessment.note.polarity = Polarity::neutral;
   return assessment;
+}
+
+Hash hash_of_reply(std::string_view reply) {
+  const auto output = unwrap(reply);
+  return output ? json::hash(*output) : hash_of(reply);
 }
 
 AnswerNote note_of_partial(std::string_view reply, const VerdictRule& rule) {

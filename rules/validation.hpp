@@ -14,6 +14,8 @@ struct Assessment {
   std::vector<std::string> reasons;
   /// The first reason, as a stable word.
   std::string code;
+  /// What came beside the output holds forbidden text, and must not be stored either.
+  bool leaks = false;
   /// If it is valid: the output, as JSON in the worker's order, and its verdict.
   std::string output;
   Verdict verdict;
@@ -21,6 +23,9 @@ struct Assessment {
 
 /// Decides whether `answer` is valid for this attempt. The same arguments always give the same assessment.
 [[nodiscard]] Assessment assess(const Dossier& dossier, const Attempt& attempt, const Answer& answer);
+
+/// That of its output, or of its bytes if it has none.
+[[nodiscard]] Hash hash_of_reply(std::string_view reply);
 
 /// What may be kept of a reply that was cut off.
 [[nodiscard]] AnswerNote note_of_partial(std::string_view reply, const VerdictRule& rule);

@@ -1,6 +1,7 @@
 #include "rules/verdict.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "json/parse.hpp"
 #include "json/pattern.hpp"
@@ -29,15 +30,28 @@ std::optional<json::Value> quoted_value(std::string_view text, std::string_view 
   return json::Value(text::repaired(text.substr(quote.size(), close - quote.size())));
 }
 
+/// Typographic quotes, a full-width colon and JSON's escapes, as the plain characters that they stand for.
+std::string plainly_spelt(std::string text) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 7> spellings{
+      {{"“", "\""}, {"”", "\""}, {"‘", "'"}, {"’", "'"}, {"：", ":"}, {"。", "."}, {"\\n", "\n"}}};
+  for (const auto& [from, to] : spellings) text = text::replaced(text, from, to);
+  std::string plain;
+  for (std::string_view rest = text; !rest.empty();) {
+    const auto escaped =
+        rest.starts_with("\\u") ? json::parse('"' + std::string(rest.substr(0, 6)) + '"') : json::Value();
+    const bool is_escape = escaped && escaped->is_string();
+    plain += is_escape ? json::string_of(*escaped) : rest.substr(0, 1);
+    rest.remove_prefix(is_escape ? 6 : 1);
+  }
+  return plain;
+}
+
 /// A word with no quotes, as in `verdict: reject`. The first word of a sentence is not a whole value.
 std::optional<json::Value> bare_value(std::string_view text, const VerdictRule& rule) {
-  const std::string_view word = text.substr(0, text.find_first_of(" \t\r\n,;}]*`"));
+  const std::string_view word = text.substr(0, text.find_first_of(" \t\r\n,;:!}]()*`\"\\"));
   const std::string_view after = skipping(text.substr(word.size()), " \t");
   const bool ends_sentence = word.ends_with('.');
-  if (word.empty() ||
-      !(ends_sentence || after.empty() || std::string_view("\r\n,;}]*`").find(after.front()) != npos)) {
-    return std::nullopt;
-  }
+  if (word.empty() || (!ends_sentence && !after.empty() && is_word_byte(after.front()))) return std::nullopt;
   const std::string spelled =
       text::ascii_lower(text::repaired(word.substr(0, word.size() - (ends_sentence ? 1 : 0))));
   const auto cut_from = [&](const json::Value& positive) {
@@ -86,7 +100,7 @@ bool legibly_negative(std::string_view reply, const VerdictRule& rule) {
   const auto steps = json::pointer_steps(rule.pointer);
   if (rule.positive.empty() || !steps || steps->empty() || steps->back().empty()) return false;
   const std::string key = text::ascii_lower(steps->back());
-  const std::string visible = without_thinking(reply);
+  const std::string visible = plainly_spelt(without_thinking(reply));
   const std::string lower = text::ascii_lower(visible);
   for (auto at = lower.find(key); at != npos; at = lower.find(key, at + key.size())) {
     if (at > 0 && is_word_byte(lower[at - 1])) continue;

@@ -23,11 +23,16 @@ struct SchedulerConfig : caf::actor_system_config {
 }  // namespace
 
 struct ActorRuntime::Parts {
-  Parts(const std::filesystem::path& store_file, const std::vector<Route>& routes, Dispatch dispatch)
-      : store(store_file, random), environment{clock, random, store, store_thread, routes, {}, dispatch} {
+  Parts(const std::filesystem::path& store_file, const Config& config, Dispatch dispatch)
+      : store(store_file, random),
+        environment{clock,         random, store,    store_thread,    metrics,
+                    config.routes, {},     dispatch, config.consumers},
+        event_types(config.event_types) {
     const Variables variables = own_variables();
-    for (const Route& route : routes)
+    for (const Route& route : config.routes)
       environment.adapters.push_back(make_adapter(route, processes, variables));
+    for (const Consumer& consumer : config.consumers)
+      environment.outlets.emplace_back(consumer, processes, http, variables);
     root = spawn_root(actors, environment);
   }
 
@@ -36,25 +41,28 @@ struct ActorRuntime::Parts {
   SqliteStore store;
   ThreadExecutor store_thread;
   SystemProcesses processes;
+  SystemHttp http;
+  Metrics metrics;
   Environment environment;
-  SchedulerConfig config;
-  caf::actor_system actors{config};
+  rules::EventTypes event_types;
+  SchedulerConfig scheduling;
+  caf::actor_system actors{scheduling};
   RootHandle root;
 };
 
-ActorRuntime::ActorRuntime(const std::filesystem::path& store_file, const std::vector<Route>& routes,
-                           Dispatch dispatch)
-    : parts_(std::make_unique<Parts>(store_file, routes, dispatch)) {}
+ActorRuntime::ActorRuntime(const std::filesystem::path& store_file, const Config& config, Dispatch dispatch)
+    : parts_(std::make_unique<Parts>(store_file, config, dispatch)) {}
 
 ActorRuntime::~ActorRuntime() {
   stop(0ms);
 }
 
 void ActorRuntime::stop(Millis patience) {
-  tell(std::exchange(parts_->root, nullptr), Stop{patience});
+  tell(parts_->root, Stop{patience});
   parts_->actors.await_all_actors_done();
   // These threads hold handles to actors, which must not outlive the actor system.
   parts_->processes.wait_until_idle();
+  parts_->http.finish();
   parts_->store_thread.finish();
 }
 
@@ -64,6 +72,15 @@ void ActorRuntime::send(Call call) {
 
 const StoreIdentity& ActorRuntime::identity() const {
   return parts_->store.identity();
+}
+
+api::Services ActorRuntime::services() {
+  return {*this,
+          parts_->clock,
+          parts_->random,
+          parts_->metrics,
+          parts_->environment.consumers,
+          parts_->event_types};
 }
 
 }  // namespace bailiff

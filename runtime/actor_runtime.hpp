@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "messages/calls.hpp"
-#include "messages/route.hpp"
+#include "api/api.hpp"
+#include "runtime/config.hpp"
 
 namespace bailiff {
 
@@ -11,7 +11,7 @@ namespace bailiff {
 class ActorRuntime final : public ControlPlane {
  public:
   /// The caller holds the lock on the store's folder. Throws StoreError if the store cannot be opened.
-  ActorRuntime(const std::filesystem::path& store_file, const std::vector<Route>& routes, Dispatch dispatch);
+  ActorRuntime(const std::filesystem::path& store_file, const Config& config, Dispatch dispatch);
   ActorRuntime(const ActorRuntime&) = delete;
   ActorRuntime& operator=(const ActorRuntime&) = delete;
 
@@ -20,6 +20,9 @@ class ActorRuntime final : public ControlPlane {
   /// Starts no more attempts, gives the running ones `patience` to finish, and releases the rest.
   /// Returns once their child processes are gone.
   void stop(Millis patience);
+
+  /// What the operations need of it.
+  [[nodiscard]] api::Services services();
 
   void send(Call call) override;
   [[nodiscard]] const StoreIdentity& identity() const override;

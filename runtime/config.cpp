@@ -5,6 +5,7 @@
 #include "json/document.hpp"
 #include "json/write.hpp"
 #include "messages/request_schema.hpp"
+#include "platform/http.hpp"
 
 namespace bailiff {
 namespace {
@@ -34,25 +35,36 @@ const RequestSchema& config_schema() {
           "env": {"type": "array", "items": {"type": "string", "format": "id"}}
         }
       }
-    }
+    },
+    "consumers": {
+      "type": "array",
+      "maxItems": 100,
+      "items": {
+        "type": "object",
+        "additionalProperties": false,
+        "required": ["name"],
+        "properties": {
+          "name": {"type": "string", "format": "id"},
+          "gates": {"type": "array", "minItems": 1, "items": {"type": "string", "format": "id"}},
+          "polarity": {"type": "array", "minItems": 1, "items": {"enum": ["positive", "negative", "neutral"]}},
+          "events": {"type": "array", "minItems": 1, "items": {"type": "string", "format": "id"}},
+          "idempotent": {"type": "boolean"},
+          "concurrency": {"type": "integer", "minimum": 1, "maximum": 1000},
+          "timeout_ms": {"type": "integer", "minimum": 1, "maximum": 2592000000},
+          "command": {"type": "array", "minItems": 1, "items": {"type": "string"}},
+          "env": {"type": "array", "items": {"type": "string", "format": "id"}},
+          "url": {"type": "string"},
+          "secret_env": {"type": "string", "format": "id"}
+        }
+      }
+    },
+    "event_types": {"type": "object", "additionalProperties": {"type": ["object", "boolean"]}}
   }
 })"));
   return schema;
 }
 
-/// A child runs in an empty folder, so a path beside the config has to be made absolute for it.
-void anchor_paths(json::Value& route, const std::filesystem::path& folder) {
-  for (json::Value& argument : route.at("command").as_array()) {
-    const std::string_view text = argument.as_string();
-    if (text.starts_with("./")) {
-      argument = (folder / "").string().append(text.substr(2));
-    } else if (text.starts_with("../")) {
-      argument = (folder / text).string();
-    }
-  }
-}
-
-Route route_from(const json::Value& given) {
+Route route_from(const json::Value& given, const std::filesystem::path& folder) {
   const Route defaults;
   return {.name = json::string_at(given, "name"),
           .kind = named<RouteKind>(json::string_at(given, "kind")).value_or(defaults.kind),
@@ -62,33 +74,73 @@ Route route_from(const json::Value& given) {
           .timeout = Millis(json::integer_at(given, "timeout_ms", defaults.timeout.count())),
           .provider = json::optional_string_at(given, "provider"),
           .model = json::optional_string_at(given, "model"),
-          .command = json::strings_of(json::member(given, "command")),
+          .command = anchored(json::strings_of(json::member(given, "command")), folder),
           .env = json::strings_of(json::member(given, "env"))};
 }
 
-std::optional<Problem> check_route(const Route& route, const std::vector<Route>& earlier) {
-  const std::string pointer = json::pointer_to("/routes", earlier.size());
-  const auto mistake = [&](const std::string& field, std::string_view demand) {
-    return field_problem(Code::invalid_request, pointer + field, demand);
-  };
-  if (std::ranges::count(earlier, route.name, &Route::name) > 0)
-    return mistake("/name", "is that of an earlier route; give each its own");
-  for (std::size_t i = 0; i < route.command.size(); ++i) {
-    if (route.command[i].find('\0') != std::string::npos)
-      return mistake(json::pointer_to("/command", i), "must not contain NUL");
+Consumer consumer_from(const json::Value& given, const std::filesystem::path& folder) {
+  const Consumer defaults;
+  return {.name = json::string_at(given, "name"),
+          .gates = json::strings_of(json::member(given, "gates")),
+          .polarities = json::strings_of(json::member(given, "polarity")),
+          .events = json::strings_of(json::member(given, "events")),
+          .idempotent = json::member(given, "idempotent") == true,
+          .concurrency = json::integer_at(given, "concurrency", defaults.concurrency),
+          .timeout = Millis(json::integer_at(given, "timeout_ms", defaults.timeout.count())),
+          .command = anchored(json::strings_of(json::member(given, "command")), folder),
+          .env = json::strings_of(json::member(given, "env")),
+          .url = json::string_at(given, "url"),
+          .secret_env = json::string_at(given, "secret_env")};
+}
+
+Problem mistake(const std::string& pointer, std::string_view demand) {
+  return field_problem(Code::invalid_request, pointer, demand);
+}
+
+/// What a route and a consumer have in common: a name of their own, and a command with its environment.
+template <class Entry>
+std::optional<Problem> check_entry(const Entry& entry, const std::vector<Entry>& earlier,
+                                   const std::string& pointer) {
+  if (std::ranges::count(earlier, entry.name, &Entry::name) > 0)
+    return mistake(pointer + "/name", "is that of an earlier one; give each its own");
+  for (std::size_t i = 0; i < entry.command.size(); ++i) {
+    const std::string& argument = entry.command[i];
+    if (argument.find('\0') != std::string::npos)
+      return mistake(json::pointer_to(pointer + "/command", i), "must not contain NUL");
+    if (i == 0 &&
+        (argument.empty() || (argument.find('/') != std::string::npos && !argument.starts_with('/')))) {
+      return mistake(pointer + "/command/0",
+                     "must be a program on the PATH, or a path that starts with ./ or ../ or /. No shell "
+                     "reads it, so give each argument as an item of its own");
+    }
   }
-  const std::string& program = route.command.front();
-  if (program.empty() || (program.find('/') != std::string::npos && !program.starts_with('/'))) {
+  for (std::size_t i = 0; i < entry.env.size(); ++i) {
+    if (entry.env[i].find('=') == std::string::npos) continue;
     return mistake(
-        "/command/0",
-        "must be a program on the PATH, or a path that starts with ./ or ../ or /. No shell reads it, so "
-        "give each argument as an item of its own");
+        json::pointer_to(pointer + "/env", i),
+        "must be a variable's name alone; its value comes from the environment that bailiff runs in");
   }
-  for (std::size_t i = 0; i < route.env.size(); ++i) {
-    if (route.env[i].find('=') != std::string::npos) {
-      return mistake(
-          json::pointer_to("/env", i),
-          "must be a variable's name alone; its value comes from the environment that bailiff runs in");
+  return std::nullopt;
+}
+
+std::optional<Problem> check_consumer(const Consumer& consumer, const Config& config) {
+  const std::string pointer = json::pointer_to("/consumers", config.consumers.size());
+  if (auto problem = check_entry(consumer, config.consumers, pointer)) return problem;
+  if (consumer.gates.empty() && consumer.polarities.empty() && consumer.events.empty())
+    return mistake(pointer, "must say what it gets: gates, polarity or events");
+  if (consumer.command.empty() == consumer.url.empty())
+    return mistake(pointer, "must have a command or a url, and not both");
+  if (!consumer.url.empty() && !host_of_url(consumer.url))
+    return mistake(pointer + "/url", "must be a URL that starts with https:// or http://");
+  if (consumer.url.empty() != consumer.secret_env.empty()) {
+    return mistake(
+        pointer + "/secret_env",
+        "goes with a url, and a url needs it: it names the variable that holds the signing secret");
+  }
+  for (std::size_t i = 0; i < consumer.events.size(); ++i) {
+    if (const auto problem = rules::check_event_type(consumer.events[i], config.event_types)) {
+      return mistake(json::pointer_to(pointer + "/events", i),
+                     problem->detail.substr(problem->detail.find(' ') + 1));
     }
   }
   return std::nullopt;
@@ -97,15 +149,27 @@ std::optional<Problem> check_route(const Route& route, const std::vector<Route>&
 Expected<Config> config_from(json::Value given, const std::filesystem::path& file) {
   if (auto problem = config_schema().admit(given)) return *problem;
   Config config{.file = file};
-  json::Value& routes = given.get_object()["routes"];
-  if (routes.is_null()) routes.emplace_array();
-  for (json::Value& entry : routes.get_array()) {
-    anchor_paths(entry, file.parent_path());
-    Route route = route_from(entry);
-    if (auto problem = check_route(route, config.routes)) return *problem;
+  json::Array commands;
+  for (const auto& type : json::members(json::member(given, "event_types"))) {
+    const std::string pointer = json::pointer_to("/event_types", type.key());
+    auto schema = json::Schema::compile(type.value());
+    if (!schema) return mistake(pointer + schema.error().pointer, schema.error().reason);
+    config.event_types.insert_or_assign(type.key(), std::move(*schema));
+  }
+  for (const json::Value& entry : json::elements(json::member(given, "routes"))) {
+    Route route = route_from(entry, file.parent_path());
+    if (auto problem = check_entry(route, config.routes, json::pointer_to("/routes", config.routes.size())))
+      return *problem;
+    commands.emplace_back(json::array_of(route.command));
     config.routes.push_back(std::move(route));
   }
-  config.routes_hash = json::hash(routes);
+  for (const json::Value& entry : json::elements(json::member(given, "consumers"))) {
+    Consumer consumer = consumer_from(entry, file.parent_path());
+    if (auto problem = check_consumer(consumer, config)) return *problem;
+    commands.emplace_back(json::array_of(consumer.command));
+    config.consumers.push_back(std::move(consumer));
+  }
+  config.hash = json::hash(json::Array{given, commands});
   return config;
 }
 
@@ -130,6 +194,17 @@ Fallible<Config, FileError> load_config(const std::filesystem::path& file, const
   auto config = config_from(document.value, weakly_canonical(absolute(file).parent_path()) / file.filename());
   if (config) return std::move(*config);
   return json::mistake_in(file, document.line_of(config.error().pointer.value_or("")), config.error().detail);
+}
+
+std::vector<std::string> anchored(std::vector<std::string> command, const std::filesystem::path& folder) {
+  for (std::string& argument : command) {
+    if (argument.starts_with("./")) {
+      argument = (folder / "").string().append(argument, 2);
+    } else if (argument.starts_with("../")) {
+      argument = (folder / argument).string();
+    }
+  }
+  return command;
 }
 
 }  // namespace bailiff

@@ -20,6 +20,10 @@ void require(bool succeeded, const std::filesystem::path& path) {
   if (!succeeded) throw std::system_error(errno, std::generic_category(), path.string());
 }
 
+void sync_to_disk(const Descriptor& file, const std::filesystem::path& path) {
+  require(file && fsync(file.get()) == 0, path);
+}
+
 Descriptor open_folder(const std::filesystem::path& path) {
   Descriptor folder(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   require(static_cast<bool>(folder), path);
@@ -53,7 +57,7 @@ DataFolder::DataFolder(std::filesystem::path path) : path_(std::move(path)) {
   if (mkdir(path_.c_str(), 0700) == 0) {
     std::ofstream(path_ / ".gitignore") << "*\n";
     // Or a power cut could take the folder, and every commit in it.
-    fsync(open_folder(parent).get());
+    sync_to_disk(open_folder(parent), parent);
   } else {
     require(errno == EEXIST, path_);
   }
@@ -92,7 +96,8 @@ Descriptor DataFolder::listen() const {
   Descriptor listener = new_socket();
   const sockaddr_un address = socket_address(folder_);
   unlinkat(folder_.get(), socket_name, 0);
-  require(bind(listener.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 &&
+  require(listener &&
+              bind(listener.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 &&
               fchmodat(folder_.get(), socket_name, 0600, 0) == 0 && ::listen(listener.get(), SOMAXCONN) == 0,
           path_ / socket_name);
   return listener;
@@ -101,9 +106,20 @@ Descriptor DataFolder::listen() const {
 Descriptor DataFolder::connect() const {
   Descriptor connection = new_socket();
   const sockaddr_un address = socket_address(folder_);
-  if (::connect(connection.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0)
+  if (!connection ||
+      ::connect(connection.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0)
     return {};
   return connection;
+}
+
+void DataFolder::write_admin_token(const std::string& secret) const {
+  // A file that is there already may be open to others.
+  unlink(admin_token_file().c_str());
+  const Descriptor file = open_private(admin_token_file());
+  const std::string line = secret + "\n";
+  require(write(file.get(), line.data(), line.size()) == std::ssize(line), admin_token_file());
+  sync_to_disk(file, admin_token_file());
+  sync_to_disk(folder_, path_);
 }
 
 }  // namespace bailiff

@@ -21,13 +21,15 @@ class DataFolder {
   /// Who last took the lock, such as "process 4242"; for messages only.
   [[nodiscard]] std::string holder() const;
 
-  // These two are for the holder of the lock.
+  // These three are for the holder of the lock.
   [[nodiscard]] std::filesystem::path prepare_store_file() const;
   [[nodiscard]] Descriptor listen() const;
+  void write_admin_token(const std::string& secret) const;
 
   /// A connection to the holder, unless it is not listening.
   [[nodiscard]] Descriptor connect() const;
 
+  [[nodiscard]] std::filesystem::path admin_token_file() const { return path_ / "admin.token"; }
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
  private:

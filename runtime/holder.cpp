@@ -1,42 +1,92 @@
 #include "runtime/holder.hpp"
 
 #include <array>
+#include <future>
 
 #include <sys/socket.h>
 
 #include "platform/log.hpp"
 #include "platform/text.hpp"
+#include "rules/authority.hpp"
 
 namespace bailiff {
 namespace {
+
+constexpr Millis time_to_answer = 5s;
+const char* const admin_name = "admin";
 
 json::Object greeting_for(const Tenancy& tenancy) {
   return {{"protocol", api::socket_protocol},
           {"starts_attempts", tenancy.dispatch != Dispatch::none},
           {"config", text::repaired(tenancy.config.file.string())},
-          {"routes_hash", tenancy.config.routes_hash}};
+          {"config_hash", tenancy.config.hash}};
+}
+
+api::Services services_for(ActorRuntime& runtime, const Tenancy& tenancy) {
+  api::Services services = runtime.services();
+  services.max_calls = tenancy.max_calls.value_or(services.max_calls);
+  return services;
 }
 
 }  // namespace
 
 Holder::Holder(const DataFolder& folder, Descriptor lock, const Tenancy& tenancy)
     : lock_(std::move(lock)),
-      runtime_(std::make_unique<ActorRuntime>(folder.prepare_store_file(), tenancy.config.routes,
-                                              tenancy.dispatch)),
-      server_(*runtime_, greeting_for(tenancy)) {
+      runtime_(folder.prepare_store_file(), tenancy.config, tenancy.dispatch),
+      api_(services_for(runtime_, tenancy)),
+      socket_server_(loop_, api_, greeting_for(tenancy)) {
   try {
-    server_.accept_from(folder.listen());
+    socket_server_.accept_from(folder.listen());
   } catch (const std::system_error& error) {
     log::warn("other commands will have to wait for this one, as its socket could not be made: {}",
               error.what());
   }
 }
 
-// The server stops first, but goes last: the actors answer into it until they have ended.
+// Other commands are served to the last. Everything is still before anything is destroyed.
 Holder::~Holder() {
-  server_.close();
-  runtime_->stop(patience_);
-  runtime_.reset();
+  if (http_server_) {
+    socket_server_.close();
+    runtime_.send(EndWaits{});
+    http_server_->drain(time_to_answer);
+  }
+  if (patience_ == 0ms) socket_server_.close();
+  runtime_.stop(patience_);
+  socket_server_.close();
+  loop_.stop();
+  heavy_.finish();
+}
+
+std::string Holder::serve_http(const api::HttpOptions& options, const DataFolder& folder) {
+  http_server_.emplace(loop_, heavy_, api_, options);
+  make_admin_token(folder);
+  http_server_->start();
+  return http_server_->url();
+}
+
+// The file comes first: a token whose secret was lost to a crash would lock the operator out.
+void Holder::make_admin_token(const DataFolder& folder) {
+  const auto amend = [this](auto rule) {
+    const auto answer = std::make_shared<std::promise<Expected<Reply>>>();
+    runtime_.send(Amend{{local_caller(), std::nullopt, Responder<Reply>([answer](Expected<Reply> reply) {
+                           answer->set_value(std::move(reply));
+                         })},
+                        {.token_name = admin_name},
+                        std::move(rule)});
+    auto reply = answer->get_future().get();
+    if (!reply) throw std::runtime_error(reply.error().detail);
+    return reply->status;
+  };
+  const int absent = http_status(Code::not_found);
+  if (amend([absent](const Found& found, WallTime) { return Decision{{found.token ? 200 : absent}}; }) !=
+      absent)
+    return;
+  const std::string secret = api::new_secret(api_.services().random);
+  folder.write_admin_token(secret);
+  const Token token{.id = admin_name, .secret_hash = hash_of(secret), .scopes = {"admin"}};
+  amend([token](const Found& found, WallTime now) {
+    return rules::create_token(found, token, local_caller(), now);
+  });
 }
 
 Descriptor Holder::connect() {
@@ -44,7 +94,7 @@ Descriptor Holder::connect() {
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends.data()) != 0) {
     throw std::system_error(errno, std::generic_category(), "socketpair");
   }
-  server_.serve(Descriptor(ends[0]));
+  socket_server_.serve(Descriptor(ends[0]));
   return Descriptor(ends[1]);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "api/http_server.hpp"
 #include "api/socket_server.hpp"
 #include "runtime/actor_runtime.hpp"
 #include "runtime/config.hpp"
@@ -12,6 +13,7 @@ struct Tenancy {
   std::filesystem::path folder;
   Config config;
   Dispatch dispatch = Dispatch::none;
+  std::optional<std::int64_t> max_calls;
 };
 
 /// This process, while it has the data folder's lock: it runs the actors, and answers every command.
@@ -26,12 +28,23 @@ class Holder {
   /// A connection for this process's own command, which thus takes the same path as any other.
   [[nodiscard]] Descriptor connect();
 
+  /// Also answers over HTTP, and returns the URL. The first time, it writes the admin token to the data
+  /// folder. Throws api::CannotListen.
+  std::string serve_http(const api::HttpOptions& options, const DataFolder& folder);
+
+  /// When it leaves, the calls that it is making get this long to finish, so that none is paid for twice.
   void linger_on_leaving(Millis patience) { patience_ = patience; }
 
  private:
+  void make_admin_token(const DataFolder& folder);
+
   Descriptor lock_;
-  std::unique_ptr<ActorRuntime> runtime_;
-  api::SocketServer server_;
+  ActorRuntime runtime_;
+  api::Api api_;
+  api::EventLoop loop_;
+  ThreadExecutor heavy_;
+  api::SocketServer socket_server_;
+  std::optional<api::HttpServer> http_server_;
   Millis patience_{};
 };
 

@@ -44,9 +44,11 @@ class ReclaimSupervisor final : public Actor<ReclaimHandle> {
 
   void ended(caf::actor_id id, bool died) {
     if (const auto worker = workers_.extract(id); worker && died) tell(worker.mapped().lease, WorkerDied{});
-    if (const auto lease = leases_.extract(id); lease && died) {
-      tell_later(lease.mapped().manager, pause_after_death, Vacated{lease.mapped().key, id});
-    }
+    const auto lease = leases_.extract(id);
+    if (!lease) return;
+    const Vacated news{lease.mapped().key, id};
+    if (died) return tell_later(lease.mapped().manager, pause_after_death, news);
+    if (lease.mapped().report_any_end) tell(lease.mapped().manager, news);
   }
 
   void quit_if_drained() {

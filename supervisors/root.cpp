@@ -42,10 +42,18 @@ class RootSupervisor final : public Actor<RootHandle> {
     auto& actors = system();
     // The store's thread takes jobs in order, so a commit still in flight ends before the store is reopened.
     persistence_ = adopt(spawn_persistence(actors, environment_.store, environment_.store_executor,
-                                           std::exchange(built_before_, true)));
+                                           environment_.metrics, std::exchange(built_before_, true)));
     const Staff staff{&environment_, persistence_, adopt(spawn_expiry(actors, environment_.clock)),
                       adopt(spawn_reclaim(actors))};
     consumer_ = adopt(spawn_consumer(actors, staff));
+    feed_ = adopt(spawn_feed(actors, staff));
+    tell(persistence_, Listen{feed_});
+    for (const Outlet& outlet : environment_.outlets) {
+      if (environment_.dispatch == Dispatch::none) break;
+      couriers_.push_back(adopt(spawn_courier(actors, staff, outlet)));
+      tell(persistence_, Listen{couriers_.back()});
+    }
+    finishing_ = {staff.reclaim.id()};
     manager_ = adopt(spawn_manager(actors, staff, handle()));
   }
 
@@ -58,22 +66,27 @@ class RootSupervisor final : public Actor<RootHandle> {
 
   // A call that is dropped answers for itself that the store is unavailable.
   void admit(Call call) {
-    if (stopping_) return;
+    if (!ready_ && stopping_) return;
     if (!ready_) return held_.push_back(std::move(call));
     std::visit([this](auto& some) { forward(std::move(some)); }, call);
   }
 
-  void forward(Consume call) { tell(consumer_, std::move(call)); }
+  void forward(Amend call) { tell(consumer_, std::move(call)); }
+  void forward(AwaitNews call) { tell(feed_, std::move(call)); }
+  void forward(EndWaits call) {
+    tell(feed_, call);
+    tell(manager_, call);
+  }
   void forward(Inspect call) { tell(persistence_, std::move(call)); }
   template <class ForManager>
   void forward(ForManager call) {
     tell(manager_, std::move(call));
   }
 
-  // When we are stopping, the first to end is the reclaim supervisor, once it has nothing left to watch.
   void child_ended(caf::actor_id id) {
     if (manager_ && !stopping_) log::warn("an actor has died, so the runtime starts again from the store");
     children_.erase(id);
+    if (stopping_ && finishing_.erase(id) > 0 && !finishing_.empty()) return;
     tear_down();
     if (!children_.empty()) return;
     if (stopping_) return quit();
@@ -87,6 +100,9 @@ class RootSupervisor final : public Actor<RootHandle> {
     held_.clear();
     persistence_ = nullptr;
     consumer_ = nullptr;
+    feed_ = nullptr;
+    couriers_.clear();
+    finishing_.clear();
     manager_ = nullptr;
   }
 
@@ -95,6 +111,10 @@ class RootSupervisor final : public Actor<RootHandle> {
     held_.clear();
     if (children_.empty()) return quit();
     tell(manager_, request);
+    for (const CourierHandle& courier : couriers_) {
+      finishing_.insert(courier.id());
+      tell(courier, request);
+    }
     tell_later(handle(), request.patience + time_to_stop, StopNow{});
   }
 
@@ -103,6 +123,11 @@ class RootSupervisor final : public Actor<RootHandle> {
   PersistenceHandle persistence_;
   ConsumerHandle consumer_;
   ManagerHandle manager_;
+  FeedHandle feed_;
+  std::vector<CourierHandle> couriers_;
+  /// A stop in good order waits for these to end by themselves: the couriers, and the reclaim supervisor once
+  /// it has nothing left to watch.
+  std::set<caf::actor_id> finishing_;
   std::vector<Call> held_;
   Millis pause_ = first_pause;
   bool built_before_ = false;

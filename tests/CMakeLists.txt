@@ -2,7 +2,8 @@ find_package(Catch2 2.13 REQUIRED)
 find_package(rapidcheck REQUIRED)
 
 add_executable(bailiff_tests
-  actors/calls_test.cpp actors/leases_test.cpp actors/supervision_test.cpp
+  actors/calls_test.cpp actors/effects_test.cpp actors/leases_test.cpp actors/supervision_test.cpp
+  actors/workers_test.cpp
   json/parse_test.cpp json/schema_test.cpp
   persistence/sqlite_store_test.cpp
   platform/text_test.cpp

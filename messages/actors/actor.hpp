@@ -46,6 +46,12 @@ class Actor : public Handle::base {
  protected:
   Handle handle() { return Handle(this); }
 
+  /// For what only a rebuild from the store can mend.
+  void die(const Problem& problem) {
+    log::error("{}", problem.detail);
+    this->quit(caf::make_error(caf::sec::runtime_error));
+  }
+
   /// For a short, fixed pause. It cannot be cancelled, so deadlines go to the expiry supervisor.
   template <class Receiver, class Message>
   void tell_later(const Receiver& receiver, Millis delay, Message message) {

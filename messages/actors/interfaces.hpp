@@ -44,14 +44,21 @@ struct CancelAttempt {
   Cancel call;
   std::vector<Relative> related;
 };
-/// This process is stopping: give the attempt up, at no cost to the job.
-struct Release {};
+/// Give the attempt up, at no cost to the job: this process is stopping, or the claim could not be sent.
+struct Release {
+  bool undelivered = false;
+};
+/// A claim has been repeated with its request key, and gets this lease again.
+struct Reissue {
+  std::uint64_t claim = 0;
+};
 /// The manager will send nothing more, so the actor may end once its mail and its worker are done.
 struct Retire {};
 /// To itself, after a pause for the store.
 struct Resume {};
-using LeaseHandle = caf::typed_actor<Takes<Alarm>, Takes<Heartbeat>, Takes<Report>, Takes<WorkerDied>,
-                                     Takes<CancelAttempt>, Takes<Release>, Takes<Retire>, Takes<Resume>>;
+using LeaseHandle =
+    caf::typed_actor<Takes<Alarm>, Takes<Heartbeat>, Takes<Report>, Takes<WorkerDied>, Takes<CancelAttempt>,
+                     Takes<AttemptCall>, Takes<Reissue>, Takes<Release>, Takes<Retire>, Takes<Resume>>;
 
 // To the manager.
 
@@ -59,10 +66,17 @@ using LeaseHandle = caf::typed_actor<Takes<Alarm>, Takes<Heartbeat>, Takes<Repor
 struct Committed {
   std::vector<Handoff> handoffs;
 };
-/// A lease actor has died, or has found that it has nothing to keep.
+/// A lease actor has ended, or has found that it has nothing to keep.
 struct Vacated {
   HandoffKey key = 0;
   caf::actor_id lease = 0;
+};
+/// A lease actor's part in answering a claim.
+struct Granted {
+  HandoffKey key = 0;
+  std::uint64_t claim = 0;
+  /// None if the store would not record it.
+  std::optional<Grant> grant;
 };
 /// A renewal that was too short to store.
 struct Renewed {
@@ -82,13 +96,33 @@ struct PauseRoute {
 struct Stop {
   Millis patience{};
 };
-using ManagerHandle = caf::typed_actor<Takes<Submit>, Takes<Cancel>, Takes<Retry>, Takes<GetHandoff>,
-                                       Takes<ListHandoffs>, Takes<Committed>, Takes<Alarm>, Takes<Vacated>,
-                                       Takes<Renewed>, Takes<Recovered>, Takes<PauseRoute>, Takes<Stop>>;
+using ManagerHandle =
+    caf::typed_actor<Takes<Submit>, Takes<Cancel>, Takes<Retry>, Takes<GetHandoff>, Takes<ListHandoffs>,
+                     Takes<Committed>, Takes<Alarm>, Takes<Vacated>, Takes<Renewed>, Takes<Recovered>,
+                     Takes<PauseRoute>, Takes<Stop>, Takes<Claim>, Takes<AttemptCall>, Takes<Granted>,
+                     Takes<GetSession>, Takes<EndWaits>>;
 
-// To the consumer.
+// To the consumer, to the courier of each configured consumer, and to the feed.
 
-using ConsumerHandle = caf::typed_actor<Takes<Consume>>;
+using ConsumerHandle = caf::typed_actor<Takes<Amend>>;
+
+/// What a commit has added.
+struct News {
+  std::int64_t journal_sequence = 0;
+  std::set<std::string> event_types;
+  /// The configured consumers that may have something new to be given.
+  std::set<std::string> owed;
+};
+using Listener = caf::typed_actor<Takes<News>>;
+
+/// From the outlet.
+struct DeliveryEnded {
+  Delivery delivery;
+  DeliveryOutcome outcome;
+};
+using CourierHandle = caf::typed_actor<Takes<News>, Takes<Alarm>, Takes<DeliveryEnded>, Takes<Stop>>;
+
+using FeedHandle = caf::typed_actor<Takes<News>, Takes<Alarm>, Takes<AwaitNews>, Takes<EndWaits>>;
 
 // To the persistence actor.
 
@@ -109,13 +143,17 @@ struct ReadDone {
 struct Subscribe {
   ManagerHandle manager;
 };
+struct Listen {
+  Listener listener;
+};
 /// From the store's thread: the oldest job has ended.
 struct StoreJobDone {
   std::vector<CommitStatus> statuses;
   std::optional<Problem> problem;
 };
-using PersistenceHandle = caf::typed_actor<Answers<Commit, CommitDone>, Answers<Read, ReadDone>,
-                                           Takes<Inspect>, Takes<Subscribe>, Takes<StoreJobDone>>;
+using PersistenceHandle =
+    caf::typed_actor<Answers<Commit, CommitDone>, Answers<Read, ReadDone>, Takes<Inspect>, Takes<Subscribe>,
+                     Takes<Listen>, Takes<StoreJobDone>>;
 
 // To the supervisors.
 
@@ -133,6 +171,8 @@ struct WatchLease {
   LeaseHandle lease;
   HandoffKey key = 0;
   ManagerHandle manager;
+  /// The manager wants to hear of its end even if that is no death.
+  bool report_any_end = false;
 };
 struct WatchWorker {
   WorkerHandle worker;
@@ -159,8 +199,9 @@ concept LocalMessage = boost::mp11::mp_contains<
     boost::mp11::mp_list<Alarm, StopWork, CallEnded, Heartbeat, Report, WorkerDied, CancelAttempt, Release,
                          Retire, Resume, Committed, Vacated, Renewed, Recovered, PauseRoute, Stop, Commit,
                          CommitDone, Read, ReadDone, Subscribe, StoreJobDone, SetAlarm, Tick, WatchLease,
-                         WatchWorker, Drain, Incoming, Ready, Rebuild, StopNow, Submit, Cancel, Retry,
-                         Consume, GetHandoff, ListHandoffs, Inspect>,
+                         WatchWorker, Drain, Incoming, Ready, Rebuild, StopNow, Submit, Cancel, Retry, Amend,
+                         Claim, AttemptCall, GetSession, AwaitNews, EndWaits, Reissue, Granted, News,
+                         DeliveryEnded, Listen, GetHandoff, ListHandoffs, Inspect>,
     T>::value;
 
 }  // namespace bailiff

@@ -5,8 +5,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
 
 build_packages=(
   g++ cmake ninja-build pkgconf mold python3
-  libboost1.81-dev libboost-json1.81-dev libcaf-dev libcli11-dev libfmt-dev libre2-dev
-  libspdlog-dev libsqlite3-dev libssl-dev libutfcpp-dev libyaml-dev
+  libboost1.81-dev libboost-json1.81-dev libcaf-dev libcli11-dev libcurl4-openssl-dev
+  libfmt-dev libre2-dev libspdlog-dev libsqlite3-dev libssl-dev libutfcpp-dev libyaml-dev
 )
 
 # install_missing PACKAGE...: installs those that are not there, as root or through sudo.
@@ -44,5 +44,5 @@ install_build_packages() {
 }
 
 install_test_packages() {
-  install_build_packages catch2 librapidcheck-dev python3-pytest "$@"
+  install_build_packages catch2 curl librapidcheck-dev openssl python3-jsonschema python3-pytest "$@"
 }

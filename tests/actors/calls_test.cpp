@@ -22,6 +22,10 @@ TEST_CASE("every operation is refused without its scope") {
   Stage stage;
   for (const api::Operation& operation : api::operations()) {
     INFO(operation.name);
+    const json::Value in_batch{{"operations", json::Array(1, json::Object{{"op", operation.name}})}};
+    CHECK(at(stage.call("batch", in_batch, {.name = "nobody"}).body, "/results/0/status") ==
+          (operation.scope ? "403" : "422"));
+    if (!operation.scope) continue;
     CHECK(at(stage.call(std::string(operation.name), json::Object(), {.name = "nobody"}).body, "/code") ==
           "forbidden");
     CHECK(stage.call(std::string(operation.name), json::Object{{"no_such_field", 1}}).status == 422);
@@ -103,6 +107,43 @@ TEST_CASE("only its submitter reads private material, or can test a guess at it"
       contains(json::write(stage.call("list_handoffs", json::Object(), manager("author")).body), "butler"));
   CHECK(at(stage.call("submit", handoff, manager("guesser")).body, "/ignored") ==
         R"(["private","forbidden_text"])");
+}
+
+TEST_CASE("a given id does not let another caller test a guess at private material either") {
+  Stage stage(no_routes);
+  stage.submit(review(R"({"handoff_id": "x", "private": "reject"})"));
+  const auto guess = [&](const std::string& word) {
+    return stage
+        .call("submit", review(R"({"handoff_id": "x", "private": ")" + word + "\"}"), manager("guesser"))
+        .body;
+  };
+  CHECK(guess("pass") == guess("reject"));
+}
+
+TEST_CASE("asking again from within its limits earns a token the verdict, but no say over the handoff") {
+  Stage stage(no_routes);
+  const json::Object request{{"handoff_id", stage.submit()}};
+  stage.submit(review(R"({"task_or_gate": "appeal"})"));
+  const Caller limited{.name = "tenant", .scopes = {Scope::manage}, .limits = {.session_prefix = "t/"}};
+  CHECK(stage.call("get_handoff", request, limited).status == 403);
+  CHECK(stage.call("submit", review(R"({"source_session_id": "t/1"})"), limited).ok());
+  CHECK(at(stage.call("get_handoff", request, limited).body, "/related") == "[]");
+  CHECK(stage.call("cancel", request, limited).status == 403);
+}
+
+TEST_CASE("a batch stops writing once its token is revoked") {
+  Stage stage(no_routes);
+  stage.call("create_token", {{"name", "w"}, {"scopes", json::Array(1, "manage")}});
+  json::Array calls;
+  for (int version = 0; version < 50; ++version) {
+    calls.emplace_back(json::Object{
+        {"op", "put_session"},
+        {"body", json::Object{{"session_id", "s"}, {"expected_version", version}, {"state", 1}}}});
+  }
+  const auto batch = stage.begin("batch", json::Object{{"operations", calls}}, manager("w"));
+  stage.call("revoke_token", json::Object{{"name", "w"}});
+  CHECK(at(batch->value().body, "/results/0/status") == "200");
+  CHECK(at(batch->value().body, "/results/49/status") == "401");
 }
 
 TEST_CASE("only the first asker or an admin reroutes by retry") {

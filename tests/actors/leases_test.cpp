@@ -36,9 +36,21 @@ TEST_CASE("a call that hangs for ever meets the deadline, and its cut-off reject
 
   stage.answer(1, verdict("pass"));
   stage.settle();
-  CHECK(at(stage.view(id), "/attempts/0/answer/late") == "true");
+  CHECK(at(stage.view(id), "/attempts/0/late_answer/polarity") == "negative");
   CHECK(at(stage.view(id), "/flags") == R"(["discarded_negative"])");
   CHECK(stage.is_sound());
+}
+
+TEST_CASE("no attempt follows one whose call has yet to say what it had") {
+  Stage stage({route("first"), route("second")});
+  const auto id = stage.submit(review(R"({"policy": {"lease_ms": 1000, "attempt_timeout_ms": 1000}})"));
+  stage.children()[0].stop = {};  // It ignores the request to stop, for a while.
+  stage.advance(3s);
+  CHECK(stage.attempts(id) == "expired");
+  stage.end_child(0, {.end = ProcessEnd::stopped, .output = verdict("reject")});
+  stage.settle();
+  CHECK(stage.attempts(id) == "expired active");
+  CHECK(at(stage.view(id), "/attempts/0/late_answer/polarity") == "negative");
 }
 
 TEST_CASE("the lease of a silent worker expires, and frees its slot") {
@@ -84,7 +96,8 @@ TEST_CASE("a worker that is silent after a sleep is released, not counted") {
   stage.advance(59s);
   CHECK(stage.attempts(id) == "active");
   stage.advance(1s);
-  CHECK(stage.attempts(id) == "released active");
+  CHECK(stage.attempts(id) == "released");
+  CHECK(at(stage.view(id), "/state") == "queued");
 }
 
 TEST_CASE("a backoff survives a restart, and an earlier clock does not lengthen it") {

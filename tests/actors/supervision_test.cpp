@@ -20,7 +20,7 @@ TEST_CASE("a dead worker or lease actor costs one attempt, and no other handoff 
 }
 
 TEST_CASE("when a long-lived actor dies, the root stops the children and rebuilds from the store") {
-  const std::string role = GENERATE("manager", "persistence", "consumer", "expiry", "reclaim");
+  const std::string role = GENERATE("manager", "persistence", "consumer", "feed", "expiry", "reclaim");
   Stage stage;
   const auto id = stage.submit(review(R"({"policy": {"max_attempts": 1}})"));
   const auto waiter = stage.begin("get_handoff", {{"handoff_id", id}, {"wait_ms", 60000}});

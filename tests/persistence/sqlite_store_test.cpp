@@ -24,7 +24,7 @@ struct Fixture {
   }
 
   static Change asking(std::string_view changes = "{}") {
-    return rules::ask(submission_of(review(changes)), WallTime(5s)).change.value();
+    return rules::ask(submission_of(review(changes)), WallTime(5s)).transaction.change.value();
   }
 
   /// Takes handoff 1 from queued to consumed, by way of a failure, and returns it as the rules left it.
@@ -35,12 +35,13 @@ struct Fixture {
          {Outcome(Failure{.code = "crashed", .detail = std::string("a\0b", 3)}), Outcome(answer)}) {
       commit({rules::claim(store.handoff(1),
                            rules::attempt_over(route("r"), store.handoff(1), store.identity()), {})});
-      commit(
-          {rules::conclude(store.dossier(1, Parts::all), std::ssize(store.handoff(1).attempts), outcome, {})
-               .value()});
+      commit({rules::conclude(store.dossier(1, Parts::all), std::ssize(store.handoff(1).attempts), outcome,
+                              {}, {})
+                  .value()});
     }
     const Change last =
-        rules::consume(store.dossier(1, Parts::all), {"cli"}, store.identity(), {})->change.value();
+        rules::consume({store.dossier(1, Parts::all)}, {local_caller(), "cli"}, store.identity(), {})
+            ->transaction.change.value();
     commit({last});
     return last.after;
   }
@@ -63,7 +64,8 @@ TEST_CASE_METHOD(Fixture, "what is committed is read back whole after reopening"
   CHECK(dossier.handoff.attempt(1).detail == std::string("a\0b", 3));
   CHECK(dossier.texts->output == R"({"verdict":"reject","reason":"a\u0000b"})");
   CHECK(reopened.identity().secret == store.identity().secret);
-  CHECK(rules::audit_handoff(dossier, reopened.journal_of(1), reopened.identity()).empty());
+  CHECK(rules::audit_handoff(dossier, reopened.journal_of({SubjectKind::handoff, 1}), reopened.identity())
+            .empty());
 }
 
 TEST_CASE_METHOD(Fixture, "a refused change fails alone, and leaves nothing behind") {
@@ -81,7 +83,7 @@ TEST_CASE_METHOD(Fixture, "the store refuses a second receipt even if the rules 
   live_a_life();
   Change second = rules::record(store.handoff(1), "consumed", {}, {});
   second.after.receipts.push_back(second.after.receipts.front());
-  second.adds_receipt = true;
+  second.receipt = {1, true};
   CHECK(commit({second}) == std::vector{refused});
 }
 
@@ -111,8 +113,9 @@ TEST_CASE_METHOD(Fixture, "an edit to any part of a handoff is found by its audi
   INFO(edit);
   live_a_life();
   tamper(edit);
-  CHECK_FALSE(
-      rules::audit_handoff(store.dossier(1, Parts::all), store.journal_of(1), store.identity()).empty());
+  CHECK_FALSE(rules::audit_handoff(store.dossier(1, Parts::all), store.journal_of({SubjectKind::handoff, 1}),
+                                   store.identity())
+                  .empty());
 }
 
 TEST_CASE_METHOD(Fixture, "rows that contradict each other are reported as damage") {

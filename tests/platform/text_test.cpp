@@ -2,6 +2,7 @@
 
 #include <catch2/catch.hpp>
 
+#include "adapters/outlet.hpp"
 #include "platform/clock.hpp"
 #include "platform/crypto.hpp"
 
@@ -28,6 +29,13 @@ TEST_CASE("a slip is matched to the name that was meant, and a stranger to none"
   CHECK(text::likely_meant("worker_class", known) == "target_worker_class");
   CHECK(text::likely_meant("evn", known) == "env");
   CHECK_FALSE(text::likely_meant("colour", known));
+}
+
+TEST_CASE("a webhook is signed as Standard Webhooks has it") {
+  CHECK(webhook_signature(from_base64("AAECAwQFBgcICQoLDA0ODxAREhMUFRYX").value(), "msg_1", 1700000000,
+                          "{}") == "v1,ehZEL34p4RtokJ76Mky/c6YT0NkxG/H/gdzahhXIyv0=");
+  CHECK(from_base64("YWJjZA==") == "abcd");
+  CHECK_FALSE(from_base64("not base64!"));
 }
 
 TEST_CASE("times and hashes have their published forms") {

@@ -55,16 +55,22 @@ TEST_CASE("a negative verdict is legible in a broken reply, but half a word or a
   for (const auto* reply :
        {"Verdict: reject", "**verdict**: reject. Because", R"({"verdict": false)",
         R"("{\"verdict\": \"reject\"}")", R"({"reason": "it prints <think>", "verdict": "reject",)",
-        R"({"result": {"verdict": "fail"}})"}) {
+        R"({"result": {"verdict": "fail"}})", "{“verdict”: “reject”}", R"({"verdict"："reject"})",
+        "It has a stray <think> tag.\n{'verdict': 'reject'}", R"({"result": "Bad.\nverdict: reject"})",
+        "Verdict: REJECT - the dead man speaks", "Verdict: reject (see line 3)"}) {
     INFO(reply);
     CHECK(rules::legibly_negative(reply, {}));
   }
-  for (const auto* reply :
-       {R"({"verdict": "PASS",)", R"({"verdict": tru)", "verdict: the chapter is fine",
-        R"({"my_verdict": "reject"})", R"(<think>"verdict": "reject"</think>)", "verdict: pass."}) {
+  for (const auto* reply : {R"({"verdict": "PASS",)", R"({"verdict": tru)", "verdict: the chapter is fine",
+                            R"({"my_verdict": "reject"})", R"(<think>"verdict": "reject"</think>)",
+                            "verdict: pass.", "Verdict: pass!", "<think>verdict: reject"}) {
     INFO(reply);
     CHECK_FALSE(rules::legibly_negative(reply, {}));
   }
+}
+
+TEST_CASE("a verdict's key is legible in JSON's escapes too") {
+  CHECK(rules::legibly_negative(R"({"\u7ed3\u8bba": "reject", )", {.pointer = "/结论"}));
 }
 
 TEST_CASE("polarity ignores letter case, and there is no default verdict") {
@@ -133,7 +139,7 @@ TEST_CASE("a failure is recorded whatever its bytes, without thinking or forbidd
       .detail = "It died.",
       .diagnostics = std::string("THOUGHT</think>a\0\xFF the butler did it <think>THOUGHT", 51),
       .partial_reply = verdict("reject")};
-  const Attempt attempt = rules::conclude(claimed.dossier, 1, failure, {}).value().after.attempt(1);
+  const Attempt attempt = rules::conclude(claimed.dossier, 1, failure, {}, {}).value().after.attempt(1);
   CHECK(attempt.detail == std::string("It died.\na\0", 11) + "\uFFFD […]");
   CHECK(attempt.answer.value().polarity == Polarity::negative);
 }

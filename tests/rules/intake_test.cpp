@@ -25,7 +25,7 @@ std::string contract_refusal(std::string_view contract, std::string_view policy 
 
 Dossier stored(std::string_view changes = "{}") {
   const Submission submission = submission_of(review(changes));
-  return {rules::ask(submission, {}).change.value().after, submission.texts};
+  return {rules::ask(submission, {}).transaction.change.value().after, submission.texts};
 }
 
 Expected<Decision> repeat(const Dossier& standing, std::string_view changes) {
@@ -89,7 +89,9 @@ TEST_CASE("forbidden text may be nowhere in the packet, and is cited by its inde
 
 TEST_CASE("a gate that could not pass, could give no verdict, or asks for private reasoning is refused") {
   const std::string contract = GENERATE(
-      R"({"properties": {"decision": {}}})", R"({"properties": {"verdict": {"enum": ["yes", "no"]}}})",
+      R"({"properties": {"decision": {}}})",
+      R"({"properties": {"verdit": {}}, "required": ["verdict"], "additionalProperties": false})",
+      R"({"properties": {"verdict": {"enum": ["yes", "no"]}}})",
       R"({"properties": {"verdict": {"const": "reject"}}})",
       R"({"properties": {"verdict": {"type": "integer"}}})",
       R"({"properties": {"verdict": {"$ref": "#/$defs/v"}}, "$defs": {"v": {"enum": ["ok"]}}})",
@@ -117,7 +119,7 @@ TEST_CASE("under a given id, a repeat is harmless and a difference is a conflict
   const auto same =
       repeat(standing, R"({"handoff_id": "x", "policy": {"priority": 0}, "trace": {"a": "b"}})");
   CHECK(same->reply.status == 200);
-  CHECK_FALSE(same->change);
+  CHECK_FALSE(same->transaction.change);
   CHECK(repeat(standing, R"({"handoff_id": "x", "job": {"rubric": "other"}})").error().pointer ==
         "/job/rubric");
   CHECK(repeat(standing, R"({"handoff_id": "x", "policy": {"priority": 1}})").error().pointer == "/policy");
@@ -137,19 +139,20 @@ TEST_CASE("a new id does not buy a new judge") {
 TEST_CASE("routing is corrected by the first asker until an attempt runs, and is ignored otherwise") {
   Dossier standing = stored();
   const auto corrected = repeat(standing, R"({"target_worker_class": "human", "private": 1})");
-  CHECK(corrected->change.value().after.worker_class == "human");
-  CHECK(at(corrected->change.value().entry.facts, "/replaced") == R"(["target_worker_class","private"])");
+  CHECK(corrected->transaction.change.value().after.worker_class == "human");
+  CHECK(at(corrected->transaction.change.value().entry.facts, "/replaced") ==
+        R"(["target_worker_class","private"])");
   CHECK(at(corrected->reply.body, "/ignored") == "[]");
 
   const auto from_another =
       repeat(standing, R"({"target_worker_class": "human", "source_session_id": "other"})");
-  CHECK(from_another->change.value().after.worker_class == "reviewer");
-  CHECK(from_another->change.value().after.askers.size() == 2);
+  CHECK(from_another->transaction.change.value().after.worker_class == "reviewer");
+  CHECK(from_another->transaction.change.value().after.askers.size() == 2);
   CHECK(at(from_another->reply.body, "/ignored") == R"(["target_worker_class"])");
 
   standing.handoff = rules::claim(standing.handoff, {}, {}).after;
   const auto too_late = repeat(standing, R"({"policy": {"priority": 1}})");
-  CHECK_FALSE(too_late->change);
+  CHECK_FALSE(too_late->transaction.change);
   CHECK(at(too_late->reply.body, "/ignored") == R"(["policy"])");
 }
 

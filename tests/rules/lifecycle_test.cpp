@@ -15,7 +15,9 @@ namespace {
 /// One handoff under random operations, with the checks that must hold after each.
 class Life {
  public:
-  Life() { apply(rules::ask(submission_of(review(R"({"policy": {"max_attempts": 3}})")), {}).change); }
+  Life() {
+    apply(rules::ask(submission_of(review(R"({"policy": {"max_attempts": 3}})")), {}).transaction.change);
+  }
 
   void step(unsigned choice) {
     const Handoff before = handoff();
@@ -50,11 +52,12 @@ class Life {
     } else if (operation == 9) {
       if (auto change = rules::retry(dossier_, {}, local_caller(), occasion_.at)) apply(*change);
     } else if (operation == 10) {
-      if (auto decision = rules::consume(dossier_, {std::to_string(variant % 2)}, {}, occasion_))
-        apply(decision->change);
+      if (auto decision =
+              rules::consume({dossier_}, {local_caller(), std::to_string(variant % 2)}, {}, occasion_.at))
+        apply(decision->transaction.change);
     } else if (auto decision =
                    rules::ask_again(dossier_, submission_of(review(repeats.at(variant % 3))), occasion_.at)) {
-      apply(decision->change);
+      apply(decision->transaction.change);
     }
   }
 
@@ -62,7 +65,7 @@ class Life {
   void report(const Outcome& outcome, unsigned which) {
     const auto count = std::ssize(handoff().attempts);
     if (count > 0)
-      apply(rules::conclude(dossier_, which % 3 == 0 ? 1 + which % count : count, outcome, occasion_));
+      apply(rules::conclude(dossier_, which % 3 == 0 ? 1 + which % count : count, outcome, {}, occasion_));
   }
 
   void apply(const std::optional<Change>& change) {

@@ -46,8 +46,8 @@ TEST_CASE("backoff is jittered down to a half, and never passes five minutes") {
 
 TEST_CASE("a busy route is waited for, and a paused one is skipped") {
   rules::Dispatcher dispatcher({route("cheap", 1), route("dear", 1)});
-  dispatcher.enqueue(queued(1), {});
-  dispatcher.enqueue(queued(2), {});
+  dispatcher.enqueue(queued(1), true, {});
+  dispatcher.enqueue(queued(2), true, {});
   CHECK(dispatcher.next_turn({}).value().route == 0);
   CHECK_FALSE(dispatcher.next_turn({}));
   dispatcher.pause(0, "It is broken.", Instant(30s));
@@ -59,13 +59,13 @@ TEST_CASE("the queue serves higher priority first and then the oldest, past thos
   Route chinese = route("chinese", 10);
   chinese.capabilities = {"zh"};
   rules::Dispatcher dispatcher({chinese});
-  dispatcher.enqueue(queued(1, R"({"policy": {"priority": 9, "capabilities": ["fr"]}})"), {});
-  dispatcher.enqueue(queued(2, R"({"policy": {"capabilities": ["zh"]}})"), {});
-  dispatcher.enqueue(queued(3), {});
-  dispatcher.enqueue(queued(4, R"({"policy": {"priority": 1}})"), {});
+  dispatcher.enqueue(queued(1, R"({"policy": {"priority": 9, "capabilities": ["fr"]}})"), true, {});
+  dispatcher.enqueue(queued(2, R"({"policy": {"capabilities": ["zh"]}})"), true, {});
+  dispatcher.enqueue(queued(3), true, {});
+  dispatcher.enqueue(queued(4, R"({"policy": {"priority": 1}})"), true, {});
   Handoff delayed = queued(5, R"({"policy": {"priority": 5}})");
   delayed.rest = 1s;
-  dispatcher.enqueue(delayed, {});
+  dispatcher.enqueue(delayed, true, {});
 
   std::vector<HandoffKey> served;
   for (const Instant now : {Instant(999ms), Instant(1s)}) {
@@ -77,11 +77,11 @@ TEST_CASE("the queue serves higher priority first and then the oldest, past thos
 TEST_CASE("work that nothing can carry says so, as a job or as plain work") {
   const rules::Routes routes{{route("a")}};
   const auto job =
-      rules::why_waiting(queued(1, R"({"policy": {"capabilities": ["zh"]}})"), routes, true, {}).value();
+      rules::why_waiting(queued(1, R"({"policy": {"capabilities": ["zh"]}})"), routes, {}, true, {}).value();
   CHECK(job.status == WaitStatus::semantic_pending);
   CHECK(job.cause == WaitCause::execution_unavailable);
   CHECK(contains(job.reason, "capabilities zh"));
-  CHECK(rules::why_waiting(queued(1, R"({"job": null})"), {}, true, {}).value().status ==
+  CHECK(rules::why_waiting(queued(1, R"({"job": null})"), {}, {}, true, {}).value().status ==
         WaitStatus::awaiting_external);
 }
 

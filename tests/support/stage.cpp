@@ -71,9 +71,10 @@ struct SteppedConfig : caf::actor_system_config {
 }  // namespace
 
 struct Stage::World final : Clock, ControlPlane {
-  World(std::vector<Route> routes, Dispatch dispatch)
-      : environment{*this, random, store, store_thread, std::move(routes), {}, dispatch} {
-    log::set_level(log::Level::off);
+  World(std::vector<Route> routes, Dispatch dispatch, const std::vector<Consumer>& consumers)
+      : environment{*this, random, store, store_thread, metrics, std::move(routes), {}, dispatch, consumers} {
+    log::configure(log::Level::off, log::Format::text);
+    for (const Consumer& one : consumers) environment.outlets.emplace_back(one, processes, http, Variables());
     for (const Route& one : environment.routes)
       environment.adapters.push_back(make_adapter(one, processes, {}));
     scheduler.clock().current_time = Instant(1h);
@@ -138,7 +139,10 @@ struct Stage::World final : Clock, ControlPlane {
   ManualExecutor store_thread;
   ManualExecutor edge;
   FakeProcesses processes;
+  SystemHttp http;
+  Metrics metrics;
   Environment environment;
+  api::Api api{{*this, *this, random, metrics, environment.consumers}};
   SteppedConfig config;
   caf::actor_system actors{config};
   caf::scheduler::test_coordinator& scheduler =
@@ -150,8 +154,8 @@ struct Stage::World final : Clock, ControlPlane {
   Millis wall_shift{};
 };
 
-Stage::Stage(std::vector<Route> routes, Dispatch dispatch)
-    : world_(std::make_unique<World>(std::move(routes), dispatch)) {
+Stage::Stage(std::vector<Route> routes, Dispatch dispatch, const std::vector<Consumer>& consumers)
+    : world_(std::make_unique<World>(std::move(routes), dispatch, consumers)) {
   settle();
 }
 
@@ -161,9 +165,8 @@ Stage::~Stage() {
 
 Stage::Pending Stage::begin(const std::string& operation, json::Value body, Caller caller, HangUp hang_up) {
   auto pending = std::make_shared<std::optional<api::Response>>();
-  api::Api(*world_, world_->edge)
-      .call({operation, std::move(body), std::move(caller), std::move(hang_up)},
-            [pending](api::Response response) { *pending = std::move(response); });
+  world_->api.call({operation, std::move(body), std::move(caller), std::move(hang_up)}, world_->edge,
+                   [pending](api::Response response) { *pending = std::move(response); });
   return pending;
 }
 
@@ -231,8 +234,9 @@ void Stage::freeze_actor(std::string_view role) {
   world_->frozen_id = world_->newest(role).id();
 }
 
-void Stage::crash_and_restart() {
+void Stage::crash_and_restart(Millis downtime) {
   world_->crash();
+  stall(downtime);
   world_->restart();
 }
 

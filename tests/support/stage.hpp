@@ -31,7 +31,8 @@ class Stage {
   /// Empty until the call has been answered.
   using Pending = std::shared_ptr<std::optional<api::Response>>;
 
-  explicit Stage(std::vector<Route> routes = {route("first")}, Dispatch dispatch = Dispatch::all);
+  explicit Stage(std::vector<Route> routes = {route("first")}, Dispatch dispatch = Dispatch::all,
+                 const std::vector<Consumer>& consumers = {});
   Stage(const Stage&) = delete;
   Stage& operator=(const Stage&) = delete;
   ~Stage();
@@ -64,7 +65,8 @@ class Stage {
   void kill_actor(std::string_view role);
   /// From now on it gets none of its mail.
   void freeze_actor(std::string_view role);
-  void crash_and_restart();
+  /// `downtime` passes before the restart.
+  void crash_and_restart(Millis downtime = 0ms);
   /// `meanwhile` runs once the stop has been asked for.
   void stop_and_restart(Millis patience = 0ms, const std::function<void()>& meanwhile = [] {});
 

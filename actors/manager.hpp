@@ -1,0 +1,108 @@
+#pragma once
+
+#include "actors/actors.hpp"
+#include "actors/claims.hpp"
+#include "actors/store_client.hpp"
+#include "actors/waiters.hpp"
+#include "messages/actors/actor.hpp"
+
+namespace bailiff {
+
+/// Private to its three files: manager.cpp keeps the queue and the leases, manager_claims.cpp serves outside
+/// workers, and manager_calls.cpp answers other calls.
+class ManagerActor final : public Actor<ManagerHandle> {
+ public:
+  ManagerActor(caf::actor_config& config, const Staff& staff, RootHandle root);
+  void on_exit() override;
+
+ private:
+  /// The lease actor that speaks for a handoff.
+  struct Lease {
+    LeaseHandle actor;
+    /// The revision that it started from.
+    std::int64_t revision = 0;
+    /// The slot that it fills.
+    std::optional<std::size_t> route;
+    std::optional<WallTime> renewed_until;
+
+    /// For an outside worker: who, by what request, and the claims that await this lease.
+    std::shared_ptr<const Worker> worker;
+    std::optional<RequestKey> claim_key;
+    std::vector<Claims::Id> claims;
+  };
+  using Leases = std::map<HandoffKey, Lease>;
+
+  Behavior make_behavior() override;
+
+  // Start-up, which is also recovery.
+  void load(State state, HandoffKey after, const std::function<void()>& then);
+  void note_recovered(HandoffKey key);
+
+  // The queue and the leases follow what the store says, and nothing else.
+  void track(const Handoff& handoff);
+  void adopt(const Handoff& handoff, const Attempt& attempt);
+  void refresh(HandoffKey key);
+  void dispatch();
+  void start_lease(HandoffKey key, Charge charge, Lease lease);
+  void retire(Leases::iterator lease);
+  void reclaim(const Vacated& vacated);
+  void pause(const PauseRoute& request);
+  void stop_if_due();
+
+  // Outside workers.
+  void claim(Claim call);
+  void offer(Claims::Id id);
+  void serve_claims();
+  void note_grant(Granted granted);
+  void count_report(Claims::Id id);
+  void answer(Claims::Id id);
+  void forward(AttemptCall call);
+
+  // Other calls.
+  void submit(const Submit& call);
+  void cancel(const Cancel& call);
+  void retry(const Retry& call);
+  void show(const GetHandoff& call);
+  void await(const GetHandoff& call);
+  void list(const ListHandoffs& call);
+  void resume(const GetSession& call);
+  void end_waits();
+  void forget_abandoned();
+
+  Decision shown(const Dossier& dossier, std::optional<Change> change) const;
+  Sighting sighting(Dossier dossier) const;
+  bool ends_wait(const Handoff& handoff, const GetHandoff& call) const;
+  std::optional<Waiting> waiting(const Handoff& handoff) const;
+  bool is_wanted(HandoffKey key) const;
+  Now now() const { return environment_.clock.now(); }
+
+  const Environment& environment_;
+  Staff staff_;
+  /// Until it has been told that we are ready.
+  RootHandle root_;
+  StoreClient store_;
+  rules::Dispatcher dispatcher_;
+  rules::Roster roster_;
+  Waiters waiters_;
+  Claims claims_;
+  /// Those whose lease actors came back with nothing.
+  std::vector<Claims::Id> unserved_;
+
+  Leases leases_;
+  std::set<std::pair<Hash, HandoffKey>> by_claim_key_;
+  /// Handoffs whose attempt has ended while its call is still being stopped. They do not run again until what
+  /// that call had said is noted, or a pass could be reported ahead of the reject that flags it.
+  std::map<HandoffKey, caf::actor_id> winding_down_;
+  std::set<HandoffKey> recovering_;
+
+  /// The whole queue is held only by a process that serves it: from the start, or from the first claim on.
+  enum class Queue { awaited_only, loading, whole };
+  Queue queue_ = Queue::awaited_only;
+  bool rebuilt_ = false;
+  bool waits_are_over_ = false;
+  std::optional<Instant> alarm_;
+  /// Once we are stopping: when the attempts that still run are released.
+  std::optional<Instant> stop_at_;
+};
+
+}  // namespace bailiff

@@ -1,0 +1,201 @@
+#include "actors/manager.hpp"
+#include "messages/views.hpp"
+#include "rules/asking.hpp"
+#include "rules/authority.hpp"
+#include "rules/sessions.hpp"
+
+namespace bailiff {
+namespace {
+
+std::optional<Problem> check_found(const std::optional<Dossier>& dossier, const std::string& id,
+                                   const Caller& caller) {
+  return dossier ? rules::check_reach(caller, dossier->handoff) : no_such_handoff(id);
+}
+
+std::optional<Problem> check_control(const std::optional<Dossier>& dossier, const std::string& id,
+                                     const Caller& caller) {
+  return dossier ? rules::check_control(caller, dossier->handoff) : no_such_handoff(id);
+}
+
+HandoffPage read_page(Store& store, const HandoffFilter& filter) {
+  HandoffPage page;
+  std::size_t bytes = 0;
+  for (const HandoffKey key : store.list(filter)) {
+    page.ended_early = bytes > max_page_bytes;
+    if (page.ended_early) break;
+    const Texts& texts =
+        *page.sightings.emplace_back(store.dossier(key, Parts::all_but_question)).dossier.texts;
+    bytes += texts.enclosures.size() + texts.withheld.size() + texts.output.size();
+  }
+  return page;
+}
+
+Lookup lookup_for(const Submit& call) {
+  const Submission& submission = *call.submission;
+  Lookup lookup{{submission.handoff.id}, submission.has_derived_id() ? Parts::all_but_question : Parts::all};
+  if (submission.handoff.semantic) lookup.handoff.push_back(submission.derived_id);
+  if (call.checkpoint) {
+    lookup.session_id = call.checkpoint->session_id;
+    lookup.submitted_checkpoint = rules::hash_of_checkpoint(*call.checkpoint);
+  }
+  return lookup;
+}
+
+std::optional<Resumption> read_resumption(Store& store, const std::string& session_id,
+                                          const std::optional<std::string>& consumer, const Limits& limits,
+                                          std::int64_t limit) {
+  Resumption read{.session = store.session(session_id)};
+  if (read.session.revision == 0 && !store.is_named(session_id)) return std::nullopt;
+  read.state = store.state_of(read.session);
+  for (const HandoffKey key :
+       store.list({.source_session_id = session_id, .open = true, .limits = limits, .limit = limit}))
+    read.open.push_back({{store.handoff(key)}});
+  const auto untouched = consumer ? std::nullopt : std::optional(State::validated);
+  for (const HandoffKey key : store.list({.state = untouched,
+                                          .source_session_id = session_id,
+                                          .unconsumed_by = consumer,
+                                          .limits = limits,
+                                          .limit = limit})) {
+    read.unconsumed.push_back(store.handoff(key));
+  }
+  read.unconfirmed = store.open_effects({.session_id = session_id, .limits = limits, .limit = limit});
+  return read;
+}
+
+}  // namespace
+
+void ManagerActor::submit(const Submit& call) {
+  const auto read_first = [this, call] {
+    const auto rule = [this, call](const Found& found) -> Expected<Decision> {
+      // Under a given id it may be anyone's handoff. Under a derived one, the caller has just shown the
+      // question.
+      const bool is_foreign = found.dossier && found.dossier->handoff.id == call.submission->handoff.id &&
+                              !call.submission->has_derived_id();
+      if (auto problem = is_foreign ? rules::check_reach(call.caller, found.dossier->handoff) : std::nullopt)
+        return *problem;
+      return rules::submit(found, *call.submission, call.checkpoint, now().wall);
+    };
+    store_.amend(lookup_for(call), rule, call.respond, call.request_key);
+  };
+  if (call.checkpoint) return read_first();
+  // Most submits are new, so the store's unique keys are asked first, in the same round as the write.
+  store_.carry_out(rules::ask(*call.submission, now().wall), call.respond, call.request_key,
+                   [read_first](CommitStatus status) {
+                     if (status == CommitStatus::refused) read_first();
+                   });
+}
+
+void ManagerActor::cancel(const Cancel& call) {
+  const auto rule = [this, call](const Found& found) -> std::optional<Expected<Decision>> {
+    if (auto problem = check_control(found.dossier, call.handoff_id, call.caller)) return *problem;
+    const Dossier& dossier = found.dossier.value();
+    if (dossier.handoff.active_attempt() != nullptr) {
+      const auto lease = leases_.find(dossier.handoff.key);
+      if (lease == leases_.end()) return interrupted();
+      tell(lease->second.actor, CancelAttempt{call, dossier.related});
+      return std::nullopt;
+    }
+    auto change = rules::cancel(dossier.handoff, {now().wall, call.caller.name});
+    if (!change) return change.error();
+    return shown(dossier, std::move(*change));
+  };
+  store_.amend({{call.handoff_id}}, rule, call.respond, call.request_key);
+}
+
+void ManagerActor::retry(const Retry& call) {
+  const auto rule = [this, call](const Found& found) -> Expected<Decision> {
+    if (auto problem = check_control(found.dossier, call.handoff_id, call.caller)) return *problem;
+    auto change = rules::retry(found.dossier.value(), call.rerouting, call.caller, now().wall);
+    if (!change) return change.error();
+    return shown(found.dossier.value(), std::move(*change));
+  };
+  store_.amend({{call.handoff_id}}, rule, call.respond, call.request_key);
+}
+
+Decision ManagerActor::shown(const Dossier& dossier, std::optional<Change> change) const {
+  const Handoff& after = change ? change->after : dossier.handoff;
+  return {{200, view_of(after, dossier.related, waiting(after)), dossier.texts}, {std::move(change)}};
+}
+
+void ManagerActor::show(const GetHandoff& call) {
+  const Lookup lookup{{call.handoff_id}, call.with_question ? Parts::all : Parts::all_but_question};
+  store_.read([lookup](Store& store) { return store.look_up(lookup).dossier; },
+              [this, call](Expected<std::optional<Dossier>> found) {
+                if (!found) return call.respond(found.error());
+                if (auto problem = check_found(*found, call.handoff_id, call.caller))
+                  return call.respond(*problem);
+                call.respond(sighting(std::move(found->value())));
+              });
+}
+
+void ManagerActor::await(const GetHandoff& call) {
+  store_.read(
+      [id = call.handoff_id](Store& store) {
+        const auto key = store.find(id);
+        return key ? std::optional(store.handoff(*key)) : std::nullopt;
+      },
+      [this, call](const Expected<std::optional<Handoff>>& found) {
+        if (!found || !*found || waits_are_over_ || rules::check_reach(call.caller, **found))
+          return show(call);
+        const Handoff& handoff = **found;
+        waiters_.add(handoff.key, call, now().steady + call.wait);
+        track(handoff);
+        dispatch();
+      });
+}
+
+void ManagerActor::list(const ListHandoffs& call) {
+  store_.read([filter = call.filter](Store& store) { return read_page(store, filter); },
+              [this, call](Expected<HandoffPage> page) {
+                if (!page) return call.respond(page.error());
+                for (Sighting& one : page->sightings) one = sighting(std::move(one.dossier));
+                call.respond(std::move(page));
+              });
+}
+
+void ManagerActor::resume(const GetSession& call) {
+  store_.read([id = call.session_id, consumer = call.consumer, limits = call.limits, limit = call.limit](
+                  Store& store) { return read_resumption(store, id, consumer, limits, limit); },
+              [this, call](Expected<std::optional<Resumption>> found) {
+                if (!found) return call.respond(found.error());
+                if (!*found)
+                  return call.respond(Problem{Code::not_found,
+                                              "There is no such session. A handoff or an event that names it "
+                                              "creates it, as does a write with expected_version 0."});
+                for (Sighting& open : (*found)->open) open.waiting = waiting(open.dossier.handoff);
+                call.respond(std::move(**found));
+              });
+}
+
+void ManagerActor::forget_abandoned() {
+  for (const HandoffKey key : waiters_.keys()) waiters_.take(key, [](const GetHandoff&) { return false; });
+  for (const Claims::Id id : claims_.abandoned()) answer(id);
+}
+
+void ManagerActor::end_waits() {
+  waits_are_over_ = true;
+  for (const auto& call : waiters_.take_overdue(Instant::max())) show(call);
+  dispatch();
+}
+
+Sighting ManagerActor::sighting(Dossier dossier) const {
+  const auto lease = leases_.find(dossier.handoff.key);
+  if (lease != leases_.end() && dossier.handoff.active_attempt() != nullptr) {
+    WallTime& expires_at = dossier.handoff.attempts.back().expires_at;
+    expires_at = lease->second.renewed_until.value_or(expires_at);
+  }
+  auto why = waiting(dossier.handoff);
+  return {std::move(dossier), std::move(why)};
+}
+
+bool ManagerActor::ends_wait(const Handoff& handoff, const GetHandoff& call) const {
+  if (handoff.is_settled()) return true;
+  const auto why = call.unless_unavailable ? waiting(handoff) : std::nullopt;
+  return why && why->cause == WaitCause::execution_unavailable;
+}
+
+std::optional<Waiting> ManagerActor::waiting(const Handoff& handoff) const {
+  return rules::why_waiting(handoff, dispatcher_.routes(), roster_, is_wanted(handoff.key), now());
+}
+
+}  // namespace bailiff

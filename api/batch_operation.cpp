@@ -1,0 +1,91 @@
+#include "api/handlers.hpp"
+#include "json/write.hpp"
+
+namespace bailiff::api {
+namespace {
+
+/// Once the replies come to this, the calls that are left are refused.
+constexpr std::size_t max_reply_bytes = std::size_t{64} << 20;
+/// Of calls whose reply may hold a whole question or list.
+constexpr std::size_t max_large_at_once = 16;
+
+/// Its calls take effect in order, except that neighbours of one operation go together and so share a commit.
+class Batch : public std::enable_shared_from_this<Batch> {
+ public:
+  explicit Batch(Exchange exchange)
+      : exchange_(std::move(exchange)),
+        calls_(exchange_.body.at("operations").as_array()),
+        results_(calls_.size()) {}
+
+  void run_next_group() {
+    if (next_ == calls_.size()) {
+      json::Object reply;
+      reply["results"] = std::move(results_);
+      return exchange_.respond({200, std::move(reply)});
+    }
+    const std::size_t first = next_;
+    const std::string name = json::string_at(calls_[first], "op");
+    const std::size_t most = has_large_reply(name) ? max_large_at_once : calls_.size();
+    for (++next_; next_ < calls_.size() && next_ - first < most &&
+                  json::string_at(calls_[next_], "op") == name && !moves_session(next_);
+         ++next_) {
+    }
+    unanswered_ = next_ - first;
+    for (std::size_t i = first; i < next_; ++i) run(i, name);
+  }
+
+ private:
+  static bool has_large_reply(std::string_view name) {
+    const Operation* operation = find_operation(name);
+    return operation != nullptr && (operation->access == Access::read || operation->output == "Handoff" ||
+                                    operation->output == "Consumed" || operation->output == "Claimed");
+  }
+
+  /// Such a call may expect the version that the one before it makes.
+  [[nodiscard]] bool moves_session(std::size_t index) const {
+    const json::Value& body = json::member(calls_[index], "body");
+    return !json::member(body, "checkpoint").is_null() || json::find(body, "expected_version") != nullptr;
+  }
+
+  void run(std::size_t index, const std::string& name) {
+    json::Value body = std::move(calls_[index].as_object()["body"]);
+    const auto note = [self = shared_from_this(), index](Response response) {
+      self->note(index, std::move(response));
+    };
+    if (name == "batch")
+      return note(refusal(field_problem(Code::invalid_request, "/op", "cannot be batch inside a batch")));
+    if (json::integer_at(body, "wait_ms") > 0)
+      return note(refusal(
+          field_problem(Code::invalid_request, "/wait_ms", "must be 0 in a batch, where nothing waits")));
+    if (reply_bytes_ > max_reply_bytes)
+      return note(
+          refusal({Code::too_large,
+                   "The batch's replies have come to 64 MiB, so this call was not made. Send it again."}));
+    exchange_.api.perform(
+        {name, body.is_null() ? json::Object() : std::move(body), exchange_.caller, exchange_.hang_up},
+        exchange_.executor, note);
+  }
+
+  void note(std::size_t index, Response response) {
+    reply_bytes_ += json::write(response.body).size();
+    json::Object& result = results_[index].emplace_object();
+    result["status"] = response.status;
+    result["body"] = std::move(response.body);
+    if (--unanswered_ == 0) exchange_.executor.post([self = shared_from_this()] { self->run_next_group(); });
+  }
+
+  Exchange exchange_;
+  json::Array& calls_;
+  json::Array results_;
+  std::size_t next_ = 0;
+  std::size_t unanswered_ = 0;
+  std::size_t reply_bytes_ = 0;
+};
+
+}  // namespace
+
+void batch(Exchange& exchange) {
+  std::make_shared<Batch>(std::move(exchange))->run_next_group();
+}
+
+}  // namespace bailiff::api

@@ -1,0 +1,83 @@
+#pragma once
+
+#include "api/api.hpp"
+
+namespace bailiff::api {
+
+/// One call, as its handler sees it. The caller has the operation's scope, and the body fits its schema.
+struct Exchange {
+  Api& api;
+  /// Where handlers run, and where they go on when an actor has answered.
+  Executor& executor;
+  Caller caller;
+  json::Value body;
+  std::optional<RequestKey> request_key;
+  HangUp hang_up;
+  std::function<void(Response)> respond;
+
+  [[nodiscard]] const Services& services() const { return api.services(); }
+  void send(Call call) const { services().plane.send(std::move(call)); }
+
+  /// Answers with the problem, if there is one, and says whether there was.
+  [[nodiscard]] bool refuses(const std::optional<Problem>& problem) const;
+
+  /// A responder that calls `then` on the executor. A problem goes straight to the caller.
+  template <class T>
+  [[nodiscard]] Responder<T> continuing(std::function<void(T)> then) const {
+    return Responder<T>(
+        [&executor = executor, respond = respond, then = std::move(then)](Expected<T> answer) {
+          executor.post([respond, then, answer = std::move(answer)]() mutable {
+            answer ? then(std::move(*answer)) : respond(refusal(answer.error()));
+          });
+        },
+        hang_up);
+  }
+
+  /// A responder that answers the caller with what `render` makes of the actor's answer.
+  template <class T>
+  [[nodiscard]] Responder<T> rendering(std::function<Response(T)> render) const {
+    return continuing<T>(
+        [respond = respond, render = std::move(render)](T answer) { respond(render(std::move(answer))); });
+  }
+
+  /// `complete` adds users' texts to the reply, away from the actors.
+  [[nodiscard]] Write write(std::function<void(Reply&)> complete = {}) const;
+
+  /// Runs `query` on the store's thread, and `then` with its value here.
+  template <class Query, class Then>
+  void read(Query query, Then then) const {
+    const auto loaded = std::make_shared<std::invoke_result_t<Query, Store&>>();
+    send(Inspect{[loaded, query = std::move(query)](Store& store) { *loaded = query(store); },
+                 continuing<std::monostate>(
+                     [loaded, then = std::move(then)](std::monostate) { then(std::move(*loaded)); })});
+  }
+
+  // For lists. A cursor carries the store's incarnation, because after a restore a number means another
+  // place.
+  [[nodiscard]] std::int64_t limit() const;
+  [[nodiscard]] Expected<std::int64_t> cursor() const;
+  [[nodiscard]] json::Value cursor_after(std::int64_t key) const;
+
+  /// One page of a list, with a cursor if more may follow.
+  template <class Item, class View, class Key>
+  [[nodiscard]] Response page(std::string_view name, const std::vector<Item>& items, const View& view,
+                              const Key& key, bool ended_early = false) const {
+    json::Object reply;
+    json::Array& views = reply[name].emplace_array();
+    for (const Item& item : items) views.emplace_back(view(item));
+    reply["next_cursor"] = std::ssize(items) < limit() && !ended_early
+                               ? json::Value()
+                               : cursor_after(std::invoke(key, items.back()));
+    return {200, std::move(reply)};
+  }
+
+  /// The checkpoint that `given` asks for, if it is not null. `pointer` is its place in the request.
+  [[nodiscard]] Expected<std::optional<Checkpoint>> checkpoint(const json::Value& given,
+                                                               const std::string& pointer) const;
+
+  /// Refuses a token that is limited to some resources or sessions what only a view of the whole store can
+  /// give.
+  [[nodiscard]] std::optional<Problem> check_whole_view() const;
+};
+
+}  // namespace bailiff::api

@@ -1,0 +1,191 @@
+#include "api/http_front.hpp"
+
+#include <fmt/core.h>
+
+#include "api/exchange.hpp"
+#include "json/write.hpp"
+#include "persistence/store.hpp"
+#include "platform/log.hpp"
+#include "platform/text.hpp"
+
+namespace bailiff::api {
+namespace {
+
+constexpr std::size_t heavy_body_bytes = 65536;
+
+HttpReply http_reply(const Response& response) {
+  HttpReply reply{response.status, json::write(response.body) + "\n"};
+  if (response.ok()) return reply;
+  reply.content_type = "application/problem+json";
+  if (response.status == http_status(Code::unauthenticated)) reply.headers = "WWW-Authenticate: Bearer\r\n";
+  if (response.status == http_status(Code::method_not_allowed))
+    reply.headers = fmt::format("Allow: {}\r\n", json::string_at(response.body, "allow"));
+  if (response.status == http_status(Code::overloaded) ||
+      response.status == http_status(Code::store_unavailable))
+    reply.headers = "Retry-After: 1\r\n";
+  return reply;
+}
+
+HttpReply healthy(std::string_view status) {
+  return http_reply({200, json::Object{{"status", status}}});
+}
+
+std::string_view bearer_token(std::string_view authorization) {
+  constexpr std::string_view scheme = "bearer ";
+  return text::ascii_lower(authorization.substr(0, scheme.size())) == scheme
+             ? text::trimmed(authorization.substr(scheme.size()))
+             : "";
+}
+
+/// Anything else in that header must not reach a log or the journal.
+std::string if_traceparent(const std::string& header) {
+  constexpr std::size_t length = 55;
+  return header.size() == length && header.find_first_not_of("0123456789abcdef-") == std::string::npos
+             ? header
+             : "";
+}
+
+std::string backlog_text(const Backlog& backlog, WallTime now) {
+  std::string out = metric_heading("bailiff_handoffs", "gauge",
+                                   "Handoffs that are neither consumed nor cancelled, by state.");
+  for (const auto& [state, count] : backlog.handoffs_by_state)
+    out += fmt::format("bailiff_handoffs{{state=\"{}\"}} {}\n", state, count);
+  const auto gauge = [&](std::string_view name, std::string_view help, auto value) {
+    out += fmt::format("{}{} {}\n", metric_heading(name, "gauge", help), name, value);
+  };
+  gauge("bailiff_queue_depth", "Queued handoffs.", backlog.handoffs_by_state.at("queued"));
+  gauge("bailiff_queue_oldest_age_seconds", "How long ago the oldest queued handoff was submitted.",
+        std::chrono::duration<double>(std::max(0ms, now - backlog.oldest_queued.value_or(now))).count());
+  gauge("bailiff_deliveries_owed", "Results and events that configured consumers have yet to take.",
+        backlog.undelivered);
+  gauge("bailiff_effects_in_doubt", "Effects that wait for a person to settle them.", backlog.in_doubt);
+  return out;
+}
+
+/// Refusals and writes are worth a line; reads and the steady beat of workers are for debugging.
+void log_call(const Admission& admission, const Response& response) {
+  const Operation& operation = *admission.routed.operation;
+  const bool is_routine =
+      response.ok() && (operation.access == Access::read || operation.scope == Scope::work);
+  const auto level = response.status >= 500 ? log::Level::warn
+                     : is_routine           ? log::Level::debug
+                                            : log::Level::info;
+  if (!log::enabled(level)) return;
+  const std::string status = std::to_string(response.status);
+  log::Fields fields{{"operation", operation.name},
+                     {"status", status},
+                     {"caller", admission.caller.name},
+                     {"traceparent", admission.traceparent}};
+  if (!response.ok()) fields.emplace_back("code", json::string_of(json::member(response.body, "code")));
+  for (const auto* id : {"handoff_id", "attempt_id", "event_id", "receipt_id", "session_id"}) {
+    const json::Value* named = admission.routed.members.if_contains(id);
+    fields.emplace_back(
+        id, json::string_of(named != nullptr ? *named : json::member(response.body, id)).substr(0, 400));
+  }
+  log::write(level, "call answered", fields);
+}
+
+}  // namespace
+
+HttpReply http_refusal(const Problem& problem) {
+  return http_reply(refusal(problem));
+}
+
+void HttpFront::admit(const HttpHead& head, std::function<void(Admission)> go_on, Respond respond) {
+  if (const auto problem = check_origin(head)) return respond(turned_away(*problem));
+  const std::string page =
+      head.method == "GET" || head.method == "HEAD" ? head.target.substr(0, head.target.find('?')) : "";
+  if (page == "/healthz") return respond(healthy("ok"));
+  if (page == "/readyz") return readiness(respond);
+  const std::string_view secret = bearer_token(head.authorization);
+  if (secret.empty()) return respond(turned_away(unauthenticated()));
+
+  api_.authenticate(secret, loop_,
+                    [this, page, routed = route_request(head.method, head.target),
+                     traceparent = if_traceparent(head.traceparent), go_on = std::move(go_on),
+                     respond = std::move(respond)](Expected<Caller> caller) {
+                      if (!caller) return respond(turned_away(caller.error()));
+                      if (page == "/metrics") return metrics(*caller, respond);
+                      if (page == "/openapi.json") return respond(http_reply({200, openapi_document()}));
+                      if (!routed) return respond(turned_away(routed.error()));
+                      const Admission admission{*routed, std::move(*caller), traceparent};
+                      const auto problem =
+                          check_scope(admission.caller, routed->operation->name, routed->operation->scope);
+                      if (!problem) return go_on(admission);
+                      log_call(admission, refusal(*problem));
+                      api_.services().metrics.count_call(routed->operation->name, http_status(problem->code));
+                      respond(http_refusal(*problem));
+                    });
+}
+
+// A page in the operator's browser can aim requests at loopback, under a name of its own or from its own
+// origin.
+std::optional<Problem> HttpFront::check_origin(const HttpHead& head) const {
+  if (!is_our_host_(split_authority(head.host).host)) {
+    return Problem{Code::forbidden,
+                   "The Host header does not name this server. If that is one of its names, start it with "
+                   "--allow-host NAME."};
+  }
+  const std::string origin = text::ascii_lower(head.origin.value_or(""));
+  const std::string own = text::ascii_lower(head.host);
+  if (!head.origin || origin == "http://" + own || origin == "https://" + own) return std::nullopt;
+  return Problem{
+      Code::forbidden,
+      "Requests from a page of another origin are refused. Call from a program, or from your own server."};
+}
+
+void HttpFront::handle(Admission admission, std::string body, HangUp hang_up, Respond respond) {
+  const bool is_heavy = body.size() > heavy_body_bytes;
+  auto work = [this, is_heavy, admission = std::move(admission), body = std::move(body),
+               hang_up = std::move(hang_up), respond = std::move(respond)]() mutable {
+    const auto answer = [this, is_heavy, admission, respond](const Response& response) {
+      log_call(admission, response);
+      is_heavy ? loop_.post([respond, reply = http_reply(response)]() mutable { respond(std::move(reply)); })
+               : respond(http_reply(response));
+    };
+    auto input = input_of(admission.routed, std::exchange(body, {}));
+    if (!input) return answer(refusal(input.error()));
+    const Operation& operation = *admission.routed.operation;
+    if (operation.name == "submit" && !admission.traceparent.empty() &&
+        json::member(*input, "trace").is_null()) {
+      input->as_object()["trace"] = json::Object{{"traceparent", admission.traceparent}};
+    }
+    api_.call({std::string(operation.name), std::move(*input), admission.caller, hang_up},
+              is_heavy ? heavy_ : loop_, answer);
+  };
+  is_heavy ? heavy_.post(std::move(work)) : work();
+}
+
+// Nothing of such a request is logged: its URL or its headers may hold a secret.
+HttpReply HttpFront::turned_away(const Problem& problem) const {
+  api_.services().metrics.count_call("none", http_status(problem.code));
+  log::write(log::Level::info, "request turned away", {{"code", name_of(problem.code)}});
+  return http_refusal(problem);
+}
+
+Exchange HttpFront::exchange_for(const Caller& caller, const Respond& respond) const {
+  return {.api = api_, .executor = loop_, .caller = caller, .respond = [respond](const Response& response) {
+            respond(http_reply(response));
+          }};
+}
+
+void HttpFront::readiness(const Respond& respond) {
+  exchange_for({}, respond)
+      .read(
+          [](Store& store) { return store.is_writable(); },
+          [respond](bool writable) { respond(writable ? healthy("ready") : http_refusal(cannot_write())); });
+}
+
+void HttpFront::metrics(const Caller& caller, const Respond& respond) {
+  const Exchange exchange = exchange_for(caller, respond);
+  if (exchange.refuses(check_scope(caller, "/metrics", Scope::observe)) ||
+      exchange.refuses(exchange.check_whole_view()))
+    return;
+  exchange.read([](Store& store) { return store.backlog(); },
+                [&services = api_.services(), respond](const Backlog& backlog) {
+                  respond({200, backlog_text(backlog, services.clock.now().wall) + services.metrics.text(),
+                           "text/plain; version=0.0.4; charset=utf-8"});
+                });
+}
+
+}  // namespace bailiff::api

@@ -1,0 +1,67 @@
+#pragma once
+
+#include "api/api.hpp"
+#include "api/http_request.hpp"
+
+namespace bailiff::api {
+
+/// What matters of a request before its body is read.
+struct HttpHead {
+  std::string method;
+  std::string target;
+  std::string host;
+  std::optional<std::string> origin;
+  std::string authorization;
+  std::string traceparent;
+};
+
+struct HttpReply {
+  int status = 200;
+  std::string body;
+  std::string_view content_type = "application/json";
+  /// Whole lines.
+  std::string headers;
+};
+
+[[nodiscard]] HttpReply http_refusal(const Problem& problem);
+
+/// A request that may go ahead, once its body has been read.
+struct Admission {
+  Routed routed;
+  Caller caller;
+  std::string traceparent;
+};
+
+/// What HTTP means here, apart from sockets: who is let in, and what each request is answered with.
+/// Its functions are called on `loop`, and call back there.
+class HttpFront {
+ public:
+  using Respond = std::function<void(HttpReply)>;
+
+  /// Large bodies are parsed and handled on `heavy`, so that they hold up no heartbeat.
+  /// `is_our_host` says which names in a Host header mean this server.
+  HttpFront(Api& api, Executor& loop, Executor& heavy, std::function<bool(const std::string&)> is_our_host)
+      : api_(api), loop_(loop), heavy_(heavy), is_our_host_(std::move(is_our_host)) {}
+
+  /// Calls `go_on`, or `respond` for a request that needs no body or is refused.
+  void admit(const HttpHead& head, std::function<void(Admission)> go_on, Respond respond);
+
+  void handle(Admission admission, std::string body, HangUp hang_up, Respond respond);
+
+  /// A client has left a long poll.
+  void forget_abandoned() const { api_.services().plane.send(EndWaits{.only_abandoned = true}); }
+
+ private:
+  [[nodiscard]] std::optional<Problem> check_origin(const HttpHead& head) const;
+  [[nodiscard]] HttpReply turned_away(const Problem& problem) const;
+  void readiness(const Respond& respond);
+  void metrics(const Caller& caller, const Respond& respond);
+  [[nodiscard]] Exchange exchange_for(const Caller& caller, const Respond& respond) const;
+
+  Api& api_;
+  Executor& loop_;
+  Executor& heavy_;
+  std::function<bool(const std::string&)> is_our_host_;
+};
+
+}  // namespace bailiff::api

@@ -1,0 +1,80 @@
+#include <algorithm>
+
+#include "api/handlers.hpp"
+#include "messages/views.hpp"
+#include "persistence/store.hpp"
+#include "rules/effects.hpp"
+
+namespace bailiff::api {
+namespace {
+
+void consume_source(const Exchange& exchange, Lookup lookup, const Problem& if_absent) {
+  const json::Value& body = exchange.body;
+  auto checkpoint = exchange.checkpoint(json::member(body, "checkpoint"), "/checkpoint");
+  if (!checkpoint) return exchange.respond(refusal(checkpoint.error()));
+  rules::ConsumeTerms terms{exchange.caller,
+                            json::string_at(body, "consumer"),
+                            json::optional_string_at(body, "fingerprint"),
+                            json::optional_string_at(body, "result_hash"),
+                            json::member(body, "hold") == true,
+                            std::move(*checkpoint)};
+  if (std::ranges::count(exchange.services().consumers, terms.consumer, &Consumer::name) > 0)
+    return exchange.respond(refusal(rules::reserved_consumer()));
+  if (terms.checkpoint) lookup.session_id = terms.checkpoint->session_id;
+  exchange.send(Amend{exchange.write(add_contents), std::move(lookup),
+                      [terms = std::move(terms), if_absent, &store = exchange.services().plane.identity()](
+                          const Found& found, WallTime now) -> Expected<Decision> {
+                        if (!found.dossier && !found.event) return if_absent;
+                        return rules::consume(found, terms, store, now);
+                      }});
+}
+
+}  // namespace
+
+void consume(Exchange& exchange) {
+  const std::string id = json::string_at(exchange.body, "handoff_id");
+  consume_source(exchange, {{id}}, no_such_handoff(id));
+}
+
+void consume_event(Exchange& exchange) {
+  consume_source(exchange, {.event_id = json::string_at(exchange.body, "event_id")},
+                 {Code::not_found, "There is no such event. `bailiff event list` shows the ids."});
+}
+
+void ack(Exchange& exchange) {
+  const std::string id = json::string_at(exchange.body, "receipt_id");
+  exchange.send(Amend{exchange.write(),
+                      {.parts = Parts::all_but_question, .receipt_id = id},
+                      [id, caller = exchange.caller](const Found& found, WallTime now) {
+                        return rules::acknowledge(found, id, caller, now);
+                      }});
+}
+
+void settle_effect(Exchange& exchange) {
+  const std::string id = json::string_at(exchange.body, "receipt_id");
+  const bool applied = json::member(exchange.body, "applied") == true;
+  exchange.send(Amend{exchange.write(),
+                      {.parts = Parts::all_but_question, .receipt_id = id},
+                      [id, applied, caller = exchange.caller](const Found& found, WallTime now) {
+                        return rules::settle(found, id, applied, caller, now);
+                      }});
+}
+
+void list_effects(Exchange& exchange) {
+  const auto after = exchange.cursor();
+  if (!after) return exchange.respond(refusal(after.error()));
+  const EffectFilter filter{named<Effect>(json::string_at(exchange.body, "effect")),
+                            json::optional_string_at(exchange.body, "consumer"),
+                            json::optional_string_at(exchange.body, "session_id"),
+                            exchange.caller.limits,
+                            *after,
+                            exchange.limit()};
+  exchange.read([filter](Store& store) { return store.open_effects(filter); },
+                [exchange](const std::vector<OpenEffect>& effects) {
+                  exchange.respond(exchange.page(
+                      "effects", effects, [](const OpenEffect& effect) { return view_of(effect); },
+                      &OpenEffect::number));
+                });
+}
+
+}  // namespace bailiff::api

@@ -1,0 +1,125 @@
+#include "api/operation.hpp"
+#include "json/parse.hpp"
+#include "platform/text.hpp"
+
+namespace bailiff::api {
+namespace {
+
+// Each reply's members. A type is a JSON type, "any", a schema's name, "[TYPE]" for a list, or words with "|"
+// between them. "?" after a type allows null, and "?" after a name lets the member be absent.
+constexpr std::string_view shapes = R"({
+  "Problem": {"type": "string", "title": "string", "status": "integer", "code": "string", "detail": "string",
+    "pointer?": "string", "reasons?": "[string]", "handoff_id?": "string", "version?": "integer"},
+  "Submitted": {"handoff_id": "string", "job_id": "string", "fingerprint": "string", "state": "State",
+    "ignored": "[string]", "replaced?": "[string]"},
+  "State": "queued|leased|validated|consumed|failed|cancelled",
+  "Polarity": "positive|negative|neutral",
+  "Effect": "pending|done|in_doubt",
+  "Waiting": {"status": "semantic_pending|awaiting_external|awaiting_user|backoff", "cause": "string", "reason": "string"},
+  "Provenance": {"source_session_id": "string", "worker_session_id": "string", "handoff_id": "string",
+    "attempt_id": "string", "transport": "string", "route": "string?", "provider": "string?",
+    "requested_model": "string?", "model": "string?", "attested_by": "runtime|token|declared"},
+  "AnswerNote": {"hash": "string", "bytes": "integer", "polarity": "Polarity"},
+  "Attempt": {"attempt_id": "string", "number": "integer",
+    "status": "active|valid|invalid|failed|expired|released|cancelled",
+    "failure": "execution_failed|semantic_invalid?", "code": "string?", "detail": "string?",
+    "answer": "AnswerNote?", "late_answer": "AnswerNote?", "provenance": "Provenance", "usage": "object?",
+    "claimed_at": "string", "expires_at": "string", "ended_at": "string?"},
+  "Result": {"attempt_id": "string", "output?": "any", "result_hash": "string", "verdict": "any",
+    "polarity": "Polarity", "provenance": "Provenance"},
+  "Receipt": {"receipt_id": "string", "consumer": "string", "result_hash": "string", "effect": "Effect",
+    "detail": "string?", "recorded_at": "string", "handoff_id?": "string", "event_id?": "string"},
+  "Relative": {"handoff_id": "string", "task_or_gate": "string", "state": "State"},
+  "Asker": {"session_id": "string", "caller": "string"},
+  "Summary": {"handoff_id": "string", "job_id": "string", "source_session_id": "string",
+    "target_worker_class": "string", "resource_id": "string", "task_or_gate": "string", "fingerprint": "string",
+    "state": "State", "waiting": "Waiting?", "flags": "[string]", "result": "Result?"},
+  "Handoff": {"...": "Summary", "semantic": "boolean", "related": "[Relative]", "askers": "[Asker]",
+    "policy": "object", "trace": "object", "attempts": "[Attempt]", "owed_to": "[string]", "receipts": "[Receipt]",
+    "created_at": "string", "relay_or_native_refs": "object", "question?": "object", "private?": "any",
+    "forbidden_text?": "[string]"},
+  "Handoffs": {"handoffs": "[Handoff]", "next_cursor": "string?"},
+  "Lease": {"handoff_id": "string", "job_id": "string", "attempt_id": "string", "attempt_number": "integer",
+    "source_session_id": "string", "resource_id": "string", "task_or_gate": "string",
+    "relay_or_native_refs": "object", "fingerprint": "string", "question": "object", "lease_token": "string",
+    "lease_ms": "integer", "expires_at": "string"},
+  "Claimed": {"attempts": "[Lease]"},
+  "Renewed": {"expires_at": "string"},
+  "Completed": {"result_hash": "string", "verdict": "any", "polarity": "Polarity"},
+  "Ended": {"attempt_id": "string", "status": "failed|released"},
+  "Consumed": {"status": "consumed|already_consumed", "receipt_id": "string", "consumer": "string",
+    "effect": "Effect", "result": "Result?", "handoff_id?": "string", "job_id?": "string",
+    "source_session_id?": "string", "resource_id?": "string", "task_or_gate?": "string", "fingerprint?": "string",
+    "flags?": "[string]", "trace?": "object", "event_id?": "string", "event?": "Event"},
+  "Effects": {"effects": "[Receipt]", "next_cursor": "string?"},
+  "SessionVersion": {"session_id": "string", "version": "integer"},
+  "Session": {"...": "SessionVersion", "state": "any", "open": "[Summary]", "unconsumed": "[Summary]",
+    "unconfirmed": "[Receipt]", "more": "boolean"},
+  "Posted": {"event_id": "string", "payload_hash": "string"},
+  "Event": {"...": "Posted", "type": "string", "external": "boolean", "caller": "string", "session_id": "string?",
+    "resource_id": "string?", "payload": "any", "owed_to": "[string]", "receipts?": "[Receipt]",
+    "created_at": "string"},
+  "Events": {"events": "[Event]", "next_cursor": "string?"},
+  "Entry": {"sequence": "integer", "at": "string", "caller": "string", "action": "string", "subject": "string",
+    "facts": "object", "trace": "object", "hash": "string", "chain_hash": "string"},
+  "Journal": {"entries": "[Entry]", "next_cursor": "string?"},
+  "Token": {"name": "string", "scopes": "[string]", "worker_classes": "[string]?", "resource_prefix": "string?",
+    "session_prefix": "string?", "created_at": "string", "revoked_at": "string?"},
+  "NewToken": {"...": "Token", "token": "string"},
+  "Tokens": {"tokens": "[Token]", "next_cursor": "string?"},
+  "BatchResult": {"status": "integer", "body": "object"},
+  "Batch": {"results": "[BatchResult]"},
+  "Fault": {"handoff_id": "string?", "detail": "string"},
+  "Audit": {"ok": "boolean", "handoffs": "integer", "results": "integer", "receipts": "integer",
+    "journal_entries": "integer", "fault_count": "integer", "faults": "[Fault]"},
+  "Health": {"status": "string"}
+})";
+
+json::Object type_schema(std::string_view type) {
+  json::Object schema;
+  if (type.ends_with('?')) {
+    json::Array& either = schema["anyOf"].emplace_array();
+    either.emplace_back(type_schema(type.substr(0, type.size() - 1)));
+    either.emplace_back(type_schema("null"));
+  } else if (type.starts_with('[')) {
+    schema["type"] = "array";
+    schema["items"] = type_schema(type.substr(1, type.size() - 2));
+  } else if (type.find('|') != std::string_view::npos) {
+    schema["enum"] = json::array_of(text::split(type, '|'));
+  } else if (std::isupper(type.front()) != 0) {
+    schema["$ref"] = std::string("#/components/schemas/").append(type);
+  } else if (type != "any") {
+    schema["type"] = type;
+  }
+  return schema;
+}
+
+/// The member "..." brings in those of an earlier schema.
+json::Object object_schema(const json::Object& members, const json::Object& earlier) {
+  json::Object schema{{"type", "object"}, {"required", json::Array()}, {"properties", json::Object()}};
+  for (const auto& member : members) {
+    std::string_view name = member.key();
+    if (name == "...") {
+      schema = earlier.at(json::string_of(member.value())).as_object();
+      continue;
+    }
+    name.ends_with('?') ? name.remove_suffix(1) : (void)schema["required"].as_array().emplace_back(name);
+    schema["properties"].as_object()[name] = type_schema(json::string_of(member.value()));
+  }
+  return schema;
+}
+
+}  // namespace
+
+json::Object reply_schemas() {
+  const json::Value declared = json::literal(shapes);
+  json::Object schemas;
+  for (const auto& shape : declared.as_object()) {
+    json::Object schema = shape.value().is_string() ? type_schema(json::string_of(shape.value()))
+                                                    : object_schema(shape.value().as_object(), schemas);
+    schemas[shape.key()] = std::move(schema);
+  }
+  return schemas;
+}
+
+}  // namespace bailiff::api

@@ -1,0 +1,49 @@
+#include "api/handlers.hpp"
+#include "messages/codecs.hpp"
+#include "messages/views.hpp"
+#include "persistence/store.hpp"
+#include "rules/authority.hpp"
+
+namespace bailiff::api {
+
+void create_token(Exchange& exchange) {
+  const std::string secret = new_secret(exchange.services().random);
+  const Token token{.id = json::string_at(exchange.body, "name"),
+                    .secret_hash = hash_of(secret),
+                    .scopes = json::strings_of(json::member(exchange.body, "scopes")),
+                    .limits = limits_from(exchange.body)};
+  exchange.send(Amend{exchange.write([secret](Reply& reply) { reply.body["token"] = secret; }),
+                      {.token_name = token.id},
+                      [token, maker = exchange.caller](const Found& found, WallTime now) {
+                        return rules::create_token(found, token, maker, now);
+                      }});
+}
+
+void list_tokens(Exchange& exchange) {
+  if (exchange.refuses(exchange.check_whole_view())) return;
+  const auto after = exchange.cursor();
+  if (!after) return exchange.respond(refusal(after.error()));
+  exchange.read(
+      [after = *after, limit = exchange.limit()](Store& store) { return store.tokens(after, limit); },
+      [exchange](const std::vector<Token>& tokens) {
+        exchange.respond(
+            exchange.page("tokens", tokens, [](const Token& token) { return view_of(token); }, &Token::key));
+      });
+}
+
+void revoke_token(Exchange& exchange) {
+  const std::string name = json::string_at(exchange.body, "name");
+  exchange.respond = [&api = exchange.api, name, respond = std::move(exchange.respond)](Response response) {
+    // Also after a commit of unknown outcome.
+    const bool revoked = response.ok();
+    api.forget_token(name, revoked);
+    respond(std::move(response));
+    if (revoked && api.on_revoked) api.on_revoked(name);
+  };
+  exchange.send(Amend{
+      exchange.write(), {.token_name = name}, [caller = exchange.caller](const Found& found, WallTime now) {
+        return rules::revoke_token(found, caller, now);
+      }});
+}
+
+}  // namespace bailiff::api

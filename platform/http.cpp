@@ -1,0 +1,192 @@
+#include "platform/http.hpp"
+
+#include <list>
+#include <map>
+#include <mutex>
+#include <thread>
+
+#include <arpa/inet.h>
+#include <curl/curl.h>
+
+#include "platform/text.hpp"
+
+namespace bailiff {
+namespace {
+
+constexpr long connect_timeout_ms = 10000;
+
+template <class T, void (*Free)(T*)>
+using Owned = std::unique_ptr<T, decltype([](T* owned) { Free(owned); })>;
+
+class Call {
+ public:
+  Call(HttpRequest request, std::stop_token stop, Http::Done done, CURLM* multi)
+      : request_(std::move(request)),
+        stop_(std::move(stop)),
+        done_(std::move(done)),
+        wake_(stop_, [multi] { curl_multi_wakeup(multi); }) {
+    request_.headers.emplace_back("Expect:");
+    for (const auto& header : request_.headers)
+      headers_.reset(curl_slist_append(headers_.release(), header.c_str()));
+    set(CURLOPT_URL, request_.url.c_str());
+    set(CURLOPT_PROTOCOLS_STR, "http,https");
+    set(CURLOPT_PATH_AS_IS, 1L);
+    set(CURLOPT_CUSTOMREQUEST, request_.method.c_str());
+    set(CURLOPT_HTTPHEADER, headers_.get());
+    set(CURLOPT_USERAGENT, "bailiff");
+    set(CURLOPT_NOSIGNAL, 1L);
+    set(CURLOPT_TIMEOUT_MS, static_cast<long>(request_.timeout.count()));
+    set(CURLOPT_CONNECTTIMEOUT_MS, connect_timeout_ms);
+    set(CURLOPT_FRESH_CONNECT, request_.send_once ? 1L : 0L);
+    set(CURLOPT_FORBID_REUSE, request_.send_once ? 1L : 0L);
+    set(CURLOPT_WRITEFUNCTION, &Call::receive);
+    set(CURLOPT_WRITEDATA, this);
+    if (!request_.body.empty()) {
+      set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request_.body.size()));
+      set(CURLOPT_POSTFIELDS, request_.body.data());
+    }
+    if (!request_.ca_file.empty()) set(CURLOPT_CAINFO, request_.ca_file.c_str());
+    if (is_loopback(host_of_url(request_.url).value_or(""))) set(CURLOPT_PROXY, "");
+  }
+
+  [[nodiscard]] CURL* handle() const { return easy_.get(); }
+  [[nodiscard]] bool is_stopped() const { return stop_.stop_requested(); }
+
+  void conclude(CURLcode code) {
+    long status = 0;
+    long bytes_sent = 0;
+    curl_easy_getinfo(handle(), CURLINFO_RESPONSE_CODE, &status);
+    curl_easy_getinfo(handle(), CURLINFO_REQUEST_SIZE, &bytes_sent);
+    result_.status = static_cast<int>(status);
+    if (code != CURLE_OK) {
+      const bool untrusted = code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE;
+      const bool unsent = bytes_sent == 0 && code != CURLE_SEND_ERROR;
+      result_.end = untrusted ? HttpEnd::untrusted : unsent ? HttpEnd::unreachable : HttpEnd::broken;
+      result_.error = code == CURLE_WRITE_ERROR ? "The reply was too large" : curl_easy_strerror(code);
+    }
+    done_(std::move(result_));
+  }
+
+ private:
+  template <class Setting>
+  void set(CURLoption option, Setting setting) {
+    curl_easy_setopt(handle(), option, setting);
+  }
+
+  static std::size_t receive(char* bytes, std::size_t /*one*/, std::size_t count, void* self) {
+    auto& call = *static_cast<Call*>(self);
+    if (call.result_.body.size() + count > call.request_.max_reply_bytes) return 0;
+    call.result_.body.append(bytes, count);
+    return count;
+  }
+
+  HttpRequest request_;
+  std::stop_token stop_;
+  Http::Done done_;
+  std::stop_callback<std::function<void()>> wake_;
+  Owned<curl_slist, curl_slist_free_all> headers_;
+  Owned<CURL, curl_easy_cleanup> easy_{curl_easy_init()};
+  HttpResult result_;
+};
+
+}  // namespace
+
+class SystemHttp::Engine {
+ public:
+  Engine() = default;
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  ~Engine() {
+    finish();
+    if (multi_ != nullptr) curl_multi_cleanup(multi_);
+  }
+
+  void add(HttpRequest request, std::stop_token stop, Done done) {
+    const std::lock_guard lock(mutex_);
+    if (multi_ == nullptr) {
+      curl_global_init(CURL_GLOBAL_DEFAULT);
+      multi_ = curl_multi_init();
+      thread_ = std::jthread([this](const std::stop_token& finishing) { work(finishing); });
+    }
+    arrived_.emplace_back(std::move(request), std::move(stop), std::move(done), multi_);
+    curl_multi_wakeup(multi_);
+  }
+
+  void finish() {
+    if (!thread_.joinable()) return;
+    thread_.request_stop();
+    curl_multi_wakeup(multi_);
+    thread_.join();
+  }
+
+ private:
+  void work(const std::stop_token& finishing) {
+    for (bool last = false; !last;) {
+      curl_multi_poll(multi_, nullptr, 0, 60000, nullptr);
+      last = finishing.stop_requested();
+      take_arrivals();
+      int left = 0;
+      curl_multi_perform(multi_, &left);
+      std::map<CURL*, CURLcode> ended;
+      while (const CURLMsg* message = curl_multi_info_read(multi_, &left))
+        ended[message->easy_handle] = message->data.result;
+      for (auto call = running_.begin(); call != running_.end();) {
+        const auto end = ended.find(call->handle());
+        if (end == ended.end() && !last && !call->is_stopped()) {
+          ++call;
+          continue;
+        }
+        curl_multi_remove_handle(multi_, call->handle());
+        call->conclude(end == ended.end() ? CURLE_ABORTED_BY_CALLBACK : end->second);
+        call = running_.erase(call);
+      }
+    }
+  }
+
+  void take_arrivals() {
+    const std::lock_guard lock(mutex_);
+    for (const Call& call : arrived_) curl_multi_add_handle(multi_, call.handle());
+    running_.splice(running_.end(), arrived_);
+  }
+
+  std::mutex mutex_;
+  CURLM* multi_ = nullptr;
+  std::list<Call> arrived_;
+  std::list<Call> running_;
+  std::jthread thread_;
+};
+
+SystemHttp::SystemHttp() : engine_(std::make_unique<Engine>()) {}
+SystemHttp::~SystemHttp() = default;
+
+void SystemHttp::send(HttpRequest request, std::stop_token stop, Done done) {
+  engine_->add(std::move(request), std::move(stop), std::move(done));
+}
+
+void SystemHttp::finish() {
+  engine_->finish();
+}
+
+std::optional<std::string> host_of_url(const std::string& url) {
+  if (!url.starts_with("http://") && !url.starts_with("https://")) return std::nullopt;
+  const Owned<CURLU, curl_url_cleanup> parsed(curl_url());
+  char* host = nullptr;
+  if (url.find('\0') != std::string::npos ||
+      curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), 0) != CURLUE_OK ||
+      curl_url_get(parsed.get(), CURLUPART_HOST, &host, 0) != CURLUE_OK) {
+    return std::nullopt;
+  }
+  std::string name = text::ascii_lower(host);
+  curl_free(host);
+  std::erase_if(name, [](char letter) { return letter == '[' || letter == ']'; });
+  return name;
+}
+
+bool is_loopback(const std::string& host) {
+  in_addr four{};
+  in6_addr six{};
+  if (inet_pton(AF_INET, host.c_str(), &four) == 1) return ntohl(four.s_addr) >> 24 == IN_LOOPBACKNET;
+  return inet_pton(AF_INET6, host.c_str(), &six) == 1 ? IN6_IS_ADDR_LOOPBACK(&six) : host == "localhost";
+}
+
+}  // namespace bailiff

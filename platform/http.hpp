@@ -1,0 +1,71 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <stop_token>
+#include <vector>
+
+#include "platform/clock.hpp"
+
+namespace bailiff {
+
+struct HttpRequest {
+  std::string method = "POST";
+  std::string url;
+  /// Each as "Name: value".
+  std::vector<std::string> headers;
+  std::string body;
+  Millis timeout{};
+  /// More than this ends the call.
+  std::size_t max_reply_bytes = 0;
+  /// Use a new connection. On an old one that proves dead, the request would be sent again unasked.
+  bool send_once = false;
+  /// Trust the certificates in this file, and not the system's.
+  std::string ca_file;
+};
+
+/// `unreachable` and `untrusted` prove that nothing of the request was sent.
+enum class HttpEnd { answered, unreachable, untrusted, broken };
+
+struct HttpResult {
+  HttpEnd end = HttpEnd::answered;
+  int status = 0;
+  std::string body;
+  /// Why there is no answer. It does not hold the URL, which may hold a secret.
+  std::string error;
+};
+
+/// Outgoing HTTP. It verifies TLS, honours the proxy variables except on loopback, and follows no redirect.
+class Http {
+ public:
+  using Done = std::function<void(HttpResult)>;
+
+  virtual ~Http() = default;
+
+  /// Never blocks. `done` is called once, from any thread, and soon after a `stop`.
+  virtual void send(HttpRequest request, std::stop_token stop, Done done) = 0;
+};
+
+/// All calls share one thread, which starts with the first.
+class SystemHttp final : public Http {
+ public:
+  SystemHttp();
+  ~SystemHttp() override;
+
+  void send(HttpRequest request, std::stop_token stop, Done done) override;
+
+  /// Breaks off the calls that are left, and returns once each `done` has been called and destroyed.
+  void finish();
+
+ private:
+  class Engine;
+  std::unique_ptr<Engine> engine_;
+};
+
+/// The host of an http or https URL, without brackets; nothing for any other text.
+[[nodiscard]] std::optional<std::string> host_of_url(const std::string& url);
+
+/// Whether a host name or an address means this machine.
+[[nodiscard]] bool is_loopback(const std::string& host);
+
+}  // namespace bailiff

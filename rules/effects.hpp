@@ -1,0 +1,25 @@
+#pragma once
+
+#include "rules/consumption.hpp"
+
+// What becomes of an effect outside the store, once it has a receipt.
+namespace bailiff::rules {
+
+/// The caller that held this receipt has carried its effect out.
+[[nodiscard]] Expected<Decision> acknowledge(const Found& found, const std::string& receipt_id,
+                                             const Caller& caller, WallTime now);
+
+/// A person says whether an effect in doubt took place. If it did not, its consumer is called again.
+[[nodiscard]] Expected<Decision> settle(const Found& found, const std::string& receipt_id, bool applied,
+                                        const Caller& caller, WallTime now);
+
+/// What must be committed before a configured consumer is called. The reply is what to send it, and is empty
+/// if it must not be called: a call that may not be repeated, and that a crash cut short, is now in doubt.
+[[nodiscard]] Expected<Decision> begin_delivery(const Found& found, const Consumer& consumer,
+                                                const StoreIdentity& store, WallTime now);
+
+/// Records how that call ended. The reply's `effect` is `pending` if it should be made again.
+[[nodiscard]] Decision end_delivery(const Found& found, const Consumer& consumer,
+                                    const DeliveryOutcome& outcome, WallTime now);
+
+}  // namespace bailiff::rules

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "runtime/holder.hpp"
+
+namespace bailiff {
+
+/// Carries a client's calls to the operations, and their answers back. For one thread.
+class Link {
+ public:
+  struct Arrival {
+    std::int64_t id = 0;
+    /// None if the call was lost with its connection, and should simply be sent again.
+    std::optional<api::Response> response;
+  };
+
+  virtual ~Link() = default;
+
+  /// Whether it can take another call now.
+  [[nodiscard]] virtual bool has_room() const = 0;
+  /// `others_wait` says that more calls are in line, so this one should not hold its place for long.
+  virtual void send(std::int64_t id, const api::Operation& operation, const json::Value& body,
+                    bool others_wait) = 0;
+  /// Waits a tenth of a second at most.
+  virtual std::vector<Arrival> receive() = 0;
+
+  /// See Holder. It means nothing to a link that holds no folder.
+  virtual void linger_on_leaving(Millis /*patience*/) {}
+};
+
+/// Who a command on the data folder is.
+struct LocalIdentity {
+  std::vector<std::string> grants;
+  /// If set, it is a worker of this name, and nothing more.
+  std::optional<std::string> worker;
+};
+
+/// Talks to the process that holds the data folder, and becomes that process if there is none or if it
+/// leaves. `notice` is told what a person would want to know. It throws StoreError if the store cannot be
+/// opened, and std::system_error if the folder cannot.
+[[nodiscard]] std::unique_ptr<Link> link_to_folder(Tenancy tenancy, const LocalIdentity& identity,
+                                                   std::function<void(const std::string&)> notice);
+
+struct ServerAddress {
+  std::string url;
+  std::string token;
+  std::string ca_file;
+};
+
+/// Talks to `bailiff serve`. While that cannot be reached, calls are answered with `store_unavailable`.
+[[nodiscard]] std::unique_ptr<Link> link_to_server(ServerAddress address);
+
+}  // namespace bailiff

@@ -1,0 +1,102 @@
+#include <fmt/core.h>
+
+#include "api/http_request.hpp"
+#include "json/parse.hpp"
+#include "json/write.hpp"
+#include "platform/http.hpp"
+#include "runtime/link.hpp"
+
+namespace bailiff {
+namespace {
+
+/// Each call in flight takes a connection.
+constexpr std::size_t window = 32;
+constexpr std::int64_t shared_wait_ms = 1000;
+constexpr Millis longest_wait = 100ms;
+/// An audit of a large store is one call.
+constexpr Millis time_for_audit = 24h;
+constexpr Millis time_for_call = 60s;
+constexpr std::size_t max_reply_bytes = std::size_t{1} << 30;
+
+class ServerLink final : public Link {
+ public:
+  explicit ServerLink(ServerAddress address) : address_(std::move(address)) {
+    while (address_.url.ends_with('/')) address_.url.pop_back();
+  }
+
+  [[nodiscard]] bool has_room() const override { return in_flight_ < window; }
+
+  void send(std::int64_t id, const api::Operation& operation, const json::Value& body,
+            bool others_wait) override {
+    json::Object input = body.as_object();
+    const std::int64_t wait_ms = json::integer_at(body, "wait_ms");
+    if (others_wait && wait_ms > shared_wait_ms) input["wait_ms"] = shared_wait_ms;
+    if (operation.takes_query()) input.erase("request_key");
+    HttpRequest request{
+        .method = std::string(operation.method),
+        .url = address_.url + api::target_for(operation, input),
+        .headers = {"Authorization: Bearer " + address_.token, "Content-Type: application/json"},
+        .timeout = operation.name == "check" ? time_for_audit : time_for_call + Millis(wait_ms),
+        .max_reply_bytes = max_reply_bytes,
+        .ca_file = address_.ca_file};
+    if (!operation.takes_query()) request.body = json::write(input);
+    ++in_flight_;
+    http_.send(std::move(request), {}, [this, id](HttpResult result) {
+      const std::lock_guard lock(mutex_);
+      results_.emplace_back(id, std::move(result));
+      arrived_.notify_one();
+    });
+  }
+
+  std::vector<Arrival> receive() override {
+    std::unique_lock lock(mutex_);
+    arrived_.wait_for(lock, longest_wait, [this] { return !results_.empty(); });
+    const auto results = std::exchange(results_, {});
+    lock.unlock();
+    in_flight_ -= results.size();
+    std::vector<Arrival> arrivals;
+    arrivals.reserve(results.size());
+    for (const auto& [id, result] : results) arrivals.push_back({id, response_in(result)});
+    return arrivals;
+  }
+
+ private:
+  [[nodiscard]] api::Response response_in(const HttpResult& result) const {
+    if (result.end == HttpEnd::untrusted) {
+      return api::refusal({Code::forbidden, fmt::format("The certificate of {} is not trusted: {}. If it is "
+                                                        "your own, name it or its issuer with --ca-file.",
+                                                        address_.url, result.error)});
+    }
+    auto body = json::parse(result.body, json::max_wrapped_depth);
+    if (result.end == HttpEnd::answered && body && body->is_object() &&
+        (result.status < 300 || json::find(*body, "code") != nullptr))
+      return {result.status, std::move(*body)};
+    if (result.end == HttpEnd::answered && result.status < 500) {
+      return api::refusal({Code::not_found,
+                           fmt::format("{} answered with status {}, and not as bailiff does. Check --server.",
+                                       address_.url, result.status)});
+    }
+    const std::string why = result.error.empty() ? fmt::format("status {}", result.status) : result.error;
+    return api::refusal(
+        {Code::store_unavailable,
+         fmt::format(
+             "The server at {} cannot be reached: {}. Check --server, and that `bailiff serve` is running.",
+             address_.url, why)});
+  }
+
+  ServerAddress address_;
+  std::size_t in_flight_ = 0;
+  std::mutex mutex_;
+  std::condition_variable arrived_;
+  std::vector<std::pair<std::int64_t, HttpResult>> results_;
+  /// Last, because its thread uses the rest until it is destroyed.
+  SystemHttp http_;
+};
+
+}  // namespace
+
+std::unique_ptr<Link> link_to_server(ServerAddress address) {
+  return std::make_unique<ServerLink>(std::move(address));
+}
+
+}  // namespace bailiff
