@@ -1,8 +1,9 @@
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "server", "consumer")
 
 from harness import BAILIFF, Project  # noqa: E402
+from server import Server  # noqa: E402
 
 
 def pytest_sessionstart():
@@ -18,3 +19,18 @@ def project(tmp_path):
     project.write_gate()
     yield project
     project.close()
+
+
+@pytest.fixture
+def server(project):
+    """A server that is yet to be started. It has no routes, so work waits for outside workers."""
+    project.configure()
+    server = Server(project)
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def api(server):
+    """The admin's client of a running server."""
+    return server.start()

@@ -38,9 +38,9 @@ def outside_data(name):
     return path
 
 
-def wait_until(condition, what):
+def wait_until(condition, what, deadline_s=DEADLINE_S):
     """Returns the first true value of `condition()`."""
-    deadline = time.monotonic() + DEADLINE_S
+    deadline = time.monotonic() + deadline_s
     while not (value := condition()):
         if time.monotonic() > deadline:
             pytest.fail(f"gave up waiting for {what}")

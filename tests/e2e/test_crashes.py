@@ -96,7 +96,7 @@ def test_answers_in_hand_outlast_a_full_disk_and_work_resumes_by_itself(project)
 
     resource.prlimit(run.process.pid, resource.RLIMIT_FSIZE, (0, roomy[1]))
     project.let_answer()
-    run.await_message("commit failed")
+    run.await_message("the store cannot be written")
     assert [(view["state"], view["result"]) for view in project.listed()] == [
         ("leased", None),
         ("leased", None),

@@ -20,8 +20,8 @@ EDITS_TO_THE_RECORD = {
     "missing journal entry": "DELETE FROM journal WHERE sequence = 3",
     "missing last journal entry": "DELETE FROM journal "
     "WHERE sequence = (SELECT max(sequence) FROM journal)",
-    "receipt's consumer": "UPDATE receipts SET consumer = 'someone' WHERE handoff = 1",
-    "missing receipt": "DELETE FROM receipts WHERE handoff = 1",
+    "receipt's consumer": "UPDATE receipts SET consumer = 'someone' WHERE source = 1",
+    "missing receipt": "DELETE FROM receipts WHERE source = 1",
     "missing result": "DELETE FROM results WHERE handoff = 1",
     "missing handoff": "DELETE FROM handoffs WHERE key = 1",
     "attempt": "UPDATE attempts SET provenance = replace(provenance, 'judge', 'other') "
@@ -67,7 +67,7 @@ def test_a_forged_pass_is_not_reported_as_a_pass(project, rejected):
 def test_a_receipt_for_another_hash_is_a_hard_stop(project, rejected):
     project.sql(
         "UPDATE receipts SET result_hash = (SELECT hash FROM results WHERE handoff = 2) "
-        "WHERE handoff = 1"
+        "WHERE source = 1"
     )
 
     assert [view["consume"] for view in project.gate(status=3)] == [None, "already_consumed"]

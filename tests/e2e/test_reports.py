@@ -141,14 +141,16 @@ def test_show_tells_the_question_each_attempt_the_verdict_and_the_receipt(projec
     )
 
 
-def test_show_takes_a_resource_for_its_latest_handoff(project):
-    project.ask(text="First draft.")
-    latest = project.ask(text="Second draft.")
+def test_a_resource_names_a_handoff_only_while_it_has_just_one(project):
+    first = project.ask(text="First draft.")["handoff_id"]
+    assert project.show("letter")["handoff_id"] == first
+    second = project.ask(text="Second draft.")["handoff_id"]
 
-    done = project.bailiff("show", "letter", "--json")
-
-    assert done.value["handoff_id"] == latest["handoff_id"]
-    assert "latest of 2" in done.stderr
+    for command in ("show", "cancel", "retry", "consume"):
+        done = project.bailiff(command, "letter", "--json", status=2)
+        assert done.stdout == ""
+        assert first in done.stderr
+        assert second in done.stderr
 
 
 def test_an_excerpt_is_cut_between_characters(project):
