@@ -8,6 +8,8 @@ build_packages=(
   libboost1.81-dev libboost-json1.81-dev libcaf-dev libcli11-dev libcurl4-openssl-dev
   libfmt-dev libre2-dev libspdlog-dev libsqlite3-dev libssl-dev libutfcpp-dev libyaml-dev
 )
+# shellcheck disable=SC2034 # Those who source this file use it.
+test_packages=("${build_packages[@]}" catch2 curl librapidcheck-dev openssl python3-jsonschema python3-pytest)
 
 # install_missing PACKAGE...: installs those that are not there, as root or through sudo.
 install_missing() {
@@ -35,14 +37,7 @@ configure() {
   cmake --preset release -DBAILIFF_TESTS="$1" --log-level=WARNING >/dev/null
 }
 
+# build TARGET
 build() {
-  cmake --build --preset release --parallel "$(nproc)" "$@"
-}
-
-install_build_packages() {
-  install_missing "${build_packages[@]}" "$@"
-}
-
-install_test_packages() {
-  install_build_packages catch2 curl librapidcheck-dev openssl python3-jsonschema python3-pytest "$@"
+  cmake --build --preset release --parallel "$(nproc)" --target "$1"
 }
