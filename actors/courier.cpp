@@ -121,10 +121,8 @@ class CourierActor final : public Actor<CourierHandle> {
                      return defer(ended.delivery, ended.outcome.detail);
                    if (ended.outcome.end == DeliveryEnd::succeeded) {
                      backoff_ = first_backoff;
-                     retry_at_ =
-                         std::min(retry_at_,
-                                  now().steady +
-                                      (was_retried_.erase(ended.delivery.number) > 0 ? 0ms : first_backoff));
+                     const bool is_back = was_retried_.erase(ended.delivery.number) > 0;
+                     retry_at_ = std::min(retry_at_, now().steady + (is_back ? 0ms : first_backoff));
                    } else {
                      log::write(log::Level::error,
                                 "an effect is in doubt; `bailiff settle` decides it. " + ended.outcome.detail,

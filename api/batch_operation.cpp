@@ -26,10 +26,11 @@ class Batch : public std::enable_shared_from_this<Batch> {
     const std::size_t first = next_;
     const std::string name = json::string_at(calls_[first], "op");
     const std::size_t most = has_large_reply(name) ? max_large_at_once : calls_.size();
-    for (++next_; next_ < calls_.size() && next_ - first < most &&
-                  json::string_at(calls_[next_], "op") == name && !moves_session(next_);
-         ++next_) {
-    }
+    const auto joins = [&](std::size_t index) {
+      return index - first < most && json::string_at(calls_[index], "op") == name && !moves_session(index);
+    };
+    ++next_;
+    while (next_ < calls_.size() && joins(next_)) ++next_;
     unanswered_ = next_ - first;
     for (std::size_t i = first; i < next_; ++i) run(i, name);
   }

@@ -8,6 +8,7 @@
 #include "json/write.hpp"
 #include "messages/codecs.hpp"
 #include "rules/contract.hpp"
+#include "rules/roster.hpp"
 #include "rules/unwrap.hpp"
 
 namespace bailiff::rules {
@@ -44,11 +45,9 @@ void check_worker(Assessment& assessment, const Handoff& handoff, const Attempt&
   if (provenance.worker_session_id.empty() || provenance.transport.empty()) {
     fault(assessment, "no_provenance", "it does not say which session gave it, or how it came");
   }
-  const auto is_author = [&](const Asker& asker) {
-    return asker.session_id == provenance.worker_session_id || asker.caller == attempt.owner;
-  };
+  const Worker worker{.caller = {.name = attempt.owner}, .session_id = provenance.worker_session_id};
   if (handoff.independent && provenance.attested_by != Attestation::runtime &&
-      std::ranges::any_of(handoff.askers, is_author)) {
+      is_among(worker, handoff.askers)) {
     fault(assessment, "not_independent", "the gate is independent, and this worker is one of its askers");
   }
 }
