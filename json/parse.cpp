@@ -15,6 +15,10 @@ namespace {
 using boost::json::error_code;
 using Piece = boost::json::string_view;
 
+/// Fields with longer pointers get no line of their own, or many items under one long key would take time and
+/// memory by their product. The line of a field around them serves.
+constexpr std::size_t longest_noted_pointer = 256;
+
 /// Builds the value for Boost's tokeniser. Boost's own builder misrounds numbers and lets the last of two
 /// equal keys win.
 class Builder {
@@ -29,14 +33,16 @@ class Builder {
   std::size_t line = 0;
   std::string_view refusal;
 
-  [[nodiscard]] std::string pointer() const {
+  /// The field being read. A pointer of more than `enough` bytes may be cut short, but not to fewer.
+  [[nodiscard]] std::string pointer(std::size_t enough = std::string::npos) const {
     std::string path;
     for (const Value* container : open_) {
+      if (path.size() > enough) break;
       const bool innermost = container == open_.back();
       if (const Array* array = container->if_array()) {
         path = pointer_to(path, array->size() - (innermost ? 0 : 1));
       } else if (!innermost || slot_ != nullptr) {
-        path = pointer_to(path, (container->get_object().end() - 1)->key());
+        path = pointer_to(path, (container->get_object().end() - 1)->key().substr(0, enough));
       }
     }
     return path;
@@ -82,7 +88,7 @@ class Builder {
   std::string_view token(Piece last) { return parts_.empty() ? std::string_view(last) : parts_.append(last); }
 
   void note_line() {
-    if (line != 0) document.note_line(pointer(), line);
+    if (line != 0) document.note_line(pointer(longest_noted_pointer), line);
   }
 
   Value& place(Value value) {
@@ -221,10 +227,7 @@ Documents parse_documents(std::string_view text) {
 }
 
 void Document::note_line(const std::string& pointer, std::size_t line) {
-  // Or many items under one long key would take memory by their product. The line of a field around it
-  // serves.
-  constexpr std::size_t longest_pointer = 256;
-  if (pointer.size() <= longest_pointer) line_by_pointer.emplace(pointer, line);
+  if (pointer.size() <= longest_noted_pointer) line_by_pointer.emplace(pointer, line);
 }
 
 std::size_t Document::line_of(std::string pointer) const {

@@ -1,6 +1,7 @@
 #include "json/yaml.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 
 #include <fmt/core.h>
@@ -9,6 +10,7 @@
 
 #include "json/number.hpp"
 #include "json/write.hpp"
+#include "platform/text.hpp"
 
 namespace bailiff::json {
 namespace {
@@ -16,6 +18,15 @@ namespace {
 /// A few lines of aliases can otherwise expand to gigabytes.
 constexpr std::size_t max_aliased_bytes = std::size_t{16} << 20;
 constexpr std::string_view standard_tag = "tag:yaml.org,2002:";
+
+/// libyaml follows YAML 1.1, which breaks lines at these three characters. In 1.2 and in JSON they are text,
+/// so noncharacters stand in for them while it reads.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 3> stand_ins{
+    {{"\u0085", "\uFDD0"}, {"\u2028", "\uFDD1"}, {"\u2029", "\uFDD2"}}};
+
+std::size_t line_at(std::string_view text, std::size_t offset) {
+  return 1 + std::ranges::count(text.substr(0, offset), '\n');
+}
 
 std::string_view view(const yaml_char_t* text) {
   return text == nullptr ? "" : reinterpret_cast<const char*>(text);
@@ -55,9 +66,10 @@ class Reader {
   };
 
   explicit Reader(std::string_view text) : text_(text) {
+    place_stand_ins();
     yaml_parser_initialize(&parser_);
-    yaml_parser_set_input_string(
-        &parser_, reinterpret_cast<const unsigned char*>(text.empty() ? "" : text.data()), text.size());
+    yaml_parser_set_input_string(&parser_, reinterpret_cast<const unsigned char*>(text_.data()),
+                                 text_.size());
   }
   Reader(const Reader&) = delete;
   Reader& operator=(const Reader&) = delete;
@@ -68,39 +80,52 @@ class Reader {
 
   std::vector<Document> documents() {
     std::vector<Document> all;
-    while (advance("") != YAML_STREAM_END_EVENT) {
+    while (advance() != YAML_STREAM_END_EVENT) {
       if (event_.type != YAML_DOCUMENT_START_EVENT) continue;
-      advance("");
+      advance();
       document_ = {};
-      document_.value = node("", 0);
+      document_.value = node(0);
       if (!document_.value.is_null()) all.push_back(std::move(document_));
     }
     return all;
   }
 
  private:
-  [[nodiscard]] std::size_t line() const { return event_.start_mark.line + 1; }
-
-  [[noreturn]] void refuse(std::string_view reason, const std::string& pointer) const {
-    throw Refusal({std::string(reason), pointer, line()});
+  void place_stand_ins() {
+    static const RE2 taken(R"([\x{FDD0}-\x{FDD2}]|\\(?:u|U0000)(?i:FDD)[0-2])");
+    for (const auto& stand_in : stand_ins) {
+      const auto at = text_.find(stand_in.first);
+      if (at == std::string::npos) continue;
+      if (!has_stand_ins_ && RE2::PartialMatch(text_, taken)) {
+        throw Refusal({"this line separator cannot be kept; write it as an escape in double quotes", "",
+                       line_at(text_, at)});
+      }
+      has_stand_ins_ = true;
+      text_ = text::replaced(text_, stand_in.first, stand_in.second);
+    }
   }
 
-  yaml_event_type_t advance(const std::string& pointer) {
+  [[nodiscard]] std::size_t line() const { return event_.start_mark.line + 1; }
+
+  [[noreturn]] void refuse(std::string_view reason) const {
+    throw Refusal({std::string(reason), pointer_, line()});
+  }
+
+  yaml_event_type_t advance() {
     yaml_event_delete(&event_);
-    if (yaml_parser_parse(&parser_, &event_) == 0) throw Refusal(syntax_error(pointer));
+    if (yaml_parser_parse(&parser_, &event_) == 0) throw Refusal(syntax_error());
     return event_.type;
   }
 
-  [[nodiscard]] ParseError syntax_error(const std::string& pointer) const {
-    const std::size_t at = parser_.error == YAML_READER_ERROR
-                               ? std::ranges::count(text_.substr(0, parser_.problem_offset), '\n')
-                               : parser_.problem_mark.line;
+  [[nodiscard]] ParseError syntax_error() const {
+    const std::size_t at = parser_.error == YAML_READER_ERROR ? line_at(text_, parser_.problem_offset) - 1
+                                                              : parser_.problem_mark.line;
     std::string reason = fmt::format("this is not valid YAML: {}",
                                      parser_.problem != nullptr ? parser_.problem : "out of memory");
     if (parser_.context != nullptr && parser_.context_mark.line != at) {
       reason += fmt::format(" {} that starts on line {}", parser_.context, parser_.context_mark.line + 1);
     }
-    return {reason + "; " + std::string(likely_remedy()), pointer, at + 1};
+    return {reason + "; " + std::string(likely_remedy()), pointer_, at + 1};
   }
 
   // Text pasted from a chat or a web page brings these two along.
@@ -112,99 +137,105 @@ class Reader {
     return "indent with spaces, and put text that holds ': ' or ' #' in quotes";
   }
 
-  Value node(const std::string& pointer, std::size_t nesting) {
-    document_.note_line(pointer, line());
+  Value node(std::size_t nesting) {
+    document_.note_line(pointer_, line());
     switch (event_.type) {
-      case YAML_ALIAS_EVENT: return alias(pointer, nesting);
-      case YAML_SCALAR_EVENT: return anchored(std::string(view(event_.data.scalar.anchor)), scalar(pointer));
+      case YAML_ALIAS_EVENT: return alias(nesting);
+      case YAML_SCALAR_EVENT: return anchored(std::string(view(event_.data.scalar.anchor)), scalar());
       case YAML_SEQUENCE_START_EVENT: {
         const std::string anchor(view(event_.data.sequence_start.anchor));
-        check_collection(view(event_.data.sequence_start.tag), "seq", pointer, nesting);
-        return anchored(anchor, sequence(pointer, nesting + 1));
+        check_collection(view(event_.data.sequence_start.tag), "seq", nesting);
+        return anchored(anchor, sequence(nesting + 1));
       }
       default: {
         const std::string anchor(view(event_.data.mapping_start.anchor));
-        check_collection(view(event_.data.mapping_start.tag), "map", pointer, nesting);
-        return anchored(anchor, mapping(pointer, nesting + 1));
+        check_collection(view(event_.data.mapping_start.tag), "map", nesting);
+        return anchored(anchor, mapping(nesting + 1));
       }
     }
   }
 
-  void check_collection(std::string_view tag, std::string_view kind, const std::string& pointer,
-                        std::size_t nesting) const {
-    if (!tag.empty() && tag != std::string(standard_tag).append(kind)) refuse_tag(pointer);
-    check_depth(nesting + 1, pointer);
+  void check_collection(std::string_view tag, std::string_view kind, std::size_t nesting) const {
+    if (!tag.empty() && tag != std::string(standard_tag).append(kind)) refuse_tag();
+    check_depth(nesting + 1);
   }
 
-  void check_depth(std::size_t nesting, const std::string& pointer) const {
-    if (nesting > max_depth)
-      refuse(fmt::format("this is nested more than {} deep; flatten it", max_depth), pointer);
+  void check_depth(std::size_t nesting) const {
+    if (nesting > max_depth) refuse(fmt::format("this is nested more than {} deep; flatten it", max_depth));
   }
 
-  [[noreturn]] void refuse_tag(const std::string& pointer) const {
-    refuse("this YAML tag has no meaning in JSON; remove it, or put text that starts with '!' in quotes",
-           pointer);
+  [[noreturn]] void refuse_tag() const {
+    refuse("this YAML tag has no meaning in JSON; remove it, or put text that starts with '!' in quotes");
   }
 
   Value anchored(const std::string& anchor, Value value) {
     if (!anchor.empty()) {
-      count_copy(value, "");
+      count_copy(value);
       anchors_.insert_or_assign(anchor, value);
     }
     return value;
   }
 
-  void count_copy(const Value& value, const std::string& pointer) {
+  void count_copy(const Value& value) {
     aliased_bytes_ += write(value).size();
-    if (aliased_bytes_ > max_aliased_bytes) refuse("aliases expand to more than 16 MiB; use fewer", pointer);
+    if (aliased_bytes_ > max_aliased_bytes) refuse("aliases expand to more than 16 MiB; use fewer");
   }
 
-  Value alias(const std::string& pointer, std::size_t nesting) {
+  Value alias(std::size_t nesting) {
     const auto found = anchors_.find(std::string(view(event_.data.alias.anchor)));
     if (found == anchors_.end()) {
-      refuse("this alias has no anchor before it; put text that starts with '*' in quotes", pointer);
+      refuse("this alias has no anchor before it; put text that starts with '*' in quotes");
     }
-    count_copy(found->second, pointer);
-    check_depth(nesting + depth(found->second), pointer);
+    count_copy(found->second);
+    check_depth(nesting + depth(found->second));
     return found->second;
   }
 
-  [[nodiscard]] std::string_view scalar_text() const {
-    return {reinterpret_cast<const char*>(event_.data.scalar.value), event_.data.scalar.length};
+  [[nodiscard]] std::string scalar_text() const {
+    std::string content(reinterpret_cast<const char*>(event_.data.scalar.value), event_.data.scalar.length);
+    if (!has_stand_ins_) return content;
+    for (const auto& [original, stand_in] : stand_ins) content = text::replaced(content, stand_in, original);
+    return content;
   }
 
   [[nodiscard]] bool is_plain() const { return event_.data.scalar.style == YAML_PLAIN_SCALAR_STYLE; }
 
-  [[nodiscard]] Value scalar(const std::string& pointer) const {
+  [[nodiscard]] Value scalar() const {
     const std::string_view tag = view(event_.data.scalar.tag);
     const std::string_view kind = tag.starts_with(standard_tag) ? tag.substr(standard_tag.size()) : "";
     if (tag == "!" || kind == "str" || (tag.empty() && !is_plain())) return Value(scalar_text());
-    if (!tag.empty() && !is_one_of(kind, {"null", "bool", "int", "float"})) refuse_tag(pointer);
+    if (!tag.empty() && !is_one_of(kind, {"null", "bool", "int", "float"})) refuse_tag();
     auto value = read_plain(scalar_text());
-    if (!value) refuse(value.error().reason, pointer);
+    if (!value) refuse(value.error().reason);
     return std::move(*value);
   }
 
-  Value sequence(const std::string& pointer, std::size_t nesting) {
+  Value sequence(std::size_t nesting) {
     Array array;
-    while (advance(pointer) != YAML_SEQUENCE_END_EVENT)
-      array.push_back(node(pointer_to(pointer, array.size()), nesting));
+    const std::size_t own = pointer_.size();
+    for (; advance() != YAML_SEQUENCE_END_EVENT; pointer_.resize(own)) {
+      pointer_ += pointer_to("", array.size());
+      array.push_back(node(nesting));
+    }
     return array;
   }
 
-  Value mapping(const std::string& pointer, std::size_t nesting) {
+  Value mapping(std::size_t nesting) {
     Object object;
     Array merged;
-    while (advance(pointer) != YAML_MAPPING_END_EVENT) {
+    bool has_merge = false;
+    const std::size_t own = pointer_.size();
+    for (; advance() != YAML_MAPPING_END_EVENT; pointer_.resize(own)) {
       if (event_.type != YAML_SCALAR_EVENT)
-        refuse("a key must be text; put text that starts with '{' or '[' in quotes", pointer);
-      const std::string key(scalar_text());
-      const std::string child = pointer_to(pointer, key);
+        refuse("a key must be text; put text that starts with '{' or '[' in quotes");
+      const std::string key = scalar_text();
+      pointer_ += pointer_to("", key);
       const bool merges = key == "<<" && is_plain();
-      if (object.contains(key)) refuse("this key appears twice; keep one", child);
-      document_.note_line(child, line());
-      advance(child);
-      Value value = node(child, nesting);
+      if (merges ? std::exchange(has_merge, true) : object.contains(key))
+        refuse("this key appears twice; keep one");
+      document_.note_line(pointer_, line());
+      advance();
+      Value value = node(nesting);
       if (!merges) {
         object.emplace(key, std::move(value));
       } else if (value.is_array()) {
@@ -214,13 +245,19 @@ class Reader {
       }
     }
     for (const Value& source : merged) {
-      if (!source.is_object()) refuse("only mappings can be merged", pointer_to(pointer, "<<"));
+      if (!source.is_object()) {
+        pointer_ += "/<<";
+        refuse("only mappings can be merged");
+      }
       for (const auto& entry : source.get_object()) object.emplace(entry.key(), entry.value());
     }
     return object;
   }
 
-  std::string_view text_;
+  std::string text_;
+  bool has_stand_ins_ = false;
+  /// The field being read. It is changed in place, or each item would copy the long key that it stands under.
+  std::string pointer_;
   yaml_parser_t parser_{};
   yaml_event_t event_{};
   Document document_;
@@ -231,6 +268,9 @@ class Reader {
 }  // namespace
 
 Documents parse_yaml(std::string_view text) {
+  // libyaml would take a byte order mark of UTF-16 as leave to read that.
+  if (const auto at = text::first_invalid(text))
+    return ParseError{"these bytes are not UTF-8; save the text in that encoding", "", line_at(text, *at)};
   try {
     return Reader(text).documents();
   } catch (const Reader::Refusal& refusal) {

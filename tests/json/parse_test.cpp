@@ -168,4 +168,54 @@ TEST_CASE("YAML aliases cannot expand without bound") {
   CHECK(contains(json::parse_yaml(text).error().reason, "aliases expand"));
 }
 
+TEST_CASE("items under a long key take the line of the field around them, and errors name them in full") {
+  const auto read = GENERATE(&json::parse_documents, &json::parse_yaml);
+  const std::string key(1000, 'k');
+  const auto text = [&](std::string_view item) {
+    return fmt::format("{{\"a\":\n {{\n \"{}\": [1,\n {}]}},\n \"b\": [\n 3]}}", key, item);
+  };
+  const auto documents = read(text("2"));
+  REQUIRE(documents);
+  CHECK(at(documents->at(0).value, "/a/" + key) == "[1,2]");
+  CHECK(documents->at(0).line_of("/a/" + key + "/1") == 1);
+  CHECK(documents->at(0).line_of("/b/0") == 6);
+  CHECK(documents->at(0).line_by_pointer.size() == 4);
+
+  const auto refused = read(text("1e400"));
+  REQUIRE_FALSE(refused);
+  CHECK(refused.error().pointer == "/a/" + key + "/1");
+  CHECK(refused.error().line == 4);
+}
+
+TEST_CASE("Unicode's line separators are text in YAML, as they are in JSON") {
+  const std::string separator = GENERATE("\u0085", "\u2028", "\u2029");
+  const std::string text = "a " + separator + " b";
+  const json::Value expected = json::Object{{text, text}};
+  for (const std::string quote : {"", "'", "\""})
+    CHECK(yaml(fmt::format("{0}{1}{0}: {0}{1}{0}", quote, text)) == json::write(expected));
+  CHECK(yaml("|-\n  " + text) == json::write(json::Value(text)));
+  CHECK(yaml("a: 1 # note" + separator + "b: 2") == R"({"a":1})");
+  CHECK(yaml("a: \"" + text + "\"\nb: .inf") == "refused on line 2");
+}
+
+TEST_CASE("a noncharacter in YAML is never taken for a line separator") {
+  const std::string noncharacter = GENERATE("\uFDD1", "\\uFDD1", "\\U0000fdd1");
+  CHECK(yaml("- \"" + noncharacter + "\"\n- \"\\u2028\"") == json::write(literal(R"(["\uFDD1", "\u2028"])")));
+  CHECK(yaml("- \"" + noncharacter + "\"\n- \"\u2028\"") == "refused on line 2");
+}
+
+TEST_CASE("YAML must be UTF-8") {
+  CHECK(yaml(std::string_view("\xFF\xFEx\0:\0 \0y\0", 10)) == "refused on line 1");
+  CHECK(yaml("a: 1\nb: \xE9") == "refused on line 2");
+  CHECK(yaml("\uFEFFa: 1") == R"({"a":1})");
+}
+
+TEST_CASE("a YAML mapping has one merge key, and a quoted one is an ordinary key") {
+  CHECK(yaml("<<: {a: 1}\n<<: {a: 2}") == "refused on line 2");
+  CHECK(yaml("<<: [{a: 1}, {a: 2, b: 2}]") == R"({"a":1,"b":2})");
+  CHECK(yaml("'<<': 1\n<<: {a: 2}") == R"({"<<":1,"a":2})");
+  CHECK(yaml("<<: {a: 2}\n'<<': 1") == R"({"<<":1,"a":2})");
+  CHECK(json::parse_yaml("a: {<<: 1, b: 2}").error().pointer == "/a/<<");
+}
+
 }  // namespace bailiff::test
