@@ -79,6 +79,39 @@ std::optional<json::Value> whole_value(std::string_view text, const VerdictRule&
   return bare_value(text, rule);
 }
 
+/// As `whole_value`, for a string, list or object in well-formed JSON only.
+std::optional<json::Value> json_value(std::string_view text, const VerdictRule& /*rule*/) {
+  if (!text.starts_with('"')) return std::nullopt;
+  text = skipping(text.substr(1), " \t\r\n");
+  if (!text.starts_with(':')) return std::nullopt;
+  text = skipping(text.substr(1), " \t\r\n").substr(0, max_value_bytes);
+  if (!text.starts_with('"') && !text.starts_with('{') && !text.starts_with('[')) return std::nullopt;
+  auto value = json::parse_prefix(text);
+  return value ? std::optional(std::move(value->value)) : std::nullopt;
+}
+
+/// `rule`, with its positive values also as `plainly_spelt` leaves them.
+VerdictRule with_plain_spellings(const VerdictRule& rule) {
+  VerdictRule plain = rule;
+  for (const json::Value& positive : rule.positive) {
+    if (positive.is_string())
+      plain.positive.emplace_back(plainly_spelt(std::string(json::string_of(positive))));
+  }
+  return plain;
+}
+
+/// Whether `value_after_key` finds a negative value after any mention of `key`, which is in lower case.
+bool shows_negative(std::string_view visible, std::string_view key, const VerdictRule& rule,
+                    const auto& value_after_key) {
+  const std::string lower = text::ascii_lower(visible);
+  for (auto at = lower.find(key); at != npos; at = lower.find(key, at + key.size())) {
+    if (at > 0 && is_word_byte(lower[at - 1])) continue;
+    const auto value = value_after_key(visible.substr(at + key.size()), rule);
+    if (value && !is_positive(*value, rule)) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 bool is_positive(const json::Value& verdict, const VerdictRule& rule) {
@@ -100,14 +133,10 @@ bool legibly_negative(std::string_view reply, const VerdictRule& rule) {
   const auto steps = json::pointer_steps(rule.pointer);
   if (rule.positive.empty() || !steps || steps->empty() || steps->back().empty()) return false;
   const std::string key = text::ascii_lower(steps->back());
-  const std::string visible = plainly_spelt(without_thinking(reply));
-  const std::string lower = text::ascii_lower(visible);
-  for (auto at = lower.find(key); at != npos; at = lower.find(key, at + key.size())) {
-    if (at > 0 && is_word_byte(lower[at - 1])) continue;
-    const auto value = whole_value(std::string_view(visible).substr(at + key.size()), rule);
-    if (value && !is_positive(*value, rule)) return true;
-  }
-  return false;
+  // Plain spelling mends broken JSON, but breaks a sound value that has an escape or a typographic quote.
+  const std::string visible = without_thinking(reply);
+  return shows_negative(visible, key, rule, json_value) ||
+         shows_negative(plainly_spelt(visible), key, with_plain_spellings(rule), whole_value);
 }
 
 }  // namespace bailiff::rules

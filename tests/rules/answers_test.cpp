@@ -73,6 +73,18 @@ TEST_CASE("a verdict's key is legible in JSON's escapes too") {
   CHECK(rules::legibly_negative(R"({"\u7ed3\u8bba": "reject", )", {.pointer = "/结论"}));
 }
 
+TEST_CASE("a verdict in sound JSON keeps its meaning, whatever escapes and typographic marks it has") {
+  for (const auto* reply : {R"({"verdict": ["“no”"],)", R"({"verdict": {"why": "a\nb"},)",
+                            R"({"verdict": "pass” or not",)", R"({"verdict": "pass\u0022",)"}) {
+    INFO(reply);
+    CHECK(rules::legibly_negative(reply, {}));
+  }
+  const VerdictRule rule{.positive = {"通过。", "it’s fine"}};
+  CHECK_FALSE(rules::legibly_negative(R"({"verdict": "通过。",)", rule));
+  CHECK_FALSE(rules::legibly_negative(R"({"verdict": "it’s fine",)", rule));
+  CHECK(rules::legibly_negative(R"({"verdict": "不通过。",)", rule));
+}
+
 TEST_CASE("polarity ignores letter case, and there is no default verdict") {
   CHECK(rules::verdict_of(literal(verdict("Approve")), {}).polarity == Polarity::positive);
   CHECK(rules::verdict_of(literal(verdict("ДА")), {.positive = json::Array(1, "да")}).polarity ==
