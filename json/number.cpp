@@ -1,5 +1,6 @@
 #include "json/number.hpp"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -101,7 +102,8 @@ bool is_multiple(const Value& number, const Value& divisor) {
   if (dividend.exponent < step.exponent) return false;
   const Wide modulus = std::stoull(step.digits);
   Wide remainder = std::stoull(dividend.digits) % modulus;
-  for (int zeros = dividend.exponent - step.exponent; zeros > 0; --zeros)
+  // A 64-bit modulus has fewer than 64 factors of two or five, so further zeros decide nothing.
+  for (int zeros = std::min(dividend.exponent - step.exponent, 64); zeros > 0; --zeros)
     remainder = remainder * 10 % modulus;
   return remainder == 0;
 }

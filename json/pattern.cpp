@@ -39,8 +39,11 @@ class Translator {
  public:
   explicit Translator(std::string_view source) : rest_(source) {}
 
-  std::string translate() && {
+  Fallible<std::string, PatternError> translate() && {
     while (!rest_.empty()) {
+      // To RE2 these quote what follows and match one byte, which no translation around them survives.
+      if (rest_.starts_with("\\Q") || rest_.starts_with("\\C"))
+        return PatternError{fmt::format("invalid escape sequence: {}", rest_.substr(0, 2))};
       if (rest_.starts_with('\\')) {
         escape();
       } else if (in_class_) {
@@ -136,9 +139,15 @@ class Translator {
 }  // namespace
 
 Fallible<Pattern, PatternError> Pattern::compile(std::string_view source) {
+  const auto translated = Translator(source).translate();
+  if (!translated) return translated.error();
   Pattern pattern;
   pattern.source_ = source;
-  pattern.compiled_ = std::make_shared<const RE2>(Translator(source).translate(), RE2::Quiet);
+  pattern.compiled_ = std::make_shared<const RE2>(*translated, RE2::Quiet);
+  // RE2 searches byte by byte, and would find \B inside a character. The pattern is first compiled alone,
+  // lest these brackets balance it.
+  if (pattern.compiled_->ok() && translated->find("\\B") != std::string::npos)
+    pattern.compiled_ = std::make_shared<const RE2>("^(?s:.)*?(?:" + *translated + ")", RE2::Quiet);
   if (!pattern.compiled_->ok())
     return PatternError{text::head(text::repaired(pattern.compiled_->error()), 100)};
   return pattern;

@@ -109,12 +109,13 @@ class Compiler {
 
   /// The longest run of schemas that apply to one value from here. An endless one would never finish.
   std::size_t measure_chain(const SchemaNode& node, std::size_t so_far) {
-    if (so_far > max_reference_chain) {
+    const auto known = chains_.find(&node);
+    if (so_far + (known != chains_.end() ? known->second : 0) > max_reference_chain) {
       throw Refusal(
           {node.pointer,
            "is in a loop of $ref (or a chain of over 100) that never moves into a member or an item"});
     }
-    if (const auto known = chains_.find(&node); known != chains_.end()) return known->second;
+    if (known != chains_.end()) return known->second;
     std::vector<Link> next{node.negated, node.condition, node.if_true, node.if_false};
     for (const auto* links : {&node.all_of, &node.any_of, &node.one_of})
       next.insert(next.end(), links->begin(), links->end());
@@ -180,7 +181,7 @@ void read_reference(const Keyword& k) {
       }
     }
   }
-  k.node.all_of.push_back(k.compiler.link(*target, std::string(string_of(k.value).substr(1))));
+  k.node.all_of.push_back(k.compiler.link(*target, *text::percent_decoded(string_of(k.value).substr(1))));
 }
 
 void read_types(const Keyword& k) {
@@ -189,6 +190,9 @@ void read_types(const Keyword& k) {
   k.expect(!k.node.types.empty() &&
                std::ranges::all_of(k.node.types, [](const auto& type) { return known.contains(type); }),
            "one or more of \"null\" (in quotes), boolean, object, array, number, integer and string");
+  // Each check goes through this list, so it must be short.
+  std::set<std::string> seen;
+  std::erase_if(k.node.types, [&](const std::string& type) { return !seen.insert(type).second; });
 }
 
 void read_items(const Keyword& k) {

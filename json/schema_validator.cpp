@@ -16,6 +16,7 @@ constexpr std::size_t max_violations = 10;
 constexpr std::size_t max_steps = 20'000'000;
 constexpr std::size_t max_recursion = 1000;
 constexpr std::size_t bytes_per_step = 16;
+constexpr std::size_t steps_per_division = 8;
 
 bool has_type(const Value& value, std::string_view type) {
   if (value.is_number()) return type == "number" || (type == "integer" && is_whole(value));
@@ -76,6 +77,25 @@ class Validator {
     return !exhausted_;
   }
 
+  /// `object.if_contains(name)`, paid for by the length of the name.
+  const Value* look_up(const Object& object, std::string_view name) {
+    return spend(name.size() / bytes_per_step) ? object.if_contains(name) : nullptr;
+  }
+
+  /// `a == b`, paid for by how much of them is compared.
+  bool equal(const Value& a, const Value& b) {
+    if (a.is_string() && a.get_string().size() == string_of(b).size())
+      return spend(a.get_string().size() / bytes_per_step) && a == b;
+    if (!a.is_structured() || a.kind() != b.kind()) return a == b;
+    const auto parts_equal = [&](const Value& x, const Value& y) { return spend(1) && equal(x, y); };
+    if (a.is_array()) return std::ranges::equal(a.get_array(), b.get_array(), parts_equal);
+    return a.get_object().size() == b.get_object().size() &&
+           std::ranges::all_of(a.get_object(), [&](const auto& entry) {
+             const Value* other = look_up(b.get_object(), entry.key());
+             return other != nullptr && parts_equal(entry.value(), *other);
+           });
+  }
+
   /// Whether `value` fits, with nothing reported if it does not.
   bool fits(const SchemaNode& node, const Value& value) {
     const std::size_t before = failures_;
@@ -102,17 +122,19 @@ class Validator {
     require(node.types.empty() ||
                 std::ranges::any_of(node.types, [&](const auto& type) { return has_type(value, type); }),
             place, "type", [&] { return "must be " + type_phrase(node.types); });
-    require(node.constant == nullptr || *node.constant == value, place, "const",
+    require(node.constant == nullptr || equal(*node.constant, value), place, "const",
             [&] { return "must be " + quoted(*node.constant); });
     if (node.choices == nullptr) return;
     const Array& choices = node.choices->get_array();
     spend(choices.size() / 4);
-    require(std::ranges::find(choices, value) != choices.end(), place, "enum", [&] {
-      const auto meant = quoting_ == Quoting::member_names
-                             ? text::likely_meant(string_of(value), strings_of(*node.choices))
-                             : std::nullopt;
-      return "must be one of " + quoted(*node.choices) + (meant ? "; did you mean " + *meant + "?" : "");
-    });
+    require(std::ranges::any_of(choices, [&](const Value& choice) { return equal(choice, value); }), place,
+            "enum", [&] {
+              const auto meant = quoting_ == Quoting::member_names
+                                     ? text::likely_meant(string_of(value), strings_of(*node.choices))
+                                     : std::nullopt;
+              return "must be one of " + quoted(*node.choices) +
+                     (meant ? "; did you mean " + *meant + "?" : "");
+            });
   }
 
   void check_number(const SchemaNode& node, const Value& value, const Place& place) {
@@ -125,6 +147,7 @@ class Validator {
     bound(node.maximum, "maximum", "at most", std::less_equal());
     bound(node.exclusive_minimum, "exclusiveMinimum", "above", std::greater());
     bound(node.exclusive_maximum, "exclusiveMaximum", "below", std::less());
+    if (node.multiple_of != nullptr) spend(steps_per_division);
     require(node.multiple_of == nullptr || is_multiple(value, *node.multiple_of), place, "multipleOf",
             [&] { return "must be a multiple of " + number_text(*node.multiple_of); });
   }
@@ -177,20 +200,21 @@ class Validator {
     // Members first: a misspelt name explains the missing one.
     for (const auto& entry : object) check_member(node, entry.key(), entry.value(), place);
     for (const auto& name : node.required) {
-      require(object.contains(name), {&place, name}, "required", [] { return "is required"; });
+      require(look_up(object, name) != nullptr, {&place, name}, "required", [] { return "is required"; });
     }
     check_count(node.member_count, object.size(), place, "Properties", "member");
     for (const auto& dependency : node.dependent_required) {
-      require(!object.contains(dependency.first) || object.contains(dependency.second),
+      require(look_up(object, dependency.first) == nullptr || look_up(object, dependency.second) != nullptr,
               {&place, dependency.second}, "dependentRequired",
               [&] { return "is required with " + dependency.first; });
     }
     for (const auto& [name, dependent] : node.dependent_schemas) {
-      if (object.contains(name)) check(*dependent, value, place);
+      if (look_up(object, name) != nullptr) check(*dependent, value, place);
     }
   }
 
   void check_member(const SchemaNode& node, std::string_view name, const Value& value, const Place& object) {
+    if (!spend(name.size() / bytes_per_step)) return;
     const auto declared = node.properties.find(name);
     bool covered = declared != node.properties.end();
     const Place place{&object, covered || quoting_ == Quoting::member_names ? name : "*"};

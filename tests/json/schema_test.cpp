@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "json/pattern.hpp"
+#include "platform/text.hpp"
 #include "tests/support/fixtures.hpp"
 
 namespace bailiff::test {
@@ -25,6 +26,15 @@ std::string refused_at(std::string_view schema) {
 
 bool matches(std::string_view pattern, std::string_view text) {
   return json::Pattern::compile(pattern)->found_in(text);
+}
+
+/// A schema that applies `leaf` to its value 2^`doublings` times.
+std::string doubled(std::string_view leaf, int doublings) {
+  std::string definitions = fmt::format(R"("d0": {})", leaf);
+  for (int i = 1; i <= doublings; ++i)
+    definitions += fmt::format(
+        R"(, "d{0}": {{"allOf": [{{"$ref": "#/$defs/d{1}"}}, {{"$ref": "#/$defs/d{1}"}}]}})", i, i - 1);
+  return fmt::format(R"({{"$ref": "#/$defs/d{}", "$defs": {{{}}}}})", doublings, definitions);
 }
 
 }  // namespace
@@ -123,6 +133,92 @@ TEST_CASE("patterns mean what they do in ECMAScript, and take linear time") {
   CHECK_FALSE(matches("^.$", "\r"));
   CHECK_FALSE(matches("^a$", "a\n"));
   CHECK_FALSE(matches("^(a+)+$", std::string(100000, 'a') + "!"));
+}
+
+TEST_CASE("a pattern is searched by characters, not bytes") {
+  CHECK_FALSE(matches(R"(\B)", "aéb"));
+  CHECK(matches(R"(\B)", "aéé"));
+  CHECK(matches(R"(x|\Bb$)", "é\nab"));
+  CHECK_FALSE(json::Pattern::compile(R"(\B)(a)"));
+}
+
+TEST_CASE("escapes that quote text or match a byte are refused") {
+  CHECK(refused_at(R"({"pattern": "\\Qa.b\\E"})") == "/pattern");
+  CHECK(refused_at(R"({"pattern": "^\\C\\C$"})") == "/pattern");
+  CHECK(matches(R"(^\\Q\\C$)", R"(\Q\C)"));
+}
+
+TEST_CASE("the limit on a chain of references is blind to the order of definitions") {
+  const bool reversed = GENERATE(false, true);
+  const auto chain = [&](int links) {
+    std::vector<std::string> definitions{R"("d0": true)"};
+    for (int i = 1; i <= links; ++i)
+      definitions.push_back(fmt::format(R"("d{}": {{"$ref": "#/$defs/d{}"}})", i, i - 1));
+    if (reversed) std::ranges::reverse(definitions);
+    return R"({"$defs": {)" + text::joined(definitions, ", ") + "}}";
+  };
+  CHECK(refused_at(chain(100)) == "accepted");
+  CHECK(refused_at(chain(101)) != "accepted");
+}
+
+TEST_CASE("a refusal behind a percent-encoded reference points into the schema") {
+  CHECK(refused_at(R"({"$ref": "#/$defs/a%20b", "$defs": {"a b": {"minimum": "1"}}})") ==
+        "/$defs/a b/minimum");
+}
+
+TEST_CASE("a repeated type counts once") {
+  CHECK(judged(R"({"type": ["string", "null", "string"]})", "1") == " must be a string or null (type)");
+}
+
+TEST_CASE("multiples are exact across the whole range of exponents") {
+  CHECK(judged(R"({"multipleOf": 9223372036854775808})", "1e63") == "valid");
+  CHECK(judged(R"({"multipleOf": 9223372036854775808})", "1e62") != "valid");
+  CHECK(judged(R"({"multipleOf": 9223372036854775808})", "1e308") == "valid");
+  CHECK(judged(R"({"multipleOf": 5e-324})", "1e308") == "valid");
+  CHECK(judged(R"({"multipleOf": 3e-300})", "1e308") != "valid");
+}
+
+TEST_CASE("constants are compared in depth, and blind to key order") {
+  const std::string schema = R"({"const": {"a": [1, ""], "b": null}})";
+  CHECK(judged(schema, R"({"b": null, "a": [1.0, ""]})") == "valid");
+  for (const auto* other : {R"({"a": [1, 0], "b": null})", R"({"a": [1], "b": null})", R"({"a": [1, ""]})",
+                            R"({"a": [1, ""], "c": null})", R"({"a": [1, ""], "b": null, "c": 1})", "[]"}) {
+    CHECK(contains(judged(schema, other), "(const)"));
+  }
+}
+
+TEST_CASE("long names and large constants count towards the cost of a check") {
+  // In each pair of a schema and a value that fits it, @ is a long string and % a long list.
+  const auto [leaf, value] = GENERATE(table<std::string, std::string>({
+      {R"({"const": %})", "%"},
+      {R"({"const": [@]})", "[@]"},
+      {R"({"enum": [{@: 1}]})", "{@: 1}"},
+      {R"({"not": {"required": [@]}})", "{}"},
+      {R"({"dependentRequired": {@: ["a"]}})", "{}"},
+      {R"({"dependentSchemas": {@: false}})", "{}"},
+      {R"({"properties": {@: true}})", "{@: 1}"},
+  }));
+  const auto expanded = [](const std::string& shape) {
+    const std::string list = "[" + json::write(json::Array(10'000, json::Value(0))) + "]";
+    return text::replaced(text::replaced(shape, "%", list), "@", '"' + std::string(160'000, 'a') + '"');
+  };
+  INFO(leaf);
+  CHECK(judged(doubled(expanded(leaf), 4), expanded(value)) == "valid");
+  CHECK(contains(judged(doubled(expanded(leaf), 12), expanded(value)), "too many steps"));
+}
+
+TEST_CASE("each long choice of an enum counts towards the cost of a check") {
+  const auto choice = [](int number) { return fmt::format(R"("{:a>16000}")", number); };
+  std::vector<std::string> choices(100);
+  for (int i = 0; i < 100; ++i) choices[i] = choice(i);
+  const std::string leaf = R"({"enum": [)" + text::joined(choices, ", ") + "]}";
+  CHECK(judged(doubled(leaf, 4), choice(99)) == "valid");
+  CHECK(contains(judged(doubled(leaf, 8), choice(99)), "too many steps"));
+}
+
+TEST_CASE("a division counts towards the cost of a check") {
+  CHECK(judged(doubled(R"({"minimum": 2})", 21), "4") == "valid");
+  CHECK(contains(judged(doubled(R"({"multipleOf": 2})", 21), "4"), "too many steps"));
 }
 
 }  // namespace bailiff::test
