@@ -19,3 +19,5 @@ set_source_files_properties(support/fixtures.cpp PROPERTIES
 
 include(Catch)
 catch_discover_tests(bailiff_tests PROPERTIES SKIP_REGULAR_EXPRESSION "reference data is absent")
+
+add_subdirectory(fuzz)
