@@ -82,7 +82,7 @@ Expected<Routed> route_request(std::string_view method, std::string_view target)
 }
 
 Expected<json::Value> input_of(const Routed& routed, std::string_view body) {
-  if (body.starts_with(text::byte_order_mark)) body.remove_prefix(text::byte_order_mark.size());
+  body = text::without_byte_order_mark(body);
   // A batch wraps each call's own input in three more levels.
   auto input = text::trimmed(body).empty()
                    ? json::Value(json::Object())

@@ -52,4 +52,7 @@ class Schema {
 /// The part of `root` that a `$ref` names, or null if it names anything else.
 [[nodiscard]] const Value* resolve_reference(const Value& root, std::string_view reference);
 
+/// Whether `value` is of the type that a schema names so.
+[[nodiscard]] bool has_type(const Value& value, std::string_view type);
+
 }  // namespace bailiff::json

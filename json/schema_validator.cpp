@@ -18,12 +18,6 @@ constexpr std::size_t max_recursion = 1000;
 constexpr std::size_t bytes_per_step = 16;
 constexpr std::size_t steps_per_division = 8;
 
-bool has_type(const Value& value, std::string_view type) {
-  if (value.is_number()) return type == "number" || (type == "integer" && is_whole(value));
-  if (value.is_bool()) return type == "boolean";
-  return type == std::string_view(boost::json::to_string(value.kind()));
-}
-
 std::string type_phrase(const std::vector<std::string>& types) {
   static const std::map<std::string_view, std::string_view> phrases{
       {"null", "null"},       {"boolean", "true or false"},  {"object", "an object"}, {"array", "a list"},
@@ -268,6 +262,12 @@ class Validator {
 
 std::vector<Violation> Schema::check(const Value& value, Quoting quoting) const {
   return Validator(quoting).run(graph_->nodes.front(), value);
+}
+
+bool has_type(const Value& value, std::string_view type) {
+  if (value.is_number()) return type == "number" || (type == "integer" && is_whole(value));
+  if (value.is_bool()) return type == "boolean";
+  return type == std::string_view(boost::json::to_string(value.kind()));
 }
 
 }  // namespace bailiff::json

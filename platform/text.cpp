@@ -135,6 +135,10 @@ bool has_control_character(std::string_view text) {
   return false;
 }
 
+std::string_view without_byte_order_mark(std::string_view bytes) {
+  return bytes.substr(bytes.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+}
+
 std::string_view trimmed(std::string_view bytes) {
   constexpr std::string_view space = " \t\r\n";
   const auto first = bytes.find_first_not_of(space);

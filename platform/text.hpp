@@ -39,6 +39,8 @@ inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 [[nodiscard]] bool has_control_character(std::string_view text);
 
+[[nodiscard]] std::string_view without_byte_order_mark(std::string_view bytes);
+
 /// Without ASCII white space at either end.
 [[nodiscard]] std::string_view trimmed(std::string_view bytes);
 

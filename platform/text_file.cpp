@@ -105,9 +105,7 @@ Text read_text_file(const std::filesystem::path& path, const std::string& encodi
   if (!bytes) return bytes;
   auto decoded = decode(path, std::move(*bytes), encoding);
   if (!decoded) return decoded;
-  std::string_view content = *decoded;
-  if (content.starts_with(text::byte_order_mark)) content.remove_prefix(text::byte_order_mark.size());
-  std::string result = text::replaced(content, "\r\n", "\n");
+  std::string result = text::replaced(text::without_byte_order_mark(*decoded), "\r\n", "\n");
   std::ranges::replace(result, '\r', '\n');
   return result;
 }

@@ -64,12 +64,9 @@ bool omits(const Schemas& schemas, std::string_view name) {
   return std::ranges::any_of(schemas, has_properties) && std::ranges::none_of(schemas, could_supply);
 }
 
-bool has_type(const json::Value& value, const json::Value& type) {
-  if (type.is_array())
-    return std::ranges::any_of(type.get_array(),
-                               [&](const json::Value& one) { return has_type(value, one); });
-  if (value.is_number()) return type == "number" || (type == "integer" && json::is_whole(value));
-  return json::string_of(type) == (value.is_bool() ? "boolean" : std::string_view(to_string(value.kind())));
+bool fits_type(const json::Value& value, const json::Value& type) {
+  const auto fits = [&](const json::Value& one) { return json::has_type(value, json::string_of(one)); };
+  return fits(type) || std::ranges::any_of(json::elements(type), fits);
 }
 
 bool allows_positive(const json::Value& schema, const VerdictRule& rule) {
@@ -80,7 +77,7 @@ bool allows_positive(const json::Value& schema, const VerdictRule& rule) {
   return (constant == nullptr || positive(*constant)) &&
          (choices == nullptr || std::ranges::any_of(json::elements(*choices), positive)) &&
          (type == nullptr || std::ranges::any_of(rule.positive, [&](const json::Value& value) {
-            return has_type(value, *type);
+            return fits_type(value, *type);
           }));
 }
 

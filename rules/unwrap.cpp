@@ -52,8 +52,7 @@ Fallible<json::Value, UnwrapError> only_object_in(std::string_view text) {
 }  // namespace
 
 Fallible<json::Value, UnwrapError> unwrap(std::string_view reply) {
-  if (reply.starts_with(text::byte_order_mark)) reply.remove_prefix(text::byte_order_mark.size());
-  reply = after_space(reply);
+  reply = after_space(text::without_byte_order_mark(reply));
   if (reply.starts_with(think_open)) {
     const auto close = reply.find(think_close);
     if (close == npos) return UnwrapError{"the reply ends inside its think block"};
@@ -65,7 +64,7 @@ Fallible<json::Value, UnwrapError> unwrap(std::string_view reply) {
 }
 
 std::string without_thinking(std::string_view text) {
-  if (text.starts_with(text::byte_order_mark)) text.remove_prefix(text::byte_order_mark.size());
+  text = text::without_byte_order_mark(text);
   std::string kept;
   for (auto open = text.find(think_open); open != npos; open = text.find(think_open)) {
     const std::string_view before = text.substr(0, open);
