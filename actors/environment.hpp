@@ -25,6 +25,16 @@ struct Environment {
   std::vector<Consumer> consumers;
   /// One for each consumer.
   std::vector<Outlet> outlets;
+
+  // These make the adapters and the outlets, which take what they name from `variables`.
+
+  void connect_routes(Processes& processes, Http& /*http*/, const Variables& variables) {
+    for (const Route& route : routes) adapters.push_back(make_adapter(route, processes, variables));
+  }
+
+  void connect_consumers(Processes& processes, Http& http, const Variables& variables) {
+    for (const Consumer& consumer : consumers) outlets.emplace_back(consumer, processes, http, variables);
+  }
 };
 
 }  // namespace bailiff

@@ -9,7 +9,7 @@ namespace bailiff::cli {
 
 enum class Exit {
   ok = 0,
-  /// `run`: a verdict is not a clean pass. `check`: the store is damaged.
+  /// `run`: a verdict is not a clean pass. `check`: the store is damaged. `sim`: a promise was broken.
   negative = 1,
   bad_input = 2,
   /// `run`: some handoff has no result. Any command: the store could not be used.
@@ -102,6 +102,22 @@ struct ServeOptions {
   std::vector<std::string> hosts;
   std::optional<std::int64_t> max_calls;
   std::int64_t client_timeout_ms = 10000;
+  std::vector<std::string> faults;
+};
+
+struct SimOptions {
+  /// A file, or the name of one that is built in.
+  std::string scenario;
+  std::optional<std::string> seed;
+  std::optional<std::string> seeds;
+  /// 0 for one on each core.
+  std::size_t jobs = 0;
+  bool keep_going = false;
+  std::string timeline;
+  std::string save;
+  std::string history;
+  bool list = false;
+  bool list_faults = false;
 };
 
 struct WorkerOptions {
@@ -141,5 +157,6 @@ Exit list_tokens(const Options& options);
 Exit revoke_token(const Options& options, const std::string& name);
 Exit serve(const Options& options, const ServeOptions& how);
 Exit work(const Options& options, const WorkerOptions& how);
+Exit simulate(const Options& options, const SimOptions& how);
 
 }  // namespace bailiff::cli

@@ -184,6 +184,9 @@ class CommandLine {
            "Time to send a request's head (default: 10000)")
         ->check(from_one_to(3'600'000));
 
+    option(serves, "--fault", "POINT=HOW", serve_.faults,
+           "For testing: crash[:NTH], error[:NTH] or delay[:MS] at a point; may be repeated");
+
     CLI::App& works = command("worker", "Claim work, and answer it with a command",
                               [this] { return work(options_, worker_); });
     works

@@ -25,6 +25,17 @@ void check_secrets(const Config& config) {
   }
 }
 
+std::vector<PlannedFault> planned_faults(const std::vector<std::string>& arguments) {
+  std::vector<PlannedFault> plan;
+  for (const std::string& argument : arguments) {
+    const auto fault = parse_fault(as_text(argument));
+    if (!fault) throw Failure(Exit::bad_input, fmt::format("--fault {}: {}", argument, fault.error().detail));
+    log::write(log::Level::warn, "a fault will be injected; this is for testing", {{"fault", argument}});
+    plan.push_back(*fault);
+  }
+  return plan;
+}
+
 Descriptor lock(const DataFolder& folder) {
   for (Millis waited{}; waited < patience_with_holder; waited += glance) {
     if (Descriptor held = folder.try_lock()) return held;
@@ -51,6 +62,7 @@ Exit serve(const Options& options, const ServeOptions& how) {
                   "serve is the server, so it takes no --server. Give its address with --listen.");
   Tenancy tenancy = find_place(options, Dispatch::all).tenancy;
   tenancy.max_calls = how.max_calls;
+  tenancy.faults = planned_faults(how.faults);
   check_secrets(tenancy.config);
   catch_stop_signals();
   (void)std::signal(SIGPIPE, SIG_IGN);

@@ -1,6 +1,7 @@
 #include "runtime/actor_runtime.hpp"
 
 #include <caf/actor_system_config.hpp>
+#include <sysexits.h>
 
 #include "messages/actors/actor.hpp"
 #include "persistence/sqlite_store.hpp"
@@ -20,28 +21,58 @@ struct SchedulerConfig : caf::actor_system_config {
   }
 };
 
+/// Nothing supervises the root, and a process without one would refuse every call for ever.
+void end_process_if_it_dies(const RootHandle& root) {
+  root->attach_functor([](const caf::error& reason) {
+    if (!reason) return;
+    log::error("the root supervisor has died, so this process ends. Nothing is lost: start it again");
+    std::_Exit(EX_SOFTWARE);
+  });
+}
+
+/// What a server with `--fault` has beside the rest.
+struct Injection {
+  Injection(const std::vector<PlannedFault>& plan, Processes& processes, Http& http)
+      : faults(plan),
+        routes(faults, thread, "route", processes, http),
+        consumers(faults, thread, "consumer", processes, http) {}
+
+  PlannedFaults faults;
+  ThreadExecutor thread;
+  CallsWithFaults routes;
+  CallsWithFaults consumers;
+};
+
 }  // namespace
 
 struct ActorRuntime::Parts {
-  Parts(const std::filesystem::path& store_file, const Config& config, Dispatch dispatch)
-      : store(store_file, random),
-        environment{clock,         random, store,    store_thread,    metrics,
+  Parts(const std::filesystem::path& store_file, const Config& config, Dispatch dispatch,
+        const std::vector<PlannedFault>& faults)
+      : injection(faults.empty() ? nullptr : std::make_unique<Injection>(faults, processes, http)),
+        store(injection ? std::make_unique<StoreWithFaults>(injection->faults, store_file, random)
+                        : std::make_unique<SqliteStore>(store_file, random)),
+        environment{clock,         random, *store,   store_thread,    metrics,
                     config.routes, {},     dispatch, config.consumers},
         event_types(config.event_types) {
     const Variables variables = own_variables();
-    for (const Route& route : config.routes)
-      environment.adapters.push_back(make_adapter(route, processes, variables));
-    for (const Consumer& consumer : config.consumers)
-      environment.outlets.emplace_back(consumer, processes, http, variables);
+    if (injection) {
+      environment.connect_routes(injection->routes, injection->routes, variables);
+      environment.connect_consumers(injection->consumers, injection->consumers, variables);
+    } else {
+      environment.connect_routes(processes, http, variables);
+      environment.connect_consumers(processes, http, variables);
+    }
     root = spawn_root(actors, environment);
+    end_process_if_it_dies(root);
   }
 
   SystemClock clock;
   SystemRandom random;
-  SqliteStore store;
-  ThreadExecutor store_thread;
   SystemProcesses processes;
   SystemHttp http;
+  std::unique_ptr<Injection> injection;
+  std::unique_ptr<SqliteStore> store;
+  ThreadExecutor store_thread;
   Metrics metrics;
   Environment environment;
   rules::EventTypes event_types;
@@ -50,8 +81,9 @@ struct ActorRuntime::Parts {
   RootHandle root;
 };
 
-ActorRuntime::ActorRuntime(const std::filesystem::path& store_file, const Config& config, Dispatch dispatch)
-    : parts_(std::make_unique<Parts>(store_file, config, dispatch)) {}
+ActorRuntime::ActorRuntime(const std::filesystem::path& store_file, const Config& config, Dispatch dispatch,
+                           const std::vector<PlannedFault>& faults)
+    : parts_(std::make_unique<Parts>(store_file, config, dispatch, faults)) {}
 
 ActorRuntime::~ActorRuntime() {
   stop(0ms);
@@ -61,6 +93,7 @@ void ActorRuntime::stop(Millis patience) {
   tell(parts_->root, Stop{patience});
   parts_->actors.await_all_actors_done();
   // These threads hold handles to actors, which must not outlive the actor system.
+  if (parts_->injection) parts_->injection->thread.finish();
   parts_->processes.wait_until_idle();
   parts_->http.finish();
   parts_->store_thread.finish();
@@ -71,7 +104,7 @@ void ActorRuntime::send(Call call) {
 }
 
 const StoreIdentity& ActorRuntime::identity() const {
-  return parts_->store.identity();
+  return parts_->store->identity();
 }
 
 api::Services ActorRuntime::services() {

@@ -32,7 +32,7 @@ api::Services services_for(ActorRuntime& runtime, const Tenancy& tenancy) {
 
 Holder::Holder(const DataFolder& folder, Descriptor lock, const Tenancy& tenancy)
     : lock_(std::move(lock)),
-      runtime_(folder.prepare_store_file(), tenancy.config, tenancy.dispatch),
+      runtime_(folder.prepare_store_file(), tenancy.config, tenancy.dispatch, tenancy.faults),
       api_(services_for(runtime_, tenancy)),
       socket_server_(loop_, api_, greeting_for(tenancy)) {
   try {

@@ -14,6 +14,7 @@ struct Tenancy {
   Config config;
   Dispatch dispatch = Dispatch::none;
   std::optional<std::int64_t> max_calls;
+  std::vector<PlannedFault> faults;
 };
 
 /// This process, while it has the data folder's lock: it runs the actors, and answers every command.

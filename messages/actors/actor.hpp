@@ -37,7 +37,7 @@ class Actor : public Handle::base {
       } catch (const std::exception& error) {
         log::error("the {} actor died: {}", role_, error.what());
       }
-      return caf::make_error(caf::sec::runtime_error);
+      return caf::make_error(caf::exit_reason::unhandled_exception);
     });
   }
 
