@@ -18,6 +18,7 @@ add_subdirectory(actors)
 add_subdirectory(supervisors)
 add_subdirectory(api)
 add_subdirectory(runtime)
+add_subdirectory(sim)
 add_subdirectory(cli)
 
 if(BAILIFF_TESTS)

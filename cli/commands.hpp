@@ -113,6 +113,9 @@ struct SimOptions {
   /// 0 for one on each core.
   std::size_t jobs = 0;
   bool keep_going = false;
+  std::optional<std::string> policy;
+  bool story = false;
+  bool as_is = false;
   std::string timeline;
   std::string save;
   std::string history;
@@ -158,5 +161,6 @@ Exit revoke_token(const Options& options, const std::string& name);
 Exit serve(const Options& options, const ServeOptions& how);
 Exit work(const Options& options, const WorkerOptions& how);
 Exit simulate(const Options& options, const SimOptions& how);
+Exit judge_history(const Options& options, const std::string& file);
 
 }  // namespace bailiff::cli

@@ -26,6 +26,7 @@ class CommandLine {
     add_service_commands();
     add_receipt_commands();
     add_record_commands();
+    add_simulator();
   }
 
   Exit execute(int argc, char** argv) {
@@ -40,7 +41,9 @@ class CommandLine {
     if (!chosen_)
       throw Failure(Exit::bad_input, "Name a command, such as `bailiff init`. `bailiff --help` lists them.");
     const bool serves = app_.got_subcommand("serve");
-    log::configure(log_levels_.at(log_level_.value_or(serves ? "info" : "warn")),
+    log::configure(log_levels_.at(log_level_.value_or(serves                       ? "info"
+                                                      : app_.got_subcommand("sim") ? "off"
+                                                                                   : "warn")),
                    serves ? log::Format::json : log::Format::text);
     raise_descriptor_limit();
     return chosen_();
@@ -293,6 +296,31 @@ class CommandLine {
         "NAME", "The token's name");
   }
 
+  void add_simulator() {
+    CLI::App& sims = command("sim", "Simulate failures, and check that every promise holds",
+                             [this] { return simulate(options_, sim_); });
+    auto* scenario = option(sims, "SCENARIO", "", sim_.scenario, "A YAML file, or a name from --list");
+    auto* seed = option(sims, "--seed", "N", sim_.seed, "Run this seed. Without a scenario, it picks one");
+    auto* seeds = option(sims, "--seeds", "A..B", sim_.seeds, "Run each of these")->excludes(seed);
+    option(sims, "--jobs", "N", sim_.jobs, "Seeds at once (default: one for each core)")
+        ->check(from_one_to(256))
+        ->needs(seeds);
+    sims.add_flag("--keep-going", sim_.keep_going, "Go on after a seed that breaks a promise")->needs(seeds);
+    option(sims, "--policy", "YAML", sim_.policy, "Settings to replace, such as '{lease_ms: 5000}'");
+    sims.add_flag("--story", sim_.story, "Tell the story however long it is")->excludes(seeds);
+    sims.add_flag("--no-shrink", sim_.as_is, "Leave a run that breaks a promise as it is")->excludes(seeds);
+    option(sims, "--timeline", "FILE", sim_.timeline, "Draw the run, as one HTML page")->excludes(seeds);
+    option(sims, "--save", "FILE", sim_.save, "Write the scenario as YAML; the shrunk one if there is one")
+        ->excludes(seeds);
+    for (auto* alone :
+         {sims.add_flag("--list", sim_.list, "List the named scenarios"),
+          sims.add_flag("--list-faults", sim_.list_faults, "List the fault points and the kinds of fault"),
+          option(sims, "--history", "FILE", sim_.history,
+                 "Check a real server's recorded history against its store")})
+      alone->excludes(scenario)->excludes(seed)->excludes(seeds);
+    sims.footer("Exit status: 0 every promise held; 1 one was broken; 2 bad usage or input.");
+  }
+
   std::string usage_mistake(const CLI::ParseError& error) {
     const CLI::App* deepest = &app_;
     std::string words;
@@ -330,6 +358,7 @@ class CommandLine {
   TokenOptions token_;
   ServeOptions serve_;
   WorkerOptions worker_;
+  SimOptions sim_;
   bool only_in_doubt_ = false;
   bool applied_ = false;
   bool not_applied_ = false;

@@ -1,0 +1,88 @@
+#include "sim/cast/conduct.hpp"
+
+#include "json/parse.hpp"
+#include "json/write.hpp"
+
+namespace bailiff::sim {
+namespace {
+
+/// It is in every handoff's private part, so the checkers can tell if that gets out.
+constexpr std::string_view gold_answer = "the-gold-answer";
+
+std::string garbled(json::Object output, Dice& dice) {
+  switch (dice.below(5)) {
+    case 0: return "I found much to admire here.";
+    case 1: output["verdict"] = 7; break;
+    case 2: output.erase("reason"); break;
+    case 3: output["reason"] = gold_answer; break;
+    default: output["score"] = 9;
+  }
+  return json::write(output);
+}
+
+std::string wrapped(const json::Object& output, Dice& dice) {
+  return fmt::format(
+      fmt::runtime(dice.pick({"{}", "{}", "```json\n{}\n```", "<think>Let me see.</think>{}"})),
+      json::write(output));
+}
+
+}  // namespace
+
+json::Object question_for(const HandoffPlan& plan) {
+  static const json::Value contract = json::literal(R"({
+    "type": "object", "required": ["verdict", "reason"], "additionalProperties": false,
+    "properties": {"verdict": {"enum": ["pass", "reject"]}, "reason": {"type": "string"}}
+  })");
+  json::Object handoff{{"source_session_id", session_name},
+                       {"target_worker_class", plan.worker_class},
+                       {"resource_id", plan.name},
+                       {"task_or_gate", "review"},
+                       {"context_policy", json::Object{{"deserves", plan.verdict}}},
+                       {"return_contract", contract},
+                       {"private", json::Object{{"expected", gold_answer}}},
+                       {"forbidden_text", json::Array{gold_answer}},
+                       {"policy", plan.policy}};
+  const std::string text = plan.name + std::string(plan.input_bytes, '.');
+  if (plan.is_plain) {
+    handoff["instructions"] = text;
+  } else {
+    handoff["job"] = {{"input", text}, {"rubric", "Be fair."}, {"independent_gate", plan.is_independent}};
+  }
+  if (plan.has_given_id) handoff["handoff_id"] = "given-" + plan.name;
+  if (plan.has_permission) handoff["permissions"].emplace_object()[permission_name] = true;
+  return handoff;
+}
+
+json::Object output_for(const json::Value& packet, std::string_view verdict) {
+  return {{"verdict", verdict}, {"reason", "So says " + json::string_at(packet, "attempt_id")}};
+}
+
+Conduct conduct_of(World& world, const std::string& reviewer, const Habit& habit, const json::Value& packet) {
+  const auto strikes = [&](FaultKind kind, const char* story) {
+    if (world.strikes(kind, reviewer) == nullptr) return false;
+    world.note(reviewer, json::string_at(packet, "attempt_id"), story, Tone::fault);
+    return true;
+  };
+  const json::Value* deserved = json::resolve(packet, "/question/context_policy/deserves");
+  Conduct conduct{.takes = world.dice.within(habit.takes),
+                  .verdict = habit.verdict.value_or(
+                      std::string(deserved != nullptr ? json::string_of(*deserved) : "pass"))};
+  if (conduct.verdict == "either") conduct.verdict = world.dice.pick({"pass", "reject"});
+  const json::Object output = output_for(packet, conduct.verdict);
+
+  if (strikes(FaultKind::call_hangs, "hangs, and will never answer")) {
+    conduct.end = Conduct::End::hangs;
+  } else if (strikes(FaultKind::call_fails, "is going to fail")) {
+    conduct.end = Conduct::End::fails;
+  } else if (strikes(FaultKind::cut_off, "is going to break off just after its verdict")) {
+    conduct.end = Conduct::End::fails;
+    conduct.text = fmt::format(R"({{"verdict":"{}","rea)", conduct.verdict);
+  } else if (strikes(FaultKind::garbage, "is going to answer with garbage")) {
+    conduct.text = garbled(output, world.dice);
+  } else {
+    conduct.text = wrapped(output, world.dice);
+  }
+  return conduct;
+}
+
+}  // namespace bailiff::sim

@@ -1,0 +1,40 @@
+#include "sim/cast/players.hpp"
+
+namespace bailiff::sim {
+namespace {
+
+constexpr Millis time_between_looks = 5s;
+
+class Operator final : public Player {
+ public:
+  Operator(World& world, Network& network, Identity identity, const Server& server)
+      : Player(world, network, std::move(identity)), server_(server) {}
+
+ private:
+  void begin() override {
+    after(time_between_looks, [this] {
+      insist("list_effects", {{"effect", "in_doubt"}}, [this](const CallRecord& call) {
+        settle(json::elements(json::member(call.reply, "effects")), 0);
+      });
+    });
+  }
+
+  void settle(const json::Array& effects, std::size_t place) {
+    if (place == effects.size()) return begin();
+    const std::string id = json::string_at(effects[place], "receipt_id");
+    if (server_.is_delivering(id)) return settle(effects, place + 1);
+    insist("settle_effect", keyed({{"receipt_id", id}, {"applied", world_.applied.contains(id)}}),
+           [this, &effects, place](const CallRecord&) { settle(effects, place + 1); });
+  }
+
+  const Server& server_;
+};
+
+}  // namespace
+
+std::unique_ptr<Player> make_operator(World& world, Network& network, Identity identity,
+                                      const Server& server) {
+  return std::make_unique<Operator>(world, network, std::move(identity), server);
+}
+
+}  // namespace bailiff::sim

@@ -1,0 +1,116 @@
+#include "sim/cast/programs.hpp"
+
+#include <csignal>
+
+#include "json/parse.hpp"
+#include "platform/ensure.hpp"
+#include "sim/cast/conduct.hpp"
+
+namespace bailiff::sim {
+namespace {
+
+constexpr Span time_to_die{0ms, 50ms};
+
+ProcessResult broken_off(bool timed_out, std::string output = {}) {
+  return {.end = timed_out ? ProcessEnd::timed_out : ProcessEnd::stopped, .output = std::move(output)};
+}
+
+}  // namespace
+
+struct Programs::Child {
+  std::uint64_t number;
+  Script script;
+  std::optional<std::stop_callback<std::function<void()>>> on_stop;
+};
+
+void Programs::send(HttpRequest /*request*/, std::stop_token /*stop*/, Http::Done /*done*/) {
+  broken_invariant("simulated routes and consumers are commands");
+}
+
+bool Programs::is_running(std::string_view task) const {
+  return std::ranges::any_of(running_, [&](const auto& child) { return child.second->script.task == task; });
+}
+
+void Programs::start(Script script, const std::stop_token& stop) {
+  const auto child = std::make_shared<Child>(++started_, std::move(script));
+  running_.emplace(child->number, child);
+  const Script& given = child->script;
+  if (given.takes) end_after(*given.takes, child, [](const Script& own) { own.finish(); });
+  end_after(given.timeout, child, [](const Script& own) { own.break_off(true); });
+  child->on_stop.emplace(stop, [this, weak = std::weak_ptr(child)] {
+    end_after(world_.dice.within(time_to_die), weak, [](const Script& own) { own.break_off(false); });
+  });
+}
+
+// The agenda outlives the server's process, so it must not keep a child, which holds a handle to an actor.
+void Programs::end_after(Millis delay, const std::weak_ptr<Child>& child,
+                         std::function<void(const Script&)> end) {
+  world_.agenda.after(delay, [this, child, end = std::move(end)] {
+    const auto alive = child.lock();
+    if (alive && running_.erase(alive->number) > 0) end(alive->script);
+  });
+}
+
+void Reviewers::run(ProcessSpec spec, std::stop_token stop, Processes::Done done) {
+  const std::string& name = spec.command.at(0);
+  json::Value packet = json::literal(spec.input);
+  if (world_.strikes(FaultKind::cannot_start, name) != nullptr) {
+    world_.note(name, json::string_at(packet, "attempt_id"), "cannot be started", Tone::fault);
+    return done({.end = ProcessEnd::not_started, .status = EAGAIN});
+  }
+  const RoutePlan& plan =
+      *std::ranges::find(world_.scenario.routes, name, [](const RoutePlan& one) { return one.route.name; });
+  const Conduct conduct = conduct_of(world_, name, plan.habit, packet);
+  ReviewRecord& record =
+      world_.history.reviews.emplace_back(ReviewRecord{name, std::move(packet), world_.now()});
+  start({.takes = conduct.end == Conduct::End::hangs ? std::nullopt : std::optional(conduct.takes),
+         .timeout = spec.timeout,
+         .finish =
+             [done, conduct, &record] {
+               record.reply = conduct.text;
+               done({.status = conduct.end == Conduct::End::fails ? 1 : 0, .output = conduct.text});
+             },
+         .break_off = [done](bool timed_out) { done(broken_off(timed_out)); }},
+        stop);
+}
+
+void Receivers::run(ProcessSpec spec, std::stop_token stop, Processes::Done done) {
+  const ConsumerPlan& plan = *std::ranges::find(world_.scenario.consumers, spec.command.at(0),
+                                                [](const ConsumerPlan& one) { return one.consumer.name; });
+  const json::Value receipt = json::literal(spec.input);
+  const auto strikes = [this, &plan, id = json::string_at(receipt, "receipt_id")](FaultKind kind,
+                                                                                  const char* story) {
+    if (world_.strikes(kind, plan.consumer.name) == nullptr) return false;
+    world_.note(plan.consumer.name, id, story, Tone::fault);
+    return true;
+  };
+  if (strikes(FaultKind::consumer_down, "cannot be reached"))
+    return done({.end = ProcessEnd::not_started, .status = EAGAIN});
+
+  const auto finish = [this, &plan, receipt, strikes, done] {
+    const ProcessResult death{.end = ProcessEnd::signalled, .status = SIGKILL};
+    if (strikes(FaultKind::consumer_dies, "dies before its effect")) return done(death);
+    apply_effect(world_, plan.consumer.name, receipt, plan.consumer.idempotent);
+    done(strikes(FaultKind::consumer_dies_late, "dies before it can confirm that") ? death : ProcessResult());
+  };
+  start({json::string_at(receipt, "receipt_id"), world_.dice.within(plan.takes), spec.timeout, finish,
+         [done](bool timed_out) { done(broken_off(timed_out)); }},
+        stop);
+}
+
+void apply_effect(World& world, const std::string& consumer, const json::Value& receipt, bool is_idempotent) {
+  const std::string id = json::string_at(receipt, "receipt_id");
+  const bool is_repeat = !world.applied.insert(id).second;
+  world.history.effects.push_back(
+      {consumer, id,
+       json::optional_string_at(receipt, "handoff_id").value_or(json::string_at(receipt, "event_id")),
+       is_idempotent});
+  if (is_repeat && is_idempotent) {
+    world.note(consumer, id, "knows the receipt's id, and does not apply its effect again");
+  } else {
+    world.note(consumer, id, is_repeat ? "applies its effect a second time" : "applies its effect",
+               is_repeat ? Tone::bad : Tone::good);
+  }
+}
+
+}  // namespace bailiff::sim

@@ -1,0 +1,100 @@
+#include <set>
+
+#include "sim/checks/checks.hpp"
+
+namespace bailiff::sim {
+namespace {
+
+/// Written apart from the table of operations, so that a mistake there is not repeated here.
+bool allows(const json::Array& scopes, const std::string& operation) {
+  static const std::set<std::string> reads{"get_handoff", "list_handoffs", "get_session",
+                                           "list_events", "list_effects",  "journal"};
+  static const std::set<std::string> writes{"submit",        "cancel",        "retry",
+                                            "consume",       "consume_event", "ack",
+                                            "settle_effect", "put_session",   "post_event"};
+  static const std::set<std::string> work{"claim", "heartbeat", "complete", "fail", "release"};
+  if (reads.contains(operation) && has(scopes, "observe")) return true;
+  if ((reads.contains(operation) || writes.contains(operation)) && has(scopes, "manage")) return true;
+  return has(scopes, "admin") || (work.contains(operation) && has(scopes, "work"));
+}
+
+bool is_local(const std::string& caller) {
+  return caller == "local";
+}
+
+const json::Value& token_of(const Ledger& ledger, const std::string& caller) {
+  static const json::Value none;
+  const Ledger::Entries made = ledger.entries(caller, "token_created");
+  return made.empty() ? none : at(*made.front(), "/facts");
+}
+
+void check_call(const Ledger& ledger, Findings& findings, const CallRecord& call) {
+  const json::Value& token = token_of(ledger, call.caller);
+  findings.require(allows(list_at(token, "/scopes"), call.operation),
+                   "{} made a {}, which its scopes do not allow.", call.caller, call.operation);
+  for (const CallRecord* revocation : ledger.calls("revoke_token")) {
+    findings.require(!revocation->succeeded() || text_at(revocation->request, "/name") != call.caller ||
+                         call.began <= revocation->ended,
+                     "{} made a {} after its token was revoked.", call.caller, call.operation);
+  }
+  auto reached = views_in(call);
+  if (call.operation == "claim") {
+    for (const json::Value& packet : list_at(call.reply, "/attempts")) reached.push_back(&packet);
+  }
+  for (const json::Value* view : reached) {
+    const std::string resource = text_at(ledger.source(text_at(*view, "/handoff_id")), "/resource_id");
+    findings.require(resource.starts_with(text_at(token, "/limits/resource_prefix")),
+                     "{} reached {} with a {}, outside its limits.", call.caller, resource, call.operation);
+  }
+}
+
+void check_handoff(const Ledger& ledger, Findings& findings, const json::Value& handoff) {
+  const std::string name = text_at(handoff, "/resource_id");
+  const std::string author = text_at(handoff, "/askers/0/caller");
+  for (const json::Value& permission : list_at(handoff, "/question/permissions")) {
+    const std::string grant = fmt::format("grant:{}", json::string_of(permission));
+    findings.require(
+        is_local(author) || has(list_at(token_of(ledger, author), "/scopes"), json::Value(grant)),
+        "{} set a permission on {} without the scope {}.", author, name, grant);
+  }
+  if (at(handoff, "/question/independent_gate") != true) return;
+  for (const json::Value* entry : ledger.entries(text_at(handoff, "/handoff_id"), "claimed"))
+    findings.require(text_at(*entry, "/facts/owner") != author,
+                     "{} was handed its own job, {}, at an independent gate.", author, name);
+}
+
+void check_secrets(const Ledger& ledger, Findings& findings) {
+  std::map<std::string, std::set<std::string>> keepers;
+  for (const CallRecord* call : ledger.calls("submit")) {
+    for (const auto& secret : json::strings_of(at(call->request, "/forbidden_text")))
+      keepers[secret].insert(call->caller);
+  }
+  for (const auto& [secret, callers] : keepers) {
+    for (const CallRecord& call : ledger.history.calls) {
+      const bool may_see = call.operation == "get_handoff" && callers.contains(call.caller);
+      findings.require(may_see || !json::mentions(call.reply, secret),
+                       "{} was shown withheld text, in the reply to a {}.", call.caller, call.operation);
+    }
+    for (const ReviewRecord& review : ledger.history.reviews)
+      findings.require(!json::mentions(review.packet, secret), "{} was sent withheld text.", review.route);
+    for (const json::Value& entry : ledger.stored.journal)
+      findings.require(!json::mentions(entry, secret), "The journal holds withheld text.");
+  }
+}
+
+}  // namespace
+
+void check_authority(const Ledger& ledger, Findings& findings) {
+  for (const CallRecord& call : ledger.history.calls) {
+    if (call.succeeded() && !is_local(call.caller)) check_call(ledger, findings, call);
+  }
+  for (const json::Value& handoff : ledger.stored.handoffs) check_handoff(ledger, findings, handoff);
+  for (const CallRecord* call : ledger.acknowledged("create_token")) {
+    const std::string name = text_at(call->request, "/name");
+    findings.require(at(token_of(ledger, name), "/scopes") == at(call->request, "/scopes"),
+                     "The token {} has other scopes than it was given.", name);
+  }
+  check_secrets(ledger, findings);
+}
+
+}  // namespace bailiff::sim

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include "messages/names.hpp"
+#include "sim/checks/ledger.hpp"
+
+// The checkers. They share no code with rules/, and know only what clients saw and what is stored, so they
+// judge a real server's history as they do a simulated one.
+
+namespace bailiff::sim {
+
+BOOST_DEFINE_ENUM_CLASS(Promise, durability, one_owner, fencing, frozen_question, validity, finality,
+                        flagging, once, authority, soundness, progress, expectation)
+
+/// The promise in a sentence.
+[[nodiscard]] std::string_view wording_of(Promise promise);
+
+struct Violation {
+  Promise promise;
+  std::string detail;
+};
+
+/// What one checker has found.
+class Findings {
+ public:
+  Findings(Promise promise, std::vector<Violation>& all) : promise_(promise), all_(all) {}
+
+  /// Returns `holds`.
+  template <class... Args>
+  bool require(bool holds, fmt::format_string<Args...> otherwise, Args&&... args) {
+    if (!holds) add(fmt::format(otherwise, std::forward<Args>(args)...));
+    return holds;
+  }
+
+ private:
+  void add(std::string detail);
+
+  Promise promise_;
+  std::vector<Violation>& all_;
+};
+
+/// Every promise that holds at any moment, whatever is unfinished. Each lists its first few violations.
+[[nodiscard]] std::vector<Violation> judge(const Ledger& ledger);
+
+void check_durability(const Ledger& ledger, Findings& findings);
+void check_one_owner(const Ledger& ledger, Findings& findings);
+void check_fencing(const Ledger& ledger, Findings& findings);
+void check_frozen_question(const Ledger& ledger, Findings& findings);
+void check_validity(const Ledger& ledger, Findings& findings);
+void check_finality(const Ledger& ledger, Findings& findings);
+void check_flagging(const Ledger& ledger, Findings& findings);
+void check_once(const Ledger& ledger, Findings& findings);
+void check_authority(const Ledger& ledger, Findings& findings);
+
+/// "attempt 2 at ch1".
+[[nodiscard]] std::string title_of(const Trail& trail);
+
+/// The handoff views, whole or in part, that a reply holds.
+[[nodiscard]] std::vector<const json::Value*> views_in(const CallRecord& call);
+
+}  // namespace bailiff::sim

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "sim/checks/checks.hpp"
+#include "sim/figures.hpp"
+
+namespace bailiff::sim {
+
+/// Holds a run against the `expect` of its scenario.
+void check_expectations(const json::Value& expected, const Ledger& ledger, const Figures& figures,
+                        Findings& findings);
+
+}  // namespace bailiff::sim

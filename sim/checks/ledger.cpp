@@ -1,0 +1,132 @@
+#include "sim/checks/ledger.hpp"
+
+namespace bailiff::sim {
+namespace {
+
+const json::Value nothing;
+
+template <class Map, class Key>
+const typename Map::mapped_type& or_empty(const Map& map, const Key& key) {
+  static const typename Map::mapped_type empty{};
+  const auto found = map.find(key);
+  return found != map.end() ? found->second : empty;
+}
+
+const json::Value& or_null(const json::Value* value) {
+  return value != nullptr ? *value : nothing;
+}
+
+}  // namespace
+
+bool Trail::is_from_owner(const CallRecord& call) const {
+  return !claims.empty() && call.caller == claims.front()->caller &&
+         json::member(call.request, "lease_token") == json::member(*packet, "lease_token");
+}
+
+Ledger::Ledger(const History& seen, const Survey& surveyed) : history(seen), stored(surveyed) {
+  for (const CallRecord& call : history.calls) {
+    calls_[call.operation].push_back(&call);
+    if (const auto id = json::optional_string_at(call.request, "attempt_id"))
+      trail(*id).calls.push_back(&call);
+    if (call.operation == "post_event" && call.succeeded())
+      names_.emplace(json::string_at(call.reply, "event_id"),
+                     json::string_at(call.request, "idempotency_key"));
+    if (call.operation != "claim") continue;
+    for (const json::Value& packet : list_at(call.reply, "/attempts")) {
+      Trail& granted = trail(json::string_at(packet, "attempt_id"));
+      granted.claims.push_back(&call);
+      if (granted.packet == nullptr) granted.packet = &packet;
+    }
+  }
+  for (const ReviewRecord& review : history.reviews)
+    trail(json::string_at(review.packet, "attempt_id")).reviews.push_back(&review);
+
+  for (const json::Value& handoff : stored.handoffs) {
+    const std::string resource = json::string_at(handoff, "resource_id");
+    add_source(json::string_at(handoff, "handoff_id"), handoff, resource);
+    for (const json::Value& attempt : list_at(handoff, "/attempts")) {
+      Trail& own = trail(json::string_at(attempt, "attempt_id"));
+      own.handoff = &handoff;
+      own.attempt = &attempt;
+      names_.emplace(own.id, resource);
+    }
+  }
+  for (const json::Value& event : stored.events) {
+    const std::string id = json::string_at(event, "event_id");
+    add_source(id, event,
+               name(json::optional_string_at(json::member(event, "payload"), "handoff_id").value_or(id)));
+  }
+  for (const json::Value& entry : stored.journal)
+    entries_[json::string_at(entry, "subject")].push_back(&entry);
+}
+
+void Ledger::add_source(const std::string& id, const json::Value& view, const std::string& name) {
+  sources_.emplace(id, &view);
+  names_.emplace(id, name);
+  for (const json::Value& one : list_at(view, "/receipts")) {
+    receipts_.emplace(json::string_at(one, "receipt_id"), &one);
+    names_.emplace(json::string_at(one, "receipt_id"), name);
+  }
+}
+
+Trail& Ledger::trail(const std::string& attempt_id) {
+  return trails_.try_emplace(attempt_id, Trail{attempt_id, &nothing, &nothing}).first->second;
+}
+
+const json::Value& Ledger::source(const std::string& id) const {
+  return or_null(or_empty(sources_, id));
+}
+
+const json::Value& Ledger::receipt(const std::string& id) const {
+  return or_null(or_empty(receipts_, id));
+}
+
+const Ledger::Calls& Ledger::calls(std::string_view operation) const {
+  return or_empty(calls_, operation);
+}
+
+Ledger::Calls Ledger::acknowledged(std::string_view operation) const {
+  Calls found = calls(operation);
+  std::erase_if(found, [](const CallRecord* call) { return !call->succeeded(); });
+  return found;
+}
+
+const Ledger::Entries& Ledger::entries(const std::string& subject) const {
+  return or_empty(entries_, subject);
+}
+
+Ledger::Entries Ledger::entries(const std::string& subject, std::string_view action) const {
+  Entries found = entries(subject);
+  std::erase_if(found,
+                [&](const json::Value* entry) { return json::string_of(entry->at("action")) != action; });
+  return found;
+}
+
+std::string Ledger::name(const std::string& id) const {
+  const std::string& known = or_empty(names_, id);
+  return known.empty() ? id : known;
+}
+
+const json::Value& at(const json::Value& value, std::string_view pointer) {
+  boost::json::error_code absent;
+  return or_null(value.find_pointer(pointer, absent));
+}
+
+std::string text_at(const json::Value& value, std::string_view pointer) {
+  return std::string(json::string_of(at(value, pointer)));
+}
+
+const json::Array& list_at(const json::Value& value, std::string_view pointer) {
+  return json::elements(at(value, pointer));
+}
+
+bool has(const json::Array& list, const json::Value& item) {
+  return std::ranges::find(list, item) != list.end();
+}
+
+std::string carrier_of(const json::Value& attempt) {
+  const json::Value& route = at(attempt, "/provenance/route");
+  return std::string(json::string_of(route.is_null() ? at(attempt, "/provenance/worker_session_id") : route));
+}
+
+}  // namespace bailiff::sim

@@ -1,0 +1,97 @@
+#include "sim/checks/progress.hpp"
+
+#include <set>
+
+#include "sim/cast/conduct.hpp"
+
+namespace bailiff::sim {
+namespace {
+
+bool can_be_carried(const Scenario& scenario, const HandoffPlan& plan) {
+  const auto has_all_needed = [&](const std::vector<std::string>& declared) {
+    const json::Value* needed = plan.policy.if_contains("capabilities");
+    return needed == nullptr || std::ranges::all_of(json::elements(*needed), [&](const json::Value& one) {
+             return has(json::array_of(declared), one);
+           });
+  };
+  const auto route_fits = [&](const RoutePlan& one) {
+    return std::ranges::count(one.route.classes, plan.worker_class) > 0 &&
+           has_all_needed(one.route.capabilities);
+  };
+  const auto worker_fits = [&](const WorkerPlan& one) {
+    return one.worker_class == plan.worker_class && has_all_needed(one.capabilities) &&
+           !(one.is_author && plan.is_independent);
+  };
+  return std::ranges::any_of(scenario.routes, route_fits) ||
+         std::ranges::any_of(scenario.workers, worker_fits);
+}
+
+/// A consumer that should have confirmed its effect and has not; empty if there is none.
+std::string debtor_of(const Scenario& scenario, const json::Value& source) {
+  std::vector<std::string> consumers{pipeline_name};
+  const std::string polarity = text_at(source, "/result/polarity");
+  const std::string type = at(source, "/semantic") == true ? "semantic_result" : text_at(source, "/type");
+  for (const auto& [consumer, takes] : scenario.consumers) {
+    const bool by_polarity = !polarity.empty() && !consumer.polarities.empty();
+    if (std::ranges::count(by_polarity ? consumer.polarities : consumer.events,
+                           by_polarity ? polarity : type) > 0)
+      consumers.push_back(consumer.name);
+  }
+  for (const json::Value& receipt : list_at(source, "/receipts")) {
+    if (at(receipt, "/effect") == "done") std::erase(consumers, text_at(receipt, "/consumer"));
+  }
+  return consumers.empty() ? "" : consumers.front();
+}
+
+std::string what_is_left(const Scenario& scenario, const HandoffPlan& plan, const json::Value* handoff) {
+  if (handoff == nullptr) return "was never stored";
+  const std::string state = text_at(*handoff, "/state");
+  if (state == "failed" || state == "cancelled") return {};
+  if (state == "leased") return "still has an attempt running";
+  if (state == "queued") {
+    if (!can_be_carried(scenario, plan) && at(*handoff, "/waiting/cause") == "execution_unavailable")
+      return {};
+    return fmt::format("is still queued, for the stated reason \"{}\"", text_at(*handoff, "/waiting/reason"));
+  }
+  const std::string debtor = debtor_of(scenario, *handoff);
+  return debtor.empty() ? "" : "has no confirmed effect of " + debtor;
+}
+
+}  // namespace
+
+std::vector<std::string> unfinished_work(const Scenario& scenario, const Survey& stored) {
+  std::map<std::string, const json::Value*> by_name;
+  for (const json::Value& handoff : stored.handoffs) by_name[text_at(handoff, "/resource_id")] = &handoff;
+  std::vector<std::string> left;
+  for (const HandoffPlan& plan : scenario.handoffs) {
+    if (const std::string what = what_is_left(scenario, plan, by_name[plan.name]); !what.empty())
+      left.push_back(fmt::format("{} {}.", plan.name, what));
+  }
+  for (const json::Value& event : stored.events) {
+    if (at(event, "/external") != true || text_at(event, "/caller") != pipeline_name) continue;
+    if (const std::string debtor = debtor_of(scenario, event); !debtor.empty())
+      left.push_back(
+          fmt::format("Event {} has no confirmed effect of {}.", text_at(event, "/event_id"), debtor));
+  }
+  return left;
+}
+
+void check_totals(const Ledger& ledger, Findings& findings) {
+  std::set<std::string> applied;
+  for (const EffectRecord& effect : ledger.history.effects) applied.insert(effect.receipt_id);
+  std::size_t receipts = 0;
+  for (const json::Value& entry : ledger.stored.journal) {
+    if (at(entry, "/action") != "consumed") continue;
+    const std::string id = text_at(entry, "/facts/receipt_id");
+    const std::string consumer = text_at(entry, "/facts/consumer");
+    receipts += consumer == pipeline_name ? 1 : 0;
+    findings.require(at(ledger.receipt(id), "/effect") != "done" || applied.contains(id),
+                     "The effect of {} for {} is stored as done, and was never applied.", consumer,
+                     ledger.name(id));
+  }
+  const std::size_t counted = ledger.entries(session_name, "checkpointed").size();
+  findings.require(counted == receipts, "The pipeline has {} receipts, and its checkpoint counts {}.",
+                   receipts, counted);
+}
+
+}  // namespace bailiff::sim

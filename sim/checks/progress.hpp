@@ -1,0 +1,15 @@
+#pragma once
+
+#include "sim/checks/checks.hpp"
+#include "sim/scenario.hpp"
+
+namespace bailiff::sim {
+
+/// What is left of a scenario's work, a sentence for each piece. A handoff that nobody in the scenario can
+/// carry is not left, if it says that it waits for that reason. A glance at the store is enough.
+[[nodiscard]] std::vector<std::string> unfinished_work(const Scenario& scenario, const Survey& stored);
+
+/// What holds only once all is finished: each confirmed effect was applied, and each receipt counted.
+void check_totals(const Ledger& ledger, Findings& findings);
+
+}  // namespace bailiff::sim

@@ -1,0 +1,65 @@
+#include "sim/faults.hpp"
+
+#include <algorithm>
+
+namespace bailiff::sim {
+
+std::span<const FaultDescription> fault_kinds() {
+  using enum FaultKind;
+  constexpr bool timed = true;
+  constexpr bool chance = false;
+  static const std::vector<FaultDescription> all{
+      {crash, timed, Aim::nothing, 1s, "The server is killed, and started again"},
+      {power_loss, timed, Aim::nothing, 1s, "As crash, and unsynced writes are lost or torn"},
+      {restart, timed, Aim::nothing, 1s, "The server stops in good order, and is started again"},
+      {kill_actor, timed, Aim::actor, 0s, "One actor is killed"},
+      {error, timed, Aim::nothing, 0s, "The step at a point fails"},
+      {sleep, timed, Aim::nothing, 1min, "The server stands still while time passes"},
+      {clock_jump, timed, Aim::nothing, 0s, "The server's wall clock is set forward or back, by by_ms"},
+      {disk_full, timed, Aim::nothing, 10s, "No file can grow"},
+      {partition, timed, Aim::client, 10s, "A client cannot reach the server"},
+      {pause_worker, timed, Aim::worker, 1min, "A worker stands still, and then goes on as if it had not"},
+      {kill_worker, timed, Aim::worker, 1s, "A worker is killed, and started again"},
+      {kill_pipeline, timed, Aim::nothing, 1s, "A pipeline is killed, and resumes from its session"},
+      {trespass, timed, Aim::nothing, 0s, "An intruder tries for more than its token allows"},
+      {slow_disk, chance, Aim::nothing, 2s, "A read or commit takes long"},
+      {read_error, chance, Aim::nothing, 0s, "A read of the disk fails"},
+      {write_error, chance, Aim::nothing, 0s, "A write fails part of the way"},
+      {sync_error, chance, Aim::nothing, 0s, "A sync fails, so a commit's outcome is unknown"},
+      {drop_request, chance, Aim::message, 0s, "A request is lost"},
+      {drop_reply, chance, Aim::message, 0s, "A reply is lost, after its commit"},
+      {repeat_request, chance, Aim::message, 1s, "A request arrives a second time, later"},
+      {delay_request, chance, Aim::message, 2s, "A request is held up, and others overtake it"},
+      {delay_reply, chance, Aim::message, 2s, "A reply is held up, and others overtake it"},
+      {garbage, chance, Aim::reviewer, 0s, "A reply is prose, or breaks the contract"},
+      {wrong_fingerprint, chance, Aim::worker, 0s, "A worker answers another fingerprint"},
+      {excess_permission, chance, Aim::worker, 0s, "A worker uses a permission that it was not given"},
+      {second_answer, chance, Aim::worker, 0s, "A worker answers again, with the other verdict"},
+      {gives_up, chance, Aim::worker, 0s, "A worker releases its lease"},
+      {call_fails, chance, Aim::reviewer, 0s, "A route's call crashes, or a worker reports a failure"},
+      {call_hangs, chance, Aim::reviewer, 0s, "A route or a worker never answers, though it is alive"},
+      {cut_off, chance, Aim::reviewer, 0s, "A reply breaks off just after its verdict"},
+      {cannot_start, chance, Aim::route, 0s, "A route's call cannot be made"},
+      {consumer_down, chance, Aim::consumer, 0s, "A configured consumer cannot be reached"},
+      {consumer_dies, chance, Aim::consumer, 1s, "A consumer dies between its receipt and its effect"},
+      {consumer_dies_late, chance, Aim::consumer, 1s,
+       "A consumer dies between its effect and confirming it"}};
+  return all;
+}
+
+const FaultDescription& describe(FaultKind kind) {
+  return *std::ranges::find(fault_kinds(), kind, &FaultDescription::kind);
+}
+
+const std::vector<FaultPoint>& simulated_points() {
+  static const std::vector<FaultPoint> all = [] {
+    std::vector<FaultPoint> points = fault_points();
+    points.insert(points.end(), {{"disk.write", "Before a write to the disk"},
+                                 {"disk.sync", "Before a sync of the disk"},
+                                 {"actor.step", "Before any actor takes a message"}});
+    return points;
+  }();
+  return all;
+}
+
+}  // namespace bailiff::sim

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "messages/names.hpp"
+#include "platform/clock.hpp"
+#include "runtime/fault_points.hpp"
+
+namespace bailiff::sim {
+
+BOOST_DEFINE_ENUM_CLASS(FaultKind, crash, power_loss, restart, kill_actor, error, sleep, clock_jump,
+                        disk_full, partition, pause_worker, kill_worker, kill_pipeline, trespass, slow_disk,
+                        read_error, write_error, sync_error, drop_request, drop_reply, repeat_request,
+                        delay_request, delay_reply, garbage, wrong_fingerprint, excess_permission,
+                        second_answer, gives_up, call_fails, call_hangs, cut_off, cannot_start, consumer_down,
+                        consumer_dies, consumer_dies_late)
+
+/// What a fault's `target` may name.
+enum class Aim { nothing, actor, client, worker, route, reviewer, message, consumer };
+
+struct FaultDescription {
+  FaultKind kind;
+  /// It happens at a time or at a point. The other kinds wait for a chance: a message, a write or a call.
+  bool is_timed;
+  Aim aim;
+  /// Unless `for_ms` says otherwise; 0 if it has no length.
+  Millis lasts;
+  std::string_view summary;
+};
+
+[[nodiscard]] std::span<const FaultDescription> fault_kinds();
+[[nodiscard]] const FaultDescription& describe(FaultKind kind);
+
+/// Those of a real server, and then those that only the simulator has.
+[[nodiscard]] const std::vector<FaultPoint>& simulated_points();
+
+inline constexpr std::int64_t certain = 1'000'000;
+
+struct Fault {
+  FaultKind kind = FaultKind::crash;
+  /// Empty for any.
+  std::string target;
+  std::string point;
+  /// When it happens, or from when it may.
+  Millis at{};
+  Millis until = Millis::max();
+  Millis lasts{};
+  Millis by{};
+  /// It lets the chances before this one pass, and then takes each with these odds, so many times at most.
+  std::int64_t nth = 1;
+  std::int64_t odds = certain;
+  std::int64_t times = 1;
+
+  [[nodiscard]] bool has_fixed_time() const { return describe(kind).is_timed && point.empty(); }
+};
+
+}  // namespace bailiff::sim

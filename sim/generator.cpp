@@ -1,0 +1,159 @@
+// What a seed picks. Each seed leaves most kinds of fault out, so that those it has go deep.
+
+#include "platform/ensure.hpp"
+#include "sim/scenario.hpp"
+
+namespace bailiff::sim {
+namespace {
+
+constexpr std::int64_t least_handoffs = 20;
+
+class Generator {
+ public:
+  explicit Generator(std::uint64_t seed) : seed_(seed), dice_(~seed) {}
+
+  json::Object scenario() {
+    json::Object all{{"seed", seed_}};
+    all["policy"] = {{"lease_ms", lease_},
+                     {"attempt_timeout_ms", dice_.pick({1, 4, 10}) * pace_},
+                     {"max_attempts", dice_.pick({1, 2, 3, 5, 8})},
+                     {"backoff_ms", dice_.pick({0, 50, 1000})}};
+    all["pipelines"] = dice_.one_in(4) ? 2 : 1;
+    all["network_ms"] = {0, dice_.pick({0, 3, 10, 40})};
+    all["disk_ms"] = {0, dice_.pick({0, 1, 5, 15})};
+    all["faults_end_ms"] = storm_;
+    all["patience_ms"] = Millis(2h).count();
+    all["handoffs"] = list(dice_.between(least_handoffs, least_handoffs + 4), &Generator::handoff);
+    all["events"] = list(dice_.between(0, 4), &Generator::event);
+    const std::int64_t routes = dice_.between(0, 3);
+    all["workers"] = list(dice_.between(routes == 0 ? 1 : 0, 4), &Generator::worker);
+    all["routes"] = list(routes, &Generator::route);
+    all["consumers"] = list(dice_.between(0, 2), &Generator::consumer);
+    all["faults"] = faults();
+    return all;
+  }
+
+ private:
+  json::Array list(std::int64_t count, json::Object (Generator::*make)(std::int64_t)) {
+    json::Array items;
+    for (std::int64_t number = 1; number <= count; ++number) items.emplace_back((this->*make)(number));
+    return items;
+  }
+
+  std::int64_t moment() { return dice_.between(0, storm_ * 3 / 4); }
+
+  json::Array work_time() { return {pace_ / 20, pace_ * dice_.pick({2, 5, 11, 20}) / 10}; }
+
+  json::Object handoff(std::int64_t number) {
+    const std::int64_t at = dice_.one_in(3) ? 0 : moment();
+    json::Object plan{{"name", fmt::format("ch{}", number)},
+                      {"at_ms", at},
+                      {"verdict", dice_.pick({"pass", "reject", "either", "either"})}};
+    if (dice_.one_in(3)) plan[dice_.pick({"plain", "independent"})] = true;
+    if (dice_.one_in(4)) plan["given_id"] = true;
+    if (dice_.one_in(8)) plan["permission"] = true;
+    if (dice_.one_in(12)) plan["input_bytes"] = dice_.between(2000, 9000);
+    if (dice_.one_in(30)) plan["class"] = "translator";
+    if (dice_.one_in(10)) plan["cancel_at_ms"] = at + dice_.between(0, 2 * pace_);
+    if (dice_.one_in(plan.contains("cancel_at_ms") ? 2 : 10))
+      plan["retry_at_ms"] = at + dice_.between(0, 6 * pace_);
+    if (dice_.one_in(8)) plan["policy"] = {{"capabilities", json::Array{"long"}}};
+    if (dice_.one_in(8)) plan["policy"] = {{dice_.pick({"priority", "delay_ms"}), dice_.between(1, pace_)}};
+    return plan;
+  }
+
+  // With so few keys, some are duplicates and some are conflicts.
+  json::Object event(std::int64_t /*number*/) {
+    return {{"key", fmt::format("event{}", dice_.between(1, 3))},
+            {"payload", dice_.between(1, 2)},
+            {"at_ms", moment()}};
+  }
+
+  json::Object worker(std::int64_t number) {
+    json::Object plan{{"name", fmt::format("worker{}", number)}, {"takes_ms", work_time()}};
+    if (dice_.one_in(2)) plan["capabilities"] = json::Array{"long"};
+    if (dice_.one_in(2)) plan["heartbeat_ms"] = dice_.pick({0, 1, 1, 4}) * pace_ / 4;
+    if (dice_.one_in(4)) plan["at_once"] = dice_.between(2, 5);
+    if (dice_.one_in(6)) plan["lease_ms"] = dice_.pick({100, 700, 70000});
+    if (dice_.one_in(6)) plan["starts_ms"] = moment();
+    if (dice_.one_in(8)) plan["author"] = true;
+    return plan;
+  }
+
+  json::Object route(std::int64_t number) {
+    json::Object plan{{"name", fmt::format("route{}", number)},
+                      {"takes_ms", work_time()},
+                      {"concurrency", dice_.pick({1, 2, 8})},
+                      {"timeout_ms", dice_.pick({1, 3, 20}) * pace_}};
+    if (dice_.one_in(2)) plan["capabilities"] = json::Array{"long"};
+    return plan;
+  }
+
+  json::Object consumer(std::int64_t number) {
+    json::Object plan{{"name", fmt::format("consumer{}", number)},
+                      {"idempotent", dice_.one_in(2)},
+                      {"concurrency", dice_.pick({1, 3})},
+                      {"takes_ms", {0, pace_ / 2}},
+                      {"polarity", json::Array{dice_.pick({"positive", "negative"})}}};
+    if (dice_.one_in(2)) plan["events"] = json::Array{"resume_request"};
+    return plan;
+  }
+
+  json::Array faults() {
+    json::Array all;
+    const std::size_t rarity = dice_.pick({2, 3, 5, 8});
+    for (const FaultDescription& kind : fault_kinds()) {
+      if (!dice_.one_in(rarity)) continue;
+      for (std::int64_t count = kind.is_timed ? dice_.between(1, 3) : 1; count > 0; --count) {
+        json::Object fault{{"kind", name_of(kind.kind)}};
+        kind.is_timed ? set_moment(fault, kind.kind) : set_odds(fault, kind);
+        if (kind.lasts > 0ms)
+          fault["for_ms"] = dice_.between(0, dice_.pick({pace_ / 4, 2 * pace_, 8 * pace_}));
+        if (kind.kind == FaultKind::clock_jump)
+          fault["by_ms"] = dice_.pick({-3'600'000, -900, 900, 3'600'000});
+        if (kind.kind == FaultKind::sleep && dice_.one_in(8)) fault["for_ms"] = Millis(3min).count();
+        all.emplace_back(std::move(fault));
+      }
+    }
+    return all;
+  }
+
+  // A moment on the clock mostly finds the server idle. A point finds it in the middle of something.
+  void set_moment(json::Object& fault, FaultKind kind) {
+    fault["at_ms"] = dice_.one_in(4) ? 0 : moment();
+    if (kind == FaultKind::error || dice_.one_in(3)) {
+      fault["point"] = dice_.pick(fault_points()).name;
+      fault["times"] = dice_.between(1, 2);
+    } else if (!dice_.one_in(3)) {
+      fault["point"] = dice_.pick({"disk.write", "disk.sync", "actor.step", "actor.step"});
+      fault["nth"] = dice_.between(1, fault["point"] == "disk.sync" ? 4 : 40);
+    }
+  }
+
+  void set_odds(json::Object& fault, const FaultDescription& kind) {
+    // A commit makes some twenty writes.
+    if (kind.kind == FaultKind::write_error || kind.kind == FaultKind::read_error) {
+      fault["percent"] = dice_.pick({0.02, 0.1, 0.5});
+    } else {
+      fault["percent"] = kind.aim == Aim::nothing ? dice_.pick({0.3, 2.0}) : dice_.pick({2.0, 8.0, 25.0});
+    }
+  }
+
+  std::uint64_t seed_;
+  Dice dice_;
+  /// The longest is over the limit up to which heartbeats are not stored.
+  std::int64_t lease_ = dice_.pick({100, 300, 1000, 3000, 20000, 70000});
+  /// The unit of every other time.
+  std::int64_t pace_ = std::min<std::int64_t>(lease_, 3000);
+  std::int64_t storm_ = std::max<std::int64_t>(pace_, 500) * dice_.pick({8, 20});
+};
+
+}  // namespace
+
+Scenario scenario_for(std::uint64_t seed) {
+  auto scenario = scenario_from(Generator(seed).scenario());
+  ensure(scenario.has_value(), "a seed's scenario has no mistake");
+  return std::move(*scenario);
+}
+
+}  // namespace bailiff::sim

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "messages/problem.hpp"
+#include "messages/records.hpp"
+#include "messages/route.hpp"
+#include "sim/dice.hpp"
+#include "sim/faults.hpp"
+
+// All that a simulation is given. A seed makes one, and so does a user, in the same format.
+
+namespace bailiff::sim {
+
+/// The caller, and the consumer, that asks the questions and applies the results.
+inline const std::string pipeline_name = "pipeline";
+
+struct HandoffPlan {
+  std::string name;
+  Millis at{};
+  std::string worker_class;
+  /// What an honest reviewer says of it: pass, reject, or either.
+  std::string verdict;
+  bool is_plain = false;
+  bool is_independent = false;
+  bool has_given_id = false;
+  /// It sets a permission, for which the pipeline has a grant.
+  bool has_permission = false;
+  std::int64_t input_bytes = 0;
+  json::Object policy;
+  std::optional<Millis> cancel_at;
+  std::optional<Millis> retry_at;
+};
+
+struct EventPlan {
+  std::string key;
+  std::string type;
+  json::Value payload;
+  Millis at{};
+};
+
+/// How a worker or a route answers when no fault strikes it.
+struct Habit {
+  Span takes;
+  /// In place of each handoff's own.
+  std::optional<std::string> verdict;
+};
+
+struct WorkerPlan {
+  std::string name;
+  std::string worker_class;
+  std::vector<std::string> capabilities;
+  Habit habit;
+  Millis starts{};
+  std::optional<Millis> lease;
+  /// By default a third of the lease; 0 for never.
+  std::optional<Millis> heartbeat;
+  std::int64_t at_once = 1;
+  /// It uses the pipeline's token, so it may not answer at an independent gate.
+  bool is_author = false;
+};
+
+struct RoutePlan {
+  Route route;
+  Habit habit;
+};
+
+struct ConsumerPlan {
+  Consumer consumer;
+  Span takes;
+};
+
+struct Scenario {
+  /// As it was written.
+  json::Value source;
+  std::string about;
+  std::uint64_t seed = 1;
+  /// Copies of the pipeline, which race for the same work.
+  std::int64_t pipelines = 1;
+  std::vector<HandoffPlan> handoffs;
+  std::vector<EventPlan> events;
+  std::vector<WorkerPlan> workers;
+  std::vector<RoutePlan> routes;
+  std::vector<ConsumerPlan> consumers;
+  Span network;
+  Span disk;
+  std::vector<Fault> faults;
+  Millis faults_end{};
+  /// How long the work then has to finish.
+  Millis patience{};
+
+  [[nodiscard]] std::string pipeline(std::int64_t number) const {
+    return pipelines == 1 ? pipeline_name : pipeline_name + "-" + std::to_string(number);
+  }
+};
+
+/// The problem points at the first mistake.
+[[nodiscard]] Expected<Scenario> scenario_from(json::Value source);
+
+/// The configuration, workload and faults that a seed picks.
+[[nodiscard]] Scenario scenario_for(std::uint64_t seed);
+
+/// YAML that gives the same scenario again.
+[[nodiscard]] std::string to_yaml(const Scenario& scenario);
+
+}  // namespace bailiff::sim
