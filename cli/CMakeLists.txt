@@ -6,6 +6,11 @@ add_executable(bailiff
 bailiff_embed(bailiff starter_files.inc StarterFile "${PROJECT_SOURCE_DIR}/examples" bailiff.yaml gate.yaml review.py
   chapters/01-the-ferry.txt chapters/02-the-lamp-room.txt chapters/03-the-letter.txt)
 target_link_libraries(bailiff PRIVATE bailiff_sim CLI11::CLI11)
+# A sanitizer brings an allocator of its own.
+if(CMAKE_BUILD_TYPE STREQUAL Release)
+  find_package(mimalloc 2 REQUIRED)
+  target_link_libraries(bailiff PRIVATE mimalloc)
+endif()
 bailiff_precompile(bailiff plain)
 set_target_properties(bailiff PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 # CLI11 is most of the time that this file takes to compile, and none of the time that it takes to run.

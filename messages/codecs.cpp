@@ -6,7 +6,7 @@
 namespace bailiff {
 
 json::Object to_json(const Policy& policy) {
-  json::Object out;
+  json::Object out(10);
   out["capabilities"] = json::array_of(policy.capabilities);
   out["priority"] = policy.priority;
   out["delay_ms"] = policy.delay.count();
@@ -43,7 +43,7 @@ Policy policy_from(const json::Value& given, Policy base) {
 }
 
 json::Object to_json(const Provenance& provenance) {
-  json::Object out;
+  json::Object out(10);
   out["worker_session_id"] = provenance.worker_session_id;
   out["transport"] = provenance.transport;
   out["route"] = json::string_or_null(provenance.route);
@@ -66,7 +66,7 @@ Provenance provenance_from(const json::Value& given) {
 }
 
 json::Object to_json(const AnswerNote& note) {
-  json::Object out;
+  json::Object out(3);
   out["hash"] = note.hash;
   out["bytes"] = note.bytes;
   out["polarity"] = name_of(note.polarity);
@@ -97,7 +97,7 @@ Limits limits_from(const json::Value& given) {
 }
 
 std::string to_text(const Packet& packet) {
-  json::Object head;
+  json::Object head(9);
   head["handoff_id"] = packet.handoff_id;
   head["job_id"] = packet.job_id;
   head["attempt_id"] = packet.attempt_id;

@@ -24,7 +24,7 @@ json::Object provenance_view(const Handoff& handoff, const Attempt& attempt) {
 }
 
 json::Object attempt_view(const Handoff& handoff, const Attempt& attempt) {
-  json::Object view;
+  json::Object view(13);
   view["attempt_id"] = attempt.id;
   view["number"] = attempt.number;
   view["status"] = name_of(attempt.status);
@@ -97,7 +97,7 @@ json::Object view_of(const Handoff& handoff, const std::vector<Relative>& relate
 json::Object result_view_of(const Handoff& handoff) {
   const Result& result = handoff.result.value();
   const Attempt& attempt = handoff.attempt(result.attempt_number);
-  json::Object view;
+  json::Object view(11);
   view["attempt_id"] = attempt.id;
   view["result_hash"] = result.hash;
   view["verdict"] = result.verdict;
@@ -130,7 +130,7 @@ void add_withheld(json::Object& view, const Texts& texts) {
 }
 
 json::Object receipt_view(const Receipt& receipt) {
-  json::Object view;
+  json::Object view(11);
   view["receipt_id"] = receipt.id;
   view["consumer"] = receipt.consumer;
   view["result_hash"] = receipt.result_hash;
@@ -151,7 +151,7 @@ json::Object view_of(const OpenEffect& effect) {
 }
 
 json::Object view_of(const Event& event, const Handoff* announced) {
-  json::Object view;
+  json::Object view(11);
   view["event_id"] = event.id;
   view["type"] = event.type;
   view["external"] = announced == nullptr;

@@ -90,7 +90,13 @@ bool Rows::skip_null() {
   return is_null;
 }
 
+void configure_library() {
+  // Counting its memory takes a lock for each allocation.
+  [[maybe_unused]] static const int once = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
 Database::Database(const std::string& path, const std::string& vfs) {
+  configure_library();
   constexpr int flags =
       SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_EXRESCODE;
   const int code = sqlite3_open_v2(path.c_str(), &connection_, flags, vfs.empty() ? nullptr : vfs.c_str());
@@ -115,6 +121,14 @@ std::int64_t Database::integer(std::string_view sql) {
   return rows.next() ? rows.integer() : 0;
 }
 
+void Database::sync_log() {
+  sqlite3_file* log = nullptr;
+  int code =
+      sqlite3_file_control(connection_, "main", SQLITE_FCNTL_JOURNAL_POINTER, static_cast<void*>(&log));
+  if (code == SQLITE_OK && log->pMethods != nullptr) code = log->pMethods->xSync(log, SQLITE_SYNC_NORMAL);
+  if (code != SQLITE_OK) throw Error(code, sqlite3_errstr(code));
+}
+
 std::int64_t Database::last_key() const {
   return sqlite3_last_insert_rowid(connection_);
 }
@@ -130,7 +144,7 @@ sqlite3_stmt* Database::prepared(std::string_view sql) {
                          &statement, nullptr) != SQLITE_OK) {
     fail(connection_);
   }
-  return statements_.emplace(sql, statement).first->second;
+  return statements_.emplace(sqlite3_sql(statement), statement).first->second;
 }
 
 int Database::changes() const {

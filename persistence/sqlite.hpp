@@ -1,6 +1,6 @@
 #pragma once
 
-#include <map>
+#include <unordered_map>
 
 #include "persistence/store.hpp"
 
@@ -81,6 +81,9 @@ auto collect(Rows rows, const Reader& read) {
   return all;
 }
 
+/// Before any other use of SQLite. A repeat does nothing.
+void configure_library();
+
 class Database {
  public:
   /// `vfs` names SQLite's way to the disk; empty for the real one.
@@ -108,6 +111,8 @@ class Database {
   }
 
   std::int64_t integer(std::string_view sql);
+  /// Syncs the write-ahead log, which must have been read from.
+  void sync_log();
   [[nodiscard]] std::int64_t last_key() const;
   [[nodiscard]] bool in_transaction() const;
 
@@ -116,7 +121,8 @@ class Database {
   [[nodiscard]] int changes() const;
 
   sqlite3* connection_ = nullptr;
-  std::map<std::string, sqlite3_stmt*, std::less<>> statements_;
+  /// The keys are the statements' own copies of their text.
+  std::unordered_map<std::string_view, sqlite3_stmt*> statements_;
 };
 
 }  // namespace bailiff::sqlite

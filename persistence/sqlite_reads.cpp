@@ -13,7 +13,7 @@ using sqlite::Rows;
 
 constexpr std::int64_t max_relatives = 100;
 
-Handoff read_handoff(Rows& row) {
+Handoff read_state(Rows& row) {
   return {.key = row.integer(),
           .revision = row.integer(),
           .id = row.text(),
@@ -96,6 +96,13 @@ std::optional<HandoffKey> SqliteStore::find(std::string_view name) {
 }
 
 Handoff SqliteStore::handoff(HandoffKey key) {
+  const std::int64_t version = database().integer("PRAGMA data_version");
+  if (std::exchange(data_version_, version) != version) recent_.clear();
+  const Handoff* known = recent_.find(key);
+  return known != nullptr ? *known : recent_.keep(read_handoff(key));
+}
+
+Handoff SqliteStore::read_handoff(HandoffKey key) {
   sqlite::Database& db = database();
   Rows main = db.query(
       "SELECT key, revision, id, job_id, resource_id, gate, fingerprint, semantic, independent, trace, "
@@ -105,7 +112,7 @@ Handoff SqliteStore::handoff(HandoffKey key) {
       "key = ?",
       key);
   if (!main.next()) throw StoreError(StoreFault::damaged, fmt::format("handoff number {} is missing", key));
-  Handoff loaded = read_handoff(main);
+  Handoff loaded = read_state(main);
   loaded.askers =
       collect(db.query("SELECT session_id, caller FROM askers WHERE handoff = ? ORDER BY number", key),
               [](Rows& row) { return Asker{row.text(), row.text()}; });

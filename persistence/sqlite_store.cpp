@@ -15,6 +15,7 @@ SqliteStore::SqliteStore(std::string path, Random& random, std::string vfs)
 
 StoreIdentity SqliteStore::open(const StoreIdentity& if_new) {
   database_.reset();
+  recent_.clear();
   auto opened = std::make_unique<sqlite::Database>(path_, vfs_);
   sqlite::migrate(*opened, sqlite::migrations(), if_new);
   StoreIdentity found;
@@ -26,6 +27,9 @@ StoreIdentity SqliteStore::open(const StoreIdentity& if_new) {
     epoch_ = row.integer();
     head_ = {row.integer(), row.text()};
   }
+  // A process that died between a write and its sync leaves a commit that can be read, and could still be
+  // lost.
+  opened->sync_log();
   database_ = std::move(opened);
   return found;
 }
@@ -49,10 +53,7 @@ std::vector<CommitStatus> SqliteStore::commit(std::span<Transaction> batch) {
   bool committing = false;
   try {
     db.run("BEGIN IMMEDIATE");
-    for (Transaction& transaction : batch) {
-      statuses.push_back(sqlite::apply(db, transaction, head) ? CommitStatus::committed
-                                                              : CommitStatus::refused);
-    }
+    statuses = sqlite::apply(db, batch, head);
     if (!batch.empty() && std::ranges::count(statuses, CommitStatus::committed) == 0) {
       db.run("ROLLBACK");
       return statuses;
@@ -76,6 +77,9 @@ std::vector<CommitStatus> SqliteStore::commit(std::span<Transaction> batch) {
   }
   if (std::exchange(failing_, false)) log::warn("the store can be written again");
   head_ = std::move(head);
+  for (std::size_t i = 0; i < batch.size(); ++i) {
+    if (batch[i].change && statuses[i] == CommitStatus::committed) recent_.keep(batch[i].change->after);
+  }
   return statuses;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "persistence/recent_handoffs.hpp"
 #include "persistence/sqlite.hpp"
 #include "platform/random.hpp"
 
@@ -57,6 +58,7 @@ class SqliteStore : public Store {
  private:
   StoreIdentity open(const StoreIdentity& if_new);
   sqlite::Database& database();
+  Handoff read_handoff(HandoffKey key);
   std::vector<Receipt> receipts_of(SubjectKey source);
 
   std::string path_;
@@ -65,6 +67,9 @@ class SqliteStore : public Store {
   std::int64_t epoch_ = 0;
   bool failing_ = false;
   JournalHead head_;
+  RecentHandoffs recent_;
+  /// It changes when another connection writes, as someone's own tool might.
+  std::int64_t data_version_ = 0;
   StoreIdentity identity_;
 };
 

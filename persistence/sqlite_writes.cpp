@@ -190,24 +190,41 @@ class Writer {
   JournalHead& head_;
 };
 
-}  // namespace
-
-bool apply(Database& database, Transaction& transaction, JournalHead& head) {
-  JournalHead next = head;
-  bool accepted = false;
-  database.run("SAVEPOINT one");
+/// If it is refused, a part of it may have been written.
+bool write(Database& database, Transaction& transaction, JournalHead& head) {
   try {
-    accepted = Writer(database, next).put(transaction);
+    return Writer(database, head).put(transaction);
   } catch (const Error& error) {
     if (!error.is_conflict()) throw;
+    return false;
   }
-  if (accepted) {
-    head = std::move(next);
-  } else {
-    database.run("ROLLBACK TO one");
+}
+
+}  // namespace
+
+std::vector<CommitStatus> apply(Database& database, std::span<Transaction> batch, JournalHead& head) {
+  std::vector<CommitStatus> statuses(batch.size(), CommitStatus::committed);
+  const JournalHead before = head;
+  // A savepoint copies every page that is touched, and most batches have no refusal to need one.
+  if (std::ranges::all_of(batch, [&](Transaction& one) { return write(database, one, head); }))
+    return statuses;
+  database.run("ROLLBACK");
+  database.run("BEGIN IMMEDIATE");
+  head = before;
+  if (batch.size() == 1) return {CommitStatus::refused};
+
+  for (std::size_t i = 0; i < batch.size(); ++i) {
+    JournalHead next = head;
+    database.run("SAVEPOINT one");
+    if (write(database, batch[i], next)) {
+      head = std::move(next);
+    } else {
+      statuses[i] = CommitStatus::refused;
+      database.run("ROLLBACK TO one");
+    }
+    database.run("RELEASE one");
   }
-  database.run("RELEASE one");
-  return accepted;
+  return statuses;
 }
 
 }  // namespace bailiff::sqlite

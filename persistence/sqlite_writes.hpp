@@ -13,8 +13,9 @@ inline constexpr std::array<std::pair<std::string_view, std::string Texts::*>, 4
      {"withheld", &Texts::withheld},
      {"output", &Texts::output}}};
 
-/// Writes one transaction inside the open one, gives a new handoff its key, and moves `head` past its entry.
-/// If a revision or a unique key refuses it, this returns false and leaves nothing behind.
-[[nodiscard]] bool apply(Database& database, Transaction& transaction, JournalHead& head);
+/// Writes a batch inside SQLite's open transaction, gives each new handoff its key, and moves `head` past the
+/// entries. One that a revision or a unique key refuses leaves nothing behind.
+[[nodiscard]] std::vector<CommitStatus> apply(Database& database, std::span<Transaction> batch,
+                                              JournalHead& head);
 
 }  // namespace bailiff::sqlite

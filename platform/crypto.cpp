@@ -1,5 +1,6 @@
 #include "platform/crypto.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include <openssl/crypto.h>
@@ -20,12 +21,13 @@ const EVP_MD* sha256() {
   return algorithm;
 }
 
-std::string with_hex(std::string text, const Digest& digest) {
+std::string with_hex(std::string_view prefix, const Digest& digest) {
   constexpr std::string_view digits = "0123456789abcdef";
-  text.reserve(text.size() + 2 * digest.size());
+  std::string text(prefix.size() + 2 * digest.size(), '\0');
+  auto next = std::ranges::copy(prefix, text.begin()).out;
   for (const unsigned char byte : digest) {
-    text += digits[byte >> 4];
-    text += digits[byte & 15];
+    *next++ = digits[byte >> 4];
+    *next++ = digits[byte & 15];
   }
   return text;
 }
@@ -45,7 +47,7 @@ Hash hash_of(std::string_view bytes) {
   Digest digest{};
   ensure(EVP_Digest(bytes.data(), bytes.size(), digest.data(), nullptr, sha256(), nullptr) == 1,
          "OpenSSL provides SHA-256");
-  return with_hex(std::string(hash_prefix), digest);
+  return with_hex(hash_prefix, digest);
 }
 
 std::string id_from(std::string_view prefix, const Hash& hash) {

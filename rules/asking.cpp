@@ -17,7 +17,7 @@ namespace {
 using Fields = std::vector<std::string>;
 
 Reply reply_about(const Handoff& handoff, int status, const Fields& ignored) {
-  json::Object body;
+  json::Object body(6);
   body["handoff_id"] = handoff.id;
   body["job_id"] = handoff.job_id;
   body["fingerprint"] = handoff.fingerprint;
@@ -152,7 +152,7 @@ Decision ask(const Submission& submission, WallTime now) {
   handoff.created_at = now;
   handoff.queued_at = now;
   handoff.rest = handoff.policy.delay;
-  json::Object facts;
+  json::Object facts(7);
   facts["session_id"] = handoff.source_session_id();
   facts["job_id"] = handoff.job_id;
   facts["resource_id"] = handoff.resource_id;

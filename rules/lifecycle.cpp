@@ -70,14 +70,14 @@ Change record_attempt(Handoff after, std::int64_t number, std::string action, js
 }
 
 json::Object attempt_facts(const Attempt& attempt) {
-  json::Object facts;
+  json::Object facts(6);
   facts["status"] = name_of(attempt.status);
   if (!attempt.code.empty()) facts["code"] = attempt.code;
   if (attempt.answer) facts["answer"] = to_json(*attempt.answer);
   if (attempt.late_answer) facts["late_answer"] = to_json(*attempt.late_answer);
   facts["owner"] = attempt.owner;
   // Nulls are left out, so that a member added to bailiff later changes no stored hash.
-  json::Object known;
+  json::Object known(7);
   for (const auto& member : to_json(attempt.provenance)) {
     if (!member.value().is_null()) known.insert(member);
   }

@@ -6,7 +6,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
 build_packages=(
   g++ cmake ninja-build pkgconf mold python3
   libboost1.81-dev libboost-json1.81-dev libcaf-dev libcli11-dev libcurl4-openssl-dev
-  libfmt-dev libre2-dev libspdlog-dev libsqlite3-dev libssl-dev libutfcpp-dev libyaml-dev
+  libfmt-dev libmimalloc-dev libre2-dev libspdlog-dev libsqlite3-dev libssl-dev libutfcpp-dev libyaml-dev
 )
 # shellcheck disable=SC2034 # Those who source this file use it.
 test_packages=("${build_packages[@]}" catch2 curl librapidcheck-dev openssl python3-jsonschema python3-pytest)
