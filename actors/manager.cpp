@@ -69,7 +69,11 @@ ManagerActor::Behavior ManagerActor::make_behavior() {
       [this](Granted& granted) { note_grant(std::move(granted)); },
       [this](const EndWaits& request) { request.only_abandoned ? forget_abandoned() : end_waits(); },
       [this](const Committed& news) {
-        for (const Handoff& handoff : news.handoffs) track(handoff);
+        for (const Handoff& handoff : news.handoffs) {
+          track(handoff);
+          // Its lease actor may die before it can say so.
+          if (handoff.active_attempt() == nullptr) note_recovered(handoff.key);
+        }
         dispatch();
       },
       [this](const Alarm&) {

@@ -8,17 +8,20 @@
 #include <fmt/core.h>
 #include <sqlite3.h>
 
+#include "persistence/sqlite.hpp"
+
 namespace bailiff::sim {
 namespace {
 
 constexpr std::size_t sector_bytes = 512;
+constexpr std::size_t usual_file_bytes = std::size_t{5} << 20;
 
 class File {
  public:
   [[nodiscard]] const std::string& bytes() const { return bytes_; }
 
   void write(std::size_t offset, std::string_view content) {
-    remember(offset, content.size()).content = content;
+    remember(offset, content.size());
     put(offset, content);
   }
 
@@ -31,6 +34,7 @@ class File {
 
   void lose_power(Dice& dice, Disk::Damage& damage) {
     for (auto edit = unsynced_.rbegin(); edit != unsynced_.rend(); ++edit) {
+      if (!edit->is_truncation) edit->content = bytes_.substr(edit->offset, edit->length);
       bytes_.resize(edit->size_before);
       if (!edit->replaced.empty()) put(edit->offset, edit->replaced);
     }
@@ -42,18 +46,21 @@ class File {
  private:
   struct Edit {
     std::size_t offset = 0;
+    std::size_t length = 0;
     std::size_t size_before = 0;
     std::string replaced;
+    /// Read back when the power is lost, which few writes live to see.
     std::string content;
     bool is_truncation = false;
   };
 
   Edit& remember(std::size_t offset, std::size_t length) {
     return unsynced_.emplace_back(
-        Edit{offset, bytes_.size(), bytes_.substr(std::min(offset, bytes_.size()), length)});
+        Edit{offset, length, bytes_.size(), bytes_.substr(std::min(offset, bytes_.size()), length)});
   }
 
   void put(std::size_t offset, std::string_view content) {
+    bytes_.reserve(usual_file_bytes);
     if (bytes_.size() < offset) bytes_.resize(offset);
     bytes_.replace(offset, content.size(), content);
   }
@@ -201,6 +208,7 @@ int find_file(sqlite3_vfs* vfs, const char* name, int /*flags*/, int* exists) {
 
 Disk::Disk(Dice& dice, std::function<bool(Access)> fails)
     : parts_(std::make_unique<Parts>(Parts{dice, std::move(fails)})) {
+  sqlite::configure_library();
   // SQLite keeps one list of these for all threads.
   static std::atomic<std::uint64_t> made = 0;
   parts_->name = fmt::format("simulated-{}", ++made);

@@ -6,7 +6,7 @@
 namespace bailiff::sim {
 namespace {
 
-constexpr std::int64_t least_handoffs = 20;
+constexpr std::int64_t handoffs = 20;
 
 class Generator {
  public:
@@ -18,17 +18,17 @@ class Generator {
                      {"attempt_timeout_ms", dice_.pick({1, 4, 10}) * pace_},
                      {"max_attempts", dice_.pick({1, 2, 3, 5, 8})},
                      {"backoff_ms", dice_.pick({0, 50, 1000})}};
-    all["pipelines"] = dice_.one_in(4) ? 2 : 1;
+    all["pipelines"] = dice_.one_in(6) ? 2 : 1;
     all["network_ms"] = {0, dice_.pick({0, 3, 10, 40})};
     all["disk_ms"] = {0, dice_.pick({0, 1, 5, 15})};
     all["faults_end_ms"] = storm_;
     all["patience_ms"] = Millis(2h).count();
-    all["handoffs"] = list(dice_.between(least_handoffs, least_handoffs + 4), &Generator::handoff);
-    all["events"] = list(dice_.between(0, 4), &Generator::event);
+    all["handoffs"] = list(handoffs, &Generator::handoff);
+    all["events"] = list(dice_.pick({0, 0, 2, 3}), &Generator::event);
     const std::int64_t routes = dice_.between(0, 3);
     all["workers"] = list(dice_.between(routes == 0 ? 1 : 0, 4), &Generator::worker);
     all["routes"] = list(routes, &Generator::route);
-    all["consumers"] = list(dice_.between(0, 2), &Generator::consumer);
+    all["consumers"] = list(dice_.pick({0, 0, 1, 1, 2}), &Generator::consumer);
     all["faults"] = faults();
     return all;
   }
@@ -45,13 +45,15 @@ class Generator {
   json::Array work_time() { return {pace_ / 20, pace_ * dice_.pick({2, 5, 11, 20}) / 10}; }
 
   json::Object handoff(std::int64_t number) {
-    const std::int64_t at = dice_.one_in(3) ? 0 : moment();
+    const std::int64_t at = dice_.pick(bursts_);
     json::Object plan{{"name", fmt::format("ch{}", number)},
                       {"at_ms", at},
                       {"verdict", dice_.pick({"pass", "reject", "either", "either"})}};
     if (dice_.one_in(3)) plan[dice_.pick({"plain", "independent"})] = true;
     if (dice_.one_in(4)) plan["given_id"] = true;
     if (dice_.one_in(8)) plan["permission"] = true;
+    if (dice_.one_in(4)) plan["private"] = true;
+    if (!dice_.one_in(4)) plan["effect"] = false;
     if (dice_.one_in(12)) plan["input_bytes"] = dice_.between(2000, 9000);
     if (dice_.one_in(30)) plan["class"] = "translator";
     if (dice_.one_in(10)) plan["cancel_at_ms"] = at + dice_.between(0, 2 * pace_);
@@ -120,7 +122,8 @@ class Generator {
 
   // A moment on the clock mostly finds the server idle. A point finds it in the middle of something.
   void set_moment(json::Object& fault, FaultKind kind) {
-    fault["at_ms"] = dice_.one_in(4) ? 0 : moment();
+    fault["at_ms"] =
+        dice_.one_in(3) ? moment() : dice_.pick(bursts_) + dice_.pick({0, 1}) * dice_.between(0, pace_);
     if (kind == FaultKind::error || dice_.one_in(3)) {
       fault["point"] = dice_.pick(fault_points()).name;
       fault["times"] = dice_.between(1, 2);
@@ -146,6 +149,8 @@ class Generator {
   /// The unit of every other time.
   std::int64_t pace_ = std::min<std::int64_t>(lease_, 3000);
   std::int64_t storm_ = std::max<std::int64_t>(pace_, 500) * dice_.pick({8, 20});
+  /// Handoffs that arrive together share commits, and race for workers.
+  std::vector<std::int64_t> bursts_{0, moment(), moment(), moment()};
 };
 
 }  // namespace

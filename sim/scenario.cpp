@@ -49,6 +49,8 @@ void add_handoffs(std::vector<HandoffPlan>& plans, const json::Value& given, con
                    .is_independent = member(given, "independent") == true,
                    .has_given_id = member(given, "given_id") == true,
                    .has_permission = member(given, "permission") == true,
+                   .has_secret = member(given, "private") == true,
+                   .has_effect = member(given, "effect") != false,
                    .input_bytes = json::integer_at(given, "input_bytes"),
                    .policy = json::members(member(given, "policy")),
                    .cancel_at = optional_time_at(given, "cancel_at_ms"),
@@ -142,6 +144,12 @@ std::string flow(const json::Value& value) {
 }
 
 }  // namespace
+
+const HandoffPlan& Scenario::plan_of(std::string_view name) const {
+  static const HandoffPlan unplanned;
+  const auto plan = std::ranges::find(handoffs, name, &HandoffPlan::name);
+  return plan != handoffs.end() ? *plan : unplanned;
+}
 
 Expected<Scenario> scenario_from(json::Value source) {
   if (auto problem = scenario_schema().admit(source)) return *problem;

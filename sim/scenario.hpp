@@ -22,12 +22,16 @@ struct HandoffPlan {
   Millis at{};
   std::string worker_class;
   /// What an honest reviewer says of it: pass, reject, or either.
-  std::string verdict;
+  std::string verdict = "pass";
   bool is_plain = false;
   bool is_independent = false;
   bool has_given_id = false;
   /// It sets a permission, for which the pipeline has a grant.
   bool has_permission = false;
+  /// It has a private part and forbidden text.
+  bool has_secret = false;
+  /// The pipeline has an effect outside the store to apply, beside its checkpoint.
+  bool has_effect = true;
   std::int64_t input_bytes = 0;
   json::Object policy;
   std::optional<Millis> cancel_at;
@@ -90,6 +94,9 @@ struct Scenario {
   Millis faults_end{};
   /// How long the work then has to finish.
   Millis patience{};
+
+  /// A handoff that is not planned, as an intruder's might be, gets the defaults.
+  [[nodiscard]] const HandoffPlan& plan_of(std::string_view name) const;
 
   [[nodiscard]] std::string pipeline(std::int64_t number) const {
     return pipelines == 1 ? pipeline_name : pipeline_name + "-" + std::to_string(number);

@@ -67,7 +67,8 @@ json::Object declare() {
   json::Object& members = schema["properties"].as_object();
   members["handoffs"] = list_of(R"({
     "name": "name", "count": "few", "at_ms": "time", "every_ms": "time", "class": "name", "verdict": "verdict",
-    "plain": "flag", "independent": "flag", "given_id": "flag", "permission": "flag", "policy": "policy",
+    "plain": "flag", "independent": "flag", "given_id": "flag", "permission": "flag", "private": "flag",
+    "effect": "flag", "policy": "policy",
     "input_bytes": {"type": "integer", "minimum": 0, "maximum": 100000},
     "cancel_at_ms": "time", "retry_at_ms": "time"
   })",

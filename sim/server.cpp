@@ -306,6 +306,10 @@ void Server::catch_up() {
   if (is_running()) process_->actors.set_time(now().steady);
 }
 
+bool Server::is_busy() const {
+  return !is_running() || process_->reviewers.is_busy() || process_->receivers.is_busy();
+}
+
 bool Server::is_delivering(const std::string& receipt_id) const {
   return process_ && process_->receivers.is_running(receipt_id);
 }

@@ -50,6 +50,8 @@ class Server final : public Clock, public FaultInjector {
   /// Cuts the power, and starts a process that only reads, so that what it shows is what was durable.
   void restart_for_survey();
 
+  /// It is away, or has a call of a route or a consumer under way.
+  [[nodiscard]] bool is_busy() const;
   /// Whether a consumer is still at work on this receipt.
   [[nodiscard]] bool is_delivering(const std::string& receipt_id) const;
 

@@ -6,6 +6,8 @@ namespace bailiff::sim {
 namespace {
 
 constexpr std::int64_t max_runs = 2500;
+/// A run that makes no progress goes on until its patience ends, so runs differ much in cost.
+constexpr std::int64_t max_steps = 5'000'000;
 
 class Shrinker {
  public:
@@ -75,8 +77,11 @@ Scenario shrink(Scenario scenario, const Symptom& shows) {
 }
 
 Symptom breaking(Promise promise) {
-  return [promise](const Scenario& scenario) {
-    return std::ranges::count(simulate(scenario).violations, promise, &Violation::promise) > 0;
+  return [promise, steps = std::int64_t{0}](const Scenario& scenario) mutable {
+    if (steps > max_steps) return false;
+    const Run run = simulate(scenario);
+    steps += run.steps;
+    return std::ranges::count(run.violations, promise, &Violation::promise) > 0;
   };
 }
 

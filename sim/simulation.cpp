@@ -71,9 +71,12 @@ class Simulation {
     const Millis deadline = std::max(scenario_.faults_end, last_planned_) + scenario_.patience;
     std::vector<std::string> left{"A client never came to rest."};
     run_until(last_planned_);
-    for (Millis pause = 250ms; world_.now() < deadline; pause = std::min(pause * 3 / 2, Millis(1min))) {
+    for (Millis pause = 1s; world_.now() < deadline; pause = std::min(pause * 3 / 2, Millis(1min))) {
+      const std::size_t news = world_.notes.size();
       run_until(world_.now() + pause);
-      if (cast_.is_busy() && world_.now() < deadline) continue;
+      // A look at the store costs much, so it waits for a quiet spell.
+      if ((cast_.is_busy() || server_.is_busy() || world_.notes.size() > news) && world_.now() < deadline)
+        continue;
       try {
         left = unfinished_work(scenario_, glance(std::bind_front(&Simulation::ask, this)));
       } catch (const NoAnswer& silence) {

@@ -21,9 +21,13 @@ Survey glance(const Ask& ask) {
 }
 
 Survey survey(const Ask& ask) {
-  Survey all = glance(ask);
-  for (json::Value& view : all.handoffs) view = ask("get_handoff", {{"handoff_id", view.at("handoff_id")}});
-  all.journal = whole_list(ask, "journal", "entries");
+  Survey all{.events = whole_list(ask, "list_events", "events"),
+             .journal = whole_list(ask, "journal", "entries")};
+  // The audit finds a handoff that the journal does not know.
+  for (const json::Value& entry : all.journal) {
+    if (entry.at("action") == "submitted")
+      all.handoffs.push_back(ask("get_handoff", {{"handoff_id", entry.at("subject")}}));
+  }
   all.audit = ask("check", {});
   return all;
 }

@@ -6,16 +6,16 @@
 namespace bailiff::sim {
 namespace {
 
-/// It is in every handoff's private part, so the checkers can tell if that gets out.
+/// The private part of a handoff that has one, so the checkers can tell if that gets out.
 constexpr std::string_view gold_answer = "the-gold-answer";
 
-std::string garbled(json::Object output, Dice& dice) {
-  switch (dice.below(5)) {
+std::string garbled(json::Object output, bool can_leak, Dice& dice) {
+  switch (dice.below(can_leak ? 6 : 4)) {
     case 0: return "I found much to admire here.";
     case 1: output["verdict"] = 7; break;
     case 2: output.erase("reason"); break;
-    case 3: output["reason"] = gold_answer; break;
-    default: output["score"] = 9;
+    case 3: output["score"] = 9; break;
+    default: output["reason"] = gold_answer;
   }
   return json::write(output);
 }
@@ -37,10 +37,9 @@ json::Object question_for(const HandoffPlan& plan) {
                        {"target_worker_class", plan.worker_class},
                        {"resource_id", plan.name},
                        {"task_or_gate", "review"},
-                       {"context_policy", json::Object{{"deserves", plan.verdict}}},
+
                        {"return_contract", contract},
-                       {"private", json::Object{{"expected", gold_answer}}},
-                       {"forbidden_text", json::Array{gold_answer}},
+
                        {"policy", plan.policy}};
   const std::string text = plan.name + std::string(plan.input_bytes, '.');
   if (plan.is_plain) {
@@ -48,6 +47,8 @@ json::Object question_for(const HandoffPlan& plan) {
   } else {
     handoff["job"] = {{"input", text}, {"rubric", "Be fair."}, {"independent_gate", plan.is_independent}};
   }
+  if (plan.has_secret)
+    handoff.insert({{"private", gold_answer}, {"forbidden_text", json::Array{gold_answer}}});
   if (plan.has_given_id) handoff["handoff_id"] = "given-" + plan.name;
   if (plan.has_permission) handoff["permissions"].emplace_object()[permission_name] = true;
   return handoff;
@@ -63,10 +64,8 @@ Conduct conduct_of(World& world, const std::string& reviewer, const Habit& habit
     world.note(reviewer, json::string_at(packet, "attempt_id"), story, Tone::fault);
     return true;
   };
-  const json::Value* deserved = json::resolve(packet, "/question/context_policy/deserves");
-  Conduct conduct{.takes = world.dice.within(habit.takes),
-                  .verdict = habit.verdict.value_or(
-                      std::string(deserved != nullptr ? json::string_of(*deserved) : "pass"))};
+  const HandoffPlan& plan = world.scenario.plan_of(json::string_at(packet, "resource_id"));
+  Conduct conduct{.takes = world.dice.within(habit.takes), .verdict = habit.verdict.value_or(plan.verdict)};
   if (conduct.verdict == "either") conduct.verdict = world.dice.pick({"pass", "reject"});
   const json::Object output = output_for(packet, conduct.verdict);
 
@@ -78,7 +77,7 @@ Conduct conduct_of(World& world, const std::string& reviewer, const Habit& habit
     conduct.end = Conduct::End::fails;
     conduct.text = fmt::format(R"({{"verdict":"{}","rea)", conduct.verdict);
   } else if (strikes(FaultKind::garbage, "is going to answer with garbage")) {
-    conduct.text = garbled(output, world.dice);
+    conduct.text = garbled(output, plan.has_secret, world.dice);
   } else {
     conduct.text = wrapped(output, world.dice);
   }

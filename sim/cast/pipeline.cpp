@@ -125,8 +125,9 @@ class Pipeline final : public Player {
            [this, type](const CallRecord& call) {
              for (const json::Value& event : json::elements(json::member(call.reply, "events"))) {
                if (json::member(event, "external") != true) continue;
-               enqueue(json::string_at(event, "event_id"),
-                       {{"event_id", event.at("event_id")}, {"result_hash", event.at("payload_hash")}});
+               enqueue(json::string_at(event, "event_id"), {{"event_id", event.at("event_id")},
+                                                            {"result_hash", event.at("payload_hash")},
+                                                            {"hold", true}});
              }
              after(20ms, [this, type, &call] { follow(type, json::member(call.reply, "next_cursor")); });
            });
@@ -136,7 +137,8 @@ class Pipeline final : public Player {
     enqueue(json::string_at(handoff, "handoff_id"),
             {{"handoff_id", handoff.at("handoff_id")},
              {"fingerprint", handoff.at("fingerprint")},
-             {"result_hash", handoff.at("result").at("result_hash")}});
+             {"result_hash", handoff.at("result").at("result_hash")},
+             {"hold", world_.scenario.plan_of(json::string_at(handoff, "resource_id")).has_effect}});
   }
 
   void enqueue(const std::string& id, json::Object request) {
@@ -149,7 +151,7 @@ class Pipeline final : public Player {
     if (!memory_.version || memory_.to_consume.empty() || std::exchange(memory_.is_consuming, true)) return;
     const std::int64_t version = *memory_.version;
     json::Object request = memory_.to_consume.front();
-    request.insert({{"consumer", pipeline_name}, {"hold", true}});
+    request["consumer"] = pipeline_name;
     request["checkpoint"] = {{"session_id", session_name},
                              {"expected_version", version},
                              {"state", json::Object{{"applied", version + 1}}}};

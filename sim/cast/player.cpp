@@ -3,7 +3,7 @@
 namespace bailiff::sim {
 namespace {
 
-constexpr Millis longest_pause = 2s;
+constexpr Millis longest_pause = 8s;
 
 }  // namespace
 
@@ -52,8 +52,8 @@ void Player::call(const std::string& operation, json::Value request, Network::Th
 void Player::insist(const std::string& operation, json::Value request, Network::Then then, Millis pause) {
   call(operation, std::move(request), [this, then = std::move(then), pause](const CallRecord& record) {
     if (record.is_conclusive()) return then(record);
-    after(world_.dice.within({pause / 2, pause}), [this, &record, then, pause] {
-      insist(record.operation, record.request, then, std::min(2 * pause, longest_pause));
+    after(world_.dice.within({pause / 4, pause}), [this, &record, then, pause] {
+      insist(record.operation, record.request, then, std::min(5 * pause, longest_pause));
     });
   });
 }

@@ -34,7 +34,7 @@ class Player {
   void after(Millis delay, Agenda::Event event);
   void call(const std::string& operation, json::Value request, Network::Then then);
   /// Repeats the call until its reply is neither lost nor a request to try again.
-  void insist(const std::string& operation, json::Value request, Network::Then then, Millis pause = 50ms);
+  void insist(const std::string& operation, json::Value request, Network::Then then, Millis pause = 100ms);
   /// With a request key that it has never used.
   [[nodiscard]] json::Object keyed(json::Object request);
 

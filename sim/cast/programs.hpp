@@ -19,6 +19,7 @@ class Programs : public Processes, public Http {
   void send(HttpRequest request, std::stop_token stop, Http::Done done) override;
 
   void kill_all() { std::exchange(running_, {}).clear(); }
+  [[nodiscard]] bool is_busy() const { return !running_.empty(); }
   [[nodiscard]] bool is_running(std::string_view task) const;
 
  protected:

@@ -150,15 +150,15 @@ void check_validity(const Ledger& ledger, Findings& findings) {
 void check_finality(const Ledger& ledger, Findings& findings) {
   Examiner examiner(ledger);
   for (const auto& [id, trail] : ledger.trails()) {
-    // These checkers know the contract, the address and the permissions, and leave other reasons alone.
+    // These two can rest on a submit whose reply was lost, of which the checkers know nothing.
     const json::Value& code = at(*trail.attempt, "/code");
-    if (!has({"contract_violated", "wrong_fingerprint", "permission_exceeded"}, code)) continue;
+    if (trail.status() != "invalid" || has({"not_independent", "forbidden_text"}, code)) continue;
     const auto offers = offers_in(trail);
     const auto is_valid = [&](const Offer& offer) {
       return examiner.fault_of(offer, *trail.handoff).empty();
     };
     findings.require(offers.empty() || !std::ranges::all_of(offers, is_valid),
-                     "The valid answer of {} was thrown away as {}.", title_of(trail), json::string_of(code));
+                     "The valid answer of {} was thrown away as invalid.", title_of(trail));
   }
   for (const json::Value& handoff : ledger.stored.handoffs) {
     const std::string id = text_at(handoff, "/handoff_id");

@@ -85,7 +85,8 @@ void check_totals(const Ledger& ledger, Findings& findings) {
     const std::string id = text_at(entry, "/facts/receipt_id");
     const std::string consumer = text_at(entry, "/facts/consumer");
     receipts += consumer == pipeline_name ? 1 : 0;
-    findings.require(at(ledger.receipt(id), "/effect") != "done" || applied.contains(id),
+    const bool was_held = at(entry, "/facts/effect") != "done";
+    findings.require(!was_held || at(ledger.receipt(id), "/effect") != "done" || applied.contains(id),
                      "The effect of {} for {} is stored as done, and was never applied.", consumer,
                      ledger.name(id));
   }

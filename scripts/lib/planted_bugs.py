@@ -1,0 +1,100 @@
+"""Bugs that the simulator must catch, each as one edit to one source file."""
+
+from typing import NamedTuple
+
+
+class Bug(NamedTuple):
+    name: str
+    file: str
+    right: str
+    wrong: str
+
+
+BUGS = [
+    Bug(
+        "no-fencing",
+        "rules/outcome.cpp",
+        "attempt.status == AttemptStatus::active && !is_refused",
+        "dossier.handoff.active_attempt() != nullptr && !is_refused",
+    ),
+    Bug(
+        "reply-before-commit",
+        "actors/store_client.cpp",
+        "  auto conclude = [respond",
+        "  respond(decision.reply);\n  auto conclude = [respond",
+    ),
+    Bug("no-sync", "persistence/sqlite_format.cpp", "synchronous = FULL", "synchronous = OFF"),
+    Bug("no-sync-on-open", "persistence/sqlite_store.cpp", "opened->sync_log();", ""),
+    Bug(
+        "receipt-not-unique",
+        "rules/consumption.cpp",
+        "standing = source.receipt_of(terms.consumer)",
+        "standing = nullptr",
+    ),
+    Bug(
+        "retry-after-reject",
+        "rules/outcome.cpp",
+        "if (assessment.reasons.empty())",
+        "if (assessment.reasons.empty() && assessment.verdict.polarity != Polarity::negative)",
+    ),
+    Bug(
+        "contract-unchecked",
+        "rules/validation.cpp",
+        "if (contract == nullptr) return;",
+        "if (contract != nullptr) return;",
+    ),
+    Bug(
+        "fingerprint-unchecked",
+        "rules/validation.cpp",
+        "answer.fingerprint != handoff.fingerprint",
+        "false",
+    ),
+    Bug(
+        "last-checkpoint-wins",
+        "rules/sessions.cpp",
+        "session.revision != checkpoint.expected_version",
+        "false",
+    ),
+    Bug(
+        "effect-repeated-after-crash",
+        "rules/effects.cpp",
+        "standing->effect == Effect::calling && !consumer.idempotent",
+        "false",
+    ),
+    Bug(
+        "event-conflict-ignored",
+        "rules/events.cpp",
+        "a.payload_hash != b.payload_hash",
+        "false",
+    ),
+    Bug(
+        "late-reject-forgotten",
+        "rules/outcome.cpp",
+        "if (!note) return std::nullopt;",
+        "return std::nullopt;",
+    ),
+    Bug(
+        "permission-needs-no-grant",
+        "rules/authority.cpp",
+        "std::ranges::count(caller.grants, permission) > 0",
+        "true",
+    ),
+    Bug(
+        "author-judges-own-work",
+        "rules/routing.cpp",
+        "if (handoff.independent) needs.author",
+        "if (false) needs.author",
+    ),
+    Bug(
+        "heartbeat-renews-nothing",
+        "rules/lease.cpp",
+        "std::min(now + term.lease, term.deadline)",
+        "std::min(now, term.deadline)",
+    ),
+    Bug(
+        "slot-never-freed",
+        "actors/manager.cpp",
+        "if (was.route) dispatcher_.free_slot(*was.route);",
+        "",
+    ),
+]
