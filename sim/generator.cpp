@@ -117,7 +117,20 @@ class Generator {
         all.emplace_back(std::move(fault));
       }
     }
+    if (dice_.one_in(6)) add_double_outage(all);
     return all;
+  }
+
+  // Two faults picked apart would hardly ever meet within one sync.
+  void add_double_outage(json::Array& all) {
+    json::Object fault{{"kind", "crash"},
+                       {"point", "disk.sync"},
+                       {"at_ms", dice_.pick(bursts_)},
+                       {"nth", dice_.between(1, 4)},
+                       {"for_ms", dice_.between(0, pace_)}};
+    all.emplace_back(fault);
+    fault["kind"] = "power_loss";
+    all.emplace_back(std::move(fault));
   }
 
   // A moment on the clock mostly finds the server idle. A point finds it in the middle of something.

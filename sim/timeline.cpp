@@ -8,7 +8,7 @@ namespace {
 
 constexpr double page_width = 1200;
 constexpr double margin = 130;
-constexpr double plot_width = page_width - margin - 24;
+constexpr double plot_width = page_width - margin - 44;
 constexpr double row_height = 22;
 constexpr double letter_width = 6.6;
 
@@ -228,7 +228,7 @@ Point at any for its story.</p>
 </html>
 )",
                      html_escaped(title), style, html_escaped(scenario.about),
-                     text::joined(sentences_of(run.figures), " "), findings_of(run),
+                     text::joined(sentences_of(run.figures), "<br>"), findings_of(run),
                      picture_of(scenario, run, story), rows);
 }
 

@@ -8,8 +8,9 @@ add_executable(bailiff_tests
   persistence/sqlite_store_test.cpp
   platform/text_test.cpp
   rules/answers_test.cpp rules/intake_test.cpp rules/lifecycle_test.cpp rules/routing_test.cpp
+  sim/checks_test.cpp sim/disk_test.cpp
   support/fixtures.cpp support/stage.cpp)
-target_link_libraries(bailiff_tests PRIVATE bailiff_api bailiff_supervisors Catch2::Catch2WithMain rapidcheck)
+target_link_libraries(bailiff_tests PRIVATE bailiff_sim bailiff_stepping Catch2::Catch2WithMain rapidcheck)
 # The tests take far longer to optimise than to run.
 target_compile_options(bailiff_tests PRIVATE -O0)
 bailiff_precompile(bailiff_tests tests <catch2/catch.hpp>)

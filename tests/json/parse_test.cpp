@@ -22,14 +22,14 @@ std::string yaml(std::string_view text) {
                    : fmt::format("refused on line {}", documents.error().line);
 }
 
-std::string random_text(SeededRandom& random) {
+std::string random_text(Dice& random) {
   constexpr std::u32string_view alphabet(U"ab\"\\/\n\x01\x7F é中：\uFB33\U0001F600\0", 15);
   std::u32string points;
   for (auto length = random.below(4); length > 0; --length) points += alphabet[random.below(alphabet.size())];
   return text::from_code_points(points);
 }
 
-json::Value random_value(SeededRandom& random, int depth) {
+json::Value random_value(Dice& random, int depth) {
   switch (random.below(depth == 0 ? 6 : 9)) {
     case 0: return random.below(2) == 0 ? json::Value() : json::Value(random.below(2) == 0);
     case 1: return static_cast<std::int64_t>(random.next()) >> random.below(64);
@@ -56,7 +56,7 @@ json::Value random_value(SeededRandom& random, int depth) {
   }
 }
 
-json::Value with_keys_shuffled(const json::Value& value, SeededRandom& random) {
+json::Value with_keys_shuffled(const json::Value& value, Dice& random) {
   if (value.is_array()) {
     json::Array array;
     for (const json::Value& element : value.get_array()) array.push_back(with_keys_shuffled(element, random));
@@ -87,7 +87,7 @@ TEST_CASE("the canonical form matches RFC 8785's reference files") {
 
 TEST_CASE("the canonical form is idempotent, and blind to key order") {
   check_property(3000, [](std::uint64_t seed) {
-    SeededRandom random(seed);
+    Dice random(seed);
     const json::Value value = random_value(random, 3);
     const std::string canonical = json::canonical(value);
     RC_ASSERT(canonical_of(canonical) == canonical);
@@ -98,7 +98,7 @@ TEST_CASE("the canonical form is idempotent, and blind to key order") {
 
 TEST_CASE("every double survives being written and read") {
   check_property(20000, [](std::uint64_t seed) {
-    const auto number = std::bit_cast<double>(SeededRandom(seed).next());
+    const auto number = std::bit_cast<double>(Dice(seed).next());
     RC_PRE(std::isfinite(number));
     RC_ASSERT(json::parse(json::write(json::Value(number)))->to_number<double>() == number);
   });

@@ -50,11 +50,18 @@ struct Fixture {
 
   TemporaryFolder folder;
   std::string path = folder / "store.db";
-  SeededRandom random{1};
+  Dice random{1};
   SqliteStore store{path, random};
 };
 
 }  // namespace
+
+TEST_CASE_METHOD(Fixture, "a handoff that is held in memory gives way to an edit by another tool") {
+  commit({asking()});
+  REQUIRE(store.handoff(1).worker_class == "reviewer");
+  tamper("UPDATE handoffs SET worker_class = 'editor'");
+  CHECK(store.handoff(1).worker_class == "editor");
+}
 
 TEST_CASE_METHOD(Fixture, "what is committed is read back whole after reopening") {
   const Handoff expected = live_a_life();

@@ -72,13 +72,6 @@ bool contains(std::string_view text, std::string_view part) {
 }
 
 // SplitMix64.
-std::uint64_t SeededRandom::next() {
-  std::uint64_t mixed = state_ += 0x9E3779B97F4A7C15;
-  mixed = (mixed ^ (mixed >> 30)) * 0xBF58476D1CE4E5B9;
-  mixed = (mixed ^ (mixed >> 27)) * 0x94D049BB133111EB;
-  return mixed ^ (mixed >> 31);
-}
-
 TemporaryFolder::TemporaryFolder() {
   std::string name = std::filesystem::temp_directory_path() / "bailiff-test-XXXXXX";
   ensure(mkdtemp(name.data()) != nullptr, "a test can make a folder");

@@ -6,11 +6,12 @@
 #include "json/write.hpp"
 #include "messages/route.hpp"
 #include "messages/submission.hpp"
-#include "platform/random.hpp"
+#include "sim/dice.hpp"
 
 namespace bailiff::test {
 
 using json::literal;
+using sim::Dice;
 
 /// A part of the public test data, which lives beside the checkout. If it is absent this says so, and the
 /// test is reported as skipped.
@@ -32,16 +33,6 @@ Route route(const std::string& name, std::int64_t concurrency = 4);
 std::string at(const json::Value& value, std::string_view pointer);
 
 bool contains(std::string_view text, std::string_view part);
-
-class SeededRandom final : public Random {
- public:
-  explicit SeededRandom(std::uint64_t seed) : state_(seed) {}
-  std::uint64_t next() override;
-  std::size_t below(std::size_t bound) { return next() % bound; }
-
- private:
-  std::uint64_t state_;
-};
 
 class TemporaryFolder {
  public:

@@ -1,31 +1,19 @@
 #include "tests/support/stage.hpp"
 
-#include <caf/actor_system_config.hpp>
-#include <caf/scheduler/test_coordinator.hpp>
-
-#include "messages/actors/actor.hpp"
 #include "persistence/sqlite_store.hpp"
 #include "platform/ensure.hpp"
+#include "platform/log.hpp"
 #include "platform/text.hpp"
-#include "supervisors/supervisors.hpp"
+#include "sim/stepped_actors.hpp"
 
 namespace bailiff::test {
 namespace {
 
-struct ManualExecutor final : Executor {
-  void post(std::function<void()> job) override { jobs.push_back(std::move(job)); }
-
-  bool run_one() {
-    if (jobs.empty() || held) return false;
-    const auto job = std::move(jobs.front());
-    jobs.pop_front();
-    job();
-    return true;
-  }
-
-  std::deque<std::function<void()>> jobs;
-  bool held = false;
-};
+bool run_one(sim::ManualExecutor& executor) {
+  if (executor.jobs.empty()) return false;
+  executor.run_one();
+  return true;
+}
 
 struct FakeProcesses final : Processes {
   void run(ProcessSpec spec, std::stop_token stop, Done done) override {
@@ -61,96 +49,83 @@ struct FaultyStore final : SqliteStore {
   std::vector<std::size_t> batches;
 };
 
-struct SteppedConfig : caf::actor_system_config {
-  SteppedConfig() {
-    set("scheduler.policy", caf::atom("testing"));
-    set("logger.inline-output", true);
-  }
-};
-
 }  // namespace
 
 struct Stage::World final : Clock, ControlPlane {
   World(std::vector<Route> routes, Dispatch dispatch, const std::vector<Consumer>& consumers)
       : environment{*this, random, store, store_thread, metrics, std::move(routes), {}, dispatch, consumers} {
     log::configure(log::Level::off, log::Format::text);
-    for (const Consumer& one : consumers) environment.outlets.emplace_back(one, processes, http, Variables());
-    for (const Route& one : environment.routes)
-      environment.adapters.push_back(make_adapter(one, processes, {}));
-    scheduler.clock().current_time = Instant(1h);
-    root = spawn_root(actors, environment);
+    environment.connect_routes(processes, http, {});
+    environment.connect_consumers(processes, http, {});
+    actors.emplace(environment, steady);
   }
 
   [[nodiscard]] Now now() const override {
-    const Instant steady = std::chrono::floor<Millis>(scheduler.clock().now());
     return {WallTime(std::chrono::days(20000)) + steady.time_since_epoch() + wall_shift, steady};
   }
-  void send(Call call) override { tell(root, Incoming{std::move(call)}); }
+  void send(Call call) override { actors->send(std::move(call)); }
   [[nodiscard]] const StoreIdentity& identity() const override { return store.identity(); }
 
   bool run_one_actor() {
-    if (scheduler.jobs.empty()) return false;
-    auto* actor = dynamic_cast<caf::local_actor*>(scheduler.jobs.front());
-    seen.try_emplace(actor->id(), actor->name(), actor->address());
-    if (actor->id() == frozen_id) {
-      frozen = scheduler.jobs.front();
-      scheduler.jobs.pop_front();
+    for (std::size_t place = 0; place < actors->runnable(); ++place) {
+      if (actors->id_at(place) == frozen) continue;
+      actors->run(place);
       return true;
     }
-    return scheduler.try_run_once();
+    return false;
+  }
+
+  bool ring_due_timers() {
+    if (actors->next_timer().value_or(Instant::max()) > steady) return false;
+    actors->set_time(steady);
+    return true;
   }
 
   void settle() {
-    while (run_one_actor() || edge.run_one() || store_thread.run_one() || processes.end_one_stopped() ||
-           scheduler.advance_time(0ms) > 0) {
+    actors->set_time(steady);
+    while (run_one_actor() || run_one(edge) || (!store_is_held && run_one(store_thread)) ||
+           processes.end_one_stopped() || ring_due_timers()) {
     }
   }
 
-  caf::actor_addr newest(std::string_view role) {
-    for (auto entry = seen.rbegin(); entry != seen.rend(); ++entry) {
-      if (entry->second.first == role) return entry->second.second;
-    }
-    broken_invariant("the test names an actor that has run");
+  [[nodiscard]] sim::SteppedActors::Id newest(std::string_view role) const {
+    const auto living = actors->living(role);
+    ensure(!living.empty(), "the test names an actor that has run");
+    return living.back().first;
   }
 
   // A killed actor still handles its earlier mail, so the disk is taken away first.
   void crash() {
     store.fault = DiskFault::full;
-    store_thread.held = false;
-    frozen_id = 0;
-    if (frozen != nullptr) scheduler.jobs.push_back(std::exchange(frozen, nullptr));
-    kill(root);
-    settle();
-    scheduler.clock().cancel_all();
+    store_is_held = false;
+    frozen = 0;
+    actors->halt();
     settle();
     store.fault = DiskFault::none;
   }
 
   void restart() {
-    ensure(actors.registry().running() == 0, "every actor has ended");
+    ensure(actors->all_have_ended(), "every actor has ended");
+    actors->halt();
     store.reopen();
-    root = spawn_root(actors, environment);
+    actors.emplace(environment, steady);
     settle();
   }
 
   TemporaryFolder folder;
-  SeededRandom random{1};
+  Dice random{1};
   FaultyStore store{folder / "store.db", random};
-  ManualExecutor store_thread;
-  ManualExecutor edge;
+  sim::ManualExecutor store_thread;
+  sim::ManualExecutor edge;
   FakeProcesses processes;
   SystemHttp http;
   Metrics metrics;
   Environment environment;
   api::Api api{{*this, *this, random, metrics, environment.consumers}};
-  SteppedConfig config;
-  caf::actor_system actors{config};
-  caf::scheduler::test_coordinator& scheduler =
-      dynamic_cast<caf::scheduler::test_coordinator&>(actors.scheduler());
-  RootHandle root;
-  std::map<caf::actor_id, std::pair<std::string, caf::actor_addr>> seen;
-  caf::actor_id frozen_id = 0;
-  caf::resumable* frozen = nullptr;
+  std::optional<sim::SteppedActors> actors;
+  sim::SteppedActors::Id frozen = 0;
+  bool store_is_held = false;
+  Instant steady{1h};
   Millis wall_shift{};
 };
 
@@ -211,15 +186,13 @@ void Stage::settle() {
 }
 
 void Stage::advance(Millis time) {
-  auto& clock = world_->scheduler.clock();
-  const auto end = clock.now() + time;
-  for (settle(); clock.now() < end; settle()) {
-    clock.current_time = clock.schedule().empty() ? end : std::min(end, clock.schedule().begin()->first);
-  }
+  const Instant end = world_->steady + time;
+  for (settle(); world_->steady < end; settle())
+    world_->steady = std::min(end, world_->actors->next_timer().value_or(end));
 }
 
 void Stage::stall(Millis time) {
-  world_->scheduler.clock().current_time += time;
+  world_->steady += time;
 }
 
 void Stage::set_wall_clock_by(Millis shift) {
@@ -227,11 +200,11 @@ void Stage::set_wall_clock_by(Millis shift) {
 }
 
 void Stage::kill_actor(std::string_view role) {
-  kill(caf::actor_cast<caf::actor>(world_->newest(role)));
+  world_->actors->kill(world_->newest(role));
 }
 
 void Stage::freeze_actor(std::string_view role) {
-  world_->frozen_id = world_->newest(role).id();
+  world_->frozen = world_->newest(role);
 }
 
 void Stage::crash_and_restart(Millis downtime) {
@@ -241,7 +214,7 @@ void Stage::crash_and_restart(Millis downtime) {
 }
 
 void Stage::stop_and_restart(Millis patience, const std::function<void()>& meanwhile) {
-  tell(world_->root, Stop{patience});
+  world_->actors->stop(patience);
   settle();
   meanwhile();
   advance(patience);
@@ -253,7 +226,7 @@ void Stage::set_disk(DiskFault fault) {
 }
 
 void Stage::hold_store(bool held) {
-  world_->store_thread.held = held;
+  world_->store_is_held = held;
 }
 
 const std::vector<std::size_t>& Stage::batches() const {
