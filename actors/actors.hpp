@@ -52,9 +52,7 @@ LeaseHandle spawn_lease(caf::actor_system& system, const Staff& staff, const Man
                         Charge charge);
 
 struct Assignment {
-  Packet packet;
-  std::string lease_token;
-  Millis lease{};
+  Errand errand;
   std::size_t route = 0;
 };
 

@@ -26,12 +26,16 @@ struct Environment {
   /// One for each consumer.
   std::vector<Outlet> outlets;
 
+  [[nodiscard]] bool listens() const { return dispatch == Dispatch::all; }
+
   // These make the adapters and the outlets, which take what they name from `variables`.
 
-  void connect_routes(Processes& processes, Http& /*http*/, const Variables& variables) {
-    for (const Route& route : routes) adapters.push_back(make_adapter(route, processes, variables));
+  void connect_routes(Processes& processes, Http& http, const Variables& variables) {
+    for (Route& route : routes) {
+      route.obstacle = obstacle_to(route, variables, listens());
+      adapters.push_back(make_adapter(route, processes, http, variables));
+    }
   }
-
   void connect_consumers(Processes& processes, Http& http, const Variables& variables) {
     for (const Consumer& consumer : consumers) outlets.emplace_back(consumer, processes, http, variables);
   }

@@ -9,6 +9,7 @@
 #include "messages/views.hpp"
 #include "rules/consumption.hpp"
 #include "rules/outcome.hpp"
+#include "rules/routing.hpp"
 
 namespace bailiff {
 namespace {
@@ -160,6 +161,8 @@ class LeaseActor final : public Actor<LeaseHandle> {
                   [this, after = std::move(after), then = std::move(then)](CommitStatus status) mutable {
                     if (status == CommitStatus::unavailable) return wait_for_store();
                     if (status == CommitStatus::refused) {
+                      // A claim that its session's cap refuses would be refused for ever.
+                      if (auto* turn = std::get_if<rules::Turn>(&inbox_.front())) turn->revision = 0;
                       stale_ = true;
                       return resume();
                     }
@@ -186,43 +189,40 @@ class LeaseActor final : public Actor<LeaseHandle> {
     if (dossier_.handoff.revision != turn.revision) return vacate();
     route_ = turn.route.value();
     begin_attempt(
-        rules::attempt_over(environment_.routes.at(route_), dossier_.handoff, environment_.store.identity()),
+        rules::attempt_over(route(), dossier_.handoff, identity(), environment_.listens()),
         [this] {
-          const Grant lease = grant();
-          worker_ = spawn_worker(system(), staff_, handle(),
-                                 {lease.packet, lease.lease_token, lease.lease, route_});
+          Errand errand{grant(), now().wall};
+          if (is_attempt_caller(own_attempt().owner)) errand.credential = rules::attempt_credential(identity(), own_attempt().id);
+          worker_ = spawn_worker(system(), staff_, handle(), {std::move(errand), route_});
           tell(staff_.reclaim, WatchWorker{worker_, handle()});
         });
   }
 
   void serve(const Pull& pull) {
     if (dossier_.handoff.revision != pull.revision) return vacate();
-    begin_attempt(rules::attempt_for(pull.terms, dossier_.handoff, environment_.store.identity()),
+    begin_attempt(rules::attempt_for(pull.terms, dossier_.handoff, identity()),
                   [this, claim = pull.claim] { tell(manager_, Granted{key_, claim, grant()}); });
   }
 
-  void begin_attempt(Attempt attempt, std::function<void()> hand_over) {
-    commit(rules::claim(dossier_.handoff, std::move(attempt), occasion()), [this, hand_over =
-                                                                                      std::move(hand_over)] {
+  void begin_attempt(Attempt attempt, std::function<void()> deliver) {
+    commit(rules::claim(dossier_.handoff, std::move(attempt), occasion()), [this, deliver =
+                                                                                      std::move(deliver)] {
       keep(dossier_.handoff.attempts.back().number);
       log_attempt("attempt started");
       if (!rules::question_is_intact(dossier_))
         return (void)inbox_.emplace(std::next(inbox_.begin()),
                                     Orphan{key_, number_, rules::Loss::question_damaged});
       set_term(rules::begin_term(own_attempt().lease, dossier_.handoff.policy.attempt_timeout, now().steady));
-      hand_over();
+      deliver();
     });
   }
 
   void keep(std::int64_t number) {
     number_ = number;
-    token_ = rules::lease_token(environment_.store.identity(), own_attempt().id);
+    token_ = rules::lease_token(identity(), own_attempt().id);
   }
 
-  Grant grant() const {
-    return {rules::packet_for(dossier_, own_attempt()), token_, own_attempt().lease,
-            own_attempt().expires_at};
-  }
+  Grant grant() const { return rules::grant_of(dossier_, own_attempt(), identity()); }
 
   void serve(const Reissue& reissue) {
     if (is_active()) tell(manager_, Granted{key_, reissue.claim, grant()});
@@ -295,15 +295,31 @@ class LeaseActor final : public Actor<LeaseHandle> {
     change ? commit(std::move(*change), reply) : reply();
   }
 
-  void serve(const Report& report) {
+  void serve(Report& report) {
     if (!same_secret(report.lease_token, token_)) return;
-    worker_ = nullptr;
-    if (const auto* failure = std::get_if<Failure>(&report.outcome);
-        failure != nullptr && failure->blame == Blame::route) {
-      tell(manager_, PauseRoute{route_, failure->detail});
+    Failure* failure = report.outcome ? std::get_if<Failure>(&*report.outcome) : nullptr;
+    if (std::exchange(worker_, nullptr)) tell_of_route(failure);
+    if (!report.outcome) return hand_over();
+    if (failure != nullptr) {
+      failure->is_final = rules::bars_route(failure->code) && !rules::has_other_route(dossier_.handoff, environment_.routes, route_);
     }
-    if (auto change = rules::conclude(dossier_, number_, report.outcome, environment_.consumers, occasion()))
+    if (auto change = rules::conclude(dossier_, number_, *report.outcome, environment_.consumers, occasion()))
       commit(std::move(*change));
+  }
+
+  void tell_of_route(const Failure* failure) {
+    if (failure != nullptr && failure->blame == Blame::runtime) return;
+    RouteNews news{route_, key_};
+    if (failure != nullptr && failure->blame == Blame::route)
+      news.trouble = {failure->detail, failure->retry_after, failure->patience};
+    tell(manager_, std::move(news));
+  }
+
+  void hand_over() {
+    if (!is_active()) return;
+    commit(rules::hand_over(dossier_.handoff, route().lease, occasion()), [this] {
+      set_term(rules::begin_term(route().lease, dossier_.handoff.policy.attempt_timeout, now().steady));
+    });
   }
 
   void serve(const WorkerDied& /*died*/) {
@@ -327,7 +343,7 @@ class LeaseActor final : public Actor<LeaseHandle> {
   }
 
   void serve(const Release& release) {
-    if (is_active())
+    if (is_active() && !own_attempt().is_handed_over)
       end(rules::ending_for(release.undelivered ? rules::Loss::undelivered : rules::Loss::shutdown));
   }
 
@@ -367,6 +383,8 @@ class LeaseActor final : public Actor<LeaseHandle> {
                 {"traceparent", trace != nullptr ? json::string_of(*trace) : ""}});
   }
 
+  const Route& route() const { return environment_.routes.at(route_); }
+  const StoreIdentity& identity() const { return environment_.store.identity(); }
   const Attempt& own_attempt() const { return dossier_.handoff.attempt(number_); }
   bool is_active() const {
     return number_ != 0 && !vacated_ && dossier_.handoff.attempt(number_).status == AttemptStatus::active;

@@ -5,7 +5,6 @@
 namespace bailiff {
 namespace {
 
-constexpr Millis route_pause = 30s;
 constexpr std::int64_t rebuild_page = 500;
 
 /// The handoffs of one page that can be read. A damaged one must not keep the rest from running.
@@ -14,9 +13,10 @@ struct Page {
   std::optional<HandoffKey> last;
 };
 
-Page read_page(Store& store, State state, HandoffKey after) {
+Page read_page(Store& store, HandoffFilter filter) {
   Page page;
-  for (const HandoffKey key : store.list({.state = state, .after = after, .limit = rebuild_page})) {
+  filter.limit = rebuild_page;
+  for (const HandoffKey key : store.list(filter)) {
     page.last = key;
     try {
       page.handoffs.push_back(store.handoff(key));
@@ -55,8 +55,10 @@ ManagerActor::Behavior ManagerActor::make_behavior() {
     rebuilt_ = true;
     note_recovered(0);
   };
-  load(State::leased, 0,
-       [this, rebuilt] { queue_ == Queue::whole ? load(State::queued, 0, rebuilt) : rebuilt(); });
+  load_accounts(0, [this, rebuilt] {
+    load({.state = State::leased}, [this, rebuilt] { queue_ == Queue::whole ? load({.state = State::queued}, rebuilt) : rebuilt(); });
+  });
+
   return {
       [this](const Submit& call) { submit(call); },
       [this](const Cancel& call) { cancel(call); },
@@ -69,12 +71,14 @@ ManagerActor::Behavior ManagerActor::make_behavior() {
       [this](Granted& granted) { note_grant(std::move(granted)); },
       [this](const EndWaits& request) { request.only_abandoned ? forget_abandoned() : end_waits(); },
       [this](const Committed& news) {
+        for (const Account& account : news.accounts) update(account);
         for (const Handoff& handoff : news.handoffs) {
           track(handoff);
           // Its lease actor may die before it can say so.
           if (handoff.active_attempt() == nullptr) note_recovered(handoff.key);
         }
         dispatch();
+        end_waits_at_cap(news.accounts);
       },
       [this](const Alarm&) {
         alarm_.reset();
@@ -87,7 +91,8 @@ ManagerActor::Behavior ManagerActor::make_behavior() {
           lease->second.renewed_until = renewed.expires_at;
       },
       [this](const Recovered& recovered) { note_recovered(recovered.key); },
-      [this](const PauseRoute& request) { pause(request); },
+      [this](const RouteNews& news) { learn(news); },
+      [this](const ListRoutes& call) { list(call); },
       [this](const Stop& request) {
         stop_at_ = now().steady + request.patience;
         dispatch();
@@ -95,12 +100,15 @@ ManagerActor::Behavior ManagerActor::make_behavior() {
   };
 }
 
-void ManagerActor::load(State state, HandoffKey after, const std::function<void()>& then) {
-  store_.read([state, after](Store& store) { return read_page(store, state, after); },
-              [this, state, then](const Expected<Page>& page) {
+void ManagerActor::load(const HandoffFilter& filter, const std::function<void()>& then) {
+  store_.read([filter](Store& store) { return read_page(store, filter); },
+              [this, filter, then](const Expected<Page>& page) {
                 if (!page) return die(page.error());
                 for (const Handoff& handoff : page->handoffs) track(handoff);
-                page->last ? load(state, *page->last, then) : then();
+                if (!page->last) return then();
+                HandoffFilter rest = filter;
+                rest.after = *page->last;
+                load(rest, then);
               });
 }
 
@@ -115,7 +123,12 @@ void ManagerActor::note_recovered(HandoffKey key) {
 void ManagerActor::track(const Handoff& handoff) {
   const Attempt* active = handoff.active_attempt();
   if (const auto lease = leases_.find(handoff.key); lease != leases_.end()) {
-    if (active != nullptr || handoff.revision == lease->second.revision) return;
+    if (active != nullptr) {
+      dispatcher_.treasury().forget(handoff.key);
+      lease->second.is_handed_over = lease->second.is_handed_over || active->is_handed_over;
+      return end_waits_for(handoff);
+    }
+    if (handoff.revision == lease->second.revision) return;
     if (lease->second.route && !handoff.result) winding_down_[handoff.key] = lease->second.actor.id();
     retire(lease);
   }
@@ -127,6 +140,10 @@ void ManagerActor::track(const Handoff& handoff) {
     dispatcher_.remove(handoff.key);
   }
   if (active != nullptr && !stop_at_) adopt(handoff, *active);
+  end_waits_for(handoff);
+}
+
+void ManagerActor::end_waits_for(const Handoff& handoff) {
   for (const auto& call :
        waiters_.take(handoff.key, [&](const GetHandoff& waiter) { return ends_wait(handoff, waiter); }))
     show(call);
@@ -135,8 +152,10 @@ void ManagerActor::track(const Handoff& handoff) {
 void ManagerActor::adopt(const Handoff& handoff, const Attempt& attempt) {
   if (!rebuilt_) recovering_.insert(handoff.key);
   const auto loss = rebuilt_ ? rules::Loss::lease_actor_died : rules::Loss::restart;
+  const auto route = attempt.is_outside() ? place_of_route(attempt) : std::nullopt;
+  if (route) dispatcher_.fill_slot(*route);
   start_lease(handoff.key, Orphan{handoff.key, attempt.number, loss},
-              {.revision = handoff.revision, .claim_key = attempt.claim_key});
+              {.revision = handoff.revision, .route = route, .is_handed_over = true, .claim_key = attempt.claim_key});
 }
 
 void ManagerActor::refresh(HandoffKey key) {
@@ -156,7 +175,7 @@ void ManagerActor::dispatch() {
     if (is_wanted(turn->key)) {
       start_lease(turn->key, *turn, {.revision = turn->revision, .route = turn->route});
     } else {
-      dispatcher_.free_slot(turn->route.value());
+      dispatcher_.free_slot(turn->route.value(), turn->key);
       if (queue_ != Queue::awaited_only) refresh(turn->key);
     }
   }
@@ -178,7 +197,7 @@ void ManagerActor::start_lease(HandoffKey key, Charge charge, Lease lease) {
 void ManagerActor::retire(Leases::iterator lease) {
   const auto retired = leases_.extract(lease);
   const Lease& was = retired.mapped();
-  if (was.route) dispatcher_.free_slot(*was.route);
+  if (was.route) dispatcher_.free_slot(*was.route, retired.key());
   if (was.claim_key) by_claim_key_.erase({was.claim_key->key, retired.key()});
   tell(was.actor, Retire{});
   for (const Claims::Id id : was.claims) count_report(id);
@@ -198,20 +217,12 @@ void ManagerActor::reclaim(const Vacated& vacated) {
   note_recovered(vacated.key);
 }
 
-void ManagerActor::pause(const PauseRoute& request) {
-  if (!dispatcher_.pause(request.route, request.reason, now().steady + route_pause)) return;
-  log::warn("route {} is paused. {}", environment_.routes.at(request.route).name, request.reason);
-  for (const HandoffKey key : waiters_.keys()) refresh(key);
-  dispatch();
-}
-
 // An outside worker's lease outlives us, so it is neither waited for nor released.
 void ManagerActor::stop_if_due() {
-  const auto is_calling = [](const rules::RouteStatus& status) { return status.running > 0; };
-  if (!stop_at_ || (now().steady < *stop_at_ && std::ranges::any_of(dispatcher_.routes(), is_calling)))
-    return;
+  const auto is_calling = [](const auto& lease) { return lease.second.route && !lease.second.is_handed_over; };
+  if (!stop_at_ || (now().steady < *stop_at_ && std::ranges::any_of(leases_, is_calling))) return;
   while (!leases_.empty()) {
-    if (leases_.begin()->second.route) tell(leases_.begin()->second.actor, Release{});
+    if (is_calling(*leases_.begin())) tell(leases_.begin()->second.actor, Release{});
     retire(leases_.begin());
   }
   tell(staff_.reclaim, Drain{});

@@ -5,11 +5,12 @@
 #include "actors/store_client.hpp"
 #include "actors/waiters.hpp"
 #include "messages/actors/actor.hpp"
+#include "rules/waiting.hpp"
 
 namespace bailiff {
 
-/// Private to its three files: manager.cpp keeps the queue and the leases, manager_claims.cpp serves outside
-/// workers, and manager_calls.cpp answers other calls.
+/// Private to its four files: manager.cpp keeps the queue and the leases, manager_routes.cpp follows the routes'
+/// health and the sessions' caps, manager_claims.cpp serves outside workers, and manager_calls.cpp answers other calls.
 class ManagerActor final : public Actor<ManagerHandle> {
  public:
   ManagerActor(caf::actor_config& config, const Staff& staff, RootHandle root);
@@ -23,6 +24,8 @@ class ManagerActor final : public Actor<ManagerHandle> {
     std::int64_t revision = 0;
     /// The slot that it fills.
     std::optional<std::size_t> route;
+    /// Its route needs nothing more of this process.
+    bool is_handed_over = false;
     std::optional<WallTime> renewed_until;
 
     /// For an outside worker: who, by what request, and the claims that await this lease.
@@ -35,19 +38,28 @@ class ManagerActor final : public Actor<ManagerHandle> {
   Behavior make_behavior() override;
 
   // Start-up, which is also recovery.
-  void load(State state, HandoffKey after, const std::function<void()>& then);
+  void load(const HandoffFilter& filter, const std::function<void()>& then);
   void note_recovered(HandoffKey key);
 
   // The queue and the leases follow what the store says, and nothing else.
   void track(const Handoff& handoff);
+  void end_waits_for(const Handoff& handoff);
   void adopt(const Handoff& handoff, const Attempt& attempt);
   void refresh(HandoffKey key);
   void dispatch();
   void start_lease(HandoffKey key, Charge charge, Lease lease);
   void retire(Leases::iterator lease);
   void reclaim(const Vacated& vacated);
-  void pause(const PauseRoute& request);
   void stop_if_due();
+
+  // Routes and caps.
+  void learn(const RouteNews& news);
+  void load_accounts(std::int64_t after, const std::function<void()>& then);
+  void update(const Account& account);
+  void end_waits_at_cap(const std::vector<Account>& accounts);
+  void list(const ListRoutes& call);
+  std::optional<std::size_t> place_of_route(const Attempt& attempt) const;
+  rules::Situation situation(HandoffKey key) const;
 
   // Outside workers.
   void claim(Claim call);

@@ -191,11 +191,11 @@ Sighting ManagerActor::sighting(Dossier dossier) const {
 bool ManagerActor::ends_wait(const Handoff& handoff, const GetHandoff& call) const {
   if (handoff.is_settled()) return true;
   const auto why = call.unless_unavailable ? waiting(handoff) : std::nullopt;
-  return why && why->cause == WaitCause::execution_unavailable;
+  return why && needs_a_person(why->cause);
 }
 
 std::optional<Waiting> ManagerActor::waiting(const Handoff& handoff) const {
-  return rules::why_waiting(handoff, dispatcher_.routes(), roster_, is_wanted(handoff.key), now());
+  return rules::why_waiting(handoff, situation(handoff.key));
 }
 
 }  // namespace bailiff

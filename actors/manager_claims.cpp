@@ -24,7 +24,7 @@ void ManagerActor::claim(Claim call) {
   if (held.empty()) unserved_.push_back(id);
   if (queue_ == Queue::awaited_only) {
     queue_ = Queue::loading;
-    load(State::queued, 0, [this] {
+    load({.state = State::queued}, [this] {
       queue_ = Queue::whole;
       dispatch();
     });

@@ -28,7 +28,7 @@ class WorkerActor final : public Actor<WorkerHandle> {
     await_next_heartbeat();
     return {
         [this](const Alarm&) {
-          tell(lease_, Heartbeat{assignment_.lease_token});
+          tell(lease_, Heartbeat{grant().lease_token});
           await_next_heartbeat();
         },
         [this](const StopWork&) { stop_.request_stop(); },
@@ -38,26 +38,28 @@ class WorkerActor final : public Actor<WorkerHandle> {
 
   void start_call() {
     environment_.adapters.at(assignment_.route)
-        ->call(assignment_.packet, stop_.get_token(),
-               [self = handle()](Outcome outcome) { tell(self, CallEnded{std::move(outcome)}); });
-    assignment_.packet.question = std::string();
+        ->call(assignment_.errand, stop_.get_token(),
+               [self = handle()](std::optional<Outcome> outcome) { tell(self, CallEnded{std::move(outcome)}); });
+    assignment_.errand.grant.packet.question = std::string();
   }
 
   void await_next_heartbeat() {
     tell(expiry_,
-         SetAlarm{handle(), environment_.clock.now().steady + assignment_.lease / heartbeats_per_lease});
+         SetAlarm{handle(), environment_.clock.now().steady + grant().lease / heartbeats_per_lease});
   }
 
-  void report(Outcome outcome) {
+  void report(std::optional<Outcome> outcome) {
     // The runtime binds the reply to its attempt, so that a model never has to echo a hash.
-    if (auto* answer = std::get_if<Answer>(&outcome)) {
-      answer->fingerprint = assignment_.packet.fingerprint;
-      answer->job_id = assignment_.packet.job_id;
+    if (auto* answer = outcome ? std::get_if<Answer>(&*outcome) : nullptr) {
+      answer->fingerprint = grant().packet.fingerprint;
+      answer->job_id = grant().packet.job_id;
     }
-    tell(lease_, Report{assignment_.lease_token, std::move(outcome)});
+    tell(lease_, Report{grant().lease_token, std::move(outcome)});
     tell(expiry_, SetAlarm{handle()});
     quit();
   }
+
+  const Grant& grant() const { return assignment_.errand.grant; }
 
   const Environment& environment_;
   ExpiryHandle expiry_;

@@ -4,24 +4,54 @@
 
 #include "messages/route.hpp"
 #include "messages/work.hpp"
+#include "platform/http.hpp"
 #include "platform/processes.hpp"
 
 namespace bailiff {
 
+/// Room for an output of 1 MiB, and for thinking before it.
+inline constexpr std::size_t max_reply_bytes = std::size_t{4} << 20;
+
+/// What a route is given for one call.
+struct Errand {
+  Grant grant;
+  WallTime now;
+  /// If the answer may come later: the token to bring it with.
+  std::optional<std::string> credential;
+};
+
+/// What a look at a route has found.
+struct Checkup {
+  bool is_sound = true;
+  /// If it is not, with the remedy.
+  std::string detail;
+};
+
 /// Carries a packet over one route. It adds nothing to the question, and judges nothing in the reply.
+/// Its functions never block, and are callable from any thread. Each callback is called once, from any thread.
 class Adapter {
  public:
-  using Done = std::function<void(Outcome)>;
+  /// Gets nothing if the call was taken, and its answer will come later.
+  using Done = std::function<void(std::optional<Outcome>)>;
+  using Examined = std::function<void(Checkup)>;
 
   virtual ~Adapter() = default;
 
-  /// Starts one fresh call, without blocking. Callable from any thread.
-  /// `done` is called once, from any thread, and soon after a `stop`.
-  virtual void call(const Packet& packet, std::stop_token stop, Done done) const = 0;
+  /// Starts one fresh call. It ends soon after a `stop`.
+  virtual void call(const Errand& errand, std::stop_token stop, Done done) const = 0;
+
+  /// What `call` would send, without its secrets.
+  [[nodiscard]] virtual json::Value preview(const Packet& packet) const = 0;
+
+  /// Finds out what it can without asking a question or spending anything.
+  virtual void examine(Examined examined) const = 0;
 };
 
 /// `variables` is our own environment, from which the route takes what it names.
-[[nodiscard]] std::unique_ptr<Adapter> make_adapter(const Route& route, Processes& processes,
+[[nodiscard]] std::unique_ptr<Adapter> make_adapter(const Route& route, Processes& processes, Http& http,
                                                     const Variables& variables);
+
+/// What keeps a process from using the route at all, with the remedy.
+[[nodiscard]] std::optional<std::string> obstacle_to(const Route& route, const Variables& variables, bool listens);
 
 }  // namespace bailiff

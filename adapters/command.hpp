@@ -1,26 +1,20 @@
 #pragma once
 
-#include "adapters/adapter.hpp"
+#include "adapters/program.hpp"
 
 namespace bailiff {
-
-/// What a child gets of our environment: PATH, the locale, and the variables in `names`.
-[[nodiscard]] Variables passed_on(const Variables& ours, const std::vector<std::string>& names);
 
 /// Runs a program with the packet on its stdin, and takes its stdout as the reply.
 class CommandAdapter final : public Adapter {
  public:
-  CommandAdapter(Route route, Processes& processes, const Variables& variables);
+  CommandAdapter(Route route, Processes& processes, const Variables& variables) : program_(std::move(route), processes, variables) {}
 
-  void call(const Packet& packet, std::stop_token stop, Done done) const override;
+  void call(const Errand& errand, std::stop_token stop, Done done) const override;
+  [[nodiscard]] json::Value preview(const Packet& packet) const override;
+  void examine(Examined examined) const override { examined(program_.look()); }
 
  private:
-  [[nodiscard]] Outcome outcome_of(ProcessResult result) const;
-  [[nodiscard]] std::string without_secrets(std::string text) const;
-
-  Route route_;
-  Processes& processes_;
-  Variables variables_;
+  Program program_;
 };
 
 }  // namespace bailiff

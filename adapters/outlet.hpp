@@ -25,16 +25,8 @@ class Outlet {
   Processes& processes_;
   Http& http_;
   Variables variables_;
-  std::optional<std::string> signing_key_;
+  std::string secret_;
   std::optional<std::string> obstacle_;
 };
-
-/// What is wrong with a URL consumer's signing secret, if anything.
-[[nodiscard]] std::optional<std::string> why_cannot_sign(const Consumer& consumer,
-                                                         const Variables& variables);
-
-/// The `webhook-signature` of Standard Webhooks. `key` is the decoded part of the secret.
-[[nodiscard]] std::string webhook_signature(std::string_view key, std::string_view id, std::int64_t timestamp,
-                                            std::string_view body);
 
 }  // namespace bailiff

@@ -8,6 +8,7 @@
 #include "persistence/store.hpp"
 #include "platform/text.hpp"
 #include "rules/authority.hpp"
+#include "rules/outcome.hpp"
 
 namespace bailiff::api {
 namespace {
@@ -90,6 +91,7 @@ void Api::perform(Request request, Executor& executor, Respond respond) {
 
 void Api::authenticate(std::string_view secret, Executor& executor,
                        std::function<void(Expected<Caller>)> then) {
+  if (auto caller = rules::caller_with_credential(secret, services_.plane.identity())) return then(std::move(*caller));
   const Hash hash = hash_of(secret);
   std::unique_lock lock(mutex_);
   if (const auto known = callers_.find(hash); known != callers_.end()) {

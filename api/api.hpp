@@ -8,6 +8,7 @@
 #include "platform/metrics.hpp"
 #include "platform/random.hpp"
 #include "rules/events.hpp"
+#include "messages/route.hpp"
 
 namespace bailiff::api {
 
@@ -19,6 +20,8 @@ struct Services {
   Metrics& metrics;
   std::vector<Consumer> consumers;
   rules::EventTypes event_types = rules::built_in_event_types();
+  std::vector<Route> routes;
+  std::vector<Webhook> webhooks;
   /// How many calls from the network may be in hand at once. Four times as many may wait in long polls.
   std::int64_t max_calls = 4096;
 };

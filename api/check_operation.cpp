@@ -24,6 +24,7 @@ class Audit {
       if (stage == Stage::events) check_events(store);
       if (stage == Stage::sessions) check_sessions(store);
       if (stage == Stage::tokens) check_tokens(store);
+      if (stage == Stage::budgets) check_budgets(store);
       if (stage == Stage::journal) check_journal(store);
     } catch (const StoreError& error) {
       note_damage(error, nullptr);
@@ -40,7 +41,7 @@ class Audit {
   }
 
  private:
-  enum class Stage { structure, handoffs, events, sessions, tokens, journal, over };
+  enum class Stage { structure, handoffs, events, sessions, tokens, budgets, journal, over };
 
   void next_stage() {
     stage_ = static_cast<Stage>(static_cast<int>(stage_) + 1);
@@ -49,7 +50,7 @@ class Audit {
 
   void check_structure(Store& store) {
     for (const auto& fault : store.structural_faults())
-      note("the database file is damaged: " + fault, nullptr);
+      note(fault, nullptr);
     next_stage();
   }
 
@@ -113,6 +114,16 @@ class Audit {
       last_key_ = token.key;
       note_all(SubjectKind::token, token.id,
                rules::audit_token(token, store.journal_of({SubjectKind::token, token.key})));
+    }
+  }
+
+  void check_budgets(Store& store) {
+    const auto accounts = store.accounts(last_key_, subjects_per_step);
+    if (accounts.empty()) next_stage();
+    for (const Account& account : accounts) {
+      last_key_ = account.budget.key;
+      note_all(SubjectKind::budget, account.budget.id,
+               rules::audit_budget(account.budget, store.journal_of({SubjectKind::budget, last_key_})));
     }
   }
 

@@ -151,13 +151,10 @@ class Connection final : public HttpConnection, public std::enable_shared_from_t
   void admit() {
     if (site_.connections.size() > max_connections) return refuse(overloaded());
     const auto& request = parser_->get();
-    HttpHead head{std::string(request.method_string()),
-                  std::string(request.target()),
-                  std::string(request[http::field::host]),
-                  std::nullopt,
-                  std::string(request[http::field::authorization]),
-                  std::string(request["traceparent"])};
-    if (request.count(http::field::origin) > 0) head.origin = std::string(request[http::field::origin]);
+    const HttpHead head{std::string(request.method_string()), std::string(request.target()), [&request](std::string_view name) {
+      const auto field = request.find(name);
+      return field != request.end() ? std::optional(std::string(field->value())) : std::nullopt;
+    }};
     is_last_ = is_last_ || !request.keep_alive();
     enter(Phase::admitting);
     site_.front.admit(
@@ -167,10 +164,10 @@ class Connection final : public HttpConnection, public std::enable_shared_from_t
 
   void await_body(Admission admission) {
     if (phase_ != Phase::admitting) return;
-    if (!make_room(parser_->content_length().value_or(0))) return;
     caller_ = admission.caller.name;
-    may_wait_ = json::resolve(admission.routed.operation->input.source(), "/properties/wait_ms") != nullptr;
+    may_wait_ = admission.may_wait;
     admission_ = std::move(admission);
+    if (!make_room(parser_->content_length().value_or(0))) return;
     enter(Phase::body, timeouts_per_body * site_.client_timeout);
     if (text::ascii_lower(parser_->get()[http::field::expect]) == "100-continue" && !parser_->is_done())
       write("HTTP/1.1 100 Continue\r\n\r\n");
@@ -237,6 +234,10 @@ class Connection final : public HttpConnection, public std::enable_shared_from_t
   /// request.
   bool make_room(std::size_t size) {
     if (size <= std::max(room_, small_body_bytes)) return true;
+    if (size > admission_.max_body_bytes) {
+      refuse({Code::too_large, fmt::format("This path takes a body of at most {} MiB.", admission_.max_body_bytes >> 20)});
+      return false;
+    }
     if (site_.body_bytes - room_ + size > max_body_bytes) {
       refuse(overloaded());
       return false;

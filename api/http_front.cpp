@@ -7,24 +7,12 @@
 #include "persistence/store.hpp"
 #include "platform/log.hpp"
 #include "platform/text.hpp"
+#include "api/webhooks.hpp"
 
 namespace bailiff::api {
 namespace {
 
 constexpr std::size_t heavy_body_bytes = 65536;
-
-HttpReply http_reply(const Response& response) {
-  HttpReply reply{response.status, json::write(response.body) + "\n"};
-  if (response.ok()) return reply;
-  reply.content_type = "application/problem+json";
-  if (response.status == http_status(Code::unauthenticated)) reply.headers = "WWW-Authenticate: Bearer\r\n";
-  if (response.status == http_status(Code::method_not_allowed))
-    reply.headers = fmt::format("Allow: {}\r\n", json::string_at(response.body, "allow"));
-  if (response.status == http_status(Code::overloaded) ||
-      response.status == http_status(Code::store_unavailable))
-    reply.headers = "Retry-After: 1\r\n";
-  return reply;
-}
 
 HttpReply healthy(std::string_view status) {
   return http_reply({200, json::Object{{"status", status}}});
@@ -87,6 +75,19 @@ void log_call(const Admission& admission, const Response& response) {
 
 }  // namespace
 
+HttpReply http_reply(const Response& response) {
+  HttpReply reply{response.status, json::write(response.body) + "\n"};
+  if (response.ok()) return reply;
+  reply.content_type = "application/problem+json";
+  if (response.status == http_status(Code::unauthenticated)) reply.headers = "WWW-Authenticate: Bearer\r\n";
+  if (response.status == http_status(Code::method_not_allowed))
+    reply.headers = fmt::format("Allow: {}\r\n", json::string_at(response.body, "allow"));
+  if (response.status == http_status(Code::overloaded) ||
+      response.status == http_status(Code::store_unavailable))
+    reply.headers = "Retry-After: 1\r\n";
+  return reply;
+}
+
 HttpReply http_refusal(const Problem& problem) {
   return http_reply(refusal(problem));
 }
@@ -97,21 +98,28 @@ void HttpFront::admit(const HttpHead& head, std::function<void(Admission)> go_on
       head.method == "GET" || head.method == "HEAD" ? head.target.substr(0, head.target.find('?')) : "";
   if (page == "/healthz") return respond(healthy("ok"));
   if (page == "/readyz") return readiness(respond);
-  const std::string_view secret = bearer_token(head.authorization);
+  if (constexpr std::string_view hooks = "/v1/webhooks/"; head.method == "POST" && head.target.starts_with(hooks)) {
+    auto admission = admit_delivery(head, head.target.substr(hooks.size()));
+    return admission ? go_on(std::move(*admission)) : respond(turned_away(admission.error()));
+  }
+
+  const std::string authorization = head.header("authorization").value_or("");
+  const std::string_view secret = bearer_token(authorization);
   if (secret.empty()) return respond(turned_away(unauthenticated()));
 
   api_.authenticate(secret, loop_,
                     [this, page, routed = route_request(head.method, head.target),
-                     traceparent = if_traceparent(head.traceparent), go_on = std::move(go_on),
+                     traceparent = if_traceparent(head.header("traceparent").value_or("")), go_on = std::move(go_on),
                      respond = std::move(respond)](Expected<Caller> caller) {
                       if (!caller) return respond(turned_away(caller.error()));
                       if (page == "/metrics") return metrics(*caller, respond);
                       if (page == "/openapi.json") return respond(http_reply({200, openapi_document()}));
                       if (!routed) return respond(turned_away(routed.error()));
-                      const Admission admission{*routed, std::move(*caller), traceparent};
+                      Admission admission{*routed, std::move(*caller), traceparent};
+ admission.may_wait = json::resolve(routed->operation->input.source(), "/properties/wait_ms") != nullptr;
                       const auto problem =
                           check_scope(admission.caller, routed->operation->name, routed->operation->scope);
-                      if (!problem) return go_on(admission);
+                      if (!problem) return go_on(std::move(admission));
                       log_call(admission, refusal(*problem));
                       api_.services().metrics.count_call(routed->operation->name, http_status(problem->code));
                       respond(http_refusal(*problem));
@@ -121,39 +129,61 @@ void HttpFront::admit(const HttpHead& head, std::function<void(Admission)> go_on
 // A page in the operator's browser can aim requests at loopback, under a name of its own or from its own
 // origin.
 std::optional<Problem> HttpFront::check_origin(const HttpHead& head) const {
-  if (!is_our_host_(split_authority(head.host).host)) {
+  const std::string own = text::ascii_lower(head.header("host").value_or(""));
+  if (!is_our_host_(split_authority(own).host)) {
     return Problem{Code::forbidden,
                    "The Host header does not name this server. If that is one of its names, start it with "
                    "--allow-host NAME."};
   }
-  const std::string origin = text::ascii_lower(head.origin.value_or(""));
-  const std::string own = text::ascii_lower(head.host);
-  if (!head.origin || origin == "http://" + own || origin == "https://" + own) return std::nullopt;
+  const std::string origin = text::ascii_lower(head.header("origin").value_or("http://" + own));
+  if (origin == "http://" + own || origin == "https://" + own) return std::nullopt;
   return Problem{
       Code::forbidden,
       "Requests from a page of another origin are refused. Call from a program, or from your own server."};
 }
 
-void HttpFront::handle(Admission admission, std::string body, HangUp hang_up, Respond respond) {
-  const bool is_heavy = body.size() > heavy_body_bytes;
-  auto work = [this, is_heavy, admission = std::move(admission), body = std::move(body),
-               hang_up = std::move(hang_up), respond = std::move(respond)]() mutable {
-    const auto answer = [this, is_heavy, admission, respond](const Response& response) {
-      log_call(admission, response);
-      is_heavy ? loop_.post([respond, reply = http_reply(response)]() mutable { respond(std::move(reply)); })
-               : respond(http_reply(response));
-    };
-    auto input = input_of(admission.routed, std::exchange(body, {}));
-    if (!input) return answer(refusal(input.error()));
-    const Operation& operation = *admission.routed.operation;
-    if (operation.name == "submit" && !admission.traceparent.empty() &&
-        json::member(*input, "trace").is_null()) {
-      input->as_object()["trace"] = json::Object{{"traceparent", admission.traceparent}};
-    }
-    api_.call({std::string(operation.name), std::move(*input), admission.caller, hang_up},
-              is_heavy ? heavy_ : loop_, answer);
+Expected<Admission> HttpFront::admit_delivery(const HttpHead& head, std::string_view name) {
+  const auto& webhooks = api_.services().webhooks;
+  const auto webhook = std::ranges::find(webhooks, text::percent_decoded(name).value_or(""), &Webhook::name);
+  if (webhook == webhooks.end()) return Problem{Code::not_found, "There is no such webhook. Add it under webhooks in the config."};
+  const GitHubDelivery delivery{head.header("x-github-delivery").value_or(""), head.header("x-github-event").value_or(""),
+                                head.header("x-hub-signature-256").value_or("")};
+  if (auto problem = check_delivery(delivery)) return *problem;
+
+  const auto serve = [this, webhook, delivery](const std::string& body, Executor& executor, const HangUp&, const Respond& respond) {
+    auto event = event_in(*webhook, delivery, body);
+    if (!event) return respond(turned_away(event.error()));
+    if (event->is_null()) return respond(http_reply({200, json::Object{{"ignored", true}}}));
+    const Admission posting{{find_operation("post_event")}, webhook_caller(webhook->name)};
+    api_.call({"post_event", std::move(*event), posting.caller}, executor, [posting, respond](const Response& response) {
+      log_call(posting, response);
+      respond(http_reply(response));
+    });
   };
-  is_heavy ? heavy_.post(std::move(work)) : work();
+  return Admission{.serve = serve, .max_body_bytes = max_webhook_bytes};
+}
+
+void HttpFront::handle(Admission admission, std::string body, HangUp hang_up, Respond respond) {
+  if (body.size() <= heavy_body_bytes) return call(admission, std::move(body), loop_, std::move(hang_up), std::move(respond));
+  heavy_.post([this, admission = std::move(admission), body = std::move(body), hang_up = std::move(hang_up), respond = std::move(respond)]() mutable {
+    call(admission, std::move(body), heavy_, std::move(hang_up), [this, respond](HttpReply reply) {
+      loop_.post([respond, reply = std::move(reply)]() mutable { respond(std::move(reply)); });
+    });
+  });
+}
+
+void HttpFront::call(const Admission& admission, std::string body, Executor& executor, HangUp hang_up, Respond respond) {
+  if (admission.serve) return admission.serve(std::move(body), executor, std::move(hang_up), std::move(respond));
+  auto answer = [admission, respond = std::move(respond)](const Response& response) {
+    log_call(admission, response);
+    respond(http_reply(response));
+  };
+  auto input = input_of(admission.routed, std::exchange(body, {}));
+  if (!input) return answer(refusal(input.error()));
+  const Operation& operation = *admission.routed.operation;
+  if (operation.name == "submit" && !admission.traceparent.empty() && json::member(*input, "trace").is_null())
+    input->as_object()["trace"] = json::Object{{"traceparent", admission.traceparent}};
+  api_.call({std::string(operation.name), std::move(*input), admission.caller, std::move(hang_up)}, executor, std::move(answer));
 }
 
 // Nothing of such a request is logged: its URL or its headers may hold a secret.

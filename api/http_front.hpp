@@ -9,10 +9,8 @@ namespace bailiff::api {
 struct HttpHead {
   std::string method;
   std::string target;
-  std::string host;
-  std::optional<std::string> origin;
-  std::string authorization;
-  std::string traceparent;
+  /// The value of a header, if it was sent. This works only until `admit` returns.
+  std::function<std::optional<std::string>(std::string_view name)> header;
 };
 
 struct HttpReply {
@@ -23,6 +21,7 @@ struct HttpReply {
   std::string headers;
 };
 
+[[nodiscard]] HttpReply http_reply(const Response& response);
 [[nodiscard]] HttpReply http_refusal(const Problem& problem);
 
 /// A request that may go ahead, once its body has been read.
@@ -30,6 +29,10 @@ struct Admission {
   Routed routed;
   Caller caller;
   std::string traceparent;
+  /// For a request that is not one operation's: what to make of its body. It answers on the executor.
+  std::function<void(std::string body, Executor&, HangUp, std::function<void(HttpReply)>)> serve;
+  std::size_t max_body_bytes = max_request_bytes;
+  bool may_wait = false;
 };
 
 /// What HTTP means here, apart from sockets: who is let in, and what each request is answered with.
@@ -54,6 +57,8 @@ class HttpFront {
  private:
   [[nodiscard]] std::optional<Problem> check_origin(const HttpHead& head) const;
   [[nodiscard]] HttpReply turned_away(const Problem& problem) const;
+  [[nodiscard]] Expected<Admission> admit_delivery(const HttpHead& head, std::string_view name);
+  void call(const Admission& admission, std::string body, Executor& executor, HangUp hang_up, Respond respond);
   void readiness(const Respond& respond);
   void metrics(const Caller& caller, const Respond& respond);
   [[nodiscard]] Exchange exchange_for(const Caller& caller, const Respond& respond) const;

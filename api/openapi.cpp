@@ -52,7 +52,7 @@ json::Object describe(const Operation& operation) {
     members.stable_erase(operation.path_member());
     required.erase(std::remove(required.begin(), required.end(), json::Value(operation.path_member())),
                    required.end());
-    members["request_key"] = {{"type", "string"},
+    if (operation.access != Access::read) members["request_key"] = {{"type", "string"},
                               {"description", "Makes the call safe to repeat after a lost reply."}};
     described["requestBody"] = {{"required", !required.empty()},
                                 {"content", content_of("application/json", body)}};

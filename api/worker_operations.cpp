@@ -6,6 +6,7 @@
 #include "rules/authority.hpp"
 #include "rules/outcome.hpp"
 #include "rules/validation.hpp"
+#include "persistence/store.hpp"
 
 namespace bailiff::api {
 namespace {
@@ -13,16 +14,21 @@ namespace {
 constexpr std::size_t max_text_bytes = std::size_t{4} << 20;
 constexpr std::size_t max_usage_bytes = 2048;
 
+json::Value lease_view(const Grant& grant) {
+  json::Value view = read_part(to_text(grant.packet));
+  view.as_object().insert({{"lease_token", grant.lease_token}, {"lease_ms", grant.lease.count()}, {"expires_at", to_rfc3339(grant.expires_at)}});
+  return view;
+}
+
 Response granted(const std::vector<Grant>& grants) {
   json::Object reply;
   json::Array& attempts = reply["attempts"].emplace_array();
-  for (const Grant& grant : grants) {
-    json::Object& attempt = attempts.emplace_back(read_part(to_text(grant.packet))).as_object();
-    attempt.insert({{"lease_token", grant.lease_token},
-                    {"lease_ms", grant.lease.count()},
-                    {"expires_at", to_rfc3339(grant.expires_at)}});
-  }
+  for (const Grant& grant : grants) attempts.push_back(lease_view(grant));
   return {200, std::move(reply)};
+}
+
+Problem no_such_attempt(std::string_view id) {
+  return {Code::not_found, fmt::format("You have no attempt '{}'. Use the attempt_id of your claim.", id)};
 }
 
 /// A lease token is derived from its attempt's id, so a wrong one is refused without troubling an actor.
@@ -30,10 +36,7 @@ void send_about_attempt(const Exchange& exchange, std::optional<Outcome> outcome
   const StoreIdentity& store = exchange.services().plane.identity();
   const std::string id = json::string_at(exchange.body, "attempt_id");
   const auto place = rules::read_attempt_id(id, store);
-  if (!place)
-    return exchange.respond(
-        refusal({Code::not_found,
-                 fmt::format("This store has no attempt '{}'. Use the attempt_id of your claim.", id)}));
+  if (!place) return exchange.respond(refusal(no_such_attempt(id)));
   if (!same_secret(json::string_at(exchange.body, "lease_token"), rules::lease_token(store, id))) {
     return exchange.respond(refusal(field_problem(
         Code::lease_lost, "/lease_token", "is not this attempt's. Use the one that came with its claim")));
@@ -66,6 +69,27 @@ void claim(Exchange& exchange) {
                       .wait = Millis(json::integer_at(body, "wait_ms")),
                       .max = static_cast<std::size_t>(json::integer_at(body, "max", 1)),
                       .respond = exchange.rendering<std::vector<Grant>>(granted)});
+}
+
+void get_attempt(Exchange& exchange) {
+  const StoreIdentity& identity = exchange.services().plane.identity();
+  const std::string id = json::string_at(exchange.body, "attempt_id");
+  const auto place = rules::read_attempt_id(id, identity);
+  if (!place) return exchange.respond(refusal(no_such_attempt(id)));
+  exchange.read(
+      [key = place->first](Store& store) {
+        const bool exists = store.list({.after = key - 1, .limit = 1}) == std::vector{key};
+        return exists ? store.dossier(key, Parts::all) : Dossier();
+      },
+      [exchange, id, identity, number = place->second](const Dossier& dossier) {
+        const Handoff& handoff = dossier.handoff;
+        if (number > std::ssize(handoff.attempts) || handoff.attempt(number).owner != exchange.caller.name)
+          return exchange.respond(refusal(no_such_attempt(id)));
+        if (exchange.refuses(rules::check_reach(exchange.caller, handoff))) return;
+        const Attempt& attempt = handoff.attempt(number);
+        if (attempt.status != AttemptStatus::active) return exchange.respond(refusal(rules::lease_lost(attempt)));
+        exchange.respond({200, lease_view(rules::grant_of(dossier, attempt, identity))});
+      });
 }
 
 void heartbeat(Exchange& exchange) {

@@ -1,5 +1,6 @@
 add_executable(bailiff
-  cancel.cpp check.cpp connection.cpp consume.cpp effects.cpp event.cpp fingerprint.cpp handoffs.cpp init.cpp
+  budget.cpp cancel.cpp check.cpp connection.cpp consume.cpp doctor.cpp dry_run.cpp effects.cpp event.cpp
+  fingerprint.cpp handoffs.cpp init.cpp
   inputs.cpp list.cpp main.cpp outcome.cpp retry.cpp run.cpp run_report.cpp serve.cpp session.cpp show.cpp
   sim.cpp sim_history.cpp sim_report.cpp story.cpp submit.cpp terminal.cpp token.cpp worker.cpp)
 # `bailiff init` writes the example, so the program carries it.

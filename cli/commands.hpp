@@ -9,7 +9,7 @@ namespace bailiff::cli {
 
 enum class Exit {
   ok = 0,
-  /// `run`: a verdict is not a clean pass. `check`: the store is damaged. `sim`: a promise was broken.
+  /// `run`: a verdict is not a clean pass. `check`: the store is damaged. `sim`: a promise was broken. `doctor`: something needs mending.
   negative = 1,
   bad_input = 2,
   /// `run`: some handoff has no result. Any command: the store could not be used.
@@ -41,6 +41,8 @@ struct InputOptions {
   std::string file;
   std::vector<std::string> texts;
   std::vector<std::string> grants;
+  /// In place of each handoff's own.
+  std::optional<std::string> session;
 };
 
 struct RunOptions {
@@ -48,6 +50,13 @@ struct RunOptions {
   bool wait = false;
   bool retry_failed = false;
   bool accept_flagged = false;
+  std::vector<std::string> budget;
+  bool dry_run = false;
+};
+
+struct ShowOptions {
+  bool prompt = false;
+  std::optional<std::string> route;
 };
 
 struct ListOptions {
@@ -141,11 +150,13 @@ Exit init(const Options& options, const std::string& folder);
 Exit run(const Options& options, const InputOptions& input, const RunOptions& how);
 Exit submit(const Options& options, const InputOptions& input);
 Exit fingerprint(const Options& options, const InputOptions& input);
-Exit show(const Options& options, const std::string& id);
+Exit show(const Options& options, const std::string& id, const ShowOptions& how);
 Exit list(const Options& options, const ListOptions& which);
 Exit retry(const Options& options, const std::string& id, const RetryOptions& how);
 Exit cancel(const Options& options, const std::string& id);
 Exit check(const Options& options);
+Exit doctor(const Options& options);
+Exit budget(const Options& options, const std::string& session_id, const std::vector<std::string>& caps);
 Exit consume(const Options& options, const std::string& id, const ConsumeOptions& how);
 Exit list_effects(const Options& options, bool only_in_doubt);
 Exit acknowledge(const Options& options, const std::string& receipt_id);

@@ -29,7 +29,7 @@ std::optional<std::string> only_one_about(Client& client, const std::string& res
 }  // namespace
 
 json::Value call_about(const Options& options, const std::string& name, std::string_view operation,
-                       json::Object body) {
+                       json::Object body, const std::function<void(Client&, const json::Value&)>& then) {
   json::Value reply;
   with_client(find_existing_place(options), {}, [&](Client& client) {
     const auto call = [&](const std::string& id) {
@@ -41,6 +41,7 @@ json::Value call_about(const Options& options, const std::string& name, std::str
       if (const auto id = only_one_about(client, name)) response = call(*id);
     }
     reply = body_of(std::move(response));
+    if (then) then(client, reply);
   });
   return reply;
 }

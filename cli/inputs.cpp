@@ -12,6 +12,7 @@
 #include "rules/authority.hpp"
 #include "rules/intake.hpp"
 #include "runtime/config.hpp"
+#include "cli/connection.hpp"
 
 namespace bailiff::cli {
 namespace {
@@ -102,6 +103,7 @@ class Reader {
   Reader(const Options& options, const InputOptions& input, bool check_grants)
       : encoding_(options.encoding),
         file_(input.file),
+        session_(text_or_null(input.session)),
         caller_(check_grants ? std::optional(local_caller(input.grants)) : std::nullopt) {
     auto documents = json::read_documents(file_, encoding_);
     if (!documents) refuse(documents.error().message);
@@ -173,6 +175,7 @@ class Reader {
 
   void add(const Source& source, json::Object handoff, const fs::path* text_file) {
     const json::Value gate = json::member(*source.value, "task_or_gate");
+    if (!session_.is_null()) handoff["source_session_id"] = session_;
     if (!json::string_of(gate).empty()) set_default(handoff, "source_session_id", gate);
     const auto submission = rules::intake(handoff, local_caller().name);
     auto problem = submission ? check(*submission) : submission.error();
@@ -181,7 +184,7 @@ class Reader {
     inputs_.push_back({std::move(handoff),
                        text_file != nullptr ? text_file->string() : file_.string() + ":" + line,
                        submission->handoff.resource_id, submission->handoff.fingerprint,
-                       submission->handoff.policy.priority});
+                       submission->handoff.policy.priority, submission->handoff.source_session_id()});
   }
 
   std::optional<Problem> check(const Submission& submission) {
@@ -209,6 +212,7 @@ class Reader {
 
   std::string encoding_;
   fs::path file_;
+  json::Value session_;
   std::optional<Caller> caller_;
   std::vector<json::Document> documents_;
   std::vector<Source> sources_;

@@ -14,6 +14,7 @@ struct Input {
   std::string resource_id;
   Hash fingerprint;
   std::int64_t priority = 0;
+  std::string session_id;
 };
 
 /// Reads FILE, and with TEXT files makes one handoff of each template for each. The first mistake in any of

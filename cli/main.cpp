@@ -100,8 +100,9 @@ class CommandLine {
     return app;
   }
 
-  CLI::App& with_grants(CLI::App& app) {
+  CLI::App& with_authority(CLI::App& app) {
     option(app, "--grant", "NAME", input_.grants, "Let the handoffs set this permission; may be repeated");
+    option(app, "--session", "ID", input_.session, "Ask in this session, which has its own spend and cap");
     return app;
   }
 
@@ -118,26 +119,30 @@ class CommandLine {
         .add_option("DIR", folder_, "Where (default: here)")
         ->type_name("");
 
-    CLI::App& runs = with_grants(with_input(command("run", "Ask each question once, and report the verdicts",
+    CLI::App& runs = with_authority(with_input(command("run", "Ask each question once, and report the verdicts",
                                                     [this] { return run(options_, input_, run_); })));
     option(runs, "--consumer", "NAME", run_.consumer, "The name on the receipts (default: cli)");
-    runs.add_flag("--wait", run_.wait, "Also wait for handoffs that no route can carry now");
+    runs.add_flag("--wait", run_.wait, "Also wait for what only a person can get going");
     runs.add_flag("--retry-failed", run_.retry_failed, "Revive handoffs that have used up their attempts");
     runs.add_flag("--accept-flagged", run_.accept_flagged,
                   "Accept a pass although a discarded reply was negative");
+    option(runs, "--budget", "CAP", run_.budget, "The most that the session may spend: 2.50 (dollars), 500ktokens or none");
+    runs.add_flag("--dry-run", run_.dry_run, "Only say how many questions are new, and the most they can cost");
     runs.footer(
         "Exit status: 0 all passed; 1 a result is negative, flagged or lacks its verdict;\n"
         "2 bad usage, input or config; 3 some handoff has no result; 130 interrupted.\n"
         "It is safe to stop at any moment: the same command goes on where it stopped.");
 
-    with_grants(with_input(command("submit", "Store the questions, and ask nobody yet",
+    with_authority(with_input(command("submit", "Store the questions, and ask nobody yet",
                                    [this] { return submit(options_, input_); })));
     with_input(command("fingerprint", "Print each question's fingerprint",
                        [this] { return fingerprint(options_, input_); }));
   }
 
   void add_store_commands() {
-    with_id(command("show", "Tell one handoff's story", [this] { return show(options_, id_); }));
+    CLI::App& shows = with_id(command("show", "Tell one handoff's story", [this] { return show(options_, id_, show_); }));
+    option(shows, "--route", "NAME", show_.route, "For this route (default: the last used, or the first)")
+        ->needs(shows.add_flag("--prompt", show_.prompt, "Print exactly what a route is sent"));
 
     CLI::App& lists =
         command("list", "List handoffs, oldest first", [this] { return list(options_, list_); });
@@ -157,6 +162,11 @@ class CommandLine {
 
     with_id(command("cancel", "Stop a handoff that has no result", [this] { return cancel(options_, id_); }));
     command("check", "Audit the store; exit 1 if it is damaged", [this] { return check(options_); });
+    command("doctor", "Try each route at no cost, and say what to mend", [this] { return doctor(options_); });
+    with_name(command("budget", "Show what a session has spent, or set its cap", [this] { return budget(options_, id_, run_.budget); }),
+              "SESSION", "The session's id; for `run`, by default the gate's name")
+        .add_option("CAP", run_.budget, "2.50 (dollars), 500ktokens, both, or none")
+        ->type_name("");
   }
 
   template <class Target>
@@ -350,6 +360,7 @@ class CommandLine {
   std::optional<std::string> log_level_;
   InputOptions input_;
   RunOptions run_;
+  ShowOptions show_;
   ListOptions list_;
   RetryOptions retry_;
   ConsumeOptions consume_;

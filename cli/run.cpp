@@ -8,6 +8,7 @@
 #include "cli/run_report.hpp"
 #include "cli/submit.hpp"
 #include "json/write.hpp"
+#include "cli/spend.hpp"
 
 namespace bailiff::cli {
 namespace {
@@ -92,8 +93,8 @@ class Run {
       const json::Value view = body_of(std::move(response));
       if (standing_of(view) != Standing::waiting) return settle(entry, view);
       const json::Value& waiting = json::member(view, "waiting");
-      if (json::string_at(waiting, "cause") != name_of(WaitCause::execution_unavailable))
-        return await(entry, true);
+      const auto cause = named<WaitCause>(json::string_at(waiting, "cause"));
+      if (!cause || !needs_a_person(*cause)) return await(entry, true);
       if (!how_.wait) return settle(entry, view);
       if (const auto [reason, is_new] = mentioned_.insert(json::string_at(waiting, "reason")); is_new)
         notify("Waiting: " + *reason);
@@ -144,14 +145,26 @@ void check_consumer(const std::string& name) {
 Exit run(const Options& options, const InputOptions& input, const RunOptions& how) {
   check_consumer(how.consumer);
   Place place = find_place(options, Dispatch::awaited);
+  const Cap cap = cap_in(how.budget);
+  if (how.dry_run) return dry_run(options, std::move(place), input, how);
   std::vector<Input> inputs = read_inputs(options, input, !place.server);
+  std::set<std::string> sessions;
+  for (const Input& one : inputs) sessions.insert(one.session_id);
+  if (!how.budget.empty() && sessions.size() > 1) {
+    throw Failure(Exit::bad_input, fmt::format("A budget is one session's, and these handoffs are in {}. Put them all in one with --session ID.", sessions.size()));
+  }
   Run job(how);
   with_client(
       std::move(place), {input.grants},
       [&](Client& client) {
+        if (!how.budget.empty()) (void)put_budget(client, *sessions.begin(), cap);
+        const Account before = options.json ? Account() : account_of(client, sessions);
         job.carry_out(client, std::move(inputs), !options.server.empty());
         job.conclude(options.json);
-        if (!options.json) print_report(job.entries(), how.accept_flagged);
+        if (!options.json) {
+  const Account after = account_of(client, sessions);
+  print_report(job.entries(), how.accept_flagged, [&] { print_cost(before, after); });
+}
         flush_output();
         // Nothing of this command's is left to lose, so from here on Ctrl-C simply ends it.
         for (const int signal : {SIGINT, SIGTERM}) (void)std::signal(signal, SIG_DFL);

@@ -104,7 +104,7 @@ void print_concerns(const std::vector<RunEntry>& entries) {
   }
 }
 
-void print_summary(const std::vector<RunEntry>& entries, bool accept_flagged) {
+void print_summary(const std::vector<RunEntry>& entries, bool accept_flagged, const std::function<void()>& print_cost) {
   std::map<Standing, std::int64_t> counts;
   std::int64_t refused = 0;
   std::int64_t now = 0;
@@ -131,6 +131,7 @@ void print_summary(const std::vector<RunEntry>& entries, bool accept_flagged) {
   print_line(
       fmt::format("{}. {} asked now, {} answered before{}.", text::joined(parts, ", "), now, before,
                   already_consumed > 0 ? fmt::format(" ({} already_consumed)", already_consumed) : ""));
+  print_cost();
   if (counts[Standing::flagged] > 0 && !accept_flagged)
     print_line("Look at the flagged ones, and then change their text or add --accept-flagged.");
   if (counts[Standing::failed] > 0)
@@ -142,10 +143,10 @@ void print_summary(const std::vector<RunEntry>& entries, bool accept_flagged) {
 
 }  // namespace
 
-void print_report(const std::vector<RunEntry>& entries, bool accept_flagged) {
+void print_report(const std::vector<RunEntry>& entries, bool accept_flagged, const std::function<void()>& print_cost) {
   print_table(entries);
   print_concerns(entries);
-  print_summary(entries, accept_flagged);
+  print_summary(entries, accept_flagged, print_cost);
 }
 
 Exit exit_for(const std::vector<RunEntry>& entries, bool accept_flagged) {

@@ -20,8 +20,8 @@ struct RunEntry {
   std::string refusal;
 };
 
-/// A table, what needs attention and why, and a summary.
-void print_report(const std::vector<RunEntry>& entries, bool accept_flagged);
+/// A table, what needs attention and why, a summary, the cost, and what to do next.
+void print_report(const std::vector<RunEntry>& entries, bool accept_flagged, const std::function<void()>& print_cost);
 
 [[nodiscard]] Exit exit_for(const std::vector<RunEntry>& entries, bool accept_flagged);
 

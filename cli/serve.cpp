@@ -2,7 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "adapters/outlet.hpp"
+#include "adapters/adapter.hpp"
+#include "adapters/secrets.hpp"
 #include "cli/connection.hpp"
 #include "cli/terminal.hpp"
 #include "json/write.hpp"
@@ -20,8 +21,16 @@ constexpr Millis patience_with_calls = 10s;
 void check_secrets(const Config& config) {
   const Variables variables = own_variables();
   for (const Consumer& consumer : config.consumers) {
-    if (const auto obstacle = why_cannot_sign(consumer, variables))
+    if (const auto obstacle = why_cannot_sign(consumer.secret_env, variables))
       throw Failure(Exit::bad_input, fmt::format("Consumer '{}': {}", consumer.name, *obstacle));
+  }
+  for (const Webhook& webhook : config.webhooks) {
+    if (const auto obstacle = why_no_secret(webhook, variables))
+      throw Failure(Exit::bad_input, fmt::format("Webhook '{}': {}", webhook.name, *obstacle));
+  }
+  // The other routes can work without it.
+  for (const Route& route : config.routes) {
+    if (const auto obstacle = obstacle_to(route, variables, true)) log::warn("route {} cannot be used. {}", route.name, *obstacle);
   }
 }
 

@@ -8,6 +8,7 @@
 #include "cli/terminal.hpp"
 #include "json/write.hpp"
 #include "platform/text.hpp"
+#include "messages/codecs.hpp"
 
 namespace bailiff::cli {
 namespace {
@@ -32,15 +33,6 @@ struct Shift {
 
   [[nodiscard]] bool is_ending() const { return is_over || is_stop_asked(); }
 };
-
-Packet packet_in(const json::Value& lease) {
-  return {
-      json::string_at(lease, "handoff_id"),        json::string_at(lease, "job_id"),
-      json::string_at(lease, "attempt_id"),        json::integer_at(lease, "attempt_number"),
-      json::string_at(lease, "source_session_id"), json::string_at(lease, "resource_id"),
-      json::string_at(lease, "task_or_gate"),      json::members(json::member(lease, "relay_or_native_refs")),
-      json::string_at(lease, "fingerprint"),       json::write(json::member(lease, "question"))};
-}
 
 /// Works on one attempt at a time, on a thread of its own.
 class Desk {
@@ -126,8 +118,8 @@ class Desk {
     const auto ended = std::make_shared<std::promise<Outcome>>();
     auto outcome = ended->get_future();
     const std::stop_source stop;
-    shift_.adapter.call(packet_in(lease), stop.get_token(),
-                        [ended](Outcome given) { ended->set_value(std::move(given)); });
+    shift_.adapter.call({{packet_from(lease)}}, stop.get_token(),
+                        [ended](std::optional<Outcome> given) { ended->set_value(std::move(given.value())); });
 
     const Millis interval(json::integer_at(lease, "lease_ms") / heartbeats_per_lease);
     auto next_beat = std::chrono::steady_clock::now() + interval;

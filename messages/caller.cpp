@@ -15,4 +15,16 @@ Caller local_worker(std::string_view name) {
   return {.name = std::string("local/").append(name), .scopes = {Scope::work}, .transport = "socket"};
 }
 
+Caller attempt_caller(std::string_view attempt_id) {
+  return {.name = std::string("attempt/").append(attempt_id), .scopes = {Scope::work}, .transport = "http"};
+}
+
+bool is_attempt_caller(std::string_view name) {
+  return name.starts_with("attempt/");
+}
+
+Caller webhook_caller(std::string_view name) {
+  return {.name = std::string("webhook/").append(name), .scopes = {Scope::manage}, .transport = "http"};
+}
+
 }  // namespace bailiff

@@ -41,6 +41,13 @@ struct Caller {
 /// One worker process on the data folder. It has an identity of its own, and can only work.
 [[nodiscard]] Caller local_worker(std::string_view name);
 
+/// The holder of one attempt's own credential, who can act on that attempt and on nothing else.
+[[nodiscard]] Caller attempt_caller(std::string_view attempt_id);
+[[nodiscard]] bool is_attempt_caller(std::string_view name);
+
+/// Whoever has signed a delivery to a webhook. It is used for nothing but to post that event.
+[[nodiscard]] Caller webhook_caller(std::string_view name);
+
 /// Who the journal names for what no caller asked for.
 inline constexpr std::string_view runtime_name = "runtime";
 

@@ -79,7 +79,7 @@ struct GetHandoff {
   /// How long to wait for it to settle.
   Millis wait{};
   bool with_question = true;
-  /// Stop waiting if nothing that is configured can carry it.
+  /// Stop waiting once only a person can get it going.
   bool unless_unavailable = false;
   Responder<Sighting> respond;
 };
@@ -110,6 +110,13 @@ struct HandoffPage {
 struct ListHandoffs {
   HandoffFilter filter;
   Responder<HandoffPage> respond;
+};
+
+struct ListRoutes {
+  Caller caller;
+  /// Also say whether each is eligible for this one.
+  std::optional<std::string> handoff_id;
+  Responder<json::Array> respond;
 };
 
 /// A short read of what is committed, for an operation that needs no actor's knowledge.
@@ -162,7 +169,7 @@ struct EndWaits {
 };
 
 using Call = std::variant<Submit, Cancel, Retry, Amend, Claim, AttemptCall, GetHandoff, ListHandoffs,
-                          GetSession, Inspect, AwaitNews, EndWaits>;
+                          ListRoutes, GetSession, Inspect, AwaitNews, EndWaits>;
 
 /// The door to the actors.
 class ControlPlane {

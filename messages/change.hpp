@@ -37,9 +37,12 @@ struct Change {
   std::optional<ReceiptChange> receipt;
   /// The event that announces its result.
   std::optional<Event> emits;
+  std::optional<Debit> debit;
+  /// Its attempt has shown how its route is doing.
+  bool observes_route = false;
 };
 
-/// One step in the life of an event, a session or a token, refused as a handoff's is.
+/// One step in the life of an event, a session, a token or a budget, refused as a handoff's is.
 template <class Subject>
 struct Step {
   Subject after;
@@ -71,13 +74,16 @@ struct Transaction {
   std::optional<Step<Event>> event;
   std::optional<Step<Session>> session;
   std::optional<Step<Token>> token;
+  std::optional<Step<Budget>> budget;
   /// The hash of a checkpoint that came with a submit, so that a repeat of the submit skips it.
   std::optional<Hash> submitted_checkpoint;
   std::optional<Memo> memo;
   /// The stored handoff that it is about; 0 for a new one.
   HandoffKey handoff = 0;
+  /// Given by the store: the account that it changed, if that has a budget.
+  std::optional<Account> account;
 
-  [[nodiscard]] bool is_empty() const { return !change && !event && !session && !token && !memo; }
+  [[nodiscard]] bool is_empty() const { return !change && !event && !session && !token && !budget && !memo; }
 };
 
 /// `refused`: the store holds something newer, so read again and decide again.
@@ -105,6 +111,7 @@ struct Lookup {
   std::optional<std::string> session_id;
   std::optional<Hash> submitted_checkpoint;
   std::optional<std::string> token_name;
+  std::optional<std::string> account_of;
 };
 
 /// What a Lookup found, all at one moment.
@@ -116,6 +123,7 @@ struct Found {
   Session session;
   bool checkpoint_was_submitted = false;
   std::optional<Token> token;
+  Account account;
 };
 
 }  // namespace bailiff

@@ -51,6 +51,7 @@ json::Object to_json(const Provenance& provenance) {
   out["requested_model"] = json::string_or_null(provenance.requested_model);
   out["model"] = json::string_or_null(provenance.model);
   out["attested_by"] = name_of(provenance.attested_by);
+  if (provenance.response_id) out["response_id"] = *provenance.response_id;
   return out;
 }
 
@@ -62,7 +63,8 @@ Provenance provenance_from(const json::Value& given) {
           .requested_model = json::optional_string_at(given, "requested_model"),
           .model = json::optional_string_at(given, "model"),
           .attested_by =
-              named<Attestation>(json::string_at(given, "attested_by")).value_or(Attestation::declared)};
+              named<Attestation>(json::string_at(given, "attested_by")).value_or(Attestation::declared),
+ .response_id = json::optional_string_at(given, "response_id")};
 }
 
 json::Object to_json(const AnswerNote& note) {
@@ -111,6 +113,14 @@ std::string to_text(const Packet& packet) {
   std::string text = json::write(head);
   text.pop_back();
   return text.append(R"(,"question":)").append(packet.question).append("}");
+}
+
+Packet packet_from(const json::Value& given) {
+  return {json::string_at(given, "handoff_id"),        json::string_at(given, "job_id"),
+      json::string_at(given, "attempt_id"),        json::integer_at(given, "attempt_number"),
+      json::string_at(given, "source_session_id"), json::string_at(given, "resource_id"),
+      json::string_at(given, "task_or_gate"),      json::members(json::member(given, "relay_or_native_refs")),
+      json::string_at(given, "fingerprint"),       json::write(json::member(given, "question"))};
 }
 
 json::Value read_part(std::string_view part) {

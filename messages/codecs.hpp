@@ -21,6 +21,8 @@ namespace bailiff {
 
 /// One line of JSON.
 [[nodiscard]] std::string to_text(const Packet& packet);
+/// From a packet's own JSON, or from a handoff's view.
+[[nodiscard]] Packet packet_from(const json::Value& given);
 
 /// A part of `Texts`; null if it is empty or damaged.
 [[nodiscard]] json::Value read_part(std::string_view part);

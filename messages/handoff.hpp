@@ -6,6 +6,8 @@
 #include "messages/policy.hpp"
 #include "messages/receipt.hpp"
 #include "platform/crypto.hpp"
+#include "messages/spend.hpp"
+#include "messages/caller.hpp"
 
 namespace bailiff {
 
@@ -34,6 +36,8 @@ struct Provenance {
   /// The one that answered.
   std::optional<std::string> model;
   Attestation attested_by = Attestation::runtime;
+  /// The provider's id for its reply.
+  std::optional<std::string> response_id;
 };
 
 /// All that is kept of a reply, unless it becomes the result.
@@ -72,11 +76,15 @@ struct Attempt {
   WallTime expires_at;
   std::optional<WallTime> ended_at;
   std::optional<AnswerNote> answer;
-  /// One that came after it had ended.
+  /// One that came after it had ended, or that its own worker replaced.
   std::optional<AnswerNote> late_answer;
+  /// For a call over a route.
+  std::optional<Cost> cost;
+  /// Its call has ended, and whoever took it will answer later.
+  bool is_handed_over = false;
 
   /// Its lease token left this process, so it can outlive a restart.
-  [[nodiscard]] bool is_outside() const { return provenance.attested_by != Attestation::runtime; }
+  [[nodiscard]] bool is_outside() const { return owner != runtime_name; }
 };
 
 struct Result {
@@ -105,6 +113,7 @@ struct Handoff {
   bool independent = false;
   json::Object trace;
   WallTime created_at;
+  std::int64_t question_bytes = 0;
 
   std::string worker_class;
   Policy policy;
@@ -115,6 +124,8 @@ struct Handoff {
   Millis rest{};
   /// How many attempts came before the last `retry`, and so no longer count.
   std::int64_t forgiven_attempts = 0;
+  /// The place among its askers of the session that pays for its calls.
+  std::int64_t payer = 0;
   /// The hash of its latest journal entry.
   Hash journal_head;
 
@@ -127,6 +138,7 @@ struct Handoff {
   std::vector<Receipt> receipts;
 
   [[nodiscard]] const std::string& source_session_id() const { return askers.at(0).session_id; }
+  [[nodiscard]] const std::string& paying_session() const { return askers.at(payer).session_id; }
   [[nodiscard]] const Attempt& attempt(std::int64_t number) const { return attempts.at(number - 1); }
   [[nodiscard]] Attempt& attempt(std::int64_t number) { return attempts.at(number - 1); }
   [[nodiscard]] const Attempt* active_attempt() const;
@@ -161,8 +173,13 @@ struct Dossier {
 };
 
 BOOST_DEFINE_ENUM_CLASS(WaitStatus, semantic_pending, awaiting_external, backoff)
-BOOST_DEFINE_ENUM_CLASS(WaitCause, execution_unavailable, route_busy, worker_busy, not_running, backoff,
-                        delay)
+BOOST_DEFINE_ENUM_CLASS(WaitCause, execution_unavailable, route_paused, route_busy, rate_limit, budget_reserved,
+                        budget_reached, worker_busy, with_service, not_running, backoff, delay)
+
+/// Whether such a wait lasts until someone does something about it.
+[[nodiscard]] inline bool needs_a_person(WaitCause cause) {
+  return cause == WaitCause::execution_unavailable || cause == WaitCause::budget_reached;
+}
 
 struct Waiting {
   WaitStatus status = WaitStatus::semantic_pending;

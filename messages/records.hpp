@@ -2,6 +2,7 @@
 
 #include "messages/caller.hpp"
 #include "messages/handoff.hpp"
+#include <map>
 
 // What the store holds beside handoffs. Each has a key, a revision and a journal head, as a handoff does.
 namespace bailiff {
@@ -76,6 +77,16 @@ struct Consumer {
   std::vector<std::string> env;
   std::string url;
   std::string secret_env;
+};
+
+/// A configured way in for GitHub's webhooks.
+struct Webhook {
+  std::string name;
+  std::string secret_env;
+  /// Our type of event for each of GitHub's, which is `event.action`, `event` or `*`.
+  std::map<std::string, std::string> events;
+  /// Read from the variable by a server.
+  std::string secret;
 };
 
 /// Something that a configured consumer has yet to be given.

@@ -5,11 +5,16 @@
 #include <vector>
 
 #include "messages/names.hpp"
+#include "messages/spend.hpp"
 #include "platform/clock.hpp"
 
 namespace bailiff {
 
-BOOST_DEFINE_ENUM_CLASS(RouteKind, command)
+BOOST_DEFINE_ENUM_CLASS(RouteKind, command, openai, anthropic, claude, codex, service, github)
+
+/// What a model is sent as the shape of its output: the part of the contract that providers accept, all of
+/// it, or nothing but the prompt.
+BOOST_DEFINE_ENUM_CLASS(StructuredOutput, reduced, full, off)
 
 /// One configured way to get a question answered.
 struct Route {
@@ -21,13 +26,58 @@ struct Route {
   Millis timeout = 120s;
   std::optional<std::string> provider;
   std::optional<std::string> model;
+  std::optional<std::int64_t> requests_per_minute;
+  /// The largest question that it takes.
+  std::optional<std::int64_t> max_input_bytes;
+  std::optional<Price> price;
 
+  // For a route that runs a program.
   std::vector<std::string> command;
   /// The names of the environment variables that are passed on.
   std::vector<std::string> env;
+
+  // For one that leads to a server.
+  std::string url;
+  /// The variable that holds its key or its signing secret; empty if it needs none.
+  std::string secret_env;
+  std::string ca_file;
+
+  // For a model.
+  std::int64_t max_output_tokens = 4096;
+  StructuredOutput structured_output = StructuredOutput::reduced;
+  std::string max_tokens_field = "max_tokens";
+  /// More members for each request.
+  json::Object options;
+
+  // For one whose answer may come later.
+  /// How long it then has.
+  Millis lease = 10min;
+  /// Where others reach this server; empty if the config does not say.
+  std::string public_url;
+  std::string repository;
+  std::string event_type = "bailiff";
+  /// The name of the token with which a workflow calls.
+  std::string caller;
+
+  /// What this process lacks to use it at all, such as a key.
+  std::optional<std::string> obstacle;
+
+  [[nodiscard]] bool is_agent() const { return kind == RouteKind::claude || kind == RouteKind::codex; }
+  [[nodiscard]] bool asks_a_model() const {
+    return kind == RouteKind::openai || kind == RouteKind::anthropic || is_agent();
+  }
 };
 
-/// Which handoffs this process starts attempts for.
+/// How a route's last call ended.
+struct Observation {
+  std::string route;
+  WallTime at;
+  std::string status;
+  std::string code;
+  std::optional<std::string> model;
+};
+
+/// Which handoffs this process starts attempts for. Only with `all` does it listen for later answers.
 enum class Dispatch { none, awaited, all };
 
 }  // namespace bailiff

@@ -24,7 +24,7 @@ json::Object provenance_view(const Handoff& handoff, const Attempt& attempt) {
 }
 
 json::Object attempt_view(const Handoff& handoff, const Attempt& attempt) {
-  json::Object view(13);
+  json::Object view(14);
   view["attempt_id"] = attempt.id;
   view["number"] = attempt.number;
   view["status"] = name_of(attempt.status);
@@ -35,6 +35,7 @@ json::Object attempt_view(const Handoff& handoff, const Attempt& attempt) {
   view["late_answer"] = attempt.late_answer ? json::Value(to_json(*attempt.late_answer)) : json::Value();
   view["provenance"] = provenance_view(handoff, attempt);
   view["usage"] = attempt.usage;
+  view["cost"] = attempt.cost ? json::Value(view_of(*attempt.cost)) : json::Value();
   view["claimed_at"] = to_rfc3339(attempt.claimed_at);
   view["expires_at"] = to_rfc3339(attempt.expires_at);
   view["ended_at"] = attempt.ended_at ? json::Value(to_rfc3339(*attempt.ended_at)) : json::Value();

@@ -38,6 +38,9 @@ struct Answer {
   json::Value usage;
   /// It is refused for its size and ends nothing, but it may still be legibly negative.
   bool is_oversized = false;
+  std::optional<std::string> response_id;
+  /// What its worker said first and then replaced. It is never stored, but it may be legibly negative.
+  std::string superseded;
 };
 
 /// The call failed, the route cannot make any call, or we stopped it. Only the first counts against the job.
@@ -54,9 +57,25 @@ struct Failure {
   std::string partial_reply;
   /// The least time before the next attempt.
   Millis retry_after{};
+  /// If a model did answer, though not usably.
+  std::optional<std::string> model;
+  json::Value usage;
+  /// The provider turned the call away, or never got it, so it cost nothing.
+  bool is_free = false;
+  /// If the route is to blame: how many times in a row it may fail like this before it needs mending.
+  std::int64_t patience = 0;
+  /// No route is left that would take the question.
+  bool is_final = false;
 };
 
 using Outcome = std::variant<Answer, Failure>;
+
+/// Why a route can make no call now.
+struct Trouble {
+  std::string reason;
+  Millis retry_after{};
+  std::int64_t patience = 0;
+};
 
 /// Someone outside who claims work.
 struct Worker {

@@ -15,6 +15,7 @@ void note(News& news, const Transaction& transaction) {
   note_entry(transaction.event);
   note_entry(transaction.session);
   note_entry(transaction.token);
+  note_entry(transaction.budget);
   if (const auto& change = transaction.change) {
     if (change->emits) news.event_types.insert(change->emits->type);
     news.owed.insert(change->after.owed.begin(), change->after.owed.end());
@@ -154,8 +155,9 @@ class PersistenceActor final : public Actor<PersistenceHandle> {
       if (statuses[i] != CommitStatus::committed) continue;
       note(news, transactions[i]);
       if (auto& change = transactions[i].change) committed.handoffs.push_back(std::move(change->after));
+      if (auto& account = transactions[i].account) committed.accounts.push_back(std::move(*account));
     }
-    if (!committed.handoffs.empty()) tell(manager_, std::move(committed));
+    if (!committed.handoffs.empty() || !committed.accounts.empty()) tell(manager_, std::move(committed));
     if (news.journal_sequence == 0) return;
     for (const Listener& listener : listeners_) tell(listener, news);
   }

@@ -33,6 +33,7 @@ CREATE TABLE handoffs (
   independent INTEGER NOT NULL,
   trace TEXT NOT NULL,
   created_at INTEGER NOT NULL,
+  question_bytes INTEGER NOT NULL,
   revision INTEGER NOT NULL,
   worker_class TEXT NOT NULL,
   policy TEXT NOT NULL,
@@ -40,6 +41,7 @@ CREATE TABLE handoffs (
   queued_at INTEGER NOT NULL,
   rest_ms INTEGER NOT NULL,
   forgiven_attempts INTEGER NOT NULL,
+  payer INTEGER NOT NULL,  -- which of its askers, from 0
   owed TEXT NOT NULL,  -- the configured consumers of its result
   journal_head TEXT NOT NULL
 );
@@ -79,6 +81,8 @@ CREATE TABLE attempts (
   in_grace INTEGER NOT NULL,
   claim_key TEXT,
   claim_request TEXT,
+  cost TEXT,
+  handed_over INTEGER NOT NULL,
   PRIMARY KEY (handoff, number)
 ) WITHOUT ROWID;
 
@@ -158,6 +162,35 @@ CREATE TABLE tokens (
   journal_head TEXT NOT NULL
 );
 
+-- Money is in millionths of a dollar.
+CREATE TABLE budgets (
+  key INTEGER PRIMARY KEY,
+  revision INTEGER NOT NULL,
+  id TEXT NOT NULL UNIQUE,  -- the session's
+  micros INTEGER,
+  tokens INTEGER,
+  journal_head TEXT NOT NULL
+);
+
+-- The sums of the attempts' costs, and the part that active ones hold.
+CREATE TABLE spend (
+  session_id TEXT PRIMARY KEY,
+  micros INTEGER NOT NULL,
+  tokens INTEGER NOT NULL,
+  held_micros INTEGER NOT NULL,
+  held_tokens INTEGER NOT NULL,
+  unpriced_calls INTEGER NOT NULL
+) WITHOUT ROWID;
+
+-- How each route's last call ended.
+CREATE TABLE observations (
+  route TEXT PRIMARY KEY,
+  at INTEGER NOT NULL,
+  status TEXT NOT NULL,
+  code TEXT NOT NULL,
+  model TEXT
+) WITHOUT ROWID;
+
 -- These three hold users' text, so that it can be erased while ids, hashes and receipts stay.
 CREATE TABLE texts (
   handoff INTEGER NOT NULL,
@@ -179,7 +212,7 @@ CREATE TABLE memos (
 
 CREATE TABLE journal (
   sequence INTEGER PRIMARY KEY,
-  kind TEXT NOT NULL,  -- handoff, event, session or token
+  kind TEXT NOT NULL,  -- handoff, event, session, token or budget
   subject_key INTEGER NOT NULL,
   at INTEGER NOT NULL,
   caller TEXT NOT NULL,

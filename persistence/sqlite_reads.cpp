@@ -4,6 +4,7 @@
 #include "persistence/sqlite_store.hpp"
 #include "persistence/sqlite_writes.hpp"
 #include "platform/text.hpp"
+#include "persistence/sqlite_spend.hpp"
 
 // The columns of a row are read in the order of a braced list, which C++ evaluates from left to right.
 namespace bailiff {
@@ -25,12 +26,14 @@ Handoff read_state(Rows& row) {
           .independent = row.integer() != 0,
           .trace = json::members(row.document()),
           .created_at = row.time(),
+          .question_bytes = row.integer(),
           .worker_class = row.text(),
           .policy = policy_from(row.document()),
           .state = row.word<State>(),
           .queued_at = row.time(),
           .rest = row.duration(),
           .forgiven_attempts = row.integer(),
+          .payer = row.integer(),
           .journal_head = row.text(),
           .owed = json::strings_of(row.document())};
 }
@@ -59,7 +62,9 @@ Attempt read_attempt(Rows& row) {
           .expires_at = row.time(),
           .ended_at = row.skip_null() ? std::nullopt : std::optional(row.time()),
           .answer = read_note(row),
-          .late_answer = read_note(row)};
+          .late_answer = read_note(row),
+ .cost = row.skip_null() ? std::nullopt : std::optional(cost_from(row.document())),
+ .is_handed_over = row.integer() != 0};
 }
 
 JournalEntry read_entry(Rows& row) {
@@ -83,7 +88,7 @@ bool holds_together(const Handoff& handoff) {
   if (handoff.result &&
       (handoff.result->attempt_number < 1 || handoff.result->attempt_number != std::ssize(handoff.attempts)))
     return false;
-  return !handoff.askers.empty() && answered == handoff.result.has_value() &&
+  return handoff.payer >= 0 && handoff.payer < std::ssize(handoff.askers) && answered == handoff.result.has_value() &&
          (handoff.state == State::consumed) == !handoff.receipts.empty() &&
          (handoff.state == State::leased) == (handoff.active_attempt() != nullptr) && handoff.rest >= 0ms;
 }
@@ -106,10 +111,8 @@ Handoff SqliteStore::read_handoff(HandoffKey key) {
   sqlite::Database& db = database();
   Rows main = db.query(
       "SELECT key, revision, id, job_id, resource_id, gate, fingerprint, semantic, independent, trace, "
-      "created_at, "
-      "worker_class, policy, state, queued_at, rest_ms, forgiven_attempts, journal_head, owed FROM handoffs "
-      "WHERE "
-      "key = ?",
+      "created_at, question_bytes, worker_class, policy, state, queued_at, rest_ms, forgiven_attempts, payer, "
+      "journal_head, owed FROM handoffs WHERE key = ?",
       key);
   if (!main.next()) throw StoreError(StoreFault::damaged, fmt::format("handoff number {} is missing", key));
   Handoff loaded = read_state(main);
@@ -119,7 +122,7 @@ Handoff SqliteStore::read_handoff(HandoffKey key) {
   loaded.attempts = collect(db.query("SELECT (SELECT body FROM texts WHERE handoff = ?1 AND part = 'attempt "
                                      "' || number), claim_key, claim_request, "
                                      "id, number, owner, status, code, provenance, usage, lease_ms, "
-                                     "in_grace, claimed_at, expires_at, ended_at, answer, late_answer "
+                                     "in_grace, claimed_at, expires_at, ended_at, answer, late_answer, cost, handed_over "
                                      "FROM attempts WHERE handoff = ?1 ORDER BY number",
                                      key),
                             read_attempt);
@@ -202,6 +205,7 @@ std::vector<JournalRow> SqliteStore::journal(std::int64_t after, std::int64_t li
           "WHEN 'handoff' THEN EXISTS (SELECT 1 FROM handoffs WHERE key = subject_key) "
           "WHEN 'event' THEN EXISTS (SELECT 1 FROM events WHERE key = subject_key) "
           "WHEN 'session' THEN EXISTS (SELECT 1 FROM sessions WHERE key = subject_key) "
+          "WHEN 'budget' THEN EXISTS (SELECT 1 FROM budgets WHERE key = subject_key) "
           "ELSE EXISTS (SELECT 1 FROM tokens WHERE key = subject_key) END "
           "FROM journal WHERE sequence > ? ORDER BY sequence LIMIT ?",
           after, limit),
@@ -227,6 +231,10 @@ std::vector<std::string> SqliteStore::structural_faults() {
   auto faults = collect(database().query("PRAGMA integrity_check(20)"),
                         [](Rows& row) { return text::repaired(row.text()); });
   std::erase(faults, "ok");
+  for (std::string& fault : faults) fault.insert(0, "the database file is damaged: ");
+  if (!faults.empty()) return faults;
+  for (const std::string& session : sqlite::miscounted_sessions(database()))
+    faults.push_back(fmt::format("the spend of session {} is not the sum of its attempts' costs", text::repaired(session)));
   return faults;
 }
 

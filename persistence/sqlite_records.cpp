@@ -4,6 +4,7 @@
 
 #include "messages/codecs.hpp"
 #include "persistence/sqlite_store.hpp"
+#include "persistence/sqlite_spend.hpp"
 
 namespace bailiff {
 namespace {
@@ -62,7 +63,7 @@ Event read_event(Rows& row) {
           row.text(),          row.text(),
           row.optional_text(), row.optional_text(),
           row.text(),          row.text(),
-          row.time(),          row.skip_null() ? std::nullopt : std::optional(row.integer()),
+          row.time(),          row.optional_integer(),
           row.text(),          json::strings_of(row.document())};
 }
 
@@ -187,6 +188,21 @@ std::optional<Token> SqliteStore::token_hashed(const Hash& secret_hash) {
 std::vector<Token> SqliteStore::tokens(std::int64_t after, std::int64_t limit) {
   return collect(database().query(with(select_tokens, "WHERE key > ? ORDER BY key LIMIT ?"), after, limit),
                  read_token);
+}
+
+Account SqliteStore::account(const std::string& session_id) {
+  return sqlite::read_account(database(), session_id);
+}
+
+std::vector<Account> SqliteStore::accounts(std::int64_t after, std::int64_t limit) {
+  return collect(database().query("SELECT id FROM budgets WHERE key > ? ORDER BY key LIMIT ?", after, limit),
+                 [this](Rows& row) { return account(row.text()); });
+}
+
+std::vector<Observation> SqliteStore::observations() {
+  return collect(database().query("SELECT route, at, status, code, model FROM observations"), [](Rows& row) {
+    return Observation{row.text(), row.time(), row.text(), row.text(), row.optional_text()};
+  });
 }
 
 }  // namespace bailiff

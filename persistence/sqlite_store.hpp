@@ -47,6 +47,9 @@ class SqliteStore : public Store {
   std::optional<Token> token_hashed(const Hash& secret_hash) override;
   std::vector<Token> tokens(std::int64_t after, std::int64_t limit) override;
 
+  Account account(const std::string& session_id) override;
+  std::vector<Account> accounts(std::int64_t after, std::int64_t limit) override;
+  std::vector<Observation> observations() override;
   Backlog backlog() override;
   bool is_writable() override;
 

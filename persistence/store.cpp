@@ -43,6 +43,7 @@ Found Store::look_up(const Lookup& lookup) {
   }
   if (lookup.session_id) found.session = session(*lookup.session_id);
   if (lookup.token_name) found.token = token_named(*lookup.token_name);
+  if (lookup.account_of) found.account = account(*lookup.account_of);
   return found;
 }
 

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "messages/calls.hpp"
+#include "messages/route.hpp"
 
 namespace bailiff {
 
@@ -103,6 +104,12 @@ class Store {
   virtual std::optional<Token> token_hashed(const Hash& secret_hash) = 0;
   virtual std::vector<Token> tokens(std::int64_t after, std::int64_t limit) = 0;
 
+  /// Empty if the session has neither spent anything nor had a budget.
+  virtual Account account(const std::string& session_id) = 0;
+  /// Those that have had a budget, in the order of its key.
+  virtual std::vector<Account> accounts(std::int64_t after, std::int64_t limit) = 0;
+  virtual std::vector<Observation> observations() = 0;
+
   virtual Backlog backlog() = 0;
   /// False while commits fail. After a failure it tries one of its own.
   virtual bool is_writable() = 0;
@@ -111,7 +118,7 @@ class Store {
   virtual std::vector<JournalRow> journal(std::int64_t after, std::int64_t limit) = 0;
   virtual JournalHead journal_head() = 0;
 
-  /// What is wrong with the database's own structure, if anything.
+  /// What is wrong with the database's own structure or its sums, if anything.
   virtual std::vector<std::string> structural_faults() = 0;
 
   /// A handoff with its texts and its relatives.

@@ -9,6 +9,7 @@
 #include <curl/curl.h>
 
 #include "platform/text.hpp"
+#include <charconv>
 
 namespace bailiff {
 namespace {
@@ -45,6 +46,8 @@ class Call {
       set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request_.body.size()));
       set(CURLOPT_POSTFIELDS, request_.body.data());
     }
+    // With a folder of certificates too, libcurl would read them all again for every connection.
+    set(CURLOPT_CAPATH, nullptr);
     if (!request_.ca_file.empty()) set(CURLOPT_CAINFO, request_.ca_file.c_str());
     if (is_loopback(host_of_url(request_.url).value_or(""))) set(CURLOPT_PROXY, "");
   }
@@ -58,10 +61,9 @@ class Call {
     curl_easy_getinfo(handle(), CURLINFO_RESPONSE_CODE, &status);
     curl_easy_getinfo(handle(), CURLINFO_REQUEST_SIZE, &bytes_sent);
     result_.status = static_cast<int>(status);
+    result_.retry_after = retry_after();
     if (code != CURLE_OK) {
-      const bool untrusted = code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE;
-      const bool unsent = bytes_sent == 0 && code != CURLE_SEND_ERROR;
-      result_.end = untrusted ? HttpEnd::untrusted : unsent ? HttpEnd::unreachable : HttpEnd::broken;
+      result_.end = end_for(code, bytes_sent);
       result_.error = code == CURLE_WRITE_ERROR ? "The reply was too large" : curl_easy_strerror(code);
     }
     done_(std::move(result_));
@@ -71,6 +73,26 @@ class Call {
   template <class Setting>
   void set(CURLoption option, Setting setting) {
     curl_easy_setopt(handle(), option, setting);
+  }
+
+  static HttpEnd end_for(CURLcode code, long bytes_sent) {
+    if (code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE) return HttpEnd::untrusted;
+    if (bytes_sent == 0 && code != CURLE_SEND_ERROR) return HttpEnd::unreachable;
+    if (code == CURLE_OPERATION_TIMEDOUT) return HttpEnd::timed_out;
+    return code == CURLE_WRITE_ERROR ? HttpEnd::flooded : HttpEnd::broken;
+  }
+
+  [[nodiscard]] Millis retry_after() const {
+    constexpr curl_off_t longest_seconds = 1'000'000'000;
+    curl_header* exact = nullptr;
+    if (curl_easy_header(handle(), "retry-after-ms", 0, CURLH_HEADER, -1, &exact) == CURLHE_OK) {
+      const std::string_view digits = exact->value;
+      std::uint32_t count = 0;
+      if (std::from_chars(digits.begin(), digits.end(), count).ec == std::errc()) return Millis(count);
+    }
+    curl_off_t seconds = 0;
+    curl_easy_getinfo(handle(), CURLINFO_RETRY_AFTER, &seconds);
+    return std::chrono::seconds(std::clamp<curl_off_t>(seconds, 0, longest_seconds));
   }
 
   static std::size_t receive(char* bytes, std::size_t /*one*/, std::size_t count, void* self) {

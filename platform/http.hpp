@@ -24,8 +24,7 @@ struct HttpRequest {
   std::string ca_file;
 };
 
-/// `unreachable` and `untrusted` prove that nothing of the request was sent.
-enum class HttpEnd { answered, unreachable, untrusted, broken };
+enum class HttpEnd { answered, unreachable, untrusted, timed_out, flooded, broken };
 
 struct HttpResult {
   HttpEnd end = HttpEnd::answered;
@@ -33,6 +32,11 @@ struct HttpResult {
   std::string body;
   /// Why there is no answer. It does not hold the URL, which may hold a secret.
   std::string error;
+  /// How long the server asks us to stay away.
+  Millis retry_after{};
+
+  /// False only if it is certain that nothing of the request was sent.
+  [[nodiscard]] bool may_have_arrived() const { return end != HttpEnd::unreachable && end != HttpEnd::untrusted; }
 };
 
 /// Outgoing HTTP. It verifies TLS, honours the proxy variables except on loopback, and follows no redirect.

@@ -174,7 +174,7 @@ void become_keeper(const KeeperOrders& orders) {
   for (int stream = 0; stream < control; ++stream) close(stream);
   if (child > 0) Keeper(child).see_out();
 
-  if (rmdir(orders.folder) != 0) execl("/bin/rm", "rm", "-rf", "--", orders.folder, nullptr);
+  if (rmdir(orders.scratch) != 0) execl("/bin/rm", "rm", "-rf", "--", orders.scratch, nullptr);
   _exit(0);
 }
 

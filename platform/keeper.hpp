@@ -7,8 +7,9 @@ struct KeeperOrders {
   const char* program;
   char* const* arguments;
   char* const* environment;
-  /// The child's working folder, which the keeper removes last.
+  /// The child's working folder, and the one around or equal to it, which the keeper removes last.
   const char* folder;
+  const char* scratch;
   int input;
   int output;
   int errors;

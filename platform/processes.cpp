@@ -15,6 +15,7 @@
 
 #include "platform/descriptor.hpp"
 #include "platform/keeper.hpp"
+#include <fstream>
 
 namespace bailiff {
 namespace {
@@ -26,22 +27,43 @@ constexpr Millis longest_wait = 500ms;
   throw std::system_error(error, std::generic_category());
 }
 
-std::string find_program(const ProcessSpec& spec) {
-  const std::string& name = spec.command.at(0);
-  if (name.find('/') != std::string::npos) return name;
-  const auto path = spec.variables.find("PATH");
-  const std::string_view folders =
-      path == spec.variables.end() ? std::string_view("/usr/bin:/bin") : path->second;
-  for (const auto folder : std::views::split(folders, ':')) {
-    const auto candidate = std::filesystem::path(folder.begin(), folder.end()) / name;
-    std::error_code unreadable;
-    if (candidate.is_absolute() && is_regular_file(candidate, unreadable) &&
-        access(candidate.c_str(), X_OK) == 0) {
-      return candidate;
-    }
+/// A folder of one child's own. It is removed, unless a keeper has taken that on.
+class Scratch {
+ public:
+  Scratch() {
+    std::error_code no_such_folder;
+    const auto parent = std::filesystem::temp_directory_path(no_such_folder);
+    path_ = absolute(no_such_folder ? "/tmp" : parent) / "bailiff-XXXXXX";
+    if (mkdtemp(path_.data()) == nullptr) fail_to_start();
   }
-  fail_to_start(ENOENT);
-}
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch() {
+    std::error_code ignored;
+    if (!is_kept_) std::filesystem::remove_all(path_, ignored);
+  }
+
+  /// Returns the child's working folder.
+  std::string furnish(ProcessSpec& spec) const {
+    if (spec.home_files.empty()) return path_;
+    const std::filesystem::path root = path_;
+    for (const auto* folder : {"work", "home", "tmp"}) create_directory(root / folder);
+    spec.variables["HOME"] = root / "home";
+    spec.variables["TMPDIR"] = root / "tmp";
+    for (const auto& [name, content] : std::exchange(spec.home_files, {})) {
+      create_directories((root / "home" / name).parent_path());
+      if (!(std::ofstream(root / "home" / name, std::ios::binary) << content << std::flush)) fail_to_start();
+    }
+    return root / "work";
+  }
+
+  [[nodiscard]] const char* path() const { return path_.c_str(); }
+  void leave_to_keeper() { is_kept_ = true; }
+
+ private:
+  std::string path_;
+  bool is_kept_ = false;
+};
 
 std::vector<char*> pointers_to(std::vector<std::string>& strings) {
   std::vector<char*> pointers;
@@ -71,7 +93,10 @@ Descriptor non_blocking(Descriptor descriptor) {
 class Child {
  public:
   explicit Child(ProcessSpec spec) : spec_(std::move(spec)), unsent_(spec_.input) {
-    const std::string program = find_program(spec_);
+    const auto program = find_program(spec_.command.at(0), spec_.variables);
+    if (!program) fail_to_start(ENOENT);
+    Scratch scratch;
+    const std::string folder = scratch.furnish(spec_);
     std::vector<std::string> environment;
     for (const auto& [name, value] : spec_.variables)
       environment.emplace_back(name).append("=").append(value);
@@ -86,20 +111,13 @@ class Child {
     control_ = Descriptor(sockets[0]);
     const Descriptor keepers_end(sockets[1]);
 
-    std::error_code no_such_folder;
-    const auto scratch = std::filesystem::temp_directory_path(no_such_folder);
-    std::string folder = absolute(no_such_folder ? "/tmp" : scratch) / "bailiff-XXXXXX";
-    if (mkdtemp(folder.data()) == nullptr) fail_to_start();
     keeper_ = fork();
     if (keeper_ == 0) {
-      become_keeper({program.c_str(), argument_pointers.data(), environment_pointers.data(), folder.c_str(),
-                     input.reader.get(), output.writer.get(), errors.writer.get(), keepers_end.get()});
+      become_keeper({program->c_str(), argument_pointers.data(), environment_pointers.data(), folder.c_str(),
+                     scratch.path(), input.reader.get(), output.writer.get(), errors.writer.get(), keepers_end.get()});
     }
-    if (keeper_ < 0) {
-      const int error = errno;
-      rmdir(folder.c_str());
-      fail_to_start(error);
-    }
+    if (keeper_ < 0) fail_to_start();
+    scratch.leave_to_keeper();
     input_ = non_blocking(std::move(input.writer));
     output_ = non_blocking(std::move(output.reader));
     errors_ = non_blocking(std::move(errors.reader));
@@ -227,6 +245,19 @@ void run_here(ProcessSpec spec, const std::stop_token& stop, const Processes::Do
 }
 
 }  // namespace
+
+std::optional<std::string> find_program(const std::string& name, const Variables& variables) {
+  if (name.find('/') != std::string::npos) return name;
+  const auto path = variables.find("PATH");
+  const std::string_view folders = path == variables.end() ? std::string_view("/usr/bin:/bin") : path->second;
+  for (const auto folder : std::views::split(folders, ':')) {
+    const auto candidate = std::filesystem::path(folder.begin(), folder.end()) / name;
+    std::error_code unreadable;
+    if (candidate.is_absolute() && is_regular_file(candidate, unreadable) && access(candidate.c_str(), X_OK) == 0)
+      return candidate;
+  }
+  return std::nullopt;
+}
 
 void raise_descriptor_limit() {
   constexpr rlim_t plenty = 65536;

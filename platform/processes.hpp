@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "platform/clock.hpp"
+#include <optional>
 
 namespace bailiff {
 
@@ -20,6 +21,9 @@ using Variables = std::map<std::string, std::string>;
 /// Each child and each connection takes descriptors, and the usual soft limit is a mere 1024.
 void raise_descriptor_limit();
 
+/// Where a command's program is, as a child with these variables would find it; nothing if it is not there.
+[[nodiscard]] std::optional<std::string> find_program(const std::string& name, const Variables& variables);
+
 struct ProcessSpec {
   /// The program is found on the PATH of `variables`.
   std::vector<std::string> command;
@@ -28,6 +32,8 @@ struct ProcessSpec {
   std::string input;
   Millis timeout{};
   std::size_t max_output_bytes = 0;
+  /// If there are any, the child gets a fresh HOME with these files, by path. It is `../home` to the child.
+  std::map<std::string, std::string> home_files;
 };
 
 enum class ProcessEnd { exited, signalled, timed_out, flooded, stopped, not_started };

@@ -124,24 +124,33 @@ Expected<Change> reroute(const Dossier& standing, const Submission& submission, 
           check_not_carried(submission.forbidden_text, envelope_of(standing.handoff, *standing.texts)))
     return *problem;
   Handoff after = standing.handoff;
+  after.payer = 0;
   after.worker_class = submission.handoff.worker_class;
   after.policy = submission.handoff.policy;
   if (after.attempts.empty() && after.policy.delay != standing.handoff.policy.delay)
     after.rest = after.policy.delay;
-  json::Object facts{{"replaced", json::array_of(corrections)}, {"routing_hash", routing_hash(after)}};
+  json::Object facts{{"replaced", json::array_of(corrections)}, {"routing_hash", routing_hash(after)}, {"payer", 0}};
   Change change = record(std::move(after), "rerouted", std::move(facts), occasion_of(submission, now));
   const std::string& withheld = submission.texts->withheld;
   change.texts = std::make_shared<const Texts>(Texts{.withheld = withheld.empty() ? "{}" : withheld});
   return change;
 }
 
+/// The session in which its submitter last asked pays from then on. Nobody else can move it under their cap.
 std::optional<Change> add_asker(Handoff handoff, const Submission& submission, WallTime now) {
   const Asker& asker = submission.handoff.askers.at(0);
-  if (std::ranges::find(handoff.askers, asker) != handoff.askers.end()) return std::nullopt;
-  handoff.askers.push_back(asker);
-  Change change = record(std::move(handoff), "asked_again", {{"session_id", asker.session_id}},
-                         occasion_of(submission, now));
-  change.adds_asker = true;
+  const auto place = std::ranges::find(handoff.askers, asker) - handoff.askers.begin();
+  const bool is_new = place == std::ssize(handoff.askers);
+  json::Object facts;
+  if (is_new) {
+    handoff.askers.push_back(asker);
+    facts["session_id"] = asker.session_id;
+  }
+  if (!handoff.result && asker.caller == handoff.askers.at(0).caller && handoff.payer != place)
+    facts["payer"] = handoff.payer = place;
+  if (facts.empty()) return std::nullopt;
+  Change change = record(std::move(handoff), "asked_again", std::move(facts), occasion_of(submission, now));
+  change.adds_asker = is_new;
   return change;
 }
 

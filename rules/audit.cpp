@@ -9,6 +9,7 @@
 #include "rules/authority.hpp"
 #include "rules/consumption.hpp"
 #include "rules/events.hpp"
+#include "rules/spend.hpp"
 
 namespace bailiff::rules {
 namespace {
@@ -16,7 +17,7 @@ namespace {
 const char* const not_as_recorded = "it is not what the journal recorded";
 
 /// A handoff in the terms that its journal entries record, so that the two can be compared.
-struct Account {
+struct Record {
   json::Object facts;
   std::vector<Asker> askers;
   /// By id.
@@ -32,25 +33,25 @@ json::Object picked(const json::Object& facts, std::initializer_list<std::string
   return kept;
 }
 
-Account replayed(const std::vector<JournalEntry>& entries) {
-  Account account;
+Record replayed(const std::vector<JournalEntry>& entries) {
+  Record record{.facts = {{"payer", 0}}};
   for (const JournalEntry& entry : entries) {
     for (const auto& fact : picked(entry.facts, {"job_id", "resource_id", "task_or_gate", "fingerprint",
-                                                 "routing_hash", "state", "seal", "owed_to"})) {
-      account.facts[fact.key()] = fact.value();
+                                                 "routing_hash", "state", "seal", "owed_to", "payer"})) {
+      record.facts[fact.key()] = fact.value();
     }
     if (const auto* session = entry.facts.if_contains("session_id")) {
-      account.askers.push_back({std::string(json::string_of(*session)), entry.caller});
+      record.askers.push_back({std::string(json::string_of(*session)), entry.caller});
     }
     if (const auto* id = entry.facts.if_contains("attempt_id")) {
-      account.attempts[json::string_of(*id)] =
-          picked(entry.facts, {"status", "code", "answer", "late_answer", "owner", "provenance_hash"});
+      record.attempts[json::string_of(*id)] =
+          picked(entry.facts, {"status", "code", "answer", "late_answer", "owner", "provenance_hash", "cost"});
     }
     if (const auto* id = entry.facts.if_contains("receipt_id")) {
-      account.receipts[json::string_of(*id)] = picked(entry.facts, {"consumer", "result_hash", "effect"});
+      record.receipts[json::string_of(*id)] = picked(entry.facts, {"consumer", "result_hash", "effect"});
     }
   }
-  return account;
+  return record;
 }
 
 json::Object by_id(const std::vector<Receipt>& receipts) {
@@ -59,19 +60,19 @@ json::Object by_id(const std::vector<Receipt>& receipts) {
   return all;
 }
 
-Account stored(const Handoff& handoff) {
-  Account account{.askers = handoff.askers};
-  account.facts = {{"job_id", handoff.job_id},
+Record stored(const Handoff& handoff) {
+  Record record{.askers = handoff.askers};
+  record.facts = {{"job_id", handoff.job_id},
                    {"resource_id", handoff.resource_id},
                    {"task_or_gate", handoff.gate},
                    {"fingerprint", handoff.fingerprint},
                    {"routing_hash", routing_hash(handoff)},
-                   {"state", name_of(handoff.state)}};
-  if (handoff.result) account.facts["seal"] = handoff.result->seal;
-  for (const Attempt& attempt : handoff.attempts) account.attempts[attempt.id] = attempt_facts(attempt);
-  if (!handoff.owed.empty()) account.facts["owed_to"] = json::array_of(handoff.owed);
-  account.receipts = by_id(handoff.receipts);
-  return account;
+                   {"payer", handoff.payer}, {"state", name_of(handoff.state)}};
+  if (handoff.result) record.facts["seal"] = handoff.result->seal;
+  for (const Attempt& attempt : handoff.attempts) record.attempts[attempt.id] = attempt_facts(attempt);
+  if (!handoff.owed.empty()) record.facts["owed_to"] = json::array_of(handoff.owed);
+  record.receipts = by_id(handoff.receipts);
+  return record;
 }
 
 template <class Subject>
@@ -114,8 +115,8 @@ std::vector<std::string> audit_handoff(const Dossier& dossier, const std::vector
     faults.push_back(std::move(*fault));
     return faults;
   }
-  const Account journal = replayed(entries);
-  const Account rows = stored(handoff);
+  const Record journal = replayed(entries);
+  const Record rows = stored(handoff);
   require(journal.facts == rows.facts,
           "its identity, routing, state or result is not what the journal recorded");
   require(journal.askers == rows.askers, "its askers are not those that the journal recorded");
@@ -145,6 +146,12 @@ std::vector<std::string> audit_session(const Session& session, std::string_view 
 std::vector<std::string> audit_token(const Token& token, const std::vector<JournalEntry>& entries) {
   if (auto fault = audit_history(token, entries)) return {std::move(*fault)};
   if (entries.back().facts != token_facts(token)) return {not_as_recorded};
+  return {};
+}
+
+std::vector<std::string> audit_budget(const Budget& budget, const std::vector<JournalEntry>& entries) {
+  if (auto fault = audit_history(budget, entries)) return {std::move(*fault)};
+  if (entries.back().facts != budget_facts(budget)) return {not_as_recorded};
   return {};
 }
 

@@ -93,6 +93,8 @@ std::optional<Problem> check_session(const Caller& caller, std::string_view sess
 }
 
 std::optional<Problem> check_worker_class(const Caller& caller, std::string_view worker_class) {
+  if (is_attempt_caller(caller.name))
+    return Problem{Code::forbidden, "This credential is for one attempt, and claims no other. Use a token."};
   const auto& allowed = caller.limits.worker_classes;
   if (allowed.empty() || std::ranges::count(allowed, worker_class) > 0) return std::nullopt;
   return out_of_reach(caller);
@@ -114,7 +116,7 @@ Caller caller_with(const Token& token) {
 
 Expected<Decision> create_token(const Found& found, Token token, const Caller& maker, WallTime now) {
   if (token.id == runtime_name || token.id == local_caller().name ||
-      token.id.starts_with(local_worker("").name)) {
+      token.id.starts_with(local_worker("").name) || is_attempt_caller(token.id) || token.id.starts_with(webhook_caller("").name)) {
     return field_problem(Code::invalid_request, "/name",
                          "is reserved for bailiff's own callers; choose another");
   }

@@ -4,25 +4,23 @@
 
 #include "platform/ensure.hpp"
 #include "rules/authority.hpp"
+#include "rules/spend.hpp"
 
 namespace bailiff::rules {
 
-Dispatcher::Dispatcher(const std::vector<Route>& routes) {
-  for (const Route& route : routes) {
-    routes_.push_back({route});
-    routed_classes_.insert(route.classes.begin(), route.classes.end());
-  }
+Dispatcher::Dispatcher(const std::vector<Route>& routes) : routes_(at_rest(routes)) {
+  for (const Route& route : routes) routed_classes_.insert(route.classes.begin(), route.classes.end());
 }
 
 void Dispatcher::enqueue(const Handoff& handoff, bool wanted, Now now) {
+  Needs needs = needs_of(handoff, routes_, treasury_);
+  needs.wanted = wanted;
   const auto known = tickets_.find(handoff.key);
   const bool is_same = known != tickets_.end() && known->second.revision == handoff.revision;
-  if (is_same && known->second.lane->first.wanted == wanted) return;
-  const Instant ready_at =
-      is_same ? known->second.ready_at : now.steady + rest_left(handoff, routes_, now.wall);
+  if (is_same && known->second.lane->first == needs) return;
+  const Instant ready_at = is_same ? known->second.ready_at : now.steady + rest_left(handoff, needs, routes_, now.wall);
   remove(handoff.key);
-  Needs needs = needs_of(handoff, routes_);
-  needs.wanted = wanted;
+
   const auto lane = lanes_.try_emplace(std::move(needs)).first;
   ++lane->second.size;
   tickets_.emplace(handoff.key, Ticket{lane,
@@ -30,7 +28,7 @@ void Dispatcher::enqueue(const Handoff& handoff, bool wanted, Now now) {
                                        {-handoff.policy.priority, handoff.key},
                                        ready_at,
                                        handoff.resource_id,
-                                       handoff.askers});
+                                       handoff.askers, handoff.question_bytes});
   resting_.emplace(ready_at, handoff.key);
   catch_up(now.steady);
 }
@@ -41,6 +39,7 @@ void Dispatcher::remove(HandoffKey key) {
   const Ticket& ticket = node.mapped();
   resting_.erase({ticket.ready_at, key});
   ticket.lane->second.ready.erase(ticket.rank);
+  ticket.lane->second.by_size.erase({ticket.question_bytes, ticket.rank});
   if (--ticket.lane->second.size == 0) lanes_.erase(ticket.lane);
 }
 
@@ -51,12 +50,37 @@ std::optional<Turn> Dispatcher::next_turn(Instant now) {
     for (const auto& [needs, lane] : lanes_of(worker_class)) {
       if (!needs.wanted || lane.ready.empty() || (best && best->first < *lane.ready.begin())) continue;
       const auto route = choose_route(needs, routes_);
-      if (route && !routes_[*route].is_busy()) best = {*lane.ready.begin(), *route};
+      if (!route || routes_[*route].is_full() || routes_[*route].is_at_rate_limit()) continue;
+      const auto rank = first_affordable(needs, lane, routes_[*route].route);
+      if (rank && (!best || *rank < best->first)) best = {*rank, *route};
     }
   }
   if (!best) return std::nullopt;
-  ++routes_[best->second].running;
-  return take(best->first.second, best->second);
+  const HandoffKey key = best->first.second;
+  RouteStatus& status = routes_[best->second];
+  status.begin_call(key, now);
+  if (const Ticket& ticket = tickets_.at(key); ticket.lane->first.payer)
+    treasury_.promise(key, *ticket.lane->first.payer, worst_case(status.route, ticket.question_bytes));
+  return take(key, best->second);
+}
+
+// The first keeps its place while running calls may yet leave it room. If they cannot, the smallest may fit.
+std::optional<Dispatcher::Rank> Dispatcher::first_affordable(const Needs& needs, const Lane& lane, const Route& route) const {
+  Rank rank = *lane.ready.begin();
+  if (!needs.payer) return rank;
+  if (room_for(tickets_.at(rank.second), route) == Treasury::Room::never) rank = lane.by_size.begin()->second;
+  return room_for(tickets_.at(rank.second), route) == Treasury::Room::now ? std::optional(rank) : std::nullopt;
+}
+
+Treasury::Room Dispatcher::room_for(const Ticket& ticket, const Route& route) const {
+  return treasury_.room_for(ticket.lane->first.payer.value(), worst_case(route, ticket.question_bytes));
+}
+
+bool Dispatcher::is_over_budget(HandoffKey key) const {
+  const auto ticket = tickets_.find(key);
+  if (ticket == tickets_.end() || !ticket->second.lane->first.payer) return false;
+  const auto route = choose_route(ticket->second.lane->first, routes_);
+  return route && room_for(ticket->second, routes_[*route].route) == Treasury::Room::never;
 }
 
 std::optional<Turn> Dispatcher::turn_for(const Worker& worker, Instant now) {
@@ -90,20 +114,16 @@ std::ranges::subrange<Dispatcher::Lanes::const_iterator> Dispatcher::lanes_of(
   return {lanes_.lower_bound({worker_class}), lanes_.lower_bound({worker_class + '\0'})};
 }
 
-void Dispatcher::free_slot(std::size_t route) {
-  ensure(routes_.at(route).running-- > 0, "a slot is freed once");
-}
-
-bool Dispatcher::pause(std::size_t route, std::string reason, Instant until) {
-  RouteStatus& status = routes_.at(route);
-  status.pause_reason = std::move(reason);
-  return !std::exchange(status.paused_until, until).has_value();
+void Dispatcher::free_slot(std::size_t route, HandoffKey key) {
+  ensure(routes_.at(route).running > 0, "a slot is freed once");
+  routes_[route].end_call(key);
+  treasury_.forget(key);
 }
 
 std::optional<Instant> Dispatcher::next_deadline() const {
   std::optional<Instant> next;
   if (!resting_.empty()) next = resting_.begin()->first;
-  for (const RouteStatus& status : routes_) next = earlier(next, status.paused_until);
+  for (const RouteStatus& status : routes_) next = earlier(next, status.next_deadline());
   return next;
 }
 
@@ -111,11 +131,10 @@ void Dispatcher::catch_up(Instant now) {
   for (; !resting_.empty() && resting_.begin()->first <= now; resting_.erase(resting_.begin())) {
     const Ticket& ticket = tickets_.at(resting_.begin()->second);
     ticket.lane->second.ready.insert(ticket.rank);
+    if (ticket.lane->first.payer) ticket.lane->second.by_size.emplace(ticket.question_bytes, ticket.rank);
     stirred_.insert(ticket.lane->first.worker_class);
   }
-  for (RouteStatus& status : routes_) {
-    if (status.paused_until && *status.paused_until <= now) status.paused_until.reset();
-  }
+  for (RouteStatus& status : routes_) status.catch_up(now);
 }
 
 }  // namespace bailiff::rules

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "rules/routing.hpp"
+#include "rules/roster.hpp"
 
 namespace bailiff::rules {
 
@@ -17,7 +18,7 @@ struct Turn {
   std::optional<std::size_t> route;
 };
 
-/// The queue, and the routes' slots. It holds no payload, and does no I/O.
+/// The queue, the routes' slots and the sessions' caps. It holds no payload, and does no I/O.
 ///
 /// Handoffs with equal needs share a lane, so finding the next turn costs the same however many are stuck.
 class Dispatcher {
@@ -32,7 +33,9 @@ class Dispatcher {
   /// Takes the handoff with the highest priority, and then the oldest, that can start now. It has a slot on
   /// its route until `free_slot`.
   [[nodiscard]] std::optional<Turn> next_turn(Instant now);
-  void free_slot(std::size_t route);
+  /// For an attempt that began before this process did.
+  void fill_slot(std::size_t route) { ++routes_.at(route).running; }
+  void free_slot(std::size_t route, HandoffKey key);
 
   /// As `next_turn`, for an outside worker.
   [[nodiscard]] std::optional<Turn> turn_for(const Worker& worker, Instant now);
@@ -41,19 +44,29 @@ class Dispatcher {
   [[nodiscard]] std::set<std::string> take_stirred_classes() { return std::exchange(stirred_, {}); }
   [[nodiscard]] bool has_ready(const std::string& worker_class) const;
 
-  /// Skips a route until then. False if it was paused already.
-  bool pause(std::size_t route, std::string reason, Instant until);
+  /// See RouteStatus.
+  bool learn(std::size_t route, HandoffKey key, const std::optional<Trouble>& trouble, Instant now) {
+    return routes_.at(route).learn(key, trouble, now);
+  }
+
+  /// Whether it is in line for a route that its session can no longer pay for.
+  [[nodiscard]] bool is_over_budget(HandoffKey key) const;
 
   /// When `next_turn` may have an answer that it has not now.
   [[nodiscard]] std::optional<Instant> next_deadline() const;
 
   [[nodiscard]] const Routes& routes() const { return routes_; }
+  /// After a cap has changed, its session's handoffs must be enqueued again.
+  [[nodiscard]] Treasury& treasury() { return treasury_; }
+  [[nodiscard]] const Treasury& treasury() const { return treasury_; }
 
  private:
   /// Sorts in the order of service.
   using Rank = std::pair<std::int64_t, HandoffKey>;
   struct Lane {
     std::set<Rank> ready;
+    /// The same by the size of their questions, in a lane that has a cap.
+    std::set<std::pair<std::int64_t, Rank>> by_size;
     /// With those that are resting.
     std::size_t size = 0;
   };
@@ -65,13 +78,17 @@ class Dispatcher {
     Instant ready_at;
     std::string resource_id;
     std::vector<Asker> askers;
+    std::int64_t question_bytes = 0;
   };
 
   void catch_up(Instant now);
+  [[nodiscard]] std::optional<Rank> first_affordable(const Needs& needs, const Lane& lane, const Route& route) const;
+  [[nodiscard]] Treasury::Room room_for(const Ticket& ticket, const Route& route) const;
   Turn take(HandoffKey key, std::optional<std::size_t> route);
   [[nodiscard]] std::ranges::subrange<Lanes::const_iterator> lanes_of(const std::string& worker_class) const;
 
   Routes routes_;
+  Treasury treasury_;
   std::set<std::string> routed_classes_;
   std::set<std::string> stirred_;
   Lanes lanes_;

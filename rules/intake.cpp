@@ -174,6 +174,7 @@ Expected<Submission> freeze(json::Value given, const std::string& caller,
   if (auto problem = check_question(handoff, question, canonical.size())) return *problem;
 
   handoff.fingerprint = hash_of(canonical);
+  handoff.question_bytes = std::ssize(canonical);
   submission.derived_id = derived_id(handoff);
   handoff.id = json::optional_string_at(given, "handoff_id").value_or(submission.derived_id);
   handoff.job_id = json::optional_string_at(json::member(given, "job"), "job_id").value_or(handoff.id);

@@ -9,6 +9,7 @@
 #include "messages/codecs.hpp"
 #include "platform/ensure.hpp"
 #include "rules/contract.hpp"
+#include "rules/spend.hpp"
 
 namespace bailiff::rules {
 namespace {
@@ -69,6 +70,13 @@ Change record_attempt(Handoff after, std::int64_t number, std::string action, js
   return change;
 }
 
+Change record_end(Handoff after, std::string action, json::Object facts, const Occasion& occasion) {
+  const auto number = std::ssize(after.attempts);
+  Change change = record_attempt(std::move(after), number, std::move(action), std::move(facts), occasion);
+  if (const auto& cost = change.after.attempt(number).cost) change.debit = settlement_of(*cost);
+  return change;
+}
+
 json::Object attempt_facts(const Attempt& attempt) {
   json::Object facts(6);
   facts["status"] = name_of(attempt.status);
@@ -76,6 +84,7 @@ json::Object attempt_facts(const Attempt& attempt) {
   if (attempt.answer) facts["answer"] = to_json(*attempt.answer);
   if (attempt.late_answer) facts["late_answer"] = to_json(*attempt.late_answer);
   facts["owner"] = attempt.owner;
+  if (attempt.cost) facts["cost"] = to_json(*attempt.cost);
   // Nulls are left out, so that a member added to bailiff later changes no stored hash.
   json::Object known(7);
   for (const auto& member : to_json(attempt.provenance)) {
@@ -95,16 +104,23 @@ Hash routing_hash(const Handoff& handoff) {
   return json::hash(json::Array{handoff.worker_class, chosen});
 }
 
-Attempt attempt_over(const Route& route, const Handoff& handoff, const StoreIdentity& store) {
+Attempt attempt_over(const Route& route, const Handoff& handoff, const StoreIdentity& store, bool listens) {
   const std::string id = attempt_id(store, handoff.key, std::ssize(handoff.attempts) + 1);
-  return {.id = id,
+  Attempt attempt{.id = id,
           .owner = std::string(runtime_name),
           .provenance = {.worker_session_id = "call/" + id,
                          .transport = std::string(name_of(route.kind)),
                          .route = route.name,
                          .provider = route.provider,
                          .requested_model = route.model},
-          .lease = handoff.policy.lease};
+          .lease = handoff.policy.lease,
+          .cost = cost_over(route, handoff)};
+  if (route.kind == RouteKind::service && listens) attempt.owner = attempt_caller(id).name;
+  if (route.kind == RouteKind::github) {
+    attempt.owner = route.caller;
+    attempt.provenance.attested_by = Attestation::token;
+  }
+  return attempt;
 }
 
 Attempt attempt_for(const Claim& claim, const Handoff& handoff, const StoreIdentity& store) {
@@ -137,7 +153,9 @@ Change claim(Handoff handoff, Attempt attempt, const Occasion& occasion) {
   attempt.expires_at = occasion.at + attempt.lease;
   handoff.attempts.push_back(std::move(attempt));
   handoff.state = State::leased;
-  return record_attempt(std::move(handoff), number, "claimed", {}, occasion);
+  Change change = record_attempt(std::move(handoff), number, "claimed", {}, occasion);
+  if (const auto& cost = change.after.attempt(number).cost) change.debit = reservation_of(*cost);
+  return change;
 }
 
 Change extend(Handoff handoff, WallTime expires_at, bool as_grace, const Occasion& occasion) {
@@ -148,14 +166,28 @@ Change extend(Handoff handoff, WallTime expires_at, bool as_grace, const Occasio
   return record_attempt(std::move(handoff), number, as_grace ? "given_grace" : "extended", {}, occasion);
 }
 
+Change hand_over(Handoff handoff, Millis lease, const Occasion& occasion) {
+  ensure(handoff.active_attempt() != nullptr, "only an active attempt is handed over");
+  Attempt& attempt = handoff.attempts.back();
+  attempt.is_handed_over = true;
+  attempt.in_grace = false;
+  attempt.lease = lease;
+  attempt.expires_at = occasion.at + lease;
+  const auto number = attempt.number;
+  Change change = record_attempt(std::move(handoff), number, "handed_over", {}, occasion);
+  change.observes_route = true;
+  return change;
+}
+
 Change end_attempt(Handoff handoff, Ending ending, const Occasion& occasion) {
   const Millis least_rest = ending.retry_after;
+  const bool is_final = ending.is_final;
   const Attempt& ended = close_attempt(handoff, std::move(ending), occasion.at);
   const auto failures = std::ranges::count_if(
       handoff.attempts, [&](const Attempt& attempt) { return counts(handoff, attempt); });
   const auto releases = ended.number - handoff.forgiven_attempts - failures;
   const bool counted = counts(handoff, ended);
-  if (counted ? failures >= handoff.policy.max_attempts : releases >= max_released_attempts) {
+  if (counted ? is_final || failures >= handoff.policy.max_attempts : releases >= max_released_attempts) {
     handoff.state = State::failed;
   } else {
     enqueue(handoff,
@@ -163,8 +195,7 @@ Change end_attempt(Handoff handoff, Ending ending, const Occasion& occasion) {
                     : 0ms,
             occasion.at);
   }
-  const auto number = ended.number;
-  return record_attempt(std::move(handoff), number, "attempt_ended", {}, occasion);
+  return record_end(std::move(handoff), "attempt_ended", {}, occasion);
 }
 
 Change note_late_answer(Handoff handoff, std::int64_t number, AnswerNote answer, const Occasion& occasion) {
@@ -179,8 +210,8 @@ Expected<std::optional<Change>> cancel(Handoff handoff, const Occasion& occasion
   if (handoff.active_attempt() == nullptr) return record(std::move(handoff), "cancelled", {}, occasion);
   const Ending ending{AttemptStatus::cancelled, "cancelled",
                       fmt::format("The handoff was cancelled by {}.", occasion.caller)};
-  const auto number = close_attempt(handoff, ending, occasion.at).number;
-  return record_attempt(std::move(handoff), number, "cancelled", {}, occasion);
+  close_attempt(handoff, ending, occasion.at);
+  return record_end(std::move(handoff), "cancelled", {}, occasion);
 }
 
 Expected<Change> retry(const Dossier& dossier, const Rerouting& rerouting, const Caller& caller,

@@ -18,14 +18,18 @@ inline constexpr Millis max_backoff = 5min;
 [[nodiscard]] Change record_attempt(Handoff after, std::int64_t number, std::string action,
                                     json::Object facts, const Occasion& occasion);
 
+/// As that, for the change that has just ended the last attempt. It settles what the attempt had reserved.
+[[nodiscard]] Change record_end(Handoff after, std::string action, json::Object facts, const Occasion& occasion);
+
 /// What the journal records of an attempt.
 [[nodiscard]] json::Object attempt_facts(const Attempt& attempt);
 
 /// The hash by which the journal pins a class and a policy.
 [[nodiscard]] Hash routing_hash(const Handoff& handoff);
 
-/// The next attempt at a handoff, as a fresh call that the runtime makes over `route`.
-[[nodiscard]] Attempt attempt_over(const Route& route, const Handoff& handoff, const StoreIdentity& store);
+/// The next attempt at a handoff, as a fresh call that the runtime makes over `route`. Only a process that
+/// `listens` can let a service answer later.
+[[nodiscard]] Attempt attempt_over(const Route& route, const Handoff& handoff, const StoreIdentity& store, bool listens = true);
 
 /// The next attempt at a handoff, by an outside worker.
 [[nodiscard]] Attempt attempt_for(const Claim& claim, const Handoff& handoff, const StoreIdentity& store);
@@ -40,6 +44,9 @@ inline constexpr Millis max_backoff = 5min;
 /// Stores another expiry for the active attempt.
 [[nodiscard]] Change extend(Handoff handoff, WallTime expires_at, bool as_grace, const Occasion& occasion);
 
+/// The active attempt's call was taken, and its answer has `lease` to come.
+[[nodiscard]] Change hand_over(Handoff handoff, Millis lease, const Occasion& occasion);
+
 /// How an attempt ends without a result.
 struct Ending {
   AttemptStatus status = AttemptStatus::failed;
@@ -48,6 +55,8 @@ struct Ending {
   std::optional<AnswerNote> answer;
   /// The least time before the next attempt.
   Millis retry_after{};
+  /// There is to be no next attempt.
+  bool is_final = false;
 };
 
 /// Ends the active attempt. The handoff goes back to the queue, or fails if its attempts are used up.

@@ -8,6 +8,7 @@
 #include "rules/events.hpp"
 #include "rules/unwrap.hpp"
 #include "rules/validation.hpp"
+#include "rules/spend.hpp"
 
 namespace bailiff::rules {
 namespace {
@@ -30,15 +31,17 @@ std::optional<AnswerNote> note_of(const Failure& failure, const Handoff& handoff
   return note_of_partial(failure.partial_reply, handoff.policy.verdict);
 }
 
-Change fail(const Dossier& dossier, const Failure& failure, const Occasion& occasion) {
+Change fail(Dossier dossier, const Failure& failure, const Occasion& occasion) {
   std::string detail = storable(failure.detail, *dossier.texts);
   if (const auto diagnostics = storable(failure.diagnostics, *dossier.texts); !diagnostics.empty())
     detail += "\n" + diagnostics;
   const auto status = failure.blame == Blame::call ? AttemptStatus::failed : AttemptStatus::released;
-  return end_attempt(
-      dossier.handoff,
-      {status, failure.code, std::move(detail), note_of(failure, dossier.handoff), failure.retry_after},
-      occasion);
+  Attempt& attempt = dossier.handoff.attempts.back();
+  if (failure.model && storable(*failure.model, *dossier.texts) == *failure.model)
+    attempt.provenance.model = failure.model;
+  attempt.usage = failure.usage;
+  Ending ending{status, failure.code, std::move(detail), note_of(failure, dossier.handoff), failure.retry_after, failure.is_final};
+  return end_attempt(std::move(dossier.handoff), std::move(ending), occasion);
 }
 
 Change accept(Handoff handoff, Assessment assessment, const std::vector<Consumer>& consumers,
@@ -51,28 +54,32 @@ Change accept(Handoff handoff, Assessment assessment, const std::vector<Consumer
                 assessment.verdict.polarity};
   result.seal = seal_of(handoff, result);
   json::Object facts{{"result_hash", result.hash}, {"seal", result.seal}};
-  const auto number = attempt.number;
   handoff.result = std::move(result);
   handoff.state = State::validated;
   handoff.owed = consumers_of(handoff, consumers);
   if (!handoff.owed.empty()) facts["owed_to"] = json::array_of(handoff.owed);
-  Change change = record_attempt(std::move(handoff), number, "validated", std::move(facts), occasion);
+  Change change = record_end(std::move(handoff), "validated", std::move(facts), occasion);
   change.texts = std::make_shared<const Texts>(Texts{.output = std::move(assessment.output)});
   change.adds_result = true;
   if (change.after.semantic) change.emits = announce(change.after, occasion.at);
   return change;
 }
 
-Change complete(const Dossier& dossier, const Answer& answer, const std::vector<Consumer>& consumers,
+Change complete(Dossier dossier, const Answer& answer, const std::vector<Consumer>& consumers,
                 const Occasion& occasion) {
-  Handoff handoff = dossier.handoff;
+  Handoff& handoff = dossier.handoff;
   Attempt& attempt = handoff.attempts.back();
   Assessment assessment = assess(dossier, attempt, answer);
   attempt.reasons = assessment.reasons;
   if (!assessment.leaks) {
     if (answer.provider) attempt.provenance.provider = answer.provider;
     attempt.provenance.model = answer.model;
+    attempt.provenance.response_id = answer.response_id;
     attempt.usage = answer.usage;
+  }
+  if (!answer.superseded.empty()) {
+    AnswerNote earlier = note_of_partial(answer.superseded, handoff.policy.verdict);
+    if (earlier.polarity == Polarity::negative) attempt.late_answer = std::move(earlier);
   }
   if (assessment.reasons.empty())
     return accept(std::move(handoff), std::move(assessment), consumers, occasion);
@@ -103,14 +110,34 @@ std::string lease_token(const StoreIdentity& store, const std::string& attempt_i
   return hmac_of(store.secret, "lease " + attempt_id);
 }
 
+std::string attempt_credential(const StoreIdentity& store, const std::string& attempt_id) {
+  return fmt::format("blf_{}.{}", attempt_id, hmac_of(store.secret, "credential " + attempt_id));
+}
+
+std::optional<Caller> caller_with_credential(std::string_view secret, const StoreIdentity& store) {
+  constexpr std::string_view prefix = "blf_";
+  const auto dot = secret.find('.');
+  if (!secret.starts_with(prefix) || dot == std::string_view::npos) return std::nullopt;
+  const std::string id(secret.substr(prefix.size(), dot - prefix.size()));
+  return same_secret(secret, attempt_credential(store, id)) ? std::optional(attempt_caller(id)) : std::nullopt;
+}
+
+Grant grant_of(const Dossier& dossier, const Attempt& attempt, const StoreIdentity& store) {
+  return {packet_for(dossier, attempt), lease_token(store, attempt.id), attempt.lease, attempt.expires_at};
+}
+
 std::optional<Change> conclude(const Dossier& dossier, std::int64_t number, const Outcome& outcome,
                                const std::vector<Consumer>& consumers, const Occasion& occasion) {
   const Attempt& attempt = dossier.handoff.attempt(number);
   const Answer* answer = std::get_if<Answer>(&outcome);
   const bool is_refused = answer != nullptr && answer->is_oversized;
   if (attempt.status == AttemptStatus::active && !is_refused) {
-    return answer != nullptr ? complete(dossier, *answer, consumers, occasion)
-                             : fail(dossier, std::get<Failure>(outcome), occasion);
+    Dossier paid = dossier;
+    if (attempt.cost) paid.handoff.attempt(number).cost = settled(*attempt.cost, outcome);
+    Change change = answer != nullptr ? complete(std::move(paid), *answer, consumers, occasion)
+                                      : fail(std::move(paid), std::get<Failure>(outcome), occasion);
+    change.observes_route = attempt.provenance.route && (answer != nullptr || std::get<Failure>(outcome).blame != Blame::runtime);
+    return change;
   }
   const auto note = answer != nullptr ? assess(dossier, attempt, *answer).note
                                       : note_of(std::get<Failure>(outcome), dossier.handoff);

@@ -11,6 +11,12 @@ namespace bailiff::rules {
 /// The secret that shows a worker owns an attempt. It is derived, so it is never stored.
 [[nodiscard]] std::string lease_token(const StoreIdentity& store, const std::string& attempt_id);
 
+/// A token for the calls about one attempt, and no others. It too is derived.
+[[nodiscard]] std::string attempt_credential(const StoreIdentity& store, const std::string& attempt_id);
+[[nodiscard]] std::optional<Caller> caller_with_credential(std::string_view secret, const StoreIdentity& store);
+
+[[nodiscard]] Grant grant_of(const Dossier& dossier, const Attempt& attempt, const StoreIdentity& store);
+
 /// The change that the outcome of attempt `number` makes, if any.
 ///
 /// A valid answer becomes the result, whatever its verdict. Anything else ends the attempt and leaves no

@@ -1,65 +1,51 @@
 #include "rules/routing.hpp"
 
-#include <algorithm>
-
-#include <fmt/core.h>
-
-#include "platform/text.hpp"
 #include "rules/lifecycle.hpp"
+#include "rules/roster.hpp"
+#include "rules/spend.hpp"
 
 namespace bailiff::rules {
 namespace {
 
-bool serves_class(const Route& route, const Needs& needs) {
-  return std::ranges::count(route.classes, needs.worker_class) > 0;
-}
-
-bool fits(const Route& route, const Needs& needs) {
-  return serves_class(route, needs) && has_all(route.capabilities, needs.capabilities);
-}
-
-bool is_backing_off(const Handoff& handoff) {
-  return std::ssize(handoff.attempts) > handoff.forgiven_attempts;
-}
-
-std::string why_unavailable(const Needs& needs, const Routes& routes, Roster::Match workers) {
-  for (const RouteStatus& status : routes) {
-    if (fits(status.route, needs))
-      return fmt::format("Route '{}' is paused. {}", status.route.name, status.pause_reason);
-  }
-  if (workers == Roster::Match::only_askers) {
-    return fmt::format(
-        "The gate is independent, and every worker of the class '{}' is one of its askers. Start one with "
-        "another token and another session.",
-        needs.worker_class);
-  }
-  if (workers == Roster::Match::lacks_capability ||
-      std::ranges::any_of(routes,
-                          [&](const RouteStatus& status) { return serves_class(status.route, needs); })) {
-    return fmt::format(
-        "No route or worker of the class '{}' declares all of the capabilities {}. Add them to one, or "
-        "correct policy.capabilities.",
-        needs.worker_class, text::joined(needs.capabilities, ", "));
-  }
-  std::vector<std::string> classes;
-  for (const RouteStatus& status : routes)
-    classes.insert(classes.end(), status.route.classes.begin(), status.route.classes.end());
-  const auto meant = text::likely_meant(needs.worker_class, classes);
-  return fmt::format(
-      "No route serves the class '{}'{} No worker has claimed for it in the last minute either. Start a "
-      "worker; or add a route to bailiff.yaml, or correct target_worker_class, and start the command again.",
-      needs.worker_class, meant ? fmt::format("; did you mean '{}'?", *meant) : ".");
+std::int64_t tries_of(const Route& route, const Handoff& handoff) {
+  return std::ranges::count_if(handoff.attempts, [&](const Attempt& attempt) {
+    return counts(handoff, attempt) && attempt.provenance.route == route.name;
+  });
 }
 
 }  // namespace
 
-Needs needs_of(const Handoff& handoff, const Routes& routes) {
+std::optional<Misfit> misfit_of(const Route& route, const Handoff& handoff, const Cap& cap) {
+  const auto was_refused = [&](const Attempt& attempt) {
+    return counts(handoff, attempt) && attempt.provenance.route == route.name && bars_route(attempt.code);
+  };
+  if (std::ranges::count(route.classes, handoff.worker_class) == 0) return Misfit::other_class;
+  if (!has_all(route.capabilities, handoff.policy.capabilities)) return Misfit::lacks_capability;
+  if (route.max_input_bytes && handoff.question_bytes > *route.max_input_bytes) return Misfit::too_large;
+  if (handoff.independent && std::ranges::count(handoff.askers, route.caller, &Asker::caller) > 0)
+    return Misfit::is_author;
+  if (std::ranges::any_of(handoff.attempts, was_refused)) return Misfit::refused_it;
+  if (cap.micros && !route.price) return Misfit::has_no_price;
+  return std::nullopt;
+}
+
+bool bars_route(std::string_view code) {
+  return code == "request_rejected" || code == "prompt_dropped";
+}
+
+bool has_other_route(const Handoff& handoff, const std::vector<Route>& routes, std::size_t place) {
+  return std::ranges::any_of(
+      routes, [&](const Route& route) { return &route != &routes.at(place) && !misfit_of(route, handoff); });
+}
+
+Needs needs_of(const Handoff& handoff, const Routes& routes, const Treasury& treasury) {
   Needs needs{handoff.worker_class, handoff.policy.capabilities};
   if (handoff.independent) needs.author = handoff.askers.at(0).caller;
+  const Account* account = treasury.find(handoff.paying_session());
+  if (account != nullptr) needs.payer = account->budget.id;
   for (const RouteStatus& status : routes) {
-    needs.tries.push_back(std::ranges::count_if(handoff.attempts, [&](const Attempt& attempt) {
-      return counts(handoff, attempt) && attempt.provenance.route == status.route.name;
-    }));
+    const bool fits = !misfit_of(status.route, handoff, account != nullptr ? account->budget.cap : Cap());
+    needs.tries.push_back(fits ? std::optional(tries_of(status.route, handoff)) : std::nullopt);
   }
   return needs;
 }
@@ -67,48 +53,54 @@ Needs needs_of(const Handoff& handoff, const Routes& routes) {
 std::optional<std::size_t> choose_route(const Needs& needs, const Routes& routes) {
   std::optional<std::size_t> best;
   for (std::size_t place = 0; place < routes.size(); ++place) {
-    if (routes[place].paused_until || !fits(routes[place].route, needs)) continue;
+    if (!needs.tries[place] || !routes[place].is_open()) continue;
     if (!best || needs.tries[place] < needs.tries[*best]) best = place;
   }
   return best;
 }
 
-Millis rest_left(const Handoff& handoff, const Routes& routes, WallTime now) {
+bool is_backing_off(const Handoff& handoff) {
+  return std::ssize(handoff.attempts) > handoff.forgiven_attempts;
+}
+
+Millis rest_left(const Handoff& handoff, const Needs& needs, const Routes& routes, WallTime now) {
   if (is_backing_off(handoff)) {
-    const Needs needs = needs_of(handoff, routes);
     if (const auto place = choose_route(needs, routes); place && needs.tries[*place] == 0) return 0ms;
   }
   // The upper bound is for a clock that has been set back.
   return std::clamp(handoff.queued_at + handoff.rest - now, 0ms, handoff.rest);
 }
 
-std::optional<Waiting> why_waiting(const Handoff& handoff, const Routes& routes, const Roster& roster,
-                                   bool wanted, Now now) {
-  if (handoff.state != State::queued) return std::nullopt;
-  const WaitStatus pending = handoff.semantic ? WaitStatus::semantic_pending : WaitStatus::awaiting_external;
-  const Needs needs = needs_of(handoff, routes);
-  const auto place = choose_route(needs, routes);
-  const Roster::Match workers = roster.best_for(handoff, now.steady);
-  if (!place && workers != Roster::Match::someone)
-    return Waiting{pending, WaitCause::execution_unavailable, why_unavailable(needs, routes, workers)};
-  if (const Millis rest = rest_left(handoff, routes, now.wall); rest > 0ms) {
-    const std::string until = to_rfc3339(now.wall + rest);
-    return is_backing_off(handoff)
-               ? Waiting{WaitStatus::backoff, WaitCause::backoff,
-                         fmt::format("Its last attempt brought no valid answer; the next may start at {}.",
-                                     until)}
-               : Waiting{WaitStatus::backoff, WaitCause::delay,
-                         fmt::format("policy.delay_ms holds it until {}.", until)};
+Expected<json::Object> estimate(const Found& found, const Submission& submission, const std::vector<Route>& routes) {
+  Handoff handoff = found.dossier ? found.dossier->handoff : submission.handoff;
+  if (handoff.fingerprint != submission.handoff.fingerprint || handoff.resource_id != submission.handoff.resource_id)
+    return field_problem(Code::idempotency_conflict, "/handoff_id", "is that of another question. Give this one its own");
+  if (handoff.is_settled()) handoff.forgiven_attempts = std::ssize(handoff.attempts);
+  if (submission.has_derived_id()) {
+    handoff.worker_class = submission.handoff.worker_class;
+    handoff.policy = submission.handoff.policy;
   }
-  if (!place || (!wanted && workers == Roster::Match::someone)) {
-    return Waiting{pending, WaitCause::worker_busy,
-                   fmt::format("It is in line for a worker of the class '{}'.", needs.worker_class)};
+  const Cap& cap = found.account.budget.cap;
+  const Route* next = nullptr;
+  Amount dearest;
+  bool is_priced = true;
+  for (const Route& route : routes) {
+    if (handoff.result || misfit_of(route, handoff, cap)) continue;
+    if (next == nullptr || tries_of(route, handoff) < tries_of(*next, handoff)) next = &route;
+    const Amount worst = worst_case(route, handoff.question_bytes);
+    dearest = {std::max(dearest.micros, worst.micros), std::max(dearest.tokens, worst.tokens)};
+    is_priced = is_priced && route.price;
   }
-  if (!wanted)
-    return Waiting{pending, WaitCause::not_running,
-                   "No command is running it. `bailiff run` with its file does, as does `bailiff serve`."};
-  return Waiting{pending, WaitCause::route_busy,
-                 fmt::format("It is in line for route '{}'.", routes[*place].route.name)};
+  const auto used =
+      std::ranges::count_if(handoff.attempts, [&](const Attempt& attempt) { return counts(handoff, attempt); });
+  json::Object next_call = view_of(next != nullptr ? worst_case(*next, handoff.question_bytes) : Amount());
+  json::Object most = view_of(dearest * std::max<std::int64_t>(1, handoff.policy.max_attempts - used));
+  if (next != nullptr && !next->price) next_call["usd"] = nullptr;
+  if (!is_priced) most["usd"] = nullptr;
+  return json::Object{{"handoff_id", handoff.id}, {"state", found.dossier ? json::Value(name_of(handoff.state)) : json::Value()},
+ {"route", next != nullptr ? json::Value(next->name) : json::Value()},
+          {"next_call", std::move(next_call)},
+          {"most", std::move(most)}};
 }
 
 }  // namespace bailiff::rules

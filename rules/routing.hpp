@@ -1,50 +1,54 @@
 #pragma once
 
-#include "messages/handoff.hpp"
-#include "messages/route.hpp"
-#include "rules/roster.hpp"
+#include "rules/health.hpp"
+#include "rules/treasury.hpp"
+#include "messages/change.hpp"
+#include "messages/submission.hpp"
+#include "messages/problem.hpp"
 
 namespace bailiff::rules {
 
-/// A route, and how it is doing.
-struct RouteStatus {
-  Route route;
-  std::int64_t running = 0;
-  /// While it is paused, and why.
-  std::optional<Instant> paused_until;
-  std::string pause_reason;
+/// Why a route cannot take a handoff, however healthy it is.
+enum class Misfit { other_class, lacks_capability, too_large, is_author, refused_it, has_no_price };
 
-  [[nodiscard]] bool is_busy() const { return running >= route.concurrency; }
-};
+/// `cap` is that of the session which pays.
+[[nodiscard]] std::optional<Misfit> misfit_of(const Route& route, const Handoff& handoff, const Cap& cap = {});
 
-using Routes = std::vector<RouteStatus>;
+/// Whether a failure with this code would only be repeated if the same route were sent the question again.
+[[nodiscard]] bool bars_route(std::string_view code);
+
+/// Whether any route but the one at `place` could take it.
+[[nodiscard]] bool has_other_route(const Handoff& handoff, const std::vector<Route>& routes, std::size_t place);
 
 /// All that routing knows of a queued handoff. Those with equal needs go the same way.
 struct Needs {
   std::string worker_class;
   std::vector<std::string> capabilities;
-  /// How often each route, by its place in the config, has been tried.
-  std::vector<std::int64_t> tries;
+  /// How often each route, by its place in the config, has been tried; nothing if it does not fit.
+  std::vector<std::optional<std::int64_t>> tries;
   /// At an independent gate, the caller that first asked.
   std::optional<std::string> author;
+  /// The session that pays, if that has a cap.
+  std::optional<std::string> payer;
   /// This process may start it on a route. Otherwise only an outside worker takes it.
   bool wanted = false;
 
   auto operator<=>(const Needs&) const = default;
 };
 
-[[nodiscard]] Needs needs_of(const Handoff& handoff, const Routes& routes);
+[[nodiscard]] Needs needs_of(const Handoff& handoff, const Routes& routes, const Treasury& treasury = {});
 
-/// The place of the route to take: of those that fit and are not paused, the least tried, and then the first.
+/// The place of the route to take: of those that fit and are open, the least tried, and then the first.
 /// It may be busy. It is then waited for, because spilling over to the next costs money.
 [[nodiscard]] std::optional<std::size_t> choose_route(const Needs& needs, const Routes& routes);
 
-/// How much longer a queued handoff must rest. Moving on to a route that it has not tried needs no backoff.
-[[nodiscard]] Millis rest_left(const Handoff& handoff, const Routes& routes, WallTime now);
+[[nodiscard]] bool is_backing_off(const Handoff& handoff);
 
-/// Why a queued handoff is not running; nothing in any other state. `wanted` says whether this process would
-/// start it.
-[[nodiscard]] std::optional<Waiting> why_waiting(const Handoff& handoff, const Routes& routes,
-                                                 const Roster& roster, bool wanted, Now now);
+/// How much longer a queued handoff must rest. Moving on to a route that it has not tried needs no backoff.
+[[nodiscard]] Millis rest_left(const Handoff& handoff, const Needs& needs, const Routes& routes, WallTime now);
+
+/// What the routes could yet cost if this were submitted, and retried if it has stopped. `most` supposes that
+/// every attempt which it has left is used, each at its worst on the dearest route that fits.
+[[nodiscard]] Expected<json::Object> estimate(const Found& found, const Submission& submission, const std::vector<Route>& routes);
 
 }  // namespace bailiff::rules

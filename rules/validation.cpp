@@ -107,7 +107,7 @@ Assessment assess(const Dossier& dossier, const Attempt& attempt, const Answer& 
   const bool misdirected = !assessment.reasons.empty();
   check_worker(assessment, dossier.handoff, attempt, question, answer);
   const json::Value beside =
-      json::Array{json::string_or_null(answer.provider), json::string_or_null(answer.model), answer.usage};
+      json::Array{json::string_or_null(answer.provider), json::string_or_null(answer.model), json::string_or_null(answer.response_id), answer.usage};
   assessment.leaks = check_no_leak(assessment, *dossier.texts, beside, "its provenance or usage");
 
   if (const auto output = unwrap(answer.text)) {

@@ -6,6 +6,7 @@
 #include "messages/actors/actor.hpp"
 #include "persistence/sqlite_store.hpp"
 #include "supervisors/supervisors.hpp"
+#include "adapters/secrets.hpp"
 
 namespace bailiff {
 namespace {
@@ -53,8 +54,9 @@ struct ActorRuntime::Parts {
                         : std::make_unique<SqliteStore>(store_file, random)),
         environment{clock,         random, *store,   store_thread,    metrics,
                     config.routes, {},     dispatch, config.consumers},
-        event_types(config.event_types) {
+        event_types(config.event_types), webhooks(config.webhooks) {
     const Variables variables = own_variables();
+    for (Webhook& webhook : webhooks) webhook.secret = secret_in(variables, webhook.secret_env);
     if (injection) {
       environment.connect_routes(injection->routes, injection->routes, variables);
       environment.connect_consumers(injection->consumers, injection->consumers, variables);
@@ -76,6 +78,7 @@ struct ActorRuntime::Parts {
   Metrics metrics;
   Environment environment;
   rules::EventTypes event_types;
+  std::vector<Webhook> webhooks;
   SchedulerConfig scheduling;
   caf::actor_system actors{scheduling};
   RootHandle root;
@@ -113,7 +116,7 @@ api::Services ActorRuntime::services() {
           parts_->random,
           parts_->metrics,
           parts_->environment.consumers,
-          parts_->event_types};
+          parts_->event_types, parts_->environment.routes, parts_->webhooks};
 }
 
 }  // namespace bailiff

@@ -6,33 +6,32 @@
 #include "json/write.hpp"
 #include "messages/request_schema.hpp"
 #include "platform/http.hpp"
+#include "runtime/route_config.hpp"
+#include "adapters/secrets.hpp"
+#include <fmt/core.h>
 
 namespace bailiff {
 namespace {
 
-const RequestSchema& config_schema() {
-  static const RequestSchema schema(json::literal(R"({
+json::Value config_schema() {
+  json::Value schema = json::literal(R"({
   "type": "object",
   "additionalProperties": false,
   "properties": {
-    "routes": {
+    "routes": {"type": "array", "maxItems": 100, "items": {}},
+    "public_url": {"type": "string"},
+    "webhooks": {
       "type": "array",
       "maxItems": 100,
       "items": {
         "type": "object",
         "additionalProperties": false,
-        "required": ["name", "kind", "classes", "command"],
+        "required": ["name", "kind", "secret_env", "events"],
         "properties": {
-          "name": {"type": "string", "format": "id"},
-          "kind": {"enum": ["command"]},
-          "classes": {"type": "array", "minItems": 1, "items": {"type": "string", "format": "id"}},
-          "capabilities": {"type": "array", "items": {"type": "string", "format": "id"}},
-          "concurrency": {"type": "integer", "minimum": 1, "maximum": 10000},
-          "timeout_ms": {"type": "integer", "minimum": 1, "maximum": 2592000000},
-          "provider": {"type": "string", "format": "id"},
-          "model": {"type": "string", "format": "id"},
-          "command": {"type": "array", "minItems": 1, "items": {"type": "string"}},
-          "env": {"type": "array", "items": {"type": "string", "format": "id"}}
+          "name": {"type": "string", "format": "id", "maxLength": 100},
+          "kind": {"enum": ["github"]},
+          "secret_env": {"type": "string", "format": "id"},
+          "events": {"type": "object", "minProperties": 1, "additionalProperties": {"type": "string"}}
         }
       }
     },
@@ -60,22 +59,9 @@ const RequestSchema& config_schema() {
     },
     "event_types": {"type": "object", "additionalProperties": {"type": ["object", "boolean"]}}
   }
-})"));
+})");
+  schema.at_pointer("/properties/routes/items") = route_schema();
   return schema;
-}
-
-Route route_from(const json::Value& given, const std::filesystem::path& folder) {
-  const Route defaults;
-  return {.name = json::string_at(given, "name"),
-          .kind = named<RouteKind>(json::string_at(given, "kind")).value_or(defaults.kind),
-          .classes = json::strings_of(json::member(given, "classes")),
-          .capabilities = json::strings_of(json::member(given, "capabilities")),
-          .concurrency = json::integer_at(given, "concurrency", defaults.concurrency),
-          .timeout = Millis(json::integer_at(given, "timeout_ms", defaults.timeout.count())),
-          .provider = json::optional_string_at(given, "provider"),
-          .model = json::optional_string_at(given, "model"),
-          .command = anchored(json::strings_of(json::member(given, "command")), folder),
-          .env = json::strings_of(json::member(given, "env"))};
 }
 
 Consumer consumer_from(const json::Value& given, const std::filesystem::path& folder) {
@@ -123,6 +109,12 @@ std::optional<Problem> check_entry(const Entry& entry, const std::vector<Entry>&
   return std::nullopt;
 }
 
+std::optional<Problem> check_type(const std::string& type, const Config& config, const std::string& pointer) {
+  const auto problem = rules::check_event_type(type, config.event_types);
+  if (!problem) return std::nullopt;
+  return mistake(pointer, problem->detail.substr(problem->detail.find(' ') + 1));
+}
+
 std::optional<Problem> check_consumer(const Consumer& consumer, const Config& config) {
   const std::string pointer = json::pointer_to("/consumers", config.consumers.size());
   if (auto problem = check_entry(consumer, config.consumers, pointer)) return problem;
@@ -130,38 +122,58 @@ std::optional<Problem> check_consumer(const Consumer& consumer, const Config& co
     return mistake(pointer, "must say what it gets: gates, polarity or events");
   if (consumer.command.empty() == consumer.url.empty())
     return mistake(pointer, "must have a command or a url, and not both");
-  if (!consumer.url.empty() && !host_of_url(consumer.url))
-    return mistake(pointer + "/url", "must be a URL that starts with https:// or http://");
+  if (auto problem = consumer.url.empty() ? std::nullopt : check_url(consumer.url, pointer + "/url")) return problem;
+  if (auto problem = check_variable_name(consumer.secret_env, pointer + "/secret_env")) return problem;
   if (consumer.url.empty() != consumer.secret_env.empty()) {
     return mistake(
         pointer + "/secret_env",
         "goes with a url, and a url needs it: it names the variable that holds the signing secret");
   }
   for (std::size_t i = 0; i < consumer.events.size(); ++i) {
-    if (const auto problem = rules::check_event_type(consumer.events[i], config.event_types)) {
-      return mistake(json::pointer_to(pointer + "/events", i),
-                     problem->detail.substr(problem->detail.find(' ') + 1));
-    }
+    if (auto problem = check_type(consumer.events[i], config, json::pointer_to(pointer + "/events", i))) return problem;
   }
   return std::nullopt;
 }
 
+Expected<Webhook> webhook_from(const json::Value& given, const Config& config) {
+  const std::string pointer = json::pointer_to("/webhooks", config.webhooks.size());
+  Webhook webhook{json::string_at(given, "name"), json::string_at(given, "secret_env")};
+  if (std::ranges::count(config.webhooks, webhook.name, &Webhook::name) > 0)
+    return mistake(pointer + "/name", "is that of an earlier one; give each its own");
+  if (auto problem = check_variable_name(webhook.secret_env, pointer + "/secret_env")) return *problem;
+  for (const auto& event : json::members(json::member(given, "events"))) {
+    const std::string& type = webhook.events[event.key()] = json::string_of(event.value());
+    if (auto problem = check_type(type, config, json::pointer_to(pointer + "/events", event.key()))) return *problem;
+  }
+  return webhook;
+}
+
 Expected<Config> config_from(json::Value given, const std::filesystem::path& file) {
-  if (auto problem = config_schema().admit(given)) return *problem;
-  Config config{.file = file};
+  static const RequestSchema schema(config_schema());
+  if (auto problem = schema.admit(given)) return *problem;
+  Config config{.file = file, .public_url = json::string_at(given, "public_url")};
+  while (config.public_url.ends_with('/')) config.public_url.pop_back();
+  if (auto problem = config.public_url.empty() ? std::nullopt : check_url(config.public_url, "/public_url")) return *problem;
   json::Array commands;
   for (const auto& type : json::members(json::member(given, "event_types"))) {
     const std::string pointer = json::pointer_to("/event_types", type.key());
-    auto schema = json::Schema::compile(type.value());
-    if (!schema) return mistake(pointer + schema.error().pointer, schema.error().reason);
-    config.event_types.insert_or_assign(type.key(), std::move(*schema));
+    auto payload = json::Schema::compile(type.value());
+    if (!payload) return mistake(pointer + payload.error().pointer, payload.error().reason);
+    config.event_types.insert_or_assign(type.key(), std::move(*payload));
   }
   for (const json::Value& entry : json::elements(json::member(given, "routes"))) {
-    Route route = route_from(entry, file.parent_path());
-    if (auto problem = check_entry(route, config.routes, json::pointer_to("/routes", config.routes.size())))
-      return *problem;
-    commands.emplace_back(json::array_of(route.command));
-    config.routes.push_back(std::move(route));
+    const std::string pointer = json::pointer_to("/routes", config.routes.size());
+    auto route = route_from(entry, pointer, file.parent_path());
+    if (!route) return route.error();
+    if (auto problem = check_entry(*route, config.routes, pointer)) return *problem;
+    route->public_url = config.public_url;
+    commands.emplace_back(json::array_of(route->command));
+    config.routes.push_back(std::move(*route));
+  }
+  for (const json::Value& entry : json::elements(json::member(given, "webhooks"))) {
+    auto webhook = webhook_from(entry, config);
+    if (!webhook) return webhook.error();
+    config.webhooks.push_back(std::move(*webhook));
   }
   for (const json::Value& entry : json::elements(json::member(given, "consumers"))) {
     Consumer consumer = consumer_from(entry, file.parent_path());
@@ -194,6 +206,11 @@ Fallible<Config, FileError> load_config(const std::filesystem::path& file, const
   auto config = config_from(document.value, weakly_canonical(absolute(file).parent_path()) / file.filename());
   if (config) return std::move(*config);
   return json::mistake_in(file, document.line_of(config.error().pointer.value_or("")), config.error().detail);
+}
+
+std::optional<std::string> why_no_secret(const Webhook& webhook, const Variables& variables) {
+  if (!secret_in(variables, webhook.secret_env).empty()) return std::nullopt;
+  return fmt::format("The variable {} is not set. Put in it the secret that the webhook has on GitHub.", webhook.secret_env);
 }
 
 std::vector<std::string> anchored(std::vector<std::string> command, const std::filesystem::path& folder) {

@@ -6,6 +6,7 @@
 #include "platform/crypto.hpp"
 #include "platform/text_file.hpp"
 #include "rules/events.hpp"
+#include "platform/processes.hpp"
 
 namespace bailiff {
 
@@ -14,9 +15,12 @@ inline constexpr std::string_view config_file_name = "bailiff.yaml";
 struct Config {
   /// Absolute; empty if there is no config file.
   std::filesystem::path file;
+  /// Where others reach this server, with no / at its end; empty if the config does not say.
+  std::string public_url;
   /// In order of preference.
   std::vector<Route> routes;
   std::vector<Consumer> consumers;
+  std::vector<Webhook> webhooks;
   rules::EventTypes event_types = rules::built_in_event_types();
   /// Equal for two configs that would do the same.
   Hash hash;
@@ -27,6 +31,9 @@ struct Config {
 
 [[nodiscard]] Fallible<Config, FileError> load_config(const std::filesystem::path& file,
                                                       const std::string& encoding);
+
+/// What is wrong with a webhook's secret, if anything.
+[[nodiscard]] std::optional<std::string> why_no_secret(const Webhook& webhook, const Variables& variables);
 
 /// A child runs in an empty folder, so an argument that starts with ./ or ../ is made absolute, from
 /// `folder`.

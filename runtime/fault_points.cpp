@@ -22,6 +22,7 @@ const std::vector<CommitKind>& commit_kinds() {
       {"submit", "a handoff, or a repeat that changes it", {"submitted", "rerouted", "asked_again"}},
       {"claim", "a new attempt", {"claimed"}},
       {"renewal", "a long lease's heartbeat, or a restart's grace", {"extended", "given_grace"}},
+      {"hand_over", "that a service will answer later", {"handed_over"}},
       {"result", "a valid answer", {"validated"}},
       {"attempt_end", "an attempt's end without a result", {"attempt_ended"}},
       {"late_answer", "the note of a late answer", {"answered_late"}},
@@ -35,6 +36,7 @@ const std::vector<CommitKind>& commit_kinds() {
       {"settle", "the settling of an effect in doubt", {"settled"}},
       {"event", "an event from outside", {"event_posted"}},
       {"session", "a checkpoint", {"checkpointed"}},
+      {"budget", "a session's cap", {"budget_set"}},
       {"token", "a token, or its revocation", {"token_created", "token_revoked"}}};
   return all;
 }
@@ -52,6 +54,7 @@ void add_kinds(std::set<std::string>& kinds, const Transaction& transaction) {
   add(transaction.event);
   add(transaction.session);
   add(transaction.token);
+  add(transaction.budget);
 }
 
 }  // namespace

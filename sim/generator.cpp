@@ -29,6 +29,7 @@ class Generator {
     all["workers"] = list(dice_.between(routes == 0 ? 1 : 0, 4), &Generator::worker);
     all["routes"] = list(routes, &Generator::route);
     all["consumers"] = list(dice_.pick({0, 0, 1, 1, 2}), &Generator::consumer);
+    all["budgets"] = list(routes > 0 && dice_.one_in(3) ? dice_.between(1, 3) : 0, &Generator::budget);
     all["faults"] = faults();
     return all;
   }
@@ -86,8 +87,21 @@ class Generator {
     json::Object plan{{"name", fmt::format("route{}", number)},
                       {"takes_ms", work_time()},
                       {"concurrency", dice_.pick({1, 2, 8})},
-                      {"timeout_ms", dice_.pick({1, 3, 20}) * pace_}};
+                      {"timeout_ms", dice_.pick({1, 3, 20}) * pace_},
+ {"kind", dice_.pick({"command", "openai", "openai", "service"})}};
+    if (plan["kind"] == "service" && !dice_.one_in(4)) plan.insert({{"later", true}, {"lease_ms", dice_.pick({1, 4}) * lease_}});
+    if (!dice_.one_in(6)) plan["price"].emplace_object()["per_call"] = dice_.pick({0.0, 0.01, 0.05});
+    if (plan.contains("price") && plan["kind"] == "openai") plan["price"].as_object().insert({{"input_per_million", 3}, {"output_per_million", 15}});
+    if (dice_.one_in(20)) plan["requests_per_minute"] = 15;
     if (dice_.one_in(2)) plan["capabilities"] = json::Array{"long"};
+    return plan;
+  }
+
+  // A cap may come late, be lowered or be lifted.
+  json::Object budget(std::int64_t number) {
+    json::Object plan{{"at_ms", number == 1 && !dice_.one_in(4) ? 0 : moment()}};
+    if (!dice_.one_in(3)) plan["usd"] = dice_.pick({0.1, 0.3, 0.8});
+    if (dice_.one_in(3)) plan["tokens"] = dice_.pick({7000, 20000, 50000});
     return plan;
   }
 

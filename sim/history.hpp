@@ -6,6 +6,8 @@
 #include "json/value.hpp"
 #include "messages/problem.hpp"
 #include "platform/clock.hpp"
+#include "messages/spend.hpp"
+#include <map>
 
 // What was seen from outside the server. Times are on any one clock that does not go back.
 
@@ -35,6 +37,8 @@ struct ReviewRecord {
   Millis began{};
   /// What it wrote; empty if it was stopped.
   std::string reply;
+  /// What its provider billed, if that is known.
+  Amount bill;
 };
 
 /// A consumer has carried an effect out, or has been asked to once more.
@@ -51,6 +55,8 @@ struct History {
   std::deque<CallRecord> calls;
   std::deque<ReviewRecord> reviews;
   std::deque<EffectRecord> effects;
+  /// For each attempt that met a rate limit, until when the provider asked to be left alone.
+  std::map<std::string, Millis> asked_pauses;
 
   /// Adds one line of a recorded history, unless it has a mistake.
   [[nodiscard]] std::optional<Problem> add(json::Value line);

@@ -89,8 +89,19 @@ RoutePlan route_from(const json::Value& given) {
   if (route.classes.empty()) route.classes = {usual_class};
   route.concurrency = json::integer_at(given, "concurrency", route.concurrency);
   route.timeout = time_at(given, "timeout_ms", route.timeout);
+  route.kind = named<RouteKind>(string_at(given, "kind")).value_or(route.kind);
   route.command = {route.name};
-  return {std::move(route), habit_from(given)};
+  route.url = route.name;
+  route.lease = time_at(given, "lease_ms", route.lease);
+  if (route.asks_a_model()) route.model = route.name;
+  if (route.kind == RouteKind::service) route.secret_env = signing_variable;
+  if (const json::Value* price = json::find(given, "price")) route.price = price_from(*price);
+  if (const std::int64_t limit = json::integer_at(given, "requests_per_minute")) route.requests_per_minute = limit;
+  return {std::move(route), habit_from(given), member(given, "later") == true};
+}
+
+BudgetPlan budget_from(const json::Value& given) {
+  return {time_at(given, "at_ms"), cap_from(given)};
 }
 
 ConsumerPlan consumer_from(const json::Value& given) {
@@ -161,6 +172,7 @@ Expected<Scenario> scenario_from(json::Value source) {
                     .workers = list_at(source, "workers", worker_from),
                     .routes = list_at(source, "routes", route_from),
                     .consumers = list_at(source, "consumers", consumer_from),
+ .budgets = list_at(source, "budgets", budget_from),
                     .network = span_at(source, "network_ms", {1ms, 5ms}),
                     .disk = span_at(source, "disk_ms", {0ms, 2ms}),
                     .faults = list_at(source, "faults", fault_from),

@@ -17,6 +17,9 @@ namespace bailiff::sim {
 /// The caller, and the consumer, that asks the questions and applies the results.
 inline const std::string pipeline_name = "pipeline";
 
+/// Where the simulated server finds the secret for its services.
+inline const std::string signing_variable = "SIGNING_SECRET";
+
 struct HandoffPlan {
   std::string name;
   Millis at{};
@@ -69,6 +72,14 @@ struct WorkerPlan {
 struct RoutePlan {
   Route route;
   Habit habit;
+  /// A service that takes each question with 202.
+  bool answers_later = false;
+};
+
+/// The pipeline sets its session's cap.
+struct BudgetPlan {
+  Millis at{};
+  Cap cap;
 };
 
 struct ConsumerPlan {
@@ -88,6 +99,8 @@ struct Scenario {
   std::vector<WorkerPlan> workers;
   std::vector<RoutePlan> routes;
   std::vector<ConsumerPlan> consumers;
+  /// They are set in this order.
+  std::vector<BudgetPlan> budgets;
   Span network;
   Span disk;
   std::vector<Fault> faults;

@@ -101,10 +101,10 @@ Mistake check_names(const Scenario& scenario) {
     const json::Array& items = json::elements(json::member(scenario.source, list));
     for (std::size_t i = 0; i < items.size(); ++i) {
       const std::string name = json::string_at(items[i], "name");
-      if (name.starts_with(pipeline_name) || name.find('/') != std::string::npos ||
+      if (name.starts_with(pipeline_name) || name.find_first_of("/?") != std::string::npos ||
           !taken.insert(name).second)
         return mistake(fmt::format("/{}/{}/name", list, i),
-                       "is taken or reserved, or has a /; choose another");
+                       "is taken or reserved, or has a / or a ?; choose another");
     }
   }
   std::set<std::string> handoffs;

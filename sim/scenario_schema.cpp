@@ -2,6 +2,7 @@
 
 #include "json/parse.hpp"
 #include "messages/handoff_schema.hpp"
+#include "runtime/route_config.hpp"
 
 namespace bailiff::sim {
 namespace {
@@ -26,6 +27,7 @@ json::Object shared_members() {
       "properties": {"at_least": {"type": "integer"}, "at_most": {"type": "integer"}}}}
   })"));
   schemas["policy"] = *json::resolve(handoff_schema().source(), "/properties/policy");
+  schemas["price"] = route_schema().at("properties").at("price");
   // The simulated reviewers know one contract.
   for (const auto* fixed : {"verdict_pointer", "positive", "max_question_bytes"})
     schemas["policy"].at("properties").as_object().stable_erase(fixed);
@@ -83,9 +85,13 @@ json::Object declare() {
                                {"name"});
   members["routes"] = list_of(R"({
     "name": "name", "classes": "names", "capabilities": "names", "concurrency": "few", "timeout_ms": "limit",
-    "takes_ms": "span", "verdict": "verdict"
+    "takes_ms": "span", "verdict": "verdict", "kind": {"enum": ["command", "openai", "service"]}, "later": "flag",
+    "price": "price", "requests_per_minute": "many", "lease_ms": {"type": "integer", "minimum": 100, "maximum": 604800000}
   })",
                               {"name"});
+  members["budgets"] = list_of(R"({
+    "at_ms": "time", "usd": {"type": "number", "minimum": 0, "maximum": 1000000000}, "tokens": "many"
+  })", {});
   members["consumers"] = list_of(R"({
     "name": "name", "polarity": {"type": "array", "items": {"enum": ["positive", "negative", "neutral"]}},
     "events": "names", "idempotent": "flag", "concurrency": "few", "timeout_ms": "limit", "takes_ms": "span"

@@ -1,11 +1,11 @@
 #include "sim/server.hpp"
 
 #include "sim/stepped_actors.hpp"
+#include "sim/cast/reviewers.hpp"
 
 namespace bailiff::sim {
 namespace {
 
-constexpr WallTime first_day = std::chrono::sys_days(std::chrono::year(2030) / 1 / 1);
 constexpr Millis patience_with_calls = 10s;
 /// As a service manager would wait.
 constexpr Millis pause_before_start = 1s;
@@ -61,7 +61,11 @@ struct Server::Process {
             {},           server.dispatch_, settings_of(world.scenario.consumers, &ConsumerPlan::consumer)},
         actors(environment, server.now().steady),
         api({actors, server, world.dice, metrics, environment.consumers}) {
-    environment.connect_routes(route_calls, route_calls, {});
+    environment.connect_routes(route_calls, route_calls, {{signing_variable, "whsec_c2ltdWxhdGVk"}});
+    for (std::size_t place = 0; place < environment.routes.size(); ++place) {
+      auto& adapter = environment.adapters[place];
+      if (environment.routes[place].asks_a_model()) adapter = reviewers.overhearing(std::move(adapter));
+    }
     environment.connect_consumers(consumer_calls, consumer_calls, {});
   }
 

@@ -97,6 +97,8 @@ class Simulation {
     run.violations.insert(run.violations.begin(), unsafe.begin(), unsafe.end());
     Findings once(Promise::once, run.violations);
     check_totals(ledger, once);
+    Findings routing(Promise::routing, run.violations);
+    check_pauses(scenario_, ledger, routing);
     Findings progress(Promise::progress, run.violations);
     for (const std::string& piece : left) progress.require(false, "{}", piece);
     run.figures = figures_of(scenario_, ledger, run.notes);

@@ -40,6 +40,11 @@ struct Tally {
   void add(const Tally& other);
 };
 
+struct Conduct;
+
+/// What a server's clock says when a story starts.
+inline constexpr WallTime first_day = std::chrono::sys_days(std::chrono::year(2030) / 1 / 1);
+
 /// What all the parts of one simulation share.
 class World {
  public:
@@ -78,6 +83,8 @@ class World {
   Millis storm_ends;
   /// What the server did that it never should, such as breaking an invariant of its own.
   std::vector<std::string> mishaps;
+  /// Has a service answer over the network, whatever becomes of the process that called it.
+  std::function<void(const std::string& route, const json::Value& packet, const Conduct&)> answer_later;
 
  private:
   struct Waiting {

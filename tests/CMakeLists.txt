@@ -4,10 +4,11 @@ find_package(rapidcheck REQUIRED)
 add_executable(bailiff_tests
   actors/calls_test.cpp actors/effects_test.cpp actors/leases_test.cpp actors/supervision_test.cpp
   actors/workers_test.cpp
+  adapters/output_schema_test.cpp
   json/parse_test.cpp json/schema_test.cpp
   persistence/sqlite_store_test.cpp
   platform/text_test.cpp
-  rules/answers_test.cpp rules/intake_test.cpp rules/lifecycle_test.cpp rules/routing_test.cpp
+  rules/answers_test.cpp rules/health_test.cpp rules/intake_test.cpp rules/lifecycle_test.cpp rules/routing_test.cpp
   sim/checks_test.cpp sim/disk_test.cpp
   support/fixtures.cpp support/stage.cpp)
 target_link_libraries(bailiff_tests PRIVATE bailiff_sim bailiff_stepping Catch2::Catch2WithMain rapidcheck)

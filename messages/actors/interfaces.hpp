@@ -26,7 +26,8 @@ using AlarmOwner = caf::typed_actor<Takes<Alarm>>;
 struct StopWork {};
 /// From the adapter.
 struct CallEnded {
-  Outcome outcome;
+  /// None if the answer will come later.
+  std::optional<Outcome> outcome;
 };
 using WorkerHandle = caf::typed_actor<Takes<Alarm>, Takes<StopWork>, Takes<CallEnded>>;
 
@@ -37,7 +38,7 @@ struct Heartbeat {
 };
 struct Report {
   std::string lease_token;
-  Outcome outcome;
+  std::optional<Outcome> outcome;
 };
 struct WorkerDied {};
 struct CancelAttempt {
@@ -65,6 +66,8 @@ using LeaseHandle =
 /// Handoffs as they now stand on disk, in the order of their commits.
 struct Committed {
   std::vector<Handoff> handoffs;
+  /// Those with a budget that the commits changed.
+  std::vector<Account> accounts;
 };
 /// A lease actor has ended, or has found that it has nothing to keep.
 struct Vacated {
@@ -88,9 +91,11 @@ struct Renewed {
 struct Recovered {
   HandoffKey key = 0;
 };
-struct PauseRoute {
+/// What a call has shown of its route.
+struct RouteNews {
   std::size_t route = 0;
-  std::string reason;
+  HandoffKey key = 0;
+  std::optional<Trouble> trouble;
 };
 /// Start nothing more, give running calls this long to finish, and release the rest.
 struct Stop {
@@ -99,7 +104,7 @@ struct Stop {
 using ManagerHandle =
     caf::typed_actor<Takes<Submit>, Takes<Cancel>, Takes<Retry>, Takes<GetHandoff>, Takes<ListHandoffs>,
                      Takes<Committed>, Takes<Alarm>, Takes<Vacated>, Takes<Renewed>, Takes<Recovered>,
-                     Takes<PauseRoute>, Takes<Stop>, Takes<Claim>, Takes<AttemptCall>, Takes<Granted>,
+                     Takes<RouteNews>, Takes<ListRoutes>, Takes<Stop>, Takes<Claim>, Takes<AttemptCall>, Takes<Granted>,
                      Takes<GetSession>, Takes<EndWaits>>;
 
 // To the consumer, to the courier of each configured consumer, and to the feed.
@@ -197,7 +202,7 @@ using RootHandle =
 template <class T>
 concept LocalMessage = boost::mp11::mp_contains<
     boost::mp11::mp_list<Alarm, StopWork, CallEnded, Heartbeat, Report, WorkerDied, CancelAttempt, Release,
-                         Retire, Resume, Committed, Vacated, Renewed, Recovered, PauseRoute, Stop, Commit,
+                         Retire, Resume, Committed, Vacated, Renewed, Recovered, RouteNews, ListRoutes, Stop, Commit,
                          CommitDone, Read, ReadDone, Subscribe, StoreJobDone, SetAlarm, Tick, WatchLease,
                          WatchWorker, Drain, Incoming, Ready, Rebuild, StopNow, Submit, Cancel, Retry, Amend,
                          Claim, AttemptCall, GetSession, AwaitNews, EndWaits, Reissue, Granted, News,

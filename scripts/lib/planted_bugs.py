@@ -97,4 +97,28 @@ BUGS = [
         "if (was.route) dispatcher_.free_slot(*was.route);",
         "",
     ),
+    Bug(
+        "cap-not-enforced",
+        "persistence/sqlite_spend.cpp",
+        "if (debit.is_claim &&",
+        "if (false &&",
+    ),
+    Bug(
+        "unknown-cost-refunded",
+        "rules/spend.cpp",
+        "failure != nullptr && failure->is_free",
+        "failure != nullptr",
+    ),
+    Bug(
+        "retry-after-ignored",
+        "rules/health.cpp",
+        "now + std::max(own, std::min(trouble.retry_after, longest_asked_pause))",
+        "now + own",
+    ),
+    Bug(
+        "rejected-request-resent",
+        "rules/routing.cpp",
+        "return Misfit::refused_it;",
+        "return std::nullopt;",
+    ),
 ]

@@ -8,6 +8,9 @@ namespace bailiff::sim {
 Cast::Cast(World& world, Network& network, const Server& server)
     : world_(world), network_(network), server_(server) {
   const Scenario& scenario = world.scenario;
+  world.answer_later = [this](const std::string& route, const json::Value& packet, const Conduct& conduct) {
+    later_answers_.emplace_back(make_later_answer(world_, network_, route, packet, conduct))->start_at(world_.now() + conduct.takes);
+  };
   make_token(pipeline_name, {{"scopes", json::Array{"manage", "work", "grant:" + permission_name}}});
   for (const WorkerPlan& plan : scenario.workers) {
     if (!plan.is_author)
@@ -85,7 +88,7 @@ Player* Cast::pick(std::string_view target, bool among_workers, bool among_pipel
 
 bool Cast::is_busy() const {
   return tokens_awaited_ > 0 || std::ranges::any_of(workers_, &Player::is_busy) ||
-         std::ranges::any_of(pipelines_, &Player::is_busy);
+         std::ranges::any_of(pipelines_, &Player::is_busy) || std::ranges::any_of(later_answers_, &Player::is_busy);
 }
 
 }  // namespace bailiff::sim

@@ -23,6 +23,11 @@ class Pipeline final : public Player {
       errands.push_front(
           {plan.at, "submit", world.dice.one_in(4) ? keyed(question_for(plan)) : question_for(plan)});
     }
+    auto& caps = errands_.emplace_back();
+    for (const BudgetPlan& plan : world.scenario.budgets) {
+      caps.push_back({plan.at, "put_budget", keyed(view_of(plan.cap))});
+      caps.back().request["session_id"] = session_name;
+    }
     for (const EventPlan& plan : world.scenario.events) {
       errands_.emplace_back().push_back({plan.at,
                                          "post_event",

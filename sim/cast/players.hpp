@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "sim/cast/player.hpp"
+#include "sim/cast/conduct.hpp"
 
 // How each client is made. The clients themselves are private to their files.
 
@@ -19,6 +20,9 @@ namespace bailiff::sim {
 /// Settles each effect in doubt, as a person would who looked at what the consumer has done.
 [[nodiscard]] std::unique_ptr<Player> make_operator(World& world, Network& network, Identity identity,
                                                     const Server& server);
+
+/// A service's one call about a packet that it took with 202. The packet outlives it.
+[[nodiscard]] std::unique_ptr<Player> make_later_answer(World& world, Network& network, const std::string& route, const json::Value& packet, Conduct conduct);
 
 /// Where the intruder's token lets it go, and no planned handoff is.
 inline const std::string intruders_corner = "intruder's corner/";

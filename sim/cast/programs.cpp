@@ -4,16 +4,11 @@
 
 #include "json/parse.hpp"
 #include "platform/ensure.hpp"
-#include "sim/cast/conduct.hpp"
 
 namespace bailiff::sim {
 namespace {
 
 constexpr Span time_to_die{0ms, 50ms};
-
-ProcessResult broken_off(bool timed_out, std::string output = {}) {
-  return {.end = timed_out ? ProcessEnd::timed_out : ProcessEnd::stopped, .output = std::move(output)};
-}
 
 }  // namespace
 
@@ -22,10 +17,6 @@ struct Programs::Child {
   Script script;
   std::optional<std::stop_callback<std::function<void()>>> on_stop;
 };
-
-void Programs::send(HttpRequest /*request*/, std::stop_token /*stop*/, Http::Done /*done*/) {
-  broken_invariant("simulated routes and consumers are commands");
-}
 
 bool Programs::is_running(std::string_view task) const {
   return std::ranges::any_of(running_, [&](const auto& child) { return child.second->script.task == task; });
@@ -51,29 +42,6 @@ void Programs::end_after(Millis delay, const std::weak_ptr<Child>& child,
   });
 }
 
-void Reviewers::run(ProcessSpec spec, std::stop_token stop, Processes::Done done) {
-  const std::string& name = spec.command.at(0);
-  json::Value packet = json::literal(spec.input);
-  if (world_.strikes(FaultKind::cannot_start, name) != nullptr) {
-    world_.note(name, json::string_at(packet, "attempt_id"), "cannot be started", Tone::fault);
-    return done({.end = ProcessEnd::not_started, .status = EAGAIN});
-  }
-  const RoutePlan& plan =
-      *std::ranges::find(world_.scenario.routes, name, [](const RoutePlan& one) { return one.route.name; });
-  const Conduct conduct = conduct_of(world_, name, plan.habit, packet);
-  ReviewRecord& record =
-      world_.history.reviews.emplace_back(ReviewRecord{name, std::move(packet), world_.now()});
-  start({.takes = conduct.end == Conduct::End::hangs ? std::nullopt : std::optional(conduct.takes),
-         .timeout = spec.timeout,
-         .finish =
-             [done, conduct, &record] {
-               record.reply = conduct.text;
-               done({.status = conduct.end == Conduct::End::fails ? 1 : 0, .output = conduct.text});
-             },
-         .break_off = [done](bool timed_out) { done(broken_off(timed_out)); }},
-        stop);
-}
-
 void Receivers::run(ProcessSpec spec, std::stop_token stop, Processes::Done done) {
   const ConsumerPlan& plan = *std::ranges::find(world_.scenario.consumers, spec.command.at(0),
                                                 [](const ConsumerPlan& one) { return one.consumer.name; });
@@ -94,8 +62,12 @@ void Receivers::run(ProcessSpec spec, std::stop_token stop, Processes::Done done
     done(strikes(FaultKind::consumer_dies_late, "dies before it can confirm that") ? death : ProcessResult());
   };
   start({json::string_at(receipt, "receipt_id"), world_.dice.within(plan.takes), spec.timeout, finish,
-         [done](bool timed_out) { done(broken_off(timed_out)); }},
+         [done](bool timed_out) { done({.end = timed_out ? ProcessEnd::timed_out : ProcessEnd::stopped}); }},
         stop);
+}
+
+void Receivers::send(HttpRequest /*request*/, std::stop_token /*stop*/, Http::Done /*done*/) {
+  broken_invariant("simulated consumers are commands");
 }
 
 void apply_effect(World& world, const std::string& consumer, const json::Value& receipt, bool is_idempotent) {

@@ -16,7 +16,6 @@ class Programs : public Processes, public Http {
  public:
   explicit Programs(World& world) : world_(world) {}
 
-  void send(HttpRequest request, std::stop_token stop, Http::Done done) override;
 
   void kill_all() { std::exchange(running_, {}).clear(); }
   [[nodiscard]] bool is_busy() const { return !running_.empty(); }
@@ -48,19 +47,13 @@ class Programs : public Processes, public Http {
   std::uint64_t started_ = 0;
 };
 
-class Reviewers final : public Programs {
- public:
-  using Programs::Programs;
-
-  void run(ProcessSpec spec, std::stop_token stop, Processes::Done done) override;
-};
-
 class Receivers final : public Programs {
  public:
   using Programs::Programs;
 
   /// Its task is the receipt's id.
   void run(ProcessSpec spec, std::stop_token stop, Processes::Done done) override;
+  void send(HttpRequest request, std::stop_token stop, Http::Done done) override;
 };
 
 /// Records that `consumer` has carried out the effect of `receipt`, a reply that names its source.

@@ -122,7 +122,9 @@ void check_attempt_limit(const Ledger& ledger, Findings& findings, const json::V
   }
   findings.require(counted <= limit, "{} had {} failed attempts, and its limit is {}.", ledger.name(id),
                    counted, limit);
-  findings.require(at(handoff, "/state") != "failed" || counted == limit || released >= 100,
+  const json::Array& attempts = list_at(handoff, "/attempts");
+  const bool was_rejected = !attempts.empty() && has({"request_rejected", "prompt_dropped"}, at(attempts.back(), "/code"));
+  findings.require(at(handoff, "/state") != "failed" || counted == limit || released >= 100 || was_rejected,
                    "{} has failed after {} of its {} attempts.", ledger.name(id), counted, limit);
 }
 

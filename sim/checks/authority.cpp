@@ -8,11 +8,11 @@ namespace {
 /// Written apart from the table of operations, so that a mistake there is not repeated here.
 bool allows(const json::Array& scopes, const std::string& operation) {
   static const std::set<std::string> reads{"get_handoff", "list_handoffs", "get_session",
-                                           "list_events", "list_effects",  "journal"};
+                                           "list_events", "list_effects", "journal", "get_budget", "list_routes"};
   static const std::set<std::string> writes{"submit",        "cancel",        "retry",
                                             "consume",       "consume_event", "ack",
-                                            "settle_effect", "put_session",   "post_event"};
-  static const std::set<std::string> work{"claim", "heartbeat", "complete", "fail", "release"};
+                                            "settle_effect", "put_session", "post_event", "put_budget", "estimate"};
+  static const std::set<std::string> work{"claim", "get_attempt", "heartbeat", "complete", "fail", "release"};
   if (reads.contains(operation) && has(scopes, "observe")) return true;
   if ((reads.contains(operation) || writes.contains(operation)) && has(scopes, "manage")) return true;
   return has(scopes, "admin") || (work.contains(operation) && has(scopes, "work"));
@@ -29,6 +29,10 @@ const json::Value& token_of(const Ledger& ledger, const std::string& caller) {
 }
 
 void check_call(const Ledger& ledger, Findings& findings, const CallRecord& call) {
+  if (call.caller.starts_with("attempt/")) {
+    findings.require(call.caller == "attempt/" + text_at(call.request, "/attempt_id"), "The credential of one attempt made a {} beyond it.", call.operation);
+    return;
+  }
   const json::Value& token = token_of(ledger, call.caller);
   findings.require(allows(list_at(token, "/scopes"), call.operation),
                    "{} made a {}, which its scopes do not allow.", call.caller, call.operation);

@@ -11,7 +11,7 @@
 namespace bailiff::sim {
 
 BOOST_DEFINE_ENUM_CLASS(Promise, durability, one_owner, fencing, frozen_question, validity, finality,
-                        flagging, once, authority, soundness, progress, expectation)
+                        flagging, once, authority, spending, routing, soundness, progress, expectation)
 
 /// The promise in a sentence.
 [[nodiscard]] std::string_view wording_of(Promise promise);
@@ -52,6 +52,8 @@ void check_finality(const Ledger& ledger, Findings& findings);
 void check_flagging(const Ledger& ledger, Findings& findings);
 void check_once(const Ledger& ledger, Findings& findings);
 void check_authority(const Ledger& ledger, Findings& findings);
+void check_spending(const Ledger& ledger, Findings& findings);
+void check_routing(const Ledger& ledger, Findings& findings);
 
 /// "attempt 2 at ch1".
 [[nodiscard]] std::string title_of(const Trail& trail);

@@ -19,7 +19,8 @@ const json::Value& or_null(const json::Value* value) {
 }  // namespace
 
 bool Trail::is_from_owner(const CallRecord& call) const {
-  return !claims.empty() && call.caller == claims.front()->caller &&
+  if (claims.empty()) return call.caller == "attempt/" + id;
+  return call.caller == claims.front()->caller &&
          json::member(call.request, "lease_token") == json::member(*packet, "lease_token");
 }
 

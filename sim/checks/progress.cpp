@@ -3,11 +3,16 @@
 #include <set>
 
 #include "sim/cast/conduct.hpp"
+#include "sim/world.hpp"
 
 namespace bailiff::sim {
 namespace {
 
-bool can_be_carried(const Scenario& scenario, const HandoffPlan& plan) {
+Cap last_cap(const Scenario& scenario) {
+  return scenario.budgets.empty() ? Cap() : scenario.budgets.back().cap;
+}
+
+bool can_be_carried(const Scenario& scenario, const HandoffPlan& plan, const json::Value& handoff) {
   const auto has_all_needed = [&](const std::vector<std::string>& declared) {
     const json::Value* needed = plan.policy.if_contains("capabilities");
     return needed == nullptr || std::ranges::all_of(json::elements(*needed), [&](const json::Value& one) {
@@ -15,7 +20,9 @@ bool can_be_carried(const Scenario& scenario, const HandoffPlan& plan) {
            });
   };
   const auto route_fits = [&](const RoutePlan& one) {
-    return std::ranges::count(one.route.classes, plan.worker_class) > 0 &&
+    const auto was_rejected = [&](const json::Value& attempt) { return carrier_of(attempt) == one.route.name && at(attempt, "/code") == "request_rejected"; };
+    return std::ranges::count(one.route.classes, plan.worker_class) > 0 && (one.route.price || !last_cap(scenario).micros) &&
+           std::ranges::none_of(list_at(handoff, "/attempts"), was_rejected) &&
            has_all_needed(one.route.capabilities);
   };
   const auto worker_fits = [&](const WorkerPlan& one) {
@@ -49,8 +56,9 @@ std::string what_is_left(const Scenario& scenario, const HandoffPlan& plan, cons
   if (state == "failed" || state == "cancelled") return {};
   if (state == "leased") return "still has an attempt running";
   if (state == "queued") {
-    if (!can_be_carried(scenario, plan) && at(*handoff, "/waiting/cause") == "execution_unavailable")
+    if (!can_be_carried(scenario, plan, *handoff) && at(*handoff, "/waiting/cause") == "execution_unavailable")
       return {};
+    if (last_cap(scenario).is_set() && at(*handoff, "/waiting/cause") == "budget_reached") return {};
     return fmt::format("is still queued, for the stated reason \"{}\"", text_at(*handoff, "/waiting/reason"));
   }
   const std::string debtor = debtor_of(scenario, *handoff);
@@ -93,6 +101,33 @@ void check_totals(const Ledger& ledger, Findings& findings) {
   const std::size_t counted = ledger.entries(session_name, "checkpointed").size();
   findings.require(counted == receipts, "The pipeline has {} receipts, and its checkpoint counts {}.",
                    receipts, counted);
+}
+
+void check_pauses(const Scenario& scenario, const Ledger& ledger, Findings& findings) {
+  using enum FaultKind;
+  // A pause is kept in memory, and the journal's times are the wall clock's.
+  for (const FaultKind kind : {crash, power_loss, restart, kill_actor, error, read_error, write_error, sync_error, disk_full, clock_jump}) {
+    if (std::ranges::count(scenario.faults, kind, &Fault::kind) > 0) return;
+  }
+  struct Quiet {
+    std::string until;
+    /// The calls that may have been on their way already.
+    std::int64_t allowance = 0;
+  };
+  std::multimap<std::string, Quiet> asked;
+  for (const json::Value& entry : ledger.stored.journal) {
+    const auto trail = ledger.trails().find(text_at(entry, "/facts/attempt_id"));
+    if (trail == ledger.trails().end()) continue;
+    const std::string route = text_at(*trail->second.attempt, "/provenance/route");
+    if (at(entry, "/action") == "attempt_ended" && at(entry, "/facts/code") == "rate_limited") {
+      const RoutePlan& plan = *std::ranges::find(scenario.routes, route, [](const RoutePlan& one) { return one.route.name; });
+      asked.emplace(route, Quiet{to_rfc3339(first_day + ledger.history.asked_pauses.at(trail->first)), plan.route.concurrency - 1});
+    }
+    for (auto [quiet, end] = asked.equal_range(route); quiet != end && at(entry, "/action") == "claimed"; ++quiet) {
+      findings.require(text_at(entry, "/at") >= quiet->second.until || quiet->second.allowance-- > 0,
+                       "Route {} was called during a pause that it had asked for.", route);
+    }
+  }
 }
 
 }  // namespace bailiff::sim

@@ -2,7 +2,7 @@
 
 #include <catch2/catch.hpp>
 
-#include "adapters/outlet.hpp"
+#include "adapters/secrets.hpp"
 #include "platform/clock.hpp"
 #include "platform/crypto.hpp"
 
@@ -32,8 +32,8 @@ TEST_CASE("a slip is matched to the name that was meant, and a stranger to none"
 }
 
 TEST_CASE("a webhook is signed as Standard Webhooks has it") {
-  CHECK(webhook_signature(from_base64("AAECAwQFBgcICQoLDA0ODxAREhMUFRYX").value(), "msg_1", 1700000000,
-                          "{}") == "v1,ehZEL34p4RtokJ76Mky/c6YT0NkxG/H/gdzahhXIyv0=");
+  CHECK(signed_headers("whsec_AAECAwQFBgcICQoLDA0ODxAREhMUFRYX", "msg_1", WallTime(1700000000s), "{}").back() ==
+        "webhook-signature: v1,ehZEL34p4RtokJ76Mky/c6YT0NkxG/H/gdzahhXIyv0=");
   CHECK(from_base64("YWJjZA==") == "abcd");
   CHECK_FALSE(from_base64("not base64!"));
 }

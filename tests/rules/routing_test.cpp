@@ -3,6 +3,7 @@
 #include "rules/dispatcher.hpp"
 #include "rules/lease.hpp"
 #include "tests/support/fixtures.hpp"
+#include "rules/waiting.hpp"
 
 namespace bailiff::test {
 namespace {
@@ -28,7 +29,7 @@ TEST_CASE("untried routes come first, in order and with no backoff") {
   while (handoff.state == State::queued) {
     const Route& next =
         routes.at(rules::choose_route(rules::needs_of(handoff, routes), routes).value()).route;
-    story += std::to_string(rules::rest_left(handoff, routes, {}).count()) + next.name + " ";
+    story += std::to_string(rules::rest_left(handoff, rules::needs_of(handoff, routes), routes, {}).count()) + next.name + " ";
     handoff = after_failing_on(handoff, next);
   }
   CHECK(story == "0a 0b 2000a 4000b 8000a ");
@@ -50,7 +51,7 @@ TEST_CASE("a busy route is waited for, and a paused one is skipped") {
   dispatcher.enqueue(queued(2), true, {});
   CHECK(dispatcher.next_turn({}).value().route == 0);
   CHECK_FALSE(dispatcher.next_turn({}));
-  dispatcher.pause(0, "It is broken.", Instant(30s));
+  dispatcher.learn(0, 1, Trouble{"It is broken."}, {});
   CHECK(dispatcher.next_turn({}).value().route == 1);
   CHECK(dispatcher.next_deadline() == Instant(30s));
 }
@@ -77,11 +78,11 @@ TEST_CASE("the queue serves higher priority first and then the oldest, past thos
 TEST_CASE("work that nothing can carry says so, as a job or as plain work") {
   const rules::Routes routes{{route("a")}};
   const auto job =
-      rules::why_waiting(queued(1, R"({"policy": {"capabilities": ["zh"]}})"), routes, {}, true, {}).value();
+      rules::why_waiting(queued(1, R"({"policy": {"capabilities": ["zh"]}})"), {routes, {}, {}}).value();
   CHECK(job.status == WaitStatus::semantic_pending);
   CHECK(job.cause == WaitCause::execution_unavailable);
   CHECK(contains(job.reason, "capabilities zh"));
-  CHECK(rules::why_waiting(queued(1, R"({"job": null})"), {}, {}, true, {}).value().status ==
+  CHECK(rules::why_waiting(queued(1, R"({"job": null})"), {{}, {}, {}}).value().status ==
         WaitStatus::awaiting_external);
 }
 

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "adapters/endpoint.hpp"
+
+namespace bailiff {
+
+// The adapters themselves are private to their files.
+
+/// Chat completions, as OpenAI and most local servers and gateways speak them.
+[[nodiscard]] std::unique_ptr<Adapter> make_openai_adapter(Endpoint endpoint);
+
+/// Anthropic's Messages.
+[[nodiscard]] std::unique_ptr<Adapter> make_anthropic_adapter(Endpoint endpoint);
+
+// Each call of these two is one run of the agent's program, with no tools, in an empty folder and a fresh home.
+[[nodiscard]] std::unique_ptr<Adapter> make_claude_adapter(const Route& route, Processes& processes, const Variables& variables);
+[[nodiscard]] std::unique_ptr<Adapter> make_codex_adapter(const Route& route, Processes& processes, const Variables& variables);
+
+/// A signed POST of the packet, which is answered at once or with 202.
+[[nodiscard]] std::unique_ptr<Adapter> make_service_adapter(Endpoint endpoint);
+
+/// A `repository_dispatch` that names the attempt. A workflow fetches the packet, and answers.
+[[nodiscard]] std::unique_ptr<Adapter> make_github_adapter(Endpoint endpoint);
+
+}  // namespace bailiff

@@ -1,0 +1,87 @@
+#include "adapters/model_reply.hpp"
+
+#include <fmt/core.h>
+
+#include "platform/text.hpp"
+
+namespace bailiff {
+namespace {
+
+constexpr std::size_t max_label_bytes = 400;
+// No tokenizer packs a long prompt so tightly.
+constexpr std::size_t long_prompt_bytes = 32768;
+constexpr std::size_t most_bytes_per_token = 16;
+
+using Flaw = std::pair<std::string, std::string>;
+
+std::optional<Flaw> flaw_in(const ModelReply& reply, std::size_t prompt_bytes) {
+  using enum ModelReply::End;
+  // A server that does not count says 0.
+  const std::int64_t read = json::integer_at(reply.usage, "input_tokens");
+  if (prompt_bytes > long_prompt_bytes && read > 0 && static_cast<std::size_t>(read) < prompt_bytes / most_bytes_per_token) {
+    return Flaw{"prompt_dropped",
+                fmt::format("The server read {} tokens of a prompt of {} bytes, so it dropped most of it. Give the model "
+                            "a longer context, and the route a max_input_bytes that fits it.", read, prompt_bytes)};
+  }
+  if (reply.end == refused) return Flaw{"refused", "The model refused to answer."};
+  if (reply.end == truncated)
+    return Flaw{"truncated", "The reply was cut off at its limit. Raise the route's max_output_tokens, or the model's context."};
+  if (reply.end == other) {
+    return Flaw{"unexpected_stop", fmt::format("The model stopped before it had answered: {}.", text::head(reply.stop_reason, 60))};
+  }
+  if (text::trimmed(reply.text).empty()) return Flaw{"empty_reply", "The model's reply was empty."};
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<std::string> label_at(const json::Value& value, std::string_view name) {
+  std::string label = json::string_at(value, name);
+  if (label.empty() || label.size() > max_label_bytes || text::has_control_character(label)) return std::nullopt;
+  return label;
+}
+
+json::Value usage_of(std::int64_t input_tokens, std::int64_t output_tokens) {
+  // Every prompt has tokens, so a server that says 0 has not counted.
+  if (input_tokens <= 0 || output_tokens < 0) return nullptr;
+  return {{"input_tokens", input_tokens}, {"output_tokens", output_tokens}};
+}
+
+json::Value anthropic_usage(const json::Value& usage) {
+  std::int64_t input = 0;
+  for (const auto* part : {"input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"})
+    input += std::clamp<std::int64_t>(json::integer_at(usage, part), 0, INT32_MAX);
+  return usage_of(input, json::integer_at(usage, "output_tokens", -1));
+}
+
+std::string text_in(const json::Value& blocks) {
+  std::string text;
+  for (const json::Value& block : json::elements(blocks)) {
+    if (json::member(block, "type") == "text") text += json::string_of(json::member(block, "text"));
+  }
+  return text;
+}
+
+ModelReply::End anthropic_end(std::string_view stop_reason) {
+  using enum ModelReply::End;
+  if (stop_reason == "max_tokens" || stop_reason == "model_context_window_exceeded") return truncated;
+  if (stop_reason == "refusal") return refused;
+  return stop_reason == "end_turn" ? whole : other;
+}
+
+Outcome outcome_of(ModelReply reply, std::size_t prompt_bytes) {
+  if (auto flaw = flaw_in(reply, prompt_bytes)) {
+    return Failure{.code = std::move(flaw->first),
+                   .detail = std::move(flaw->second),
+                   .partial_reply = reply.superseded + reply.text,
+                   .model = std::move(reply.model),
+                   .usage = std::move(reply.usage)};
+  }
+  return Answer{.text = std::move(reply.text),
+                .model = std::move(reply.model),
+                .usage = std::move(reply.usage),
+                .response_id = std::move(reply.response_id),
+                .superseded = std::move(reply.superseded)};
+}
+
+}  // namespace bailiff

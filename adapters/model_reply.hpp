@@ -1,0 +1,39 @@
+#pragma once
+
+#include "messages/work.hpp"
+
+namespace bailiff {
+
+/// What a model said, whichever provider it came through. Its thinking has been left behind.
+struct ModelReply {
+  enum class End { whole, truncated, refused, other };
+
+  End end = End::whole;
+  /// The provider's word for why it stopped.
+  std::string stop_reason;
+  std::string text;
+  /// See Answer.
+  std::string superseded;
+  std::optional<std::string> model;
+  std::optional<std::string> response_id;
+  json::Value usage;
+};
+
+/// The member `name`, if it is fit to stand in provenance.
+[[nodiscard]] std::optional<std::string> label_at(const json::Value& value, std::string_view name);
+
+/// `{input_tokens, output_tokens}`, if the provider has told both.
+[[nodiscard]] json::Value usage_of(std::int64_t input_tokens, std::int64_t output_tokens);
+
+/// As that, from a `usage` of Anthropic's, which counts cached input apart.
+[[nodiscard]] json::Value anthropic_usage(const json::Value& usage);
+
+/// The blocks of type `text`, joined.
+[[nodiscard]] std::string text_in(const json::Value& blocks);
+
+[[nodiscard]] ModelReply::End anthropic_end(std::string_view stop_reason);
+
+/// An answer, or else a failure that names what is wrong with the reply. None is ever a verdict.
+[[nodiscard]] Outcome outcome_of(ModelReply reply, std::size_t prompt_bytes);
+
+}  // namespace bailiff

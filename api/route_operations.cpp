@@ -1,0 +1,49 @@
+#include "api/handlers.hpp"
+#include "rules/authority.hpp"
+#include "rules/intake.hpp"
+#include "rules/routing.hpp"
+#include "rules/spend.hpp"
+#include "persistence/store.hpp"
+
+namespace bailiff::api {
+
+void list_routes(Exchange& exchange) {
+  exchange.send(ListRoutes{exchange.caller, json::optional_string_at(exchange.body, "handoff_id"),
+                           exchange.rendering<json::Array>([](json::Array routes) {
+                             json::Object reply;
+                             reply["routes"] = std::move(routes);
+                             return Response{200, std::move(reply)};
+                           })});
+}
+
+void put_budget(Exchange& exchange) {
+  const std::string id = json::string_at(exchange.body, "session_id");
+  if (exchange.refuses(rules::check_session(exchange.caller, id))) return;
+  exchange.send(Amend{exchange.write(), {.account_of = id},
+                      [cap = cap_from(exchange.body), caller = exchange.caller.name](const Found& found, WallTime now) {
+                        return rules::set_budget(found.account, cap, {now, caller});
+                      }});
+}
+
+void get_budget(Exchange& exchange) {
+  const std::string id = json::string_at(exchange.body, "session_id");
+  if (exchange.refuses(rules::check_session(exchange.caller, id))) return;
+  exchange.read([id](Store& store) { return store.account(id); },
+                [respond = exchange.respond](const Account& account) { respond({200, view_of(account)}); });
+}
+
+void estimate(Exchange& exchange) {
+  auto given = rules::intake(std::move(exchange.body), exchange.caller.name);
+  if (!given) return exchange.respond(refusal(given.error()));
+  if (exchange.refuses(rules::check_authority(*given, exchange.caller))) return;
+
+  Lookup lookup{.handoff = {given->handoff.id}, .parts = Parts::all_but_question, .account_of = given->handoff.source_session_id()};
+  if (given->handoff.semantic) lookup.handoff.push_back(given->derived_id);
+  exchange.read([lookup](Store& store) { return store.look_up(lookup); },
+                [exchange, submission = std::move(*given)](const Found& found) {
+                  const auto reply = rules::estimate(found, submission, exchange.services().routes);
+                  exchange.respond(reply ? Response{200, *reply} : refusal(reply.error()));
+                });
+}
+
+}  // namespace bailiff::api

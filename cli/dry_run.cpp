@@ -1,0 +1,96 @@
+#include <fmt/core.h>
+
+#include "cli/spend.hpp"
+#include "cli/terminal.hpp"
+#include "json/write.hpp"
+#include "rules/intake.hpp"
+#include "rules/routing.hpp"
+
+namespace bailiff::cli {
+namespace {
+
+/// A sum of `{usd, tokens}`, whose money is unknown if any one's is.
+struct Total {
+  Amount amount;
+  bool is_priced = true;
+
+  void add(const json::Value& view) {
+    amount = amount + Amount{to_micros(json::member(view, "usd")), json::integer_at(view, "tokens")};
+    is_priced = is_priced && !json::member(view, "usd").is_null();
+  }
+
+  [[nodiscard]] json::Object view() const {
+    json::Object all = view_of(amount);
+    if (!is_priced) all["usd"] = nullptr;
+    return all;
+  }
+};
+
+json::Array estimates_of(Place place, const InputOptions& input, std::vector<Input>& inputs) {
+  json::Array estimates(inputs.size());
+  if (!place.has_store()) {
+    for (std::size_t i = 0; i < inputs.size(); ++i)
+      estimates[i] = *rules::estimate({}, *rules::intake(std::move(inputs[i].handoff), local_caller().name), place.tenancy.config.routes);
+    return estimates;
+  }
+  place.tenancy.dispatch = Dispatch::none;
+  with_client(std::move(place), {input.grants}, [&](Client& client) {
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      client.send("estimate", std::move(inputs[i].handoff), [&estimates, i](api::Response response) { estimates[i] = body_of(std::move(response)); });
+    }
+    client.finish();
+  });
+  return estimates;
+}
+
+json::Object summed(const json::Array& estimates, bool retries_failed) {
+  std::map<std::string, std::int64_t> counts{{"new", 0}, {"open", 0}, {"answered", 0}, {"stopped", 0}, {"without_route", 0}};
+  std::set<std::string> seen;
+  Total next_calls;
+  Total most;
+  for (const json::Value& estimate : estimates) {
+    if (!seen.insert(json::string_at(estimate, "handoff_id")).second) continue;
+    const std::string state = json::string_at(estimate, "state");
+    const bool is_answered = state == "validated" || state == "consumed";
+    const bool is_stopped = state == "cancelled" || (state == "failed" && !retries_failed);
+    ++counts[is_answered ? "answered" : is_stopped ? "stopped" : state.empty() ? "new" : "open"];
+    if (is_answered || is_stopped) continue;
+    if (json::member(estimate, "route").is_null()) ++counts["without_route"];
+    next_calls.add(json::member(estimate, "next_call"));
+    most.add(json::member(estimate, "most"));
+  }
+  json::Object summary{{"questions", seen.size()}};
+  for (const auto& [name, count] : counts) summary[name] = count;
+  summary["next_calls"] = next_calls.view();
+  summary["most"] = most.view();
+  return summary;
+}
+
+void print_summary(const json::Value& summary, const RunOptions& how) {
+  const auto count = [&](std::string_view name) { return json::integer_at(summary, name); };
+  print_line(fmt::format("{}: {} new, {} answered before{}{}.", count_of(count("questions"), "question"), count("new"), count("answered"),
+                         count("open") > 0 ? fmt::format(", {} still open", count("open")) : "",
+                         count("stopped") > 0 ? fmt::format(", {} failed or cancelled", count("stopped")) : ""));
+  if (count("without_route") > 0) print_line(fmt::format("No route fits {} of them.", count("without_route")));
+  const json::Value& most = json::member(summary, "most");
+  if (count("new") + count("open") > count("without_route")) {
+    if (json::member(most, "usd").is_null()) print_line("A route has no price, so the most in money is not known.");
+    if (!json::member(most, "usd").is_null() || json::integer_at(most, "tokens") > 0) {
+      print_line(fmt::format("With one call each, they cost at most {}.", amount_text(json::member(summary, "next_calls"))));
+      print_line(fmt::format("If each used all its attempts, at most {}.", amount_text(most)));
+    }
+  }
+  if (const Cap cap = cap_in(how.budget); cap.is_set()) print_line(fmt::format("--budget would stop the session at {}.", cap_text(cap)));
+  print_line("Nothing was stored, and nobody was asked.", Tone::faint);
+}
+
+}  // namespace
+
+Exit dry_run(const Options& options, Place place, const InputOptions& input, const RunOptions& how) {
+  std::vector<Input> inputs = read_inputs(options, input, !place.server);
+  const json::Object summary = summed(estimates_of(std::move(place), input, inputs), how.retry_failed);
+  options.json ? print_json(json::write(summary)) : print_summary(summary, how);
+  return Exit::ok;
+}
+
+}  // namespace bailiff::cli

@@ -1,0 +1,109 @@
+#include "messages/spend.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "json/number.hpp"
+
+namespace bailiff {
+namespace {
+
+constexpr std::int64_t micros_per_dollar = 1'000'000;
+
+json::Object to_json(const Amount& amount) {
+  return {{"micros", amount.micros}, {"tokens", amount.tokens}};
+}
+
+Amount amount_from(const json::Value& stored) {
+  return {json::integer_at(stored, "micros"), json::integer_at(stored, "tokens")};
+}
+
+}  // namespace
+
+bool Cap::allows(const Amount& spent, const Amount& more) const {
+  return (!micros || more.micros == 0 || spent.micros + more.micros <= *micros) &&
+         (!tokens || more.tokens == 0 || spent.tokens + more.tokens <= *tokens);
+}
+
+std::int64_t to_micros(const json::Value& dollars) {
+  return dollars.is_number() ? std::llround(json::magnitude(dollars) * micros_per_dollar) : 0;
+}
+
+json::Value to_dollars(std::int64_t micros) {
+  if (micros % micros_per_dollar == 0) return micros / micros_per_dollar;
+  return static_cast<double>(micros) / micros_per_dollar;
+}
+
+std::string money_text(std::int64_t micros) {
+  std::string text = fmt::format("${}.{:06}", micros / micros_per_dollar, micros % micros_per_dollar);
+  for (int digit = 0; digit < 4 && text.ends_with('0'); ++digit) text.pop_back();
+  return text;
+}
+
+std::string cap_text(const Cap& cap) {
+  return fmt::format("{}{}{}", cap.micros ? money_text(*cap.micros) : "",
+                     cap.micros && cap.tokens ? " and " : "",
+                     cap.tokens ? fmt::format("{} tokens", *cap.tokens) : "");
+}
+
+json::Object view_of(const Amount& amount) {
+  return {{"usd", to_dollars(amount.micros)}, {"tokens", amount.tokens}};
+}
+
+json::Object view_of(const Cap& cap) {
+  return {{"usd", cap.micros ? to_dollars(*cap.micros) : json::Value()},
+          {"tokens", cap.tokens ? json::Value(*cap.tokens) : json::Value()}};
+}
+
+Cap cap_from(const json::Value& view) {
+  Cap cap;
+  if (json::member(view, "usd").is_number()) cap.micros = to_micros(json::member(view, "usd"));
+  if (json::member(view, "tokens").is_number()) cap.tokens = json::integer_at(view, "tokens");
+  return cap;
+}
+
+Price price_from(const json::Value& given) {
+  return {to_micros(json::member(given, "input_per_million")), to_micros(json::member(given, "output_per_million")),
+          to_micros(json::member(given, "per_call"))};
+}
+
+json::Object view_of(const Cost& cost) {
+  json::Object view = view_of(cost.charged());
+  if (!cost.price) view["usd"] = nullptr;
+  view["is_worst_case"] = !cost.actual;
+  view["session_id"] = cost.session_id;
+  return view;
+}
+
+json::Object view_of(const Account& account) {
+  return {{"session_id", account.budget.id},
+          {"cap", view_of(account.budget.cap)},
+          {"spent", view_of(account.charged - account.held)},
+          {"reserved", view_of(account.held)},
+          {"unpriced_calls", account.unpriced_calls}};
+}
+
+json::Object to_json(const Cost& cost) {
+  json::Object stored{{"session", cost.session_id}, {"reserved", to_json(cost.reserved)}};
+  if (const auto& price = cost.price) {
+    stored["price"] = {{"input", price->input_per_million},
+                       {"output", price->output_per_million},
+                       {"call", price->per_call}};
+  }
+  if (cost.actual) stored["actual"] = to_json(*cost.actual);
+  return stored;
+}
+
+Cost cost_from(const json::Value& stored) {
+  Cost cost{.session_id = json::string_at(stored, "session"),
+            .reserved = amount_from(json::member(stored, "reserved"))};
+  if (const json::Value* price = json::find(stored, "price")) {
+    cost.price = {json::integer_at(*price, "input"), json::integer_at(*price, "output"),
+                  json::integer_at(*price, "call")};
+  }
+  if (const json::Value* actual = json::find(stored, "actual")) cost.actual = amount_from(*actual);
+  return cost;
+}
+
+}  // namespace bailiff

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "json/value.hpp"
+#include "platform/crypto.hpp"
+
+namespace bailiff {
+
+// Money is counted in micros, millionths of a dollar, so that sums are exact.
+
+struct Amount {
+  std::int64_t micros = 0;
+  std::int64_t tokens = 0;
+
+  Amount operator+(const Amount& other) const { return {micros + other.micros, tokens + other.tokens}; }
+  Amount operator-(const Amount& other) const { return {micros - other.micros, tokens - other.tokens}; }
+  Amount operator*(std::int64_t times) const { return {micros * times, tokens * times}; }
+  bool operator==(const Amount&) const = default;
+};
+
+/// In micros.
+struct Price {
+  std::int64_t input_per_million = 0;
+  std::int64_t output_per_million = 0;
+  std::int64_t per_call = 0;
+};
+
+/// What one call over a route costs its session.
+struct Cost {
+  std::string session_id;
+  /// The route's when the call began. Without one, only tokens are counted.
+  std::optional<Price> price;
+  /// The worst case.
+  Amount reserved;
+  std::optional<Amount> actual;
+
+  /// An unknown outcome stays charged.
+  [[nodiscard]] Amount charged() const { return actual.value_or(reserved); }
+};
+
+struct Cap {
+  std::optional<std::int64_t> micros;
+  std::optional<std::int64_t> tokens;
+
+  [[nodiscard]] bool is_set() const { return micros || tokens; }
+  /// Whether `more` fits on top of `spent`. Nothing always fits.
+  [[nodiscard]] bool allows(const Amount& spent, const Amount& more) const;
+  bool operator==(const Cap&) const = default;
+};
+
+/// A session's cap. One that was never set is at revision 0, and has no row.
+struct Budget {
+  std::int64_t key = 0;
+  std::int64_t revision = 0;
+  /// The session's.
+  std::string id;
+  Cap cap;
+  Hash journal_head;
+};
+
+/// Where a session's spending stands.
+struct Account {
+  Budget budget;
+  /// The sum of what its attempts are charged.
+  Amount charged;
+  /// The part of that which running attempts have reserved.
+  Amount held;
+  /// Calls whose money is not counted, as their route had no price.
+  std::int64_t unpriced_calls = 0;
+};
+
+/// What one change adds to an account. The store refuses a claim's debit that the cap does not allow.
+struct Debit {
+  std::string session_id;
+  Amount charged;
+  Amount held;
+  bool is_claim = false;
+  bool is_priced = true;
+};
+
+[[nodiscard]] std::int64_t to_micros(const json::Value& dollars);
+[[nodiscard]] json::Value to_dollars(std::int64_t micros);
+
+/// "$1.00", or "$0.0042" where cents would not tell.
+[[nodiscard]] std::string money_text(std::int64_t micros);
+
+/// "$1.00", "5000 tokens", or both.
+[[nodiscard]] std::string cap_text(const Cap& cap);
+
+/// As callers see them: `{usd, tokens}`.
+[[nodiscard]] json::Object view_of(const Amount& amount);
+[[nodiscard]] json::Object view_of(const Cap& cap);
+[[nodiscard]] Cap cap_from(const json::Value& view);
+/// As a config has it, in dollars.
+[[nodiscard]] Price price_from(const json::Value& given);
+
+[[nodiscard]] json::Object view_of(const Cost& cost);
+[[nodiscard]] json::Object view_of(const Account& account);
+
+/// As it is stored and journalled.
+[[nodiscard]] json::Object to_json(const Cost& cost);
+[[nodiscard]] Cost cost_from(const json::Value& stored);
+
+}  // namespace bailiff

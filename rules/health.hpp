@@ -1,0 +1,53 @@
+#pragma once
+
+#include <deque>
+
+#include "messages/handoff.hpp"
+#include "messages/route.hpp"
+#include "messages/work.hpp"
+
+namespace bailiff::rules {
+
+/// Why a route is skipped. Once its time is over, one call probes the route, and only that can end it.
+struct Pause {
+  Instant until;
+  std::string reason;
+  /// How many times in a row it has been paused.
+  std::int64_t strikes = 1;
+  /// Waiting is not likely to help.
+  bool needs_mending = false;
+  bool is_over = false;
+};
+
+/// A route, and how it is doing.
+struct RouteStatus {
+  Route route;
+  std::int64_t running = 0;
+  std::optional<Pause> pause;
+  /// The handoff whose call is probing it.
+  std::optional<HandoffKey> probe;
+  /// When the calls of the last minute began, if it has a limit on those.
+  std::deque<Instant> starts;
+
+  /// Whether it takes work, though perhaps not at once.
+  [[nodiscard]] bool is_open() const { return !route.obstacle && (!pause || (pause->is_over && !probe)); }
+  [[nodiscard]] bool is_full() const { return running >= route.concurrency; }
+  [[nodiscard]] bool is_at_rate_limit() const { return std::ssize(starts) == route.requests_per_minute; }
+
+  void begin_call(HandoffKey key, Instant now);
+  void end_call(HandoffKey key);
+
+  /// Takes in how a call went. Returns whether that paused the route, or opened it again.
+  bool learn(HandoffKey key, const std::optional<Trouble>& trouble, Instant now);
+
+  void catch_up(Instant now);
+  /// When `catch_up` will next let more through.
+  [[nodiscard]] std::optional<Instant> next_deadline() const;
+};
+
+using Routes = std::vector<RouteStatus>;
+
+/// Routes that have yet to be used.
+[[nodiscard]] Routes at_rest(const std::vector<Route>& routes);
+
+}  // namespace bailiff::rules

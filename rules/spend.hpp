@@ -1,0 +1,30 @@
+#pragma once
+
+#include "messages/change.hpp"
+#include "messages/route.hpp"
+#include "messages/work.hpp"
+#include "rules/occasion.hpp"
+
+namespace bailiff::rules {
+
+// What a call may cost, and what it did.
+
+/// The most that one call can cost: a token for each byte of its prompt, and the longest output.
+[[nodiscard]] Amount worst_case(const Route& route, std::int64_t question_bytes);
+
+/// What is reserved for the next attempt at a handoff.
+[[nodiscard]] Cost cost_over(const Route& route, const Handoff& handoff);
+
+/// `cost`, with what the call really cost if its outcome tells.
+[[nodiscard]] Cost settled(Cost cost, const Outcome& outcome);
+
+[[nodiscard]] Debit reservation_of(const Cost& cost);
+[[nodiscard]] Debit settlement_of(const Cost& cost);
+
+/// Replaces a session's cap. What it has spent stays counted.
+[[nodiscard]] Decision set_budget(Account account, const Cap& cap, const Occasion& occasion);
+
+/// What the journal records of a budget.
+[[nodiscard]] json::Object budget_facts(const Budget& budget);
+
+}  // namespace bailiff::rules

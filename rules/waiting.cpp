@@ -1,0 +1,227 @@
+#include "rules/waiting.hpp"
+
+#include <fmt/core.h>
+
+#include "platform/text.hpp"
+#include "rules/spend.hpp"
+
+namespace bailiff::rules {
+namespace {
+
+std::string moment(Instant at, Now now) {
+  return to_rfc3339(now.wall + (at - now.steady));
+}
+
+Cap cap_on(const Handoff& handoff, const Treasury& treasury) {
+  const Account* account = treasury.find(handoff.paying_session());
+  return account != nullptr ? account->budget.cap : Cap();
+}
+
+/// The rest of a sentence that starts with the route's name.
+std::string explained(Misfit misfit, const Route& route, const Handoff& handoff) {
+  switch (misfit) {
+    case Misfit::other_class: return fmt::format("does not serve the class '{}'.", handoff.worker_class);
+    case Misfit::lacks_capability:
+      return fmt::format("does not declare all of the capabilities {}.",
+                         text::joined(handoff.policy.capabilities, ", "));
+    case Misfit::too_large:
+      return fmt::format("takes questions of up to {} bytes, its max_input_bytes, and this one has {}.",
+                         route.max_input_bytes.value(), handoff.question_bytes);
+    case Misfit::is_author:
+      return fmt::format("answers as '{}', who asked this, and the gate is independent.", route.caller);
+    case Misfit::refused_it:
+      return "could not take this question, and is not sent it again until `bailiff retry`.";
+    case Misfit::has_no_price: break;
+  }
+  return fmt::format("has no price, and session '{}' has a cap in money. Give it one, or price: {{per_call: 0}}.",
+                     handoff.paying_session());
+}
+
+/// As `explained`, for a route that is not open.
+std::string why_closed(const RouteStatus& status, Now now) {
+  if (status.route.obstacle) return "cannot be used. " + *status.route.obstacle;
+  const Pause& pause = status.pause.value();
+  if (pause.is_over) return fmt::format("is paused until one call has probed it. {}", pause.reason);
+  return pause.needs_mending ? "is paused. " + pause.reason
+                             : fmt::format("is paused until {}. {}", moment(pause.until, now), pause.reason);
+}
+
+bool may_open_by_itself(const RouteStatus& status) {
+  return !status.route.obstacle && (!status.pause || !status.pause->needs_mending || status.probe);
+}
+
+std::string why_no_route_fits(const Handoff& handoff, const Situation& situation, Roster::Match workers) {
+  std::vector<std::string> classes;
+  bool is_served = false;
+  for (const RouteStatus& status : situation.routes) {
+    const Route& route = status.route;
+    const Misfit misfit = misfit_of(route, handoff, cap_on(handoff, situation.treasury)).value();
+    if (misfit > Misfit::lacks_capability)
+      return fmt::format("Route '{}' {}", route.name, explained(misfit, route, handoff));
+    is_served = is_served || misfit == Misfit::lacks_capability;
+    classes.insert(classes.end(), route.classes.begin(), route.classes.end());
+  }
+  if (workers == Roster::Match::only_askers) {
+    return fmt::format(
+        "The gate is independent, and every worker of the class '{}' is one of its askers. Start one with "
+        "another token and another session.",
+        handoff.worker_class);
+  }
+  if (workers == Roster::Match::lacks_capability || is_served) {
+    return fmt::format(
+        "No route or worker of the class '{}' declares all of the capabilities {}. Add them to one, or "
+        "correct policy.capabilities.",
+        handoff.worker_class, text::joined(handoff.policy.capabilities, ", "));
+  }
+  const auto meant = text::likely_meant(handoff.worker_class, classes);
+  return fmt::format(
+      "No route serves the class '{}'{} No worker has claimed for it in the last minute either. Start a "
+      "worker; or add a route to bailiff.yaml, or correct target_worker_class, and start the command again.",
+      handoff.worker_class, meant ? fmt::format("; did you mean '{}'?", *meant) : ".");
+}
+
+Waiting without_a_route(const Handoff& handoff, const Needs& needs, const Situation& situation,
+                        Roster::Match workers) {
+  Waiting waiting{.cause = WaitCause::execution_unavailable};
+  std::vector<std::string> reasons;
+  for (std::size_t place = 0; place < needs.tries.size(); ++place) {
+    const RouteStatus& status = situation.routes[place];
+    if (!needs.tries[place]) continue;
+    if (may_open_by_itself(status)) waiting.cause = WaitCause::route_paused;
+    reasons.push_back(fmt::format("Route '{}' {}", status.route.name, why_closed(status, situation.now)));
+  }
+  waiting.reason =
+      reasons.empty() ? why_no_route_fits(handoff, situation, workers) : text::joined(reasons, "\n");
+  return waiting;
+}
+
+Waiting at_the_cap(const Account& account, const Route& route) {
+  const Amount spent = account.charged - account.held;
+  const Cap& cap = account.budget.cap;
+  const Cap used{cap.micros ? std::optional(spent.micros) : std::nullopt,
+                 cap.tokens ? std::optional(spent.tokens) : std::nullopt};
+  return {.cause = WaitCause::budget_reached,
+          .reason = fmt::format("Session '{}' has spent {} of its cap of {}, and a call on route '{}' could "
+                                "cost more than is left. Raise the cap with --budget, or `bailiff budget`.",
+                                account.budget.id, cap_text(used), cap_text(cap), route.name)};
+}
+
+Waiting resting(const Handoff& handoff, WallTime until) {
+  return is_backing_off(handoff)
+             ? Waiting{WaitStatus::backoff, WaitCause::backoff,
+                       fmt::format("Its last attempt brought no valid answer; the next may start at {}.",
+                                   to_rfc3339(until))}
+             : Waiting{WaitStatus::backoff, WaitCause::delay,
+                       fmt::format("policy.delay_ms holds it until {}.", to_rfc3339(until))};
+}
+
+Waiting in_line_for(const RouteStatus& status, Treasury::Room room, const Situation& situation) {
+  if (!situation.wanted) {
+    return {.cause = WaitCause::not_running,
+            .reason = "No command is running it. `bailiff run` with its file does, as does `bailiff serve`."};
+  }
+  if (room == Treasury::Room::later) {
+    return {.cause = WaitCause::budget_reserved,
+            .reason = "Running calls have reserved what is left of its session's cap."};
+  }
+  if (status.is_at_rate_limit()) {
+    return {.cause = WaitCause::rate_limit,
+            .reason = fmt::format("Route '{}' has used its requests_per_minute until {}.", status.route.name,
+                                  moment(status.next_deadline().value(), situation.now))};
+  }
+  return {.cause = WaitCause::route_busy,
+          .reason = fmt::format("It is in line for route '{}'.", status.route.name)};
+}
+
+Waiting why_queued(const Handoff& handoff, const Situation& situation) {
+  const Needs needs = needs_of(handoff, situation.routes, situation.treasury);
+  const auto place = choose_route(needs, situation.routes);
+  const Roster::Match workers = situation.roster.best_for(handoff, situation.now.steady);
+  const bool has_worker = workers == Roster::Match::someone;
+  if (!place && !has_worker) return without_a_route(handoff, needs, situation, workers);
+
+  const auto room = place ? situation.treasury.room_for(
+                                handoff.paying_session(),
+                                worst_case(situation.routes[*place].route, handoff.question_bytes))
+                          : Treasury::Room::never;
+  if (room == Treasury::Room::never && !has_worker)
+    return at_the_cap(*situation.treasury.find(handoff.paying_session()), situation.routes[*place].route);
+  if (const Millis rest = rest_left(handoff, needs, situation.routes, situation.now.wall); rest > 0ms)
+    return resting(handoff, situation.now.wall + rest);
+  if (has_worker && (room == Treasury::Room::never || !situation.wanted)) {
+    return {.cause = WaitCause::worker_busy,
+            .reason = fmt::format("It is in line for a worker of the class '{}'.", needs.worker_class)};
+  }
+  return in_line_for(situation.routes[*place], room, situation);
+}
+
+Waiting handed_over(const Attempt& attempt, const Situation& situation) {
+  const std::string reason = fmt::format("Route '{}' has taken it, and has until {} to answer.",
+                                         attempt.provenance.route.value_or(""), to_rfc3339(attempt.expires_at));
+  if (situation.listens) return {WaitStatus::awaiting_external, WaitCause::with_service, reason};
+  return {WaitStatus::awaiting_external, WaitCause::execution_unavailable,
+          reason + " Only `bailiff serve` can take that answer: start it."};
+}
+
+json::Value view_of(const Observation& seen) {
+  return {{"at", to_rfc3339(seen.at)},
+          {"status", seen.status},
+          {"code", seen.code.empty() ? json::Value() : json::Value(seen.code)},
+          {"model", json::string_or_null(seen.model)}};
+}
+
+json::Object view_of(const RouteStatus& status, Now now) {
+  const Route& route = status.route;
+  const bool is_paused = status.pause.has_value();
+  const bool needs_mending = route.obstacle || (is_paused && status.pause->needs_mending);
+  return {{"name", route.name},
+          {"kind", name_of(route.kind)},
+          {"classes", json::array_of(route.classes)},
+          {"capabilities", json::array_of(route.capabilities)},
+          {"model", json::string_or_null(route.model)},
+          {"concurrency", route.concurrency},
+          {"running", status.running},
+          {"health", needs_mending ? "needs_mending"
+                     : is_paused   ? "paused"
+                                   : "open"},
+          {"trouble", is_paused ? json::Value(status.pause->reason) : json::string_or_null(route.obstacle)},
+          {"paused_until", is_paused ? json::Value(moment(status.pause->until, now)) : json::Value()},
+          {"last_call", nullptr}};
+}
+
+void add_eligibility(json::Object& view, const RouteStatus& status, const Handoff& handoff,
+                     const Situation& situation) {
+  const auto misfit = misfit_of(status.route, handoff, cap_on(handoff, situation.treasury));
+  view["eligible"] = !misfit && status.is_open();
+  view["why"] = "It " + (misfit             ? explained(*misfit, status.route, handoff)
+                         : status.is_open() ? "serves the class, has all that this needs, and is open."
+                                            : why_closed(status, situation.now));
+}
+
+}  // namespace
+
+std::optional<Waiting> why_waiting(const Handoff& handoff, const Situation& situation) {
+  if (const Attempt* active = handoff.active_attempt(); active != nullptr && active->is_handed_over)
+    return handed_over(*active, situation);
+  if (handoff.state != State::queued) return std::nullopt;
+  Waiting waiting = why_queued(handoff, situation);
+  if (waiting.status == WaitStatus::semantic_pending && !handoff.semantic)
+    waiting.status = WaitStatus::awaiting_external;
+  return waiting;
+}
+
+json::Array describe_routes(const std::vector<Observation>& observed, const Handoff* handoff,
+                            const Situation& situation) {
+  json::Array views;
+  for (const RouteStatus& status : situation.routes) {
+    json::Object view = view_of(status, situation.now);
+    if (const auto seen = std::ranges::find(observed, status.route.name, &Observation::route);
+        seen != observed.end())
+      view["last_call"] = view_of(*seen);
+    if (handoff != nullptr) add_eligibility(view, status, *handoff, situation);
+    views.emplace_back(std::move(view));
+  }
+  return views;
+}
+
+}  // namespace bailiff::rules

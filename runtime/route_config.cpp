@@ -1,0 +1,218 @@
+#include "runtime/route_config.hpp"
+
+#include <fmt/core.h>
+
+#include "json/parse.hpp"
+#include "platform/http.hpp"
+#include "platform/text.hpp"
+#include "runtime/config.hpp"
+
+namespace bailiff {
+namespace {
+
+using Words = std::vector<std::string_view>;
+
+/// What a kind of route takes beside the settings that all do, and what it assumes.
+struct Kind {
+  Words required;
+  Words optional;
+  std::string provider;
+  /// The variable is assumed only with the URL, so that a key never goes to a server that it is not for.
+  std::string url;
+  std::string key_variable;
+};
+
+const Kind& describe(RouteKind kind) {
+  using enum RouteKind;
+  static const Words for_api{"base_url", "api_key_env", "ca_file", "max_output_tokens", "structured_output", "options", "max_tokens_field"};
+  static const Words for_messages(for_api.begin(), for_api.end() - 1);
+  static const Words for_agent{"base_url", "api_key_env", "ca_file", "max_output_tokens", "structured_output", "command", "env"};
+  static const std::map<RouteKind, Kind> all{
+      {command, {{"command"}, {"env"}}},
+      {openai, {{"model"}, for_api, "openai", "https://api.openai.com/v1", "OPENAI_API_KEY"}},
+      {anthropic, {{"model"}, for_messages, "anthropic", "https://api.anthropic.com", "ANTHROPIC_API_KEY"}},
+      {claude, {{"model"}, for_agent, "anthropic", "https://api.anthropic.com", "ANTHROPIC_API_KEY"}},
+      {codex, {{"model"}, for_agent, "openai", "https://api.openai.com/v1", "OPENAI_API_KEY"}},
+      {service, {{"url", "secret_env"}, {"ca_file", "lease_ms"}}},
+      {github, {{"repository", "caller", "api_key_env"}, {"base_url", "ca_file", "event_type", "lease_ms"}, "github", "https://api.github.com"}}};
+  return all.at(kind);
+}
+
+Problem mistake(const std::string& pointer, std::string_view demand) {
+  return field_problem(Code::invalid_request, pointer, demand);
+}
+
+std::optional<Problem> check_settings(const json::Value& given, RouteKind kind, const std::string& pointer) {
+  static const Words common{"name", "kind", "classes", "capabilities", "concurrency", "timeout_ms", "provider", "model",
+                            "requests_per_minute", "max_input_bytes", "price"};
+  const Kind& takes = describe(kind);
+  for (const auto& setting : json::members(given)) {
+    const auto lists = [&](const Words& words) { return std::ranges::count(words, std::string_view(setting.key())) > 0; };
+    if (lists(common) || lists(takes.required) || lists(takes.optional)) continue;
+    std::vector<std::string> own(takes.required.begin(), takes.required.end());
+    own.insert(own.end(), takes.optional.begin(), takes.optional.end());
+    return mistake(json::pointer_to(pointer, setting.key()),
+                   fmt::format("means nothing to a route of the kind {}, whose own settings are {}", name_of(kind), text::joined(own, ", ")));
+  }
+  for (const std::string_view name : takes.required) {
+    if (json::find(given, name) == nullptr) return mistake(json::pointer_to(pointer, name), "is required");
+  }
+  return std::nullopt;
+}
+
+// A price that is left out would count as nothing, and a cap would not hold.
+std::optional<Problem> check_price(const json::Value& given, const Route& route, const std::string& pointer) {
+  if (!route.price) return std::nullopt;
+  const auto has = [&](std::string_view name) { return json::find(json::member(given, "price"), name) != nullptr; };
+  if (!route.asks_a_model() && (!has("per_call") || has("input_per_million") || has("output_per_million")))
+    return mistake(pointer + "/price", "must have per_call alone, as bailiff cannot count this route's tokens");
+  if (has("input_per_million") != has("output_per_million") || (!has("input_per_million") && !has("per_call")))
+    return mistake(pointer + "/price", "must have both input_per_million and output_per_million, or per_call, or all three");
+  return std::nullopt;
+}
+
+std::optional<Problem> check_options(const Route& route, const std::string& pointer) {
+  for (const auto* name : {"model", "messages", "system", "stream", "n", "tools", "tool_choice", "functions", "mcp_servers",
+                           "web_search_options", "max_tokens", "max_completion_tokens"}) {
+    if (!route.options.contains(name)) continue;
+    return mistake(json::pointer_to(pointer + "/options", name), std::string_view(name).starts_with("max_")
+                       ? "is set by the route's max_output_tokens; use that"
+                       : "would change the question or how it is answered; remove it");
+  }
+  return std::nullopt;
+}
+
+std::optional<Problem> check_server(const Route& route, const std::string& pointer) {
+  const bool is_service = route.kind == RouteKind::service;
+  if (auto problem = check_url(route.url, pointer + (is_service ? "/url" : "/base_url"))) return problem;
+  for (const std::string_view tail : {"/chat/completions", "/messages", "/responses"}) {
+    if (route.asks_a_model() && route.url.ends_with(tail))
+      return mistake(pointer + "/base_url", fmt::format("must not end with {}, which bailiff adds", tail));
+  }
+  if (auto problem = check_variable_name(route.secret_env, pointer + (is_service ? "/secret_env" : "/api_key_env"))) return problem;
+  if (route.kind != RouteKind::github) return std::nullopt;
+  const auto parts = text::split(route.repository, '/');
+  const auto is_name = [](const std::string& part) { return !part.empty() && part != ".." && text::percent_encoded(part) == part; };
+  if (parts.size() != 2 || !std::ranges::all_of(parts, is_name)) return mistake(pointer + "/repository", "must be written OWNER/NAME");
+  if (route.caller == runtime_name || is_attempt_caller(route.caller))
+    return mistake(pointer + "/caller", "must be the name of the token that the workflow uses");
+  return std::nullopt;
+}
+
+std::optional<std::int64_t> optional_integer_at(const json::Value& given, std::string_view name) {
+  return json::find(given, name) != nullptr ? std::optional(json::integer_at(given, name)) : std::nullopt;
+}
+
+void read_server(Route& route, const json::Value& given, const std::filesystem::path& folder) {
+  const Kind& kind = describe(route.kind);
+  const bool is_service = route.kind == RouteKind::service;
+  route.url = json::optional_string_at(given, is_service ? "url" : "base_url").value_or(kind.url);
+  const std::string host = host_of_url(route.url).value_or("");
+  const bool is_usual = route.url.starts_with("https://") && host == host_of_url(kind.url);
+  route.secret_env = json::optional_string_at(given, is_service ? "secret_env" : "api_key_env").value_or(is_usual ? kind.key_variable : "");
+  if (!route.provider) route.provider = is_usual ? kind.provider : host;
+  if (const auto file = json::optional_string_at(given, "ca_file")) route.ca_file = folder / *file;
+  // OpenAI's newer models reject the old name, and Ollama ignores the new one.
+  route.max_tokens_field = json::optional_string_at(given, "max_tokens_field").value_or(is_usual ? "max_completion_tokens" : "max_tokens");
+}
+
+Route read_route(const json::Value& given, const std::filesystem::path& folder) {
+  Route route{.name = json::string_at(given, "name"),
+              .kind = named<RouteKind>(json::string_at(given, "kind")).value(),
+              .classes = json::strings_of(json::member(given, "classes")),
+              .capabilities = json::strings_of(json::member(given, "capabilities")),
+              .provider = json::optional_string_at(given, "provider"),
+              .model = json::optional_string_at(given, "model"),
+              .requests_per_minute = optional_integer_at(given, "requests_per_minute"),
+              .max_input_bytes = optional_integer_at(given, "max_input_bytes"),
+              .command = anchored(json::strings_of(json::member(given, "command")), folder),
+              .env = json::strings_of(json::member(given, "env")),
+              .options = json::members(json::member(given, "options")),
+              .repository = json::string_at(given, "repository"),
+              .caller = json::string_at(given, "caller")};
+  route.concurrency = json::integer_at(given, "concurrency", route.concurrency);
+  route.timeout = Millis(json::integer_at(given, "timeout_ms", route.timeout.count()));
+  route.max_output_tokens = json::integer_at(given, "max_output_tokens", route.max_output_tokens);
+  route.structured_output = named<StructuredOutput>(json::string_at(given, "structured_output")).value_or(route.structured_output);
+  // A workflow may wait long for a runner.
+  if (route.kind == RouteKind::github) route.lease = 30min;
+  route.lease = Millis(json::integer_at(given, "lease_ms", route.lease.count()));
+  route.event_type = json::optional_string_at(given, "event_type").value_or(route.event_type);
+  if (route.is_agent() && route.command.empty()) route.command.emplace_back(name_of(route.kind));
+  if (const json::Value* price = json::find(given, "price")) route.price = price_from(*price);
+  if (route.kind != RouteKind::command) read_server(route, given, folder);
+  return route;
+}
+
+}  // namespace
+
+json::Value route_schema() {
+  return json::literal(R"({
+    "type": "object",
+    "additionalProperties": false,
+    "required": ["name", "kind", "classes"],
+    "properties": {
+      "name": {"type": "string", "format": "id"},
+      "kind": {"enum": ["command", "openai", "anthropic", "claude", "codex", "service", "github"]},
+      "classes": {"type": "array", "minItems": 1, "items": {"type": "string", "format": "id"}},
+      "capabilities": {"type": "array", "items": {"type": "string", "format": "id"}},
+      "concurrency": {"type": "integer", "minimum": 1, "maximum": 10000},
+      "timeout_ms": {"type": "integer", "minimum": 1, "maximum": 2592000000},
+      "provider": {"type": "string", "format": "id"},
+      "model": {"type": "string", "format": "id"},
+      "requests_per_minute": {"type": "integer", "minimum": 1, "maximum": 1000000},
+      "max_input_bytes": {"type": "integer", "minimum": 1},
+      "price": {
+        "type": "object",
+        "additionalProperties": false,
+        "properties": {
+          "input_per_million": {"type": "number", "minimum": 0, "maximum": 100000, "multipleOf": 0.000001},
+          "output_per_million": {"type": "number", "minimum": 0, "maximum": 100000, "multipleOf": 0.000001},
+          "per_call": {"type": "number", "minimum": 0, "maximum": 100000, "multipleOf": 0.000001}
+        }
+      },
+      "command": {"type": "array", "minItems": 1, "items": {"type": "string"}},
+      "env": {"type": "array", "items": {"type": "string", "format": "id"}},
+      "base_url": {"type": "string"},
+      "api_key_env": {"type": "string", "format": "id"},
+      "url": {"type": "string"},
+      "secret_env": {"type": "string", "format": "id"},
+      "ca_file": {"type": "string", "format": "id"},
+      "max_output_tokens": {"type": "integer", "minimum": 1, "maximum": 1000000},
+      "max_tokens_field": {"enum": ["max_tokens", "max_completion_tokens"]},
+      "structured_output": {"enum": ["reduced", "full", "off"]},
+      "options": {"type": "object"},
+      "lease_ms": {"type": "integer", "minimum": 100, "maximum": 2592000000},
+      "repository": {"type": "string", "format": "id"},
+      "event_type": {"type": "string", "format": "id", "maxLength": 100},
+      "caller": {"type": "string", "format": "id"}
+    }
+  })");
+}
+
+Expected<Route> route_from(const json::Value& given, const std::string& pointer, const std::filesystem::path& folder) {
+  Route route = read_route(given, folder);
+  auto problem = check_settings(given, route.kind, pointer);
+  if (!problem) problem = check_price(given, route, pointer);
+  if (!problem) problem = check_options(route, pointer);
+  if (!problem && route.kind != RouteKind::command) problem = check_server(route, pointer);
+  if (problem) return *problem;
+  return route;
+}
+
+std::optional<Problem> check_variable_name(const std::string& name, const std::string& pointer) {
+  constexpr std::size_t longest_name = 64;
+  const bool is_name = std::ranges::all_of(name, [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; });
+  const auto starts_as_a_secret = [&](std::string_view prefix) { return name.starts_with(prefix); };
+  if (is_name && name.size() <= longest_name &&
+      std::ranges::none_of(std::array{"whsec_", "ghp_", "ghs_", "github_pat_", "gsk_", "hf_", "AIza"}, starts_as_a_secret))
+    return std::nullopt;
+  return mistake(pointer, "must be the name of an environment variable, such as MY_KEY, and not the secret itself");
+}
+
+std::optional<Problem> check_url(const std::string& url, const std::string& pointer) {
+  if (host_of_url(url)) return std::nullopt;
+  return mistake(pointer, "must be a URL that starts with https:// or http://");
+}
+
+}  // namespace bailiff

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "adapters/adapter.hpp"
+#include "sim/cast/conduct.hpp"
+#include "sim/cast/programs.hpp"
+
+namespace bailiff::sim {
+
+/// What stands behind the routes: commands, providers of chat completions, and services.
+class Reviewers final : public Programs {
+ public:
+  using Programs::Programs;
+  void run(ProcessSpec spec, std::stop_token stop, Processes::Done done) override;
+  void send(HttpRequest request, std::stop_token stop, Http::Done done) override;
+
+  /// A prompt does not say which handoff it is about, so this wraps an adapter to overhear that.
+  [[nodiscard]] std::unique_ptr<Adapter> overhearing(std::unique_ptr<Adapter> adapter);
+
+ private:
+  [[nodiscard]] const RoutePlan& plan_named(std::string_view name) const;
+  ReviewRecord& begin_review(const Route& route, json::Value packet);
+  [[nodiscard]] std::optional<HttpResult> refusal(const Route& route, const std::string& attempt_id);
+  [[nodiscard]] HttpResult completion(const Route& route, const HttpRequest& request, const Conduct& conduct, ReviewRecord& record);
+
+  /// By attempt, until its request arrives.
+  std::map<std::string, json::Value> packets_;
+};
+
+}  // namespace bailiff::sim

@@ -1,0 +1,83 @@
+#include "sim/checks/checks.hpp"
+
+namespace bailiff::sim {
+namespace {
+
+Amount amount_in(const json::Value& facts) {
+  return {json::integer_at(facts, "micros"), json::integer_at(facts, "tokens")};
+}
+
+/// Follows the journal, and so knows what each session was charged when each call began.
+class Books {
+ public:
+  explicit Books(Findings& findings) : findings_(findings) {}
+
+  void read(const json::Value& entry) {
+    if (at(entry, "/action") == "budget_set") caps_[text_at(entry, "/subject")] = at(entry, "/facts");
+    const json::Value& cost = at(entry, "/facts/cost");
+    if (cost.is_null()) return;
+    const std::string session = text_at(cost, "/session");
+    const Amount charge = amount_in(at(cost, at(cost, "/actual").is_null() ? "/reserved" : "/actual"));
+    Amount& total = totals_[session];
+    total = total + charge - std::exchange(charges_[text_at(entry, "/facts/attempt_id")], charge);
+    if (at(entry, "/action") != "claimed") return;
+
+    const std::int64_t micros = json::integer_at(caps_[session], "cap_micros", INT64_MAX);
+    const std::int64_t tokens = json::integer_at(caps_[session], "cap_tokens", INT64_MAX);
+    findings_.require((charge.micros == 0 || total.micros <= micros) && (charge.tokens == 0 || total.tokens <= tokens),
+                      "A call began that could take session {} past its cap.", session);
+    findings_.require(micros == INT64_MAX || !at(cost, "/price").is_null(), "A call with no price began under the cap of session {}.", session);
+  }
+
+  Amount charge_of(const std::string& attempt_id) { return charges_[attempt_id]; }
+
+ private:
+  Findings& findings_;
+  std::map<std::string, json::Value> caps_;
+  std::map<std::string, Amount> totals_;
+  std::map<std::string, Amount> charges_;
+};
+
+}  // namespace
+
+void check_spending(const Ledger& ledger, Findings& findings) {
+  Books books(findings);
+  for (const json::Value& entry : ledger.stored.journal) books.read(entry);
+  for (const ReviewRecord& review : ledger.history.reviews) {
+    const Trail& trail = ledger.trails().at(text_at(review.packet, "/attempt_id"));
+    const Amount charge = books.charge_of(trail.id);
+    if (trail.is_stored() && (review.bill.micros > charge.micros || review.bill.tokens > charge.tokens))
+      findings.require(false, "The provider billed more for {} than its session is charged.", title_of(trail));
+  }
+  for (const CallRecord* call : ledger.acknowledged("put_budget")) {
+    const std::string session = text_at(call->request, "/session_id");
+    const auto is_it = [&](const json::Value* entry) {
+      return json::integer_at(at(*entry, "/facts"), "cap_micros") == to_micros(at(call->request, "/usd")) &&
+             at(*entry, "/facts/cap_tokens") == at(call->request, "/tokens");
+    };
+    const bool is_none = at(call->request, "/usd").is_null() && at(call->request, "/tokens").is_null();
+    findings.require(is_none || std::ranges::any_of(ledger.entries(session, "budget_set"), is_it),
+                     "A cap on session {} was acknowledged, and is not in the journal.", session);
+  }
+}
+
+void check_routing(const Ledger& ledger, Findings& findings) {
+  for (const json::Value& handoff : ledger.stored.handoffs) {
+    std::set<std::string> rejected_by;
+    for (const json::Value* entry : ledger.entries(text_at(handoff, "/handoff_id"))) {
+      if (at(*entry, "/action") == "retried") rejected_by.clear();
+      const auto found = ledger.trails().find(text_at(*entry, "/facts/attempt_id"));
+      if (found == ledger.trails().end()) continue;
+      const Trail& trail = found->second;
+      const std::string route = text_at(*trail.attempt, "/provenance/route");
+      const json::Value& code = at(*entry, "/facts/code");
+      if (at(*entry, "/action") == "claimed" && rejected_by.contains(route))
+        findings.require(false, "{} went to a route that had rejected the request.", title_of(trail));
+      if (at(*entry, "/action") == "attempt_ended" && code == "request_rejected") rejected_by.insert(route);
+      if ((code == "rate_limited" || code == "bad_key" || code == "unreachable") && trail.status() != "released")
+        findings.require(false, "{} was counted, though its route was to blame.", title_of(trail));
+    }
+  }
+}
+
+}  // namespace bailiff::sim

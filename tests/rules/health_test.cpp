@@ -1,0 +1,98 @@
+#include <catch2/catch.hpp>
+
+#include "rules/dispatcher.hpp"
+#include "rules/spend.hpp"
+#include "tests/support/fixtures.hpp"
+
+namespace bailiff::test {
+namespace {
+
+void enqueue(rules::Dispatcher& dispatcher, HandoffKey key, std::int64_t question_bytes = 100) {
+  Handoff handoff = submission_of(review()).handoff;
+  handoff.key = key;
+  handoff.question_bytes = question_bytes;
+  dispatcher.enqueue(handoff, true, {});
+}
+
+using Keys = std::vector<HandoffKey>;
+
+Keys started(rules::Dispatcher& dispatcher, Millis now = 0ms) {
+  Keys keys;
+  while (const auto turn = dispatcher.next_turn(Instant(now))) keys.push_back(turn->key);
+  return keys;
+}
+
+TEST_CASE("only a probe's success opens a paused route, and only once the pause is over") {
+  rules::Dispatcher dispatcher({route("model", 8)});
+  for (const HandoffKey key : {1, 2}) enqueue(dispatcher, key);
+  REQUIRE(started(dispatcher) == Keys{1, 2});
+  dispatcher.learn(0, 1, Trouble{"Slow down.", 38s, 8}, Instant(0s));
+  dispatcher.learn(0, 2, std::nullopt, Instant(1s));
+  for (const HandoffKey key : {3, 4, 5, 6}) enqueue(dispatcher, key);
+
+  CHECK(started(dispatcher, 37999ms).empty());
+  CHECK(started(dispatcher, 38s) == Keys{3});
+  dispatcher.free_slot(0, 3);
+  CHECK(started(dispatcher, 38s) == Keys{4});
+  dispatcher.learn(0, 4, std::nullopt, Instant(39s));
+  CHECK(started(dispatcher, 39s) == Keys{5, 6});
+}
+
+TEST_CASE("pauses double while probes fail, until the route needs mending") {
+  rules::RouteStatus status{route("model")};
+  std::string story;
+  for (Instant now; story.size() < 30; now = status.pause.value().until) {
+    status.catch_up(now);
+    status.begin_call(1, now);
+    status.learn(1, Trouble{"No answer.", 0ms, 2}, now);
+    story += fmt::format("{}{} ", (status.pause->until - now) / 1s, status.pause->needs_mending ? "!" : "");
+  }
+  CHECK(story == "1 2 4! 8! 16! 32! 64! 128! 256! ");
+}
+
+TEST_CASE("no minute has more calls than a route's limit, and none spills over") {
+  Route limited = route("limited", 8);
+  limited.requests_per_minute = 2;
+  rules::Dispatcher dispatcher({limited, route("spare")});
+  enqueue(dispatcher, 1);
+  CHECK(started(dispatcher) == Keys{1});
+  for (const HandoffKey key : {2, 3, 4}) enqueue(dispatcher, key);
+
+  CHECK(started(dispatcher, 20s) == Keys{2});
+  CHECK(dispatcher.next_deadline() == Instant(60s));
+  CHECK(started(dispatcher, 60s) == Keys{3});
+  CHECK(started(dispatcher, 79999ms).empty());
+  CHECK(started(dispatcher, 80s) == Keys{4});
+}
+
+TEST_CASE("under a cap the first in line keeps its place, unless it can never fit") {
+  Route model = route("model", 8);
+  model.kind = RouteKind::openai;
+  const std::int64_t small = rules::worst_case(model, 100).tokens;
+  rules::Dispatcher dispatcher({model});
+  Account account{.budget = {.id = "draft", .cap = {.tokens = 3 * small}}, .charged = {0, 2 * small}, .held = {0, 2 * small}};
+  dispatcher.treasury().update(account);
+  enqueue(dispatcher, 1, 200);
+  for (const HandoffKey key : {2, 3}) enqueue(dispatcher, key);
+  CHECK(started(dispatcher).empty());
+
+  account.held = {};
+  dispatcher.treasury().update(account);
+  CHECK(started(dispatcher) == Keys{2});
+  CHECK(dispatcher.is_over_budget(1));
+  CHECK_FALSE(dispatcher.is_over_budget(3));
+}
+
+TEST_CASE("a call costs its usage rounded up, nothing if it was turned away, and otherwise the most") {
+  const Cost cost{"draft", Price{150'000, 600'000, 10}, {5000, 9000}};
+  const json::Value usage{{"input_tokens", 1001}, {"output_tokens", 10}};
+
+  CHECK(rules::settled(cost, Answer{.usage = usage}).charged() == Amount{151 + 6 + 10, 1011});
+  CHECK(rules::settled(cost, Failure{.usage = usage}).charged() == Amount{167, 1011});
+  CHECK(rules::settled(cost, Failure{.is_free = true}).charged() == Amount{});
+  CHECK(rules::settled(cost, Answer{}).charged() == cost.reserved);
+  CHECK(rules::settled(cost, Failure{}).charged() == cost.reserved);
+}
+
+}  // namespace
+}  // namespace bailiff::test
