@@ -180,6 +180,12 @@ class LeaseActor final : public Actor<LeaseHandle> {
     environment_.metrics.count_attempt(name_of(ended.status),
                                        ended.provenance.route.value_or(ended.provenance.transport));
     log_attempt("attempt ended");
+    if (ended.cost && ended.cost->charged().tokens > ended.cost->reserved.tokens) {
+      log::warn(
+          "attempt {} is billed for {} tokens, more than the worst case that it reserved, so a cap may have "
+          "been passed",
+          ended.id, ended.cost->charged().tokens);
+    }
     tell(worker_, StopWork{});
     report_due_ = now().steady + time_to_report;
     await_report();
@@ -188,14 +194,13 @@ class LeaseActor final : public Actor<LeaseHandle> {
   void serve(const rules::Turn& turn) {
     if (dossier_.handoff.revision != turn.revision) return vacate();
     route_ = turn.route.value();
-    begin_attempt(
-        rules::attempt_over(route(), dossier_.handoff, identity(), environment_.listens()),
-        [this] {
-          Errand errand{grant(), now().wall};
-          if (is_attempt_caller(own_attempt().owner)) errand.credential = rules::attempt_credential(identity(), own_attempt().id);
-          worker_ = spawn_worker(system(), staff_, handle(), {std::move(errand), route_});
-          tell(staff_.reclaim, WatchWorker{worker_, handle()});
-        });
+    begin_attempt(rules::attempt_over(route(), dossier_.handoff, identity(), environment_.listens()), [this] {
+      Errand errand{grant(), now().wall};
+      if (is_attempt_caller(own_attempt().owner))
+        errand.credential = rules::attempt_credential(identity(), own_attempt().id);
+      worker_ = spawn_worker(system(), staff_, handle(), {std::move(errand), route_});
+      tell(staff_.reclaim, WatchWorker{worker_, handle()});
+    });
   }
 
   void serve(const Pull& pull) {
@@ -205,8 +210,8 @@ class LeaseActor final : public Actor<LeaseHandle> {
   }
 
   void begin_attempt(Attempt attempt, std::function<void()> deliver) {
-    commit(rules::claim(dossier_.handoff, std::move(attempt), occasion()), [this, deliver =
-                                                                                      std::move(deliver)] {
+    commit(rules::claim(dossier_.handoff, std::move(attempt), occasion()), [this,
+                                                                            deliver = std::move(deliver)] {
       keep(dossier_.handoff.attempts.back().number);
       log_attempt("attempt started");
       if (!rules::question_is_intact(dossier_))
@@ -278,14 +283,9 @@ class LeaseActor final : public Actor<LeaseHandle> {
   }
 
   void serve(const AttemptCall& call) {
-    if (call.number > std::ssize(dossier_.handoff.attempts)) return call.respond(interrupted());
+    if (auto problem = rules::check_owner(dossier_.handoff, call, number_)) return call.respond(*problem);
     const Attempt& attempt = dossier_.handoff.attempt(call.number);
-    if (attempt.owner != call.caller)
-      return call.respond(Problem{
-          Code::lease_lost, "This attempt was claimed by another caller, and only that one can act on it."});
     const bool is_running = attempt.status == AttemptStatus::active;
-    // Its own lease actor has died, and the next is on its way.
-    if (is_running && call.number != number_) return call.respond(interrupted());
     if (!call.outcome) return is_running ? renew(call.respond) : call.respond(rules::lease_lost(attempt));
     const auto reply = [this, call] {
       call.respond(rules::reply_to(dossier_.handoff, call.number, *call.outcome));
@@ -301,7 +301,8 @@ class LeaseActor final : public Actor<LeaseHandle> {
     if (std::exchange(worker_, nullptr)) tell_of_route(failure);
     if (!report.outcome) return hand_over();
     if (failure != nullptr) {
-      failure->is_final = rules::bars_route(failure->code) && !rules::has_other_route(dossier_.handoff, environment_.routes, route_);
+      failure->is_final = rules::bars_route(failure->code) &&
+                          !rules::has_other_route(dossier_.handoff, environment_.routes, route_);
     }
     if (auto change = rules::conclude(dossier_, number_, *report.outcome, environment_.consumers, occasion()))
       commit(std::move(*change));

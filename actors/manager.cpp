@@ -43,6 +43,7 @@ void ManagerActor::on_exit() {
   leases_.clear();
   waiters_ = {};
   claims_ = {};
+  stray_heartbeats_.clear();
   store_.close();
   staff_ = {};
   root_ = nullptr;
@@ -56,7 +57,8 @@ ManagerActor::Behavior ManagerActor::make_behavior() {
     note_recovered(0);
   };
   load_accounts(0, [this, rebuilt] {
-    load({.state = State::leased}, [this, rebuilt] { queue_ == Queue::whole ? load({.state = State::queued}, rebuilt) : rebuilt(); });
+    load({.state = State::leased},
+         [this, rebuilt] { queue_ == Queue::whole ? load({.state = State::queued}, rebuilt) : rebuilt(); });
   });
 
   return {
@@ -154,8 +156,9 @@ void ManagerActor::adopt(const Handoff& handoff, const Attempt& attempt) {
   const auto loss = rebuilt_ ? rules::Loss::lease_actor_died : rules::Loss::restart;
   const auto route = attempt.is_outside() ? place_of_route(attempt) : std::nullopt;
   if (route) dispatcher_.fill_slot(*route);
-  start_lease(handoff.key, Orphan{handoff.key, attempt.number, loss},
-              {.revision = handoff.revision, .route = route, .is_handed_over = true, .claim_key = attempt.claim_key});
+  start_lease(
+      handoff.key, Orphan{handoff.key, attempt.number, loss},
+      {.revision = handoff.revision, .route = route, .is_handed_over = true, .claim_key = attempt.claim_key});
 }
 
 void ManagerActor::refresh(HandoffKey key) {
@@ -175,7 +178,7 @@ void ManagerActor::dispatch() {
     if (is_wanted(turn->key)) {
       start_lease(turn->key, *turn, {.revision = turn->revision, .route = turn->route});
     } else {
-      dispatcher_.free_slot(turn->route.value(), turn->key);
+      dispatcher_.give_back(*turn);
       if (queue_ != Queue::awaited_only) refresh(turn->key);
     }
   }
@@ -219,7 +222,9 @@ void ManagerActor::reclaim(const Vacated& vacated) {
 
 // An outside worker's lease outlives us, so it is neither waited for nor released.
 void ManagerActor::stop_if_due() {
-  const auto is_calling = [](const auto& lease) { return lease.second.route && !lease.second.is_handed_over; };
+  const auto is_calling = [](const auto& lease) {
+    return lease.second.route && !lease.second.is_handed_over;
+  };
   if (!stop_at_ || (now().steady < *stop_at_ && std::ranges::any_of(leases_, is_calling))) return;
   while (!leases_.empty()) {
     if (is_calling(*leases_.begin())) tell(leases_.begin()->second.actor, Release{});

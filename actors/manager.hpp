@@ -9,8 +9,9 @@
 
 namespace bailiff {
 
-/// Private to its four files: manager.cpp keeps the queue and the leases, manager_routes.cpp follows the routes'
-/// health and the sessions' caps, manager_claims.cpp serves outside workers, and manager_calls.cpp answers other calls.
+/// Private to its four files: manager.cpp keeps the queue and the leases, manager_routes.cpp follows the
+/// routes' health and the sessions' caps, manager_claims.cpp serves outside workers, and manager_calls.cpp
+/// answers other calls.
 class ManagerActor final : public Actor<ManagerHandle> {
  public:
   ManagerActor(caf::actor_config& config, const Staff& staff, RootHandle root);
@@ -69,6 +70,7 @@ class ManagerActor final : public Actor<ManagerHandle> {
   void count_report(Claims::Id id);
   void answer(Claims::Id id);
   void forward(AttemptCall call);
+  void refuse_heartbeat(AttemptCall call);
 
   // Other calls.
   void submit(const Submit& call);
@@ -106,6 +108,8 @@ class ManagerActor final : public Actor<ManagerHandle> {
   /// that call had said is noted, or a pass could be reported ahead of the reject that flags it.
   std::map<HandoffKey, caf::actor_id> winding_down_;
   std::set<HandoffKey> recovering_;
+  /// Those for handoffs with no lease, each list waiting on one read.
+  std::map<HandoffKey, std::vector<AttemptCall>> stray_heartbeats_;
 
   /// The whole queue is held only by a process that serves it: from the start, or from the first claim on.
   enum class Queue { awaited_only, loading, whole };

@@ -1,4 +1,5 @@
 #include "actors/manager.hpp"
+#include "rules/outcome.hpp"
 
 namespace bailiff {
 
@@ -110,10 +111,27 @@ void ManagerActor::forward(AttemptCall call) {
     if (lease->second.worker) roster_.note(lease->second.worker, now().steady, now().steady);
     return tell(lease->second.actor, std::move(call));
   }
+  if (!call.outcome) return refuse_heartbeat(std::move(call));
   const HandoffKey key = call.key;
   const LeaseHandle visitor = spawn_lease(system(), staff_, handle(), std::move(call));
   tell(staff_.reclaim, WatchLease{visitor, key, handle()});
   tell(visitor, Retire{});
+}
+
+// Heartbeats are never turned away, and their senders do not wait. With a read each they could bury the
+// store.
+void ManagerActor::refuse_heartbeat(AttemptCall call) {
+  const HandoffKey key = call.key;
+  stray_heartbeats_[key].push_back(std::move(call));
+  if (stray_heartbeats_[key].size() > 1) return;
+  store_.read([key](Store& store) { return store.handoff(key); },
+              [this, key](const Expected<Handoff>& handoff) {
+                const auto waiting = stray_heartbeats_.extract(key);
+                for (const AttemptCall& stray : waiting.mapped()) {
+                  const auto problem = handoff ? rules::check_owner(*handoff, stray, 0) : handoff.error();
+                  stray.respond(problem ? *problem : rules::lease_lost(handoff->attempt(stray.number)));
+                }
+              });
 }
 
 }  // namespace bailiff

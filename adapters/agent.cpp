@@ -4,7 +4,6 @@
 
 #include "adapters/http_failure.hpp"
 #include "adapters/secrets.hpp"
-#include "json/parse.hpp"
 #include "messages/codecs.hpp"
 #include "platform/text.hpp"
 
@@ -21,7 +20,7 @@ Route with_proxies(Route route) {
 json::Array events_in(std::string_view output) {
   json::Array events;
   for (const std::string& line : text::split(output, '\n')) {
-    if (auto event = json::parse(line, json::max_wrapped_depth)) events.push_back(std::move(*event));
+    events.push_back(read_envelope(line));
   }
   return events;
 }
@@ -37,9 +36,10 @@ void AgentAdapter::call(const Errand& errand, std::stop_token stop, Done done) c
   ProcessSpec spec = spec_for(question, prompt);
   // Neither program starts without one, though a local server needs none.
   spec.variables[key_variable()] = key_.empty() ? "none" : key_;
-  program_.run(std::move(spec), std::move(stop), [this, size = prompt.size(), done = std::move(done)](ProcessResult result) {
-    done(outcome_of(std::move(result), size));
-  });
+  program_.run(std::move(spec), std::move(stop),
+               [this, size = prompt.size(), done = std::move(done)](ProcessResult result) {
+                 done(outcome_of(std::move(result), size));
+               });
 }
 
 json::Value AgentAdapter::preview(const Packet& packet) const {
@@ -56,8 +56,10 @@ void AgentAdapter::examine(Examined examined) const {
   spec.command.emplace_back("--version");
   spec.home_files[".keep"];
   program_.run(std::move(spec), {}, [this, examined = std::move(examined)](const ProcessResult& result) {
-    if (result.end != ProcessEnd::exited || result.status != 0) return examined({false, program_.failure_of(result).detail});
-    examined({true, fmt::format("It runs: {}. Only a call can try its key.", text::head(text::repaired(text::trimmed(result.output)), 80))});
+    if (result.end != ProcessEnd::exited || result.status != 0)
+      return examined({false, program_.failure_of(result).detail});
+    examined({true, fmt::format("It runs: {}. Only a call can try its key.",
+                                text::head(text::repaired(text::trimmed(result.output)), 80))});
   });
 }
 
@@ -71,14 +73,17 @@ ProcessSpec AgentAdapter::spec_for(const json::Value& question, const Prompt& pr
 
 Outcome AgentAdapter::outcome_of(ProcessResult result, std::size_t prompt_bytes) const {
   result.errors = without_secret(std::move(result.errors), route().secret_env, key_);
-  Transcript transcript = read(events_in(without_secret(std::move(result.output), route().secret_env, key_)));
+  Transcript transcript = read(events_in(without_key(std::move(result.output), route().secret_env, key_)));
   ModelReply& reply = transcript.reply;
-  if (transcript.is_concluded && !transcript.error) return bailiff::outcome_of(std::move(reply), prompt_bytes);
+  if (transcript.is_concluded && !transcript.error)
+    return bailiff::outcome_of(std::move(reply), prompt_bytes);
 
   Failure failure = transcript.error ? failure_of(*transcript.error, route()) : program_.failure_of(result);
   if (!transcript.error && result.end == ProcessEnd::exited && result.status == 0) {
     failure.code = "malformed_reply";
-    failure.detail = fmt::format("The command did not print the events of {}. Check the route's command, and its version.", name_of(route().kind));
+    failure.detail =
+        fmt::format("The command did not print the events of {}. Check the route's command, and its version.",
+                    name_of(route().kind));
   }
   failure.partial_reply = reply.superseded + reply.text;
   // An earlier request of the same run was answered, and billed.

@@ -3,7 +3,6 @@
 #include "adapters/model_reply.hpp"
 #include "adapters/output_schema.hpp"
 #include "adapters/prompt.hpp"
-#include "json/parse.hpp"
 #include "json/write.hpp"
 #include "messages/codecs.hpp"
 #include "platform/text.hpp"
@@ -12,15 +11,15 @@ namespace bailiff {
 namespace {
 
 Outcome read(const HttpResult& result, std::size_t prompt_bytes) {
-  const auto body = json::parse(result.body);
-  if (!body || !json::member(*body, "content").is_array()) return malformed_reply("Anthropic's Messages");
-  const std::string stop_reason = json::string_at(*body, "stop_reason");
+  const json::Value body = read_envelope(result.body);
+  if (!json::member(body, "content").is_array()) return malformed_reply("Anthropic's Messages", result.body);
+  const std::string stop_reason = json::string_at(body, "stop_reason");
   return outcome_of({.end = anthropic_end(stop_reason),
                      .stop_reason = stop_reason,
-                     .text = text_in(json::member(*body, "content")),
-                     .model = label_at(*body, "model"),
-                     .response_id = label_at(*body, "id"),
-                     .usage = anthropic_usage(json::member(*body, "usage"))},
+                     .text = text_in(json::member(body, "content")),
+                     .model = label_at(body, "model"),
+                     .response_id = label_at(body, "id"),
+                     .usage = anthropic_usage(json::member(body, "usage"))},
                     prompt_bytes);
 }
 
@@ -31,8 +30,9 @@ class AnthropicAdapter final : public Adapter {
   void call(const Errand& errand, std::stop_token stop, Done done) const override {
     const json::Value question = read_part(errand.grant.packet.question);
     const Prompt prompt = render_prompt(question, errand.grant.packet.fingerprint);
-    endpoint_.post(path("/messages"), headers(), json::write(request_for(question, prompt)), std::move(stop),
-                   [size = prompt.size()](const HttpResult& result) { return read(result, size); }, std::move(done));
+    endpoint_.post(
+        path("/messages"), headers(), json::write(request_for(question, prompt)), std::move(stop),
+        [size = prompt.size()](const HttpResult& result) { return read(result, size); }, std::move(done));
   }
 
   [[nodiscard]] json::Value preview(const Packet& packet) const override {
@@ -41,8 +41,12 @@ class AnthropicAdapter final : public Adapter {
   }
 
   void examine(Examined examined) const override {
-    endpoint_.look(path("/models/" + text::percent_encoded(endpoint_.route().model.value())), headers(),
-        [this](const HttpResult& result) { return endpoint_.by_status(result, "It answers, and knows the model."); }, std::move(examined));
+    endpoint_.look(
+        path("/models/" + text::percent_encoded(endpoint_.route().model.value())), headers(),
+        [this](const HttpResult& result) {
+          return endpoint_.by_status(result, "It answers, and knows the model.");
+        },
+        std::move(examined));
   }
 
  private:
@@ -60,10 +64,14 @@ class AnthropicAdapter final : public Adapter {
 
   [[nodiscard]] json::Object request_for(const json::Value& question, const Prompt& prompt) const {
     const Route& route = endpoint_.route();
-    json::Object request{{"model", route.model.value()}, {"max_tokens", route.max_output_tokens}, {"system", prompt.instructions}};
-    request["messages"].emplace_array().emplace_back(json::Object{{"role", "user"}, {"content", prompt.subject}});
+    json::Object request{{"model", route.model.value()},
+                         {"max_tokens", route.max_output_tokens},
+                         {"system", prompt.instructions}};
+    request["messages"].emplace_array().emplace_back(
+        json::Object{{"role", "user"}, {"content", prompt.subject}});
     if (auto output = output_schema(route, question))
-      request["output_config"].emplace_object()["format"] = {{"type", "json_schema"}, {"schema", std::move(output->schema)}};
+      request["output_config"].emplace_object()["format"] = {{"type", "json_schema"},
+                                                             {"schema", std::move(output->schema)}};
     return endpoint_.with_options(std::move(request));
   }
 

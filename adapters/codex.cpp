@@ -1,11 +1,12 @@
-#include <fmt/core.h>
-
 #include <charconv>
+
+#include <fmt/core.h>
 
 #include "adapters/adapters.hpp"
 #include "adapters/agent.hpp"
 #include "json/parse.hpp"
 #include "json/write.hpp"
+#include "platform/text.hpp"
 
 namespace bailiff {
 namespace {
@@ -35,6 +36,11 @@ image_generation = false
 sleep_tool = false
 unbounded_connection_retries = false
 
+[features.rollout_budget]
+enabled = true
+reminder_at_remaining_tokens = []
+limit_tokens = LIMIT
+
 [model_providers.route]
 name = "route"
 env_key = "ROUTE_KEY"
@@ -58,13 +64,16 @@ std::optional<HttpResult> error_in(const std::string& message) {
   for (const std::string_view lead : {"unexpected status ", "last status: "}) {
     const auto at = message.find(lead);
     int status = 0;
-    if (at != std::string::npos) std::from_chars(&message[at + lead.size()], message.data() + message.size(), status);
+    if (at != std::string::npos)
+      std::from_chars(&message[at + lead.size()], message.data() + message.size(), status);
     if (status >= 300 && status < 600) return HttpResult{.status = status, .body = message};
   }
   if (message.starts_with('{')) return HttpResult{.status = 400, .body = message};
   if (message.starts_with("Quota exceeded")) return HttpResult{.status = 402, .body = message};
   if (has(message, "high demand")) return HttpResult{.status = 500, .body = message};
-  if (message.starts_with("Connection failed")) return HttpResult{.end = HttpEnd::unreachable, .error = "Codex could not connect"};
+  if (message.starts_with("Connection failed"))
+    return HttpResult{.end = HttpEnd::unreachable,
+                      .error = "Codex could not connect, or does not trust the certificate"};
   return std::nullopt;
 }
 
@@ -80,11 +89,15 @@ class CodexAdapter final : public AgentAdapter {
     json::Value models = json::literal(catalog);
     models.at_pointer("/models/0/slug") = model;
     spec.home_files[".codex/catalog.json"] = json::write(models);
+    // Or it would go on for as long as the model calls tools that it does not have.
+    const auto limit = std::ssize(spec.input) + std::ssize(spec.home_files.at("instructions.txt")) +
+                       route().max_output_tokens;
     // A JSON string is a TOML string too.
-    spec.home_files[".codex/config.toml"] =
-        fmt::format("model = {}\n{}base_url = {}\n", json::write(model), settings, json::write(json::Value(route().url)));
-    spec.command.insert(spec.command.end(),
-                        {"exec", "--json", "--ephemeral", "--strict-config", "--skip-git-repo-check", "--ignore-rules", "-s", "read-only"});
+    spec.home_files[".codex/config.toml"] = fmt::format(
+        "model = {}\n{}base_url = {}\n", json::write(model),
+        text::replaced(settings, "LIMIT", std::to_string(limit)), json::write(json::Value(route().url)));
+    spec.command.insert(spec.command.end(), {"exec", "--json", "--ephemeral", "--strict-config",
+                                             "--skip-git-repo-check", "--ignore-rules", "-s", "read-only"});
     // It always asks for strict mode.
     if (output && output->is_strict) {
       spec.home_files["schema.json"] = json::write(output->schema);
@@ -107,14 +120,16 @@ class CodexAdapter final : public AgentAdapter {
       } else if (type == "turn.completed") {
         const json::Value& usage = json::member(event, "usage");
         transcript.is_concluded = true;
-        reply.usage = usage_of(json::integer_at(usage, "input_tokens"), json::integer_at(usage, "output_tokens", -1));
+        reply.usage =
+            usage_of(json::integer_at(usage, "input_tokens"), json::integer_at(usage, "output_tokens", -1));
       } else if (type == "turn.failed") {
         reply.stop_reason = json::string_at(json::member(event, "error"), "message");
         transcript.is_concluded = true;
         transcript.error = error_in(reply.stop_reason);
-        reply.end = has(reply.stop_reason, "max_output_tokens") ? ModelReply::End::truncated
-                    : has(reply.stop_reason, "content_filter")  ? ModelReply::End::refused
-                                                                : ModelReply::End::other;
+        reply.end = has(reply.stop_reason, "max_output_tokens") || has(reply.stop_reason, "budget reached")
+                        ? ModelReply::End::truncated
+                    : has(reply.stop_reason, "content_filter") ? ModelReply::End::refused
+                                                               : ModelReply::End::other;
       }
     }
     return transcript;
@@ -123,7 +138,8 @@ class CodexAdapter final : public AgentAdapter {
 
 }  // namespace
 
-std::unique_ptr<Adapter> make_codex_adapter(const Route& route, Processes& processes, const Variables& variables) {
+std::unique_ptr<Adapter> make_codex_adapter(const Route& route, Processes& processes,
+                                            const Variables& variables) {
   return std::make_unique<CodexAdapter>(route, processes, variables);
 }
 

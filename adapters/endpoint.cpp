@@ -26,15 +26,19 @@ void merge(json::Object& into, const json::Object& options) {
 Endpoint::Endpoint(Route route, Http& http, const Variables& variables)
     : route_(std::move(route)), http_(http), secret_(secret_in(variables, route_.secret_env)) {}
 
-void Endpoint::post(std::string_view path, std::vector<std::string> headers, std::string body, std::stop_token stop,
-                    Reader read, Adapter::Done done) const {
+void Endpoint::post(std::string_view path, std::vector<std::string> headers, std::string body,
+                    std::stop_token stop, Reader read, Adapter::Done done) const {
   HttpRequest request = request_for(path, std::move(headers));
   request.body = std::move(body);
   auto conclude = [this, stop, read = std::move(read), done = std::move(done)](HttpResult result) {
     if (result.end != HttpEnd::answered && stop.stop_requested()) {
-      return done(Failure{.blame = Blame::runtime, .code = "stopped", .detail = "The call was stopped.", .is_free = !result.may_have_arrived()});
+      return done(Failure{.blame = Blame::runtime,
+                          .code = "stopped",
+                          .detail = "The call was stopped.",
+                          .is_free = !result.may_have_arrived()});
     }
-    result.body = without_secret(std::move(result.body), route_.secret_env, secret_);
+    result.body = (result.status / 100 == 2 ? without_key : without_secret)(std::move(result.body),
+                                                                            route_.secret_env, secret_);
     if (result.end == HttpEnd::answered && result.status / 100 == 2) return done(read(result));
     Failure failure = failure_of(result, route_);
     if (result.status / 100 == 2) failure.partial_reply = std::move(result.body);
@@ -43,15 +47,17 @@ void Endpoint::post(std::string_view path, std::vector<std::string> headers, std
   http_.send(std::move(request), std::move(stop), std::move(conclude));
 }
 
-void Endpoint::look(std::string_view path, std::vector<std::string> headers, std::function<Checkup(const HttpResult&)> judge,
-                    Adapter::Examined examined) const {
+void Endpoint::look(std::string_view path, std::vector<std::string> headers,
+                    std::function<Checkup(const HttpResult&)> judge, Adapter::Examined examined) const {
   HttpRequest request = request_for(path, std::move(headers));
   request.method = "GET";
   request.timeout = std::min(request.timeout, time_to_look);
-  http_.send(std::move(request), {}, [this, judge = std::move(judge), examined = std::move(examined)](HttpResult result) {
-    result.body = without_secret(std::move(result.body), route_.secret_env, secret_);
-    examined(result.end == HttpEnd::answered ? judge(result) : Checkup{false, failure_of(result, route_).detail});
-  });
+  http_.send(std::move(request), {},
+             [this, judge = std::move(judge), examined = std::move(examined)](HttpResult result) {
+               result.body = without_secret(std::move(result.body), route_.secret_env, secret_);
+               examined(result.end == HttpEnd::answered ? judge(result)
+                                                        : Checkup{false, failure_of(result, route_).detail});
+             });
 }
 
 Checkup Endpoint::by_status(const HttpResult& result, std::string if_sound) const {

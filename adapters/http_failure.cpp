@@ -15,11 +15,28 @@ constexpr std::int64_t patience_with_rate_limit = 8;
 constexpr Millis longest_rest = 1h;
 
 Failure of_route(std::string code, std::string detail, std::int64_t patience = 0) {
-  return {.blame = Blame::route, .code = std::move(code), .detail = std::move(detail), .is_free = true, .patience = patience};
+  return {.blame = Blame::route,
+          .code = std::move(code),
+          .detail = std::move(detail),
+          .is_free = true,
+          .patience = patience};
 }
 
 std::string url_setting(const Route& route) {
   return route.kind == RouteKind::service ? "url" : "base_url";
+}
+
+std::string why_unreachable(const HttpResult& result, const Route& route) {
+  return fmt::format("{} cannot be reached: {}. Check the route's {}, and that its server is running{}.",
+                     host_of_url(route.url).value_or("The server"), result.error, url_setting(route),
+                     result.error.starts_with("SSL") ? " and speaks https" : "");
+}
+
+/// Cut between words, so that a secret in it stays whole, and can still be found and removed.
+std::string shortened(std::string message) {
+  if (message.size() <= max_message_bytes) return message;
+  const auto gap = message.find_last_of(" \n\",", max_message_bytes);
+  return gap != std::string::npos ? message.substr(0, gap) + " …" : text::head(message, max_message_bytes);
 }
 
 /// The words of an error, which providers put in one of a few places.
@@ -34,21 +51,25 @@ std::string message_in(const std::string& body) {
 
 bool mentions_any(std::string_view body, std::initializer_list<std::string_view> phrases) {
   const std::string lower = text::ascii_lower(body.substr(0, 4096));
-  return std::ranges::any_of(phrases, [&](std::string_view phrase) { return lower.find(phrase) != std::string::npos; });
+  return std::ranges::any_of(
+      phrases, [&](std::string_view phrase) { return lower.find(phrase) != std::string::npos; });
 }
 
 // The status alone does not tell a spent quota from a rate limit, or from a bad request.
 bool is_out_of_quota(const HttpResult& result) {
-  if (result.status == 400) return mentions_any(result.body, {"credit balance is too low", "api usage limits"});
+  if (result.status == 400)
+    return mentions_any(result.body, {"credit balance is too low", "api usage limits"});
   return result.status == 402 ||
-         (result.status == 429 && mentions_any(result.body, {"insufficient_quota", "credit_balance_exhausted", "spend_limit_",
-                                                             "usage_limit_exceeded", "exceeded your current quota"}));
+         (result.status == 429 &&
+          mentions_any(result.body, {"insufficient_quota", "credit_balance_exhausted", "spend_limit_",
+                                     "usage_limit_exceeded", "exceeded your current quota"}));
 }
 
 /// It comes with a status that usually blames the route. As a probe, this one question would keep it paused.
 bool is_about_the_question(const HttpResult& result) {
   return (result.status == 429 && mentions_any(result.body, {"request too large"})) ||
-         (result.status == 403 && mentions_any(result.body, {"moderation", "content_policy", "content policy"}));
+         (result.status == 403 &&
+          mentions_any(result.body, {"moderation", "content_policy", "content policy"}));
 }
 
 Failure for_status(const HttpResult& result, const Route& route) {
@@ -59,21 +80,36 @@ Failure for_status(const HttpResult& result, const Route& route) {
     if (status == 429 || (status == 403 && result.retry_after > 0ms))
       return of_route("rate_limited", "The provider's rate limit was reached.", patience_with_rate_limit);
     if (status == 401 || status == 403 || status == 407) {
-      return of_route("bad_key", route.secret_env.empty()
-              ? fmt::format("The server answered {}, and the route has no key. Name its variable in api_key_env.", status)
-              : fmt::format("The server answered {}. Check the secret in {}, and what it may use.", status, route.secret_env));
+      return of_route(
+          "bad_key",
+          route.secret_env.empty()
+              ? fmt::format(
+                    "The server answered {}, and the route has no key. Name its variable in api_key_env.",
+                    status)
+              : fmt::format("The server answered {}. Check the secret in {}, and what it may use.", status,
+                            route.secret_env));
     }
   }
   if (status < 400)
-    return of_route("redirected", fmt::format("The server answered {}, and no redirect is followed. Correct the route's {}.", status, url_setting(route)));
+    return of_route(
+        "redirected",
+        fmt::format("The server answered {}, and no redirect is followed. Correct the route's {}.", status,
+                    url_setting(route)));
   if (status == 404 || status == 405 || status == 410) {
-    return of_route("not_found", fmt::format("The server answered {}. Check the route's {}{}.", status, url_setting(route),
-                                             route.asks_a_model() ? ", and its model" : route.repository.empty() ? "" : ", and its repository"));
+    return of_route("not_found",
+                    fmt::format("The server answered {}. Check the route's {}{}.", status, url_setting(route),
+                                route.asks_a_model()       ? ", and its model"
+                                : route.repository.empty() ? ""
+                                                           : ", and its repository"));
   }
   if (status < 500 && status != 408 && status != 409)
-    return {.code = "request_rejected", .detail = fmt::format("The server rejected the request with status {}.", status), .is_free = true};
+    return {.code = "request_rejected",
+            .detail = fmt::format("The server rejected the request with status {}.", status),
+            .is_free = true};
   // After any other, the work may have been done and billed.
-  return {.code = "server_error", .detail = fmt::format("The server answered with status {}.", status), .is_free = status == 503 || status == 529};
+  return {.code = "server_error",
+          .detail = fmt::format("The server answered with status {}.", status),
+          .is_free = status == 503 || status == 529};
 }
 
 }  // namespace
@@ -81,25 +117,37 @@ Failure for_status(const HttpResult& result, const Route& route) {
 Failure failure_of(const HttpResult& result, const Route& route) {
   switch (result.end) {
     case HttpEnd::unreachable:
-      return of_route("unreachable", fmt::format("{}. Check the route's {}, and that its server is running.", result.error, url_setting(route)),
-                      patience_with_silence);
+      return of_route("unreachable", why_unreachable(result, route), patience_with_silence);
     case HttpEnd::untrusted:
-      return of_route("untrusted", fmt::format("{}. If the certificate is your own, name its issuer in the route's ca_file.", result.error));
+      return of_route(
+          "untrusted",
+          result.error +
+              (route.ca_file.empty()
+                   ? ". If the certificate is your own, name its issuer in the route's ca_file."
+                   : fmt::format(
+                         ". Check that the route's ca_file, {}, can be read and holds the server's issuer.",
+                         route.ca_file)));
     case HttpEnd::timed_out:
-      return {.code = "timeout", .detail = fmt::format("No answer came within the route's timeout_ms, {}.", route.timeout.count())};
+      return {
+          .code = "timeout",
+          .detail = fmt::format("No answer came within the route's timeout_ms, {}.", route.timeout.count())};
     case HttpEnd::flooded: return {.code = "too_large", .detail = "The reply was larger than 4 MiB."};
     case HttpEnd::broken: return {.code = "connection_lost", .detail = result.error + "."};
     case HttpEnd::answered: break;
   }
   Failure failure = for_status(result, route);
-  failure.retry_after = failure.blame == Blame::route ? result.retry_after : std::min(result.retry_after, longest_rest);
+  failure.retry_after =
+      failure.blame == Blame::route ? result.retry_after : std::min(result.retry_after, longest_rest);
   // What a provider says of a bad key may quote a part of it.
-  if (failure.code != "bad_key") failure.diagnostics = text::head(message_in(result.body), max_message_bytes);
+  if (failure.code != "bad_key") failure.diagnostics = shortened(message_in(result.body));
   return failure;
 }
 
-Failure malformed_reply(std::string_view format) {
-  return {.code = "malformed_reply", .detail = fmt::format("The reply is not in the format of {}. Check the route's kind and base_url.", format)};
+Failure malformed_reply(std::string_view format, std::string body) {
+  return {.code = "malformed_reply",
+          .detail = fmt::format("The reply is not in the format of {}. Check the route's kind and base_url.",
+                                format),
+          .partial_reply = std::move(body)};
 }
 
 }  // namespace bailiff

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "json/parse.hpp"
 #include "platform/text.hpp"
 
 namespace bailiff {
@@ -18,26 +19,59 @@ std::optional<Flaw> flaw_in(const ModelReply& reply, std::size_t prompt_bytes) {
   using enum ModelReply::End;
   // A server that does not count says 0.
   const std::int64_t read = json::integer_at(reply.usage, "input_tokens");
-  if (prompt_bytes > long_prompt_bytes && read > 0 && static_cast<std::size_t>(read) < prompt_bytes / most_bytes_per_token) {
-    return Flaw{"prompt_dropped",
-                fmt::format("The server read {} tokens of a prompt of {} bytes, so it dropped most of it. Give the model "
-                            "a longer context, and the route a max_input_bytes that fits it.", read, prompt_bytes)};
+  if (prompt_bytes > long_prompt_bytes && read > 0 &&
+      static_cast<std::size_t>(read) < prompt_bytes / most_bytes_per_token) {
+    return Flaw{
+        "prompt_dropped",
+        fmt::format(
+            "The server read {} tokens of a prompt of {} bytes, so it dropped most of it. Give the model "
+            "a longer context, and the route a max_input_bytes that fits it.",
+            read, prompt_bytes)};
   }
   if (reply.end == refused) return Flaw{"refused", "The model refused to answer."};
   if (reply.end == truncated)
-    return Flaw{"truncated", "The reply was cut off at its limit. Raise the route's max_output_tokens, or the model's context."};
+    return Flaw{
+        "truncated",
+        "The reply was cut off at its limit. Raise the route's max_output_tokens, or the model's context."};
   if (reply.end == other) {
-    return Flaw{"unexpected_stop", fmt::format("The model stopped before it had answered: {}.", text::head(reply.stop_reason, 60))};
+    return Flaw{"unexpected_stop", fmt::format("The model stopped before it had answered: {}.",
+                                               text::head(reply.stop_reason, 60))};
   }
   if (text::trimmed(reply.text).empty()) return Flaw{"empty_reply", "The model's reply was empty."};
   return std::nullopt;
 }
 
+std::string with_stand_ins(std::string_view body) {
+  constexpr std::string_view stand_in = "\\u001a";
+  const std::string text = text::first_invalid(body)
+                               ? text::replaced(text::repaired(body), "\uFFFD", stand_in)
+                               : std::string(body);
+  const auto is_whole = [](std::string_view escapes) {
+    return json::parse(fmt::format("\"{}\"", escapes)).has_value();
+  };
+  std::string kept;
+  for (std::string_view rest = text; !rest.empty();) {
+    std::size_t size = rest.starts_with('\\') ? 2 : rest.find('\\');
+    const bool is_escape = rest.starts_with("\\u");
+    if (is_escape) size = !is_whole(rest.substr(0, 6)) && is_whole(rest.substr(0, 12)) ? 12 : 6;
+    kept += is_escape && !is_whole(rest.substr(0, size)) ? stand_in : rest.substr(0, size);
+    rest.remove_prefix(std::min(size, rest.size()));
+  }
+  return kept;
+}
+
 }  // namespace
+
+json::Value read_envelope(std::string_view body) {
+  auto value = json::parse(body, json::max_wrapped_depth);
+  if (!value) value = json::parse(with_stand_ins(body), json::max_wrapped_depth);
+  return value ? std::move(*value) : json::Value();
+}
 
 std::optional<std::string> label_at(const json::Value& value, std::string_view name) {
   std::string label = json::string_at(value, name);
-  if (label.empty() || label.size() > max_label_bytes || text::has_control_character(label)) return std::nullopt;
+  if (label.empty() || label.size() > max_label_bytes || text::has_control_character(label))
+    return std::nullopt;
   return label;
 }
 

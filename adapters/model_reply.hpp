@@ -19,6 +19,10 @@ struct ModelReply {
   json::Value usage;
 };
 
+/// A provider's JSON; null if it is not that. A model may stop inside a character, so what is not text
+/// becomes a control character, which spoils only an output that it is in.
+[[nodiscard]] json::Value read_envelope(std::string_view body);
+
 /// The member `name`, if it is fit to stand in provenance.
 [[nodiscard]] std::optional<std::string> label_at(const json::Value& value, std::string_view name);
 

@@ -16,10 +16,20 @@ namespace {
 ModelReply::End end_of(const json::Value& choice) {
   using enum ModelReply::End;
   const std::string reason = json::string_at(choice, "finish_reason");
-  if (!json::string_at(json::member(choice, "message"), "refusal").empty() || reason == "content_filter") return refused;
+  if (!json::string_at(json::member(choice, "message"), "refusal").empty() || reason == "content_filter")
+    return refused;
   if (reason == "length") return truncated;
   // Compatible servers have many words for a normal end, and the contract decides whether it was one.
-  return reason == "tool_calls" || reason == "function_call" || reason == "error" || reason == "abort" ? other : whole;
+  return reason == "tool_calls" || reason == "function_call" || reason == "error" || reason == "abort"
+             ? other
+             : whole;
+}
+
+// Some compatible servers count thinking only in the total.
+json::Value usage_in(const json::Value& usage) {
+  const std::int64_t input = std::max<std::int64_t>(0, json::integer_at(usage, "prompt_tokens"));
+  const std::int64_t total = std::max<std::int64_t>(0, json::integer_at(usage, "total_tokens"));
+  return usage_of(input, std::max(json::integer_at(usage, "completion_tokens", -1), total - input));
 }
 
 class OpenAiAdapter final : public Adapter {
@@ -32,8 +42,10 @@ class OpenAiAdapter final : public Adapter {
     const Prompt prompt = render_prompt(question, packet.fingerprint);
     auto all = headers();
     all.push_back("X-Client-Request-Id: " + packet.attempt_id);
-    endpoint_.post("/chat/completions", std::move(all), json::write(request_for(question, prompt)), std::move(stop),
-                   [this, size = prompt.size()](const HttpResult& result) { return read(result, size); }, std::move(done));
+    endpoint_.post(
+        "/chat/completions", std::move(all), json::write(request_for(question, prompt)), std::move(stop),
+        [this, size = prompt.size()](const HttpResult& result) { return read(result, size); },
+        std::move(done));
   }
 
   [[nodiscard]] json::Value preview(const Packet& packet) const override {
@@ -42,7 +54,9 @@ class OpenAiAdapter final : public Adapter {
   }
 
   void examine(Examined examined) const override {
-    endpoint_.look("/models", headers(), [this](const HttpResult& result) { return judge_list(result); }, std::move(examined));
+    endpoint_.look(
+        "/models", headers(), [this](const HttpResult& result) { return judge_list(result); },
+        std::move(examined));
   }
 
  private:
@@ -62,30 +76,32 @@ class OpenAiAdapter final : public Adapter {
     request["store"] = false;
     if (auto output = output_schema(route, question)) {
       request["response_format"] = {{"type", "json_schema"},
-          {"json_schema", json::Object{{"name", "answer"}, {"strict", output->is_strict}, {"schema", std::move(output->schema)}}}};
+                                    {"json_schema", json::Object{{"name", "answer"},
+                                                                 {"strict", output->is_strict},
+                                                                 {"schema", std::move(output->schema)}}}};
     }
     return endpoint_.with_options(std::move(request));
   }
 
   [[nodiscard]] Outcome read(const HttpResult& result, std::size_t prompt_bytes) const {
-    const auto body = json::parse(result.body);
-    const json::Value* choice = body ? json::resolve(*body, "/choices/0") : nullptr;
-    if (choice == nullptr || !json::member(*choice, "message").is_object()) return without_a_choice(result, body ? *body : json::Value());
+    const json::Value body = read_envelope(result.body);
+    const json::Value* choice = json::resolve(body, "/choices/0");
+    if (choice == nullptr || !json::member(*choice, "message").is_object())
+      return without_a_choice(result, body);
     const json::Value& content = json::member(json::member(*choice, "message"), "content");
-    const json::Value& usage = json::member(*body, "usage");
     return outcome_of({.end = end_of(*choice),
                        .stop_reason = json::string_at(*choice, "finish_reason"),
                        .text = content.is_array() ? text_in(content) : std::string(json::string_of(content)),
-                       .model = label_at(*body, "model"),
-                       .response_id = label_at(*body, "id"),
-                       .usage = usage_of(json::integer_at(usage, "prompt_tokens"), json::integer_at(usage, "completion_tokens", -1))},
+                       .model = label_at(body, "model"),
+                       .response_id = label_at(body, "id"),
+                       .usage = usage_in(json::member(body, "usage"))},
                       prompt_bytes);
   }
 
   // A gateway that has already sent its 200 puts the status of a later error in the body.
   [[nodiscard]] Failure without_a_choice(HttpResult result, const json::Value& body) const {
     const std::int64_t status = json::integer_at(json::member(body, "error"), "code");
-    if (status < 400 || status > 599) return malformed_reply("chat completions");
+    if (status < 400 || status > 599) return malformed_reply("chat completions", result.body);
     result.status = static_cast<int>(status);
     return failure_of(result, endpoint_.route());
   }
@@ -95,9 +111,14 @@ class OpenAiAdapter final : public Adapter {
     const std::string& model = endpoint_.route().model.value();
     const auto body = json::parse(result.body);
     std::vector<std::string> names;
-    if (!body) return {false, (result.status / 100 == 2 ? malformed_reply("a list of models") : failure_of(result, endpoint_.route())).detail};
-    for (const json::Value& entry : json::elements(json::member(*body, "data"))) names.push_back(json::string_at(entry, "id"));
-    if (std::ranges::count(names, model) > 0) return endpoint_.by_status(result, "It answers, and lists the model.");
+    if (!body)
+      return {false, (result.status / 100 == 2 ? malformed_reply("a list of models")
+                                               : failure_of(result, endpoint_.route()))
+                         .detail};
+    for (const json::Value& entry : json::elements(json::member(*body, "data")))
+      names.push_back(json::string_at(entry, "id"));
+    if (std::ranges::count(names, model) > 0)
+      return endpoint_.by_status(result, "It answers, and lists the model.");
     const auto meant = text::likely_meant(model, names);
     return endpoint_.by_status(result, fmt::format("It answers, but does not list the model {}{}", model,
                                                    meant ? "; did you mean " + *meant + "?" : "."));

@@ -14,9 +14,12 @@ constexpr int max_unions = 16;
 constexpr std::size_t max_choices = 1000;
 /// It must fit one argument of a command.
 constexpr std::size_t max_bytes = 65536;
+/// It is billed as input, so with its references written out it must not outgrow what a call reserves.
+constexpr std::size_t spare_bytes = 2048;
 
 bool has_any(const json::Value& schema, std::initializer_list<std::string_view> keywords) {
-  return std::ranges::any_of(keywords, [&](std::string_view keyword) { return json::find(schema, keyword) != nullptr; });
+  return std::ranges::any_of(
+      keywords, [&](std::string_view keyword) { return json::find(schema, keyword) != nullptr; });
 }
 
 json::Value types_of(const json::Array& choices) {
@@ -42,7 +45,7 @@ class Reducer {
     Reduced schema = reduce(root_, 0);
     if (!schema || !schema->contains("properties") || schema->at("type") != "object" ||
         optional_members_ > max_optional_members || unions_ > max_unions || choices_ > max_choices ||
-        json::write(*schema).size() > max_bytes)
+        json::write(*schema).size() > std::min(max_bytes, 2 * json::write(root_).size() + spare_bytes))
       return std::nullopt;
     return OutputSchema{std::move(*schema), optional_members_ == 0};
   }
@@ -57,14 +60,16 @@ class Reducer {
   }
 
   Reduced shape_of(const json::Value& schema, int depth) {
-    if (const json::Value* constant = json::find(schema, "const")) return choice_of(json::Array(1, *constant));
+    if (const json::Value* constant = json::find(schema, "const"))
+      return choice_of(json::Array(1, *constant));
     if (const json::Value* choices = json::find(schema, "enum")) return choice_of(json::elements(*choices));
     if (has_any(schema, {"type", "properties", "items"})) return typed(schema, depth);
 
     const json::Array& all = json::elements(json::member(schema, "allOf"));
     const json::Value* target = json::resolve_reference(root_, json::string_at(schema, "$ref"));
     const json::Value* alternatives = json::find(schema, has_any(schema, {"anyOf"}) ? "anyOf" : "oneOf");
-    if (all.size() + (target != nullptr ? 1 : 0) + (alternatives != nullptr ? 1 : 0) != 1) return std::nullopt;
+    if (all.size() + (target != nullptr ? 1 : 0) + (alternatives != nullptr ? 1 : 0) != 1)
+      return std::nullopt;
     if (alternatives != nullptr) return any_of(json::elements(*alternatives), depth);
     return reduce(target != nullptr ? *target : all.front(), depth + 1);
   }
@@ -94,13 +99,17 @@ class Reducer {
   Reduced typed(const json::Value& schema, int depth) {
     json::Object result;
     const json::Value* given = json::find(schema, "type");
-    const json::Value type = given != nullptr ? *given : json::Value(has_any(schema, {"items"}) ? "array" : "object");
-    const auto allows = [&](const char* name) { return type == name || std::ranges::count(json::elements(type), json::Value(name)) > 0; };
+    const json::Value type =
+        given != nullptr ? *given : json::Value(has_any(schema, {"items"}) ? "array" : "object");
+    const auto allows = [&](const char* name) {
+      return type == name || std::ranges::count(json::elements(type), json::Value(name)) > 0;
+    };
     result["type"] = type;
     unions_ += type.is_array() ? 1 : 0;
     if (allows("object") && !add_members(result, schema, depth)) return std::nullopt;
     if (!allows("array")) return result;
-    Reduced items = has_any(schema, {"prefixItems"}) ? std::nullopt : reduce(json::member(schema, "items"), depth + 1);
+    Reduced items =
+        has_any(schema, {"prefixItems"}) ? std::nullopt : reduce(json::member(schema, "items"), depth + 1);
     if (!items) return std::nullopt;
     result["items"] = std::move(*items);
     return result;
@@ -110,9 +119,13 @@ class Reducer {
     const json::Value& declared = json::member(schema, "properties");
     const json::Value& others = json::member(schema, "additionalProperties");
     // Closing the object would shut out the members that these bring.
-    const bool has_more = others.is_object() || has_any(schema, {"$ref", "allOf", "anyOf", "oneOf", "then", "else", "dependentSchemas",
-                                                                "dependentRequired", "dependencies", "minProperties"});
-    if (json::members(declared).empty() || has_any(schema, {"patternProperties"}) || (has_more && others != false)) return false;
+    const bool has_more =
+        others.is_object() ||
+        has_any(schema, {"$ref", "allOf", "anyOf", "oneOf", "then", "else", "dependentSchemas",
+                         "dependentRequired", "dependencies", "minProperties"});
+    if (json::members(declared).empty() || has_any(schema, {"patternProperties"}) ||
+        (has_more && others != false))
+      return false;
 
     json::Object members;
     for (const auto& member : json::members(declared)) {
@@ -122,7 +135,8 @@ class Reducer {
       members[member.key()] = std::move(*one);
     }
     const auto required = json::strings_of(json::member(schema, "required"));
-    if (!std::ranges::all_of(required, [&](const auto& name) { return members.contains(name); })) return false;
+    if (!std::ranges::all_of(required, [&](const auto& name) { return members.contains(name); }))
+      return false;
     optional_members_ += static_cast<int>(std::ssize(members) - std::ssize(required));
     result["properties"] = std::move(members);
     result["required"] = json::array_of(required);

@@ -1,8 +1,8 @@
 #include "adapters/secrets.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+
+#include <fmt/core.h>
 
 #include "platform/crypto.hpp"
 #include "platform/text.hpp"
@@ -12,6 +12,7 @@ namespace {
 
 /// A shorter value is a setting such as "1", and hiding it would garble the text.
 constexpr std::size_t shortest_secret = 8;
+constexpr std::size_t shortest_real_key = 20;
 
 std::optional<std::string> signing_key(std::string_view secret) {
   constexpr std::string_view prefix = "whsec_";
@@ -28,14 +29,22 @@ std::string secret_in(const Variables& variables, const std::string& name) {
 std::optional<std::string> why_no_key(const std::string& name, const Variables& variables) {
   if (name.empty()) return std::nullopt;
   const std::string key = secret_in(variables, name);
-  if (key.empty()) return fmt::format("The variable {} is not set. Put the key in it, and start bailiff again.", name);
-  if (std::ranges::all_of(key, [](char letter) { return letter > ' ' && letter <= '~'; })) return std::nullopt;
-  return fmt::format("The variable {} holds a space, a line break or a letter that no key has. Copy the key again.", name);
+  if (key.empty())
+    return fmt::format("The variable {} is not set. Put the key in it, and start bailiff again.", name);
+  if (std::ranges::all_of(key, [](char letter) { return letter > ' ' && letter <= '~'; }))
+    return std::nullopt;
+  return fmt::format(
+      "The variable {} holds a space, a line break or a letter that no key has. Copy the key again.", name);
 }
 
 std::string without_secret(std::string text, std::string_view name, std::string_view value) {
   if (value.size() < shortest_secret || text.find(value) == std::string::npos) return text;
   return text::replaced(text, value, fmt::format("${}", name));
+}
+
+std::string without_key(std::string text, std::string_view name, std::string_view value) {
+  if (value.size() < shortest_real_key) return text;
+  return without_secret(std::move(text), name, value);
 }
 
 std::optional<std::string> why_cannot_sign(const std::string& name, const Variables& variables) {
@@ -46,10 +55,13 @@ std::optional<std::string> why_cannot_sign(const std::string& name, const Variab
       name);
 }
 
-std::vector<std::string> signed_headers(std::string_view secret, const std::string& id, WallTime now, std::string_view body) {
+std::vector<std::string> signed_headers(std::string_view secret, const std::string& id, WallTime now,
+                                        std::string_view body) {
   const std::int64_t timestamp = std::chrono::floor<std::chrono::seconds>(now).time_since_epoch().count();
-  return {"Content-Type: application/json", "webhook-id: " + id, fmt::format("webhook-timestamp: {}", timestamp),
-          "webhook-signature: v1," + base64_hmac_of(signing_key(secret).value(), fmt::format("{}.{}.{}", id, timestamp, body))};
+  return {"Content-Type: application/json", "webhook-id: " + id,
+          fmt::format("webhook-timestamp: {}", timestamp),
+          "webhook-signature: v1," +
+              base64_hmac_of(signing_key(secret).value(), fmt::format("{}.{}.{}", id, timestamp, body))};
 }
 
 }  // namespace bailiff

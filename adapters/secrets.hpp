@@ -16,11 +16,14 @@ namespace bailiff {
 /// `text`, with `$name` wherever it had the value. A program or a server that fails often repeats its input.
 [[nodiscard]] std::string without_secret(std::string text, std::string_view name, std::string_view value);
 
+/// As that, for a model's own words. A short key is a stand-in such as "lm-studio", which it may well write.
+[[nodiscard]] std::string without_key(std::string text, std::string_view name, std::string_view value);
+
 /// What is wrong with a signing secret, if anything.
 [[nodiscard]] std::optional<std::string> why_cannot_sign(const std::string& name, const Variables& variables);
 
 /// The headers of a JSON POST that is signed as Standard Webhooks has it. The secret is sound.
-[[nodiscard]] std::vector<std::string> signed_headers(std::string_view secret, const std::string& id, WallTime now,
-                                                      std::string_view body);
+[[nodiscard]] std::vector<std::string> signed_headers(std::string_view secret, const std::string& id,
+                                                      WallTime now, std::string_view body);
 
 }  // namespace bailiff

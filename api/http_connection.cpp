@@ -21,6 +21,8 @@ constexpr std::size_t max_read_ahead_bytes = 65536;
 constexpr std::size_t max_connections = 20000;
 /// For all bodies together. A small one, such as a heartbeat's, is always let in.
 constexpr std::size_t max_body_bytes = std::size_t{128} << 20;
+/// A body that is yet to prove who sent it, as a webhook's must, gets room only while there is plenty.
+constexpr std::size_t max_body_bytes_for_strangers = max_body_bytes / 4;
 constexpr std::size_t small_body_bytes = 4096;
 constexpr Millis idle_timeout = 120s;
 constexpr Millis linger_time = 5s;
@@ -151,10 +153,12 @@ class Connection final : public HttpConnection, public std::enable_shared_from_t
   void admit() {
     if (site_.connections.size() > max_connections) return refuse(overloaded());
     const auto& request = parser_->get();
-    const HttpHead head{std::string(request.method_string()), std::string(request.target()), [&request](std::string_view name) {
-      const auto field = request.find(name);
-      return field != request.end() ? std::optional(std::string(field->value())) : std::nullopt;
-    }};
+    const HttpHead head{std::string(request.method_string()), std::string(request.target()),
+                        [&request](std::string_view name) {
+                          const auto field = request.find(name);
+                          return field != request.end() ? std::optional(std::string(field->value()))
+                                                        : std::nullopt;
+                        }};
     is_last_ = is_last_ || !request.keep_alive();
     enter(Phase::admitting);
     site_.front.admit(
@@ -235,10 +239,11 @@ class Connection final : public HttpConnection, public std::enable_shared_from_t
   bool make_room(std::size_t size) {
     if (size <= std::max(room_, small_body_bytes)) return true;
     if (size > admission_.max_body_bytes) {
-      refuse({Code::too_large, fmt::format("This path takes a body of at most {} MiB.", admission_.max_body_bytes >> 20)});
+      refuse({Code::too_large,
+              fmt::format("This path takes a body of at most {} MiB.", admission_.max_body_bytes >> 20)});
       return false;
     }
-    if (site_.body_bytes - room_ + size > max_body_bytes) {
+    if (site_.body_bytes - room_ + size > (caller_.empty() ? max_body_bytes_for_strangers : max_body_bytes)) {
       refuse(overloaded());
       return false;
     }

@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include "api/exchange.hpp"
+#include "api/webhooks.hpp"
 #include "json/write.hpp"
 #include "persistence/store.hpp"
 #include "platform/log.hpp"
 #include "platform/text.hpp"
-#include "api/webhooks.hpp"
 
 namespace bailiff::api {
 namespace {
@@ -98,8 +98,9 @@ void HttpFront::admit(const HttpHead& head, std::function<void(Admission)> go_on
       head.method == "GET" || head.method == "HEAD" ? head.target.substr(0, head.target.find('?')) : "";
   if (page == "/healthz") return respond(healthy("ok"));
   if (page == "/readyz") return readiness(respond);
-  if (constexpr std::string_view hooks = "/v1/webhooks/"; head.method == "POST" && head.target.starts_with(hooks)) {
-    auto admission = admit_delivery(head, head.target.substr(hooks.size()));
+  if (constexpr std::string_view hooks = "/v1/webhooks/";
+      head.method == "POST" && head.target.starts_with(hooks)) {
+    auto admission = admit_delivery(head, head.target.substr(0, head.target.find('?')).substr(hooks.size()));
     return admission ? go_on(std::move(*admission)) : respond(turned_away(admission.error()));
   }
 
@@ -109,14 +110,15 @@ void HttpFront::admit(const HttpHead& head, std::function<void(Admission)> go_on
 
   api_.authenticate(secret, loop_,
                     [this, page, routed = route_request(head.method, head.target),
-                     traceparent = if_traceparent(head.header("traceparent").value_or("")), go_on = std::move(go_on),
-                     respond = std::move(respond)](Expected<Caller> caller) {
+                     traceparent = if_traceparent(head.header("traceparent").value_or("")),
+                     go_on = std::move(go_on), respond = std::move(respond)](Expected<Caller> caller) {
                       if (!caller) return respond(turned_away(caller.error()));
                       if (page == "/metrics") return metrics(*caller, respond);
                       if (page == "/openapi.json") return respond(http_reply({200, openapi_document()}));
                       if (!routed) return respond(turned_away(routed.error()));
                       Admission admission{*routed, std::move(*caller), traceparent};
- admission.may_wait = json::resolve(routed->operation->input.source(), "/properties/wait_ms") != nullptr;
+                      admission.may_wait =
+                          json::resolve(routed->operation->input.source(), "/properties/wait_ms") != nullptr;
                       const auto problem =
                           check_scope(admission.caller, routed->operation->name, routed->operation->scope);
                       if (!problem) return go_on(std::move(admission));
@@ -145,35 +147,43 @@ std::optional<Problem> HttpFront::check_origin(const HttpHead& head) const {
 Expected<Admission> HttpFront::admit_delivery(const HttpHead& head, std::string_view name) {
   const auto& webhooks = api_.services().webhooks;
   const auto webhook = std::ranges::find(webhooks, text::percent_decoded(name).value_or(""), &Webhook::name);
-  if (webhook == webhooks.end()) return Problem{Code::not_found, "There is no such webhook. Add it under webhooks in the config."};
-  const GitHubDelivery delivery{head.header("x-github-delivery").value_or(""), head.header("x-github-event").value_or(""),
+  if (webhook == webhooks.end())
+    return Problem{Code::not_found, "There is no such webhook. Add it under webhooks in the config."};
+  const GitHubDelivery delivery{head.header("x-github-delivery").value_or(""),
+                                head.header("x-github-event").value_or(""),
                                 head.header("x-hub-signature-256").value_or("")};
   if (auto problem = check_delivery(delivery)) return *problem;
 
-  const auto serve = [this, webhook, delivery](const std::string& body, Executor& executor, const HangUp&, const Respond& respond) {
+  const auto serve = [this, webhook, delivery](const std::string& body, Executor& executor, const HangUp&,
+                                               const Respond& respond) {
     auto event = event_in(*webhook, delivery, body);
     if (!event) return respond(turned_away(event.error()));
     if (event->is_null()) return respond(http_reply({200, json::Object{{"ignored", true}}}));
     const Admission posting{{find_operation("post_event")}, webhook_caller(webhook->name)};
-    api_.call({"post_event", std::move(*event), posting.caller}, executor, [posting, respond](const Response& response) {
-      log_call(posting, response);
-      respond(http_reply(response));
-    });
+    api_.call({"post_event", std::move(*event), posting.caller}, executor,
+              [posting, respond](const Response& response) {
+                log_call(posting, response);
+                respond(http_reply(response));
+              });
   };
   return Admission{.serve = serve, .max_body_bytes = max_webhook_bytes};
 }
 
 void HttpFront::handle(Admission admission, std::string body, HangUp hang_up, Respond respond) {
-  if (body.size() <= heavy_body_bytes) return call(admission, std::move(body), loop_, std::move(hang_up), std::move(respond));
-  heavy_.post([this, admission = std::move(admission), body = std::move(body), hang_up = std::move(hang_up), respond = std::move(respond)]() mutable {
+  if (body.size() <= heavy_body_bytes)
+    return call(admission, std::move(body), loop_, std::move(hang_up), std::move(respond));
+  heavy_.post([this, admission = std::move(admission), body = std::move(body), hang_up = std::move(hang_up),
+               respond = std::move(respond)]() mutable {
     call(admission, std::move(body), heavy_, std::move(hang_up), [this, respond](HttpReply reply) {
       loop_.post([respond, reply = std::move(reply)]() mutable { respond(std::move(reply)); });
     });
   });
 }
 
-void HttpFront::call(const Admission& admission, std::string body, Executor& executor, HangUp hang_up, Respond respond) {
-  if (admission.serve) return admission.serve(std::move(body), executor, std::move(hang_up), std::move(respond));
+void HttpFront::call(const Admission& admission, std::string body, Executor& executor, HangUp hang_up,
+                     Respond respond) {
+  if (admission.serve)
+    return admission.serve(std::move(body), executor, std::move(hang_up), std::move(respond));
   auto answer = [admission, respond = std::move(respond)](const Response& response) {
     log_call(admission, response);
     respond(http_reply(response));
@@ -183,7 +193,8 @@ void HttpFront::call(const Admission& admission, std::string body, Executor& exe
   const Operation& operation = *admission.routed.operation;
   if (operation.name == "submit" && !admission.traceparent.empty() && json::member(*input, "trace").is_null())
     input->as_object()["trace"] = json::Object{{"traceparent", admission.traceparent}};
-  api_.call({std::string(operation.name), std::move(*input), admission.caller, std::move(hang_up)}, executor, std::move(answer));
+  api_.call({std::string(operation.name), std::move(*input), admission.caller, std::move(hang_up)}, executor,
+            std::move(answer));
 }
 
 // Nothing of such a request is logged: its URL or its headers may hold a secret.

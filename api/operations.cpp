@@ -18,6 +18,12 @@ const json::Object& shared_members() {
       "limit": {"type": "integer", "minimum": 1, "maximum": 1000, "default": 100},
       "cursor": {"type": "string", "description": "The next_cursor of the page before."},
       "partial": {"type": "string", "description": "What there was of a reply. Only its hash and polarity are kept."},
+      "budget": {
+        "type": "object",
+        "description": "Suppose that the session has this cap.",
+        "additionalProperties": false,
+        "properties": {"usd": {"type": "number"}, "tokens": {"type": "integer"}}
+      },
       "checkpoint": {
         "type": "object",
         "additionalProperties": false,
@@ -47,9 +53,9 @@ RequestSchema input(std::string_view properties, const std::vector<std::string>&
                                     {"properties", std::move(members)}});
 }
 
-RequestSchema submit_input() {
+RequestSchema handoff_with(std::string_view extra) {
   json::Value schema = handoff_schema().source();
-  schema.at("properties").as_object()["checkpoint"] = shared_members().at("checkpoint");
+  schema.at("properties").as_object()[extra] = shared_members().at(extra);
   return RequestSchema(std::move(schema));
 }
 
@@ -61,7 +67,7 @@ std::vector<Operation> declare() {
        .scope = Scope::manage,
        .access = Access::write,
        .summary = "Store a handoff. Asking the same question again returns the handoff that stands.",
-       .input = submit_input(),
+       .input = handoff_with("checkpoint"),
        .output = "Submitted",
        .handle = submit,
        .creates = true,
@@ -269,12 +275,14 @@ std::vector<Operation> declare() {
        .path = "/v1/sessions/{session_id}/budget",
        .scope = Scope::manage,
        .access = Access::write,
-       .summary = "Replace the cap on what a session's calls over routes may cost. With neither limit, it has none.",
+       .summary =
+           "Replace the cap on what a session's calls over routes may cost. With neither limit, it has none.",
        .input = input(R"({
          "session_id": "id",
          "usd": {"type": "number", "minimum": 0, "maximum": 1000000000},
          "tokens": {"type": "integer", "minimum": 0, "maximum": 1000000000000}
-       })", {"session_id"}),
+       })",
+                      {"session_id"}),
        .output = "Budget",
        .handle = put_budget},
       {.name = "get_budget",
@@ -290,7 +298,7 @@ std::vector<Operation> declare() {
        .path = "/v1/estimates",
        .scope = Scope::manage,
        .summary = "Say whether a handoff would be new, and the most that it could cost. Nothing is stored.",
-       .input = handoff_schema(),
+       .input = handoff_with("budget"),
        .output = "Estimate",
        .handle = estimate,
        .checks_own_input = true},
@@ -298,7 +306,8 @@ std::vector<Operation> declare() {
        .method = "GET",
        .path = "/v1/routes",
        .scope = Scope::observe,
-       .summary = "List the routes and their health. With a handoff's id, say whether each is eligible for it.",
+       .summary =
+           "List the routes and their health. With a handoff's id, say whether each is eligible for it.",
        .input = input(R"({"handoff_id": "id"})"),
        .output = "Routes",
        .handle = list_routes},

@@ -1,9 +1,9 @@
 #include "api/handlers.hpp"
+#include "persistence/store.hpp"
 #include "rules/authority.hpp"
 #include "rules/intake.hpp"
 #include "rules/routing.hpp"
 #include "rules/spend.hpp"
-#include "persistence/store.hpp"
 
 namespace bailiff::api {
 
@@ -19,10 +19,12 @@ void list_routes(Exchange& exchange) {
 void put_budget(Exchange& exchange) {
   const std::string id = json::string_at(exchange.body, "session_id");
   if (exchange.refuses(rules::check_session(exchange.caller, id))) return;
-  exchange.send(Amend{exchange.write(), {.account_of = id},
-                      [cap = cap_from(exchange.body), caller = exchange.caller.name](const Found& found, WallTime now) {
-                        return rules::set_budget(found.account, cap, {now, caller});
-                      }});
+  exchange.send(
+      Amend{exchange.write(),
+            {.account_of = id},
+            [cap = cap_from(exchange.body), caller = exchange.caller.name](const Found& found, WallTime now) {
+              return rules::set_budget(found.account, cap, {now, caller});
+            }});
 }
 
 void get_budget(Exchange& exchange) {
@@ -33,14 +35,19 @@ void get_budget(Exchange& exchange) {
 }
 
 void estimate(Exchange& exchange) {
+  const json::Value supposed = json::member(exchange.body, "budget");
+  if (exchange.body.is_object()) exchange.body.get_object().stable_erase("budget");
   auto given = rules::intake(std::move(exchange.body), exchange.caller.name);
   if (!given) return exchange.respond(refusal(given.error()));
   if (exchange.refuses(rules::check_authority(*given, exchange.caller))) return;
 
-  Lookup lookup{.handoff = {given->handoff.id}, .parts = Parts::all_but_question, .account_of = given->handoff.source_session_id()};
+  Lookup lookup{.handoff = {given->handoff.id},
+                .parts = Parts::all_but_question,
+                .account_of = given->handoff.source_session_id()};
   if (given->handoff.semantic) lookup.handoff.push_back(given->derived_id);
   exchange.read([lookup](Store& store) { return store.look_up(lookup); },
-                [exchange, submission = std::move(*given)](const Found& found) {
+                [exchange, supposed, submission = std::move(*given)](Found found) {
+                  if (!supposed.is_null()) found.account.budget.cap = cap_from(supposed);
                   const auto reply = rules::estimate(found, submission, exchange.services().routes);
                   exchange.respond(reply ? Response{200, *reply} : refusal(reply.error()));
                 });

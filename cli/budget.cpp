@@ -28,18 +28,22 @@ Amount amount_from(const json::Value& view) {
 Account account_from(const json::Value& view) {
   const Amount held = amount_from(json::member(view, "reserved"));
   return {{.id = json::string_at(view, "session_id"), .cap = cap_from(json::member(view, "cap"))},
-          amount_from(json::member(view, "spent")) + held, held, json::integer_at(view, "unpriced_calls")};
+          amount_from(json::member(view, "spent")) + held,
+          held,
+          json::integer_at(view, "unpriced_calls")};
 }
 
 std::string spend_text(const Amount& amount, std::int64_t unpriced_calls) {
   json::Object view = view_of(amount);
   if (amount.micros == 0 && unpriced_calls > 0) view["usd"] = nullptr;
-  return amount_text(view) + (unpriced_calls > 0 ? fmt::format(", with no price for {}", count_of(unpriced_calls, "call")) : "");
+  return amount_text(view) +
+         (unpriced_calls > 0 ? fmt::format(", with no price for {}", count_of(unpriced_calls, "call")) : "");
 }
 
 std::string standing_text(const Account& account) {
   const Cap& cap = account.budget.cap;
-  return fmt::format("Session {} has spent {}. {}", account.budget.id, spend_text(account.charged - account.held, account.unpriced_calls),
+  return fmt::format("Session {} has spent {}. {}", account.budget.id,
+                     spend_text(account.charged - account.held, account.unpriced_calls),
                      cap.is_set() ? fmt::format("Its cap is {}.", cap_text(cap)) : "It has no cap.");
 }
 
@@ -52,12 +56,18 @@ Cap cap_in(const std::vector<std::string>& arguments) {
     std::erase_if(text, [](char letter) { return letter == ' ' || letter == '_' || letter == '$'; });
     if (text == "none" && arguments.size() == 1) break;
     const bool is_tokens = text.ends_with("tokens");
-    const auto number = number_in(text.substr(0, text.size() - (is_tokens ? 6 : text.ends_with("usd") ? 3 : 0)));
+    const auto number = number_in(text.substr(0, text.size() - (is_tokens               ? 6
+                                                                : text.ends_with("usd") ? 3
+                                                                                        : 0)));
     auto& limit = is_tokens ? cap.tokens : cap.micros;
     // A shell turns $1.50 into .50, and 5k would be more dollars than anyone meant.
-    if (!number || limit || text.starts_with('.') || (!is_tokens && (text.ends_with('k') || text.ends_with('m') || *number > 1e9))) {
-      throw Failure(Exit::bad_input, fmt::format("'{}' is not a budget. Write dollars as 2.50, with no $ for the shell to take; "
-                                                 "tokens as 500ktokens; one of each at most; or none.", argument));
+    if (!number || limit || text.starts_with('.') ||
+        (!is_tokens && (text.ends_with('k') || text.ends_with('m') || *number > 1e9))) {
+      throw Failure(
+          Exit::bad_input,
+          fmt::format("'{}' is not a budget. Write dollars as 2.50, with no $ for the shell to take; "
+                      "tokens as 500ktokens; one of each at most; or none.",
+                      argument));
     }
     limit = std::llround(is_tokens ? *number : *number * 1e6);
   }
@@ -75,7 +85,8 @@ Account account_of(Client& client, const std::set<std::string>& sessions) {
   for (const std::string& session : sessions) {
     client.send("get_budget", json::Object{{"session_id", session}}, [&](api::Response response) {
       const Account one = account_from(body_of(std::move(response)));
-      sum = {sessions.size() == 1 ? one.budget : Budget(), sum.charged + one.charged, sum.held + one.held, sum.unpriced_calls + one.unpriced_calls};
+      sum = {sessions.size() == 1 ? one.budget : Budget(), sum.charged + one.charged, sum.held + one.held,
+             sum.unpriced_calls + one.unpriced_calls};
     });
   }
   client.finish();
@@ -90,7 +101,8 @@ std::string amount_text(const json::Value& amount) {
 void print_cost(const Account& before, const Account& after) {
   const Amount spent = (after.charged - after.held) - (before.charged - before.held);
   if (spent == Amount() && !after.budget.cap.is_set()) return;
-  const bool has_more_to_tell = !after.budget.id.empty() && (after.budget.cap.is_set() || before.charged != Amount());
+  const bool has_more_to_tell =
+      !after.budget.id.empty() && (after.budget.cap.is_set() || before.charged != Amount());
   print_line(fmt::format("Cost: {}.{}", spend_text(spent, after.unpriced_calls - before.unpriced_calls),
                          has_more_to_tell ? " " + standing_text(after) : ""));
 }
@@ -99,8 +111,16 @@ Exit budget(const Options& options, const std::string& session_id, const std::ve
   const Cap cap = cap_in(caps);
   json::Value view;
   with_client(caps.empty() ? find_existing_place(options) : find_place(options), {}, [&](Client& client) {
-    view = caps.empty() ? body_of(client.call("get_budget", json::Object{{"session_id", as_text(session_id)}}))
-                        : put_budget(client, as_text(session_id), cap);
+    const json::Object about{{"session_id", as_text(session_id)}};
+    view = body_of(client.call("get_budget", about));
+    if (const Cap before = account_from(view).budget.cap; !caps.empty() && before.is_set() && before != cap)
+      notify(fmt::format("This replaces the cap of {}.", cap_text(before)));
+    if (!caps.empty()) view = put_budget(client, session_id, cap);
+    if (!client.call("get_session", json::Object{{"session_id", session_id}, {"limit", 0}}).ok())
+      notify(
+          fmt::format("Nothing has been asked in session {} yet. `bailiff run` uses the gate's name, unless "
+                      "it has --session.",
+                      session_id));
   });
   if (options.json) {
     print_json(json::write(view));
@@ -108,7 +128,8 @@ Exit budget(const Options& options, const std::string& session_id, const std::ve
   }
   const Account account = account_from(view);
   print_line(standing_text(account));
-  if (account.held != Amount()) print_line(fmt::format("Running calls have reserved {} more.", amount_text(view_of(account.held))));
+  if (account.held != Amount())
+    print_line(fmt::format("Running calls have reserved {} more.", amount_text(view_of(account.held))));
   return Exit::ok;
 }
 

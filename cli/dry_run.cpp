@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "adapters/adapter.hpp"
 #include "cli/spend.hpp"
 #include "cli/terminal.hpp"
 #include "json/write.hpp"
@@ -26,17 +27,23 @@ struct Total {
   }
 };
 
-json::Array estimates_of(Place place, const InputOptions& input, std::vector<Input>& inputs) {
+json::Array estimates_of(Place place, const InputOptions& input, const RunOptions& how,
+                         std::vector<Input>& inputs) {
+  const Found nothing{.account = {.budget = {.cap = cap_in(how.budget)}}};
   json::Array estimates(inputs.size());
   if (!place.has_store()) {
     for (std::size_t i = 0; i < inputs.size(); ++i)
-      estimates[i] = *rules::estimate({}, *rules::intake(std::move(inputs[i].handoff), local_caller().name), place.tenancy.config.routes);
+      estimates[i] =
+          *rules::estimate(nothing, *rules::intake(std::move(inputs[i].handoff), local_caller().name),
+                           place.tenancy.config.routes);
     return estimates;
   }
   place.tenancy.dispatch = Dispatch::none;
   with_client(std::move(place), {input.grants}, [&](Client& client) {
     for (std::size_t i = 0; i < inputs.size(); ++i) {
-      client.send("estimate", std::move(inputs[i].handoff), [&estimates, i](api::Response response) { estimates[i] = body_of(std::move(response)); });
+      if (!how.budget.empty()) inputs[i].handoff.as_object()["budget"] = view_of(nothing.account.budget.cap);
+      client.send("estimate", std::move(inputs[i].handoff),
+                  [&estimates, i](api::Response response) { estimates[i] = body_of(std::move(response)); });
     }
     client.finish();
   });
@@ -44,7 +51,8 @@ json::Array estimates_of(Place place, const InputOptions& input, std::vector<Inp
 }
 
 json::Object summed(const json::Array& estimates, bool retries_failed) {
-  std::map<std::string, std::int64_t> counts{{"new", 0}, {"open", 0}, {"answered", 0}, {"stopped", 0}, {"without_route", 0}};
+  std::map<std::string, std::int64_t> counts{
+      {"new", 0}, {"open", 0}, {"answered", 0}, {"stopped", 0}, {"without_route", 0}};
   std::set<std::string> seen;
   Total next_calls;
   Total most;
@@ -68,19 +76,24 @@ json::Object summed(const json::Array& estimates, bool retries_failed) {
 
 void print_summary(const json::Value& summary, const RunOptions& how) {
   const auto count = [&](std::string_view name) { return json::integer_at(summary, name); };
-  print_line(fmt::format("{}: {} new, {} answered before{}{}.", count_of(count("questions"), "question"), count("new"), count("answered"),
-                         count("open") > 0 ? fmt::format(", {} still open", count("open")) : "",
-                         count("stopped") > 0 ? fmt::format(", {} failed or cancelled", count("stopped")) : ""));
-  if (count("without_route") > 0) print_line(fmt::format("No route fits {} of them.", count("without_route")));
+  print_line(fmt::format(
+      "{}: {} new, {} answered before{}{}.", count_of(count("questions"), "question"), count("new"),
+      count("answered"), count("open") > 0 ? fmt::format(", {} still open", count("open")) : "",
+      count("stopped") > 0 ? fmt::format(", {} failed or cancelled", count("stopped")) : ""));
+  if (count("without_route") > 0)
+    print_line(fmt::format("No route fits {} of them.", count("without_route")));
   const json::Value& most = json::member(summary, "most");
   if (count("new") + count("open") > count("without_route")) {
-    if (json::member(most, "usd").is_null()) print_line("A route has no price, so the most in money is not known.");
+    if (json::member(most, "usd").is_null())
+      print_line("A route has no price, so the most in money is not known.");
     if (!json::member(most, "usd").is_null() || json::integer_at(most, "tokens") > 0) {
-      print_line(fmt::format("With one call each, they cost at most {}.", amount_text(json::member(summary, "next_calls"))));
+      print_line(fmt::format("With one call each, they cost at most {}.",
+                             amount_text(json::member(summary, "next_calls"))));
       print_line(fmt::format("If each used all its attempts, at most {}.", amount_text(most)));
     }
   }
-  if (const Cap cap = cap_in(how.budget); cap.is_set()) print_line(fmt::format("--budget would stop the session at {}.", cap_text(cap)));
+  if (const Cap cap = cap_in(how.budget); cap.is_set())
+    print_line(fmt::format("--budget would stop the session at {}.", cap_text(cap)));
   print_line("Nothing was stored, and nobody was asked.", Tone::faint);
 }
 
@@ -88,7 +101,11 @@ void print_summary(const json::Value& summary, const RunOptions& how) {
 
 Exit dry_run(const Options& options, Place place, const InputOptions& input, const RunOptions& how) {
   std::vector<Input> inputs = read_inputs(options, input, !place.server);
-  const json::Object summary = summed(estimates_of(std::move(place), input, inputs), how.retry_failed);
+  for (const Route& route : place.tenancy.config.routes) {
+    if (const auto obstacle = obstacle_to(route, own_variables(), true))
+      notify(fmt::format("Route {} cannot be used yet. {}", route.name, *obstacle));
+  }
+  const json::Object summary = summed(estimates_of(std::move(place), input, how, inputs), how.retry_failed);
   options.json ? print_json(json::write(summary)) : print_summary(summary, how);
   return Exit::ok;
 }

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "cli/connection.hpp"
 #include "cli/terminal.hpp"
 #include "json/document.hpp"
 #include "platform/text.hpp"
@@ -12,7 +13,6 @@
 #include "rules/authority.hpp"
 #include "rules/intake.hpp"
 #include "runtime/config.hpp"
-#include "cli/connection.hpp"
 
 namespace bailiff::cli {
 namespace {
@@ -223,6 +223,8 @@ class Reader {
 }  // namespace
 
 std::vector<Input> read_inputs(const Options& options, const InputOptions& input, bool check_grants) {
+  if (input.session && (input.session->empty() || text::has_control_character(as_text(*input.session))))
+    refuse("--session takes a name, such as draft-2.");
   return Reader(options, input, check_grants).read(input.texts);
 }
 

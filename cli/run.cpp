@@ -6,9 +6,9 @@
 #include "cli/connection.hpp"
 #include "cli/outcome.hpp"
 #include "cli/run_report.hpp"
+#include "cli/spend.hpp"
 #include "cli/submit.hpp"
 #include "json/write.hpp"
-#include "cli/spend.hpp"
 
 namespace bailiff::cli {
 namespace {
@@ -94,6 +94,8 @@ class Run {
       if (standing_of(view) != Standing::waiting) return settle(entry, view);
       const json::Value& waiting = json::member(view, "waiting");
       const auto cause = named<WaitCause>(json::string_at(waiting, "cause"));
+      if (cause == WaitCause::rate_limit && mentioned_.emplace(name_of(*cause)).second)
+        notify("Waiting: " + json::string_at(waiting, "reason"));
       if (!cause || !needs_a_person(*cause)) return await(entry, true);
       if (!how_.wait) return settle(entry, view);
       if (const auto [reason, is_new] = mentioned_.insert(json::string_at(waiting, "reason")); is_new)
@@ -151,7 +153,11 @@ Exit run(const Options& options, const InputOptions& input, const RunOptions& ho
   std::set<std::string> sessions;
   for (const Input& one : inputs) sessions.insert(one.session_id);
   if (!how.budget.empty() && sessions.size() > 1) {
-    throw Failure(Exit::bad_input, fmt::format("A budget is one session's, and these handoffs are in {}. Put them all in one with --session ID.", sessions.size()));
+    throw Failure(
+        Exit::bad_input,
+        fmt::format(
+            "A budget is one session's, and these handoffs are in {}. Put them all in one with --session ID.",
+            sessions.size()));
   }
   Run job(how);
   with_client(
@@ -162,9 +168,9 @@ Exit run(const Options& options, const InputOptions& input, const RunOptions& ho
         job.carry_out(client, std::move(inputs), !options.server.empty());
         job.conclude(options.json);
         if (!options.json) {
-  const Account after = account_of(client, sessions);
-  print_report(job.entries(), how.accept_flagged, [&] { print_cost(before, after); });
-}
+          const Account after = account_of(client, sessions);
+          print_report(job.entries(), how.accept_flagged, [&] { print_cost(before, after); });
+        }
         flush_output();
         // Nothing of this command's is left to lose, so from here on Ctrl-C simply ends it.
         for (const int signal : {SIGINT, SIGTERM}) (void)std::signal(signal, SIG_DFL);

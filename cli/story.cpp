@@ -5,9 +5,9 @@
 #include <fmt/core.h>
 
 #include "cli/outcome.hpp"
+#include "cli/spend.hpp"
 #include "json/write.hpp"
 #include "platform/text.hpp"
-#include "cli/spend.hpp"
 
 namespace bailiff::cli {
 namespace {
@@ -86,19 +86,23 @@ void print_question(const json::Value& view) {
   }
 }
 
-std::string models_of(const json::Value& provenance) {
+std::string models_of(const json::Value& attempt) {
+  const json::Value& provenance = json::member(attempt, "provenance");
   const auto model = json::optional_string_at(provenance, "model");
   const auto asked = json::optional_string_at(provenance, "requested_model");
   if (!asked || asked == model) return model ? ", by " + *model : "";
-  return model ? fmt::format(", by {} (asked for {})", *model, *asked) : fmt::format(" (asked for {}; who answered is not known)", *asked);
+  if (!model && json::member(attempt, "answer").is_null()) return fmt::format(" (asked for {})", *asked);
+  return model ? fmt::format(", by {} (asked for {})", *model, *asked)
+               : fmt::format(" (asked for {}; who answered is not known)", *asked);
 }
 
 void print_cost(const json::Value& attempt, const std::string& indent) {
   const json::Value& cost = json::member(attempt, "cost");
   if (to_micros(json::member(cost, "usd")) == 0 && json::integer_at(cost, "tokens") == 0) return;
-  const char* const wording = json::member(attempt, "status") == "active"   ? "It has reserved {}."
-                              : json::member(cost, "is_worst_case") == true ? "Its cost is not known, so it is charged the most: {}."
-                                                                            : "It cost {}.";
+  const char* const wording = json::member(attempt, "status") == "active" ? "It has reserved {}."
+                              : json::member(cost, "is_worst_case") == true
+                                  ? "Its cost is not known, so it is charged the most: {}."
+                                  : "It cost {}.";
   print_paragraph(fmt::format(fmt::runtime(wording), amount_text(cost)), indent);
 }
 
@@ -106,19 +110,20 @@ void print_routes(const json::Array& routes) {
   if (!routes.empty()) print_heading("Routes");
   for (const json::Value& route : routes) {
     const json::Value& last_call = json::member(route, "last_call");
-    print_field(json::string_at(route, "name"),
-                fmt::format("{} {}{}", json::member(route, "eligible") == true ? "Eligible." : "Not eligible.", json::string_at(route, "why"),
-                            last_call.is_null() ? "" : "\n" + last_call_text(last_call)));
+    print_field(
+        json::string_at(route, "name"),
+        fmt::format("{} {}{}", json::member(route, "eligible") == true ? "Eligible." : "Not eligible.",
+                    json::string_at(route, "why"),
+                    last_call.is_null() ? "" : "\n" + last_call_text(last_call)));
   }
 }
 
 void print_attempt(const json::Value& attempt) {
-  const json::Value& provenance = json::member(attempt, "provenance");
   const auto code = json::optional_string_at(attempt, "code");
   const auto ended_at = json::optional_string_at(attempt, "ended_at");
   print_line(fmt::format("  {}. {}{} {}{}", json::integer_at(attempt, "number"),
                          json::string_at(attempt, "status"), code ? " (" + *code + ")" : "",
-                         carrier_of(attempt), models_of(provenance)));
+                         carrier_of(attempt), models_of(attempt)));
   const std::string indent(5, ' ');
   print_line(fmt::format("{}{} {}", indent, json::string_at(attempt, "claimed_at"),
                          ended_at ? "to " + *ended_at
@@ -176,8 +181,10 @@ void print_result(const json::Value& view) {
 std::string last_call_text(const json::Value& call) {
   const std::string status = json::string_at(call, "status");
   const auto model = json::optional_string_at(call, "model");
-  return fmt::format("Its last call, at {}: {}{}.", json::string_at(call, "at"),
-                     json::optional_string_at(call, "code").value_or(status == "active" ? "accepted" : status), model ? ", by " + *model : "");
+  return fmt::format(
+      "Its last call, at {}: {}{}.", json::string_at(call, "at"),
+      json::optional_string_at(call, "code").value_or(status == "active" ? "accepted" : status),
+      model ? ", by " + *model : "");
 }
 
 void print_story(const json::Value& view, const json::Array& routes) {

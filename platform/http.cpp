@@ -1,5 +1,6 @@
 #include "platform/http.hpp"
 
+#include <charconv>
 #include <list>
 #include <map>
 #include <mutex>
@@ -7,9 +8,9 @@
 
 #include <arpa/inet.h>
 #include <curl/curl.h>
+#include <fmt/core.h>
 
 #include "platform/text.hpp"
-#include <charconv>
 
 namespace bailiff {
 namespace {
@@ -58,13 +59,20 @@ class Call {
   void conclude(CURLcode code) {
     long status = 0;
     long bytes_sent = 0;
+    long tunnel_status = 0;
+    curl_off_t ready_at_us = 0;
     curl_easy_getinfo(handle(), CURLINFO_RESPONSE_CODE, &status);
+    curl_easy_getinfo(handle(), CURLINFO_HTTP_CONNECTCODE, &tunnel_status);
+    // The bytes that were sent include those for a proxy's tunnel, which comes before this moment.
+    curl_easy_getinfo(handle(), CURLINFO_PRETRANSFER_TIME_T, &ready_at_us);
     curl_easy_getinfo(handle(), CURLINFO_REQUEST_SIZE, &bytes_sent);
     result_.status = static_cast<int>(status);
     result_.retry_after = retry_after();
     if (code != CURLE_OK) {
-      result_.end = end_for(code, bytes_sent);
+      result_.end = end_for(code, bytes_sent > 0 && ready_at_us > 0);
       result_.error = code == CURLE_WRITE_ERROR ? "The reply was too large" : curl_easy_strerror(code);
+      if (tunnel_status >= 300)
+        result_.error = fmt::format("The proxy answered with status {}", tunnel_status);
     }
     done_(std::move(result_));
   }
@@ -75,9 +83,9 @@ class Call {
     curl_easy_setopt(handle(), option, setting);
   }
 
-  static HttpEnd end_for(CURLcode code, long bytes_sent) {
+  static HttpEnd end_for(CURLcode code, bool was_sent) {
     if (code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE) return HttpEnd::untrusted;
-    if (bytes_sent == 0 && code != CURLE_SEND_ERROR) return HttpEnd::unreachable;
+    if (!was_sent && code != CURLE_SEND_ERROR) return HttpEnd::unreachable;
     if (code == CURLE_OPERATION_TIMEDOUT) return HttpEnd::timed_out;
     return code == CURLE_WRITE_ERROR ? HttpEnd::flooded : HttpEnd::broken;
   }

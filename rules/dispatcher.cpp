@@ -18,7 +18,8 @@ void Dispatcher::enqueue(const Handoff& handoff, bool wanted, Now now) {
   const auto known = tickets_.find(handoff.key);
   const bool is_same = known != tickets_.end() && known->second.revision == handoff.revision;
   if (is_same && known->second.lane->first == needs) return;
-  const Instant ready_at = is_same ? known->second.ready_at : now.steady + rest_left(handoff, needs, routes_, now.wall);
+  const Instant ready_at =
+      is_same ? known->second.ready_at : now.steady + rest_left(handoff, needs, routes_, now.wall);
   remove(handoff.key);
 
   const auto lane = lanes_.try_emplace(std::move(needs)).first;
@@ -28,7 +29,8 @@ void Dispatcher::enqueue(const Handoff& handoff, bool wanted, Now now) {
                                        {-handoff.policy.priority, handoff.key},
                                        ready_at,
                                        handoff.resource_id,
-                                       handoff.askers, handoff.question_bytes});
+                                       handoff.askers,
+                                       handoff.question_bytes});
   resting_.emplace(ready_at, handoff.key);
   catch_up(now.steady);
 }
@@ -65,11 +67,13 @@ std::optional<Turn> Dispatcher::next_turn(Instant now) {
 }
 
 // The first keeps its place while running calls may yet leave it room. If they cannot, the smallest may fit.
-std::optional<Dispatcher::Rank> Dispatcher::first_affordable(const Needs& needs, const Lane& lane, const Route& route) const {
+std::optional<Dispatcher::Rank> Dispatcher::first_affordable(const Needs& needs, const Lane& lane,
+                                                             const Route& route) const {
   Rank rank = *lane.ready.begin();
   if (!needs.payer) return rank;
   if (room_for(tickets_.at(rank.second), route) == Treasury::Room::never) rank = lane.by_size.begin()->second;
-  return room_for(tickets_.at(rank.second), route) == Treasury::Room::now ? std::optional(rank) : std::nullopt;
+  return room_for(tickets_.at(rank.second), route) == Treasury::Room::now ? std::optional(rank)
+                                                                          : std::nullopt;
 }
 
 Treasury::Room Dispatcher::room_for(const Ticket& ticket, const Route& route) const {
@@ -118,6 +122,11 @@ void Dispatcher::free_slot(std::size_t route, HandoffKey key) {
   ensure(routes_.at(route).running > 0, "a slot is freed once");
   routes_[route].end_call(key);
   treasury_.forget(key);
+}
+
+void Dispatcher::give_back(const Turn& turn) {
+  free_slot(turn.route.value(), turn.key);
+  if (auto& starts = routes_[*turn.route].starts; !starts.empty()) starts.pop_back();
 }
 
 std::optional<Instant> Dispatcher::next_deadline() const {

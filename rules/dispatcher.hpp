@@ -5,8 +5,8 @@
 #include <set>
 #include <unordered_map>
 
-#include "rules/routing.hpp"
 #include "rules/roster.hpp"
+#include "rules/routing.hpp"
 
 namespace bailiff::rules {
 
@@ -36,6 +36,8 @@ class Dispatcher {
   /// For an attempt that began before this process did.
   void fill_slot(std::size_t route) { ++routes_.at(route).running; }
   void free_slot(std::size_t route, HandoffKey key);
+  /// For the turn that was just taken, if no call is to come of it.
+  void give_back(const Turn& turn);
 
   /// As `next_turn`, for an outside worker.
   [[nodiscard]] std::optional<Turn> turn_for(const Worker& worker, Instant now);
@@ -82,7 +84,8 @@ class Dispatcher {
   };
 
   void catch_up(Instant now);
-  [[nodiscard]] std::optional<Rank> first_affordable(const Needs& needs, const Lane& lane, const Route& route) const;
+  [[nodiscard]] std::optional<Rank> first_affordable(const Needs& needs, const Lane& lane,
+                                                     const Route& route) const;
   [[nodiscard]] Treasury::Room room_for(const Ticket& ticket, const Route& route) const;
   Turn take(HandoffKey key, std::optional<std::size_t> route);
   [[nodiscard]] std::ranges::subrange<Lanes::const_iterator> lanes_of(const std::string& worker_class) const;

@@ -6,9 +6,9 @@
 #include "platform/text.hpp"
 #include "rules/consumption.hpp"
 #include "rules/events.hpp"
+#include "rules/spend.hpp"
 #include "rules/unwrap.hpp"
 #include "rules/validation.hpp"
-#include "rules/spend.hpp"
 
 namespace bailiff::rules {
 namespace {
@@ -40,7 +40,12 @@ Change fail(Dossier dossier, const Failure& failure, const Occasion& occasion) {
   if (failure.model && storable(*failure.model, *dossier.texts) == *failure.model)
     attempt.provenance.model = failure.model;
   attempt.usage = failure.usage;
-  Ending ending{status, failure.code, std::move(detail), note_of(failure, dossier.handoff), failure.retry_after, failure.is_final};
+  Ending ending{status,
+                failure.code,
+                std::move(detail),
+                note_of(failure, dossier.handoff),
+                failure.retry_after,
+                failure.is_final};
   return end_attempt(std::move(dossier.handoff), std::move(ending), occasion);
 }
 
@@ -119,7 +124,8 @@ std::optional<Caller> caller_with_credential(std::string_view secret, const Stor
   const auto dot = secret.find('.');
   if (!secret.starts_with(prefix) || dot == std::string_view::npos) return std::nullopt;
   const std::string id(secret.substr(prefix.size(), dot - prefix.size()));
-  return same_secret(secret, attempt_credential(store, id)) ? std::optional(attempt_caller(id)) : std::nullopt;
+  return same_secret(secret, attempt_credential(store, id)) ? std::optional(attempt_caller(id))
+                                                            : std::nullopt;
 }
 
 Grant grant_of(const Dossier& dossier, const Attempt& attempt, const StoreIdentity& store) {
@@ -136,7 +142,8 @@ std::optional<Change> conclude(const Dossier& dossier, std::int64_t number, cons
     if (attempt.cost) paid.handoff.attempt(number).cost = settled(*attempt.cost, outcome);
     Change change = answer != nullptr ? complete(std::move(paid), *answer, consumers, occasion)
                                       : fail(std::move(paid), std::get<Failure>(outcome), occasion);
-    change.observes_route = attempt.provenance.route && (answer != nullptr || std::get<Failure>(outcome).blame != Blame::runtime);
+    change.observes_route =
+        attempt.provenance.route && (answer != nullptr || std::get<Failure>(outcome).blame != Blame::runtime);
     return change;
   }
   const auto note = answer != nullptr ? assess(dossier, attempt, *answer).note
@@ -181,6 +188,17 @@ Expected<Reply> reply_to(const Handoff& handoff, std::int64_t number, const Outc
   return Reply{
       200,
       {{"result_hash", result.hash}, {"verdict", result.verdict}, {"polarity", name_of(result.polarity)}}};
+}
+
+std::optional<Problem> check_owner(const Handoff& handoff, const AttemptCall& call, std::int64_t kept) {
+  if (call.number > std::ssize(handoff.attempts)) return interrupted();
+  const Attempt& attempt = handoff.attempt(call.number);
+  if (attempt.owner != call.caller)
+    return Problem{Code::lease_lost,
+                   "This attempt was claimed by another caller, and only that one can act on it."};
+  // Its own lease actor has died, and the next is on its way.
+  if (attempt.status == AttemptStatus::active && call.number != kept) return interrupted();
+  return std::nullopt;
 }
 
 Problem lease_lost(const Attempt& attempt) {

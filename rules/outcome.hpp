@@ -1,5 +1,6 @@
 #pragma once
 
+#include "messages/calls.hpp"
 #include "messages/work.hpp"
 #include "rules/lifecycle.hpp"
 
@@ -13,7 +14,8 @@ namespace bailiff::rules {
 
 /// A token for the calls about one attempt, and no others. It too is derived.
 [[nodiscard]] std::string attempt_credential(const StoreIdentity& store, const std::string& attempt_id);
-[[nodiscard]] std::optional<Caller> caller_with_credential(std::string_view secret, const StoreIdentity& store);
+[[nodiscard]] std::optional<Caller> caller_with_credential(std::string_view secret,
+                                                           const StoreIdentity& store);
 
 [[nodiscard]] Grant grant_of(const Dossier& dossier, const Attempt& attempt, const StoreIdentity& store);
 
@@ -28,6 +30,10 @@ namespace bailiff::rules {
 /// What an outside worker is told of its outcome, given the dossier once `conclude` has been committed.
 /// So a repeat gets the first reply again.
 [[nodiscard]] Expected<Reply> reply_to(const Handoff& handoff, std::int64_t number, const Outcome& outcome);
+
+/// Refuses a call from another than its attempt's owner, or about a running attempt other than number `kept`.
+[[nodiscard]] std::optional<Problem> check_owner(const Handoff& handoff, const AttemptCall& call,
+                                                 std::int64_t kept);
 
 [[nodiscard]] Problem lease_lost(const Attempt& attempt);
 

@@ -5,8 +5,9 @@ namespace {
 
 /// For our own words around the question, and the provider's.
 constexpr std::int64_t framing_tokens = 2048;
-/// Claude Code asks again by itself after a refusal or a truncation, so many times in all.
-constexpr std::int64_t requests_per_claude_run = 4;
+/// An agent asks again by itself, as after a refusal or a truncation, so many times in all.
+constexpr std::int64_t requests_per_claude_run = 5;
+constexpr std::int64_t requests_per_codex_run = 2;
 /// More than any call uses, and few enough that no product overflows.
 constexpr std::int64_t most_tokens = 1'000'000'000;
 
@@ -27,7 +28,9 @@ Amount amount_for(const std::optional<Price>& given, std::int64_t input, std::in
 
 Amount worst_case(const Route& route, std::int64_t question_bytes) {
   if (!route.asks_a_model()) return amount_for(route.price, 0, 0);
-  const std::int64_t requests = route.kind == RouteKind::claude ? requests_per_claude_run : 1;
+  const std::int64_t requests = route.kind == RouteKind::claude  ? requests_per_claude_run
+                                : route.kind == RouteKind::codex ? requests_per_codex_run
+                                                                 : 1;
   // Each further request repeats the outputs before it.
   const std::int64_t repeated = requests * (requests - 1) / 2 * route.max_output_tokens;
   return amount_for(route.price, requests * (question_bytes + framing_tokens) + repeated,

@@ -33,8 +33,9 @@ std::string explained(Misfit misfit, const Route& route, const Handoff& handoff)
       return "could not take this question, and is not sent it again until `bailiff retry`.";
     case Misfit::has_no_price: break;
   }
-  return fmt::format("has no price, and session '{}' has a cap in money. Give it one, or price: {{per_call: 0}}.",
-                     handoff.paying_session());
+  return fmt::format(
+      "has no price, and session '{}' has a cap in money. Give it one, or price: {{per_call: 0}}.",
+      handoff.paying_session());
 }
 
 /// As `explained`, for a route that is not open.
@@ -95,15 +96,34 @@ Waiting without_a_route(const Handoff& handoff, const Needs& needs, const Situat
   return waiting;
 }
 
-Waiting at_the_cap(const Account& account, const Route& route) {
-  const Amount spent = account.charged - account.held;
+/// To one digit, so that questions of much the same size wait for the same reason.
+std::int64_t rounded_up(std::int64_t number) {
+  std::int64_t unit = 1;
+  while (number > 10 * unit) unit *= 10;
+  return (number + unit - 1) / unit * unit;
+}
+
+Waiting at_the_cap(const Handoff& handoff, const Needs& needs, const Situation& situation,
+                   const Route& route) {
+  for (std::size_t place = 0; place < needs.tries.size(); ++place) {
+    const RouteStatus& status = situation.routes[place];
+    if (needs.tries[place] && !status.is_open() && may_open_by_itself(status))
+      return {.cause = WaitCause::route_paused,
+              .reason = fmt::format("Route '{}' {}", status.route.name, why_closed(status, situation.now))};
+  }
+  const Account& account = *situation.treasury.find(handoff.paying_session());
   const Cap& cap = account.budget.cap;
-  const Cap used{cap.micros ? std::optional(spent.micros) : std::nullopt,
-                 cap.tokens ? std::optional(spent.tokens) : std::nullopt};
-  return {.cause = WaitCause::budget_reached,
-          .reason = fmt::format("Session '{}' has spent {} of its cap of {}, and a call on route '{}' could "
-                                "cost more than is left. Raise the cap with --budget, or `bailiff budget`.",
-                                account.budget.id, cap_text(used), cap_text(cap), route.name)};
+  const auto in_its_terms = [&](const Amount& amount) {
+    return cap_text({cap.micros ? std::optional(amount.micros) : std::nullopt,
+                     cap.tokens ? std::optional(amount.tokens) : std::nullopt});
+  };
+  const Amount worst = worst_case(route, handoff.question_bytes);
+  return {
+      .cause = WaitCause::budget_reached,
+      .reason = fmt::format("Session '{}' has spent {} of its cap of {}, and a call on route '{}' could "
+                            "cost up to {}. Raise the cap with --budget, or `bailiff budget`.",
+                            account.budget.id, in_its_terms(account.charged - account.held), cap_text(cap),
+                            route.name, in_its_terms({rounded_up(worst.micros), rounded_up(worst.tokens)}))};
 }
 
 Waiting resting(const Handoff& handoff, WallTime until) {
@@ -140,12 +160,12 @@ Waiting why_queued(const Handoff& handoff, const Situation& situation) {
   const bool has_worker = workers == Roster::Match::someone;
   if (!place && !has_worker) return without_a_route(handoff, needs, situation, workers);
 
-  const auto room = place ? situation.treasury.room_for(
-                                handoff.paying_session(),
-                                worst_case(situation.routes[*place].route, handoff.question_bytes))
-                          : Treasury::Room::never;
+  const auto room =
+      place ? situation.treasury.room_for(handoff.paying_session(),
+                                          worst_case(situation.routes[*place].route, handoff.question_bytes))
+            : Treasury::Room::never;
   if (room == Treasury::Room::never && !has_worker)
-    return at_the_cap(*situation.treasury.find(handoff.paying_session()), situation.routes[*place].route);
+    return at_the_cap(handoff, needs, situation, situation.routes[*place].route);
   if (const Millis rest = rest_left(handoff, needs, situation.routes, situation.now.wall); rest > 0ms)
     return resting(handoff, situation.now.wall + rest);
   if (has_worker && (room == Treasury::Room::never || !situation.wanted)) {
@@ -156,8 +176,9 @@ Waiting why_queued(const Handoff& handoff, const Situation& situation) {
 }
 
 Waiting handed_over(const Attempt& attempt, const Situation& situation) {
-  const std::string reason = fmt::format("Route '{}' has taken it, and has until {} to answer.",
-                                         attempt.provenance.route.value_or(""), to_rfc3339(attempt.expires_at));
+  const std::string reason =
+      fmt::format("Route '{}' has taken it, and has until {} to answer.",
+                  attempt.provenance.route.value_or(""), to_rfc3339(attempt.expires_at));
   if (situation.listens) return {WaitStatus::awaiting_external, WaitCause::with_service, reason};
   return {WaitStatus::awaiting_external, WaitCause::execution_unavailable,
           reason + " Only `bailiff serve` can take that answer: start it."};

@@ -24,9 +24,11 @@ struct Kind {
 
 const Kind& describe(RouteKind kind) {
   using enum RouteKind;
-  static const Words for_api{"base_url", "api_key_env", "ca_file", "max_output_tokens", "structured_output", "options", "max_tokens_field"};
+  static const Words for_api{"base_url",          "api_key_env", "ca_file",         "max_output_tokens",
+                             "structured_output", "options",     "max_tokens_field"};
   static const Words for_messages(for_api.begin(), for_api.end() - 1);
-  static const Words for_agent{"base_url", "api_key_env", "ca_file", "max_output_tokens", "structured_output", "command", "env"};
+  static const Words for_agent{"base_url",          "api_key_env", "ca_file", "max_output_tokens",
+                               "structured_output", "command",     "env"};
   static const std::map<RouteKind, Kind> all{
       {command, {{"command"}, {"env"}}},
       {openai, {{"model"}, for_api, "openai", "https://api.openai.com/v1", "OPENAI_API_KEY"}},
@@ -34,7 +36,11 @@ const Kind& describe(RouteKind kind) {
       {claude, {{"model"}, for_agent, "anthropic", "https://api.anthropic.com", "ANTHROPIC_API_KEY"}},
       {codex, {{"model"}, for_agent, "openai", "https://api.openai.com/v1", "OPENAI_API_KEY"}},
       {service, {{"url", "secret_env"}, {"ca_file", "lease_ms"}}},
-      {github, {{"repository", "caller", "api_key_env"}, {"base_url", "ca_file", "event_type", "lease_ms"}, "github", "https://api.github.com"}}};
+      {github,
+       {{"repository", "caller", "api_key_env"},
+        {"base_url", "ca_file", "event_type", "lease_ms"},
+        "github",
+        "https://api.github.com"}}};
   return all.at(kind);
 }
 
@@ -43,16 +49,20 @@ Problem mistake(const std::string& pointer, std::string_view demand) {
 }
 
 std::optional<Problem> check_settings(const json::Value& given, RouteKind kind, const std::string& pointer) {
-  static const Words common{"name", "kind", "classes", "capabilities", "concurrency", "timeout_ms", "provider", "model",
-                            "requests_per_minute", "max_input_bytes", "price"};
+  static const Words common{"name",       "kind",     "classes", "capabilities",        "concurrency",
+                            "timeout_ms", "provider", "model",   "requests_per_minute", "max_input_bytes",
+                            "price"};
   const Kind& takes = describe(kind);
   for (const auto& setting : json::members(given)) {
-    const auto lists = [&](const Words& words) { return std::ranges::count(words, std::string_view(setting.key())) > 0; };
+    const auto lists = [&](const Words& words) {
+      return std::ranges::count(words, std::string_view(setting.key())) > 0;
+    };
     if (lists(common) || lists(takes.required) || lists(takes.optional)) continue;
     std::vector<std::string> own(takes.required.begin(), takes.required.end());
     own.insert(own.end(), takes.optional.begin(), takes.optional.end());
     return mistake(json::pointer_to(pointer, setting.key()),
-                   fmt::format("means nothing to a route of the kind {}, whose own settings are {}", name_of(kind), text::joined(own, ", ")));
+                   fmt::format("means nothing to a route of the kind {}, whose own settings are {}",
+                               name_of(kind), text::joined(own, ", ")));
   }
   for (const std::string_view name : takes.required) {
     if (json::find(given, name) == nullptr) return mistake(json::pointer_to(pointer, name), "is required");
@@ -63,19 +73,26 @@ std::optional<Problem> check_settings(const json::Value& given, RouteKind kind, 
 // A price that is left out would count as nothing, and a cap would not hold.
 std::optional<Problem> check_price(const json::Value& given, const Route& route, const std::string& pointer) {
   if (!route.price) return std::nullopt;
-  const auto has = [&](std::string_view name) { return json::find(json::member(given, "price"), name) != nullptr; };
+  const auto has = [&](std::string_view name) {
+    return json::find(json::member(given, "price"), name) != nullptr;
+  };
   if (!route.asks_a_model() && (!has("per_call") || has("input_per_million") || has("output_per_million")))
-    return mistake(pointer + "/price", "must have per_call alone, as bailiff cannot count this route's tokens");
-  if (has("input_per_million") != has("output_per_million") || (!has("input_per_million") && !has("per_call")))
-    return mistake(pointer + "/price", "must have both input_per_million and output_per_million, or per_call, or all three");
+    return mistake(pointer + "/price",
+                   "must have per_call alone, as bailiff cannot count this route's tokens");
+  if (has("input_per_million") != has("output_per_million") ||
+      (!has("input_per_million") && !has("per_call")))
+    return mistake(pointer + "/price",
+                   "must have both input_per_million and output_per_million, or per_call, or all three");
   return std::nullopt;
 }
 
 std::optional<Problem> check_options(const Route& route, const std::string& pointer) {
-  for (const auto* name : {"model", "messages", "system", "stream", "n", "tools", "tool_choice", "functions", "mcp_servers",
-                           "web_search_options", "max_tokens", "max_completion_tokens"}) {
+  for (const auto* name : {"model", "messages", "system", "stream", "n", "tools", "tool_choice", "functions",
+                           "mcp_servers", "web_search_options", "models", "fallbacks", "best_of", "n_predict",
+                           "max_tokens", "max_completion_tokens"}) {
     if (!route.options.contains(name)) continue;
-    return mistake(json::pointer_to(pointer + "/options", name), std::string_view(name).starts_with("max_")
+    return mistake(json::pointer_to(pointer + "/options", name),
+                   std::string_view(name).starts_with("max_")
                        ? "is set by the route's max_output_tokens; use that"
                        : "would change the question or how it is answered; remove it");
   }
@@ -89,11 +106,16 @@ std::optional<Problem> check_server(const Route& route, const std::string& point
     if (route.asks_a_model() && route.url.ends_with(tail))
       return mistake(pointer + "/base_url", fmt::format("must not end with {}, which bailiff adds", tail));
   }
-  if (auto problem = check_variable_name(route.secret_env, pointer + (is_service ? "/secret_env" : "/api_key_env"))) return problem;
+  if (auto problem =
+          check_variable_name(route.secret_env, pointer + (is_service ? "/secret_env" : "/api_key_env")))
+    return problem;
   if (route.kind != RouteKind::github) return std::nullopt;
   const auto parts = text::split(route.repository, '/');
-  const auto is_name = [](const std::string& part) { return !part.empty() && part != ".." && text::percent_encoded(part) == part; };
-  if (parts.size() != 2 || !std::ranges::all_of(parts, is_name)) return mistake(pointer + "/repository", "must be written OWNER/NAME");
+  const auto is_name = [](const std::string& part) {
+    return !part.empty() && part != ".." && text::percent_encoded(part) == part;
+  };
+  if (parts.size() != 2 || !std::ranges::all_of(parts, is_name))
+    return mistake(pointer + "/repository", "must be written OWNER/NAME");
   if (route.caller == runtime_name || is_attempt_caller(route.caller))
     return mistake(pointer + "/caller", "must be the name of the token that the workflow uses");
   return std::nullopt;
@@ -109,11 +131,13 @@ void read_server(Route& route, const json::Value& given, const std::filesystem::
   route.url = json::optional_string_at(given, is_service ? "url" : "base_url").value_or(kind.url);
   const std::string host = host_of_url(route.url).value_or("");
   const bool is_usual = route.url.starts_with("https://") && host == host_of_url(kind.url);
-  route.secret_env = json::optional_string_at(given, is_service ? "secret_env" : "api_key_env").value_or(is_usual ? kind.key_variable : "");
+  route.secret_env = json::optional_string_at(given, is_service ? "secret_env" : "api_key_env")
+                         .value_or(is_usual ? kind.key_variable : "");
   if (!route.provider) route.provider = is_usual ? kind.provider : host;
   if (const auto file = json::optional_string_at(given, "ca_file")) route.ca_file = folder / *file;
   // OpenAI's newer models reject the old name, and Ollama ignores the new one.
-  route.max_tokens_field = json::optional_string_at(given, "max_tokens_field").value_or(is_usual ? "max_completion_tokens" : "max_tokens");
+  route.max_tokens_field = json::optional_string_at(given, "max_tokens_field")
+                               .value_or(is_usual ? "max_completion_tokens" : "max_tokens");
 }
 
 Route read_route(const json::Value& given, const std::filesystem::path& folder) {
@@ -133,7 +157,8 @@ Route read_route(const json::Value& given, const std::filesystem::path& folder) 
   route.concurrency = json::integer_at(given, "concurrency", route.concurrency);
   route.timeout = Millis(json::integer_at(given, "timeout_ms", route.timeout.count()));
   route.max_output_tokens = json::integer_at(given, "max_output_tokens", route.max_output_tokens);
-  route.structured_output = named<StructuredOutput>(json::string_at(given, "structured_output")).value_or(route.structured_output);
+  route.structured_output =
+      named<StructuredOutput>(json::string_at(given, "structured_output")).value_or(route.structured_output);
   // A workflow may wait long for a runner.
   if (route.kind == RouteKind::github) route.lease = 30min;
   route.lease = Millis(json::integer_at(given, "lease_ms", route.lease.count()));
@@ -190,7 +215,8 @@ json::Value route_schema() {
   })");
 }
 
-Expected<Route> route_from(const json::Value& given, const std::string& pointer, const std::filesystem::path& folder) {
+Expected<Route> route_from(const json::Value& given, const std::string& pointer,
+                           const std::filesystem::path& folder) {
   Route route = read_route(given, folder);
   auto problem = check_settings(given, route.kind, pointer);
   if (!problem) problem = check_price(given, route, pointer);
@@ -202,12 +228,17 @@ Expected<Route> route_from(const json::Value& given, const std::string& pointer,
 
 std::optional<Problem> check_variable_name(const std::string& name, const std::string& pointer) {
   constexpr std::size_t longest_name = 64;
-  const bool is_name = std::ranges::all_of(name, [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; });
+  constexpr std::size_t longest_word = 23;
+  const bool is_name = std::ranges::all_of(
+      name, [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; });
   const auto starts_as_a_secret = [&](std::string_view prefix) { return name.starts_with(prefix); };
-  if (is_name && name.size() <= longest_name &&
-      std::ranges::none_of(std::array{"whsec_", "ghp_", "ghs_", "github_pat_", "gsk_", "hf_", "AIza"}, starts_as_a_secret))
+  const std::size_t longest = name.find('_') != std::string::npos ? longest_name : longest_word;
+  if (is_name && name.size() <= longest &&
+      std::ranges::none_of(std::array{"whsec_", "ghp_", "ghs_", "github_pat_", "gsk_", "hf_", "AIza"},
+                           starts_as_a_secret))
     return std::nullopt;
-  return mistake(pointer, "must be the name of an environment variable, such as MY_KEY, and not the secret itself");
+  return mistake(pointer,
+                 "must be the name of an environment variable, such as MY_KEY, and not the secret itself");
 }
 
 std::optional<Problem> check_url(const std::string& url, const std::string& pointer) {

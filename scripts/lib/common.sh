@@ -9,7 +9,8 @@ build_packages=(
   libfmt-dev libmimalloc-dev libre2-dev libspdlog-dev libsqlite3-dev libssl-dev libutfcpp-dev libyaml-dev
 )
 # shellcheck disable=SC2034 # Those who source this file use it.
-test_packages=("${build_packages[@]}" catch2 curl librapidcheck-dev openssl python3-jsonschema python3-pytest)
+test_packages=("${build_packages[@]}" catch2 curl jq librapidcheck-dev openssl python3-jsonschema python3-pytest
+  python3-yaml)
 
 # install_missing PACKAGE...: installs those that are not there, as root or through sudo.
 install_missing() {

@@ -94,7 +94,7 @@ BUGS = [
     Bug(
         "slot-never-freed",
         "actors/manager.cpp",
-        "if (was.route) dispatcher_.free_slot(*was.route);",
+        "if (was.route) dispatcher_.free_slot(*was.route, retired.key());",
         "",
     ),
     Bug(

@@ -17,14 +17,14 @@ INDEPENDENT = {"input": {"text": "Mine."}, "rubric": ["No slips."], "independent
 CANON = {"canon_write": True}
 
 READS = {"get_handoff", "list_handoffs", "list_effects", "get_session", "list_events", "journal"}
-READS |= {"metrics"}
+READS |= {"metrics", "get_budget", "list_routes"}
 WRITES = {"submit", "cancel", "retry", "consume", "consume_event", "ack", "settle_effect"}
-WRITES |= {"put_session", "post_event"}
+WRITES |= {"put_session", "post_event", "put_budget", "estimate"}
 # Any operation that is named nowhere here is for admins alone.
 ALLOWED = {
     "observe": READS,
     "manage": READS | WRITES,
-    "work": {"claim", "heartbeat", "complete", "fail", "release"},
+    "work": {"claim", "get_attempt", "heartbeat", "complete", "fail", "release"},
     "relay": set(),
 }
 OPEN = {"healthz", "readyz"}

@@ -65,12 +65,24 @@ TEST_CASE("no minute has more calls than a route's limit, and none spills over")
   CHECK(started(dispatcher, 80s) == Keys{4});
 }
 
+TEST_CASE("a turn that is given back uses nothing of the minute") {
+  Route limited = route("limited");
+  limited.requests_per_minute = 1;
+  rules::Dispatcher dispatcher({limited});
+  for (const HandoffKey key : {1, 2, 3}) enqueue(dispatcher, key);
+
+  dispatcher.give_back(dispatcher.next_turn({}).value());
+  CHECK(started(dispatcher) == Keys{2});
+}
+
 TEST_CASE("under a cap the first in line keeps its place, unless it can never fit") {
   Route model = route("model", 8);
   model.kind = RouteKind::openai;
   const std::int64_t small = rules::worst_case(model, 100).tokens;
   rules::Dispatcher dispatcher({model});
-  Account account{.budget = {.id = "draft", .cap = {.tokens = 3 * small}}, .charged = {0, 2 * small}, .held = {0, 2 * small}};
+  Account account{.budget = {.id = "draft", .cap = {.tokens = 3 * small}},
+                  .charged = {0, 2 * small},
+                  .held = {0, 2 * small}};
   dispatcher.treasury().update(account);
   enqueue(dispatcher, 1, 200);
   for (const HandoffKey key : {2, 3}) enqueue(dispatcher, key);
