@@ -1,8 +1,9 @@
 import pytest
 
-pytest.register_assert_rewrite("harness", "server", "consumer")
+pytest.register_assert_rewrite("harness", "server", "consumer", "provider")
 
 from harness import BAILIFF, Project  # noqa: E402
+from provider import Provider  # noqa: E402
 from server import Server  # noqa: E402
 
 
@@ -34,3 +35,11 @@ def server(project):
 def api(server):
     """The admin's client of a running server."""
     return server.start()
+
+
+@pytest.fixture
+def provider(project):
+    """What routes over HTTP lead to. Its keys are in the project's environment."""
+    provider = Provider(project)
+    yield provider
+    provider.close()

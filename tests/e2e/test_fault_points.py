@@ -9,6 +9,7 @@ import pytest
 from consumer import CommandConsumer
 from harness import BAILIFF, REJECT, wait_until
 from history import History
+from provider import raw
 from server import CUT_OFF, LONGEST_WAIT_MS, OTHER_HASH, REJECTED, answer, checkpoint, held, job
 
 LISTED = subprocess.check_output([BAILIFF, "sim", "--list-faults", "--json"], text=True)
@@ -19,14 +20,16 @@ POINTS = [row["point"] for row in ROWS if row.get("in_serve")]
 class Office(History):
     """A server with routes that reject, and a consumer of rejects that is not idempotent."""
 
-    def __init__(self, server):
+    def __init__(self, server, provider):
         super().__init__(server)
         project = server.project
+        self.provider = provider
         self.repair = CommandConsumer(project, "repair")
         # A route whose call cannot start is paused for a long time, so it has a spare.
         routes = [
             project.scripted(REJECT, name=n) | {"classes": ["model"]} for n in ("main", "spare")
         ]
+        routes.append(provider.route("service", raw(202), classes=["service"]))
         consumer = self.repair.entry(polarity=["negative"])
         project.write("bailiff.yaml", {"routes": routes, "consumers": [consumer]})
 
@@ -69,8 +72,8 @@ class Office(History):
 
 
 @pytest.fixture
-def office(server):
-    return Office(server)
+def office(server, provider):
+    return Office(server, provider)
 
 
 # Workloads. Each runs to its end whatever fails on the way.
@@ -138,6 +141,32 @@ def two_checkpoints(office):
     assert (session["version"], session["state"]) == (2, {"next": 2})
 
 
+def a_later_answer(office):
+    handoff_id = office.ask(target_worker_class="service")
+
+    # After a crash the service has the question, whether or not the store says that it took it.
+    def is_with_service():
+        waiting = office.view(handoff_id)["waiting"] or {}
+        return waiting.get("cause") == "with_service" or office.deaths
+
+    wait_until(is_with_service, "the service to take it")
+    (request,) = office.provider.requests()
+    lease = request.json | request.json["callback"]
+    caller = f"attempt/{lease['attempt_id']}"
+    office.admit(caller, lease["token"])
+    office.succeed("complete", caller=caller, **answer(lease))
+    assert [attempt["status"] for attempt in office.view(handoff_id)["attempts"]] == ["valid"]
+
+
+def a_cap_set_and_lifted(office):
+    office.succeed("put_budget", session_id="draft", usd=1)
+    assert office.succeed("get_budget", session_id="draft")["cap"] == {"usd": 1, "tokens": None}
+    handoff_id = office.ask(target_worker_class="model")
+    assert office.view(handoff_id)["attempts"] == [], "the routes have no price"
+    office.succeed("put_budget", session_id="draft")
+    office.see_repaired(handoff_id)
+
+
 def a_token_made_and_revoked(office):
     # If the reply with the secret is lost, the name is spent.
     for name in ("first", "second"):
@@ -157,6 +186,7 @@ WORKLOADS = {
     "submit": one_lifecycle,
     "claim": one_lifecycle,
     "renewal": one_lifecycle,
+    "hand_over": a_later_answer,
     "result": one_lifecycle,
     "attempt_end": a_failed_attempt,
     "late_answer": a_reject_between_cancel_and_retry,
@@ -168,6 +198,7 @@ WORKLOADS = {
     "settle": an_effect_in_doubt,
     "event": an_event,
     "session": two_checkpoints,
+    "budget": a_cap_set_and_lifted,
     "token": a_token_made_and_revoked,
     "route": a_routed_reject,
     "consumer": a_routed_reject,
