@@ -26,13 +26,14 @@ struct Environment {
   /// One for each consumer.
   std::vector<Outlet> outlets;
 
-  [[nodiscard]] bool listens() const { return dispatch == Dispatch::all; }
+  /// Others can reach this process over HTTP.
+  bool listens = true;
 
   // These make the adapters and the outlets, which take what they name from `variables`.
 
   void connect_routes(Processes& processes, Http& http, const Variables& variables) {
     for (Route& route : routes) {
-      route.obstacle = obstacle_to(route, variables, listens());
+      route.obstacle = obstacle_to(route, variables, listens);
       adapters.push_back(make_adapter(route, processes, http, variables));
     }
   }

@@ -194,7 +194,7 @@ class LeaseActor final : public Actor<LeaseHandle> {
   void serve(const rules::Turn& turn) {
     if (dossier_.handoff.revision != turn.revision) return vacate();
     route_ = turn.route.value();
-    begin_attempt(rules::attempt_over(route(), dossier_.handoff, identity(), environment_.listens()), [this] {
+    begin_attempt(rules::attempt_over(route(), dossier_.handoff, identity(), environment_.listens), [this] {
       Errand errand{grant(), now().wall};
       if (is_attempt_caller(own_attempt().owner))
         errand.credential = rules::attempt_credential(identity(), own_attempt().id);

@@ -40,7 +40,9 @@ void ManagerActor::update(const Account& account) {
 
 // While a session has calls running, one of them ends soon, and brings us here again.
 void ManagerActor::end_waits_at_cap(const std::vector<Account>& accounts) {
-  const auto is_at_rest = [this](const Account& account) { return dispatcher_.treasury().is_at_rest(account.budget.id); };
+  const auto is_at_rest = [this](const Account& account) {
+    return dispatcher_.treasury().is_at_rest(account.budget.id);
+  };
   if (std::ranges::none_of(accounts, is_at_rest)) return;
   for (const HandoffKey key : waiters_.keys()) {
     if (dispatcher_.is_over_budget(key)) refresh(key);
@@ -57,7 +59,8 @@ void ManagerActor::list(const ListRoutes& call) {
         if (!found) return call.respond(found.error());
         const auto& [observed, handoff] = *found;
         if (call.handoff_id && !handoff) return call.respond(no_such_handoff(*call.handoff_id));
-        if (auto problem = handoff ? rules::check_reach(call.caller, *handoff) : std::nullopt) return call.respond(*problem);
+        if (auto problem = handoff ? rules::check_reach(call.caller, *handoff) : std::nullopt)
+          return call.respond(*problem);
         call.respond(rules::describe_routes(observed, handoff ? &*handoff : nullptr, situation(0)));
       });
 }
@@ -69,7 +72,7 @@ std::optional<std::size_t> ManagerActor::place_of_route(const Attempt& attempt) 
 }
 
 rules::Situation ManagerActor::situation(HandoffKey key) const {
-  return {dispatcher_.routes(), roster_, dispatcher_.treasury(), is_wanted(key), environment_.listens(), now()};
+  return {dispatcher_.routes(), roster_, dispatcher_.treasury(), is_wanted(key), environment_.listens, now()};
 }
 
 }  // namespace bailiff

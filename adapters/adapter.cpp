@@ -7,7 +7,8 @@
 
 namespace bailiff {
 
-std::unique_ptr<Adapter> make_adapter(const Route& route, Processes& processes, Http& http, const Variables& variables) {
+std::unique_ptr<Adapter> make_adapter(const Route& route, Processes& processes, Http& http,
+                                      const Variables& variables) {
   switch (route.kind) {
     case RouteKind::command: return std::make_unique<CommandAdapter>(route, processes, variables);
     case RouteKind::openai: return make_openai_adapter({route, http, variables});
@@ -16,6 +17,7 @@ std::unique_ptr<Adapter> make_adapter(const Route& route, Processes& processes, 
     case RouteKind::codex: return make_codex_adapter(route, processes, variables);
     case RouteKind::service: return make_service_adapter({route, http, variables});
     case RouteKind::github: return make_github_adapter({route, http, variables});
+    case RouteKind::human: return make_human_adapter();
   }
   broken_invariant("every kind of route has an adapter");
 }

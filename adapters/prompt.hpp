@@ -14,6 +14,9 @@ struct Prompt {
   [[nodiscard]] std::size_t size() const { return instructions.size() + subject.size(); }
 };
 
-[[nodiscard]] Prompt render_prompt(const json::Value& question, const Hash& fingerprint);
+enum class SubjectPlace { next_message, below };
+
+[[nodiscard]] Prompt render_prompt(const json::Value& question, const Hash& fingerprint,
+                                   SubjectPlace place = SubjectPlace::next_message);
 
 }  // namespace bailiff

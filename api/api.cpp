@@ -45,8 +45,7 @@ Expected<std::optional<RequestKey>> take_request_key(Request& request, Access ac
 void Api::call(Request request, Executor& executor, Respond respond) {
   const Operation* operation = find_operation(request.operation);
   // A command on the data folder paces itself.
-  if (operation == nullptr || operation->access == Access::keep_lease ||
-      request.caller.transport == local_caller().transport) {
+  if (operation == nullptr || operation->access == Access::keep_lease || is_local(request.caller)) {
     return perform(std::move(request), executor, std::move(respond));
   }
   const bool waits = json::integer_at(request.body, "wait_ms") > 0;
@@ -91,7 +90,8 @@ void Api::perform(Request request, Executor& executor, Respond respond) {
 
 void Api::authenticate(std::string_view secret, Executor& executor,
                        std::function<void(Expected<Caller>)> then) {
-  if (auto caller = rules::caller_with_credential(secret, services_.plane.identity())) return then(std::move(*caller));
+  if (auto caller = rules::caller_with_credential(secret, services_.plane.identity()))
+    return then(std::move(*caller));
   const Hash hash = hash_of(secret);
   std::unique_lock lock(mutex_);
   if (const auto known = callers_.find(hash); known != callers_.end()) {
@@ -117,6 +117,16 @@ void Api::authenticate(std::string_view secret, Executor& executor,
               Responder<std::monostate>([&executor, conclude](const Expected<std::monostate>& read) {
                 executor.post([conclude, read] { conclude(read); });
               })});
+}
+
+void Api::listen_at(std::string url) {
+  const std::lock_guard lock(mutex_);
+  own_url_ = std::move(url);
+}
+
+std::string Api::url() {
+  const std::lock_guard lock(mutex_);
+  return services_.public_url.empty() ? own_url_ : services_.public_url;
 }
 
 bool Api::is_revoked(const Caller& caller) {

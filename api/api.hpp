@@ -4,11 +4,11 @@
 
 #include "api/operation.hpp"
 #include "messages/calls.hpp"
+#include "messages/route.hpp"
 #include "platform/executor.hpp"
 #include "platform/metrics.hpp"
 #include "platform/random.hpp"
 #include "rules/events.hpp"
-#include "messages/route.hpp"
 
 namespace bailiff::api {
 
@@ -22,6 +22,8 @@ struct Services {
   rules::EventTypes event_types = rules::built_in_event_types();
   std::vector<Route> routes;
   std::vector<Webhook> webhooks;
+  /// Where others reach this server, if the config says.
+  std::string public_url;
   /// How many calls from the network may be in hand at once. Four times as many may wait in long polls.
   std::int64_t max_calls = 4096;
 };
@@ -57,6 +59,10 @@ class Api {
   /// Told of each token that is revoked, on any executor. Set before the first call.
   std::function<void(const std::string&)> on_revoked;
 
+  void listen_at(std::string url);
+  /// Where a browser finds this server, or would if it were started as usual.
+  [[nodiscard]] std::string url();
+
   [[nodiscard]] const Services& services() const { return services_; }
 
  private:
@@ -70,6 +76,7 @@ class Api {
   std::map<Hash, Caller> callers_;
   std::set<std::string> revoked_;
   std::uint64_t revocations_ = 0;
+  std::string own_url_ = "http://127.0.0.1:7433";
 };
 
 [[nodiscard]] std::optional<Problem> check_scope(const Caller& caller, std::string_view what,

@@ -2,7 +2,7 @@
 
 #include "api/exchange.hpp"
 
-// The table in operations.cpp says what each of these does.
+// The table of operations says what each of these does.
 namespace bailiff::api {
 
 void submit(Exchange& exchange);
@@ -26,11 +26,20 @@ void get_session(Exchange& exchange);
 void post_event(Exchange& exchange);
 void list_events(Exchange& exchange);
 void journal(Exchange& exchange);
+void relay_export(Exchange& exchange);
+void relay_import(Exchange& exchange);
+void list_reviews(Exchange& exchange);
+void get_review(Exchange& exchange);
+void answer_review(Exchange& exchange);
+void review_link(Exchange& exchange);
+
+void get_overview(Exchange& exchange);
 void list_routes(Exchange& exchange);
 void put_budget(Exchange& exchange);
 void get_budget(Exchange& exchange);
 void estimate(Exchange& exchange);
 
+void get_caller(Exchange& exchange);
 void create_token(Exchange& exchange);
 void list_tokens(Exchange& exchange);
 void revoke_token(Exchange& exchange);

@@ -74,9 +74,11 @@ void list_handoffs(Exchange& exchange) {
                              .source_session_id = json::optional_string_at(body, "source_session_id"),
                              .gate = json::optional_string_at(body, "task_or_gate"),
                              .resource_id = json::optional_string_at(body, "resource_id"),
+                             .resource_prefix = json::string_at(body, "resource_prefix"),
                              .limits = exchange.caller.limits,
                              .after = *after,
-                             .limit = exchange.limit()};
+                             .limit = exchange.limit(),
+                             .newest_first = json::member(body, "newest_first") == true};
   const auto render = [exchange](const HandoffPage& page) {
     return exchange.page(
         "handoffs", page.sightings,

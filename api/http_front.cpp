@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "api/exchange.hpp"
+#include "api/web_page.hpp"
 #include "api/webhooks.hpp"
 #include "json/write.hpp"
 #include "persistence/store.hpp"
@@ -98,6 +99,7 @@ void HttpFront::admit(const HttpHead& head, std::function<void(Admission)> go_on
       head.method == "GET" || head.method == "HEAD" ? head.target.substr(0, head.target.find('?')) : "";
   if (page == "/healthz") return respond(healthy("ok"));
   if (page == "/readyz") return readiness(respond);
+  if (auto file = web_file(page)) return respond(std::move(*file));
   if (constexpr std::string_view hooks = "/v1/webhooks/";
       head.method == "POST" && head.target.starts_with(hooks)) {
     auto admission = admit_delivery(head, head.target.substr(0, head.target.find('?')).substr(hooks.size()));
@@ -107,6 +109,20 @@ void HttpFront::admit(const HttpHead& head, std::function<void(Admission)> go_on
   const std::string authorization = head.header("authorization").value_or("");
   const std::string_view secret = bearer_token(authorization);
   if (secret.empty()) return respond(turned_away(unauthenticated()));
+
+  if (head.target.substr(0, head.target.find('?')) == "/mcp") {
+    if (head.method != "POST")
+      return respond(turned_away({.code = Code::method_not_allowed,
+                                  .detail = "This path takes POST.",
+                                  .extra = {{"allow", "POST"}}}));
+    const mcp::Headers headers{head.header("mcp-protocol-version"), head.header("mcp-method"),
+                               head.header("mcp-name")};
+    return api_.authenticate(
+        secret, loop_,
+        [this, headers, go_on = std::move(go_on), respond = std::move(respond)](Expected<Caller> caller) {
+          caller ? go_on(admit_mcp(std::move(*caller), headers)) : respond(turned_away(caller.error()));
+        });
+  }
 
   api_.authenticate(secret, loop_,
                     [this, page, routed = route_request(head.method, head.target),
@@ -167,6 +183,29 @@ Expected<Admission> HttpFront::admit_delivery(const HttpHead& head, std::string_
               });
   };
   return Admission{.serve = serve, .max_body_bytes = max_webhook_bytes};
+}
+
+Admission HttpFront::admit_mcp(Caller caller, mcp::Headers headers) {
+  caller.transport = "mcp";
+  const auto serve = [this, caller, headers = std::move(headers)](const std::string& body, Executor& executor,
+                                                                  const HangUp& hang_up,
+                                                                  const Respond& respond) {
+    mcp::Step step = mcp::read(body, caller, headers);
+    auto* call = std::get_if<mcp::ToolCall>(&step);
+    if (call == nullptr) {
+      // With no session, an id does not say whose call to cancel. Hanging up does.
+      const mcp::Reply reply =
+          std::holds_alternative<mcp::Reply>(step) ? std::get<mcp::Reply>(step) : mcp::Reply{202};
+      return respond({reply.status, reply.message.is_null() ? "" : json::write(reply.message)});
+    }
+    Request request{std::string(call->operation->name), std::exchange(call->arguments, nullptr), caller,
+                    hang_up};
+    api_.call(std::move(request), executor, [call = *call, caller, respond](Response response) {
+      log_call({{call.operation}, caller}, response);
+      respond({200, json::write(mcp::result_of(call, std::move(response)))});
+    });
+  };
+  return {.caller = std::move(caller), .serve = serve, .may_wait = true};
 }
 
 void HttpFront::handle(Admission admission, std::string body, HangUp hang_up, Respond respond) {

@@ -2,6 +2,7 @@
 
 #include "api/api.hpp"
 #include "api/http_request.hpp"
+#include "api/mcp.hpp"
 
 namespace bailiff::api {
 
@@ -58,7 +59,9 @@ class HttpFront {
   [[nodiscard]] std::optional<Problem> check_origin(const HttpHead& head) const;
   [[nodiscard]] HttpReply turned_away(const Problem& problem) const;
   [[nodiscard]] Expected<Admission> admit_delivery(const HttpHead& head, std::string_view name);
-  void call(const Admission& admission, std::string body, Executor& executor, HangUp hang_up, Respond respond);
+  [[nodiscard]] Admission admit_mcp(Caller caller, mcp::Headers headers);
+  void call(const Admission& admission, std::string body, Executor& executor, HangUp hang_up,
+            Respond respond);
   void readiness(const Respond& respond);
   void metrics(const Caller& caller, const Respond& respond);
   [[nodiscard]] Exchange exchange_for(const Caller& caller, const Respond& respond) const;

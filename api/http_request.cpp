@@ -86,7 +86,7 @@ Expected<json::Value> input_of(const Routed& routed, std::string_view body) {
   // A batch wraps each call's own input in three more levels.
   auto input = text::trimmed(body).empty()
                    ? json::Value(json::Object())
-                   : json::parse(body, json::max_depth + (routed.operation->scope ? 0 : 3));
+                   : json::parse(body, json::max_depth + (routed.operation->name == "batch" ? 3 : 0));
   if (!input) {
     const json::ParseError& error = input.error();
     return Problem{error.too_deep ? Code::too_large : Code::malformed_json,

@@ -34,7 +34,7 @@ json::Object replies(std::string_view schema, bool creates) {
 json::Object describe(const Operation& operation) {
   json::Object described{{"operationId", operation.name}, {"summary", operation.summary}};
   described["description"] = operation.scope ? fmt::format("Needs the scope {}.", name_of(*operation.scope))
-                                             : "Each call needs its own scope.";
+                                             : "Needs no scope of its own.";
   json::Value body = operation.input.source();
   json::Array& required = body.at("required").as_array();
   json::Object& members = body.at("properties").as_object();
@@ -52,8 +52,9 @@ json::Object describe(const Operation& operation) {
     members.stable_erase(operation.path_member());
     required.erase(std::remove(required.begin(), required.end(), json::Value(operation.path_member())),
                    required.end());
-    if (operation.access != Access::read) members["request_key"] = {{"type", "string"},
-                              {"description", "Makes the call safe to repeat after a lost reply."}};
+    if (operation.access != Access::read)
+      members["request_key"] = {{"type", "string"},
+                                {"description", "Makes the call safe to repeat after a lost reply."}};
     described["requestBody"] = {{"required", !required.empty()},
                                 {"content", content_of("application/json", body)}};
   }

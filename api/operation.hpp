@@ -38,7 +38,7 @@ struct Operation {
   std::string_view method;
   /// A segment in braces is a member of the input.
   std::string_view path;
-  /// None if each of its parts is checked instead.
+  /// None if any caller may make it.
   std::optional<Scope> scope;
   Access access = Access::read;
   std::string_view summary;

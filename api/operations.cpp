@@ -1,65 +1,12 @@
 #include <algorithm>
 
 #include "api/handlers.hpp"
-#include "json/parse.hpp"
-#include "messages/handoff_schema.hpp"
+#include "api/table.hpp"
 
 namespace bailiff::api {
 namespace {
 
-/// The schemas that several operations' members have, by the word that stands for each below.
-const json::Object& shared_members() {
-  static const json::Object all = [] {
-    json::Object schemas = json::members(json::literal(R"({
-      "id": {"type": "string", "format": "id"},
-      "ids": {"type": "array", "maxItems": 100, "items": {"type": "string", "format": "id"}},
-      "any": {"type": ["object", "array", "string", "number", "boolean", "null"]},
-      "wait": {"type": "integer", "minimum": 0, "maximum": 60000, "description": "How long to wait."},
-      "limit": {"type": "integer", "minimum": 1, "maximum": 1000, "default": 100},
-      "cursor": {"type": "string", "description": "The next_cursor of the page before."},
-      "partial": {"type": "string", "description": "What there was of a reply. Only its hash and polarity are kept."},
-      "budget": {
-        "type": "object",
-        "description": "Suppose that the session has this cap.",
-        "additionalProperties": false,
-        "properties": {"usd": {"type": "number"}, "tokens": {"type": "integer"}}
-      },
-      "checkpoint": {
-        "type": "object",
-        "additionalProperties": false,
-        "required": ["session_id", "expected_version", "state"],
-        "properties": {
-          "session_id": {"type": "string", "format": "id"},
-          "expected_version": {"type": "integer", "minimum": 0, "maximum": 9007199254740991},
-          "state": {"type": ["object", "array", "string", "number", "boolean", "null"]}
-        }
-      }
-    })"));
-    schemas["policy"] = *json::resolve(handoff_schema().source(), "/properties/policy");
-    return schemas;
-  }();
-  return all;
-}
-
-/// An object with these members and no others.
-RequestSchema input(std::string_view properties, const std::vector<std::string>& required = {}) {
-  json::Value members = json::literal(properties);
-  for (auto& member : members.as_object()) {
-    if (member.value().is_string()) member.value() = shared_members().at(json::string_of(member.value()));
-  }
-  return RequestSchema(json::Object{{"type", "object"},
-                                    {"additionalProperties", false},
-                                    {"required", json::array_of(required)},
-                                    {"properties", std::move(members)}});
-}
-
-RequestSchema handoff_with(std::string_view extra) {
-  json::Value schema = handoff_schema().source();
-  schema.at("properties").as_object()[extra] = shared_members().at(extra);
-  return RequestSchema(std::move(schema));
-}
-
-std::vector<Operation> declare() {
+std::vector<Operation> for_managers() {
   return {
       {.name = "submit",
        .method = "POST",
@@ -92,8 +39,8 @@ std::vector<Operation> declare() {
        .summary = "List handoffs in order of arrival, without their questions.",
        .input = input(R"({
          "state": {"enum": ["queued", "leased", "validated", "consumed", "failed", "cancelled"]},
-         "source_session_id": "id", "task_or_gate": "id", "resource_id": "id",
-         "limit": "limit", "cursor": "cursor"
+         "source_session_id": "id", "task_or_gate": "id", "resource_id": "id", "resource_prefix": "id",
+         "newest_first": {"type": "boolean"}, "limit": "limit", "cursor": "cursor"
        })"),
        .output = "Handoffs",
        .handle = list_handoffs},
@@ -116,77 +63,6 @@ std::vector<Operation> declare() {
            input(R"({"handoff_id": "id", "target_worker_class": "id", "policy": "policy"})", {"handoff_id"}),
        .output = "Handoff",
        .handle = retry},
-      {.name = "claim",
-       .method = "POST",
-       .path = "/v1/claims",
-       .scope = Scope::work,
-       .access = Access::write,
-       .summary = "Lease queued handoffs of one class, or wait for one.",
-       .input = input(R"({
-         "worker_class": "id", "worker_session_id": "id", "capabilities": "ids", "wait_ms": "wait",
-         "lease_ms": {"type": "integer", "minimum": 100, "maximum": 2592000000},
-         "max": {"type": "integer", "minimum": 1, "maximum": 100}
-       })",
-                      {"worker_class", "worker_session_id"}),
-       .output = "Claimed",
-       .handle = claim},
-      {.name = "get_attempt",
-       .method = "GET",
-       .path = "/v1/attempts/{attempt_id}",
-       .scope = Scope::work,
-       .summary = "Fetch the packet and the lease of a running attempt that is the caller's.",
-       .input = input(R"({"attempt_id": "id"})", {"attempt_id"}),
-       .output = "Lease",
-       .handle = get_attempt},
-      {.name = "heartbeat",
-       .method = "POST",
-       .path = "/v1/attempts/{attempt_id}/heartbeat",
-       .scope = Scope::work,
-       .access = Access::keep_lease,
-       .summary = "Renew a lease.",
-       .input = input(R"({"attempt_id": "id", "lease_token": "id"})", {"attempt_id", "lease_token"}),
-       .output = "Renewed",
-       .handle = heartbeat},
-      {.name = "complete",
-       .method = "POST",
-       .path = "/v1/attempts/{attempt_id}/complete",
-       .scope = Scope::work,
-       .access = Access::keep_lease,
-       .summary = "Answer the question, with an output or with a raw reply as text.",
-       .input = input(R"({
-         "attempt_id": "id", "lease_token": "id",
-         "fingerprint": {"type": "string"}, "output": "any", "text": {"type": "string"},
-         "job_id": "id", "subject_id": "id", "permissions_used": "ids",
-         "provenance": {"type": "object", "additionalProperties": false, "properties": {
-           "provider": {"type": "string", "format": "id"}, "model": {"type": "string", "format": "id"}}},
-         "usage": {"type": "object", "description": "What the answer cost, such as input_tokens."}
-       })",
-                      {"attempt_id", "lease_token", "fingerprint"}),
-       .output = "Completed",
-       .handle = complete},
-      {.name = "fail",
-       .method = "POST",
-       .path = "/v1/attempts/{attempt_id}/fail",
-       .scope = Scope::work,
-       .access = Access::keep_lease,
-       .summary = "End an attempt that brought no answer. It counts, and is never a verdict.",
-       .input = input(R"({
-         "attempt_id": "id", "lease_token": "id", "reason": {"type": "string"}, "partial_text": "partial",
-         "retry_after_ms": {"type": "integer", "minimum": 0, "maximum": 2592000000}
-       })",
-                      {"attempt_id", "lease_token", "reason"}),
-       .output = "Ended",
-       .handle = fail},
-      {.name = "release",
-       .method = "POST",
-       .path = "/v1/attempts/{attempt_id}/release",
-       .scope = Scope::work,
-       .access = Access::keep_lease,
-       .summary = "Give a lease back, at no cost to the job.",
-       .input = input(R"({"attempt_id": "id", "lease_token": "id", "partial_text": "partial"})",
-                      {"attempt_id", "lease_token"}),
-       .output = "Ended",
-       .handle = release},
       {.name = "consume",
        .method = "POST",
        .path = "/v1/handoffs/{handoff_id}/consume",
@@ -254,7 +130,7 @@ std::vector<Operation> declare() {
        .scope = Scope::manage,
        .access = Access::write,
        .summary = "Store a session's checkpoint, if it is at the expected version.",
-       .input = RequestSchema(shared_members().at("checkpoint")),
+       .input = RequestSchema(shared_member("checkpoint")),
        .output = "SessionVersion",
        .handle = put_session},
       {.name = "get_session",
@@ -302,6 +178,14 @@ std::vector<Operation> declare() {
        .output = "Estimate",
        .handle = estimate,
        .checks_own_input = true},
+      {.name = "get_overview",
+       .method = "GET",
+       .path = "/v1/overview",
+       .scope = Scope::observe,
+       .summary = "Count the handoffs by state, and list the sessions that have spent most.",
+       .input = input(R"({})"),
+       .output = "Overview",
+       .handle = get_overview},
       {.name = "list_routes",
        .method = "GET",
        .path = "/v1/routes",
@@ -343,6 +227,13 @@ std::vector<Operation> declare() {
        .input = input(R"({"wait_ms": "wait", "limit": "limit", "cursor": "cursor"})"),
        .output = "Journal",
        .handle = journal},
+      {.name = "get_caller",
+       .method = "GET",
+       .path = "/v1/caller",
+       .summary = "Say who is calling, and with which scopes.",
+       .input = input(R"({})"),
+       .output = "Caller",
+       .handle = get_caller},
       {.name = "create_token",
        .method = "POST",
        .path = "/v1/tokens",
@@ -403,7 +294,11 @@ std::vector<Operation> declare() {
 }  // namespace
 
 std::span<const Operation> operations() {
-  static const std::vector<Operation> table = declare();
+  static const std::vector<Operation> table = [] {
+    std::vector<Operation> all = for_managers();
+    for (Operation& operation : operations_for_reviewers()) all.push_back(std::move(operation));
+    return all;
+  }();
   return table;
 }
 

@@ -20,6 +20,13 @@ using boost::system::error_code;
 /// With room for what surrounds the body.
 constexpr std::size_t max_line_bytes = max_request_bytes + 65536;
 
+Caller caller_in(const json::Value& message) {
+  const auto process = json::optional_string_at(message, "process");
+  if (!process) return local_caller(json::strings_of(json::member(message, "grants")));
+  return local_process(*process, named<Scope>(json::string_at(message, "role")).value_or(Scope::work),
+                       json::string_at(message, "transport"));
+}
+
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
   using Registry = std::set<std::shared_ptr<Connection>>;
@@ -54,11 +61,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void handle(std::string_view line) {
     auto message = json::parse(line, json::max_wrapped_depth);
     if (!message || !message->is_object()) return close();
-    const auto worker = json::optional_string_at(*message, "worker");
-    Request request{
-        json::string_at(*message, "op"), std::move(message->get_object()["body"]),
-        worker ? local_worker(*worker) : local_caller(json::strings_of(json::member(*message, "grants"))),
-        hang_up_};
+    Request request{json::string_at(*message, "op"), std::move(message->get_object()["body"]),
+                    caller_in(*message), hang_up_};
     api_.call(std::move(request), loop_,
               [self = shared_from_this(), id = json::integer_at(*message, "id")](Response response) {
                 json::Object answer{{"id", id}, {"status", response.status}};

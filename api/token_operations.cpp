@@ -6,6 +6,17 @@
 
 namespace bailiff::api {
 
+void get_caller(Exchange& exchange) {
+  const Caller& caller = exchange.caller;
+  json::Object view{{"name", caller.name}, {"attempt_id", nullptr}};
+  if (is_attempt_caller(caller.name)) view["attempt_id"] = caller.name.substr(caller.name.find('/') + 1);
+  json::Array& scopes = view["scopes"].emplace_array();
+  for (const Scope scope : {Scope::observe, Scope::manage, Scope::work, Scope::relay, Scope::admin}) {
+    if (caller.may(scope)) scopes.emplace_back(name_of(scope));
+  }
+  exchange.respond({200, std::move(view)});
+}
+
 void create_token(Exchange& exchange) {
   const std::string secret = new_secret(exchange.services().random);
   const Token token{.id = json::string_at(exchange.body, "name"),

@@ -1,22 +1,21 @@
 #include <fmt/core.h>
 
+#include "api/attempts.hpp"
 #include "api/handlers.hpp"
 #include "json/write.hpp"
 #include "messages/codecs.hpp"
 #include "rules/authority.hpp"
 #include "rules/outcome.hpp"
 #include "rules/validation.hpp"
-#include "persistence/store.hpp"
 
 namespace bailiff::api {
 namespace {
 
-constexpr std::size_t max_text_bytes = std::size_t{4} << 20;
-constexpr std::size_t max_usage_bytes = 2048;
-
 json::Value lease_view(const Grant& grant) {
   json::Value view = read_part(to_text(grant.packet));
-  view.as_object().insert({{"lease_token", grant.lease_token}, {"lease_ms", grant.lease.count()}, {"expires_at", to_rfc3339(grant.expires_at)}});
+  view.as_object().insert({{"lease_token", grant.lease_token},
+                           {"lease_ms", grant.lease.count()},
+                           {"expires_at", to_rfc3339(grant.expires_at)}});
   return view;
 }
 
@@ -46,15 +45,6 @@ void send_about_attempt(const Exchange& exchange, std::optional<Outcome> outcome
                             exchange.write().respond});
 }
 
-Expected<std::string> reply_in(const json::Value& body) {
-  const json::Value* output = json::find(body, "output");
-  const auto text = json::optional_string_at(body, "text");
-  if (text ? output != nullptr && !output->is_null() : output == nullptr) {
-    return field_problem(Code::invalid_request, "/output", "or text must be given, and not both");
-  }
-  return text ? *text : json::write(*output);
-}
-
 }  // namespace
 
 void claim(Exchange& exchange) {
@@ -72,24 +62,17 @@ void claim(Exchange& exchange) {
 }
 
 void get_attempt(Exchange& exchange) {
-  const StoreIdentity& identity = exchange.services().plane.identity();
   const std::string id = json::string_at(exchange.body, "attempt_id");
-  const auto place = rules::read_attempt_id(id, identity);
-  if (!place) return exchange.respond(refusal(no_such_attempt(id)));
-  exchange.read(
-      [key = place->first](Store& store) {
-        const bool exists = store.list({.after = key - 1, .limit = 1}) == std::vector{key};
-        return exists ? store.dossier(key, Parts::all) : Dossier();
-      },
-      [exchange, id, identity, number = place->second](const Dossier& dossier) {
-        const Handoff& handoff = dossier.handoff;
-        if (number > std::ssize(handoff.attempts) || handoff.attempt(number).owner != exchange.caller.name)
-          return exchange.respond(refusal(no_such_attempt(id)));
-        if (exchange.refuses(rules::check_reach(exchange.caller, handoff))) return;
-        const Attempt& attempt = handoff.attempt(number);
-        if (attempt.status != AttemptStatus::active) return exchange.respond(refusal(rules::lease_lost(attempt)));
-        exchange.respond({200, lease_view(rules::grant_of(dossier, attempt, identity))});
-      });
+  with_attempt(exchange, id, Parts::all, no_such_attempt(id),
+               [exchange](const Dossier& dossier, const Attempt& attempt) {
+                 if (attempt.owner != exchange.caller.name || attempt.is_by_hand())
+                   return exchange.respond(refusal(no_such_attempt(attempt.id)));
+                 if (exchange.refuses(rules::check_reach(exchange.caller, dossier.handoff))) return;
+                 if (attempt.status != AttemptStatus::active)
+                   return exchange.respond(refusal(rules::lease_lost(attempt)));
+                 exchange.respond({200, lease_view(rules::grant_of(dossier, attempt,
+                                                                   exchange.services().plane.identity()))});
+               });
 }
 
 void heartbeat(Exchange& exchange) {
@@ -97,26 +80,8 @@ void heartbeat(Exchange& exchange) {
 }
 
 void complete(Exchange& exchange) {
-  const json::Value& body = exchange.body;
-  auto text = reply_in(body);
-  if (!text) return exchange.respond(refusal(text.error()));
-  if (json::write(json::member(body, "usage")).size() > max_usage_bytes) {
-    return exchange.respond(
-        refusal(field_problem(Code::too_large, "/usage", "must be at most 2048 bytes as JSON")));
-  }
-  const bool is_oversized =
-      text->size() > (json::member(body, "text").is_null() ? rules::max_output_bytes : max_text_bytes);
-  const json::Value& provenance = json::member(body, "provenance");
-  send_about_attempt(exchange,
-                     Answer{.text = std::move(*text),
-                            .fingerprint = json::string_at(body, "fingerprint"),
-                            .job_id = json::optional_string_at(body, "job_id"),
-                            .subject_id = json::optional_string_at(body, "subject_id"),
-                            .permissions_used = json::strings_of(json::member(body, "permissions_used")),
-                            .provider = json::optional_string_at(provenance, "provider"),
-                            .model = json::optional_string_at(provenance, "model"),
-                            .usage = json::member(body, "usage"),
-                            .is_oversized = is_oversized});
+  auto answer = answer_in(exchange.body);
+  answer ? send_about_attempt(exchange, std::move(*answer)) : exchange.respond(refusal(answer.error()));
 }
 
 void fail(Exchange& exchange) {

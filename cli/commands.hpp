@@ -9,7 +9,8 @@ namespace bailiff::cli {
 
 enum class Exit {
   ok = 0,
-  /// `run`: a verdict is not a clean pass. `check`: the store is damaged. `sim`: a promise was broken. `doctor`: something needs mending.
+  /// `run`: a verdict is not a clean pass. `check`: the store is damaged. `sim`: a promise was broken.
+  /// `doctor`: something needs mending.
   negative = 1,
   bad_input = 2,
   /// `run`: some handoff has no result. Any command: the store could not be used.
@@ -132,6 +133,20 @@ struct SimOptions {
   bool list_faults = false;
 };
 
+struct McpOptions {
+  std::string role;
+  std::optional<std::string> name;
+};
+
+struct RelayOptions {
+  std::int64_t days = 7;
+  std::string file = "-";
+  std::string reviewer;
+  std::string session;
+  std::optional<std::string> provider;
+  std::optional<std::string> model;
+};
+
 struct WorkerOptions {
   std::vector<std::string> command;
   std::string worker_class = "reviewer";
@@ -171,6 +186,10 @@ Exit list_tokens(const Options& options);
 Exit revoke_token(const Options& options, const std::string& name);
 Exit serve(const Options& options, const ServeOptions& how);
 Exit work(const Options& options, const WorkerOptions& how);
+Exit serve_mcp(const Options& options, const McpOptions& how);
+Exit export_relay(const Options& options, const std::string& id, const RelayOptions& how);
+Exit import_relay(const Options& options, const RelayOptions& how);
+Exit review_link(const Options& options, const std::string& id);
 Exit simulate(const Options& options, const SimOptions& how);
 Exit judge_history(const Options& options, const std::string& file);
 

@@ -24,6 +24,7 @@ class CommandLine {
     add_input_commands();
     add_store_commands();
     add_service_commands();
+    add_reviewer_commands();
     add_receipt_commands();
     add_record_commands();
     add_simulator();
@@ -119,28 +120,32 @@ class CommandLine {
         .add_option("DIR", folder_, "Where (default: here)")
         ->type_name("");
 
-    CLI::App& runs = with_authority(with_input(command("run", "Ask each question once, and report the verdicts",
-                                                    [this] { return run(options_, input_, run_); })));
+    CLI::App& runs =
+        with_authority(with_input(command("run", "Ask each question once, and report the verdicts",
+                                          [this] { return run(options_, input_, run_); })));
     option(runs, "--consumer", "NAME", run_.consumer, "The name on the receipts (default: cli)");
     runs.add_flag("--wait", run_.wait, "Also wait for what only a person can get going");
     runs.add_flag("--retry-failed", run_.retry_failed, "Revive handoffs that have used up their attempts");
     runs.add_flag("--accept-flagged", run_.accept_flagged,
                   "Accept a pass although a discarded reply was negative");
-    option(runs, "--budget", "CAP", run_.budget, "The most that the session may spend: 2.50 (dollars), 500ktokens or none");
-    runs.add_flag("--dry-run", run_.dry_run, "Only say how many questions are new, and the most they can cost");
+    option(runs, "--budget", "CAP", run_.budget,
+           "The most that the session may spend: 2.50 (dollars), 500ktokens or none");
+    runs.add_flag("--dry-run", run_.dry_run,
+                  "Only say how many questions are new, and the most they can cost");
     runs.footer(
         "Exit status: 0 all passed; 1 a result is negative, flagged or lacks its verdict;\n"
         "2 bad usage, input or config; 3 some handoff has no result; 130 interrupted.\n"
         "It is safe to stop at any moment: the same command goes on where it stopped.");
 
     with_authority(with_input(command("submit", "Store the questions, and ask nobody yet",
-                                   [this] { return submit(options_, input_); })));
+                                      [this] { return submit(options_, input_); })));
     with_input(command("fingerprint", "Print each question's fingerprint",
                        [this] { return fingerprint(options_, input_); }));
   }
 
   void add_store_commands() {
-    CLI::App& shows = with_id(command("show", "Tell one handoff's story", [this] { return show(options_, id_, show_); }));
+    CLI::App& shows =
+        with_id(command("show", "Tell one handoff's story", [this] { return show(options_, id_, show_); }));
     option(shows, "--route", "NAME", show_.route, "For this route (default: the last used, or the first)")
         ->needs(shows.add_flag("--prompt", show_.prompt, "Print exactly what a route is sent"));
 
@@ -163,7 +168,8 @@ class CommandLine {
     with_id(command("cancel", "Stop a handoff that has no result", [this] { return cancel(options_, id_); }));
     command("check", "Audit the store; exit 1 if it is damaged", [this] { return check(options_); });
     command("doctor", "Try each route at no cost, and say what to mend", [this] { return doctor(options_); });
-    with_name(command("budget", "Show what a session has spent, or set its cap", [this] { return budget(options_, id_, run_.budget); }),
+    with_name(command("budget", "Show what a session has spent, or set its cap",
+                      [this] { return budget(options_, id_, run_.budget); }),
               "SESSION", "The session's id; for `run`, by default the gate's name")
         .add_option("CAP", run_.budget, "2.50 (dollars), 500ktokens, both, or none")
         ->type_name("");
@@ -220,6 +226,32 @@ class CommandLine {
     option(works, "--timeout-ms", "N", worker_.timeout_ms, "For each run of the command (default: 120000)")
         ->check(from_one_to(2'592'000'000));
     works.add_flag("--until-idle", worker_.until_idle, "Exit when nothing is ready to claim");
+  }
+
+  void add_reviewer_commands() {
+    CLI::App& speaks = command("mcp", "Give an agent its tools, over MCP on stdio",
+                               [this] { return serve_mcp(options_, mcp_); });
+    option(speaks, "--role", "ROLE", mcp_.role, "manager, which asks, or worker, which answers")
+        ->required()
+        ->check(CLI::IsMember({"manager", "worker"}).description(""));
+    option(speaks, "--name", "NAME", mcp_.name, "Its identity, to keep across restarts (default: a new one)");
+
+    CLI::App& relays = family("relay", "Carry a question to any chat by copy and paste");
+    CLI::App& exports = with_id(command(relays, "export", "Lease a handoff, and print the text to paste",
+                                        [this] { return export_relay(options_, id_, relay_); }));
+    option(exports, "--days", "N", relay_.days, "How long the reply may take (default: 7)")
+        ->check(from_one_to(30));
+    CLI::App& imports = command(relays, "import", "Take the chat's reply, as it was pasted",
+                                [this] { return import_relay(options_, relay_); });
+    option(imports, "FILE", "", relay_.file, "The reply (default: stdin)");
+    option(imports, "--reviewer", "NAME", relay_.reviewer, "Who answered")->required();
+    option(imports, "--session", "ID", relay_.session, "The chat that it was in, which is not one that asked")
+        ->required();
+    option(imports, "--provider", "NAME", relay_.provider, "For provenance");
+    option(imports, "--model", "NAME", relay_.model, "For provenance");
+
+    with_id(command("link", "Print a link by which a person can answer one handoff",
+                    [this] { return review_link(options_, id_); }));
   }
 
   void with_terms(CLI::App& app) {
@@ -369,6 +401,8 @@ class CommandLine {
   TokenOptions token_;
   ServeOptions serve_;
   WorkerOptions worker_;
+  McpOptions mcp_;
+  RelayOptions relay_;
   SimOptions sim_;
   bool only_in_doubt_ = false;
   bool applied_ = false;

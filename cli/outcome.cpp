@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+
 #include "json/write.hpp"
 #include "platform/text.hpp"
 
@@ -35,7 +37,10 @@ Table::Cell outcome_cell(const json::Value& view) {
     case Standing::flagged: return {verdict + " (flagged)", Tone::warning};
     case Standing::lacks_verdict: return {"no verdict", Tone::warning};
     case Standing::waiting:
-      return {json::string_at(view, "state") == "leased" ? "running" : "waiting", Tone::warning};
+      return {json::string_at(view, "state") == "leased" && json::member(view, "waiting").is_null()
+                  ? "running"
+                  : "waiting",
+              Tone::warning};
     case Standing::failed:
     case Standing::cancelled: break;
   }
@@ -49,6 +54,9 @@ std::string plain(const json::Value& value) {
 std::string carrier_of(const json::Value& attempt) {
   const json::Value& provenance = json::member(attempt, "provenance");
   const auto route = json::optional_string_at(provenance, "route");
+  if (const auto reviewer = json::optional_string_at(provenance, "reviewer"))
+    return fmt::format("by {}, {}", *reviewer, route ? "on route " + *route : "through a relay");
+  if (json::member(provenance, "transport") == "relay") return "through a relay";
   return route ? "on route " + *route : "by worker " + json::string_at(provenance, "worker_session_id");
 }
 

@@ -30,7 +30,8 @@ void check_secrets(const Config& config) {
   }
   // The other routes can work without it.
   for (const Route& route : config.routes) {
-    if (const auto obstacle = obstacle_to(route, variables, true)) log::warn("route {} cannot be used. {}", route.name, *obstacle);
+    if (const auto obstacle = obstacle_to(route, variables, true))
+      log::warn("route {} cannot be used. {}", route.name, *obstacle);
   }
 }
 
@@ -71,6 +72,7 @@ Exit serve(const Options& options, const ServeOptions& how) {
                   "serve is the server, so it takes no --server. Give its address with --listen.");
   Tenancy tenancy = find_place(options, Dispatch::all).tenancy;
   tenancy.max_calls = how.max_calls;
+  tenancy.listens = true;
   tenancy.faults = planned_faults(how.faults);
   check_secrets(tenancy.config);
   catch_stop_signals();

@@ -141,7 +141,7 @@ void print_attempt(const json::Value& attempt) {
         indent);
   };
   if (json::member(attempt, "status") != "valid") print_note("answer", "reply");
-  print_note("late_answer", "late reply");
+  print_note("late_answer", "late or replaced reply");
 }
 
 void print_result(const json::Value& view) {
@@ -154,6 +154,9 @@ void print_result(const json::Value& view) {
              outcome.tone);
   if (standing_of(view) == Standing::flagged)
     print_field("Flag", "discarded_negative: a reply that could not be used was negative.");
+  if (std::ranges::count(json::strings_of(json::member(view, "flags")), "independence_declared") > 0)
+    print_field("Flag",
+                "independence_declared: that the reviewer is not the author was said, and not shown.");
   print_field("Hash", json::string_at(result, "result_hash"));
   print_line();
   print_outline(json::member(result, "output"), "  ");

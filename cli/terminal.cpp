@@ -104,6 +104,11 @@ void print_paragraph(std::string_view text, std::string_view first_indent, std::
   }
 }
 
+void print_text(std::string_view text) {
+  if (isatty(STDOUT_FILENO) == 0) return put(stdout, std::string(text));
+  for (const std::string& line : text::split(text, '\n')) print_line(line);
+}
+
 void print_json(const std::string& line) {
   put(stdout, line + "\n");
 }

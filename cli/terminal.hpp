@@ -15,6 +15,9 @@ void print_line(std::string_view text = {}, Tone tone = Tone::plain);
 /// Wraps `text` to the terminal, under `indent`. Its own line breaks are kept.
 void print_paragraph(std::string_view text, std::string_view first_indent, std::size_t max_lines = 0);
 
+/// For a text that is to be copied. It is made printable only on a terminal.
+void print_text(std::string_view text);
+
 /// `line` is JSON, which escapes for itself.
 void print_json(const std::string& line);
 

@@ -7,8 +7,8 @@
 #include "cli/outcome.hpp"
 #include "cli/terminal.hpp"
 #include "json/write.hpp"
-#include "platform/text.hpp"
 #include "messages/codecs.hpp"
+#include "platform/text.hpp"
 
 namespace bailiff::cli {
 namespace {
@@ -118,8 +118,9 @@ class Desk {
     const auto ended = std::make_shared<std::promise<Outcome>>();
     auto outcome = ended->get_future();
     const std::stop_source stop;
-    shift_.adapter.call({{packet_from(lease)}}, stop.get_token(),
-                        [ended](std::optional<Outcome> given) { ended->set_value(std::move(given.value())); });
+    shift_.adapter.call({{packet_from(lease)}}, stop.get_token(), [ended](std::optional<Outcome> given) {
+      ended->set_value(std::move(given.value()));
+    });
 
     const Millis interval(json::integer_at(lease, "lease_ms") / heartbeats_per_lease);
     auto next_beat = std::chrono::steady_clock::now() + interval;
@@ -184,7 +185,7 @@ Exit work(const Options& options, const WorkerOptions& how) {
     desks.push_back(std::async(std::launch::async, [&] {
       try {
         explaining_failures(place.tenancy.folder,
-                            [&] { Desk(shift, link_to(place, {.worker = name})).work(); });
+                            [&] { Desk(shift, link_to(place, {.name = name})).work(); });
       } catch (const GoHome&) {
         return;
       } catch (...) {

@@ -11,8 +11,12 @@ Caller local_caller(std::vector<std::string> grants) {
   return {.name = "local", .scopes = {Scope::admin}, .grants = std::move(grants), .transport = "socket"};
 }
 
-Caller local_worker(std::string_view name) {
-  return {.name = std::string("local/").append(name), .scopes = {Scope::work}, .transport = "socket"};
+Caller local_process(std::string_view name, Scope role, std::string transport) {
+  return {.name = std::string("local/").append(name), .scopes = {role}, .transport = std::move(transport)};
+}
+
+bool is_local(const Caller& caller) {
+  return caller.name == "local" || caller.name.starts_with("local/");
 }
 
 Caller attempt_caller(std::string_view attempt_id) {

@@ -38,8 +38,10 @@ struct Caller {
 /// The command line on the data folder.
 [[nodiscard]] Caller local_caller(std::vector<std::string> grants = {});
 
-/// One worker process on the data folder. It has an identity of its own, and can only work.
-[[nodiscard]] Caller local_worker(std::string_view name);
+/// One `worker` or `mcp` process on the data folder. It has an identity of its own, and only its role.
+[[nodiscard]] Caller local_process(std::string_view name, Scope role, std::string transport);
+
+[[nodiscard]] bool is_local(const Caller& caller);
 
 /// The holder of one attempt's own credential, who can act on that attempt and on nothing else.
 [[nodiscard]] Caller attempt_caller(std::string_view attempt_id);

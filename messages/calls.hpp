@@ -57,7 +57,8 @@ struct Claim {
   Responder<std::vector<Grant>> respond;
 };
 
-/// What an outside worker says about its attempt. Its lease token has been verified.
+/// What an outside worker says about its attempt. Its lease token has been verified, or for a signed
+/// answer, its right to give one.
 struct AttemptCall {
   std::string caller;
   HandoffKey key = 0;
@@ -89,14 +90,18 @@ struct HandoffFilter {
   std::optional<std::string> source_session_id;
   std::optional<std::string> gate;
   std::optional<std::string> resource_id;
+  std::string resource_prefix;
+  /// Only those whose active attempt has this transport.
+  std::optional<std::string> transport;
   /// Only those with no result.
   bool open = false;
   /// Only those with a result that this consumer has not taken.
   std::optional<std::string> unconsumed_by;
   Limits limits;
-  /// Only those after this one.
+  /// Only those that come after this one in the list.
   HandoffKey after = 0;
   std::int64_t limit = 100;
+  bool newest_first = false;
 };
 
 /// A page of a list ends early once its texts come to this.

@@ -52,6 +52,7 @@ json::Object to_json(const Provenance& provenance) {
   out["model"] = json::string_or_null(provenance.model);
   out["attested_by"] = name_of(provenance.attested_by);
   if (provenance.response_id) out["response_id"] = *provenance.response_id;
+  if (provenance.reviewer) out["reviewer"] = *provenance.reviewer;
   return out;
 }
 
@@ -64,7 +65,8 @@ Provenance provenance_from(const json::Value& given) {
           .model = json::optional_string_at(given, "model"),
           .attested_by =
               named<Attestation>(json::string_at(given, "attested_by")).value_or(Attestation::declared),
- .response_id = json::optional_string_at(given, "response_id")};
+          .response_id = json::optional_string_at(given, "response_id"),
+          .reviewer = json::optional_string_at(given, "reviewer")};
 }
 
 json::Object to_json(const AnswerNote& note) {
@@ -116,7 +118,8 @@ std::string to_text(const Packet& packet) {
 }
 
 Packet packet_from(const json::Value& given) {
-  return {json::string_at(given, "handoff_id"),        json::string_at(given, "job_id"),
+  return {
+      json::string_at(given, "handoff_id"),        json::string_at(given, "job_id"),
       json::string_at(given, "attempt_id"),        json::integer_at(given, "attempt_number"),
       json::string_at(given, "source_session_id"), json::string_at(given, "resource_id"),
       json::string_at(given, "task_or_gate"),      json::members(json::member(given, "relay_or_native_refs")),

@@ -2,12 +2,12 @@
 
 #include <memory>
 
+#include "messages/caller.hpp"
 #include "messages/names.hpp"
 #include "messages/policy.hpp"
 #include "messages/receipt.hpp"
-#include "platform/crypto.hpp"
 #include "messages/spend.hpp"
-#include "messages/caller.hpp"
+#include "platform/crypto.hpp"
 
 namespace bailiff {
 
@@ -26,6 +26,8 @@ struct Asker {
   bool operator==(const Asker&) const = default;
 };
 
+inline constexpr std::string_view relay_transport = "relay";
+
 struct Provenance {
   std::string worker_session_id;
   std::string transport;
@@ -38,6 +40,8 @@ struct Provenance {
   Attestation attested_by = Attestation::runtime;
   /// The provider's id for its reply.
   std::optional<std::string> response_id;
+  /// Who answered by hand.
+  std::optional<std::string> reviewer;
 };
 
 /// All that is kept of a reply, unless it becomes the result.
@@ -85,6 +89,10 @@ struct Attempt {
 
   /// Its lease token left this process, so it can outlive a restart.
   [[nodiscard]] bool is_outside() const { return owner != runtime_name; }
+  /// A person carries it, so an invalid answer can be corrected.
+  [[nodiscard]] bool is_by_hand() const {
+    return provenance.transport == relay_transport || provenance.transport == "human";
+  }
 };
 
 struct Result {
@@ -172,13 +180,15 @@ struct Dossier {
   std::vector<Relative> related;
 };
 
-BOOST_DEFINE_ENUM_CLASS(WaitStatus, semantic_pending, awaiting_external, backoff)
-BOOST_DEFINE_ENUM_CLASS(WaitCause, execution_unavailable, route_paused, route_busy, rate_limit, budget_reserved,
-                        budget_reached, worker_busy, with_service, not_running, backoff, delay)
+BOOST_DEFINE_ENUM_CLASS(WaitStatus, semantic_pending, awaiting_external, awaiting_user, backoff)
+BOOST_DEFINE_ENUM_CLASS(WaitCause, execution_unavailable, route_paused, route_busy, rate_limit,
+                        budget_reserved, budget_reached, worker_busy, with_service, with_person, not_running,
+                        backoff, delay)
 
 /// Whether such a wait lasts until someone does something about it.
 [[nodiscard]] inline bool needs_a_person(WaitCause cause) {
-  return cause == WaitCause::execution_unavailable || cause == WaitCause::budget_reached;
+  return cause == WaitCause::execution_unavailable || cause == WaitCause::budget_reached ||
+         cause == WaitCause::with_person;
 }
 
 struct Waiting {

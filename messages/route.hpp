@@ -10,7 +10,7 @@
 
 namespace bailiff {
 
-BOOST_DEFINE_ENUM_CLASS(RouteKind, command, openai, anthropic, claude, codex, service, github)
+BOOST_DEFINE_ENUM_CLASS(RouteKind, command, openai, anthropic, claude, codex, service, github, human)
 
 /// What a model is sent as the shape of its output: the part of the contract that providers accept, all of
 /// it, or nothing but the prompt.
@@ -58,6 +58,8 @@ struct Route {
   std::string event_type = "bailiff";
   /// The name of the token with which a workflow calls.
   std::string caller;
+  /// The names of the tokens that may answer on a human route; empty for any that may work.
+  std::vector<std::string> reviewers;
 
   /// What this process lacks to use it at all, such as a key.
   std::optional<std::string> obstacle;
@@ -77,7 +79,7 @@ struct Observation {
   std::optional<std::string> model;
 };
 
-/// Which handoffs this process starts attempts for. Only with `all` does it listen for later answers.
+/// Which handoffs this process starts attempts for.
 enum class Dispatch { none, awaited, all };
 
 }  // namespace bailiff

@@ -110,6 +110,9 @@ json::Object result_view_of(const Handoff& handoff) {
 json::Array flags_of(const Handoff& handoff) {
   json::Array flags;
   if (handoff.discarded_negative()) flags.emplace_back("discarded_negative");
+  if (handoff.result && handoff.independent &&
+      handoff.attempt(handoff.result->attempt_number).provenance.attested_by == Attestation::declared)
+    flags.emplace_back("independence_declared");
   return flags;
 }
 

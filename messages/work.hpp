@@ -4,6 +4,7 @@
 
 #include "json/value.hpp"
 #include "messages/caller.hpp"
+#include "messages/handoff.hpp"
 #include "platform/clock.hpp"
 #include "platform/crypto.hpp"
 
@@ -25,6 +26,13 @@ struct Packet {
   std::string question;
 };
 
+/// Who gives an answer by hand, and how that is known.
+struct Signer {
+  std::string reviewer;
+  std::string session_id;
+  Attestation attested_by = Attestation::declared;
+};
+
 struct Answer {
   /// The reply as it came, still to be unwrapped.
   std::string text;
@@ -41,6 +49,9 @@ struct Answer {
   std::optional<std::string> response_id;
   /// What its worker said first and then replaced. It is never stored, but it may be legibly negative.
   std::string superseded;
+  std::optional<Signer> signer;
+  /// Why it is invalid whatever its text holds: what came around that was not as it must be.
+  std::optional<std::string> flaw;
 };
 
 /// The call failed, the route cannot make any call, or we stopped it. Only the first counts against the job.

@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
 #include "messages/codecs.hpp"
+#include "persistence/sqlite_spend.hpp"
 #include "persistence/sqlite_store.hpp"
 #include "persistence/sqlite_writes.hpp"
 #include "platform/text.hpp"
-#include "persistence/sqlite_spend.hpp"
 
 // The columns of a row are read in the order of a braced list, which C++ evaluates from left to right.
 namespace bailiff {
@@ -63,8 +63,8 @@ Attempt read_attempt(Rows& row) {
           .ended_at = row.skip_null() ? std::nullopt : std::optional(row.time()),
           .answer = read_note(row),
           .late_answer = read_note(row),
- .cost = row.skip_null() ? std::nullopt : std::optional(cost_from(row.document())),
- .is_handed_over = row.integer() != 0};
+          .cost = row.skip_null() ? std::nullopt : std::optional(cost_from(row.document())),
+          .is_handed_over = row.integer() != 0};
 }
 
 JournalEntry read_entry(Rows& row) {
@@ -88,7 +88,8 @@ bool holds_together(const Handoff& handoff) {
   if (handoff.result &&
       (handoff.result->attempt_number < 1 || handoff.result->attempt_number != std::ssize(handoff.attempts)))
     return false;
-  return handoff.payer >= 0 && handoff.payer < std::ssize(handoff.askers) && answered == handoff.result.has_value() &&
+  return handoff.payer >= 0 && handoff.payer < std::ssize(handoff.askers) &&
+         answered == handoff.result.has_value() &&
          (handoff.state == State::consumed) == !handoff.receipts.empty() &&
          (handoff.state == State::leased) == (handoff.active_attempt() != nullptr) && handoff.rest >= 0ms;
 }
@@ -111,7 +112,8 @@ Handoff SqliteStore::read_handoff(HandoffKey key) {
   sqlite::Database& db = database();
   Rows main = db.query(
       "SELECT key, revision, id, job_id, resource_id, gate, fingerprint, semantic, independent, trace, "
-      "created_at, question_bytes, worker_class, policy, state, queued_at, rest_ms, forgiven_attempts, payer, "
+      "created_at, question_bytes, worker_class, policy, state, queued_at, rest_ms, forgiven_attempts, "
+      "payer, "
       "journal_head, owed FROM handoffs WHERE key = ?",
       key);
   if (!main.next()) throw StoreError(StoreFault::damaged, fmt::format("handoff number {} is missing", key));
@@ -119,13 +121,14 @@ Handoff SqliteStore::read_handoff(HandoffKey key) {
   loaded.askers =
       collect(db.query("SELECT session_id, caller FROM askers WHERE handoff = ? ORDER BY number", key),
               [](Rows& row) { return Asker{row.text(), row.text()}; });
-  loaded.attempts = collect(db.query("SELECT (SELECT body FROM texts WHERE handoff = ?1 AND part = 'attempt "
-                                     "' || number), claim_key, claim_request, "
-                                     "id, number, owner, status, code, provenance, usage, lease_ms, "
-                                     "in_grace, claimed_at, expires_at, ended_at, answer, late_answer, cost, handed_over "
-                                     "FROM attempts WHERE handoff = ?1 ORDER BY number",
-                                     key),
-                            read_attempt);
+  loaded.attempts =
+      collect(db.query("SELECT (SELECT body FROM texts WHERE handoff = ?1 AND part = 'attempt "
+                       "' || number), claim_key, claim_request, "
+                       "id, number, owner, status, code, provenance, usage, lease_ms, "
+                       "in_grace, claimed_at, expires_at, ended_at, answer, late_answer, cost, handed_over "
+                       "FROM attempts WHERE handoff = ?1 ORDER BY number",
+                       key),
+              read_attempt);
   if (Rows row =
           db.query("SELECT attempt, hash, verdict, polarity, seal FROM results WHERE handoff = ?", key);
       row.next()) {
@@ -164,23 +167,26 @@ std::vector<Relative> SqliteStore::related(const Handoff& handoff) {
 std::vector<HandoffKey> SqliteStore::list(const HandoffFilter& filter) {
   // A condition that has an index is spelt out only when it is given, so that SQLite can use the index.
   const std::string sql = fmt::format(
-      "SELECT DISTINCT {0} FROM {1} AND {0} > ?1 AND {2} AND (?3 IS NULL OR gate = ?3) AND (?4 IS NULL OR "
-      "resource_id = ?4) "
-      "AND (NOT ?7 OR state NOT IN ('validated', 'consumed')) "
+      "SELECT DISTINCT {0} FROM {1} AND {0} {3} ?1 AND {2} AND (?3 IS NULL OR gate = ?3) "
+      "AND (?4 IS NULL OR resource_id = ?4) AND (NOT ?7 OR state NOT IN ('validated', 'consumed')) "
       "AND (?8 IS NULL OR state = 'validated' OR (state = 'consumed' AND NOT EXISTS "
-      "(SELECT 1 FROM receipts WHERE kind = 'handoff' AND source = key AND consumer = ?8))) AND "
-      "instr(resource_id, ?9) = 1 "
+      "(SELECT 1 FROM receipts WHERE kind = 'handoff' AND source = key AND consumer = ?8))) "
+      "AND instr(resource_id, ?9) = 1 AND instr(resource_id, ?11) = 1 "
       "AND (?10 = '' OR EXISTS (SELECT 1 FROM askers a WHERE a.handoff = key AND instr(a.session_id, ?10) = "
-      "1)) ORDER BY {0} LIMIT ?6",
+      "1)) "
+      "AND (?12 IS NULL OR EXISTS (SELECT 1 FROM attempts t WHERE t.handoff = key AND status = 'active' "
+      "AND provenance ->> '$.transport' = ?12)) ORDER BY {0} {4} LIMIT ?6",
       filter.source_session_id ? "askers.handoff" : "key",
       filter.source_session_id ? "askers CROSS JOIN handoffs ON key = askers.handoff WHERE session_id = ?5"
                                : "handoffs WHERE ?5 IS NULL",
-      filter.state ? "state = ?2" : "?2 IS NULL");
-  return collect(
-      database().query(sql, filter.after, filter.state, filter.gate, filter.resource_id,
-                       filter.source_session_id, filter.limit, std::int64_t{filter.open},
-                       filter.unconsumed_by, filter.limits.resource_prefix, filter.limits.session_prefix),
-      [](Rows& row) { return row.integer(); });
+      filter.state ? "state = ?2" : "?2 IS NULL", filter.newest_first ? "<" : ">",
+      filter.newest_first ? "DESC" : "ASC");
+  const HandoffKey after = filter.newest_first && filter.after == 0 ? INT64_MAX : filter.after;
+  return collect(database().query(sql, after, filter.state, filter.gate, filter.resource_id,
+                                  filter.source_session_id, filter.limit, std::int64_t{filter.open},
+                                  filter.unconsumed_by, filter.limits.resource_prefix,
+                                  filter.limits.session_prefix, filter.resource_prefix, filter.transport),
+                 [](Rows& row) { return row.integer(); });
 }
 
 std::optional<Memo> SqliteStore::memo(const Hash& key) {
@@ -212,15 +218,18 @@ std::vector<JournalRow> SqliteStore::journal(std::int64_t after, std::int64_t li
       [](Rows& row) { return JournalRow{read_entry(row), row.word<SubjectKind>(), row.integer() != 0}; });
 }
 
+std::int64_t SqliteStore::count(State state) {
+  Rows row = database().query("SELECT count(*) FROM handoffs WHERE state = ?", state);
+  return row.next() ? row.integer() : 0;
+}
+
 Backlog SqliteStore::backlog() {
   sqlite::Database& db = database();
   Backlog counted{
       .undelivered = db.integer("SELECT count(*) FROM deliveries"),
       .in_doubt = db.integer("SELECT count(*) FROM receipts WHERE effect != 'done' AND effect = 'in_doubt'")};
-  for (const State state : {State::queued, State::leased, State::validated, State::failed}) {
-    Rows row = db.query("SELECT count(*) FROM handoffs WHERE state = ?", state);
-    counted.handoffs_by_state[std::string(name_of(state))] = row.next() ? row.integer() : 0;
-  }
+  for (const State state : {State::queued, State::leased, State::validated, State::failed})
+    counted.handoffs_by_state[std::string(name_of(state))] = count(state);
   if (Rows row = db.query("SELECT created_at FROM handoffs WHERE state = 'queued' ORDER BY key LIMIT 1");
       row.next())
     counted.oldest_queued = row.time();
@@ -234,7 +243,8 @@ std::vector<std::string> SqliteStore::structural_faults() {
   for (std::string& fault : faults) fault.insert(0, "the database file is damaged: ");
   if (!faults.empty()) return faults;
   for (const std::string& session : sqlite::miscounted_sessions(database()))
-    faults.push_back(fmt::format("the spend of session {} is not the sum of its attempts' costs", text::repaired(session)));
+    faults.push_back(fmt::format("the spend of session {} is not the sum of its attempts' costs",
+                                 text::repaired(session)));
   return faults;
 }
 

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "messages/codecs.hpp"
-#include "persistence/sqlite_store.hpp"
 #include "persistence/sqlite_spend.hpp"
+#include "persistence/sqlite_store.hpp"
 
 namespace bailiff {
 namespace {
@@ -59,12 +59,9 @@ Token read_token(Rows& row) {
 }
 
 Event read_event(Rows& row) {
-  return {row.integer(),       row.integer(),
-          row.text(),          row.text(),
-          row.optional_text(), row.optional_text(),
-          row.text(),          row.text(),
-          row.time(),          row.optional_integer(),
-          row.text(),          json::strings_of(row.document())};
+  return {row.integer(),       row.integer(),          row.text(), row.text(),
+          row.optional_text(), row.optional_text(),    row.text(), row.text(),
+          row.time(),          row.optional_integer(), row.text(), json::strings_of(row.document())};
 }
 
 }  // namespace
@@ -196,6 +193,15 @@ Account SqliteStore::account(const std::string& session_id) {
 
 std::vector<Account> SqliteStore::accounts(std::int64_t after, std::int64_t limit) {
   return collect(database().query("SELECT id FROM budgets WHERE key > ? ORDER BY key LIMIT ?", after, limit),
+                 [this](Rows& row) { return account(row.text()); });
+}
+
+std::vector<Account> SqliteStore::largest_accounts(std::int64_t limit) {
+  return collect(database().query("SELECT session_id FROM (SELECT session_id, micros, tokens FROM spend "
+                                  "WHERE micros > 0 OR tokens > 0 "
+                                  "UNION ALL SELECT id, 0, 0 FROM budgets) GROUP BY session_id ORDER BY "
+                                  "max(micros) DESC, max(tokens) DESC LIMIT ?",
+                                  limit),
                  [this](Rows& row) { return account(row.text()); });
 }
 

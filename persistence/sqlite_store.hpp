@@ -50,6 +50,8 @@ class SqliteStore : public Store {
   Account account(const std::string& session_id) override;
   std::vector<Account> accounts(std::int64_t after, std::int64_t limit) override;
   std::vector<Observation> observations() override;
+  std::vector<Account> largest_accounts(std::int64_t limit) override;
+  std::int64_t count(State state) override;
   Backlog backlog() override;
   bool is_writable() override;
 

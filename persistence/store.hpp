@@ -108,8 +108,11 @@ class Store {
   virtual Account account(const std::string& session_id) = 0;
   /// Those that have had a budget, in the order of its key.
   virtual std::vector<Account> accounts(std::int64_t after, std::int64_t limit) = 0;
+  /// Of those that have spent anything or had a budget, the ones that have spent most.
+  virtual std::vector<Account> largest_accounts(std::int64_t limit) = 0;
   virtual std::vector<Observation> observations() = 0;
 
+  virtual std::int64_t count(State state) = 0;
   virtual Backlog backlog() = 0;
   /// False while commits fail. After a failure it tries one of its own.
   virtual bool is_writable() = 0;

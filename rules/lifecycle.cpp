@@ -104,18 +104,23 @@ Hash routing_hash(const Handoff& handoff) {
   return json::hash(json::Array{handoff.worker_class, chosen});
 }
 
+std::string next_attempt_id(const Handoff& handoff, const StoreIdentity& store) {
+  return attempt_id(store, handoff.key, std::ssize(handoff.attempts) + 1);
+}
+
 Attempt attempt_over(const Route& route, const Handoff& handoff, const StoreIdentity& store, bool listens) {
-  const std::string id = attempt_id(store, handoff.key, std::ssize(handoff.attempts) + 1);
+  const std::string id = next_attempt_id(handoff, store);
   Attempt attempt{.id = id,
-          .owner = std::string(runtime_name),
-          .provenance = {.worker_session_id = "call/" + id,
-                         .transport = std::string(name_of(route.kind)),
-                         .route = route.name,
-                         .provider = route.provider,
-                         .requested_model = route.model},
-          .lease = handoff.policy.lease,
-          .cost = cost_over(route, handoff)};
-  if (route.kind == RouteKind::service && listens) attempt.owner = attempt_caller(id).name;
+                  .owner = std::string(runtime_name),
+                  .provenance = {.worker_session_id = "call/" + id,
+                                 .transport = std::string(name_of(route.kind)),
+                                 .route = route.name,
+                                 .provider = route.provider,
+                                 .requested_model = route.model},
+                  .lease = handoff.policy.lease,
+                  .cost = cost_over(route, handoff)};
+  if ((route.kind == RouteKind::service && listens) || route.kind == RouteKind::human)
+    attempt.owner = attempt_caller(id).name;
   if (route.kind == RouteKind::github) {
     attempt.owner = route.caller;
     attempt.provenance.attested_by = Attestation::token;
@@ -125,7 +130,7 @@ Attempt attempt_over(const Route& route, const Handoff& handoff, const StoreIden
 
 Attempt attempt_for(const Claim& claim, const Handoff& handoff, const StoreIdentity& store) {
   const Worker& worker = *claim.worker;
-  return {.id = attempt_id(store, handoff.key, std::ssize(handoff.attempts) + 1),
+  return {.id = next_attempt_id(handoff, store),
           .owner = worker.caller.name,
           .provenance = {.worker_session_id = worker.session_id,
                          .transport = worker.caller.transport,

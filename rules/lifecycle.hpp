@@ -19,7 +19,8 @@ inline constexpr Millis max_backoff = 5min;
                                     json::Object facts, const Occasion& occasion);
 
 /// As that, for the change that has just ended the last attempt. It settles what the attempt had reserved.
-[[nodiscard]] Change record_end(Handoff after, std::string action, json::Object facts, const Occasion& occasion);
+[[nodiscard]] Change record_end(Handoff after, std::string action, json::Object facts,
+                                const Occasion& occasion);
 
 /// What the journal records of an attempt.
 [[nodiscard]] json::Object attempt_facts(const Attempt& attempt);
@@ -27,9 +28,12 @@ inline constexpr Millis max_backoff = 5min;
 /// The hash by which the journal pins a class and a policy.
 [[nodiscard]] Hash routing_hash(const Handoff& handoff);
 
+[[nodiscard]] std::string next_attempt_id(const Handoff& handoff, const StoreIdentity& store);
+
 /// The next attempt at a handoff, as a fresh call that the runtime makes over `route`. Only a process that
 /// `listens` can let a service answer later.
-[[nodiscard]] Attempt attempt_over(const Route& route, const Handoff& handoff, const StoreIdentity& store, bool listens = true);
+[[nodiscard]] Attempt attempt_over(const Route& route, const Handoff& handoff, const StoreIdentity& store,
+                                   bool listens = true);
 
 /// The next attempt at a handoff, by an outside worker.
 [[nodiscard]] Attempt attempt_for(const Claim& claim, const Handoff& handoff, const StoreIdentity& store);

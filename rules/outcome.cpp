@@ -70,12 +70,35 @@ Change accept(Handoff handoff, Assessment assessment, const std::vector<Consumer
   return change;
 }
 
+std::string sentence_of(std::string_view lead, const std::vector<std::string>& reasons) {
+  return text::head(fmt::format("{}: {}.", lead, text::joined(reasons, "; ")), max_detail_bytes);
+}
+
+/// The attempt stays open for a corrected answer. A negative one is not forgotten for that.
+Change note_refusal(Handoff handoff, const AnswerNote& note, const Occasion& occasion) {
+  Attempt& attempt = handoff.attempts.back();
+  attempt.detail = sentence_of("An answer was refused", attempt.reasons);
+  if (!attempt.late_answer || attempt.late_answer->polarity != Polarity::negative) attempt.late_answer = note;
+  const auto number = attempt.number;
+  return record_attempt(std::move(handoff), number, "answer_refused", {}, occasion);
+}
+
 Change complete(Dossier dossier, const Answer& answer, const std::vector<Consumer>& consumers,
                 const Occasion& occasion) {
   Handoff& handoff = dossier.handoff;
   Attempt& attempt = handoff.attempts.back();
+  const Provenance unsigned_provenance = attempt.provenance;
+  if (const auto& signer = answer.signer) {
+    attempt.provenance.reviewer = signer->reviewer;
+    attempt.provenance.worker_session_id = signer->session_id;
+    attempt.provenance.attested_by = signer->attested_by;
+  }
   Assessment assessment = assess(dossier, attempt, answer);
-  attempt.reasons = assessment.reasons;
+  if (!assessment.reasons.empty()) attempt.reasons = assessment.reasons;
+  if (answer.signer && !assessment.reasons.empty()) {
+    attempt.provenance = unsigned_provenance;
+    return note_refusal(std::move(handoff), assessment.note, occasion);
+  }
   if (!assessment.leaks) {
     if (answer.provider) attempt.provenance.provider = answer.provider;
     attempt.provenance.model = answer.model;
@@ -88,10 +111,9 @@ Change complete(Dossier dossier, const Answer& answer, const std::vector<Consume
   }
   if (assessment.reasons.empty())
     return accept(std::move(handoff), std::move(assessment), consumers, occasion);
-  std::string detail =
-      text::head("The answer is invalid: " + text::joined(assessment.reasons, "; ") + ".", max_detail_bytes);
-  return end_attempt(std::move(handoff),
-                     {AttemptStatus::invalid, assessment.code, std::move(detail), assessment.note}, occasion);
+  Ending ending{AttemptStatus::invalid, assessment.code,
+                sentence_of("The answer is invalid", assessment.reasons), assessment.note};
+  return end_attempt(std::move(handoff), std::move(ending), occasion);
 }
 
 }  // namespace
@@ -166,6 +188,12 @@ Expected<Reply> reply_to(const Handoff& handoff, std::int64_t number, const Outc
     if (attempt.code != failure->code) return lease_lost(attempt);
     return Reply{200, {{"attempt_id", attempt.id}, {"status", name_of(attempt.status)}}};
   }
+  if (attempt.status == AttemptStatus::active && !std::get<Answer>(outcome).is_oversized) {
+    return Problem{
+        .code = Code::semantic_invalid,
+        .detail = sentence_of("The answer is invalid", attempt.reasons) + " Correct it, and send it again.",
+        .extra = {{"reasons", json::array_of(attempt.reasons)}}};
+  }
   if (attempt.status == AttemptStatus::active) {
     return Problem{
         Code::too_large,
@@ -193,7 +221,12 @@ Expected<Reply> reply_to(const Handoff& handoff, std::int64_t number, const Outc
 std::optional<Problem> check_owner(const Handoff& handoff, const AttemptCall& call, std::int64_t kept) {
   if (call.number > std::ssize(handoff.attempts)) return interrupted();
   const Attempt& attempt = handoff.attempt(call.number);
-  if (attempt.owner != call.caller)
+  const Answer* answer = call.outcome ? std::get_if<Answer>(call.outcome.get()) : nullptr;
+  const bool is_signed = answer != nullptr && answer->signer;
+  if (attempt.is_by_hand() != is_signed)
+    return Problem{Code::lease_lost,
+                   "This attempt is with a person. Its answer goes to relay_import or answer_review."};
+  if (!is_signed && attempt.owner != call.caller)
     return Problem{Code::lease_lost,
                    "This attempt was claimed by another caller, and only that one can act on it."};
   // Its own lease actor has died, and the next is on its way.
@@ -202,6 +235,12 @@ std::optional<Problem> check_owner(const Handoff& handoff, const AttemptCall& ca
 }
 
 Problem lease_lost(const Attempt& attempt) {
+  if (attempt.is_by_hand()) {
+    return {Code::lease_lost, attempt.status == AttemptStatus::valid
+                                  ? std::string("This question has been answered.")
+                                  : fmt::format("Attempt {} has ended as {}, and takes no answer any more.",
+                                                attempt.id, name_of(attempt.status))};
+  }
   return {
       Code::lease_lost,
       fmt::format(

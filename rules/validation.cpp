@@ -45,10 +45,13 @@ void check_worker(Assessment& assessment, const Handoff& handoff, const Attempt&
   if (provenance.worker_session_id.empty() || provenance.transport.empty()) {
     fault(assessment, "no_provenance", "it does not say which session gave it, or how it came");
   }
-  const Worker worker{.caller = {.name = attempt.owner}, .session_id = provenance.worker_session_id};
+  const Worker worker{.caller = {.name = provenance.reviewer.value_or(attempt.owner)},
+                      .session_id = provenance.worker_session_id};
   if (handoff.independent && provenance.attested_by != Attestation::runtime &&
       is_among(worker, handoff.askers)) {
-    fault(assessment, "not_independent", "the gate is independent, and this worker is one of its askers");
+    fault(assessment, "not_independent",
+          attempt.is_by_hand() ? "the gate is independent, and this reviewer or session is one that asked"
+                               : "the gate is independent, and this worker is one of its askers");
   }
 }
 
@@ -106,11 +109,13 @@ Assessment assess(const Dossier& dossier, const Attempt& attempt, const Answer& 
   check_address(assessment, dossier.handoff, question, answer);
   const bool misdirected = !assessment.reasons.empty();
   check_worker(assessment, dossier.handoff, attempt, question, answer);
-  const json::Value beside =
-      json::Array{json::string_or_null(answer.provider), json::string_or_null(answer.model), json::string_or_null(answer.response_id), answer.usage};
+  const json::Value beside = json::Array{
+      json::string_or_null(answer.provider),        json::string_or_null(answer.model),
+      json::string_or_null(answer.response_id),     answer.usage,
+      answer.signer ? answer.signer->reviewer : "", answer.signer ? answer.signer->session_id : ""};
   assessment.leaks = check_no_leak(assessment, *dossier.texts, beside, "its provenance or usage");
 
-  if (const auto output = unwrap(answer.text)) {
+  if (const auto output = answer.flaw ? UnwrapError{*answer.flaw} : unwrap(answer.text)) {
     check_output(assessment, dossier, question, *output);
     if (assessment.reasons.empty()) {
       assessment.output = json::write(*output);

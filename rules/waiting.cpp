@@ -176,6 +176,14 @@ Waiting why_queued(const Handoff& handoff, const Situation& situation) {
 }
 
 Waiting handed_over(const Attempt& attempt, const Situation& situation) {
+  if (attempt.is_by_hand()) {
+    const auto& route = attempt.provenance.route;
+    return {WaitStatus::awaiting_user, WaitCause::with_person,
+            !route ? "It is out by relay. `bailiff relay import` takes the reply."
+                   : fmt::format("It waits for a person on route '{}', in the inbox of the page that "
+                                 "`bailiff serve` shows.{}",
+                                 *route, situation.listens ? "" : " Start that before any `run --wait`.")};
+  }
   const std::string reason =
       fmt::format("Route '{}' has taken it, and has until {} to answer.",
                   attempt.provenance.route.value_or(""), to_rfc3339(attempt.expires_at));

@@ -3,10 +3,10 @@
 #include <caf/actor_system_config.hpp>
 #include <sysexits.h>
 
+#include "adapters/secrets.hpp"
 #include "messages/actors/actor.hpp"
 #include "persistence/sqlite_store.hpp"
 #include "supervisors/supervisors.hpp"
-#include "adapters/secrets.hpp"
 
 namespace bailiff {
 namespace {
@@ -47,14 +47,16 @@ struct Injection {
 }  // namespace
 
 struct ActorRuntime::Parts {
-  Parts(const std::filesystem::path& store_file, const Config& config, Dispatch dispatch,
+  Parts(const std::filesystem::path& store_file, const Config& config, Dispatch dispatch, bool listens,
         const std::vector<PlannedFault>& faults)
       : injection(faults.empty() ? nullptr : std::make_unique<Injection>(faults, processes, http)),
         store(injection ? std::make_unique<StoreWithFaults>(injection->faults, store_file, random)
                         : std::make_unique<SqliteStore>(store_file, random)),
         environment{clock,         random, *store,   store_thread,    metrics,
                     config.routes, {},     dispatch, config.consumers},
-        event_types(config.event_types), webhooks(config.webhooks) {
+        event_types(config.event_types),
+        webhooks(config.webhooks) {
+    environment.listens = listens;
     const Variables variables = own_variables();
     for (Webhook& webhook : webhooks) webhook.secret = secret_in(variables, webhook.secret_env);
     if (injection) {
@@ -85,8 +87,8 @@ struct ActorRuntime::Parts {
 };
 
 ActorRuntime::ActorRuntime(const std::filesystem::path& store_file, const Config& config, Dispatch dispatch,
-                           const std::vector<PlannedFault>& faults)
-    : parts_(std::make_unique<Parts>(store_file, config, dispatch, faults)) {}
+                           bool listens, const std::vector<PlannedFault>& faults)
+    : parts_(std::make_unique<Parts>(store_file, config, dispatch, listens, faults)) {}
 
 ActorRuntime::~ActorRuntime() {
   stop(0ms);
@@ -116,7 +118,9 @@ api::Services ActorRuntime::services() {
           parts_->random,
           parts_->metrics,
           parts_->environment.consumers,
-          parts_->event_types, parts_->environment.routes, parts_->webhooks};
+          parts_->event_types,
+          parts_->environment.routes,
+          parts_->webhooks};
 }
 
 }  // namespace bailiff

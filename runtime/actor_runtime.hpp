@@ -12,7 +12,7 @@ namespace bailiff {
 class ActorRuntime final : public ControlPlane {
  public:
   /// The caller holds the lock on the store's folder. Throws StoreError if the store cannot be opened.
-  ActorRuntime(const std::filesystem::path& store_file, const Config& config, Dispatch dispatch,
+  ActorRuntime(const std::filesystem::path& store_file, const Config& config, Dispatch dispatch, bool listens,
                const std::vector<PlannedFault>& faults = {});
   ActorRuntime(const ActorRuntime&) = delete;
   ActorRuntime& operator=(const ActorRuntime&) = delete;

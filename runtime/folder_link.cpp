@@ -23,8 +23,10 @@ class FolderLink final : public Link {
  public:
   FolderLink(Tenancy tenancy, const LocalIdentity& identity, std::function<void(const std::string&)> notice)
       : tenancy_(std::move(tenancy)),
-        identity_(fmt::format(R"("grants":{},"worker":{})", json::write(json::array_of(identity.grants)),
-                              json::write(json::string_or_null(identity.worker)))),
+        identity_(fmt::format(R"("grants":{},"process":{},"role":"{}","transport":"{}")",
+                              json::write(json::array_of(identity.grants)),
+                              json::write(json::string_or_null(identity.name)), name_of(identity.role),
+                              identity.transport)),
         notice_(std::move(notice)),
         folder_(tenancy_.folder) {}
 

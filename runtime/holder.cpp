@@ -25,6 +25,7 @@ json::Object greeting_for(const Tenancy& tenancy) {
 api::Services services_for(ActorRuntime& runtime, const Tenancy& tenancy) {
   api::Services services = runtime.services();
   services.max_calls = tenancy.max_calls.value_or(services.max_calls);
+  services.public_url = tenancy.config.public_url;
   return services;
 }
 
@@ -32,7 +33,8 @@ api::Services services_for(ActorRuntime& runtime, const Tenancy& tenancy) {
 
 Holder::Holder(const DataFolder& folder, Descriptor lock, const Tenancy& tenancy)
     : lock_(std::move(lock)),
-      runtime_(folder.prepare_store_file(), tenancy.config, tenancy.dispatch, tenancy.faults),
+      runtime_(folder.prepare_store_file(), tenancy.config, tenancy.dispatch, tenancy.listens,
+               tenancy.faults),
       api_(services_for(runtime_, tenancy)),
       socket_server_(loop_, api_, greeting_for(tenancy)) {
   try {
@@ -60,6 +62,7 @@ Holder::~Holder() {
 std::string Holder::serve_http(const api::HttpOptions& options, const DataFolder& folder) {
   http_server_.emplace(loop_, heavy_, api_, options);
   make_admin_token(folder);
+  api_.listen_at(http_server_->url());
   http_server_->start();
   return http_server_->url();
 }

@@ -15,6 +15,8 @@ struct Tenancy {
   Dispatch dispatch = Dispatch::none;
   std::optional<std::int64_t> max_calls;
   std::vector<PlannedFault> faults;
+  /// It is going to answer over HTTP.
+  bool listens = false;
 };
 
 /// This process, while it has the data folder's lock: it runs the actors, and answers every command.

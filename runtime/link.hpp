@@ -30,9 +30,16 @@ class Link {
 /// Who a command on the data folder is.
 struct LocalIdentity {
   std::vector<std::string> grants;
-  /// If set, it is a worker of this name, and nothing more.
-  std::optional<std::string> worker;
+  /// If set, it is a process of this name, which has its role and nothing more.
+  std::optional<std::string> name;
+  Scope role = Scope::work;
+  std::string transport = "socket";
 };
+
+[[nodiscard]] inline Caller caller_of(const LocalIdentity& identity) {
+  return identity.name ? local_process(*identity.name, identity.role, identity.transport)
+                       : local_caller(identity.grants);
+}
 
 /// Talks to the process that holds the data folder, and becomes that process if there is none or if it
 /// leaves. `notice` is told what a person would want to know. It throws StoreError if the store cannot be

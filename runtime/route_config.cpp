@@ -35,6 +35,7 @@ const Kind& describe(RouteKind kind) {
       {anthropic, {{"model"}, for_messages, "anthropic", "https://api.anthropic.com", "ANTHROPIC_API_KEY"}},
       {claude, {{"model"}, for_agent, "anthropic", "https://api.anthropic.com", "ANTHROPIC_API_KEY"}},
       {codex, {{"model"}, for_agent, "openai", "https://api.openai.com/v1", "OPENAI_API_KEY"}},
+      {human, {{}, {"lease_ms", "reviewers"}}},
       {service, {{"url", "secret_env"}, {"ca_file", "lease_ms"}}},
       {github,
        {{"repository", "caller", "api_key_env"},
@@ -42,6 +43,10 @@ const Kind& describe(RouteKind kind) {
         "github",
         "https://api.github.com"}}};
   return all.at(kind);
+}
+
+bool has_a_server(const Route& route) {
+  return route.kind != RouteKind::command && route.kind != RouteKind::human;
 }
 
 Problem mistake(const std::string& pointer, std::string_view demand) {
@@ -72,7 +77,7 @@ std::optional<Problem> check_settings(const json::Value& given, RouteKind kind, 
 
 // A price that is left out would count as nothing, and a cap would not hold.
 std::optional<Problem> check_price(const json::Value& given, const Route& route, const std::string& pointer) {
-  if (!route.price) return std::nullopt;
+  if (json::find(given, "price") == nullptr) return std::nullopt;
   const auto has = [&](std::string_view name) {
     return json::find(json::member(given, "price"), name) != nullptr;
   };
@@ -153,7 +158,14 @@ Route read_route(const json::Value& given, const std::filesystem::path& folder) 
               .env = json::strings_of(json::member(given, "env")),
               .options = json::members(json::member(given, "options")),
               .repository = json::string_at(given, "repository"),
-              .caller = json::string_at(given, "caller")};
+              .caller = json::string_at(given, "caller"),
+              .reviewers = json::strings_of(json::member(given, "reviewers"))};
+  if (route.kind == RouteKind::human) {
+    // An inbox shows all that waits.
+    route.concurrency = 10000;
+    route.lease = std::chrono::days(7);
+    route.price = Price();
+  }
   route.concurrency = json::integer_at(given, "concurrency", route.concurrency);
   route.timeout = Millis(json::integer_at(given, "timeout_ms", route.timeout.count()));
   route.max_output_tokens = json::integer_at(given, "max_output_tokens", route.max_output_tokens);
@@ -165,7 +177,7 @@ Route read_route(const json::Value& given, const std::filesystem::path& folder) 
   route.event_type = json::optional_string_at(given, "event_type").value_or(route.event_type);
   if (route.is_agent() && route.command.empty()) route.command.emplace_back(name_of(route.kind));
   if (const json::Value* price = json::find(given, "price")) route.price = price_from(*price);
-  if (route.kind != RouteKind::command) read_server(route, given, folder);
+  if (has_a_server(route)) read_server(route, given, folder);
   return route;
 }
 
@@ -178,7 +190,7 @@ json::Value route_schema() {
     "required": ["name", "kind", "classes"],
     "properties": {
       "name": {"type": "string", "format": "id"},
-      "kind": {"enum": ["command", "openai", "anthropic", "claude", "codex", "service", "github"]},
+      "kind": {"enum": ["command", "openai", "anthropic", "claude", "codex", "service", "github", "human"]},
       "classes": {"type": "array", "minItems": 1, "items": {"type": "string", "format": "id"}},
       "capabilities": {"type": "array", "items": {"type": "string", "format": "id"}},
       "concurrency": {"type": "integer", "minimum": 1, "maximum": 10000},
@@ -208,6 +220,7 @@ json::Value route_schema() {
       "structured_output": {"enum": ["reduced", "full", "off"]},
       "options": {"type": "object"},
       "lease_ms": {"type": "integer", "minimum": 100, "maximum": 2592000000},
+      "reviewers": {"type": "array", "minItems": 1, "items": {"type": "string", "format": "id"}},
       "repository": {"type": "string", "format": "id"},
       "event_type": {"type": "string", "format": "id", "maxLength": 100},
       "caller": {"type": "string", "format": "id"}
@@ -221,7 +234,7 @@ Expected<Route> route_from(const json::Value& given, const std::string& pointer,
   auto problem = check_settings(given, route.kind, pointer);
   if (!problem) problem = check_price(given, route, pointer);
   if (!problem) problem = check_options(route, pointer);
-  if (!problem && route.kind != RouteKind::command) problem = check_server(route, pointer);
+  if (!problem && has_a_server(route)) problem = check_server(route, pointer);
   if (problem) return *problem;
   return route;
 }

@@ -3,8 +3,8 @@ bailiff_layer(stepping ACTORS
   PUBLIC bailiff_supervisors)
 
 bailiff_layer(sim
-  SOURCES cast/cast.cpp cast/conduct.cpp cast/intruder.cpp cast/operator.cpp cast/pipeline.cpp cast/player.cpp
-          cast/programs.cpp cast/reviewers.cpp cast/service.cpp cast/worker.cpp
+  SOURCES cast/cast.cpp cast/conduct.cpp cast/intruder.cpp cast/operator.cpp cast/person.cpp cast/pipeline.cpp
+          cast/player.cpp cast/programs.cpp cast/reviewers.cpp cast/service.cpp cast/worker.cpp
           checks/answers.cpp checks/authority.cpp checks/checks.cpp checks/durability.cpp checks/expectations.cpp
           checks/ledger.cpp checks/once.cpp checks/ownership.cpp checks/progress.cpp checks/questions.cpp checks/routes.cpp
           disk.cpp faults.cpp figures.cpp generator.cpp history.cpp library.cpp network.cpp scenario.cpp

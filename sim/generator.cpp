@@ -30,6 +30,7 @@ class Generator {
     all["routes"] = list(routes, &Generator::route);
     all["consumers"] = list(dice_.pick({0, 0, 1, 1, 2}), &Generator::consumer);
     all["budgets"] = list(routes > 0 && dice_.one_in(3) ? dice_.between(1, 3) : 0, &Generator::budget);
+    all["person"].emplace_object()["takes_ms"] = work_time();
     all["faults"] = faults();
     return all;
   }
@@ -60,6 +61,7 @@ class Generator {
     if (dice_.one_in(10)) plan["cancel_at_ms"] = at + dice_.between(0, 2 * pace_);
     if (dice_.one_in(plan.contains("cancel_at_ms") ? 2 : 10))
       plan["retry_at_ms"] = at + dice_.between(0, 6 * pace_);
+    if (has_relays_ && dice_.one_in(3)) plan["relay_at_ms"] = at + dice_.between(0, pace_);
     if (dice_.one_in(8)) plan["policy"] = {{"capabilities", json::Array{"long"}}};
     if (dice_.one_in(8)) plan["policy"] = {{dice_.pick({"priority", "delay_ms"}), dice_.between(1, pace_)}};
     return plan;
@@ -88,10 +90,16 @@ class Generator {
                       {"takes_ms", work_time()},
                       {"concurrency", dice_.pick({1, 2, 8})},
                       {"timeout_ms", dice_.pick({1, 3, 20}) * pace_},
- {"kind", dice_.pick({"command", "openai", "openai", "service"})}};
-    if (plan["kind"] == "service" && !dice_.one_in(4)) plan.insert({{"later", true}, {"lease_ms", dice_.pick({1, 4}) * lease_}});
+                      {"kind", dice_.pick({"command", "openai", "openai", "service"})}};
+    if (dice_.one_in(10)) {
+      plan["kind"] = "human";
+      plan["lease_ms"] = 2000 + 4 * pace_;
+    }
+    if (plan["kind"] == "service" && !dice_.one_in(4))
+      plan.insert({{"later", true}, {"lease_ms", dice_.pick({1, 4}) * lease_}});
     if (!dice_.one_in(6)) plan["price"].emplace_object()["per_call"] = dice_.pick({0.0, 0.01, 0.05});
-    if (plan.contains("price") && plan["kind"] == "openai") plan["price"].as_object().insert({{"input_per_million", 3}, {"output_per_million", 15}});
+    if (plan.contains("price") && plan["kind"] == "openai")
+      plan["price"].as_object().insert({{"input_per_million", 3}, {"output_per_million", 15}});
     if (dice_.one_in(20)) plan["requests_per_minute"] = 15;
     if (dice_.one_in(2)) plan["capabilities"] = json::Array{"long"};
     return plan;
@@ -178,6 +186,7 @@ class Generator {
   std::int64_t storm_ = std::max<std::int64_t>(pace_, 500) * dice_.pick({8, 20});
   /// Handoffs that arrive together share commits, and race for workers.
   std::vector<std::int64_t> bursts_{0, moment(), moment(), moment()};
+  bool has_relays_ = dice_.one_in(5);
 };
 
 }  // namespace

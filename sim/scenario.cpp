@@ -54,7 +54,8 @@ void add_handoffs(std::vector<HandoffPlan>& plans, const json::Value& given, con
                    .input_bytes = json::integer_at(given, "input_bytes"),
                    .policy = json::members(member(given, "policy")),
                    .cancel_at = optional_time_at(given, "cancel_at_ms"),
-                   .retry_at = optional_time_at(given, "retry_at_ms")};
+                   .retry_at = optional_time_at(given, "retry_at_ms"),
+                   .relay_at = optional_time_at(given, "relay_at_ms")};
   plan.policy.insert(json::members(policy).begin(), json::members(policy).end());
   const std::int64_t count = json::integer_at(given, "count");
   if (count == 0) plans.push_back(plan);
@@ -96,7 +97,8 @@ RoutePlan route_from(const json::Value& given) {
   if (route.asks_a_model()) route.model = route.name;
   if (route.kind == RouteKind::service) route.secret_env = signing_variable;
   if (const json::Value* price = json::find(given, "price")) route.price = price_from(*price);
-  if (const std::int64_t limit = json::integer_at(given, "requests_per_minute")) route.requests_per_minute = limit;
+  if (const std::int64_t limit = json::integer_at(given, "requests_per_minute"))
+    route.requests_per_minute = limit;
   return {std::move(route), habit_from(given), member(given, "later") == true};
 }
 
@@ -172,7 +174,8 @@ Expected<Scenario> scenario_from(json::Value source) {
                     .workers = list_at(source, "workers", worker_from),
                     .routes = list_at(source, "routes", route_from),
                     .consumers = list_at(source, "consumers", consumer_from),
- .budgets = list_at(source, "budgets", budget_from),
+                    .budgets = list_at(source, "budgets", budget_from),
+                    .by_hand = habit_from(member(source, "person")),
                     .network = span_at(source, "network_ms", {1ms, 5ms}),
                     .disk = span_at(source, "disk_ms", {0ms, 2ms}),
                     .faults = list_at(source, "faults", fault_from),

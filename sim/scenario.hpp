@@ -17,6 +17,8 @@ namespace bailiff::sim {
 /// The caller, and the consumer, that asks the questions and applies the results.
 inline const std::string pipeline_name = "pipeline";
 
+inline const std::string person_name = "person";
+
 /// Where the simulated server finds the secret for its services.
 inline const std::string signing_variable = "SIGNING_SECRET";
 
@@ -39,6 +41,7 @@ struct HandoffPlan {
   json::Object policy;
   std::optional<Millis> cancel_at;
   std::optional<Millis> retry_at;
+  std::optional<Millis> relay_at;
 };
 
 struct EventPlan {
@@ -101,6 +104,8 @@ struct Scenario {
   std::vector<ConsumerPlan> consumers;
   /// They are set in this order.
   std::vector<BudgetPlan> budgets;
+  /// How the person answers, on a human route or through a relay.
+  Habit by_hand;
   Span network;
   Span disk;
   std::vector<Fault> faults;

@@ -38,6 +38,7 @@ Names targets_for(Aim aim, const Scenario& scenario) {
     for (const RoutePlan& plan : scenario.routes) names.push_back(plan.route.name);
   }
   if (aim == client || aim == message || aim == consumer) names.push_back(pipeline_name);
+  if (aim == reviewer || aim == message) names.push_back(person_name);
   if (aim == consumer) {
     for (const ConsumerPlan& plan : scenario.consumers) names.push_back(plan.consumer.name);
   }
@@ -96,7 +97,8 @@ Mistake check_fault(const Scenario& scenario, std::size_t index) {
 }
 
 Mistake check_names(const Scenario& scenario) {
-  std::set<std::string> taken{"server", "operator", "intruder", "reader", "local", "runtime", "book"};
+  std::set<std::string> taken{"server", "operator", "intruder", "reader",
+                              "local",  "runtime",  "book",     person_name};
   for (const auto* list : {"workers", "routes", "consumers"}) {
     const json::Array& items = json::elements(json::member(scenario.source, list));
     for (std::size_t i = 0; i < items.size(); ++i) {

@@ -72,7 +72,7 @@ json::Object declare() {
     "plain": "flag", "independent": "flag", "given_id": "flag", "permission": "flag", "private": "flag",
     "effect": "flag", "policy": "policy",
     "input_bytes": {"type": "integer", "minimum": 0, "maximum": 100000},
-    "cancel_at_ms": "time", "retry_at_ms": "time"
+    "cancel_at_ms": "time", "retry_at_ms": "time", "relay_at_ms": "time"
   })",
                                 {"name"});
   members["events"] = list_of(R"({"key": "name", "type": "name", "payload": {}, "at_ms": "time"})", {"key"});
@@ -85,13 +85,14 @@ json::Object declare() {
                                {"name"});
   members["routes"] = list_of(R"({
     "name": "name", "classes": "names", "capabilities": "names", "concurrency": "few", "timeout_ms": "limit",
-    "takes_ms": "span", "verdict": "verdict", "kind": {"enum": ["command", "openai", "service"]}, "later": "flag",
+    "takes_ms": "span", "verdict": "verdict", "kind": {"enum": ["command", "openai", "service", "human"]}, "later": "flag",
     "price": "price", "requests_per_minute": "many", "lease_ms": {"type": "integer", "minimum": 100, "maximum": 604800000}
   })",
                               {"name"});
   members["budgets"] = list_of(R"({
     "at_ms": "time", "usd": {"type": "number", "minimum": 0, "maximum": 1000000000}, "tokens": "many"
-  })", {});
+  })",
+                               {});
   members["consumers"] = list_of(R"({
     "name": "name", "polarity": {"type": "array", "items": {"enum": ["positive", "negative", "neutral"]}},
     "events": "names", "idempotent": "flag", "concurrency": "few", "timeout_ms": "limit", "takes_ms": "span"
@@ -103,6 +104,7 @@ json::Object declare() {
     "nth": "many", "times": "many", "percent": {"type": "number", "minimum": 0.0001, "maximum": 100}
   })",
                               {"kind"});
+  members["person"] = object_of(R"({"takes_ms": "span", "verdict": "verdict"})");
   members["expect"] = expectations();
   return schema;
 }

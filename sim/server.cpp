@@ -1,7 +1,7 @@
 #include "sim/server.hpp"
 
-#include "sim/stepped_actors.hpp"
 #include "sim/cast/reviewers.hpp"
+#include "sim/stepped_actors.hpp"
 
 namespace bailiff::sim {
 namespace {
@@ -60,7 +60,8 @@ struct Server::Process {
             store_thread, metrics,          settings_of(world.scenario.routes, &RoutePlan::route),
             {},           server.dispatch_, settings_of(world.scenario.consumers, &ConsumerPlan::consumer)},
         actors(environment, server.now().steady),
-        api({actors, server, world.dice, metrics, environment.consumers}) {
+        api({actors, server, world.dice, metrics, environment.consumers, rules::built_in_event_types(),
+             environment.routes}) {
     environment.connect_routes(route_calls, route_calls, {{signing_variable, "whsec_c2ltdWxhdGVk"}});
     for (std::size_t place = 0; place < environment.routes.size(); ++place) {
       auto& adapter = environment.adapters[place];

@@ -16,6 +16,8 @@ Note tell_of_attempt(const Trail& trail, const json::Value& entry) {
   const std::string carrier = carrier_of(*trail.attempt);
   if (action == "claimed") return {.who = carrier, .text = fmt::format("gets attempt {}", number)};
   if (action == "handed_over") return {.who = carrier, .text = "has taken it, and will answer later"};
+  if (action == "answer_refused")
+    return {.who = "server", .text = "notes an invalid answer, and keeps the attempt open"};
   if (action == "extended") return {.who = carrier, .text = "has a heartbeat stored"};
   if (action == "given_grace")
     return {.who = "server", .text = fmt::format("gives {} time to show a sign of life", carrier)};
@@ -44,7 +46,8 @@ Note tell_of(const Ledger& ledger, const json::Value& entry) {
   static const std::map<std::string, std::string> words{{"submitted", "submits it"},
                                                         {"cancelled", "cancels it"},
                                                         {"retried", "retries it"},
-                                                        {"event_posted", "posts it"}, {"budget_set", "sets the cap of this session"},
+                                                        {"event_posted", "posts it"},
+                                                        {"budget_set", "sets the cap of this session"},
                                                         {"consumed", "gets its receipt"},
                                                         {"acknowledged", "confirms its effect"},
                                                         {"effect_started", "is called again"},

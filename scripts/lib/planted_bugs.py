@@ -121,4 +121,10 @@ BUGS = [
         "return Misfit::refused_it;",
         "return std::nullopt;",
     ),
+    Bug(
+        "refused-reject-forgotten",
+        "rules/outcome.cpp",
+        "attempt.late_answer = note;",
+        "attempt.late_answer.reset();",
+    ),
 ]

@@ -9,7 +9,8 @@ Cast::Cast(World& world, Network& network, const Server& server)
     : world_(world), network_(network), server_(server) {
   const Scenario& scenario = world.scenario;
   world.answer_later = [this](const std::string& route, const json::Value& packet, const Conduct& conduct) {
-    later_answers_.emplace_back(make_later_answer(world_, network_, route, packet, conduct))->start_at(world_.now() + conduct.takes);
+    later_answers_.emplace_back(make_later_answer(world_, network_, route, packet, conduct))
+        ->start_at(world_.now() + conduct.takes);
   };
   make_token(pipeline_name, {{"scopes", json::Array{"manage", "work", "grant:" + permission_name}}});
   for (const WorkerPlan& plan : scenario.workers) {
@@ -20,6 +21,11 @@ Cast::Cast(World& world, Network& network, const Server& server)
   if (std::ranges::any_of(scenario.consumers,
                           [](const ConsumerPlan& plan) { return !plan.consumer.idempotent; }))
     make_token("operator", {{"scopes", json::Array{"manage"}}});
+  if (std::ranges::any_of(scenario.routes,
+                          [](const RoutePlan& plan) { return plan.route.kind == RouteKind::human; }) ||
+      std::ranges::any_of(scenario.handoffs,
+                          [](const HandoffPlan& plan) { return plan.relay_at.has_value(); }))
+    make_token(person_name, {{"scopes", json::Array{"observe", "work", "relay"}}});
   if (std::ranges::count(scenario.faults, FaultKind::trespass, &Fault::kind) > 0) {
     make_token("intruder",
                {{"scopes", json::Array{"manage", "work"}}, {"resource_prefix", intruders_corner}});
@@ -49,6 +55,10 @@ void Cast::enter() {
     workers_.push_back(
         make_worker(world_, network_, identity(plan.name, plan.is_author ? pipeline_name : plan.name), plan));
     workers_.back()->start_at(plan.starts);
+  }
+  if (secrets_.contains(person_name)) {
+    person_ = make_person(world_, network_, identity(person_name, person_name));
+    person_->start_at(0ms);
   }
   if (!secrets_.contains("operator")) return;
   operator_ = make_operator(world_, network_, identity("operator", "operator"), server_);
@@ -87,8 +97,10 @@ Player* Cast::pick(std::string_view target, bool among_workers, bool among_pipel
 }
 
 bool Cast::is_busy() const {
-  return tokens_awaited_ > 0 || std::ranges::any_of(workers_, &Player::is_busy) ||
-         std::ranges::any_of(pipelines_, &Player::is_busy) || std::ranges::any_of(later_answers_, &Player::is_busy);
+  return tokens_awaited_ > 0 || (person_ && person_->is_busy()) ||
+         std::ranges::any_of(workers_, &Player::is_busy) ||
+         std::ranges::any_of(pipelines_, &Player::is_busy) ||
+         std::ranges::any_of(later_answers_, &Player::is_busy);
 }
 
 }  // namespace bailiff::sim

@@ -30,6 +30,7 @@ class Cast {
   std::vector<std::unique_ptr<Player>> workers_;
   std::vector<std::unique_ptr<Player>> pipelines_;
   std::unique_ptr<Player> operator_;
+  std::unique_ptr<Player> person_;
   std::vector<std::unique_ptr<Player>> later_answers_;
 };
 

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "sim/cast/player.hpp"
 #include "sim/cast/conduct.hpp"
+#include "sim/cast/player.hpp"
 
 // How each client is made. The clients themselves are private to their files.
 
@@ -21,8 +21,13 @@ namespace bailiff::sim {
 [[nodiscard]] std::unique_ptr<Player> make_operator(World& world, Network& network, Identity identity,
                                                     const Server& server);
 
+/// Answers what is in the inbox, relays the handoffs that are planned for that, and corrects what is refused.
+[[nodiscard]] std::unique_ptr<Player> make_person(World& world, Network& network, Identity identity);
+
 /// A service's one call about a packet that it took with 202. The packet outlives it.
-[[nodiscard]] std::unique_ptr<Player> make_later_answer(World& world, Network& network, const std::string& route, const json::Value& packet, Conduct conduct);
+[[nodiscard]] std::unique_ptr<Player> make_later_answer(World& world, Network& network,
+                                                        const std::string& route, const json::Value& packet,
+                                                        Conduct conduct);
 
 /// Where the intruder's token lets it go, and no planned handoff is.
 inline const std::string intruders_corner = "intruder's corner/";

@@ -31,7 +31,16 @@ std::vector<Offer> offers_in(const Trail& trail) {
     offers.push_back({nullptr, review->reply, object_in(review->reply)});
   for (const CallRecord* call : trail.calls) {
     if (!trail.is_from_owner(*call) || call->operation == "heartbeat") continue;
-    if (call->operation != "complete") {
+    if (call->operation == "relay_import") {
+      const std::string paste = text_at(call->request, "/text");
+      const json::Value envelope = object_in(paste).value_or(nullptr);
+      const json::Value* output = json::find(envelope, "output");
+      offers.push_back(
+          {call, paste, output != nullptr ? std::optional(*output) : std::nullopt,
+           output == nullptr || at(envelope, "/fingerprint") == at(*trail.handoff, "/fingerprint")});
+      continue;
+    }
+    if (!is_answer(*call)) {
       offers.push_back({call, text_at(call->request, "/partial_text")});
       continue;
     }
@@ -123,7 +132,8 @@ void check_attempt_limit(const Ledger& ledger, Findings& findings, const json::V
   findings.require(counted <= limit, "{} had {} failed attempts, and its limit is {}.", ledger.name(id),
                    counted, limit);
   const json::Array& attempts = list_at(handoff, "/attempts");
-  const bool was_rejected = !attempts.empty() && has({"request_rejected", "prompt_dropped"}, at(attempts.back(), "/code"));
+  const bool was_rejected =
+      !attempts.empty() && has({"request_rejected", "prompt_dropped"}, at(attempts.back(), "/code"));
   findings.require(at(handoff, "/state") != "failed" || counted == limit || released >= 100 || was_rejected,
                    "{} has failed after {} of its {} attempts.", ledger.name(id), counted, limit);
 }

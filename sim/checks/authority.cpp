@@ -8,11 +8,17 @@ namespace {
 /// Written apart from the table of operations, so that a mistake there is not repeated here.
 bool allows(const json::Array& scopes, const std::string& operation) {
   static const std::set<std::string> reads{"get_handoff", "list_handoffs", "get_session",
-                                           "list_events", "list_effects", "journal", "get_budget", "list_routes"};
-  static const std::set<std::string> writes{"submit",        "cancel",        "retry",
-                                            "consume",       "consume_event", "ack",
-                                            "settle_effect", "put_session", "post_event", "put_budget", "estimate"};
-  static const std::set<std::string> work{"claim", "get_attempt", "heartbeat", "complete", "fail", "release"};
+                                           "list_events", "list_effects",  "journal",
+                                           "get_budget",  "list_routes",   "get_overview"};
+  static const std::set<std::string> writes{"submit",        "cancel",     "retry",         "consume",
+                                            "consume_event", "ack",        "settle_effect", "put_session",
+                                            "post_event",    "put_budget", "estimate"};
+  static const std::set<std::string> work{"claim",      "get_attempt",   "list_reviews",
+                                          "get_review", "answer_review", "heartbeat",
+                                          "complete",   "fail",          "release"};
+  if (operation == "get_caller" ||
+      ((operation.starts_with("relay_") || operation == "review_link") && has(scopes, "relay")))
+    return true;
   if (reads.contains(operation) && has(scopes, "observe")) return true;
   if ((reads.contains(operation) || writes.contains(operation)) && has(scopes, "manage")) return true;
   return has(scopes, "admin") || (work.contains(operation) && has(scopes, "work"));
@@ -30,7 +36,8 @@ const json::Value& token_of(const Ledger& ledger, const std::string& caller) {
 
 void check_call(const Ledger& ledger, Findings& findings, const CallRecord& call) {
   if (call.caller.starts_with("attempt/")) {
-    findings.require(call.caller == "attempt/" + text_at(call.request, "/attempt_id"), "The credential of one attempt made a {} beyond it.", call.operation);
+    findings.require(call.caller == "attempt/" + text_at(call.request, "/attempt_id"),
+                     "The credential of one attempt made a {} beyond it.", call.operation);
     return;
   }
   const json::Value& token = token_of(ledger, call.caller);
@@ -62,9 +69,16 @@ void check_handoff(const Ledger& ledger, Findings& findings, const json::Value& 
         "{} set a permission on {} without the scope {}.", author, name, grant);
   }
   if (at(handoff, "/question/independent_gate") != true) return;
-  for (const json::Value* entry : ledger.entries(text_at(handoff, "/handoff_id"), "claimed"))
-    findings.require(text_at(*entry, "/facts/owner") != author,
-                     "{} was handed its own job, {}, at an independent gate.", author, name);
+  findings.require((at(handoff, "/result/provenance/attested_by") == "declared") ==
+                       has(list_at(handoff, "/flags"), "independence_declared"),
+                   "{} is not flagged as its reviewer's independence was shown or only declared.", name);
+  for (const json::Value* entry : ledger.entries(text_at(handoff, "/handoff_id"), "claimed")) {
+    // An author may carry a relay, though not answer it.
+    const Trail& trail = ledger.trails().at(text_at(*entry, "/facts/attempt_id"));
+    findings.require(
+        text_at(*entry, "/facts/owner") != author || at(*trail.attempt, "/provenance/transport") == "relay",
+        "{} was handed its own job, {}, at an independent gate.", author, name);
+  }
 }
 
 void check_secrets(const Ledger& ledger, Findings& findings) {

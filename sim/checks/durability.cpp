@@ -34,10 +34,16 @@ void check_view(const Ledger& ledger, Findings& findings, const json::Value& see
 void check_attempt(Findings& findings, const Trail& trail) {
   if (!trail.claims.empty() || !trail.reviews.empty())
     findings.require(trail.is_stored(), "A reviewer was given attempt {}, which is gone.", trail.id);
-  static const std::map<std::string, std::string> endings{
-      {"complete", "valid"}, {"fail", "failed"}, {"release", "released"}};
+  if (trail.status() == "invalid" && has({"human", "relay"}, at(*trail.attempt, "/provenance/transport")))
+    findings.require(false, "A person's invalid answer ended {}, which should have stayed open.",
+                     title_of(trail));
+  static const std::map<std::string, std::string> endings{{"complete", "valid"},
+                                                          {"answer_review", "valid"},
+                                                          {"relay_import", "valid"},
+                                                          {"fail", "failed"},
+                                                          {"release", "released"}};
   for (const CallRecord* call : trail.calls) {
-    const bool was_invalid = at(call->reply, "/code") == "semantic_invalid";
+    const bool was_invalid = call->operation == "complete" && at(call->reply, "/code") == "semantic_invalid";
     if (!endings.contains(call->operation) || (!call->succeeded() && !was_invalid)) continue;
     const std::string promised = was_invalid ? "invalid" : endings.at(call->operation);
     if (trail.status() != promised) {

@@ -19,6 +19,8 @@ const json::Value& or_null(const json::Value* value) {
 }  // namespace
 
 bool Trail::is_from_owner(const CallRecord& call) const {
+  if (call.operation == "answer_review" || call.operation == "relay_import")
+    return has({"human", "relay"}, at(*attempt, "/provenance/transport"));
   if (claims.empty()) return call.caller == "attempt/" + id;
   return call.caller == claims.front()->caller &&
          json::member(call.request, "lease_token") == json::member(*packet, "lease_token");
@@ -27,7 +29,8 @@ bool Trail::is_from_owner(const CallRecord& call) const {
 Ledger::Ledger(const History& seen, const Survey& surveyed) : history(seen), stored(surveyed) {
   for (const CallRecord& call : history.calls) {
     calls_[call.operation].push_back(&call);
-    if (const auto id = json::optional_string_at(call.request, "attempt_id"))
+    if (const auto id = json::optional_string_at(call.request, "attempt_id");
+        id && !call.operation.starts_with("get_"))
       trail(*id).calls.push_back(&call);
     if (call.operation == "post_event" && call.succeeded())
       names_.emplace(json::string_at(call.reply, "event_id"),
@@ -125,7 +128,13 @@ bool has(const json::Array& list, const json::Value& item) {
   return std::ranges::find(list, item) != list.end();
 }
 
+bool is_answer(const CallRecord& call) {
+  return call.operation == "complete" || call.operation == "answer_review" ||
+         call.operation == "relay_import";
+}
+
 std::string carrier_of(const json::Value& attempt) {
+  if (at(attempt, "/provenance/transport") == "relay") return "person";
   const json::Value& route = at(attempt, "/provenance/route");
   return std::string(json::string_of(route.is_null() ? at(attempt, "/provenance/worker_session_id") : route));
 }

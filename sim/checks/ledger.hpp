@@ -70,6 +70,9 @@ class Ledger {
 [[nodiscard]] const json::Array& list_at(const json::Value& value, std::string_view pointer);
 [[nodiscard]] bool has(const json::Array& list, const json::Value& item);
 
+/// Whether it brings an answer, from a worker or by hand.
+[[nodiscard]] bool is_answer(const CallRecord& call);
+
 /// Who carried an attempt: its route, or else the worker's session.
 [[nodiscard]] std::string carrier_of(const json::Value& attempt);
 

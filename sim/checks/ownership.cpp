@@ -85,7 +85,7 @@ void check_fencing(const Ledger& ledger, Findings& findings) {
                          call->operation, title_of(trail));
       if (call->operation == "heartbeat" && call->began > over)
         findings.require(false, "The lease of {} was renewed after it had ended.", title_of(trail));
-      if (call->operation == "complete" && text_at(*trail.handoff, "/result/attempt_id") != id)
+      if (is_answer(*call) && text_at(*trail.handoff, "/result/attempt_id") != id)
         findings.require(false, "The answer of {} was accepted, though another attempt has the result.",
                          title_of(trail));
     }

@@ -17,18 +17,19 @@ INDEPENDENT = {"input": {"text": "Mine."}, "rubric": ["No slips."], "independent
 CANON = {"canon_write": True}
 
 READS = {"get_handoff", "list_handoffs", "list_effects", "get_session", "list_events", "journal"}
-READS |= {"metrics", "get_budget", "list_routes"}
+READS |= {"metrics", "get_budget", "list_routes", "get_overview"}
 WRITES = {"submit", "cancel", "retry", "consume", "consume_event", "ack", "settle_effect"}
 WRITES |= {"put_session", "post_event", "put_budget", "estimate"}
+REVIEWS = {"list_reviews", "get_review", "answer_review"}
 # Any operation that is named nowhere here is for admins alone.
 ALLOWED = {
     "observe": READS,
     "manage": READS | WRITES,
-    "work": {"claim", "get_attempt", "heartbeat", "complete", "fail", "release"},
-    "relay": set(),
+    "work": {"claim", "get_attempt", "heartbeat", "complete", "fail", "release"} | REVIEWS,
+    "relay": {"relay_export", "relay_import", "review_link"},
 }
 OPEN = {"healthz", "readyz"}
-FOR_ANY_TOKEN = OPEN | {"openapi", "batch"}
+FOR_ANY_TOKEN = OPEN | {"openapi", "batch", "get_caller"}
 
 
 def bare_calls(server):

@@ -1,0 +1,53 @@
+#include "api/attempts.hpp"
+
+#include "json/write.hpp"
+#include "persistence/store.hpp"
+#include "rules/lifecycle.hpp"
+#include "rules/validation.hpp"
+
+namespace bailiff::api {
+namespace {
+
+constexpr std::size_t max_usage_bytes = 2048;
+
+}  // namespace
+
+Expected<Answer> answer_in(const json::Value& body) {
+  const json::Value* output = json::find(body, "output");
+  auto text = json::optional_string_at(body, "text");
+  if (text ? output != nullptr && !output->is_null() : output == nullptr)
+    return field_problem(Code::invalid_request, "/output", "or text must be given, and not both");
+  if (json::write(json::member(body, "usage")).size() > max_usage_bytes)
+    return field_problem(Code::too_large, "/usage", "must be at most 2048 bytes as JSON");
+
+  const std::size_t limit = text ? max_text_bytes : rules::max_output_bytes;
+  const json::Value& provenance = json::member(body, "provenance");
+  Answer answer{.text = text ? std::move(*text) : json::write(*output),
+                .fingerprint = json::string_at(body, "fingerprint"),
+                .job_id = json::optional_string_at(body, "job_id"),
+                .subject_id = json::optional_string_at(body, "subject_id"),
+                .permissions_used = json::strings_of(json::member(body, "permissions_used")),
+                .provider = json::optional_string_at(provenance, "provider"),
+                .model = json::optional_string_at(provenance, "model"),
+                .usage = json::member(body, "usage")};
+  answer.is_oversized = answer.text.size() > limit;
+  return answer;
+}
+
+void with_attempt(const Exchange& exchange, const std::string& id, Parts parts, const Problem& if_absent,
+                  WithAttempt then) {
+  const auto place = rules::read_attempt_id(id, exchange.services().plane.identity());
+  if (!place) return exchange.respond(refusal(if_absent));
+  exchange.read(
+      [key = place->first, parts](Store& store) {
+        const bool exists = store.list({.after = key - 1, .limit = 1}) == std::vector{key};
+        return exists ? store.dossier(key, parts) : Dossier();
+      },
+      [respond = exchange.respond, if_absent, number = place->second,
+       then = std::move(then)](const Dossier& dossier) {
+        number <= std::ssize(dossier.handoff.attempts) ? then(dossier, dossier.handoff.attempt(number))
+                                                       : respond(refusal(if_absent));
+      });
+}
+
+}  // namespace bailiff::api

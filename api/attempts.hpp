@@ -1,0 +1,20 @@
+#pragma once
+
+#include "api/exchange.hpp"
+
+namespace bailiff::api {
+
+// What the operations about one attempt have in common.
+
+inline constexpr std::size_t max_text_bytes = std::size_t{4} << 20;
+
+/// The answer in a request that has `output` or `text`.
+[[nodiscard]] Expected<Answer> answer_in(const json::Value& body);
+
+using WithAttempt = std::function<void(const Dossier&, const Attempt&)>;
+
+/// Reads the attempt with this id and calls `then`, or refuses the call with `if_absent`.
+void with_attempt(const Exchange& exchange, const std::string& id, Parts parts, const Problem& if_absent,
+                  WithAttempt then);
+
+}  // namespace bailiff::api

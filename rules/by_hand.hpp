@@ -1,0 +1,35 @@
+#pragma once
+
+#include "messages/change.hpp"
+#include "messages/problem.hpp"
+#include "messages/route.hpp"
+#include "messages/work.hpp"
+#include "rules/occasion.hpp"
+
+namespace bailiff::rules {
+
+// Attempts that a person carries: by relay to another chat, or on a human route.
+
+/// Leases a queued handoff for a relay. While it is out, a repeat changes nothing and gets the same attempt.
+[[nodiscard]] Expected<Decision> export_relay(const Dossier& dossier, Millis lease,
+                                              const StoreIdentity& store, const Occasion& occasion);
+
+/// What a chat's reply, as it was pasted, comes to.
+struct Paste {
+  /// Empty if it names none.
+  std::string attempt_id;
+  /// With a flaw if the paste is not `{attempt_id, fingerprint, output}`, and then perhaps with no
+  /// fingerprint.
+  Answer answer;
+};
+
+[[nodiscard]] Paste read_paste(std::string_view text, const StoreIdentity& store);
+
+/// Whether the caller may see and answer this attempt, which is on a human route.
+[[nodiscard]] bool may_review(const Caller& caller, const Handoff& handoff, const Attempt& attempt,
+                              const std::vector<Route>& routes);
+
+/// The last line of a relay's packet, so that a paste of the whole chat can be told from its reply.
+inline constexpr std::string_view end_of_packet = "=== End of the question from bailiff ===";
+
+}  // namespace bailiff::rules
