@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "server", "agents")
+pytest.register_assert_rewrite("harness", "server", "agents", "web_page")
 
 from agents import Agent  # noqa: E402
 from harness import BAILIFF, Project  # noqa: E402

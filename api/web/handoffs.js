@@ -1,0 +1,141 @@
+// The list of handoffs, newest first. Its filters and its page are in the address.
+
+/** @import { Handoff } from "./replies.js" */
+import { list, path, query } from "./api.js";
+import { fill, h } from "./dom.js";
+import { count, words } from "./format.js";
+import { heading, live } from "./view.js";
+import { badge, button, empty, handoffLink, name, pager, table, verdictBadge, when } from "./widgets.js";
+
+export const STATES = {
+  queued: "waiting for a worker",
+  leased: "being answered",
+  validated: "result not yet taken",
+  consumed: "result taken",
+  failed: "out of attempts",
+  cancelled: "stopped by a caller",
+};
+
+const FILTERS = {
+  resource_prefix: "Resource begins with",
+  task_or_gate: "Gate",
+  source_session_id: "Session",
+};
+const PAGE_SIZE = "50";
+
+/** @param {Handoff} handoff */
+function row(handoff) {
+  const { result, waiting } = handoff;
+  return {
+    key: handoff.handoff_id,
+    cells: [
+      handoffLink(handoff.handoff_id, handoff.resource_id),
+      name(handoff.task_or_gate),
+      name(handoff.source_session_id),
+      [badge(handoff.state), waiting && h("small", { title: waiting.reason }, words(waiting.cause))],
+      result && [verdictBadge(result), handoff.flags.map((flag) => h("small", {}, words(flag)))],
+      count(handoff.attempts.length),
+      when(handoff.created_at),
+    ],
+  };
+}
+
+/** @param {Record<string, string | null>} filters */
+function stateLinks(filters) {
+  const links = [null, ...Object.keys(STATES)].map((state) => {
+    const href = `#/handoffs${query({ ...filters, state })}`;
+    const attributes = { href, id: `state-${state}`, "aria-current": state === filters.state && "true" };
+    return h("a", attributes, state ?? "all");
+  });
+  return h("nav", { class: "chips", "aria-label": "States" }, links);
+}
+
+/** @param {string} id @param {string} title @param {string | null} value */
+function filterField(id, title, value) {
+  const input = h("input", {
+    id,
+    name: id,
+    type: "search",
+    value: value ?? "",
+    autocapitalize: "off",
+    spellcheck: "false",
+  });
+  return h("div", { class: "field" }, h("label", { for: id }, title), input);
+}
+
+/**
+ * A form that leads to an address.
+ * @param {(values: Record<string, string>) => string} addressOf
+ * @param {HTMLElement[]} content
+ */
+function finder(addressOf, ...content) {
+  /** @param {Event} event */
+  function submit(event) {
+    event.preventDefault();
+    const inputs = [...form.querySelectorAll("input")];
+    location.hash = addressOf(Object.fromEntries(inputs.map((input) => [input.name, input.value.trim()])));
+  }
+  const form = h("form", { submit }, content);
+  return form;
+}
+
+/** @param {Record<string, string | null>} filters */
+function finders(filters) {
+  return h(
+    "div",
+    { class: "finders" },
+    finder(
+      (values) => `#/handoffs${query({ ...filters, ...values })}`,
+      ...Object.entries(FILTERS).map(([id, title]) => filterField(id, title, filters[id])),
+      h("button", { id: "filter" }, "Filter"),
+    ),
+    finder(
+      ({ id }) => path`#/handoffs/${id}`,
+      filterField("id", "Handoff id", null),
+      h("button", {}, "Open"),
+    ),
+  );
+}
+
+/** @param {import("./view.js").View} view */
+export function showHandoffs(view) {
+  const { options } = view;
+  const filters = Object.fromEntries(
+    ["state", ...Object.keys(FILTERS)].map((key) => [key, options.get(key)]),
+  );
+  const request = { ...filters, newest_first: "true", limit: PAGE_SIZE, cursor: options.get("cursor") };
+  const region = h("div", { tabindex: "-1" });
+  const renewing = button("The list has changed. Refresh", renew, { class: "quiet", hidden: true });
+  /** @type {{items: Handoff[], next: string | null} | undefined} */
+  let shown;
+
+  // Rows change in place, but come and go only on request, lest a click land on another.
+  const refresh = live(view, region, async () => {
+    const page = await list("handoffs", request);
+    const fresh = new Map(page.items.map((item) => [item.handoff_id, item]));
+    if (!shown?.items.length) shown = page;
+    shown.items = shown.items.map((item) => fresh.get(item.handoff_id) ?? item);
+    renewing.hidden =
+      fresh.size === shown.items.length && shown.items.every((item) => fresh.has(item.handoff_id));
+    const isNarrowed = options.has("cursor") || Object.values(filters).some(Boolean);
+    return [
+      shown.items.length
+        ? table(
+            ["Resource", "Gate", "Session", "State", "Verdict", "Attempts", "Submitted"],
+            shown.items.map(row),
+          )
+        : empty(isNarrowed ? "No handoff matches." : "Nothing has been submitted yet."),
+      pager("#/handoffs", options, shown.next),
+    ];
+  });
+
+  function renew() {
+    shown = undefined;
+    region.focus({ preventScroll: true });
+    refresh();
+  }
+
+  const top = h("header", { class: "title" }, heading("Handoffs"), renewing);
+  fill(view.root, top, finders(filters), stateLinks(filters), region);
+  return refresh();
+}

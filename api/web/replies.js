@@ -1,0 +1,123 @@
+// The members of the server's replies that this page reads. Only the type checker loads this file.
+
+/** @import { Json } from "./json.js" */
+
+/** @typedef {{name: string, scopes: string[], attempt_id: string | null}} Caller */
+
+/**
+ * @typedef {object} Review
+ * @property {string} attempt_id
+ * @property {string} handoff_id
+ * @property {string} resource_id
+ * @property {string} task_or_gate
+ * @property {number} question_bytes
+ * @property {string} claimed_at
+ * @property {string} expires_at
+ */
+
+/**
+ * @typedef {object} Packet
+ * @property {string} attempt_id
+ * @property {string} handoff_id
+ * @property {string} resource_id
+ * @property {string} task_or_gate
+ * @property {string} fingerprint
+ * @property {Map<string, Json>} question
+ * @property {string} expires_at
+ */
+
+/** @typedef {{usd: number | null, tokens: number | null}} Amount */
+/** @typedef {{result_hash: string, verdict: Json, polarity: string}} Completed */
+
+/**
+ * @typedef {object} Provenance
+ * @property {string} worker_session_id
+ * @property {string} transport
+ * @property {string} attested_by
+ * @property {string | null} route
+ * @property {string | null} model
+ * @property {string | null} [reviewer]
+ */
+
+/**
+ * @typedef {object} Attempt
+ * @property {string} attempt_id
+ * @property {number} number
+ * @property {string} status
+ * @property {string | null} code
+ * @property {string | null} detail
+ * @property {{polarity: string} | null} answer
+ * @property {{polarity: string} | null} late_answer
+ * @property {Provenance} provenance
+ * @property {(Amount & {is_worst_case: boolean}) | null} cost
+ * @property {string} claimed_at
+ * @property {string} expires_at
+ * @property {string | null} ended_at
+ */
+
+/**
+ * @typedef {object} Receipt
+ * @property {string} receipt_id
+ * @property {string} consumer
+ * @property {string} effect
+ * @property {string | null} detail
+ * @property {string} recorded_at
+ * @property {string} [handoff_id]
+ * @property {string} [event_id]
+ */
+
+/**
+ * @typedef {object} Handoff
+ * @property {string} handoff_id
+ * @property {string} source_session_id
+ * @property {string} target_worker_class
+ * @property {string} resource_id
+ * @property {string} task_or_gate
+ * @property {string} fingerprint
+ * @property {string} state
+ * @property {{status: string, cause: string, reason: string} | null} waiting
+ * @property {string[]} flags
+ * @property {(Completed & {output?: Json}) | null} result
+ * @property {{handoff_id: string, task_or_gate: string, state: string}[]} related
+ * @property {{session_id: string, caller: string}[]} askers
+ * @property {Attempt[]} attempts
+ * @property {string[]} owed_to
+ * @property {Receipt[]} receipts
+ * @property {string} created_at
+ * @property {Json} [question]
+ */
+
+/**
+ * @typedef {object} Route
+ * @property {string} name
+ * @property {string} kind
+ * @property {string[]} classes
+ * @property {string | null} model
+ * @property {number} concurrency
+ * @property {number} running
+ * @property {string} health
+ * @property {string | null} trouble
+ * @property {string | null} paused_until
+ * @property {{at: string, status: string, code: string | null} | null} last_call
+ * @property {boolean} [eligible]
+ * @property {string} [why]
+ */
+
+/**
+ * @typedef {object} Budget
+ * @property {string} session_id
+ * @property {Amount} cap
+ * @property {Amount} spent
+ * @property {Amount} reserved
+ * @property {number} unpriced_calls
+ */
+
+/**
+ * @typedef {object} Overview
+ * @property {Record<string, number>} handoffs
+ * @property {number} deliveries_owed
+ * @property {number} effects_in_doubt
+ * @property {Budget[]} sessions
+ */
+
+export {};

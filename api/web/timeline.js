@@ -1,0 +1,93 @@
+// What has happened to one handoff, in order: its submit, its attempts and its receipts.
+
+/** @import { Child } from "./dom.js" */
+/** @import { Attempt, Handoff, Receipt } from "./replies.js" */
+import { h } from "./dom.js";
+import { costText, duration, exactTime, words } from "./format.js";
+import { badge, message, name, when } from "./widgets.js";
+
+/** @type {Record<string, string>} */
+const ATTESTATIONS = {
+  runtime: "started by bailiff",
+  token: "known by its token",
+  declared: "identity declared, not proven",
+};
+
+/**
+ * @param {string} key
+ * @param {string} tone
+ * @param {string | null} time
+ * @param {Child} title
+ * @param {Child[]} lines
+ */
+function entry(key, tone, time, title, ...lines) {
+  const stamp = time && h("time", { datetime: time }, exactTime(time));
+  return h(
+    "li",
+    { "data-key": key, class: tone },
+    h("header", {}, h("h3", {}, title), stamp),
+    lines.map((line) => line && h("p", {}, line)),
+  );
+}
+
+/** @param {Attempt} attempt */
+function attemptEntry(attempt) {
+  const { provenance: by, cost, status, code, answer, late_answer: late, ended_at: ended } = attempt;
+  const isUnsignedHuman = by.transport === "human" && !by.reviewer;
+  const particulars = [
+    by.route ? ["route ", name(by.route)] : [by.transport, " ", name(by.worker_session_id)],
+    by.reviewer && ["by ", name(by.reviewer)],
+    by.model && name(by.model),
+    !isUnsignedHuman && ATTESTATIONS[by.attested_by],
+    ended ? `took ${duration(attempt.claimed_at, ended)}` : ["expires ", when(attempt.expires_at)],
+    cost && Boolean(cost.usd || cost.tokens) && `${cost.is_worst_case ? "at most " : ""}${costText(cost)}`,
+  ].filter(Boolean);
+  return entry(
+    attempt.attempt_id,
+    status,
+    attempt.claimed_at,
+    [
+      `Attempt ${attempt.number} `,
+      badge(status),
+      code && code !== status && h("small", {}, ` ${words(code)}`),
+    ],
+    h(
+      "small",
+      {},
+      particulars.map((each, index) => [index > 0 && " · ", each]),
+    ),
+    attempt.detail && message(attempt.detail),
+    status !== "valid" && answer?.polarity === "negative" && "An answer that was refused was negative.",
+    late && `An answer came too late, and was ${late.polarity}.`,
+  );
+}
+
+/** @param {Handoff} handoff @param {(receipt: Receipt) => Child} actionFor */
+export function timeline(handoff, actionFor) {
+  const askers = handoff.askers.map(({ caller, session_id }, index) => [
+    index ? ", and by " : "by ",
+    [name(caller), " in session ", name(session_id)],
+  ]);
+  const receipts = handoff.receipts.map((receipt) =>
+    entry(
+      receipt.receipt_id,
+      receipt.effect,
+      receipt.recorded_at,
+      ["Receipt for ", name(receipt.consumer), " ", badge(receipt.effect)],
+      h("small", {}, receipt.receipt_id),
+      receipt.detail && message(receipt.detail),
+      actionFor(receipt),
+    ),
+  );
+  const owed = handoff.owed_to
+    .filter((consumer) => !handoff.receipts.some((receipt) => receipt.consumer === consumer))
+    .map((consumer) => entry(`owed ${consumer}`, "", null, ["Still owed to ", name(consumer)]));
+  return h(
+    "ol",
+    { class: "timeline" },
+    entry("submitted", "", handoff.created_at, "Submitted", h("small", {}, askers)),
+    handoff.attempts.map(attemptEntry),
+    receipts,
+    owed,
+  );
+}

@@ -1,0 +1,21 @@
+// For api/web. scripts/lint puts the pinned packages on NODE_PATH.
+const js = require("@eslint/js");
+
+module.exports = [
+  js.configs.recommended,
+  {
+    rules: {
+      // tsc knows the browser's names, and checks them.
+      "no-undef": "off",
+      eqeqeq: "error",
+      "no-var": "error",
+      "prefer-const": "error",
+      // The content security policy refuses these, but only once the line runs.
+      "no-eval": "error",
+      "no-restricted-properties": [
+        "error",
+        ...["innerHTML", "outerHTML", "insertAdjacentHTML"].map((property) => ({ property })),
+      ],
+    },
+  },
+];
