@@ -17,7 +17,9 @@ const MOST_NUMBERED_LINES = 50_000;
 function isHardWrapped(lines) {
   const written = lines.filter((line) => line.trim());
   const full = written.filter((line) => /^\S.{54,89}$/.test(line));
-  return 2 * full.length > written.length && !languageOf(written.slice(0, 50).join(""));
+  const longer = written.filter((line) => line.length > 90);
+  const isMostlyFull = 4 * full.length > written.length && full.length > 10 * longer.length;
+  return isMostlyFull && !languageOf(written.slice(0, 50).join(""));
 }
 
 /** Each keeps its line break, so that a selection is exactly what the text says. @param {string} text */
