@@ -242,6 +242,11 @@ class LeaseActor final : public Actor<LeaseHandle> {
                     recovered);
     }
     const Now time = now();
+    // It was not away: a relay begins in the store, and its lease actor only now.
+    if (own_attempt().is_by_hand() && orphan.loss != rules::Loss::restart) {
+      set_term(rules::as_stored(own_attempt(), dossier_.handoff.policy.attempt_timeout, time));
+      return recovered();
+    }
     term_ = rules::after_restart(own_attempt(), dossier_.handoff.policy.attempt_timeout, time);
     // No worker can reach a command such as `list`, so it neither spends the grace nor lets the lease expire.
     if (environment_.dispatch == Dispatch::none) return recovered();
@@ -254,7 +259,8 @@ class LeaseActor final : public Actor<LeaseHandle> {
   void serve(const Alarm& alarm) {
     if (!is_active()) return await_report();
     if (alarm.stall > 0ms) term_ = rules::after_stall(term_, alarm.stall, now().steady);
-    if (auto ending = rules::lapse(term_, now().steady)) return end(std::move(*ending));
+    if (auto ending = rules::lapse(term_, now().steady))
+      return end(own_attempt().is_by_hand() ? rules::unanswered(own_attempt()) : std::move(*ending));
     set_term(term_);
   }
 

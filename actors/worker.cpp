@@ -38,14 +38,14 @@ class WorkerActor final : public Actor<WorkerHandle> {
 
   void start_call() {
     environment_.adapters.at(assignment_.route)
-        ->call(assignment_.errand, stop_.get_token(),
-               [self = handle()](std::optional<Outcome> outcome) { tell(self, CallEnded{std::move(outcome)}); });
+        ->call(assignment_.errand, stop_.get_token(), [self = handle()](std::optional<Outcome> outcome) {
+          tell(self, CallEnded{std::move(outcome)});
+        });
     assignment_.errand.grant.packet.question = std::string();
   }
 
   void await_next_heartbeat() {
-    tell(expiry_,
-         SetAlarm{handle(), environment_.clock.now().steady + grant().lease / heartbeats_per_lease});
+    tell(expiry_, SetAlarm{handle(), environment_.clock.now().steady + grant().lease / heartbeats_per_lease});
   }
 
   void report(std::optional<Outcome> outcome) {

@@ -28,7 +28,8 @@ struct Checkup {
 };
 
 /// Carries a packet over one route. It adds nothing to the question, and judges nothing in the reply.
-/// Its functions never block, and are callable from any thread. Each callback is called once, from any thread.
+/// Its functions never block, and are callable from any thread. Each callback is called once, from any
+/// thread.
 class Adapter {
  public:
   /// Gets nothing if the call was taken, and its answer will come later.
@@ -52,6 +53,7 @@ class Adapter {
                                                     const Variables& variables);
 
 /// What keeps a process from using the route at all, with the remedy.
-[[nodiscard]] std::optional<std::string> obstacle_to(const Route& route, const Variables& variables, bool listens);
+[[nodiscard]] std::optional<std::string> obstacle_to(const Route& route, const Variables& variables,
+                                                     bool listens);
 
 }  // namespace bailiff

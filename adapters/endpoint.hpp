@@ -17,8 +17,8 @@ class Endpoint {
             Reader read, Adapter::Done done) const;
 
   /// A GET, which costs nothing. `judge` is given the reply, if one comes.
-  void look(std::string_view path, std::vector<std::string> headers, std::function<Checkup(const HttpResult&)> judge,
-            Adapter::Examined examined) const;
+  void look(std::string_view path, std::vector<std::string> headers,
+            std::function<Checkup(const HttpResult&)> judge, Adapter::Examined examined) const;
 
   /// What a reply to `look` shows by its status.
   [[nodiscard]] Checkup by_status(const HttpResult& result, std::string if_sound) const;

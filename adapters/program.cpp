@@ -1,8 +1,8 @@
 #include "adapters/program.hpp"
 
-#include <fmt/core.h>
-
 #include <filesystem>
+
+#include <fmt/core.h>
 
 #include "adapters/secrets.hpp"
 #include "platform/descriptor.hpp"
@@ -42,7 +42,10 @@ Program::Program(Route route, Processes& processes, const Variables& variables)
     : route_(std::move(route)), processes_(processes), variables_(passed_on(variables, route_.env)) {}
 
 ProcessSpec Program::spec() const {
-  return {.command = route_.command, .variables = variables_, .timeout = route_.timeout, .max_output_bytes = max_reply_bytes};
+  return {.command = route_.command,
+          .variables = variables_,
+          .timeout = route_.timeout,
+          .max_output_bytes = max_reply_bytes};
 }
 
 void Program::run(ProcessSpec spec, std::stop_token stop, Processes::Done done) const {
@@ -56,17 +59,25 @@ void Program::run(ProcessSpec spec, std::stop_token stop, Processes::Done done) 
 
 Failure Program::failure_of(const ProcessResult& result) const {
   const auto failure = [&](Blame blame, std::string code, std::string detail) {
-    return Failure{.blame = blame, .code = std::move(code), .detail = std::move(detail), .diagnostics = result.errors,
+    return Failure{.blame = blame,
+                   .code = std::move(code),
+                   .detail = std::move(detail),
+                   .diagnostics = result.errors,
                    .is_free = result.end == ProcessEnd::not_started};
   };
   switch (result.end) {
     case ProcessEnd::exited:
-      return failure(Blame::call, "exit_status", fmt::format("The command exited with status {}.", result.status));
+      return failure(Blame::call, "exit_status",
+                     fmt::format("The command exited with status {}.", result.status));
     case ProcessEnd::signalled:
-      return failure(Blame::call, "crashed", fmt::format("The command was killed by signal {}.", result.status));
+      return failure(Blame::call, "crashed",
+                     fmt::format("The command was killed by signal {}.", result.status));
     case ProcessEnd::timed_out:
-      return failure(Blame::call, "timeout", fmt::format("The command gave no answer within the route's timeout_ms, {}.", route_.timeout.count()));
-    case ProcessEnd::flooded: return failure(Blame::call, "too_large", "The command wrote more than 4 MiB to stdout.");
+      return failure(Blame::call, "timeout",
+                     fmt::format("The command gave no answer within the route's timeout_ms, {}.",
+                                 route_.timeout.count()));
+    case ProcessEnd::flooded:
+      return failure(Blame::call, "too_large", "The command wrote more than 4 MiB to stdout.");
     case ProcessEnd::stopped: return failure(Blame::runtime, "stopped", "The command was stopped.");
     case ProcessEnd::not_started:
       return failure(Blame::route, "cannot_start", why_not_started(route_.command.at(0), result.status));
@@ -77,10 +88,12 @@ Failure Program::failure_of(const ProcessResult& result) const {
 Checkup Program::look() const {
   const std::string& name = route_.command.at(0);
   const auto program = find_program(name, variables_);
-  if (!program || access(program->c_str(), X_OK) != 0) return {false, why_not_started(name, program ? errno : ENOENT)};
+  if (!program || access(program->c_str(), X_OK) != 0)
+    return {false, why_not_started(name, program ? errno : ENOENT)};
   for (const std::string& variable : route_.env) {
     if (!variables_.contains(variable))
-      return {true, fmt::format("{} is there. The variable {}, which it would be given, is not set.", *program, variable)};
+      return {true, fmt::format("{} is there. The variable {}, which it would be given, is not set.",
+                                *program, variable)};
   }
   return {true, *program + " is there."};
 }

@@ -49,8 +49,7 @@ class Audit {
   }
 
   void check_structure(Store& store) {
-    for (const auto& fault : store.structural_faults())
-      note(fault, nullptr);
+    for (const auto& fault : store.structural_faults()) note(fault, nullptr);
     next_stage();
   }
 

@@ -197,7 +197,7 @@ class Connection final : public HttpConnection, public std::enable_shared_from_t
   void send(const HttpReply& reply) {
     give_back_room();
     // What is left of its body could not be told from the next request.
-    is_last_ = is_last_ || !parser_->is_done();
+    is_last_ = is_last_ || !parser_->is_done() || *hang_up_;
     const std::string_view reason = http::obsolete_reason(http::int_to_status(reply.status));
     enter(Phase::replying, timeouts_per_body * site_.client_timeout);
     write(

@@ -192,20 +192,34 @@ Admission HttpFront::admit_mcp(Caller caller, mcp::Headers headers) {
                                                                   const Respond& respond) {
     mcp::Step step = mcp::read(body, caller, headers);
     auto* call = std::get_if<mcp::ToolCall>(&step);
+    if (const auto* reply = std::get_if<mcp::Reply>(&step))
+      return respond({reply->status, reply->message.is_null() ? "" : json::write(reply->message)});
     if (call == nullptr) {
-      // With no session, an id does not say whose call to cancel. Hanging up does.
-      const mcp::Reply reply =
-          std::holds_alternative<mcp::Reply>(step) ? std::get<mcp::Reply>(step) : mcp::Reply{202};
-      return respond({reply.status, reply.message.is_null() ? "" : json::write(reply.message)});
+      end_mcp_waits({caller.name, json::write(std::get<mcp::Cancellation>(step).id)});
+      return respond({202});
     }
+    std::unique_lock lock(mutex_);
+    const auto wait = json::integer_at(call->arguments, "wait_ms") > 0
+                          ? mcp_waits_.emplace(McpCallId{caller.name, json::write(call->id)}, hang_up)
+                          : mcp_waits_.end();
+    lock.unlock();
     Request request{std::string(call->operation->name), std::exchange(call->arguments, nullptr), caller,
                     hang_up};
-    api_.call(std::move(request), executor, [call = *call, caller, respond](Response response) {
+    api_.call(std::move(request), executor, [this, wait, call = *call, caller, respond](Response response) {
+      if (const std::lock_guard guard(mutex_); wait != mcp_waits_.end()) mcp_waits_.erase(wait);
       log_call({{call.operation}, caller}, response);
       respond({200, json::write(mcp::result_of(call, std::move(response)))});
     });
   };
   return {.caller = std::move(caller), .serve = serve, .may_wait = true};
+}
+
+// Two clients with one token may use the same id. The other then loses a wait, and nothing more.
+void HttpFront::end_mcp_waits(const McpCallId& id) {
+  const std::lock_guard lock(mutex_);
+  const auto [first, last] = mcp_waits_.equal_range(id);
+  for (auto wait = first; wait != last; ++wait) *wait->second = true;
+  if (first != last) forget_abandoned();
 }
 
 void HttpFront::handle(Admission admission, std::string body, HangUp hang_up, Respond respond) {

@@ -56,10 +56,14 @@ class HttpFront {
   void forget_abandoned() const { api_.services().plane.send(EndWaits{.only_abandoned = true}); }
 
  private:
+  /// A caller, and the id of its request.
+  using McpCallId = std::pair<std::string, std::string>;
+
   [[nodiscard]] std::optional<Problem> check_origin(const HttpHead& head) const;
   [[nodiscard]] HttpReply turned_away(const Problem& problem) const;
   [[nodiscard]] Expected<Admission> admit_delivery(const HttpHead& head, std::string_view name);
   [[nodiscard]] Admission admit_mcp(Caller caller, mcp::Headers headers);
+  void end_mcp_waits(const McpCallId& id);
   void call(const Admission& admission, std::string body, Executor& executor, HangUp hang_up,
             Respond respond);
   void readiness(const Respond& respond);
@@ -70,6 +74,8 @@ class HttpFront {
   Executor& loop_;
   Executor& heavy_;
   std::function<bool(const std::string&)> is_our_host_;
+  std::mutex mutex_;
+  std::multimap<McpCallId, HangUp> mcp_waits_;
 };
 
 }  // namespace bailiff::api

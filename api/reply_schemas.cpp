@@ -49,7 +49,7 @@ constexpr std::string_view shapes = R"({
   "Claimed": {"attempts": "[Lease]"},
   "Renewed": {"expires_at": "string"},
   "Completed": {"result_hash": "string", "verdict": "any", "polarity": "Polarity"},
-  "Answered": {"...": "Completed", "handoff_id": "string", "resource_id": "string"},
+  "Answered": {"...": "Completed", "handoff_id": "string", "resource_id": "string", "flags?": "[string]"},
   "Relay": {"handoff_id": "string", "attempt_id": "string", "fingerprint": "string", "expires_at": "string",
     "text": "string"},
   "Review": {"...": "Packet", "expires_at": "string"},

@@ -21,12 +21,13 @@ std::string relay_text(const json::Value& exported, const Texts& texts) {
   const Hash fingerprint = json::string_at(exported, "fingerprint");
   const Prompt prompt = render_prompt(read_part(texts.question), fingerprint, SubjectPlace::below);
   return fmt::format(
-      "{}\n\n{} Put your JSON in place of OUTPUT in this envelope, and change nothing else in it. Write the "
+      "{}\n\n{}\n\n{} Put your JSON in place of OUTPUT in this envelope, and change nothing else in it. "
+      "Write the "
       "envelope once, in one code block, with no other JSON.\n\n"
       R"({{"attempt_id": "{}", "fingerprint": "{}", "output": OUTPUT}})"
       "\n\n{}\n",
-      prompt.instructions, prompt.subject, json::string_at(exported, "attempt_id"), fingerprint,
-      rules::end_of_packet);
+      rules::start_of_packet, prompt.instructions, prompt.subject, json::string_at(exported, "attempt_id"),
+      fingerprint, rules::end_of_packet);
 }
 
 void send_by_hand(const Exchange& exchange, const Handoff& handoff, const Attempt& attempt, Answer answer) {

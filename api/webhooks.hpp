@@ -18,6 +18,7 @@ struct GitHubDelivery {
 [[nodiscard]] std::optional<Problem> check_delivery(const GitHubDelivery& delivery);
 
 /// The `post_event` that a delivery stands for; null if the config has no type for it.
-[[nodiscard]] Expected<json::Value> event_in(const Webhook& webhook, const GitHubDelivery& delivery, std::string_view body);
+[[nodiscard]] Expected<json::Value> event_in(const Webhook& webhook, const GitHubDelivery& delivery,
+                                             std::string_view body);
 
 }  // namespace bailiff::api

@@ -25,7 +25,7 @@ Exit export_relay(const Options& options, const std::string& id, const RelayOpti
   }
   print_text(json::string_of(json::member(exported, "text")));
   flush_output();
-  notify(fmt::format("Paste that into a new chat, and save its reply. Until {}:",
+  notify(fmt::format("Paste that into a new chat, and save its reply. Before {}, run:",
                      json::string_at(exported, "expires_at")));
   notify("  bailiff relay import REPLY.txt --reviewer NAME --session CHAT");
   return Exit::ok;
@@ -48,6 +48,9 @@ Exit import_relay(const Options& options, const RelayOptions& how) {
                : print_line(fmt::format(
                      "{}: {}, stored as the result of {}.", json::string_at(reply, "resource_id"),
                      verdict.is_null() ? "done" : plain(verdict), json::string_at(reply, "handoff_id")));
+  if (!options.json &&
+      std::ranges::count(json::strings_of(json::member(reply, "flags")), "discarded_negative") > 0)
+    print_line("It is flagged, as an earlier reply that could not be used was negative.", Tone::warning);
   return Exit::ok;
 }
 

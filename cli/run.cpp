@@ -27,13 +27,14 @@ class Run {
     client_ = &client;
     entries_.resize(inputs.size());
     bar_.emplace();
+    const std::string began_at = to_rfc3339(SystemClock().now().wall);
     const auto replies = submit_all(client, inputs);
     if (outlast_restarts) client.set_patience(patience_with_server);
     std::vector<RunEntry*> by_priority;
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       const std::string state = json::string_at(replies[i].body, "state");
       entries_[i] = {json::string_at(replies[i].body, "handoff_id"), inputs[i].fingerprint,
-                     inputs[i].priority, state == "validated" || state == "consumed"};
+                     inputs[i].priority, state == "validated" || state == "consumed", began_at};
       by_priority.push_back(&entries_[i]);
       if (state == "failed" && how_.retry_failed) revive(entries_[i]);
     }

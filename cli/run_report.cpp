@@ -104,7 +104,18 @@ void print_concerns(const std::vector<RunEntry>& entries) {
   }
 }
 
-void print_summary(const std::vector<RunEntry>& entries, bool accept_flagged, const std::function<void()>& print_cost) {
+/// A call that failed was still made, and perhaps paid for.
+bool was_asked_now(const RunEntry& entry) {
+  const auto is_new_call = [&](const json::Value& attempt) {
+    return json::member(attempt, "status") != "released" &&
+           json::string_at(attempt, "claimed_at") >= entry.began_at;
+  };
+  if (!json::member(entry.view, "result").is_null()) return !entry.answered_before;
+  return std::ranges::any_of(json::elements(json::member(entry.view, "attempts")), is_new_call);
+}
+
+void print_summary(const std::vector<RunEntry>& entries, bool accept_flagged,
+                   const std::function<void()>& print_cost) {
   std::map<Standing, std::int64_t> counts;
   std::int64_t refused = 0;
   std::int64_t now = 0;
@@ -112,7 +123,8 @@ void print_summary(const std::vector<RunEntry>& entries, bool accept_flagged, co
   std::int64_t already_consumed = 0;
   for (const RunEntry& entry : entries) {
     ++(entry.refusal.empty() ? counts[standing_of(entry.view)] : refused);
-    if (!json::member(entry.view, "result").is_null()) ++(entry.answered_before ? before : now);
+    if (entry.answered_before) ++before;
+    if (was_asked_now(entry)) ++now;
     if (entry.consume == "already_consumed") ++already_consumed;
   }
   std::vector<std::string> parts{fmt::format("{} passed", counts[Standing::passed]),
@@ -143,7 +155,8 @@ void print_summary(const std::vector<RunEntry>& entries, bool accept_flagged, co
 
 }  // namespace
 
-void print_report(const std::vector<RunEntry>& entries, bool accept_flagged, const std::function<void()>& print_cost) {
+void print_report(const std::vector<RunEntry>& entries, bool accept_flagged,
+                  const std::function<void()>& print_cost) {
   print_table(entries);
   print_concerns(entries);
   print_summary(entries, accept_flagged, print_cost);

@@ -12,6 +12,8 @@ struct RunEntry {
   std::string fingerprint;
   std::int64_t priority = 0;
   bool answered_before = false;
+  /// When the command began, in RFC 3339.
+  std::string began_at;
   /// Without the question.
   json::Value view;
   /// `consumed`, `already_consumed`, or null.
@@ -21,7 +23,8 @@ struct RunEntry {
 };
 
 /// A table, what needs attention and why, a summary, the cost, and what to do next.
-void print_report(const std::vector<RunEntry>& entries, bool accept_flagged, const std::function<void()>& print_cost);
+void print_report(const std::vector<RunEntry>& entries, bool accept_flagged,
+                  const std::function<void()>& print_cost);
 
 [[nodiscard]] Exit exit_for(const std::vector<RunEntry>& entries, bool accept_flagged);
 

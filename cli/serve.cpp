@@ -14,8 +14,10 @@ namespace bailiff::cli {
 namespace {
 
 constexpr Millis glance = 100ms;
-/// Long enough for a command such as `list`, or a server that has just been killed, to let go.
-constexpr Millis patience_with_holder = 2s;
+/// Long enough for a server that has just been killed to let go.
+constexpr Millis patience_with_server = 2s;
+/// Long enough for any other holder to finish its calls, and leave.
+constexpr Millis patience_with_holder = 40s;
 constexpr Millis patience_with_calls = 10s;
 
 void check_secrets(const Config& config) {
@@ -46,9 +48,11 @@ std::vector<PlannedFault> planned_faults(const std::vector<std::string>& argumen
   return plan;
 }
 
-Descriptor lock(const DataFolder& folder) {
-  for (Millis waited{}; waited < patience_with_holder; waited += glance) {
-    if (Descriptor held = folder.try_lock()) return held;
+Descriptor lock(const DataFolder& folder, Descriptor (DataFolder::*try_once)() const, Millis patience) {
+  for (Millis waited{}; waited < patience && !is_stop_asked(); waited += glance) {
+    if (Descriptor held = (folder.*try_once)()) return held;
+    if (waited == patience_with_server)
+      log::info("waiting for {} to hand the data folder over", folder.holder());
     std::this_thread::sleep_for(glance);
   }
   throw Failure(Exit::bad_input, fmt::format("{} is held by {}, and a data folder has one server. Stop that, "
@@ -79,7 +83,8 @@ Exit serve(const Options& options, const ServeOptions& how) {
   (void)std::signal(SIGPIPE, SIG_IGN);
   explaining_failures(tenancy.folder, [&] {
     const DataFolder folder(tenancy.folder);
-    Holder holder(folder, lock(folder), tenancy);
+    const Descriptor as_server = lock(folder, &DataFolder::try_server_lock, patience_with_server);
+    Holder holder(folder, lock(folder, &DataFolder::try_lock, patience_with_holder), tenancy);
     try {
       announce(options,
                holder.serve_http({how.listen, how.certificate, how.key, how.allow_plain, how.hosts,

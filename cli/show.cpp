@@ -14,14 +14,19 @@ namespace bailiff::cli {
 namespace {
 
 /// The one that is named, or else the one that was last used, or else the first of the handoff's class.
-const Route* route_for(const std::vector<Route>& routes, const json::Value& view, const std::optional<std::string>& name) {
+const Route* route_for(const std::vector<Route>& routes, const json::Value& view,
+                       const std::optional<std::string>& name) {
   const json::Array& attempts = json::elements(json::member(view, "attempts"));
-  const std::string wanted = name.value_or(attempts.empty() ? "" : json::string_at(json::member(attempts.back(), "provenance"), "route"));
+  const std::string wanted = name.value_or(
+      attempts.empty() ? "" : json::string_at(json::member(attempts.back(), "provenance"), "route"));
   auto route = std::ranges::find(routes, wanted, &Route::name);
   if (route == routes.end() && name)
-    throw Failure(Exit::bad_input, fmt::format("The config has no route {}. `bailiff doctor` lists them.", *name));
+    throw Failure(Exit::bad_input,
+                  fmt::format("The config has no route {}. `bailiff doctor` lists them.", *name));
   if (route == routes.end()) {
-    route = std::ranges::find_if(routes, [&](const Route& one) { return std::ranges::count(one.classes, json::string_at(view, "target_worker_class")) > 0; });
+    route = std::ranges::find_if(routes, [&](const Route& one) {
+      return std::ranges::count(one.classes, json::string_at(view, "target_worker_class")) > 0;
+    });
   }
   return route != routes.end() ? &*route : nullptr;
 }
@@ -42,16 +47,23 @@ void print_prompt(Options options, const json::Value& view, const std::optional<
 
   SystemProcesses processes;
   SystemHttp http;
-  const json::Value sent = route != nullptr ? make_adapter(*route, processes, http, {})->preview(packet) : json::Value();
+  const json::Value sent =
+      route != nullptr ? make_adapter(*route, processes, http, {})->preview(packet) : json::Value();
   if (options.json) {
-    return print_json(json::write(json::Object{{"route", route != nullptr ? json::Value(route->name) : json::Value()},
-                                               {"system", prompt.instructions}, {"user", prompt.subject}, {"sent", sent}}));
+    return print_json(
+        json::write(json::Object{{"route", route != nullptr ? json::Value(route->name) : json::Value()},
+                                 {"system", prompt.instructions},
+                                 {"user", prompt.subject},
+                                 {"sent", sent}}));
   }
   if (route != nullptr && !route->asks_a_model()) {
-    notify(fmt::format("Route {} is sent this, and no prompt. With --json, the prompt for a model is there too.", route->name));
+    notify(
+        fmt::format("Route {} is sent this, and no prompt. With --json, the prompt for a model is there too.",
+                    route->name));
     return print_json(json::write(sent));
   }
-  if (route != nullptr) notify(fmt::format("Route {} is sent these two messages. --json prints its whole request.", route->name));
+  if (route != nullptr)
+    notify(fmt::format("Route {} is sent these two messages. --json prints its whole request.", route->name));
   print_message("system", prompt.instructions);
   print_message("user", prompt.subject);
 }
@@ -60,9 +72,12 @@ void print_prompt(Options options, const json::Value& view, const std::optional<
 
 Exit show(const Options& options, const std::string& id, const ShowOptions& how) {
   json::Value routes;
-  const json::Value view = call_about(options, id, "get_handoff", {}, [&](Client& client, const json::Value& found) {
-    if (!how.prompt) routes = body_of(client.call("list_routes", json::Object{{"handoff_id", json::member(found, "handoff_id")}}));
-  });
+  const json::Value view =
+      call_about(options, id, "get_handoff", {}, [&](Client& client, const json::Value& found) {
+        if (!how.prompt)
+          routes = body_of(
+              client.call("list_routes", json::Object{{"handoff_id", json::member(found, "handoff_id")}}));
+      });
   if (how.prompt) {
     print_prompt(options, view, how.route);
   } else if (options.json) {

@@ -141,7 +141,7 @@ void print_attempt(const json::Value& attempt) {
         indent);
   };
   if (json::member(attempt, "status") != "valid") print_note("answer", "reply");
-  print_note("late_answer", "late or replaced reply");
+  print_note("late_answer", "late, refused or replaced reply");
 }
 
 void print_result(const json::Value& view) {

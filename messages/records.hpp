@@ -1,8 +1,9 @@
 #pragma once
 
+#include <map>
+
 #include "messages/caller.hpp"
 #include "messages/handoff.hpp"
-#include <map>
 
 // What the store holds beside handoffs. Each has a key, a revision and a journal head, as a handoff does.
 namespace bailiff {

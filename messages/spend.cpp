@@ -1,8 +1,8 @@
 #include "messages/spend.hpp"
 
-#include <fmt/core.h>
-
 #include <cmath>
+
+#include <fmt/core.h>
 
 #include "json/number.hpp"
 
@@ -64,8 +64,8 @@ Cap cap_from(const json::Value& view) {
 }
 
 Price price_from(const json::Value& given) {
-  return {to_micros(json::member(given, "input_per_million")), to_micros(json::member(given, "output_per_million")),
-          to_micros(json::member(given, "per_call"))};
+  return {to_micros(json::member(given, "input_per_million")),
+          to_micros(json::member(given, "output_per_million")), to_micros(json::member(given, "per_call"))};
 }
 
 json::Object view_of(const Cost& cost) {

@@ -53,7 +53,9 @@ class Rows {
   std::int64_t integer();
   std::string text();
   std::optional<std::string> optional_text() { return skip_null() ? std::nullopt : std::optional(text()); }
-  std::optional<std::int64_t> optional_integer() { return skip_null() ? std::nullopt : std::optional(integer()); }
+  std::optional<std::int64_t> optional_integer() {
+    return skip_null() ? std::nullopt : std::optional(integer());
+  }
   json::Value document();
   Millis duration() { return Millis(integer()); }
   WallTime time() { return WallTime(duration()); }

@@ -4,10 +4,19 @@ namespace bailiff::sqlite {
 
 Account read_account(Database& database, const std::string& session_id) {
   Account account{.budget = {.id = session_id}};
-  if (Rows row = database.query("SELECT key, revision, id, micros, tokens, journal_head FROM budgets WHERE id = ?", session_id); row.next()) {
-    account.budget = {row.integer(), row.integer(), row.text(), {row.optional_integer(), row.optional_integer()}, row.text()};
+  if (Rows row = database.query(
+          "SELECT key, revision, id, micros, tokens, journal_head FROM budgets WHERE id = ?", session_id);
+      row.next()) {
+    account.budget = {row.integer(),
+                      row.integer(),
+                      row.text(),
+                      {row.optional_integer(), row.optional_integer()},
+                      row.text()};
   }
-  if (Rows row = database.query("SELECT micros, tokens, held_micros, held_tokens, unpriced_calls FROM spend WHERE session_id = ?", session_id); row.next()) {
+  if (Rows row = database.query(
+          "SELECT micros, tokens, held_micros, held_tokens, unpriced_calls FROM spend WHERE session_id = ?",
+          session_id);
+      row.next()) {
     account.charged = {row.integer(), row.integer()};
     account.held = {row.integer(), row.integer()};
     account.unpriced_calls = row.integer();
@@ -17,12 +26,14 @@ Account read_account(Database& database, const std::string& session_id) {
 
 bool charge(Database& database, Account& account, const Debit& debit) {
   const Cap& cap = account.budget.cap;
-  if (debit.is_claim && (!cap.allows(account.charged, debit.charged) || (cap.micros && !debit.is_priced))) return false;
+  if (debit.is_claim && (!cap.allows(account.charged, debit.charged) || (cap.micros && !debit.is_priced)))
+    return false;
   account.charged = account.charged + debit.charged;
   account.held = account.held + debit.held;
   account.unpriced_calls += debit.is_priced ? 0 : 1;
-  database.run("INSERT OR REPLACE INTO spend VALUES (?, ?, ?, ?, ?, ?)", debit.session_id, account.charged.micros,
-               account.charged.tokens, account.held.micros, account.held.tokens, account.unpriced_calls);
+  database.run("INSERT OR REPLACE INTO spend VALUES (?, ?, ?, ?, ?, ?)", debit.session_id,
+               account.charged.micros, account.charged.tokens, account.held.micros, account.held.tokens,
+               account.unpriced_calls);
   return true;
 }
 

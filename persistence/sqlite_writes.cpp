@@ -43,7 +43,8 @@ class Writer {
  private:
   /// False if a claim would take its session past its cap.
   bool put_spend(Transaction& transaction) {
-    const Debit* debit = transaction.change && transaction.change->debit ? &*transaction.change->debit : nullptr;
+    const Debit* debit =
+        transaction.change && transaction.change->debit ? &*transaction.change->debit : nullptr;
     if (debit == nullptr && !transaction.budget) return true;
     Account account = read_account(db_, debit != nullptr ? debit->session_id : transaction.budget->after.id);
     if (debit != nullptr && !charge(db_, account, *debit)) return false;
@@ -58,7 +59,8 @@ class Writer {
     } else if (db_.run(
                    "UPDATE handoffs SET revision = ?1, worker_class = ?, policy = ?, state = ?, queued_at = "
                    "?, rest_ms = ?, "
-                   "forgiven_attempts = ?, payer = ?, owed = ?, journal_head = ? WHERE key = ? AND revision = ?1 - 1",
+                   "forgiven_attempts = ?, payer = ?, owed = ?, journal_head = ? WHERE key = ? AND revision "
+                   "= ?1 - 1",
                    handoff.revision, handoff.worker_class, json::write(to_json(handoff.policy)),
                    handoff.state, handoff.queued_at, handoff.rest, handoff.forgiven_attempts, handoff.payer,
                    list_text(handoff.owed), handoff.journal_head, handoff.key) != 1) {
@@ -73,8 +75,8 @@ class Writer {
     if (change.attempt_number != 0) put(handoff.key, handoff.attempt(change.attempt_number));
     if (change.observes_route) {
       const Attempt& attempt = handoff.attempts.back();
-      db_.run("INSERT OR REPLACE INTO observations VALUES (?, ?, ?, ?, ?)", attempt.provenance.route, change.entry.at,
-              attempt.status, attempt.code, attempt.provenance.model);
+      db_.run("INSERT OR REPLACE INTO observations VALUES (?, ?, ?, ?, ?)", attempt.provenance.route,
+              change.entry.at, attempt.status, attempt.code, attempt.provenance.model);
     }
     if (change.adds_result) {
       const Result& result = handoff.result.value();
@@ -92,11 +94,13 @@ class Writer {
   }
 
   void insert(Handoff& handoff, const std::optional<std::string>& question_id) {
-    db_.run("INSERT INTO handoffs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, '[]', ?)",
-            handoff.id, handoff.job_id, handoff.resource_id, handoff.gate, handoff.fingerprint,
-            std::int64_t{handoff.semantic}, std::int64_t{handoff.independent}, json::write(handoff.trace),
-            handoff.created_at, handoff.question_bytes, handoff.revision, handoff.worker_class, json::write(to_json(handoff.policy)),
-            handoff.state, handoff.queued_at, handoff.rest, handoff.forgiven_attempts, handoff.journal_head);
+    db_.run(
+        "INSERT INTO handoffs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, '[]', ?)",
+        handoff.id, handoff.job_id, handoff.resource_id, handoff.gate, handoff.fingerprint,
+        std::int64_t{handoff.semantic}, std::int64_t{handoff.independent}, json::write(handoff.trace),
+        handoff.created_at, handoff.question_bytes, handoff.revision, handoff.worker_class,
+        json::write(to_json(handoff.policy)), handoff.state, handoff.queued_at, handoff.rest,
+        handoff.forgiven_attempts, handoff.journal_head);
     handoff.key = db_.last_key();
     db_.run("INSERT INTO names VALUES (?, ?)", handoff.id, handoff.key);
     if (question_id) db_.run("INSERT INTO names VALUES (?, ?)", *question_id, handoff.key);
@@ -104,14 +108,16 @@ class Writer {
 
   void put(HandoffKey key, const Attempt& attempt) {
     const auto& claim = attempt.claim_key;
-    db_.run("INSERT OR REPLACE INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", key,
-            attempt.number, attempt.id, attempt.owner, attempt.status, attempt.code,
-            json::write(to_json(attempt.provenance)), attempt.lease, attempt.claimed_at, attempt.expires_at,
-            attempt.ended_at, note_text(attempt.answer), note_text(attempt.late_answer),
-            json::write(attempt.usage), std::int64_t{attempt.in_grace},
-            claim ? std::optional(claim->key) : std::nullopt,
-            claim ? std::optional(claim->request) : std::nullopt,
- attempt.cost ? std::optional(json::write(to_json(*attempt.cost))) : std::nullopt, std::int64_t{attempt.is_handed_over});
+    db_.run(
+        "INSERT OR REPLACE INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        key, attempt.number, attempt.id, attempt.owner, attempt.status, attempt.code,
+        json::write(to_json(attempt.provenance)), attempt.lease, attempt.claimed_at, attempt.expires_at,
+        attempt.ended_at, note_text(attempt.answer), note_text(attempt.late_answer),
+        json::write(attempt.usage), std::int64_t{attempt.in_grace},
+        claim ? std::optional(claim->key) : std::nullopt,
+        claim ? std::optional(claim->request) : std::nullopt,
+        attempt.cost ? std::optional(json::write(to_json(*attempt.cost))) : std::nullopt,
+        std::int64_t{attempt.is_handed_over});
     if (attempt.detail.empty()) return;
     put_text(
         key, fmt::format("attempt {}", attempt.number),
@@ -198,12 +204,14 @@ class Writer {
   bool put(Step<Budget>& step) {
     Budget& budget = step.after;
     if (budget.revision == 1) {
-      db_.run("INSERT INTO budgets VALUES (NULL, 1, ?, ?, ?, ?)", budget.id, budget.cap.micros, budget.cap.tokens,
-              budget.journal_head);
+      db_.run("INSERT INTO budgets VALUES (NULL, 1, ?, ?, ?, ?)", budget.id, budget.cap.micros,
+              budget.cap.tokens, budget.journal_head);
       budget.key = db_.last_key();
-    } else if (db_.run("UPDATE budgets SET revision = ?1, micros = ?, tokens = ?, journal_head = ? WHERE key = ? AND "
+    } else if (db_.run("UPDATE budgets SET revision = ?1, micros = ?, tokens = ?, journal_head = ? WHERE key "
+                       "= ? AND "
                        "revision = ?1 - 1",
-                       budget.revision, budget.cap.micros, budget.cap.tokens, budget.journal_head, budget.key) != 1) {
+                       budget.revision, budget.cap.micros, budget.cap.tokens, budget.journal_head,
+                       budget.key) != 1) {
       return false;
     }
     return append({SubjectKind::budget, budget.key}, step.entry);

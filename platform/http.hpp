@@ -36,7 +36,9 @@ struct HttpResult {
   Millis retry_after{};
 
   /// False only if it is certain that nothing of the request was sent.
-  [[nodiscard]] bool may_have_arrived() const { return end != HttpEnd::unreachable && end != HttpEnd::untrusted; }
+  [[nodiscard]] bool may_have_arrived() const {
+    return end != HttpEnd::unreachable && end != HttpEnd::untrusted;
+  }
 };
 
 /// Outgoing HTTP. It verifies TLS, honours the proxy variables except on loopback, and follows no redirect.

@@ -3,6 +3,7 @@
 #include <array>
 #include <csignal>
 #include <filesystem>
+#include <fstream>
 #include <optional>
 #include <ranges>
 #include <thread>
@@ -15,7 +16,6 @@
 
 #include "platform/descriptor.hpp"
 #include "platform/keeper.hpp"
-#include <fstream>
 
 namespace bailiff {
 namespace {
@@ -114,7 +114,8 @@ class Child {
     keeper_ = fork();
     if (keeper_ == 0) {
       become_keeper({program->c_str(), argument_pointers.data(), environment_pointers.data(), folder.c_str(),
-                     scratch.path(), input.reader.get(), output.writer.get(), errors.writer.get(), keepers_end.get()});
+                     scratch.path(), input.reader.get(), output.writer.get(), errors.writer.get(),
+                     keepers_end.get()});
     }
     if (keeper_ < 0) fail_to_start();
     scratch.leave_to_keeper();
@@ -253,8 +254,9 @@ std::optional<std::string> find_program(const std::string& name, const Variables
   for (const auto folder : std::views::split(folders, ':')) {
     const auto candidate = std::filesystem::path(folder.begin(), folder.end()) / name;
     std::error_code unreadable;
-    if (candidate.is_absolute() && is_regular_file(candidate, unreadable) && access(candidate.c_str(), X_OK) == 0)
-      return candidate;
+    if (candidate.is_absolute() && is_regular_file(candidate, unreadable) &&
+        access(candidate.c_str(), X_OK) == 0)
+      return candidate.string();
   }
   return std::nullopt;
 }

@@ -4,12 +4,12 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <vector>
 
 #include "platform/clock.hpp"
-#include <optional>
 
 namespace bailiff {
 

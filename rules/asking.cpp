@@ -129,7 +129,8 @@ Expected<Change> reroute(const Dossier& standing, const Submission& submission, 
   after.policy = submission.handoff.policy;
   if (after.attempts.empty() && after.policy.delay != standing.handoff.policy.delay)
     after.rest = after.policy.delay;
-  json::Object facts{{"replaced", json::array_of(corrections)}, {"routing_hash", routing_hash(after)}, {"payer", 0}};
+  json::Object facts{
+      {"replaced", json::array_of(corrections)}, {"routing_hash", routing_hash(after)}, {"payer", 0}};
   Change change = record(std::move(after), "rerouted", std::move(facts), occasion_of(submission, now));
   const std::string& withheld = submission.texts->withheld;
   change.texts = std::make_shared<const Texts>(Texts{.withheld = withheld.empty() ? "{}" : withheld});

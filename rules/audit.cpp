@@ -44,8 +44,8 @@ Record replayed(const std::vector<JournalEntry>& entries) {
       record.askers.push_back({std::string(json::string_of(*session)), entry.caller});
     }
     if (const auto* id = entry.facts.if_contains("attempt_id")) {
-      record.attempts[json::string_of(*id)] =
-          picked(entry.facts, {"status", "code", "answer", "late_answer", "owner", "provenance_hash", "cost"});
+      record.attempts[json::string_of(*id)] = picked(
+          entry.facts, {"status", "code", "answer", "late_answer", "owner", "provenance_hash", "cost"});
     }
     if (const auto* id = entry.facts.if_contains("receipt_id")) {
       record.receipts[json::string_of(*id)] = picked(entry.facts, {"consumer", "result_hash", "effect"});
@@ -63,11 +63,12 @@ json::Object by_id(const std::vector<Receipt>& receipts) {
 Record stored(const Handoff& handoff) {
   Record record{.askers = handoff.askers};
   record.facts = {{"job_id", handoff.job_id},
-                   {"resource_id", handoff.resource_id},
-                   {"task_or_gate", handoff.gate},
-                   {"fingerprint", handoff.fingerprint},
-                   {"routing_hash", routing_hash(handoff)},
-                   {"payer", handoff.payer}, {"state", name_of(handoff.state)}};
+                  {"resource_id", handoff.resource_id},
+                  {"task_or_gate", handoff.gate},
+                  {"fingerprint", handoff.fingerprint},
+                  {"routing_hash", routing_hash(handoff)},
+                  {"payer", handoff.payer},
+                  {"state", name_of(handoff.state)}};
   if (handoff.result) record.facts["seal"] = handoff.result->seal;
   for (const Attempt& attempt : handoff.attempts) record.attempts[attempt.id] = attempt_facts(attempt);
   if (!handoff.owed.empty()) record.facts["owed_to"] = json::array_of(handoff.owed);

@@ -17,7 +17,8 @@ namespace bailiff::rules {
                                                      const std::vector<JournalEntry>& entries);
 [[nodiscard]] std::vector<std::string> audit_token(const Token& token,
                                                    const std::vector<JournalEntry>& entries);
-[[nodiscard]] std::vector<std::string> audit_budget(const Budget& budget, const std::vector<JournalEntry>& entries);
+[[nodiscard]] std::vector<std::string> audit_budget(const Budget& budget,
+                                                    const std::vector<JournalEntry>& entries);
 
 /// Follows the journal's chain through `entries`, and moves `head` to the last of them.
 [[nodiscard]] std::vector<std::string> audit_chain(JournalHead& head,

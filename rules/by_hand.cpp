@@ -21,19 +21,21 @@ Reply reply_about(const Dossier& dossier, const Attempt& attempt) {
           dossier.texts};
 }
 
+// Under its own class, a route would take it again at once.
 Problem cannot_export(const Handoff& handoff) {
   const std::string id = text::shell_word(handoff.id);
   if (handoff.result)
     return {Code::wrong_state,
             fmt::format("Handoff '{}' has a valid result, which stands. `bailiff show {}` prints it.",
                         handoff.id, id)};
-  if (handoff.state == State::leased) {
-    return {Code::wrong_state, fmt::format("Handoff '{0}' has an attempt running. Wait for it, or `bailiff "
-                                           "cancel {1}` and `bailiff retry {1}`.",
-                                           handoff.id, id)};
-  }
-  return {Code::wrong_state, fmt::format("Handoff '{}' is {}. `bailiff retry {}` queues it again.",
-                                         handoff.id, name_of(handoff.state), id)};
+  const std::string retry =
+      fmt::format("`bailiff retry {} --class by-hand` queues it where no route takes it", id);
+  if (handoff.state != State::leased)
+    return {Code::wrong_state,
+            fmt::format("Handoff '{}' is {}. {}.", handoff.id, name_of(handoff.state), retry)};
+  return {Code::wrong_state,
+          fmt::format("Handoff '{}' has an attempt running. Wait for it; or after `bailiff cancel {}`, {}.",
+                      handoff.id, id, retry)};
 }
 
 /// Empty unless the text names exactly one.
@@ -47,6 +49,29 @@ std::string only_attempt_in(std::string_view text, const StoreIdentity& store) {
     found = id;
   }
   return std::string(found);
+}
+
+struct Replies {
+  /// That of the last packet in a paste of a whole chat.
+  std::string attempt_id;
+  /// All that follows that packet, each time that it was sent, so that no reply is chosen by its position.
+  std::string text;
+};
+
+Replies replies_in(std::string_view paste, const StoreIdentity& store) {
+  // A packet names its attempt just before its end.
+  constexpr std::size_t envelope_bytes = 200;
+  Replies replies{.text = std::string(paste)};
+  for (auto end = paste.find(end_of_packet); end != std::string_view::npos;
+       end = paste.find(end_of_packet, end + 1)) {
+    const std::size_t from = end - std::min(end, envelope_bytes);
+    const std::string id = only_attempt_in(paste.substr(from, end - from), store);
+    if (id.empty()) continue;
+    if (std::exchange(replies.attempt_id, id) != id) replies.text.clear();
+    const std::string_view rest = paste.substr(end + end_of_packet.size());
+    replies.text += rest.substr(0, std::min(rest.find(start_of_packet), rest.find(end_of_packet)));
+  }
+  return replies;
 }
 
 std::optional<std::string> flaw_in(const json::Value& reply) {
@@ -88,13 +113,20 @@ Expected<Decision> export_relay(const Dossier& dossier, Millis lease, const Stor
 }
 
 Paste read_paste(std::string_view text, const StoreIdentity& store) {
-  if (const auto end = text.rfind(end_of_packet); end != std::string_view::npos)
-    text.remove_prefix(end + end_of_packet.size());
-  const auto reply = unwrap(text);
-  if (!reply)
-    return {only_attempt_in(text, store), {.text = std::string(text), .flaw = reply.error().reason}};
+  Replies replies = replies_in(text, store);
+  const bool has_packet = !replies.attempt_id.empty();
+  const std::string named = only_attempt_in(replies.text, store);
+  const std::string& id = named.empty() ? replies.attempt_id : named;
+  const auto reply = unwrap(replies.text);
+  if (!reply) {
+    const bool is_packet = has_packet && text::trimmed(replies.text).empty();
+    return {
+        id,
+        {.text = std::move(replies.text),
+         .flaw = is_packet ? "this is the question, and not the chat's reply to it" : reply.error().reason}};
+  }
   const auto flaw = flaw_in(*reply);
-  return {json::optional_string_at(*reply, "attempt_id").value_or(only_attempt_in(text, store)),
+  return {json::optional_string_at(*reply, "attempt_id").value_or(id),
           {.text = json::write(flaw ? *reply : json::member(*reply, "output")),
            .fingerprint = json::string_at(*reply, "fingerprint"),
            .flaw = flaw}};

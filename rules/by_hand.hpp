@@ -29,7 +29,9 @@ struct Paste {
 [[nodiscard]] bool may_review(const Caller& caller, const Handoff& handoff, const Attempt& attempt,
                               const std::vector<Route>& routes);
 
-/// The last line of a relay's packet, so that a paste of the whole chat can be told from its reply.
+// The first and last lines of a relay's packet, by which it is told from the reply in a paste of a whole
+// chat.
+inline constexpr std::string_view start_of_packet = "=== A question from bailiff ===";
 inline constexpr std::string_view end_of_packet = "=== End of the question from bailiff ===";
 
 }  // namespace bailiff::rules

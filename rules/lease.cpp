@@ -20,14 +20,17 @@ bool renewal_needs_storing(const Attempt& attempt) {
   return attempt.lease > max_grace || attempt.in_grace;
 }
 
-Term after_restart(const Attempt& attempt, Millis attempt_timeout, Now now) {
+Term as_stored(const Attempt& attempt, Millis attempt_timeout, Now now) {
   // The upper bounds are for a clock that has been set back.
   const Millis longest = std::max(attempt.lease, attempt_timeout);
-  const Term stored{.lease = attempt.lease,
-                    .expires_at = now.steady + std::min(attempt.expires_at - now.wall, attempt.lease),
-                    .deadline = now.steady + std::min(attempt.claimed_at + longest - now.wall, longest),
-                    .in_grace = attempt.in_grace};
-  return after_stall(stored, 0ms, now.steady);
+  return {.lease = attempt.lease,
+          .expires_at = now.steady + std::min(attempt.expires_at - now.wall, attempt.lease),
+          .deadline = now.steady + std::min(attempt.claimed_at + longest - now.wall, longest),
+          .in_grace = attempt.in_grace};
+}
+
+Term after_restart(const Attempt& attempt, Millis attempt_timeout, Now now) {
+  return after_stall(as_stored(attempt, attempt_timeout, now), 0ms, now.steady);
 }
 
 Term during_outage(Term term, Instant now) {
@@ -57,6 +60,11 @@ std::optional<Ending> lapse(const Term& term, Instant now) {
   }
   return Ending{AttemptStatus::expired, "lease_expired",
                 fmt::format("The worker was not heard from for {} ms.", term.lease.count())};
+}
+
+Ending unanswered(const Attempt& attempt) {
+  return {AttemptStatus::expired, "lease_expired",
+          fmt::format("Nobody had answered by {}.", to_rfc3339(attempt.expires_at))};
 }
 
 Ending ending_for(Loss loss) {

@@ -25,6 +25,9 @@ struct Term {
 /// Whether a renewal must be stored before it is granted.
 [[nodiscard]] bool renewal_needs_storing(const Attempt& attempt);
 
+/// The term that is left of an attempt, by the store.
+[[nodiscard]] Term as_stored(const Attempt& attempt, Millis attempt_timeout, Now now);
+
 /// The term of an outside worker's attempt after a restart, during which it could not renew.
 [[nodiscard]] Term after_restart(const Attempt& attempt, Millis attempt_timeout, Now now);
 
@@ -36,6 +39,9 @@ struct Term {
 
 /// How the attempt ends, if its time is up. It is never a verdict.
 [[nodiscard]] std::optional<Ending> lapse(const Term& term, Instant now);
+
+/// The same for a person's attempt, whose lease alone sets its end.
+[[nodiscard]] Ending unanswered(const Attempt& attempt);
 
 /// Why a running attempt was lost, other than by its lease.
 enum class Loss { restart, shutdown, undelivered, lease_actor_died, worker_died, question_damaged };

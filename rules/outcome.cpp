@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "messages/codecs.hpp"
+#include "messages/views.hpp"
 #include "platform/text.hpp"
 #include "rules/consumption.hpp"
 #include "rules/events.hpp"
@@ -213,9 +214,12 @@ Expected<Reply> reply_to(const Handoff& handoff, std::int64_t number, const Outc
                    .extra = {{"reasons", json::array_of(attempt.reasons)}}};
   }
   const Result& result = handoff.result.value();
-  return Reply{
+  Reply reply{
       200,
       {{"result_hash", result.hash}, {"verdict", result.verdict}, {"polarity", name_of(result.polarity)}}};
+  // A reviewer on a human route is shown nothing of other verdicts.
+  if (attempt.provenance.transport == relay_transport) reply.body["flags"] = flags_of(handoff);
+  return reply;
 }
 
 std::optional<Problem> check_owner(const Handoff& handoff, const AttemptCall& call, std::int64_t kept) {

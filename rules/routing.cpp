@@ -19,10 +19,14 @@ std::optional<Misfit> misfit_of(const Route& route, const Handoff& handoff, cons
   const auto was_refused = [&](const Attempt& attempt) {
     return counts(handoff, attempt) && attempt.provenance.route == route.name && bars_route(attempt.code);
   };
+  const auto is_asker = [&](const std::string& name) {
+    return std::ranges::count(handoff.askers, name, &Asker::caller) > 0;
+  };
   if (std::ranges::count(route.classes, handoff.worker_class) == 0) return Misfit::other_class;
   if (!has_all(route.capabilities, handoff.policy.capabilities)) return Misfit::lacks_capability;
   if (route.max_input_bytes && handoff.question_bytes > *route.max_input_bytes) return Misfit::too_large;
-  if (handoff.independent && std::ranges::count(handoff.askers, route.caller, &Asker::caller) > 0)
+  if (handoff.independent && (is_asker(route.caller) ||
+                              (!route.reviewers.empty() && std::ranges::all_of(route.reviewers, is_asker))))
     return Misfit::is_author;
   if (std::ranges::any_of(handoff.attempts, was_refused)) return Misfit::refused_it;
   if (cap.micros && !route.price) return Misfit::has_no_price;
@@ -71,10 +75,13 @@ Millis rest_left(const Handoff& handoff, const Needs& needs, const Routes& route
   return std::clamp(handoff.queued_at + handoff.rest - now, 0ms, handoff.rest);
 }
 
-Expected<json::Object> estimate(const Found& found, const Submission& submission, const std::vector<Route>& routes) {
+Expected<json::Object> estimate(const Found& found, const Submission& submission,
+                                const std::vector<Route>& routes) {
   Handoff handoff = found.dossier ? found.dossier->handoff : submission.handoff;
-  if (handoff.fingerprint != submission.handoff.fingerprint || handoff.resource_id != submission.handoff.resource_id)
-    return field_problem(Code::idempotency_conflict, "/handoff_id", "is that of another question. Give this one its own");
+  if (handoff.fingerprint != submission.handoff.fingerprint ||
+      handoff.resource_id != submission.handoff.resource_id)
+    return field_problem(Code::idempotency_conflict, "/handoff_id",
+                         "is that of another question. Give this one its own");
   if (handoff.is_settled()) handoff.forgiven_attempts = std::ssize(handoff.attempts);
   if (submission.has_derived_id()) {
     handoff.worker_class = submission.handoff.worker_class;
@@ -91,16 +98,17 @@ Expected<json::Object> estimate(const Found& found, const Submission& submission
     dearest = {std::max(dearest.micros, worst.micros), std::max(dearest.tokens, worst.tokens)};
     is_priced = is_priced && route.price;
   }
-  const auto used =
-      std::ranges::count_if(handoff.attempts, [&](const Attempt& attempt) { return counts(handoff, attempt); });
+  const auto used = std::ranges::count_if(handoff.attempts,
+                                          [&](const Attempt& attempt) { return counts(handoff, attempt); });
   json::Object next_call = view_of(next != nullptr ? worst_case(*next, handoff.question_bytes) : Amount());
   json::Object most = view_of(dearest * std::max<std::int64_t>(1, handoff.policy.max_attempts - used));
   if (next != nullptr && !next->price) next_call["usd"] = nullptr;
   if (!is_priced) most["usd"] = nullptr;
-  return json::Object{{"handoff_id", handoff.id}, {"state", found.dossier ? json::Value(name_of(handoff.state)) : json::Value()},
- {"route", next != nullptr ? json::Value(next->name) : json::Value()},
-          {"next_call", std::move(next_call)},
-          {"most", std::move(most)}};
+  return json::Object{{"handoff_id", handoff.id},
+                      {"state", found.dossier ? json::Value(name_of(handoff.state)) : json::Value()},
+                      {"route", next != nullptr ? json::Value(next->name) : json::Value()},
+                      {"next_call", std::move(next_call)},
+                      {"most", std::move(most)}};
 }
 
 }  // namespace bailiff::rules

@@ -1,10 +1,10 @@
 #pragma once
 
+#include "messages/change.hpp"
+#include "messages/problem.hpp"
+#include "messages/submission.hpp"
 #include "rules/health.hpp"
 #include "rules/treasury.hpp"
-#include "messages/change.hpp"
-#include "messages/submission.hpp"
-#include "messages/problem.hpp"
 
 namespace bailiff::rules {
 
@@ -12,13 +12,15 @@ namespace bailiff::rules {
 enum class Misfit { other_class, lacks_capability, too_large, is_author, refused_it, has_no_price };
 
 /// `cap` is that of the session which pays.
-[[nodiscard]] std::optional<Misfit> misfit_of(const Route& route, const Handoff& handoff, const Cap& cap = {});
+[[nodiscard]] std::optional<Misfit> misfit_of(const Route& route, const Handoff& handoff,
+                                              const Cap& cap = {});
 
 /// Whether a failure with this code would only be repeated if the same route were sent the question again.
 [[nodiscard]] bool bars_route(std::string_view code);
 
 /// Whether any route but the one at `place` could take it.
-[[nodiscard]] bool has_other_route(const Handoff& handoff, const std::vector<Route>& routes, std::size_t place);
+[[nodiscard]] bool has_other_route(const Handoff& handoff, const std::vector<Route>& routes,
+                                   std::size_t place);
 
 /// All that routing knows of a queued handoff. Those with equal needs go the same way.
 struct Needs {
@@ -45,10 +47,12 @@ struct Needs {
 [[nodiscard]] bool is_backing_off(const Handoff& handoff);
 
 /// How much longer a queued handoff must rest. Moving on to a route that it has not tried needs no backoff.
-[[nodiscard]] Millis rest_left(const Handoff& handoff, const Needs& needs, const Routes& routes, WallTime now);
+[[nodiscard]] Millis rest_left(const Handoff& handoff, const Needs& needs, const Routes& routes,
+                               WallTime now);
 
 /// What the routes could yet cost if this were submitted, and retried if it has stopped. `most` supposes that
 /// every attempt which it has left is used, each at its worst on the dearest route that fits.
-[[nodiscard]] Expected<json::Object> estimate(const Found& found, const Submission& submission, const std::vector<Route>& routes);
+[[nodiscard]] Expected<json::Object> estimate(const Found& found, const Submission& submission,
+                                              const std::vector<Route>& routes);
 
 }  // namespace bailiff::rules

@@ -27,8 +27,7 @@ std::string explained(Misfit misfit, const Route& route, const Handoff& handoff)
     case Misfit::too_large:
       return fmt::format("takes questions of up to {} bytes, its max_input_bytes, and this one has {}.",
                          route.max_input_bytes.value(), handoff.question_bytes);
-    case Misfit::is_author:
-      return fmt::format("answers as '{}', who asked this, and the gate is independent.", route.caller);
+    case Misfit::is_author: return "is answered only by those who asked this, and the gate is independent.";
     case Misfit::refused_it:
       return "could not take this question, and is not sent it again until `bailiff retry`.";
     case Misfit::has_no_price: break;
@@ -178,11 +177,18 @@ Waiting why_queued(const Handoff& handoff, const Situation& situation) {
 Waiting handed_over(const Attempt& attempt, const Situation& situation) {
   if (attempt.is_by_hand()) {
     const auto& route = attempt.provenance.route;
+    if (route && std::ranges::count(situation.routes, *route,
+                                    [](const RouteStatus& status) { return status.route.name; }) == 0) {
+      return {WaitStatus::awaiting_user, WaitCause::with_person,
+              fmt::format("It is in no inbox, as route '{}' has left the config. Use `bailiff link`, or "
+                          "cancel and retry it.",
+                          *route)};
+    }
     return {WaitStatus::awaiting_user, WaitCause::with_person,
             !route ? "It is out by relay. `bailiff relay import` takes the reply."
                    : fmt::format("It waits for a person on route '{}', in the inbox of the page that "
                                  "`bailiff serve` shows.{}",
-                                 *route, situation.listens ? "" : " Start that before any `run --wait`.")};
+                                 *route, situation.listens ? "" : " Start that too.")};
   }
   const std::string reason =
       fmt::format("Route '{}' has taken it, and has until {} to answer.",

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+
+#include "adapters/secrets.hpp"
 #include "json/document.hpp"
 #include "json/write.hpp"
 #include "messages/request_schema.hpp"
 #include "platform/http.hpp"
 #include "runtime/route_config.hpp"
-#include "adapters/secrets.hpp"
-#include <fmt/core.h>
 
 namespace bailiff {
 namespace {
@@ -122,7 +123,8 @@ std::optional<Problem> check_consumer(const Consumer& consumer, const Config& co
     return mistake(pointer, "must say what it gets: gates, polarity or events");
   if (consumer.command.empty() == consumer.url.empty())
     return mistake(pointer, "must have a command or a url, and not both");
-  if (auto problem = consumer.url.empty() ? std::nullopt : check_url(consumer.url, pointer + "/url")) return problem;
+  if (auto problem = consumer.url.empty() ? std::nullopt : check_url(consumer.url, pointer + "/url"))
+    return problem;
   if (auto problem = check_variable_name(consumer.secret_env, pointer + "/secret_env")) return problem;
   if (consumer.url.empty() != consumer.secret_env.empty()) {
     return mistake(
@@ -130,7 +132,8 @@ std::optional<Problem> check_consumer(const Consumer& consumer, const Config& co
         "goes with a url, and a url needs it: it names the variable that holds the signing secret");
   }
   for (std::size_t i = 0; i < consumer.events.size(); ++i) {
-    if (auto problem = check_type(consumer.events[i], config, json::pointer_to(pointer + "/events", i))) return problem;
+    if (auto problem = check_type(consumer.events[i], config, json::pointer_to(pointer + "/events", i)))
+      return problem;
   }
   return std::nullopt;
 }
@@ -143,7 +146,8 @@ Expected<Webhook> webhook_from(const json::Value& given, const Config& config) {
   if (auto problem = check_variable_name(webhook.secret_env, pointer + "/secret_env")) return *problem;
   for (const auto& event : json::members(json::member(given, "events"))) {
     const std::string& type = webhook.events[event.key()] = json::string_of(event.value());
-    if (auto problem = check_type(type, config, json::pointer_to(pointer + "/events", event.key()))) return *problem;
+    if (auto problem = check_type(type, config, json::pointer_to(pointer + "/events", event.key())))
+      return *problem;
   }
   return webhook;
 }
@@ -153,7 +157,8 @@ Expected<Config> config_from(json::Value given, const std::filesystem::path& fil
   if (auto problem = schema.admit(given)) return *problem;
   Config config{.file = file, .public_url = json::string_at(given, "public_url")};
   while (config.public_url.ends_with('/')) config.public_url.pop_back();
-  if (auto problem = config.public_url.empty() ? std::nullopt : check_url(config.public_url, "/public_url")) return *problem;
+  if (auto problem = config.public_url.empty() ? std::nullopt : check_url(config.public_url, "/public_url"))
+    return *problem;
   json::Array commands;
   for (const auto& type : json::members(json::member(given, "event_types"))) {
     const std::string pointer = json::pointer_to("/event_types", type.key());
@@ -210,7 +215,8 @@ Fallible<Config, FileError> load_config(const std::filesystem::path& file, const
 
 std::optional<std::string> why_no_secret(const Webhook& webhook, const Variables& variables) {
   if (!secret_in(variables, webhook.secret_env).empty()) return std::nullopt;
-  return fmt::format("The variable {} is not set. Put in it the secret that the webhook has on GitHub.", webhook.secret_env);
+  return fmt::format("The variable {} is not set. Put in it the secret that the webhook has on GitHub.",
+                     webhook.secret_env);
 }
 
 std::vector<std::string> anchored(std::vector<std::string> command, const std::filesystem::path& folder) {

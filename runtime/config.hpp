@@ -4,9 +4,9 @@
 
 #include "messages/route.hpp"
 #include "platform/crypto.hpp"
+#include "platform/processes.hpp"
 #include "platform/text_file.hpp"
 #include "rules/events.hpp"
-#include "platform/processes.hpp"
 
 namespace bailiff {
 

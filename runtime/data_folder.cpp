@@ -14,6 +14,7 @@ namespace {
 
 constexpr const char* store_name = "bailiff.db";
 constexpr const char* lock_name = "lock";
+constexpr const char* server_lock_name = "server.lock";
 constexpr const char* socket_name = "control.sock";
 
 void require(bool succeeded, const std::filesystem::path& path) {
@@ -78,6 +79,16 @@ Descriptor DataFolder::try_lock() const {
   const std::string note = fmt::format("{:<10}\n", getpid());
   [[maybe_unused]] const auto only_for_messages = pwrite(lock.get(), note.data(), note.size(), 0);
   return lock;
+}
+
+Descriptor DataFolder::try_server_lock() const {
+  Descriptor lock = open_private(path_ / server_lock_name);
+  return flock(lock.get(), LOCK_EX | LOCK_NB) == 0 ? std::move(lock) : Descriptor();
+}
+
+bool DataFolder::has_server() const {
+  const Descriptor lock(openat(folder_.get(), server_lock_name, O_RDONLY | O_CLOEXEC));
+  return lock && flock(lock.get(), LOCK_SH | LOCK_NB) != 0;
 }
 
 std::string DataFolder::holder() const {

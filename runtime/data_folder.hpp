@@ -18,6 +18,10 @@ class DataFolder {
   /// The lock, unless another process has it. It lasts as long as the descriptor, and ends with a crash too.
   [[nodiscard]] Descriptor try_lock() const;
 
+  /// A second lock, by which a server asks any other holder to leave, and keeps other servers out.
+  [[nodiscard]] Descriptor try_server_lock() const;
+  [[nodiscard]] bool has_server() const;
+
   /// Who last took the lock, such as "process 4242"; for messages only.
   [[nodiscard]] std::string holder() const;
 

@@ -18,6 +18,7 @@ constexpr std::size_t max_unsent_bytes = std::size_t{1} << 20;
 constexpr Millis longest_wait = 100ms;
 constexpr Millis pause_between_connects = 10ms;
 constexpr Millis patience_in_silence = 3s;
+constexpr Millis patience_with_own_calls = 20s;
 
 class FolderLink final : public Link {
  public:
@@ -47,6 +48,7 @@ class FolderLink final : public Link {
 
   std::vector<Arrival> receive() override {
     if (!greeted_) mention_delay();
+    if (holder_) give_way();
     if (!socket_) connect();
     if (socket_) exchange();
     return std::exchange(arrivals_, {});
@@ -58,12 +60,23 @@ class FolderLink final : public Link {
 
  private:
   void connect() {
-    if (!holder_) {
+    if (!holder_ && !folder_.has_server()) {
       if (Descriptor lock = folder_.try_lock())
         holder_ = std::make_unique<Holder>(folder_, std::move(lock), tenancy_);
     }
     socket_ = holder_ ? holder_->connect() : folder_.connect();
     if (!socket_) std::this_thread::sleep_for(pause_between_connects);
+  }
+
+  // Only a server can take answers over HTTP, so it has the folder if it wants it. This command goes on
+  // through it.
+  void give_way() {
+    const auto now = std::chrono::steady_clock::now();
+    if (now < next_look_) return;
+    next_look_ = now + longest_wait;
+    if (!folder_.has_server()) return;
+    holder_->linger_on_leaving(patience_with_own_calls);
+    holder_.reset();
   }
 
   void mention_delay() {
@@ -143,6 +156,7 @@ class FolderLink final : public Link {
   bool greeted_ = false;
   std::optional<std::chrono::steady_clock::time_point> seeking_since_;
   bool delay_mentioned_ = false;
+  std::chrono::steady_clock::time_point next_look_;
   std::string received_;
   std::string unsent_;
   std::set<std::int64_t> working_;

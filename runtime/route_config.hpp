@@ -11,7 +11,8 @@ namespace bailiff {
 [[nodiscard]] json::Value route_schema();
 
 /// `given` fits that schema, and stands at `pointer` in a config in `folder`.
-[[nodiscard]] Expected<Route> route_from(const json::Value& given, const std::string& pointer, const std::filesystem::path& folder);
+[[nodiscard]] Expected<Route> route_from(const json::Value& given, const std::string& pointer,
+                                         const std::filesystem::path& folder);
 
 /// Refuses what is not a variable's name, without repeating it: it may be the secret itself.
 [[nodiscard]] std::optional<Problem> check_variable_name(const std::string& name, const std::string& pointer);

@@ -15,8 +15,8 @@ BOOST_DEFINE_ENUM_CLASS(FaultKind, crash, power_loss, restart, kill_actor, error
                         disk_full, partition, pause_worker, kill_worker, kill_pipeline, trespass, slow_disk,
                         read_error, write_error, sync_error, drop_request, drop_reply, repeat_request,
                         delay_request, delay_reply, garbage, wrong_fingerprint, excess_permission,
-                        second_answer, gives_up, call_fails, call_hangs, cut_off, cannot_start, rate_limit, bad_key, bad_request, consumer_down,
-                        consumer_dies, consumer_dies_late)
+                        second_answer, gives_up, call_fails, call_hangs, cut_off, cannot_start, rate_limit,
+                        bad_key, bad_request, consumer_down, consumer_dies, consumer_dies_late)
 
 /// What a fault's `target` may name.
 enum class Aim { nothing, actor, client, worker, route, reviewer, message, consumer };

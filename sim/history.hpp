@@ -1,13 +1,13 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <string>
 
 #include "json/value.hpp"
 #include "messages/problem.hpp"
-#include "platform/clock.hpp"
 #include "messages/spend.hpp"
-#include <map>
+#include "platform/clock.hpp"
 
 // What was seen from outside the server. Times are on any one clock that does not go back.
 

@@ -104,8 +104,8 @@ struct Stop {
 using ManagerHandle =
     caf::typed_actor<Takes<Submit>, Takes<Cancel>, Takes<Retry>, Takes<GetHandoff>, Takes<ListHandoffs>,
                      Takes<Committed>, Takes<Alarm>, Takes<Vacated>, Takes<Renewed>, Takes<Recovered>,
-                     Takes<RouteNews>, Takes<ListRoutes>, Takes<Stop>, Takes<Claim>, Takes<AttemptCall>, Takes<Granted>,
-                     Takes<GetSession>, Takes<EndWaits>>;
+                     Takes<RouteNews>, Takes<ListRoutes>, Takes<Stop>, Takes<Claim>, Takes<AttemptCall>,
+                     Takes<Granted>, Takes<GetSession>, Takes<EndWaits>>;
 
 // To the consumer, to the courier of each configured consumer, and to the feed.
 
@@ -202,11 +202,11 @@ using RootHandle =
 template <class T>
 concept LocalMessage = boost::mp11::mp_contains<
     boost::mp11::mp_list<Alarm, StopWork, CallEnded, Heartbeat, Report, WorkerDied, CancelAttempt, Release,
-                         Retire, Resume, Committed, Vacated, Renewed, Recovered, RouteNews, ListRoutes, Stop, Commit,
-                         CommitDone, Read, ReadDone, Subscribe, StoreJobDone, SetAlarm, Tick, WatchLease,
-                         WatchWorker, Drain, Incoming, Ready, Rebuild, StopNow, Submit, Cancel, Retry, Amend,
-                         Claim, AttemptCall, GetSession, AwaitNews, EndWaits, Reissue, Granted, News,
-                         DeliveryEnded, Listen, GetHandoff, ListHandoffs, Inspect>,
+                         Retire, Resume, Committed, Vacated, Renewed, Recovered, RouteNews, ListRoutes, Stop,
+                         Commit, CommitDone, Read, ReadDone, Subscribe, StoreJobDone, SetAlarm, Tick,
+                         WatchLease, WatchWorker, Drain, Incoming, Ready, Rebuild, StopNow, Submit, Cancel,
+                         Retry, Amend, Claim, AttemptCall, GetSession, AwaitNews, EndWaits, Reissue, Granted,
+                         News, DeliveryEnded, Listen, GetHandoff, ListHandoffs, Inspect>,
     T>::value;
 
 }  // namespace bailiff

@@ -32,7 +32,9 @@ def build_with(bug: Bug, build: Path, scratch: Path) -> Path:
     source.write_text(planted(bug), encoding="utf-8")
     entries = json.loads((build / "compile_commands.json").read_text(encoding="utf-8"))
     entry = next(each for each in entries if Path(each["file"]) == Path(bug.file).resolve())
-    compiling = [str(source) if word == entry["file"] else word for word in shlex.split(entry["command"])]
+    compiling = [
+        str(source) if word == entry["file"] else word for word in shlex.split(entry["command"])
+    ]
     subprocess.run(with_output(compiling, compiled, "-w"), cwd=build, check=True)
 
     steps = subprocess.check_output(["ninja", "-t", "commands", "bailiff"], cwd=build, text=True)
@@ -50,7 +52,9 @@ def is_caught(bug: Bug, program: Path) -> bool:
         return False
     finding = json.loads(done.stdout.splitlines()[0])
     first = finding["broken"][0]
-    print(f"{bug.name:28} seed {finding['seed']:<4} {first['promise']}: {first['detail']}", flush=True)
+    print(
+        f"{bug.name:28} seed {finding['seed']:<4} {first['promise']}: {first['detail']}", flush=True
+    )
     return True
 
 

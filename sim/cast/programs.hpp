@@ -16,7 +16,6 @@ class Programs : public Processes, public Http {
  public:
   explicit Programs(World& world) : world_(world) {}
 
-
   void kill_all() { std::exchange(running_, {}).clear(); }
   [[nodiscard]] bool is_busy() const { return !running_.empty(); }
   [[nodiscard]] bool is_running(std::string_view task) const;

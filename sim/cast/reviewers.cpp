@@ -9,7 +9,8 @@ namespace {
 
 class Overheard final : public Adapter {
  public:
-  Overheard(std::unique_ptr<Adapter> inner, std::map<std::string, json::Value>& packets) : inner_(std::move(inner)), packets_(packets) {}
+  Overheard(std::unique_ptr<Adapter> inner, std::map<std::string, json::Value>& packets)
+      : inner_(std::move(inner)), packets_(packets) {}
 
   void call(const Errand& errand, std::stop_token stop, Done done) const override {
     packets_[errand.grant.packet.attempt_id] = read_part(to_text(errand.grant.packet));
@@ -30,11 +31,14 @@ std::unique_ptr<Adapter> Reviewers::overhearing(std::unique_ptr<Adapter> adapter
 }
 
 const RoutePlan& Reviewers::plan_named(std::string_view name) const {
-  return *std::ranges::find(world_.scenario.routes, name, [](const RoutePlan& one) { return one.route.name; });
+  return *std::ranges::find(world_.scenario.routes, name,
+                            [](const RoutePlan& one) { return one.route.name; });
 }
 
 ReviewRecord& Reviewers::begin_review(const Route& route, json::Value packet) {
-  return world_.history.reviews.emplace_back(ReviewRecord{.route = route.name, .packet = std::move(packet), .began = world_.now(),
+  return world_.history.reviews.emplace_back(ReviewRecord{.route = route.name,
+                                                          .packet = std::move(packet),
+                                                          .began = world_.now(),
                                                           .bill = {route.price.value_or(Price()).per_call}});
 }
 
@@ -55,7 +59,10 @@ void Reviewers::run(ProcessSpec spec, std::stop_token stop, Processes::Done done
                record.reply = conduct.text;
                done({.status = conduct.end == Conduct::End::fails ? 1 : 0, .output = conduct.text});
              },
-         .break_off = [done](bool timed_out) { done({.end = timed_out ? ProcessEnd::timed_out : ProcessEnd::stopped}); }},
+         .break_off =
+             [done](bool timed_out) {
+               done({.end = timed_out ? ProcessEnd::timed_out : ProcessEnd::stopped});
+             }},
         stop);
 }
 
@@ -63,18 +70,24 @@ void Reviewers::send(HttpRequest request, std::stop_token stop, Http::Done done)
   const RoutePlan& plan = plan_named(request.url.substr(0, request.url.find('/')));
   const bool is_model = plan.route.asks_a_model();
   // The last header of a model's request names its attempt.
-  json::Value packet = is_model ? packets_.extract(request.headers.back().substr(request.headers.back().find(' ') + 1)).mapped()
-                                : json::literal(request.body);
-  if (auto refused = refusal(plan.route, json::string_at(packet, "attempt_id"))) return done(std::move(*refused));
+  json::Value packet =
+      is_model
+          ? packets_.extract(request.headers.back().substr(request.headers.back().find(' ') + 1)).mapped()
+          : json::literal(request.body);
+  if (auto refused = refusal(plan.route, json::string_at(packet, "attempt_id")))
+    return done(std::move(*refused));
 
   const Conduct conduct = conduct_of(world_, plan.route.name, plan.habit, packet);
   ReviewRecord& record = begin_review(plan.route, std::move(packet));
   Script script{.takes = conduct.end == Conduct::End::hangs ? std::nullopt : std::optional(conduct.takes),
                 .timeout = request.timeout,
-                .break_off = [done](bool timed_out) { done({.end = timed_out ? HttpEnd::timed_out : HttpEnd::broken}); }};
+                .break_off = [done](bool timed_out) {
+                  done({.end = timed_out ? HttpEnd::timed_out : HttpEnd::broken});
+                }};
   if (is_model || !plan.answers_later) {
     const bool fails = conduct.end == Conduct::End::fails && (!is_model || conduct.text.empty());
-    const HttpResult result = is_model ? completion(plan.route, request, conduct, record) : HttpResult{.status = 200, .body = conduct.text};
+    const HttpResult result = is_model ? completion(plan.route, request, conduct, record)
+                                       : HttpResult{.status = 200, .body = conduct.text};
     script.finish = [done, fails, result, text = conduct.text, &record] {
       if (!fails) record.reply = text;
       done(fails ? HttpResult{.status = 500} : result);
@@ -94,7 +107,8 @@ std::optional<HttpResult> Reviewers::refusal(const Route& route, const std::stri
     if (fault != nullptr) world_.note(route.name, attempt_id, story, Tone::fault);
     return fault;
   };
-  if (strikes(FaultKind::cannot_start, "cannot be reached") != nullptr) return HttpResult{.end = HttpEnd::unreachable};
+  if (strikes(FaultKind::cannot_start, "cannot be reached") != nullptr)
+    return HttpResult{.end = HttpEnd::unreachable};
   if (strikes(FaultKind::bad_key, "refuses the key") != nullptr) return HttpResult{.status = 401};
   if (strikes(FaultKind::bad_request, "rejects the request") != nullptr) return HttpResult{.status = 400};
   const Fault* limit = strikes(FaultKind::rate_limit, "says that its rate limit is reached");
@@ -104,15 +118,20 @@ std::optional<HttpResult> Reviewers::refusal(const Route& route, const std::stri
 }
 
 // It is billed whether or not it arrives.
-HttpResult Reviewers::completion(const Route& route, const HttpRequest& request, const Conduct& conduct, ReviewRecord& record) {
+HttpResult Reviewers::completion(const Route& route, const HttpRequest& request, const Conduct& conduct,
+                                 ReviewRecord& record) {
   const std::int64_t input = std::ssize(request.body) / world_.dice.between(1, 4);
-  const std::int64_t output = world_.dice.between(1, json::integer_at(json::literal(request.body), "max_tokens"));
+  const std::int64_t output =
+      world_.dice.between(1, json::integer_at(json::literal(request.body), "max_tokens"));
   const Price price = route.price.value_or(Price());
-  record.bill = record.bill + Amount{(input * price.input_per_million + output * price.output_per_million) / 1'000'000, input + output};
+  record.bill =
+      record.bill + Amount{(input * price.input_per_million + output * price.output_per_million) / 1'000'000,
+                           input + output};
 
   json::Object body{{"model", route.name}};
-  body["choices"].emplace_array().emplace_back(json::Object{{"message", json::Object{{"content", conduct.text}}},
-                                                            {"finish_reason", conduct.end == Conduct::End::fails ? "length" : "stop"}});
+  body["choices"].emplace_array().emplace_back(
+      json::Object{{"message", json::Object{{"content", conduct.text}}},
+                   {"finish_reason", conduct.end == Conduct::End::fails ? "length" : "stop"}});
   if (!world_.dice.one_in(10)) body["usage"] = {{"prompt_tokens", input}, {"completion_tokens", output}};
   return {.status = 200, .body = json::write(body)};
 }

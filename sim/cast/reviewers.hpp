@@ -20,7 +20,8 @@ class Reviewers final : public Programs {
   [[nodiscard]] const RoutePlan& plan_named(std::string_view name) const;
   ReviewRecord& begin_review(const Route& route, json::Value packet);
   [[nodiscard]] std::optional<HttpResult> refusal(const Route& route, const std::string& attempt_id);
-  [[nodiscard]] HttpResult completion(const Route& route, const HttpRequest& request, const Conduct& conduct, ReviewRecord& record);
+  [[nodiscard]] HttpResult completion(const Route& route, const HttpRequest& request, const Conduct& conduct,
+                                      ReviewRecord& record);
 
   /// By attempt, until its request arrives.
   std::map<std::string, json::Value> packets_;

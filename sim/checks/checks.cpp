@@ -26,8 +26,10 @@ std::string_view wording_of(Promise promise) {
     case Promise::flagging: return "A pass is flagged if a discarded answer was negative";
     case Promise::once: return "Each receipt, checkpoint, event and effect happens once";
     case Promise::authority: return "No authority is gained";
-    case Promise::spending: return "No call begins that could pass a cap, and none costs more than it is charged";
-    case Promise::routing: return "A route that says no is left alone, and costs a job no attempt when it is to blame";
+    case Promise::spending:
+      return "No call begins that could pass a cap, and none costs more than it is charged";
+    case Promise::routing:
+      return "A route that says no is left alone, and costs a job no attempt when it is to blame";
     case Promise::soundness:
       return "The store passes its audit, and the server breaks no invariant of its own";
     case Promise::progress: return "Once the faults stop, all work finishes or waits for a stated reason";
@@ -53,7 +55,9 @@ std::vector<Violation> judge(const Ledger& ledger) {
                                        {finality, &check_finality},
                                        {flagging, &check_flagging},
                                        {once, &check_once},
-                                       {authority, &check_authority}, {spending, &check_spending}, {routing, &check_routing},
+                                       {authority, &check_authority},
+                                       {spending, &check_spending},
+                                       {routing, &check_routing},
                                        {soundness, &check_soundness}}) {
     Findings findings(promise, violations);
     check(ledger, findings);

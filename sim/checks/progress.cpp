@@ -20,8 +20,11 @@ bool can_be_carried(const Scenario& scenario, const HandoffPlan& plan, const jso
            });
   };
   const auto route_fits = [&](const RoutePlan& one) {
-    const auto was_rejected = [&](const json::Value& attempt) { return carrier_of(attempt) == one.route.name && at(attempt, "/code") == "request_rejected"; };
-    return std::ranges::count(one.route.classes, plan.worker_class) > 0 && (one.route.price || !last_cap(scenario).micros) &&
+    const auto was_rejected = [&](const json::Value& attempt) {
+      return carrier_of(attempt) == one.route.name && at(attempt, "/code") == "request_rejected";
+    };
+    return std::ranges::count(one.route.classes, plan.worker_class) > 0 &&
+           (one.route.price || !last_cap(scenario).micros) &&
            std::ranges::none_of(list_at(handoff, "/attempts"), was_rejected) &&
            has_all_needed(one.route.capabilities);
   };
@@ -56,7 +59,8 @@ std::string what_is_left(const Scenario& scenario, const HandoffPlan& plan, cons
   if (state == "failed" || state == "cancelled") return {};
   if (state == "leased") return "still has an attempt running";
   if (state == "queued") {
-    if (!can_be_carried(scenario, plan, *handoff) && at(*handoff, "/waiting/cause") == "execution_unavailable")
+    if (!can_be_carried(scenario, plan, *handoff) &&
+        at(*handoff, "/waiting/cause") == "execution_unavailable")
       return {};
     if (last_cap(scenario).is_set() && at(*handoff, "/waiting/cause") == "budget_reached") return {};
     return fmt::format("is still queued, for the stated reason \"{}\"", text_at(*handoff, "/waiting/reason"));
@@ -106,7 +110,8 @@ void check_totals(const Ledger& ledger, Findings& findings) {
 void check_pauses(const Scenario& scenario, const Ledger& ledger, Findings& findings) {
   using enum FaultKind;
   // A pause is kept in memory, and the journal's times are the wall clock's.
-  for (const FaultKind kind : {crash, power_loss, restart, kill_actor, error, read_error, write_error, sync_error, disk_full, clock_jump}) {
+  for (const FaultKind kind : {crash, power_loss, restart, kill_actor, error, read_error, write_error,
+                               sync_error, disk_full, clock_jump}) {
     if (std::ranges::count(scenario.faults, kind, &Fault::kind) > 0) return;
   }
   struct Quiet {
@@ -120,10 +125,13 @@ void check_pauses(const Scenario& scenario, const Ledger& ledger, Findings& find
     if (trail == ledger.trails().end()) continue;
     const std::string route = text_at(*trail->second.attempt, "/provenance/route");
     if (at(entry, "/action") == "attempt_ended" && at(entry, "/facts/code") == "rate_limited") {
-      const RoutePlan& plan = *std::ranges::find(scenario.routes, route, [](const RoutePlan& one) { return one.route.name; });
-      asked.emplace(route, Quiet{to_rfc3339(first_day + ledger.history.asked_pauses.at(trail->first)), plan.route.concurrency - 1});
+      const RoutePlan& plan =
+          *std::ranges::find(scenario.routes, route, [](const RoutePlan& one) { return one.route.name; });
+      asked.emplace(route, Quiet{to_rfc3339(first_day + ledger.history.asked_pauses.at(trail->first)),
+                                 plan.route.concurrency - 1});
     }
-    for (auto [quiet, end] = asked.equal_range(route); quiet != end && at(entry, "/action") == "claimed"; ++quiet) {
+    for (auto [quiet, end] = asked.equal_range(route); quiet != end && at(entry, "/action") == "claimed";
+         ++quiet) {
       findings.require(text_at(entry, "/at") >= quiet->second.until || quiet->second.allowance-- > 0,
                        "Route {} was called during a pause that it had asked for.", route);
     }

@@ -24,9 +24,11 @@ class Books {
 
     const std::int64_t micros = json::integer_at(caps_[session], "cap_micros", INT64_MAX);
     const std::int64_t tokens = json::integer_at(caps_[session], "cap_tokens", INT64_MAX);
-    findings_.require((charge.micros == 0 || total.micros <= micros) && (charge.tokens == 0 || total.tokens <= tokens),
-                      "A call began that could take session {} past its cap.", session);
-    findings_.require(micros == INT64_MAX || !at(cost, "/price").is_null(), "A call with no price began under the cap of session {}.", session);
+    findings_.require(
+        (charge.micros == 0 || total.micros <= micros) && (charge.tokens == 0 || total.tokens <= tokens),
+        "A call began that could take session {} past its cap.", session);
+    findings_.require(micros == INT64_MAX || !at(cost, "/price").is_null(),
+                      "A call with no price began under the cap of session {}.", session);
   }
 
   Amount charge_of(const std::string& attempt_id) { return charges_[attempt_id]; }
@@ -47,7 +49,8 @@ void check_spending(const Ledger& ledger, Findings& findings) {
     const Trail& trail = ledger.trails().at(text_at(review.packet, "/attempt_id"));
     const Amount charge = books.charge_of(trail.id);
     if (trail.is_stored() && (review.bill.micros > charge.micros || review.bill.tokens > charge.tokens))
-      findings.require(false, "The provider billed more for {} than its session is charged.", title_of(trail));
+      findings.require(false, "The provider billed more for {} than its session is charged.",
+                       title_of(trail));
   }
   for (const CallRecord* call : ledger.acknowledged("put_budget")) {
     const std::string session = text_at(call->request, "/session_id");
@@ -74,7 +77,8 @@ void check_routing(const Ledger& ledger, Findings& findings) {
       if (at(*entry, "/action") == "claimed" && rejected_by.contains(route))
         findings.require(false, "{} went to a route that had rejected the request.", title_of(trail));
       if (at(*entry, "/action") == "attempt_ended" && code == "request_rejected") rejected_by.insert(route);
-      if ((code == "rate_limited" || code == "bad_key" || code == "unreachable") && trail.status() != "released")
+      if ((code == "rate_limited" || code == "bad_key" || code == "unreachable") &&
+          trail.status() != "released")
         findings.require(false, "{} was counted, though its route was to blame.", title_of(trail));
     }
   }

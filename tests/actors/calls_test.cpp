@@ -24,7 +24,9 @@ TEST_CASE("every operation is refused without its scope") {
     INFO(operation.name);
     const json::Value in_batch{{"operations", json::Array(1, json::Object{{"op", operation.name}})}};
     CHECK(at(stage.call("batch", in_batch, {.name = "nobody"}).body, "/results/0/status") ==
-          (operation.scope ? "403" : "422"));
+          (operation.scope             ? "403"
+           : operation.name == "batch" ? "422"
+                                       : "200"));
     if (!operation.scope) continue;
     CHECK(at(stage.call(std::string(operation.name), json::Object(), {.name = "nobody"}).body, "/code") ==
           "forbidden");

@@ -2,6 +2,7 @@
 
 import pytest
 from harness import GATE, Command, endings, handoff, statuses, wait_until
+from server import answer
 
 
 @pytest.fixture
@@ -122,3 +123,29 @@ def test_a_data_path_too_long_for_a_socket_address_can_still_be_shared(project):
     project.let_answer()
     run.finish()
     assert not project.database.exists()
+
+
+def test_a_command_hands_the_folder_to_a_server_and_goes_on_through_it(project, server):
+    project.write_chapters(1)
+    run = project.start("run", *GATE, "--wait", "--json")
+    run.await_message("Waiting")
+
+    api = server.start()
+    api.complete(**answer(api.lease()))
+
+    assert run.finish().value["consume"] == "consumed"
+
+
+def test_a_call_in_flight_is_not_paid_for_twice_when_a_server_starts(project, server):
+    project.configure(project.route("held"))
+    project.write_chapters(1)
+    run = project.start("run", *GATE, "--json")
+    project.await_calls(1)
+
+    serve = project.start("serve", "--listen", f"127.0.0.1:{server.port}")
+    serve.await_message("to hand the data folder over")
+    project.let_answer()
+
+    assert statuses(run.finish().value) == ["valid"]
+    wait_until(lambda: "Listening" in serve.stdout.so_far(), "the server")
+    assert len(project.calls()) == 1

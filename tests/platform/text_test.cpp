@@ -32,8 +32,9 @@ TEST_CASE("a slip is matched to the name that was meant, and a stranger to none"
 }
 
 TEST_CASE("a webhook is signed as Standard Webhooks has it") {
-  CHECK(signed_headers("whsec_AAECAwQFBgcICQoLDA0ODxAREhMUFRYX", "msg_1", WallTime(1700000000s), "{}").back() ==
-        "webhook-signature: v1,ehZEL34p4RtokJ76Mky/c6YT0NkxG/H/gdzahhXIyv0=");
+  CHECK(
+      signed_headers("whsec_AAECAwQFBgcICQoLDA0ODxAREhMUFRYX", "msg_1", WallTime(1700000000s), "{}").back() ==
+      "webhook-signature: v1,ehZEL34p4RtokJ76Mky/c6YT0NkxG/H/gdzahhXIyv0=");
   CHECK(from_base64("YWJjZA==") == "abcd");
   CHECK_FALSE(from_base64("not base64!"));
 }

@@ -2,8 +2,8 @@
 
 #include "rules/dispatcher.hpp"
 #include "rules/lease.hpp"
-#include "tests/support/fixtures.hpp"
 #include "rules/waiting.hpp"
+#include "tests/support/fixtures.hpp"
 
 namespace bailiff::test {
 namespace {
@@ -29,7 +29,8 @@ TEST_CASE("untried routes come first, in order and with no backoff") {
   while (handoff.state == State::queued) {
     const Route& next =
         routes.at(rules::choose_route(rules::needs_of(handoff, routes), routes).value()).route;
-    story += std::to_string(rules::rest_left(handoff, rules::needs_of(handoff, routes), routes, {}).count()) + next.name + " ";
+    story += std::to_string(rules::rest_left(handoff, rules::needs_of(handoff, routes), routes, {}).count()) +
+             next.name + " ";
     handoff = after_failing_on(handoff, next);
   }
   CHECK(story == "0a 0b 2000a 4000b 8000a ");
