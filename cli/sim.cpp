@@ -1,6 +1,8 @@
 #include <charconv>
 #include <fstream>
 
+#include <fmt/core.h>
+
 #include "cli/connection.hpp"
 #include "cli/sim_report.hpp"
 #include "cli/terminal.hpp"

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "cli/connection.hpp"
 #include "cli/sim_report.hpp"
 #include "cli/terminal.hpp"

@@ -1,5 +1,7 @@
 #include "cli/sim_report.hpp"
 
+#include <fmt/core.h>
+
 #include "cli/terminal.hpp"
 #include "json/write.hpp"
 #include "sim/story.hpp"

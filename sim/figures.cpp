@@ -1,15 +1,23 @@
 #include "sim/figures.hpp"
 
+#include <fmt/core.h>
+
 namespace bailiff::sim {
 namespace {
 
-const std::vector<std::pair<std::string_view, std::int64_t Figures::*>> counts{
-    {"handoffs", &Figures::handoffs},     {"passed", &Figures::passed},
-    {"rejected", &Figures::rejected},     {"flagged", &Figures::flagged},
-    {"failed", &Figures::failed},         {"cancelled", &Figures::cancelled},
-    {"waiting", &Figures::waiting},       {"attempts", &Figures::attempts},
-    {"paid_calls", &Figures::paid_calls}, {"duplicate_calls", &Figures::duplicate_calls},
-    {"events", &Figures::events},         {"effects", &Figures::effects}};
+constexpr std::array<std::pair<std::string_view, std::int64_t Figures::*>, 12> counts{
+    {{"handoffs", &Figures::handoffs},
+     {"passed", &Figures::passed},
+     {"rejected", &Figures::rejected},
+     {"flagged", &Figures::flagged},
+     {"failed", &Figures::failed},
+     {"cancelled", &Figures::cancelled},
+     {"waiting", &Figures::waiting},
+     {"attempts", &Figures::attempts},
+     {"paid_calls", &Figures::paid_calls},
+     {"duplicate_calls", &Figures::duplicate_calls},
+     {"events", &Figures::events},
+     {"effects", &Figures::effects}}};
 
 void count_handoff(Figures& figures, const Ledger& ledger, const json::Value& handoff) {
   const auto one_if = [&](std::string_view pointer, std::string_view word) {

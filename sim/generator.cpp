@@ -1,5 +1,7 @@
 // What a seed picks. Each seed leaves most kinds of fault out, so that those it has go deep.
 
+#include <fmt/core.h>
+
 #include "platform/ensure.hpp"
 #include "sim/scenario.hpp"
 

@@ -1,5 +1,7 @@
 #include "sim/network.hpp"
 
+#include <fmt/core.h>
+
 namespace bailiff::sim {
 namespace {
 

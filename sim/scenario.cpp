@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include <fmt/core.h>
+
 #include "json/number.hpp"
 #include "json/write.hpp"
 #include "sim/scenario_mistakes.hpp"
@@ -14,7 +16,7 @@ using json::member;
 using json::string_at;
 
 constexpr std::size_t max_handoffs = 5000;
-const std::string usual_class = "reviewer";
+constexpr const char* usual_class = "reviewer";
 
 Millis time_at(const json::Value& given, std::string_view name, Millis fallback = 0ms) {
   return Millis(json::integer_at(given, name, fallback.count()));

@@ -15,12 +15,12 @@
 namespace bailiff::sim {
 
 /// The caller, and the consumer, that asks the questions and applies the results.
-inline const std::string pipeline_name = "pipeline";
+inline constexpr const char* pipeline_name = "pipeline";
 
-inline const std::string person_name = "person";
+inline constexpr const char* person_name = "person";
 
 /// Where the simulated server finds the secret for its services.
-inline const std::string signing_variable = "SIGNING_SECRET";
+inline constexpr const char* signing_variable = "SIGNING_SECRET";
 
 struct HandoffPlan {
   std::string name;
@@ -117,7 +117,8 @@ struct Scenario {
   [[nodiscard]] const HandoffPlan& plan_of(std::string_view name) const;
 
   [[nodiscard]] std::string pipeline(std::int64_t number) const {
-    return pipelines == 1 ? pipeline_name : pipeline_name + "-" + std::to_string(number);
+    return pipelines == 1 ? pipeline_name
+                          : std::string(pipeline_name).append("-").append(std::to_string(number));
   }
 };
 

@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include <fmt/core.h>
+
 #include "api/operation.hpp"
 #include "platform/text.hpp"
 #include "rules/events.hpp"

@@ -1,5 +1,7 @@
 #include "sim/server.hpp"
 
+#include <fmt/core.h>
+
 #include "sim/cast/reviewers.hpp"
 #include "sim/stepped_actors.hpp"
 

@@ -1,5 +1,7 @@
 #include "sim/simulation.hpp"
 
+#include <fmt/core.h>
+
 #include "sim/cast/cast.hpp"
 #include "sim/checks/expectations.hpp"
 #include "sim/checks/progress.hpp"

@@ -1,5 +1,7 @@
 #include "sim/story.hpp"
 
+#include <fmt/core.h>
+
 #include "platform/text.hpp"
 #include "sim/network.hpp"
 

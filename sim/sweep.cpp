@@ -2,6 +2,8 @@
 
 #include <future>
 
+#include <fmt/core.h>
+
 #include "platform/executor.hpp"
 
 namespace bailiff::sim {

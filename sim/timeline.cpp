@@ -1,5 +1,7 @@
 #include "sim/timeline.hpp"
 
+#include <fmt/core.h>
+
 #include "platform/text.hpp"
 #include "sim/story.hpp"
 

@@ -1,5 +1,7 @@
 #include "sim/world.hpp"
 
+#include <fmt/core.h>
+
 namespace bailiff::sim {
 
 void Tally::add(const Tally& other) {

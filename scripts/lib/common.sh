@@ -10,7 +10,7 @@ build_packages=(
 )
 # shellcheck disable=SC2034 # Those who source this file use it.
 test_packages=("${build_packages[@]}" catch2 curl jq librapidcheck-dev openssl python3-jsonschema python3-pytest
-  python3-yaml)
+  python3-pytest-xdist python3-yaml)
 
 # install_missing PACKAGE...: installs those that are not there, as root or through sudo.
 install_missing() {

@@ -12,7 +12,8 @@ Cast::Cast(World& world, Network& network, const Server& server)
     later_answers_.emplace_back(make_later_answer(world_, network_, route, packet, conduct))
         ->start_at(world_.now() + conduct.takes);
   };
-  make_token(pipeline_name, {{"scopes", json::Array{"manage", "work", "grant:" + permission_name}}});
+  make_token(pipeline_name,
+             {{"scopes", json::Array{"manage", "work", std::string("grant:").append(permission_name)}}});
   for (const WorkerPlan& plan : scenario.workers) {
     if (!plan.is_author)
       make_token(plan.name,

@@ -1,5 +1,7 @@
 #include "sim/cast/conduct.hpp"
 
+#include <fmt/core.h>
+
 #include "json/parse.hpp"
 #include "json/write.hpp"
 

@@ -7,9 +7,9 @@
 namespace bailiff::sim {
 
 /// The pipeline's session.
-inline const std::string session_name = "book";
+inline constexpr const char* session_name = "book";
 /// The one that the pipeline has a grant for.
-inline const std::string permission_name = "canon_write";
+inline constexpr const char* permission_name = "canon_write";
 
 /// The body of a `submit`.
 [[nodiscard]] json::Object question_for(const HandoffPlan& plan);

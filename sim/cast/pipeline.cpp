@@ -1,6 +1,8 @@
 #include <list>
 #include <set>
 
+#include <fmt/core.h>
+
 #include "sim/cast/conduct.hpp"
 #include "sim/cast/players.hpp"
 

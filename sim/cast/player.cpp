@@ -1,5 +1,7 @@
 #include "sim/cast/player.hpp"
 
+#include <fmt/core.h>
+
 namespace bailiff::sim {
 namespace {
 

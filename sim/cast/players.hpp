@@ -30,7 +30,7 @@ namespace bailiff::sim {
                                                         Conduct conduct);
 
 /// Where the intruder's token lets it go, and no planned handoff is.
-inline const std::string intruders_corner = "intruder's corner/";
+inline constexpr const char* intruders_corner = "intruder's corner/";
 
 /// Tries every way that it knows past the limits of two tokens: one for its corner, and one that only reads.
 void trespass(World& world, Network& network, const Identity& intruder, const Identity& reader);

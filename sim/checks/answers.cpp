@@ -27,6 +27,7 @@ std::optional<json::Value> object_in(std::string_view text) {
 
 std::vector<Offer> offers_in(const Trail& trail) {
   std::vector<Offer> offers;
+  offers.reserve(trail.reviews.size() + trail.calls.size());
   for (const ReviewRecord* review : trail.reviews)
     offers.push_back({nullptr, review->reply, object_in(review->reply)});
   for (const CallRecord* call : trail.calls) {

@@ -1,5 +1,7 @@
 #include "sim/checks/expectations.hpp"
 
+#include <fmt/core.h>
+
 #include "json/write.hpp"
 
 namespace bailiff::sim {

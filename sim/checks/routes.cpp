@@ -1,3 +1,5 @@
+#include <set>
+
 #include "sim/checks/checks.hpp"
 
 namespace bailiff::sim {

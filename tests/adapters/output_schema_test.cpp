@@ -1,6 +1,7 @@
 #include "adapters/output_schema.hpp"
 
 #include <catch2/catch.hpp>
+#include <fmt/core.h>
 
 #include "adapters/prompt.hpp"
 #include "json/write.hpp"

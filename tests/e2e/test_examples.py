@@ -199,6 +199,7 @@ def load(project, config):
 
 
 PAGES = ["README.md", "docs/routes.md", "docs/spend.md", "docs/config.md", "docs/effects.md"]
+PAGES += ["docs/people.md"]
 
 
 @pytest.mark.parametrize("config", [config for page in PAGES for config in configs_in(page)])

@@ -1,4 +1,5 @@
 #include <catch2/catch.hpp>
+#include <fmt/core.h>
 
 #include "rules/dispatcher.hpp"
 #include "rules/spend.hpp"
