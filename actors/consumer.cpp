@@ -15,10 +15,10 @@ class ConsumerActor final : public Actor<ConsumerHandle> {
  private:
   Behavior make_behavior() override {
     return {[this](Amend& call) {
-      const auto rule = [this, decide = std::move(call.rule)](const Found& found) {
+      auto rule = [this, decide = std::move(call.rule)](const Found& found) {
         return decide(found, environment_.clock.now().wall);
       };
-      store_.amend(std::move(call.lookup), rule, call.respond, call.request_key);
+      store_.amend(std::move(call.lookup), std::move(rule), call.respond, call.request_key);
     }};
   }
 

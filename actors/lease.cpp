@@ -17,6 +17,11 @@ namespace {
 constexpr Millis pause_for_store = 1s;
 /// How long a worker that has been told to stop has to say what it had.
 constexpr Millis time_to_report = 5s;
+constexpr std::size_t largest_kept_texts_bytes = 32768;
+
+std::size_t size_of(const Texts& texts) {
+  return texts.question.size() + texts.enclosures.size() + texts.withheld.size() + texts.output.size();
+}
 
 /// Texts that cannot be read are as good as altered: the attempt then fails, and says so.
 std::shared_ptr<const Texts> read_texts(Store& store, HandoffKey key) {
@@ -32,14 +37,15 @@ std::shared_ptr<const Texts> read_texts(Store& store, HandoffKey key) {
 /// the race between an answer, a heartbeat, a cancel and the expiry: whichever arrived first wins.
 class LeaseActor final : public Actor<LeaseHandle> {
  public:
-  LeaseActor(caf::actor_config& config, const Staff& staff, ManagerHandle manager, const Charge& charge)
+  LeaseActor(caf::actor_config& config, const Staff& staff, ManagerHandle manager, Charge charge, bool may_keep_texts)
       : Actor(config, "lease"),
         environment_(*staff.environment),
         staff_(staff),
         manager_(std::move(manager)),
         store_(this, staff.persistence),
-        key_(std::visit([](const auto& some) { return some.key; }, charge)) {
-    std::visit([this](const auto& some) { inbox_.emplace_back(some); }, charge);
+        key_(std::visit([](const auto& some) { return some.key; }, charge)),
+        may_keep_texts_(may_keep_texts) {
+    std::visit([this](auto& some) { inbox_.emplace_back(std::move(some)); }, charge);
   }
 
   void on_exit() override {
@@ -83,11 +89,13 @@ class LeaseActor final : public Actor<LeaseHandle> {
   // pause.
   void serve_next() {
     while (!busy_ && !inbox_.empty()) {
-      if (stale_) return load();
+      if (stale_ || (!dossier_.texts && needs_texts(inbox_.front()))) return load();
       std::visit([this](auto& request) { serve(request); }, inbox_.front());
       if (busy_) return;
       pop_request();
     }
+    if (!busy_ && dossier_.texts && (!may_keep_texts_ || size_of(*dossier_.texts) > largest_kept_texts_bytes))
+      dossier_.texts = nullptr;
     if (busy_ || !retired_ || worker_) return;
     tell(staff_.expiry, SetAlarm{handle()});
     quit();
@@ -110,18 +118,36 @@ class LeaseActor final : public Actor<LeaseHandle> {
     resume();
   }
 
+  static bool needs_texts(const Request& request) {
+    if (const auto* call = std::get_if<AttemptCall>(&request)) return call->outcome != nullptr;
+    if (const auto* report = std::get_if<Report>(&request)) return report->outcome.has_value();
+    return std::holds_alternative<rules::Turn>(request) || std::holds_alternative<Pull>(request) ||
+           std::holds_alternative<Reissue>(request) || std::holds_alternative<CancelAttempt>(request);
+  }
+
   void load() {
     busy_ = true;
+    const bool with_texts = !dossier_.texts && needs_texts(inbox_.front());
     store_.read(
-        [key = key_, texts = dossier_.texts](Store& store) {
-          return Dossier{store.handoff(key), texts ? texts : read_texts(store, key)};
+        [key = key_, with_state = stale_, with_texts](Store& store) {
+          return std::pair(with_state ? std::optional(store.handoff(key)) : std::nullopt,
+                           with_texts ? read_texts(store, key) : nullptr);
         },
-        [this](Expected<Dossier> loaded) {
+        [this](auto loaded) {
           if (!loaded) return wait_for_store();
-          dossier_ = std::move(*loaded);
+          auto& [handoff, texts] = *loaded;
+          if (handoff) dossier_.handoff = std::move(*handoff);
           stale_ = false;
+          if (texts) take(std::move(texts));
           resume();
         });
+  }
+
+  // An answer must not be held to a contract that has been altered since the claim.
+  void take(std::shared_ptr<const Texts> texts) {
+    dossier_.texts = std::move(texts);
+    if (is_active() && !rules::question_is_intact(dossier_))
+      inbox_.emplace_front(Orphan{key_, number_, rules::Loss::question_damaged});
   }
 
   /// An answer in hand is held until the store is back, and no lease expires meanwhile. All else is refused.
@@ -293,12 +319,12 @@ class LeaseActor final : public Actor<LeaseHandle> {
     const Attempt& attempt = dossier_.handoff.attempt(call.number);
     const bool is_running = attempt.status == AttemptStatus::active;
     if (!call.outcome) return is_running ? renew(call.respond) : call.respond(rules::lease_lost(attempt));
-    const auto reply = [this, call] {
+    auto reply = [this, call] {
       call.respond(rules::reply_to(dossier_.handoff, call.number, *call.outcome));
     };
     auto change =
         rules::conclude(dossier_, call.number, *call.outcome, environment_.consumers, occasion(call.caller));
-    change ? commit(std::move(*change), reply) : reply();
+    change ? commit(std::move(*change), std::move(reply)) : reply();
   }
 
   void serve(Report& report) {
@@ -406,8 +432,10 @@ class LeaseActor final : public Actor<LeaseHandle> {
   ManagerHandle manager_;
   StoreClient store_;
   HandoffKey key_;
+  bool may_keep_texts_;
   std::list<Request> inbox_;
 
+  /// Its texts are null while they are not held.
   Dossier dossier_;
   /// 0 until it has an attempt.
   std::int64_t number_ = 0;
@@ -429,8 +457,8 @@ class LeaseActor final : public Actor<LeaseHandle> {
 }  // namespace
 
 LeaseHandle spawn_lease(caf::actor_system& system, const Staff& staff, const ManagerHandle& manager,
-                        Charge charge) {
-  return system.spawn<LeaseActor>(staff, manager, std::move(charge));
+                        Charge charge, bool may_keep_texts) {
+  return system.spawn<LeaseActor>(staff, manager, std::move(charge), may_keep_texts);
 }
 
 }  // namespace bailiff

@@ -65,7 +65,7 @@ std::optional<Resumption> read_resumption(Store& store, const std::string& sessi
 }  // namespace
 
 void ManagerActor::submit(const Submit& call) {
-  const auto read_first = [this, call] {
+  auto read_first = [this, call] {
     const auto rule = [this, call](const Found& found) -> Expected<Decision> {
       // Under a given id it may be anyone's handoff. Under a derived one, the caller has just shown the
       // question.
@@ -80,7 +80,7 @@ void ManagerActor::submit(const Submit& call) {
   if (call.checkpoint) return read_first();
   // Most submits are new, so the store's unique keys are asked first, in the same round as the write.
   store_.carry_out(rules::ask(*call.submission, now().wall), call.respond, call.request_key,
-                   [read_first](CommitStatus status) {
+                   [read_first = std::move(read_first)](CommitStatus status) {
                      if (status == CommitStatus::refused) read_first();
                    });
 }

@@ -113,7 +113,7 @@ void ManagerActor::forward(AttemptCall call) {
   }
   if (!call.outcome) return refuse_heartbeat(std::move(call));
   const HandoffKey key = call.key;
-  const LeaseHandle visitor = spawn_lease(system(), staff_, handle(), std::move(call));
+  const LeaseHandle visitor = spawn_lease(system(), staff_, handle(), std::move(call), false);
   tell(staff_.reclaim, WatchLease{visitor, key, handle()});
   tell(visitor, Retire{});
 }

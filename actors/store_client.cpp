@@ -33,27 +33,30 @@ void StoreClient::request_read(Read read, std::function<void(const ReadDone&)> t
   });
 }
 
-void StoreClient::amend(Lookup lookup, Rule rule, Respond respond,
-                        const std::optional<RequestKey>& request_key, int refusals) {
-  if (refusals == max_refusals)
-    return respond(
+void StoreClient::amend(Lookup lookup, Rule rule, Respond respond, const std::optional<RequestKey>& request_key) {
+  try_to_amend(std::make_shared<Amendment>(Amendment{std::move(lookup), std::move(rule), std::move(respond), request_key}));
+}
+
+void StoreClient::try_to_amend(const std::shared_ptr<Amendment>& amendment) {
+  if (amendment->refusals++ == max_refusals)
+    return amendment->respond(
         StoreError(StoreFault::damaged, "it keeps refusing a change that fits all that it holds").problem());
-  auto query = [lookup, request_key](Store& store) {
+  auto query = [lookup = amendment->lookup, request_key = amendment->request_key](Store& store) {
     return std::pair(store.look_up(lookup), request_key ? store.memo(request_key->key) : std::nullopt);
   };
-  read(std::move(query), [this, lookup = std::move(lookup), rule = std::move(rule),
-                          respond = std::move(respond), request_key, refusals](const auto& loaded) {
+  read(std::move(query), [this, amendment](const auto& loaded) {
+    const Respond& respond = amendment->respond;
+    const auto& request_key = amendment->request_key;
     if (!loaded) return respond(loaded.error());
     const auto& [found, memo] = *loaded;
     if (memo && request_key) return respond(first_answer(*memo, *request_key, found));
-    auto decision = rule(found);
+    auto decision = amendment->rule(found);
     if (!decision) return;
     if (!*decision) return respond(decision->error());
     if (found.dossier) (*decision)->transaction.handoff = found.dossier->handoff.key;
-    carry_out(std::move(**decision), respond, request_key,
-              [this, lookup, rule, respond, request_key, refusals](CommitStatus status) {
-                if (status == CommitStatus::refused) amend(lookup, rule, respond, request_key, refusals + 1);
-              });
+    carry_out(std::move(**decision), respond, request_key, [this, amendment](CommitStatus status) {
+      if (status == CommitStatus::refused) try_to_amend(amendment);
+    });
   });
 }
 

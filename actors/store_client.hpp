@@ -39,8 +39,7 @@ class StoreClient {
 
   /// Reads, decides, commits and only then replies. It starts again if another change came between.
   /// A request key that has been seen gets its first answer again.
-  void amend(Lookup lookup, Rule rule, Respond respond, const std::optional<RequestKey>& request_key = {},
-             int refusals = 0);
+  void amend(Lookup lookup, Rule rule, Respond respond, const std::optional<RequestKey>& request_key = {});
 
   /// Commits a decision and replies, unless the store refuses it: then the call is still to be answered.
   void carry_out(Decision decision, Respond respond, const std::optional<RequestKey>& request_key,
@@ -57,12 +56,22 @@ class StoreClient {
   template <class Request, class Response, class Owner>
   static Sender<Request, Response> sender(Owner* owner, const PersistenceHandle& persistence) {
     return [owner, persistence](Request request, std::function<void(const Response&)> then) {
+      // CAF copies its handlers, and would copy all that `then` holds.
       owner->request(persistence, caf::infinite, std::move(request))
-          .then([then = std::move(then)](const Response& response) { then(response); },
+          .then([shared = std::make_shared<decltype(then)>(std::move(then))](const Response& response) { (*shared)(response); },
                 [owner](caf::error& error) { owner->quit(error); });
     };
   }
 
+  struct Amendment {
+    Lookup lookup;
+    Rule rule;
+    Respond respond;
+    std::optional<RequestKey> request_key;
+    int refusals = 0;
+  };
+
+  void try_to_amend(const std::shared_ptr<Amendment>& amendment);
   void request_read(Read read, std::function<void(const ReadDone&)> then);
   void when_free(std::function<void()> send);
   void answered();

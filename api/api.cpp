@@ -23,10 +23,11 @@ std::string session_of(const json::Value& body) {
 }
 
 /// Takes the `request_key` out of a write's body.
-Expected<std::optional<RequestKey>> take_request_key(Request& request, Access access) {
+Expected<std::optional<RequestKey>> take_request_key(Request& request, const Caller& caller, Access access) {
   static const RequestSchema schema(json::literal(
       R"({"type": "object", "properties": {"request_key": {"type": "string", "format": "id"}}})"));
-  if (access == Access::read) return std::nullopt;
+  if (access == Access::read || (request.body.is_object() && json::find(request.body, "request_key") == nullptr))
+    return std::nullopt;
   if (auto problem = schema.admit(request.body)) return *problem;
   const auto key = json::optional_string_at(request.body, "request_key");
   request.body.get_object().stable_erase("request_key");
@@ -36,7 +37,7 @@ Expected<std::optional<RequestKey>> take_request_key(Request& request, Access ac
   compared.erase("trace");
   compared.erase("wait_ms");
   return RequestKey{
-      json::hash(json::Array{request.caller.name, session_of(request.body), request.operation, *key}),
+      json::hash(json::Array{caller.name, session_of(request.body), request.operation, *key}),
       json::hash(compared)};
 }
 
@@ -68,19 +69,15 @@ void Api::perform(Request request, Executor& executor, Respond respond) {
   if (operation == nullptr)
     return respond(refusal(
         {Code::not_found, fmt::format("There is no operation '{}'.", text::head(request.operation, 100))}));
-  Exchange exchange{*this,
-                    executor,
-                    request.caller,
-                    {},
-                    {},
-                    std::move(request.hang_up),
-                    [this, operation, respond = std::move(respond)](Response response) {
-                      services_.metrics.count_call(operation->name, response.status);
-                      respond(std::move(response));
-                    }};
-  if (is_revoked(request.caller)) return exchange.respond(refusal(unauthenticated()));
-  if (exchange.refuses(check_scope(request.caller, operation->name, operation->scope))) return;
-  auto request_key = take_request_key(request, operation->access);
+  // Handlers copy the exchange freely, so what the transport's callback holds is shared.
+  auto counted = [this, operation, shared = std::make_shared<Respond>(std::move(respond))](Response response) {
+    services_.metrics.count_call(operation->name, response.status);
+    (*shared)(std::move(response));
+  };
+  Exchange exchange{*this, executor, std::move(request.caller), {}, {}, std::move(request.hang_up), std::move(counted)};
+  if (is_revoked(exchange.caller)) return exchange.respond(refusal(unauthenticated()));
+  if (exchange.refuses(check_scope(exchange.caller, operation->name, operation->scope))) return;
+  auto request_key = take_request_key(request, exchange.caller, operation->access);
   if (!request_key) return exchange.respond(refusal(request_key.error()));
   if (!operation->checks_own_input && exchange.refuses(operation->input.admit(request.body))) return;
   exchange.body = std::move(request.body);

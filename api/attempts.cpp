@@ -17,7 +17,7 @@ Expected<Answer> answer_in(const json::Value& body) {
   auto text = json::optional_string_at(body, "text");
   if (text ? output != nullptr && !output->is_null() : output == nullptr)
     return field_problem(Code::invalid_request, "/output", "or text must be given, and not both");
-  if (json::write(json::member(body, "usage")).size() > max_usage_bytes)
+  if (json::written_size(json::member(body, "usage")) > max_usage_bytes)
     return field_problem(Code::too_large, "/usage", "must be at most 2048 bytes as JSON");
 
   const std::size_t limit = text ? max_text_bytes : rules::max_output_bytes;

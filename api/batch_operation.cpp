@@ -68,7 +68,7 @@ class Batch : public std::enable_shared_from_this<Batch> {
   }
 
   void note(std::size_t index, Response response) {
-    reply_bytes_ += json::write(response.body).size();
+    reply_bytes_ += json::written_size(response.body);
     json::Object& result = results_[index].emplace_object();
     result["status"] = response.status;
     result["body"] = std::move(response.body);

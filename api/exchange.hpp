@@ -25,8 +25,8 @@ struct Exchange {
   template <class T>
   [[nodiscard]] Responder<T> continuing(std::function<void(T)> then) const {
     return Responder<T>(
-        [&executor = executor, respond = respond, then = std::move(then)](Expected<T> answer) {
-          executor.post([respond, then, answer = std::move(answer)]() mutable {
+        [&executor = executor, respond = respond, then = std::move(then)](Expected<T> answer) mutable {
+          executor.post([respond = std::move(respond), then = std::move(then), answer = std::move(answer)]() mutable {
             answer ? then(std::move(*answer)) : respond(refusal(answer.error()));
           });
         },

@@ -27,6 +27,7 @@ constexpr std::size_t small_body_bytes = 4096;
 constexpr Millis idle_timeout = 120s;
 constexpr Millis linger_time = 5s;
 constexpr int timeouts_per_body = 3;
+constexpr auto never = std::chrono::steady_clock::time_point::max();
 
 /// A read is pending in every phase, so that a client who leaves during a long poll is noticed at once.
 class Connection final : public HttpConnection, public std::enable_shared_from_this<Connection> {
@@ -72,13 +73,21 @@ class Connection final : public HttpConnection, public std::enable_shared_from_t
  private:
   enum class Phase { idle, head, admitting, body, handling, replying, lingering, closed };
 
+  // Setting a timer costs a system call, so one that rings too soon is left to ring, and is set again then.
   void enter(Phase phase, Millis time_allowed = 0ms) {
     phase_ = phase;
-    const std::uint64_t step = ++step_;
-    if (time_allowed == 0ms) return (void)timer_.cancel();
-    timer_.expires_after(time_allowed);
-    timer_.async_wait([self = shared_from_this(), step](error_code) {
-      if (self->step_ == step) self->time_out();
+    deadline_ = time_allowed == 0ms ? never : std::chrono::steady_clock::now() + time_allowed;
+    if (phase == Phase::closed) timer_.cancel();
+    if (deadline_ < rings_at_) set_timer();
+  }
+
+  void set_timer() {
+    timer_.expires_at(rings_at_ = deadline_);
+    timer_.async_wait([self = shared_from_this()](error_code error) {
+      if (error) return;
+      self->rings_at_ = never;
+      if (self->deadline_ <= std::chrono::steady_clock::now()) return self->time_out();
+      if (self->deadline_ != never) self->set_timer();
     });
   }
 
@@ -210,8 +219,8 @@ class Connection final : public HttpConnection, public std::enable_shared_from_t
                     parser_->get().method() == http::verb::head ? std::string_view() : reply.body));
   }
 
-  void write(const std::string& bytes) {
-    unsent_ += bytes;
+  void write(std::string bytes) {
+    unsent_ = unsent_.empty() ? std::move(bytes) : unsent_ + bytes;
     if (!sending_.empty()) return;
     sending_ = std::exchange(unsent_, {});
     auto then = [self = shared_from_this()](error_code error, std::size_t) {
@@ -258,8 +267,8 @@ class Connection final : public HttpConnection, public std::enable_shared_from_t
   HttpSite& site_;
   asio::steady_timer timer_;
   Phase phase_ = Phase::idle;
-  /// Tells a timer's own phase from a later one.
-  std::uint64_t step_ = 0;
+  std::chrono::steady_clock::time_point deadline_ = never;
+  std::chrono::steady_clock::time_point rings_at_ = never;
   HangUp hang_up_ = std::make_shared<std::atomic<bool>>(false);
 
   std::array<char, 8192> chunk_{};

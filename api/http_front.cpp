@@ -77,7 +77,7 @@ void log_call(const Admission& admission, const Response& response) {
 }  // namespace
 
 HttpReply http_reply(const Response& response) {
-  HttpReply reply{response.status, json::write(response.body) + "\n"};
+  HttpReply reply{response.status, json::write_line(response.body)};
   if (response.ok()) return reply;
   reply.content_type = "application/problem+json";
   if (response.status == http_status(Code::unauthenticated)) reply.headers = "WWW-Authenticate: Bearer\r\n";
@@ -127,19 +127,20 @@ void HttpFront::admit(const HttpHead& head, std::function<void(Admission)> go_on
   api_.authenticate(secret, loop_,
                     [this, page, routed = route_request(head.method, head.target),
                      traceparent = if_traceparent(head.header("traceparent").value_or("")),
-                     go_on = std::move(go_on), respond = std::move(respond)](Expected<Caller> caller) {
+                     go_on = std::move(go_on), respond = std::move(respond)](Expected<Caller> caller) mutable {
                       if (!caller) return respond(turned_away(caller.error()));
                       if (page == "/metrics") return metrics(*caller, respond);
                       if (page == "/openapi.json") return respond(http_reply({200, openapi_document()}));
                       if (!routed) return respond(turned_away(routed.error()));
-                      Admission admission{*routed, std::move(*caller), traceparent};
+                      Admission admission{std::move(*routed), std::move(*caller), traceparent};
+const Operation& operation = *admission.routed.operation;
                       admission.may_wait =
-                          json::resolve(routed->operation->input.source(), "/properties/wait_ms") != nullptr;
+                          json::find(json::member(operation.input.source(), "properties"), "wait_ms") != nullptr;
                       const auto problem =
-                          check_scope(admission.caller, routed->operation->name, routed->operation->scope);
+                          check_scope(admission.caller, operation.name, operation.scope);
                       if (!problem) return go_on(std::move(admission));
                       log_call(admission, refusal(*problem));
-                      api_.services().metrics.count_call(routed->operation->name, http_status(problem->code));
+                      api_.services().metrics.count_call(operation.name, http_status(problem->code));
                       respond(http_refusal(*problem));
                     });
 }
@@ -153,8 +154,9 @@ std::optional<Problem> HttpFront::check_origin(const HttpHead& head) const {
                    "The Host header does not name this server. If that is one of its names, start it with "
                    "--allow-host NAME."};
   }
-  const std::string origin = text::ascii_lower(head.header("origin").value_or("http://" + own));
-  if (origin == "http://" + own || origin == "https://" + own) return std::nullopt;
+  const auto given = head.header("origin");
+  const std::string origin = text::ascii_lower(given.value_or(""));
+  if (!given || origin == "http://" + own || origin == "https://" + own) return std::nullopt;
   return Problem{
       Code::forbidden,
       "Requests from a page of another origin are refused. Call from a program, or from your own server."};
@@ -224,30 +226,30 @@ void HttpFront::end_mcp_waits(const McpCallId& id) {
 
 void HttpFront::handle(Admission admission, std::string body, HangUp hang_up, Respond respond) {
   if (body.size() <= heavy_body_bytes)
-    return call(admission, std::move(body), loop_, std::move(hang_up), std::move(respond));
+    return call(std::move(admission), std::move(body), loop_, std::move(hang_up), std::move(respond));
   heavy_.post([this, admission = std::move(admission), body = std::move(body), hang_up = std::move(hang_up),
                respond = std::move(respond)]() mutable {
-    call(admission, std::move(body), heavy_, std::move(hang_up), [this, respond](HttpReply reply) {
+    call(std::move(admission), std::move(body), heavy_, std::move(hang_up), [this, respond](HttpReply reply) {
       loop_.post([respond, reply = std::move(reply)]() mutable { respond(std::move(reply)); });
     });
   });
 }
 
-void HttpFront::call(const Admission& admission, std::string body, Executor& executor, HangUp hang_up,
+void HttpFront::call(Admission admission, std::string body, Executor& executor, HangUp hang_up,
                      Respond respond) {
   if (admission.serve)
     return admission.serve(std::move(body), executor, std::move(hang_up), std::move(respond));
-  auto answer = [admission, respond = std::move(respond)](const Response& response) {
+  const Operation& operation = *admission.routed.operation;
+  auto input = input_of(admission.routed, std::exchange(body, {}));
+  if (input && operation.name == "submit" && !admission.traceparent.empty() && json::member(*input, "trace").is_null())
+    input->as_object()["trace"] = json::Object{{"traceparent", admission.traceparent}};
+  Caller caller = admission.caller;
+  auto answer = [admission = std::move(admission), respond = std::move(respond)](const Response& response) {
     log_call(admission, response);
     respond(http_reply(response));
   };
-  auto input = input_of(admission.routed, std::exchange(body, {}));
   if (!input) return answer(refusal(input.error()));
-  const Operation& operation = *admission.routed.operation;
-  if (operation.name == "submit" && !admission.traceparent.empty() && json::member(*input, "trace").is_null())
-    input->as_object()["trace"] = json::Object{{"traceparent", admission.traceparent}};
-  api_.call({std::string(operation.name), std::move(*input), admission.caller, std::move(hang_up)}, executor,
-            std::move(answer));
+  api_.call({std::string(operation.name), std::move(*input), std::move(caller), std::move(hang_up)}, executor, std::move(answer));
 }
 
 // Nothing of such a request is logged: its URL or its headers may hold a secret.

@@ -64,7 +64,7 @@ class HttpFront {
   [[nodiscard]] Expected<Admission> admit_delivery(const HttpHead& head, std::string_view name);
   [[nodiscard]] Admission admit_mcp(Caller caller, mcp::Headers headers);
   void end_mcp_waits(const McpCallId& id);
-  void call(const Admission& admission, std::string body, Executor& executor, HangUp hang_up,
+  void call(Admission admission, std::string body, Executor& executor, HangUp hang_up,
             Respond respond);
   void readiness(const Respond& respond);
   void metrics(const Caller& caller, const Respond& respond);

@@ -12,10 +12,11 @@ namespace bailiff::api {
 namespace {
 
 json::Value lease_view(const Grant& grant) {
-  json::Value view = read_part(to_text(grant.packet));
-  view.as_object().insert({{"lease_token", grant.lease_token},
-                           {"lease_ms", grant.lease.count()},
-                           {"expires_at", to_rfc3339(grant.expires_at)}});
+  json::Object view = head_of(grant.packet);
+  view["question"] = read_part(grant.packet.question);
+  view["lease_token"] = grant.lease_token;
+  view["lease_ms"] = grant.lease.count();
+  view["expires_at"] = to_rfc3339(grant.expires_at);
   return view;
 }
 

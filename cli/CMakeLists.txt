@@ -14,6 +14,5 @@ if(CMAKE_BUILD_TYPE STREQUAL Release)
 endif()
 bailiff_precompile(bailiff plain)
 set_target_properties(bailiff PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
-# CLI11 is most of the time that this file takes to compile, and none of the time that it takes to run.
 set_source_files_properties(main.cpp PROPERTIES
-  COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON COMPILE_DEFINITIONS BAILIFF_VERSION="${PROJECT_VERSION}")
+  SKIP_PRECOMPILE_HEADERS ON COMPILE_DEFINITIONS BAILIFF_VERSION="${PROJECT_VERSION}")

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <boost/container/small_vector.hpp>
 #include <boost/json/basic_parser_impl.hpp>
 #include <fmt/core.h>
 
@@ -18,6 +19,8 @@ using Piece = boost::json::string_view;
 /// Fields with longer pointers get no line of their own, or many items under one long key would take time and
 /// memory by their product. The line of a field around them serves.
 constexpr std::size_t longest_noted_pointer = 256;
+/// Only so many objects of a document get room that they may not need.
+constexpr std::size_t roomy_objects = 4096;
 
 /// Builds the value for Boost's tokeniser. Boost's own builder misrounds numbers and lets the last of two
 /// equal keys win.
@@ -27,6 +30,8 @@ class Builder {
   static constexpr std::size_t max_array_size = Array::max_size();
   static constexpr std::size_t max_key_size = boost::json::string::max_size();
   static constexpr std::size_t max_string_size = boost::json::string::max_size();
+
+  explicit Builder(boost::json::storage_ptr memory) : document{Value(std::move(memory))} {}
 
   Document document;
   /// The line being read, or 0 if lines are not wanted.
@@ -48,8 +53,19 @@ class Builder {
     return path;
   }
 
-  bool on_object_begin(error_code& /*error*/) { return open(Object()); }
-  bool on_array_begin(error_code& /*error*/) { return open(Array()); }
+  bool on_object_begin(error_code& /*error*/) {
+    open_.push_back(&place());
+    // Growing a member at a time is a large part of the work on a small document.
+    open_.back()->emplace_object().reserve(++objects_ <= roomy_objects ? 6 : 0);
+    return true;
+  }
+
+  bool on_array_begin(error_code& /*error*/) {
+    open_.push_back(&place());
+    open_.back()->emplace_array();
+    return true;
+  }
+
   bool on_object_end(std::size_t /*size*/, error_code& /*error*/) { return close(); }
   bool on_array_end(std::size_t /*size*/, error_code& /*error*/) { return close(); }
 
@@ -91,27 +107,22 @@ class Builder {
     if (line != 0) document.note_line(pointer(longest_noted_pointer), line);
   }
 
-  Value& place(Value value) {
-    parts_.clear();
-    if (slot_ != nullptr) return *std::exchange(slot_, nullptr) = std::move(value);
+  /// Where the next value goes.
+  Value& place() {
+    if (slot_ != nullptr) return *std::exchange(slot_, nullptr);
     note_line();
-    if (open_.empty()) return document.value = std::move(value);
-    return open_.back()->get_array().emplace_back(std::move(value));
+    return open_.empty() ? document.value : open_.back()->get_array().emplace_back(nullptr);
   }
 
-  bool add(Value value) {
-    place(std::move(value));
+  bool add(const auto& scalar) {
+    place() = scalar;
+    parts_.clear();
     return true;
   }
 
   bool add_number(Piece last, error_code& error) {
     auto number = read_number(token(last));
-    return number ? add(std::move(*number)) : refuse(number.error().reason, error);
-  }
-
-  bool open(Value container) {
-    open_.push_back(&place(std::move(container)));
-    return true;
+    return number ? add(*number) : refuse(number.error().reason, error);
   }
 
   bool close() {
@@ -125,7 +136,8 @@ class Builder {
     return false;
   }
 
-  std::vector<Value*> open_;
+  boost::container::small_vector<Value*, 8> open_;
+  std::size_t objects_ = 0;
   /// Where the value of the key just read goes.
   Value* slot_ = nullptr;
   std::string parts_;
@@ -133,7 +145,7 @@ class Builder {
 
 class Parser {
  public:
-  explicit Parser(std::size_t depth_limit) : parser_(options(depth_limit)) {}
+  explicit Parser(std::size_t depth_limit, boost::json::storage_ptr memory = {}) : parser_(options(depth_limit), std::move(memory)) {}
 
   /// Returns how much of `text` was taken.
   std::size_t feed(std::string_view text, bool more_follows) {
@@ -178,8 +190,8 @@ std::size_t line_at(std::string_view text, std::size_t offset) {
   return 1 + std::ranges::count(text.substr(0, offset), '\n');
 }
 
-Fallible<Prefix, ParseError> parse_first(std::string_view text, std::size_t depth_limit) {
-  Parser parser(depth_limit);
+Fallible<Prefix, ParseError> parse_first(std::string_view text, std::size_t depth_limit, boost::json::storage_ptr memory = {}) {
+  Parser parser(depth_limit, std::move(memory));
   const std::size_t size = parser.feed(text, false);
   if (parser.failed()) return parser.error_at(line_at(text, size));
   return Prefix{std::move(parser.builder().document.value), size};
@@ -199,6 +211,12 @@ Fallible<Value, ParseError> parse(std::string_view text, std::size_t depth_limit
 Fallible<Prefix, ParseError> parse_prefix(std::string_view text) {
   return parse_first(text, max_depth);
 }
+
+Glance::Glance(std::string_view text)
+    : value_([&] {
+        auto first = parse_first(text, max_wrapped_depth, &memory_);
+        return first && first->size == text.size() ? std::move(first->value) : Value();
+      }()) {}
 
 Value literal(std::string_view text) {
   auto value = parse(text);

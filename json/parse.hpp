@@ -1,6 +1,9 @@
 #pragma once
 
+#include <array>
 #include <map>
+
+#include <boost/json/monotonic_resource.hpp>
 
 #include "json/value.hpp"
 #include "platform/fallible.hpp"
@@ -33,6 +36,20 @@ struct Prefix {
 
 /// As `parse`, for the value that `text` starts with.
 [[nodiscard]] Fallible<Prefix, ParseError> parse_prefix(std::string_view text);
+
+/// A stored document, parsed for a short look; null if it does not parse. A small one needs no allocation.
+/// A copy of any part of it shares its memory, and so must not outlive it.
+class Glance {
+ public:
+  explicit Glance(std::string_view text);
+
+  const Value& operator*() const { return value_; }
+
+ private:
+  std::array<unsigned char, 8192> room_;
+  boost::json::monotonic_resource memory_{room_.data(), room_.size()};
+  Value value_;
+};
 
 /// JSON that is part of this program, such as the schema of an operation.
 [[nodiscard]] Value literal(std::string_view text);

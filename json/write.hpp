@@ -9,6 +9,12 @@ namespace bailiff::json {
 [[nodiscard]] std::string write(const Value& value);
 [[nodiscard]] std::string write(const Object& object);
 
+/// The same, with a line break at its end.
+[[nodiscard]] std::string write_line(const Value& value);
+
+/// The length of what `write` would give.
+[[nodiscard]] std::size_t written_size(const Value& value);
+
 /// The RFC 8785 form, except that 64-bit integers keep their digits.
 [[nodiscard]] std::string canonical(const Value& value);
 

@@ -100,8 +100,8 @@ Limits limits_from(const json::Value& given) {
           json::string_at(given, "session_prefix")};
 }
 
-std::string to_text(const Packet& packet) {
-  json::Object head(9);
+json::Object head_of(const Packet& packet) {
+  json::Object head(13);
   head["handoff_id"] = packet.handoff_id;
   head["job_id"] = packet.job_id;
   head["attempt_id"] = packet.attempt_id;
@@ -111,8 +111,12 @@ std::string to_text(const Packet& packet) {
   head["task_or_gate"] = packet.gate;
   head["relay_or_native_refs"] = packet.relay_or_native_refs;
   head["fingerprint"] = packet.fingerprint;
+  return head;
+}
+
+std::string to_text(const Packet& packet) {
   // The question is already JSON, and may be large.
-  std::string text = json::write(head);
+  std::string text = json::write(head_of(packet));
   text.pop_back();
   return text.append(R"(,"question":)").append(packet.question).append("}");
 }

@@ -24,15 +24,22 @@ void drop_declared_nulls(json::Value& value, const json::Value& schema) {
     return;
   const json::Value& properties = json::member(schema, "properties");
   const json::Value& others = json::member(schema, "additionalProperties");
-  json::Object kept(object->size());
-  for (auto& entry : *object) {
+  const auto is_dropped = [&](const auto& entry) {
+    if (!entry.value().is_null()) return false;
     const json::Value* declared = json::find(properties, entry.key());
-    if (entry.value().is_null() && (declared != nullptr || others.is_object()) && !takes_null(declared))
-      continue;
-    if (declared != nullptr) drop_declared_nulls(entry.value(), *declared);
-    kept.emplace(entry.key(), std::move(entry.value()));
+    return (declared != nullptr || others.is_object()) && !takes_null(declared);
+  };
+  if (std::ranges::any_of(*object, is_dropped)) {
+    json::Object kept(object->size());
+    for (auto& entry : *object) {
+      if (!is_dropped(entry)) kept.emplace(entry.key(), std::move(entry.value()));
+    }
+    *object = std::move(kept);
   }
-  *object = std::move(kept);
+  for (auto& entry : *object) {
+    const json::Value* declared = entry.value().is_structured() ? json::find(properties, entry.key()) : nullptr;
+    if (declared != nullptr) drop_declared_nulls(entry.value(), *declared);
+  }
 }
 
 /// The pointer to the first id that is not one.
@@ -41,6 +48,7 @@ std::optional<std::string> find_bad_id(const json::Value& value, const json::Val
     const std::string_view id = value.get_string();
     if (id.empty() || text::length(id) > max_id_length || text::has_control_character(id)) return "";
   }
+  if (value.is_primitive()) return std::nullopt;
   if (const json::Value* items = json::find(schema, "items")) {
     for (std::size_t i = 0; i < json::elements(value).size(); ++i) {
       if (const auto inner = find_bad_id(value.get_array()[i], *items))

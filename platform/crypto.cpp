@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <memory>
+#include <numeric>
 
+#include <openssl/core_names.h>
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
-#include <openssl/hmac.h>
 
 #include "platform/ensure.hpp"
 
@@ -32,22 +34,51 @@ std::string with_hex(std::string_view prefix, const Digest& digest) {
   return text;
 }
 
-Digest hmac(std::string_view secret, std::string_view bytes) {
+// Each thread keeps its contexts, since setting one up costs more than a short hash.
+Digest digest_of(std::string_view bytes) {
+  thread_local const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context(EVP_MD_CTX_new(), EVP_MD_CTX_free);
   Digest digest{};
-  ensure(HMAC(sha256(), secret.data(), static_cast<int>(secret.size()),
-              reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), digest.data(),
-              nullptr) != nullptr,
-         "OpenSSL provides HMAC");
+  ensure(EVP_DigestInit_ex(context.get(), sha256(), nullptr) == 1 &&
+             EVP_DigestUpdate(context.get(), bytes.data(), bytes.size()) == 1 &&
+             EVP_DigestFinal_ex(context.get(), digest.data(), nullptr) == 1,
+         "OpenSSL provides SHA-256");
+  return digest;
+}
+
+EVP_MAC_CTX* new_hmac_context() {
+  static EVP_MAC* const algorithm = EVP_MAC_fetch(nullptr, "HMAC", nullptr);
+  std::string name = "SHA256";
+  const std::array settings{OSSL_PARAM_construct_utf8_string(OSSL_MAC_PARAM_DIGEST, name.data(), 0),
+                            OSSL_PARAM_construct_end()};
+  EVP_MAC_CTX* context = EVP_MAC_CTX_new(algorithm);
+  ensure(context != nullptr && EVP_MAC_CTX_set_params(context, settings.data()) == 1, "OpenSSL provides HMAC");
+  return context;
+}
+
+Digest hmac(std::string_view secret, std::string_view bytes) {
+  thread_local const std::unique_ptr<EVP_MAC_CTX, void (*)(EVP_MAC_CTX*)> context(new_hmac_context(), EVP_MAC_CTX_free);
+  // To OpenSSL, a null key means the one from before.
+  const auto data_of = [](std::string_view text) {
+    return reinterpret_cast<const unsigned char*>(text.empty() ? "" : text.data());
+  };
+  Digest digest{};
+  ensure(EVP_MAC_init(context.get(), data_of(secret), secret.size(), nullptr) == 1 &&
+             EVP_MAC_update(context.get(), data_of(bytes), bytes.size()) == 1 &&
+             EVP_MAC_final(context.get(), digest.data(), nullptr, digest.size()) == 1,
+         "OpenSSL computes an HMAC");
   return digest;
 }
 
 }  // namespace
 
 Hash hash_of(std::string_view bytes) {
-  Digest digest{};
-  ensure(EVP_Digest(bytes.data(), bytes.size(), digest.data(), nullptr, sha256(), nullptr) == 1,
-         "OpenSSL provides SHA-256");
-  return with_hex(hash_prefix, digest);
+  return with_hex(hash_prefix, digest_of(bytes));
+}
+
+std::int64_t short_hash_of(std::string_view bytes) {
+  const Digest digest = digest_of(bytes);
+  return std::accumulate(digest.begin(), digest.begin() + 6, std::int64_t{0},
+                         [](std::int64_t bits, unsigned char byte) { return (bits << 8) | byte; }) >> 1;
 }
 
 std::string id_from(std::string_view prefix, const Hash& hash) {

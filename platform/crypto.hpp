@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,6 +11,9 @@ namespace bailiff {
 using Hash = std::string;
 
 [[nodiscard]] Hash hash_of(std::string_view bytes);
+
+/// The first 47 bits of the SHA-256, for an index. Different texts may share them.
+[[nodiscard]] std::int64_t short_hash_of(std::string_view bytes);
 
 /// `prefix` and the first 32 hex digits of `hash`.
 [[nodiscard]] std::string id_from(std::string_view prefix, const Hash& hash);

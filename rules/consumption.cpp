@@ -196,7 +196,7 @@ Hash seal_of(const Handoff& handoff, const Result& result) {
 }
 
 bool question_is_intact(const Dossier& dossier) {
-  return json::hash(read_part(dossier.texts->question)) == dossier.handoff.fingerprint;
+  return json::hash(*json::Glance(dossier.texts->question)) == dossier.handoff.fingerprint;
 }
 
 bool result_is_intact(const Dossier& dossier) {

@@ -1,12 +1,12 @@
 #include "rules/contract.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <set>
 
 #include <fmt/core.h>
 
 #include "json/number.hpp"
-#include "json/schema.hpp"
 #include "json/write.hpp"
 #include "platform/text.hpp"
 #include "rules/verdict.hpp"
@@ -103,8 +103,22 @@ bool could_be_positive(const json::Value& root, const Schemas& start, const Verd
 
 }  // namespace
 
+Fallible<json::Schema, json::SchemaError> compiled(const json::Value& contract) {
+  constexpr std::size_t most_kept = 8;
+  constexpr std::size_t largest_kept_bytes = 16384;
+  thread_local std::deque<std::pair<std::string, json::Schema>> recent;
+  std::string text = json::write(contract);
+  for (const auto& [source, schema] : recent) {
+    if (source == text) return schema;
+  }
+  auto schema = json::Schema::compile(contract);
+  if (schema && text.size() <= largest_kept_bytes) recent.emplace_front(std::move(text), *schema);
+  if (recent.size() > most_kept) recent.pop_back();
+  return schema;
+}
+
 std::optional<Problem> check_contract(const json::Value& contract) {
-  if (const auto schema = json::Schema::compile(contract); !schema) {
+  if (const auto schema = compiled(contract); !schema) {
     return field_problem(Code::unsupported_schema, contract_pointer + schema.error().pointer,
                          schema.error().reason);
   }

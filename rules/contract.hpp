@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "json/schema.hpp"
 #include "messages/policy.hpp"
 #include "messages/problem.hpp"
 
@@ -11,6 +12,9 @@ namespace bailiff::rules {
 /// Top-level members that would hold private reasoning, which is neither requested nor stored.
 inline constexpr std::array<std::string_view, 4> reasoning_members{"chain_of_thought", "scratchpad",
                                                                    "thinking", "reasoning_content"};
+
+/// As Schema::compile. Each thread remembers the last few, because a pipeline's jobs share a few contracts.
+[[nodiscard]] Fallible<json::Schema, json::SchemaError> compiled(const json::Value& contract);
 
 /// Refuses a contract that cannot be enforced whole, or that asks for private reasoning.
 [[nodiscard]] std::optional<Problem> check_contract(const json::Value& contract);

@@ -25,8 +25,10 @@ bool is_blank(const json::Value& value) {
 
 /// Sorted as the canonical form sorts keys.
 json::Array permissions_set_in(const json::Value& given) {
-  const json::Value sorted = read_part(json::canonical(json::member(given, "permissions")));
   json::Array names;
+  const json::Value* permissions = json::find(given, "permissions");
+  if (permissions == nullptr) return names;
+  const json::Value sorted = read_part(json::canonical(*permissions));
   for (const auto& permission : json::members(sorted)) {
     if (permission.value() == true) names.emplace_back(permission.key());
   }
@@ -36,7 +38,7 @@ json::Array permissions_set_in(const json::Value& given) {
 /// Moves the question's members out of `given`. A blank one is left out, so that a field added to bailiff
 /// later changes no fingerprint.
 json::Value extract_question(json::Value& given) {
-  json::Object question;
+  json::Object question(12);
   enum class Keep { always, unless_blank };
   const auto take = [&](json::Value& from, std::string_view name, Keep keep) {
     json::Value* value = from.get_object().if_contains(name);
@@ -104,7 +106,7 @@ std::optional<Problem> check_sizes(const json::Value& given) {
        {"trace", max_trace_bytes}}};
   for (const auto& [name, bound] : bounds) {
     const json::Value* value = json::find(given, name);
-    if (value != nullptr && json::write(*value).size() > bound) {
+    if (value != nullptr && json::written_size(*value) > bound) {
       return field_problem(Code::too_large, json::pointer_to("", name),
                            fmt::format("must be at most {} bytes as JSON", bound));
     }

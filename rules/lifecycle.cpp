@@ -63,8 +63,9 @@ Change record(Handoff after, std::string action, json::Object facts, const Occas
 Change record_attempt(Handoff after, std::int64_t number, std::string action, json::Object facts,
                       const Occasion& occasion) {
   const Attempt& attempt = after.attempt(number);
+  facts.reserve(12);
   facts["attempt_id"] = attempt.id;
-  for (const auto& fact : attempt_facts(attempt)) facts.insert(fact);
+  for (auto& fact : attempt_facts(attempt)) facts.emplace(fact.key(), std::move(fact.value()));
   Change change = record(std::move(after), std::move(action), std::move(facts), occasion);
   change.attempt_number = number;
   return change;
@@ -97,6 +98,8 @@ json::Object attempt_facts(const Attempt& attempt) {
 Hash routing_hash(const Handoff& handoff) {
   // Defaults are left out, so that a setting added to bailiff later changes no stored hash.
   static const json::Object defaults = to_json(Policy());
+  static const Policy plain;
+  if (handoff.policy == plain) return json::hash(json::Array{handoff.worker_class, json::Object()});
   json::Object chosen = to_json(handoff.policy);
   for (const auto& setting : defaults) {
     if (chosen.at(setting.key()) == setting.value()) chosen.erase(setting.key());

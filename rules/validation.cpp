@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "json/parse.hpp"
 #include "json/schema.hpp"
 #include "json/write.hpp"
 #include "messages/codecs.hpp"
@@ -79,7 +80,7 @@ void check_secrecy(Assessment& assessment, const Texts& texts, const json::Value
 void check_contract_met(Assessment& assessment, const json::Value& question, const json::Value& output) {
   const json::Value* contract = json::find(question, "return_contract");
   if (contract == nullptr) return;
-  const auto schema = json::Schema::compile(*contract);
+  const auto schema = compiled(*contract);
   if (!schema) return fault(assessment, "contract_violated", "the stored contract cannot be enforced");
   for (const auto& violation : schema->check(output, json::Quoting::schema_only)) {
     const std::string place = violation.pointer.empty() ? "the output" : violation.pointer;
@@ -104,7 +105,8 @@ void check_output(Assessment& assessment, const Dossier& dossier, const json::Va
 
 Assessment assess(const Dossier& dossier, const Attempt& attempt, const Answer& answer) {
   const VerdictRule& rule = dossier.handoff.policy.verdict;
-  const json::Value question = read_part(dossier.texts->question);
+  const json::Glance stored(dossier.texts->question);
+  const json::Value& question = *stored;
   Assessment assessment;
   check_address(assessment, dossier.handoff, question, answer);
   const bool misdirected = !assessment.reasons.empty();

@@ -6,6 +6,7 @@
 #include "adapters/secrets.hpp"
 #include "messages/actors/actor.hpp"
 #include "persistence/sqlite_store.hpp"
+#include "runtime/scheduler.hpp"
 #include "supervisors/supervisors.hpp"
 
 namespace bailiff {
@@ -14,10 +15,7 @@ namespace {
 // Never parsed, or CAF would read a caf-application.ini from the working folder.
 struct SchedulerConfig : caf::actor_system_config {
   SchedulerConfig() {
-    // Under load, CAF's work stealing starves timers, so leases would not expire.
-    set("scheduler.policy", caf::atom("sharing"));
-    // At least two, so that validating one large answer holds up no heartbeat.
-    set("scheduler.max-threads", std::clamp(std::thread::hardware_concurrency(), 2U, 8U));
+    use_thrifty_scheduler(*this);
     set("logger.inline-output", true);
   }
 };

@@ -30,7 +30,7 @@ def faults_in(path: str, order: list[str]) -> Iterator[str]:
 
 
 def main() -> int:
-    order = re.findall(r"add_subdirectory\((\w+)\)", Path("CMakeLists.txt").read_text("utf-8"))
+    order = re.findall(r"add_subdirectory\((\w+)", Path("CMakeLists.txt").read_text("utf-8"))
     faults = [fault for path in sys.argv[1:] for fault in faults_in(path, order)]
     for fault in faults:
         print(fault)
