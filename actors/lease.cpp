@@ -37,7 +37,8 @@ std::shared_ptr<const Texts> read_texts(Store& store, HandoffKey key) {
 /// the race between an answer, a heartbeat, a cancel and the expiry: whichever arrived first wins.
 class LeaseActor final : public Actor<LeaseHandle> {
  public:
-  LeaseActor(caf::actor_config& config, const Staff& staff, ManagerHandle manager, Charge charge, bool may_keep_texts)
+  LeaseActor(caf::actor_config& config, const Staff& staff, ManagerHandle manager, Charge charge,
+             bool may_keep_texts)
       : Actor(config, "lease"),
         environment_(*staff.environment),
         staff_(staff),

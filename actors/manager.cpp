@@ -16,7 +16,7 @@ struct Page {
 Page read_page(Store& store, HandoffFilter filter) {
   Page page;
   filter.limit = rebuild_page;
-  for (const HandoffKey key : store.list(filter)) {
+  for (const HandoffKey key : store.list(filter).keys) {
     page.last = key;
     try {
       page.handoffs.push_back(store.handoff(key));
@@ -191,7 +191,8 @@ void ManagerActor::dispatch() {
 }
 
 void ManagerActor::start_lease(HandoffKey key, Charge charge, Lease lease) {
-  lease.actor = spawn_lease(system(), staff_, handle(), std::move(charge), leases_.size() < environment_.leases_with_texts);
+  lease.actor = spawn_lease(system(), staff_, handle(), std::move(charge),
+                            leases_.size() < environment_.leases_with_texts);
   tell(staff_.reclaim, WatchLease{lease.actor, key, handle(), lease.route.has_value()});
   if (lease.claim_key) by_claim_key_.emplace(lease.claim_key->key, key);
   leases_.emplace(key, std::move(lease));

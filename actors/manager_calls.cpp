@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "actors/manager.hpp"
 #include "messages/views.hpp"
 #include "rules/asking.hpp"
@@ -18,11 +20,14 @@ std::optional<Problem> check_control(const std::optional<Dossier>& dossier, cons
 }
 
 HandoffPage read_page(Store& store, const HandoffFilter& filter) {
-  HandoffPage page;
+  const Listed listed = store.list(filter);
+  HandoffPage page{.resume_after = listed.resume_after};
   std::size_t bytes = 0;
-  for (const HandoffKey key : store.list(filter)) {
-    page.ended_early = bytes > max_page_bytes;
-    if (page.ended_early) break;
+  for (const HandoffKey key : listed.keys) {
+    if (bytes > max_page_bytes) {
+      page.resume_after = page.sightings.back().dossier.handoff.key;
+      break;
+    }
     const Texts& texts =
         *page.sightings.emplace_back(store.dossier(key, Parts::all_but_question)).dossier.texts;
     bytes += texts.enclosures.size() + texts.withheld.size() + texts.output.size();
@@ -41,24 +46,34 @@ Lookup lookup_for(const Submit& call) {
   return lookup;
 }
 
+std::vector<HandoffKey> in_states(Store& store, HandoffFilter filter, std::initializer_list<State> states) {
+  std::vector<HandoffKey> keys;
+  for (const State state : states) {
+    filter.state = state;
+    std::ranges::copy(store.gather(&Store::list, filter), std::back_inserter(keys));
+  }
+  std::ranges::sort(keys);
+  keys.resize(std::min(std::ssize(keys), filter.limit));
+  return keys;
+}
+
 std::optional<Resumption> read_resumption(Store& store, const std::string& session_id,
                                           const std::optional<std::string>& consumer, const Limits& limits,
                                           std::int64_t limit) {
   Resumption read{.session = store.session(session_id)};
   if (read.session.revision == 0 && !store.is_named(session_id)) return std::nullopt;
   read.state = store.state_of(read.session);
+  HandoffFilter filter{.source_session_id = session_id, .limits = limits, .limit = limit};
   for (const HandoffKey key :
-       store.list({.source_session_id = session_id, .open = true, .limits = limits, .limit = limit}))
+       in_states(store, filter, {State::queued, State::leased, State::failed, State::cancelled}))
     read.open.push_back({{store.handoff(key)}});
-  const auto untouched = consumer ? std::nullopt : std::optional(State::validated);
-  for (const HandoffKey key : store.list({.state = untouched,
-                                          .source_session_id = session_id,
-                                          .unconsumed_by = consumer,
-                                          .limits = limits,
-                                          .limit = limit})) {
+  filter.unconsumed_by = consumer;
+  for (const HandoffKey key : consumer ? in_states(store, filter, {State::validated, State::consumed})
+                                       : in_states(store, filter, {State::validated}))
     read.unconsumed.push_back(store.handoff(key));
-  }
-  read.unconfirmed = store.open_effects({.session_id = session_id, .limits = limits, .limit = limit});
+  for (const std::int64_t number :
+       store.gather(&Store::list_open_effects, {.session_id = session_id, .limits = limits, .limit = limit}))
+    read.unconfirmed.push_back(store.open_effect(number));
   return read;
 }
 

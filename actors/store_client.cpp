@@ -33,8 +33,10 @@ void StoreClient::request_read(Read read, std::function<void(const ReadDone&)> t
   });
 }
 
-void StoreClient::amend(Lookup lookup, Rule rule, Respond respond, const std::optional<RequestKey>& request_key) {
-  try_to_amend(std::make_shared<Amendment>(Amendment{std::move(lookup), std::move(rule), std::move(respond), request_key}));
+void StoreClient::amend(Lookup lookup, Rule rule, Respond respond,
+                        const std::optional<RequestKey>& request_key) {
+  try_to_amend(std::make_shared<Amendment>(
+      Amendment{std::move(lookup), std::move(rule), std::move(respond), request_key}));
 }
 
 void StoreClient::try_to_amend(const std::shared_ptr<Amendment>& amendment) {

@@ -58,7 +58,8 @@ class StoreClient {
     return [owner, persistence](Request request, std::function<void(const Response&)> then) {
       // CAF copies its handlers, and would copy all that `then` holds.
       owner->request(persistence, caf::infinite, std::move(request))
-          .then([shared = std::make_shared<decltype(then)>(std::move(then))](const Response& response) { (*shared)(response); },
+          .then([shared = std::make_shared<decltype(then)>(std::move(then))](
+                    const Response& response) { (*shared)(response); },
                 [owner](caf::error& error) { owner->quit(error); });
     };
   }

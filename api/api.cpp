@@ -26,7 +26,8 @@ std::string session_of(const json::Value& body) {
 Expected<std::optional<RequestKey>> take_request_key(Request& request, const Caller& caller, Access access) {
   static const RequestSchema schema(json::literal(
       R"({"type": "object", "properties": {"request_key": {"type": "string", "format": "id"}}})"));
-  if (access == Access::read || (request.body.is_object() && json::find(request.body, "request_key") == nullptr))
+  if (access == Access::read ||
+      (request.body.is_object() && json::find(request.body, "request_key") == nullptr))
     return std::nullopt;
   if (auto problem = schema.admit(request.body)) return *problem;
   const auto key = json::optional_string_at(request.body, "request_key");
@@ -36,9 +37,8 @@ Expected<std::optional<RequestKey>> take_request_key(Request& request, const Cal
   json::Object compared = request.body.get_object();
   compared.erase("trace");
   compared.erase("wait_ms");
-  return RequestKey{
-      json::hash(json::Array{caller.name, session_of(request.body), request.operation, *key}),
-      json::hash(compared)};
+  return RequestKey{json::hash(json::Array{caller.name, session_of(request.body), request.operation, *key}),
+                    json::hash(compared)};
 }
 
 }  // namespace
@@ -70,11 +70,13 @@ void Api::perform(Request request, Executor& executor, Respond respond) {
     return respond(refusal(
         {Code::not_found, fmt::format("There is no operation '{}'.", text::head(request.operation, 100))}));
   // Handlers copy the exchange freely, so what the transport's callback holds is shared.
-  auto counted = [this, operation, shared = std::make_shared<Respond>(std::move(respond))](Response response) {
+  auto counted = [this, operation,
+                  shared = std::make_shared<Respond>(std::move(respond))](Response response) {
     services_.metrics.count_call(operation->name, response.status);
     (*shared)(std::move(response));
   };
-  Exchange exchange{*this, executor, std::move(request.caller), {}, {}, std::move(request.hang_up), std::move(counted)};
+  Exchange exchange{
+      *this, executor, std::move(request.caller), {}, {}, std::move(request.hang_up), std::move(counted)};
   if (is_revoked(exchange.caller)) return exchange.respond(refusal(unauthenticated()));
   if (exchange.refuses(check_scope(exchange.caller, operation->name, operation->scope))) return;
   auto request_key = take_request_key(request, exchange.caller, operation->access);

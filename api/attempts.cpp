@@ -38,16 +38,14 @@ void with_attempt(const Exchange& exchange, const std::string& id, Parts parts, 
                   WithAttempt then) {
   const auto place = rules::read_attempt_id(id, exchange.services().plane.identity());
   if (!place) return exchange.respond(refusal(if_absent));
-  exchange.read(
-      [key = place->first, parts](Store& store) {
-        const bool exists = store.list({.after = key - 1, .limit = 1}) == std::vector{key};
-        return exists ? store.dossier(key, parts) : Dossier();
-      },
-      [respond = exchange.respond, if_absent, number = place->second,
-       then = std::move(then)](const Dossier& dossier) {
-        number <= std::ssize(dossier.handoff.attempts) ? then(dossier, dossier.handoff.attempt(number))
-                                                       : respond(refusal(if_absent));
-      });
+  exchange.read([key = place->first, parts](
+                    Store& store) { return store.has_handoff(key) ? store.dossier(key, parts) : Dossier(); },
+                [respond = exchange.respond, if_absent, number = place->second,
+                 then = std::move(then)](const Dossier& dossier) {
+                  number <= std::ssize(dossier.handoff.attempts)
+                      ? then(dossier, dossier.handoff.attempt(number))
+                      : respond(refusal(if_absent));
+                });
 }
 
 }  // namespace bailiff::api

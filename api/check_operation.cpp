@@ -54,7 +54,7 @@ class Audit {
   }
 
   void check_handoffs(Store& store) {
-    const auto keys = store.list({.after = last_key_, .limit = subjects_per_step});
+    const auto keys = store.gather(&Store::list, {.after = last_key_, .limit = subjects_per_step});
     if (keys.empty()) next_stage();
     for (const HandoffKey key : keys) {
       last_key_ = key;
@@ -83,7 +83,7 @@ class Audit {
   }
 
   void check_events(Store& store) {
-    const auto keys = store.list_events({.after = last_key_, .limit = subjects_per_step});
+    const auto keys = store.gather(&Store::list_events, {.after = last_key_, .limit = subjects_per_step});
     if (keys.empty()) next_stage();
     for (const std::int64_t key : keys) {
       last_key_ = key;

@@ -11,6 +11,8 @@ struct FeedPage {
   json::Array items;
   /// How far it has looked, so that a wait for a rare kind does not look again.
   std::int64_t last = 0;
+  /// It found nothing, and stopped looking before the end.
+  bool is_cut_short = false;
   /// How far the journal went when it was read.
   std::int64_t journal_sequence = 0;
 };
@@ -30,7 +32,9 @@ void follow(const Exchange& exchange, const Feed& feed, std::int64_t after, std:
     return page;
   };
   exchange.read(query, [exchange, feed, after, until](FeedPage page) {
-    if (page.items.empty() && until) {
+    if (page.is_cut_short && until && exchange.services().clock.now().steady < *until)
+      return follow(exchange, feed, page.last, until);
+    if (page.items.empty() && !page.is_cut_short && until) {
       return exchange.send(
           AwaitNews{page.journal_sequence, feed.event_type, *until,
                     exchange.continuing<bool>([=, last = page.last](bool news) {
@@ -39,7 +43,8 @@ void follow(const Exchange& exchange, const Feed& feed, std::int64_t after, std:
                     })});
     }
     // One who is following keeps their place; one who is paging is told that this is the end.
-    const bool is_end = page.items.empty() && json::integer_at(exchange.body, "wait_ms") == 0;
+    const bool is_end =
+        page.items.empty() && !page.is_cut_short && json::integer_at(exchange.body, "wait_ms") == 0;
     json::Object reply{{"next_cursor", is_end ? json::Value() : exchange.cursor_after(page.last)}};
     reply[feed.name] = std::move(page.items);
     exchange.respond({200, std::move(reply)});
@@ -55,9 +60,13 @@ void start_following(const Exchange& exchange, const Feed& feed) {
 }
 
 FeedPage read_events(Store& store, const EventFilter& filter) {
+  const Listed listed = store.list_events(filter);
+  if (listed.keys.empty())
+    return {.last = listed.resume_after.value_or(store.last_event()),
+            .is_cut_short = listed.resume_after.has_value()};
   FeedPage page;
   std::size_t bytes = 0;
-  for (const std::int64_t key : store.list_events(filter)) {
+  for (const std::int64_t key : listed.keys) {
     const Event event = store.event(key);
     const auto announced = event.handoff ? std::optional(store.handoff(*event.handoff)) : std::nullopt;
     json::Object& view =
@@ -69,7 +78,6 @@ FeedPage read_events(Store& store, const EventFilter& filter) {
     bytes += payload.size();
     if (bytes > max_page_bytes) break;
   }
-  if (page.items.empty()) page.last = store.last_event();
   return page;
 }
 

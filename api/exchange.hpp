@@ -26,9 +26,10 @@ struct Exchange {
   [[nodiscard]] Responder<T> continuing(std::function<void(T)> then) const {
     return Responder<T>(
         [&executor = executor, respond = respond, then = std::move(then)](Expected<T> answer) mutable {
-          executor.post([respond = std::move(respond), then = std::move(then), answer = std::move(answer)]() mutable {
-            answer ? then(std::move(*answer)) : respond(refusal(answer.error()));
-          });
+          executor.post(
+              [respond = std::move(respond), then = std::move(then), answer = std::move(answer)]() mutable {
+                answer ? then(std::move(*answer)) : respond(refusal(answer.error()));
+              });
         },
         hang_up);
   }
@@ -59,15 +60,13 @@ struct Exchange {
   [[nodiscard]] json::Value cursor_after(std::int64_t key) const;
 
   /// One page of a list, with a cursor if more may follow.
-  template <class Item, class View, class Key>
+  template <class Item, class View>
   [[nodiscard]] Response page(std::string_view name, const std::vector<Item>& items, const View& view,
-                              const Key& key, bool ended_early = false) const {
+                              std::optional<std::int64_t> resume_after) const {
     json::Object reply;
     json::Array& views = reply[name].emplace_array();
     for (const Item& item : items) views.emplace_back(view(item));
-    reply["next_cursor"] = std::ssize(items) < limit() && !ended_early
-                               ? json::Value()
-                               : cursor_after(std::invoke(key, items.back()));
+    reply["next_cursor"] = resume_after ? cursor_after(*resume_after) : json::Value();
     return {200, std::move(reply)};
   }
 

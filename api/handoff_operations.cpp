@@ -82,8 +82,7 @@ void list_handoffs(Exchange& exchange) {
   const auto render = [exchange](const HandoffPage& page) {
     return exchange.page(
         "handoffs", page.sightings,
-        [&](const Sighting& one) { return whole_view(one, exchange.caller.limits); },
-        [](const Sighting& last) { return last.dossier.handoff.key; }, page.ended_early);
+        [&](const Sighting& one) { return whole_view(one, exchange.caller.limits); }, page.resume_after);
   };
   exchange.send(ListHandoffs{filter, exchange.rendering<HandoffPage>(render)});
 }

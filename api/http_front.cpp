@@ -124,25 +124,25 @@ void HttpFront::admit(const HttpHead& head, std::function<void(Admission)> go_on
         });
   }
 
-  api_.authenticate(secret, loop_,
-                    [this, page, routed = route_request(head.method, head.target),
-                     traceparent = if_traceparent(head.header("traceparent").value_or("")),
-                     go_on = std::move(go_on), respond = std::move(respond)](Expected<Caller> caller) mutable {
-                      if (!caller) return respond(turned_away(caller.error()));
-                      if (page == "/metrics") return metrics(*caller, respond);
-                      if (page == "/openapi.json") return respond(http_reply({200, openapi_document()}));
-                      if (!routed) return respond(turned_away(routed.error()));
-                      Admission admission{std::move(*routed), std::move(*caller), traceparent};
-const Operation& operation = *admission.routed.operation;
-                      admission.may_wait =
-                          json::find(json::member(operation.input.source(), "properties"), "wait_ms") != nullptr;
-                      const auto problem =
-                          check_scope(admission.caller, operation.name, operation.scope);
-                      if (!problem) return go_on(std::move(admission));
-                      log_call(admission, refusal(*problem));
-                      api_.services().metrics.count_call(operation.name, http_status(problem->code));
-                      respond(http_refusal(*problem));
-                    });
+  api_.authenticate(
+      secret, loop_,
+      [this, page, routed = route_request(head.method, head.target),
+       traceparent = if_traceparent(head.header("traceparent").value_or("")), go_on = std::move(go_on),
+       respond = std::move(respond)](Expected<Caller> caller) mutable {
+        if (!caller) return respond(turned_away(caller.error()));
+        if (page == "/metrics") return metrics(*caller, respond);
+        if (page == "/openapi.json") return respond(http_reply({200, openapi_document()}));
+        if (!routed) return respond(turned_away(routed.error()));
+        Admission admission{std::move(*routed), std::move(*caller), traceparent};
+        const Operation& operation = *admission.routed.operation;
+        admission.may_wait =
+            json::find(json::member(operation.input.source(), "properties"), "wait_ms") != nullptr;
+        const auto problem = check_scope(admission.caller, operation.name, operation.scope);
+        if (!problem) return go_on(std::move(admission));
+        log_call(admission, refusal(*problem));
+        api_.services().metrics.count_call(operation.name, http_status(problem->code));
+        respond(http_refusal(*problem));
+      });
 }
 
 // A page in the operator's browser can aim requests at loopback, under a name of its own or from its own
@@ -241,7 +241,8 @@ void HttpFront::call(Admission admission, std::string body, Executor& executor, 
     return admission.serve(std::move(body), executor, std::move(hang_up), std::move(respond));
   const Operation& operation = *admission.routed.operation;
   auto input = input_of(admission.routed, std::exchange(body, {}));
-  if (input && operation.name == "submit" && !admission.traceparent.empty() && json::member(*input, "trace").is_null())
+  if (input && operation.name == "submit" && !admission.traceparent.empty() &&
+      json::member(*input, "trace").is_null())
     input->as_object()["trace"] = json::Object{{"traceparent", admission.traceparent}};
   Caller caller = admission.caller;
   auto answer = [admission = std::move(admission), respond = std::move(respond)](const Response& response) {
@@ -249,7 +250,8 @@ void HttpFront::call(Admission admission, std::string body, Executor& executor, 
     respond(http_reply(response));
   };
   if (!input) return answer(refusal(input.error()));
-  api_.call({std::string(operation.name), std::move(*input), std::move(caller), std::move(hang_up)}, executor, std::move(answer));
+  api_.call({std::string(operation.name), std::move(*input), std::move(caller), std::move(hang_up)}, executor,
+            std::move(answer));
 }
 
 // Nothing of such a request is logged: its URL or its headers may hold a secret.

@@ -64,8 +64,7 @@ class HttpFront {
   [[nodiscard]] Expected<Admission> admit_delivery(const HttpHead& head, std::string_view name);
   [[nodiscard]] Admission admit_mcp(Caller caller, mcp::Headers headers);
   void end_mcp_waits(const McpCallId& id);
-  void call(Admission admission, std::string body, Executor& executor, HangUp hang_up,
-            Respond respond);
+  void call(Admission admission, std::string body, Executor& executor, HangUp hang_up, Respond respond);
   void readiness(const Respond& respond);
   void metrics(const Caller& caller, const Respond& respond);
   [[nodiscard]] Exchange exchange_for(const Caller& caller, const Respond& respond) const;

@@ -69,12 +69,18 @@ void list_effects(Exchange& exchange) {
                             exchange.caller.limits,
                             *after,
                             exchange.limit()};
-  exchange.read([filter](Store& store) { return store.open_effects(filter); },
-                [exchange](const std::vector<OpenEffect>& effects) {
-                  exchange.respond(exchange.page(
-                      "effects", effects, [](const OpenEffect& effect) { return view_of(effect); },
-                      &OpenEffect::number));
-                });
+  exchange.read(
+      [filter](Store& store) {
+        const Listed listed = store.list_open_effects(filter);
+        std::vector<OpenEffect> effects;
+        effects.reserve(listed.keys.size());
+        for (const std::int64_t number : listed.keys) effects.push_back(store.open_effect(number));
+        return std::pair(std::move(effects), listed.resume_after);
+      },
+      [exchange](const auto& page) {
+        exchange.respond(exchange.page(
+            "effects", page.first, [](const OpenEffect& effect) { return view_of(effect); }, page.second));
+      });
 }
 
 }  // namespace bailiff::api

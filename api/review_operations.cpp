@@ -134,14 +134,16 @@ void list_reviews(Exchange& exchange) {
                              .limit = exchange.limit()};
   exchange.read(
       [filter](Store& store) {
+        const Listed listed = store.list(filter);
         std::vector<Handoff> handoffs;
-        for (const HandoffKey key : store.list(filter)) handoffs.push_back(store.handoff(key));
-        return handoffs;
+        handoffs.reserve(listed.keys.size());
+        for (const HandoffKey key : listed.keys) handoffs.push_back(store.handoff(key));
+        return std::pair(std::move(handoffs), listed.resume_after);
       },
-      [exchange](const std::vector<Handoff>& handoffs) {
-        json::Object reply{{"next_cursor", std::ssize(handoffs) < exchange.limit()
-                                               ? json::Value()
-                                               : exchange.cursor_after(handoffs.back().key)}};
+      [exchange](const auto& page) {
+        const auto& [handoffs, resume_after] = page;
+        json::Object reply{
+            {"next_cursor", resume_after ? exchange.cursor_after(*resume_after) : json::Value()}};
         json::Array& reviews = reply["reviews"].emplace_array();
         for (const Handoff& handoff : handoffs) {
           if (rules::may_review(exchange.caller, handoff, handoff.attempts.back(),

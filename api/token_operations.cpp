@@ -37,8 +37,9 @@ void list_tokens(Exchange& exchange) {
   exchange.read(
       [after = *after, limit = exchange.limit()](Store& store) { return store.tokens(after, limit); },
       [exchange](const std::vector<Token>& tokens) {
-        exchange.respond(
-            exchange.page("tokens", tokens, [](const Token& token) { return view_of(token); }, &Token::key));
+        exchange.respond(exchange.page(
+            "tokens", tokens, [](const Token& token) { return view_of(token); },
+            std::ssize(tokens) == exchange.limit() ? std::optional(tokens.back().key) : std::nullopt));
       });
 }
 

@@ -1,20 +1,16 @@
-"""Measures what waiting costs a server, and how soon a submit reaches a waiting worker.
-
-Usage: bench/waiting.py [BAILIFF]
-"""
+"""Measures what waiting costs a server, and how soon a submit reaches a waiting worker."""
 
 import json
 import os
 import resource
 import socket
 import statistics
-import subprocess
 import sys
-import tempfile
 import time
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
+
+from systems import Bailiff, cpu_seconds
 
 IDLE_POLLS = 1000
 IDLE_SECONDS = 20
@@ -49,12 +45,6 @@ def claim(worker_class: str) -> dict[str, Any]:
     return {"worker_class": worker_class, "worker_session_id": "bench", "wait_ms": 60000}
 
 
-def cpu_seconds(pid: int) -> float:
-    """To the nanosecond, over all its threads."""
-    threads = Path(f"/proc/{pid}/task").iterdir()
-    return sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1e9
-
-
 def time_submits(manager: Connection, worker: Connection) -> list[float]:
     """From sending each submit until the worker has its packet, with both syncs between."""
     times = []
@@ -83,7 +73,8 @@ def time_submits(manager: Connection, worker: Connection) -> list[float]:
     return times
 
 
-def measure(pid: int, url: str, token: str) -> None:
+def measure(server: Bailiff) -> None:
+    pid, url, token = server.pid, server.url, server.token
     idle = [Connection(url, token) for _ in range(IDLE_POLLS)]
     for connection in idle:
         connection.send("/v1/claims", claim("idle"))
@@ -91,8 +82,7 @@ def measure(pid: int, url: str, token: str) -> None:
     before = cpu_seconds(pid)
     time.sleep(IDLE_SECONDS)
     share = (cpu_seconds(pid) - before) / IDLE_SECONDS
-    memory = int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * resource.getpagesize()
-    print(f"{IDLE_POLLS} idle long polls: {share:.3%} of a core, {memory / 1e6:.0f} MB")
+    print(f"{IDLE_POLLS} idle long polls: {share:.3%} of a core, {server.megabytes():.0f} MB")
 
     times = time_submits(Connection(url, token), Connection(url, token))
     median, slow = statistics.median(times), statistics.quantiles(times, n=100)[98]
@@ -100,22 +90,10 @@ def measure(pid: int, url: str, token: str) -> None:
 
 
 def main() -> None:
-    bailiff = Path(sys.argv[1] if len(sys.argv) > 1 else "build/release/bailiff").resolve()
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 8192), most))
-    command = [str(bailiff), "serve", "--listen", "127.0.0.1:0", "--json"]
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        open(Path(folder, "log"), "wb") as log,
-        subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=log) as server,
-    ):
-        try:
-            assert server.stdout
-            started = json.loads(server.stdout.readline())
-            token = Path(folder, started["admin_token_file"]).read_text().strip()
-            measure(server.pid, started["url"], token)
-        finally:
-            server.terminate()
+    with Bailiff() as server:
+        measure(server)
 
 
 if __name__ == "__main__":

@@ -145,7 +145,8 @@ class Builder {
 
 class Parser {
  public:
-  explicit Parser(std::size_t depth_limit, boost::json::storage_ptr memory = {}) : parser_(options(depth_limit), std::move(memory)) {}
+  explicit Parser(std::size_t depth_limit, boost::json::storage_ptr memory = {})
+      : parser_(options(depth_limit), std::move(memory)) {}
 
   /// Returns how much of `text` was taken.
   std::size_t feed(std::string_view text, bool more_follows) {
@@ -190,7 +191,8 @@ std::size_t line_at(std::string_view text, std::size_t offset) {
   return 1 + std::ranges::count(text.substr(0, offset), '\n');
 }
 
-Fallible<Prefix, ParseError> parse_first(std::string_view text, std::size_t depth_limit, boost::json::storage_ptr memory = {}) {
+Fallible<Prefix, ParseError> parse_first(std::string_view text, std::size_t depth_limit,
+                                         boost::json::storage_ptr memory = {}) {
   Parser parser(depth_limit, std::move(memory));
   const std::size_t size = parser.feed(text, false);
   if (parser.failed()) return parser.error_at(line_at(text, size));

@@ -26,7 +26,9 @@ bool needs_escape(unsigned char byte) {
 /// The same for eight bytes at once.
 bool any_needs_escape(const char* bytes) {
   constexpr std::uint64_t each = 0x0101010101010101;
-  const auto any_below = [](std::uint64_t word, std::uint64_t bound) { return (word - each * bound) & ~word; };
+  const auto any_below = [](std::uint64_t word, std::uint64_t bound) {
+    return (word - each * bound) & ~word;
+  };
   std::uint64_t word = 0;
   std::memcpy(&word, bytes, sizeof word);
   return ((any_below(word, 0x20) | any_below(word ^ (each * '"'), 1) | any_below(word ^ (each * '\\'), 1)) &

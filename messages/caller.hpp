@@ -17,6 +17,8 @@ struct Limits {
   std::string resource_prefix;
   std::string session_prefix;
 
+  auto operator<=>(const Limits&) const = default;
+
   /// Whether some handoffs, events or sessions are out of its sight.
   [[nodiscard]] bool narrow_the_view() const { return !resource_prefix.empty() || !session_prefix.empty(); }
 };

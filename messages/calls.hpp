@@ -93,9 +93,7 @@ struct HandoffFilter {
   std::string resource_prefix;
   /// Only those whose active attempt has this transport.
   std::optional<std::string> transport;
-  /// Only those with no result.
-  bool open = false;
-  /// Only those with a result that this consumer has not taken.
+  /// Only those of which this consumer has no receipt.
   std::optional<std::string> unconsumed_by;
   Limits limits;
   /// Only those that come after this one in the list.
@@ -109,7 +107,8 @@ inline constexpr std::size_t max_page_bytes = std::size_t{16} << 20;
 
 struct HandoffPage {
   std::vector<Sighting> sightings;
-  bool ended_early = false;
+  /// Where the next page begins, if there may be one.
+  std::optional<HandoffKey> resume_after;
 };
 
 struct ListHandoffs {
@@ -135,8 +134,6 @@ struct OpenEffect {
   Receipt receipt;
   SubjectKind kind = SubjectKind::handoff;
   std::string source_id;
-  /// The store's number for it, in order of arrival.
-  std::int64_t number = 0;
 };
 
 /// All that a restarted manager needs of its session.

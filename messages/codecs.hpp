@@ -21,6 +21,8 @@ namespace bailiff {
 
 /// One line of JSON.
 [[nodiscard]] std::string to_text(const Packet& packet);
+/// All of a packet but its question.
+[[nodiscard]] json::Object head_of(const Packet& packet);
 /// From a packet's own JSON, or from a handoff's view.
 [[nodiscard]] Packet packet_from(const json::Value& given);
 

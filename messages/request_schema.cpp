@@ -37,7 +37,8 @@ void drop_declared_nulls(json::Value& value, const json::Value& schema) {
     *object = std::move(kept);
   }
   for (auto& entry : *object) {
-    const json::Value* declared = entry.value().is_structured() ? json::find(properties, entry.key()) : nullptr;
+    const json::Value* declared =
+        entry.value().is_structured() ? json::find(properties, entry.key()) : nullptr;
     if (declared != nullptr) drop_declared_nulls(entry.value(), *declared);
   }
 }

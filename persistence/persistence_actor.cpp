@@ -7,6 +7,9 @@
 namespace bailiff {
 namespace {
 
+/// A commit waits for the round before it.
+constexpr std::ptrdiff_t most_reads_in_a_round = 256;
+
 void note(News& news, const Transaction& transaction) {
   const auto note_entry = [&](const auto& step) {
     if (step) news.journal_sequence = std::max(news.journal_sequence, step->entry.sequence);
@@ -26,6 +29,18 @@ void note(News& news, const Transaction& transaction) {
   }
 }
 
+template <class Work>
+std::optional<Problem> problem_of(const Work& work) {
+  try {
+    work();
+    return std::nullopt;
+  } catch (const StoreError& error) {
+    return error.problem();
+  } catch (const std::exception& error) {
+    return StoreError(StoreFault::unavailable, error.what()).problem();
+  }
+}
+
 class PersistenceActor final : public Actor<PersistenceHandle> {
  public:
   PersistenceActor(caf::actor_config& config, Store* store, Executor* executor, Metrics* metrics, bool reopen)
@@ -39,7 +54,9 @@ class PersistenceActor final : public Actor<PersistenceHandle> {
     // Callers must not wait for ever, and only the store can tell them what became of their commits.
     for (Job& job : running_) job.finish(nullptr);
     for (auto& promise : next_.promises) promise.deliver(lost());
+    for (const Reading& reading : next_reads_) reading.finish(nullptr);
     running_.clear();
+    next_reads_.clear();
     next_ = {};
     manager_ = nullptr;
     listeners_.clear();
@@ -56,6 +73,17 @@ class PersistenceActor final : public Actor<PersistenceHandle> {
     std::function<void(const StoreJobDone*)> finish;
   };
 
+  struct Reading {
+    std::function<void(Store&)> job;
+    std::function<void(const ReadDone*)> finish;
+  };
+
+  /// The part of a read that goes to the store's thread.
+  struct ReadJob {
+    std::function<void(Store&)> read;
+    ReadDone outcome;
+  };
+
   static caf::error lost() { return caf::make_error(caf::sec::request_receiver_down); }
 
   Behavior make_behavior() override {
@@ -69,13 +97,13 @@ class PersistenceActor final : public Actor<PersistenceHandle> {
         },
         [this](Read& request) {
           auto promise = make_response_promise<ReadDone>();
-          read(std::move(request.job), [promise](const StoreJobDone* ended) mutable {
-            ended != nullptr ? promise.deliver(ReadDone{ended->problem}) : promise.deliver(lost());
+          read(std::move(request.job), [promise](const ReadDone* ended) mutable {
+            ended != nullptr ? promise.deliver(*ended) : promise.deliver(lost());
           });
           return promise;
         },
         [this](Inspect& call) {
-          read(std::move(call.read), [respond = call.respond](const StoreJobDone* ended) {
+          read(std::move(call.read), [respond = call.respond](const ReadDone* ended) {
             if (ended != nullptr)
               respond(ended->problem ? Expected<std::monostate>(*ended->problem) : std::monostate());
           });
@@ -96,31 +124,54 @@ class PersistenceActor final : public Actor<PersistenceHandle> {
     running_.push_back({std::move(finish)});
     executor_.post([self = handle(), &store = store_, work = std::move(work)] {
       StoreJobDone ended;
-      try {
-        ended.statuses = work(store);
-      } catch (const StoreError& error) {
-        ended.problem = error.problem();
-      } catch (const std::exception& error) {
-        ended.problem = StoreError(StoreFault::unavailable, error.what()).problem();
-      }
+      ended.problem = problem_of([&] { ended.statuses = work(store); });
       tell(self, std::move(ended));
     });
   }
 
-  void read(std::function<void(Store&)> job, std::function<void(const StoreJobDone*)> finish) {
+  void read(std::function<void(Store&)> job, std::function<void(const ReadDone*)> finish) {
+    next_reads_.push_back({std::move(job), std::move(finish)});
+    read_next();
+  }
+
+  /// As with commits, those that arrive during one round share the next.
+  void read_next() {
+    if (reading_ || next_reads_.empty()) return;
+    reading_ = true;
+    const auto end = next_reads_.begin() + std::min(std::ssize(next_reads_), most_reads_in_a_round);
+    const auto jobs = std::make_shared<std::vector<ReadJob>>();
+    std::vector<std::function<void(const ReadDone*)>> finishes;
+    for (auto reading = next_reads_.begin(); reading != end; ++reading) {
+      jobs->push_back({std::move(reading->job)});
+      finishes.push_back(std::move(reading->finish));
+    }
+    next_reads_.erase(next_reads_.begin(), end);
     run(
-        [job = std::move(job)](Store& store) {
-          job(store);
+        [jobs](Store& store) {
+          store.read_together([&] {
+            for (ReadJob& job : *jobs) job.outcome.problem = problem_of([&] { job.read(store); });
+          });
           return std::vector<CommitStatus>();
         },
-        std::move(finish));
+        [this, jobs, finishes = std::move(finishes)](const StoreJobDone* ended) {
+          for (std::size_t i = 0; i < finishes.size(); ++i) {
+            if (ended != nullptr && ended->problem) (*jobs)[i].outcome.problem = ended->problem;
+            finishes[i](ended != nullptr ? &(*jobs)[i].outcome : nullptr);
+          }
+          reading_ = false;
+          if (ended != nullptr) read_next();
+        });
   }
 
   void reopen() {
-    read([](Store& store) { store.reopen(); },
-         [this](const StoreJobDone* ended) {
-           if (ended != nullptr && ended->problem) die(*ended->problem);
-         });
+    run(
+        [](Store& store) {
+          store.reopen();
+          return std::vector<CommitStatus>();
+        },
+        [this](const StoreJobDone* ended) {
+          if (ended != nullptr && ended->problem) die(*ended->problem);
+        });
   }
 
   void commit_next() {
@@ -171,6 +222,8 @@ class PersistenceActor final : public Actor<PersistenceHandle> {
   std::deque<Job> running_;
   Batch next_;
   bool committing_ = false;
+  std::deque<Reading> next_reads_;
+  bool reading_ = false;
 };
 
 }  // namespace

@@ -84,6 +84,18 @@ auto collect(Rows rows, const Reader& read) {
   return all;
 }
 
+/// The first column of each row.
+inline std::vector<std::int64_t> keys_of(Rows rows) {
+  return collect(std::move(rows), [](Rows& row) { return row.integer(); });
+}
+
+/// The next keys of a table, in one direction.
+struct Stretch {
+  std::int64_t after = 0;
+  std::int64_t limit = 0;
+  bool backwards = false;
+};
+
 /// Before any other use of SQLite. A repeat does nothing.
 void configure_library();
 

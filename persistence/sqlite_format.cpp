@@ -19,12 +19,15 @@ CREATE TABLE store (
   epoch INTEGER NOT NULL DEFAULT 1,  -- every commit checks it
   commits INTEGER NOT NULL DEFAULT 0,
   journal_sequence INTEGER NOT NULL DEFAULT 0,
-  journal_hash TEXT NOT NULL DEFAULT ''
+  journal_hash TEXT NOT NULL DEFAULT '',
+  sweep_log_end INTEGER NOT NULL DEFAULT 0,
+  sweep_next_hash INTEGER NOT NULL DEFAULT 0
 );
 
 CREATE TABLE handoffs (
   key INTEGER PRIMARY KEY,
   id TEXT NOT NULL,
+  question_id TEXT,  -- the id derived from a semantic job's question, if it was given another
   job_id TEXT NOT NULL,
   resource_id TEXT NOT NULL,
   gate TEXT NOT NULL,
@@ -46,13 +49,15 @@ CREATE TABLE handoffs (
   journal_head TEXT NOT NULL
 );
 CREATE INDEX handoffs_by_state ON handoffs (state);
-CREATE INDEX handoffs_by_fingerprint ON handoffs (fingerprint);
+CREATE INDEX handoffs_by_gate ON handoffs (gate);
 
--- A handoff's id, and the id derived from a semantic job's question: one key makes both unique.
-CREATE TABLE names (
-  name TEXT PRIMARY KEY,
-  handoff INTEGER NOT NULL
+-- persistence/hash_index.hpp explains these two.
+CREATE TABLE hash_index (
+  hash INTEGER NOT NULL,
+  key INTEGER NOT NULL,
+  PRIMARY KEY (hash, key)
 ) WITHOUT ROWID;
+CREATE TABLE index_log (line INTEGER PRIMARY KEY, hash INTEGER NOT NULL, key INTEGER NOT NULL);
 
 CREATE TABLE askers (
   handoff INTEGER NOT NULL,
@@ -92,7 +97,8 @@ CREATE TABLE results (
   hash TEXT NOT NULL,
   verdict TEXT NOT NULL,
   polarity TEXT NOT NULL,
-  seal TEXT NOT NULL
+  seal TEXT NOT NULL,
+  event INTEGER  -- that announced it
 );
 
 CREATE TABLE receipts (
@@ -100,7 +106,7 @@ CREATE TABLE receipts (
   kind TEXT NOT NULL,  -- handoff or event
   source INTEGER NOT NULL,
   consumer TEXT NOT NULL,
-  id TEXT NOT NULL UNIQUE,
+  id TEXT NOT NULL,
   result_hash TEXT NOT NULL,
   effect TEXT NOT NULL,
   recorded_at INTEGER NOT NULL,
@@ -108,6 +114,7 @@ CREATE TABLE receipts (
   UNIQUE (kind, source, consumer)
 );
 CREATE INDEX receipts_unconfirmed ON receipts (number) WHERE effect != 'done';
+CREATE INDEX receipts_in_doubt ON receipts (number) WHERE effect = 'in_doubt';
 
 -- What configured consumers have yet to be given. A row goes when its effect is done or in doubt.
 CREATE TABLE deliveries (
@@ -122,7 +129,7 @@ CREATE INDEX deliveries_by_consumer ON deliveries (consumer);
 CREATE TABLE events (
   key INTEGER PRIMARY KEY,
   revision INTEGER NOT NULL,
-  id TEXT NOT NULL UNIQUE,
+  id TEXT NOT NULL,
   type TEXT NOT NULL,
   session_id TEXT,
   resource_id TEXT,
@@ -203,7 +210,8 @@ CREATE TABLE payloads (event INTEGER PRIMARY KEY, body TEXT NOT NULL);
 CREATE TABLE checkpoints (session INTEGER PRIMARY KEY, body TEXT NOT NULL);
 
 CREATE TABLE memos (
-  request_key TEXT NOT NULL UNIQUE,
+  number INTEGER PRIMARY KEY,
+  request_key TEXT NOT NULL,
   request_hash TEXT NOT NULL,
   handoff INTEGER NOT NULL,  -- whose text the reply may quote
   status INTEGER NOT NULL,

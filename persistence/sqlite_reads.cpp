@@ -11,6 +11,7 @@ namespace bailiff {
 namespace {
 
 using sqlite::Rows;
+using Of = sqlite::HashIndex::Of;
 
 constexpr std::int64_t max_relatives = 100;
 
@@ -97,8 +98,11 @@ bool holds_together(const Handoff& handoff) {
 }  // namespace
 
 std::optional<HandoffKey> SqliteStore::find(std::string_view name) {
-  Rows row = database().query("SELECT handoff FROM names WHERE name = ?", name);
-  return row.next() ? std::optional(row.integer()) : std::nullopt;
+  return index_.find(database(), Of::name, name);
+}
+
+bool SqliteStore::has_handoff(HandoffKey key) {
+  return database().query("SELECT 1 FROM handoffs WHERE key = ?", key).next();
 }
 
 Handoff SqliteStore::handoff(HandoffKey key) {
@@ -157,40 +161,19 @@ Texts SqliteStore::texts(HandoffKey key, Parts parts) {
 }
 
 std::vector<Relative> SqliteStore::related(const Handoff& handoff) {
-  return collect(
-      database().query(
-          "SELECT id, gate, state FROM handoffs WHERE fingerprint = ? AND key != ? ORDER BY key LIMIT ?",
-          handoff.fingerprint, handoff.key, max_relatives),
-      [](Rows& row) { return Relative{row.text(), row.text(), row.word<State>()}; });
-}
-
-std::vector<HandoffKey> SqliteStore::list(const HandoffFilter& filter) {
-  // A condition that has an index is spelt out only when it is given, so that SQLite can use the index.
-  const std::string sql = fmt::format(
-      "SELECT DISTINCT {0} FROM {1} AND {0} {3} ?1 AND {2} AND (?3 IS NULL OR gate = ?3) "
-      "AND (?4 IS NULL OR resource_id = ?4) AND (NOT ?7 OR state NOT IN ('validated', 'consumed')) "
-      "AND (?8 IS NULL OR state = 'validated' OR (state = 'consumed' AND NOT EXISTS "
-      "(SELECT 1 FROM receipts WHERE kind = 'handoff' AND source = key AND consumer = ?8))) "
-      "AND instr(resource_id, ?9) = 1 AND instr(resource_id, ?11) = 1 "
-      "AND (?10 = '' OR EXISTS (SELECT 1 FROM askers a WHERE a.handoff = key AND instr(a.session_id, ?10) = "
-      "1)) "
-      "AND (?12 IS NULL OR EXISTS (SELECT 1 FROM attempts t WHERE t.handoff = key AND status = 'active' "
-      "AND provenance ->> '$.transport' = ?12)) ORDER BY {0} {4} LIMIT ?6",
-      filter.source_session_id ? "askers.handoff" : "key",
-      filter.source_session_id ? "askers CROSS JOIN handoffs ON key = askers.handoff WHERE session_id = ?5"
-                               : "handoffs WHERE ?5 IS NULL",
-      filter.state ? "state = ?2" : "?2 IS NULL", filter.newest_first ? "<" : ">",
-      filter.newest_first ? "DESC" : "ASC");
-  const HandoffKey after = filter.newest_first && filter.after == 0 ? INT64_MAX : filter.after;
-  return collect(database().query(sql, after, filter.state, filter.gate, filter.resource_id,
-                                  filter.source_session_id, filter.limit, std::int64_t{filter.open},
-                                  filter.unconsumed_by, filter.limits.resource_prefix,
-                                  filter.limits.session_prefix, filter.resource_prefix, filter.transport),
-                 [](Rows& row) { return row.integer(); });
+  std::vector<Relative> relatives;
+  for (const HandoffKey key :
+       index_.find_all(database(), Of::fingerprint, handoff.fingerprint, {.limit = max_relatives + 1})) {
+    if (key == handoff.key || std::ssize(relatives) == max_relatives) continue;
+    if (Rows row = database().query("SELECT id, gate, state FROM handoffs WHERE key = ?", key); row.next())
+      relatives.push_back({row.text(), row.text(), row.word<State>()});
+  }
+  return relatives;
 }
 
 std::optional<Memo> SqliteStore::memo(const Hash& key) {
-  Rows row = database().query("SELECT request_hash, status, reply FROM memos WHERE request_key = ?", key);
+  Rows row = database().query("SELECT request_hash, status, reply FROM memos WHERE number = ?",
+                              index_.find(database(), Of::request_key, key));
   if (!row.next()) return std::nullopt;
   return Memo{{key, row.text()}, static_cast<int>(row.integer()), json::members(row.document())};
 }
@@ -225,9 +208,8 @@ std::int64_t SqliteStore::count(State state) {
 
 Backlog SqliteStore::backlog() {
   sqlite::Database& db = database();
-  Backlog counted{
-      .undelivered = db.integer("SELECT count(*) FROM deliveries"),
-      .in_doubt = db.integer("SELECT count(*) FROM receipts WHERE effect != 'done' AND effect = 'in_doubt'")};
+  Backlog counted{.undelivered = db.integer("SELECT count(*) FROM deliveries"),
+                  .in_doubt = db.integer("SELECT count(*) FROM receipts WHERE effect = 'in_doubt'")};
   for (const State state : {State::queued, State::leased, State::validated, State::failed})
     counted.handoffs_by_state[std::string(name_of(state))] = count(state);
   if (Rows row = db.query("SELECT created_at FROM handoffs WHERE state = 'queued' ORDER BY key LIMIT 1");
@@ -242,6 +224,7 @@ std::vector<std::string> SqliteStore::structural_faults() {
   std::erase(faults, "ok");
   for (std::string& fault : faults) fault.insert(0, "the database file is damaged: ");
   if (!faults.empty()) return faults;
+  faults = index_.faults(database());
   for (const std::string& session : sqlite::miscounted_sessions(database()))
     faults.push_back(fmt::format("the spend of session {} is not the sum of its attempts' costs",
                                  text::repaired(session)));

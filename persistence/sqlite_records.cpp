@@ -10,6 +10,7 @@ namespace bailiff {
 namespace {
 
 using sqlite::Rows;
+using Of = sqlite::HashIndex::Of;
 
 constexpr std::string_view select_tokens =
     "SELECT key, revision, id, secret_hash, scopes, limits, created_at, revoked_at, journal_head FROM "
@@ -24,10 +25,6 @@ std::string with(std::string_view select, std::string_view condition) {
 template <class Reader>
 auto first(Rows rows, const Reader& read) {
   return rows.next() ? std::optional(read(rows)) : std::nullopt;
-}
-
-std::int64_t read_key(Rows& row) {
-  return row.integer();
 }
 
 std::string read_text(Rows& row) {
@@ -67,7 +64,7 @@ Event read_event(Rows& row) {
 }  // namespace
 
 std::optional<std::int64_t> SqliteStore::find_event(std::string_view id) {
-  return first(database().query("SELECT key FROM events WHERE id = ?", id), read_key);
+  return index_.find(database(), Of::event_id, id);
 }
 
 Event SqliteStore::event(std::int64_t key) {
@@ -87,21 +84,6 @@ std::int64_t SqliteStore::last_event() {
 
 std::string SqliteStore::payload(std::int64_t event) {
   return first(database().query("SELECT body FROM payloads WHERE event = ?", event), read_text).value_or("");
-}
-
-// A result belongs to every session that asked for it.
-std::vector<std::int64_t> SqliteStore::list_events(const EventFilter& filter) {
-  const std::string sql = fmt::format(
-      "SELECT key FROM events e WHERE key > ?1 AND {} "
-      "AND (?3 IS NULL OR session_id = ?3 OR EXISTS (SELECT 1 FROM askers a WHERE a.handoff = e.handoff AND "
-      "a.session_id = ?3)) "
-      "AND instr(coalesce(resource_id, ''), ?4) = 1 AND (instr(coalesce(session_id, ''), ?5) = 1 "
-      "OR EXISTS (SELECT 1 FROM askers a WHERE a.handoff = e.handoff AND instr(a.session_id, ?5) = 1)) ORDER "
-      "BY key LIMIT ?6",
-      filter.type ? "type = ?2" : "?2 IS NULL");
-  return collect(database().query(sql, filter.after, filter.type, filter.session_id,
-                                  filter.limits.resource_prefix, filter.limits.session_prefix, filter.limit),
-                 read_key);
 }
 
 Session SqliteStore::session(std::string_view id) {
@@ -142,28 +124,20 @@ std::vector<Receipt> SqliteStore::receipts_of(SubjectKey source) {
 }
 
 std::optional<SubjectKey> SqliteStore::find_receipt(std::string_view id) {
-  return first(database().query("SELECT kind, source FROM receipts WHERE id = ?", id), read_source);
+  return first(database().query("SELECT kind, source FROM receipts WHERE number = ?",
+                                index_.find(database(), Of::receipt_id, id)),
+               read_source);
 }
 
-std::vector<OpenEffect> SqliteStore::open_effects(const EffectFilter& filter) {
-  return collect(database().query("SELECT r.id, consumer, result_hash, effect, recorded_at, detail, kind, "
-                                  "coalesce(h.id, e.id), number "
-                                  "FROM receipts r INDEXED BY receipts_unconfirmed LEFT JOIN handoffs h ON "
-                                  "kind = 'handoff' AND h.key = source "
-                                  "LEFT JOIN events e ON kind = 'event' AND e.key = source "
-                                  "WHERE effect != 'done' AND number > ?1 AND (?2 IS NULL OR replace(effect, "
-                                  "'calling', 'pending') = ?2) AND (?3 IS NULL OR consumer = ?3) "
-                                  "AND (?4 IS NULL OR e.session_id = ?4 OR EXISTS (SELECT 1 FROM askers a "
-                                  "WHERE a.handoff = h.key AND a.session_id = ?4)) "
-                                  "AND instr(coalesce(h.resource_id, e.resource_id, ''), ?5) = 1 AND "
-                                  "(instr(coalesce(e.session_id, ''), ?6) = 1 "
-                                  "OR EXISTS (SELECT 1 FROM askers a WHERE a.handoff = h.key AND "
-                                  "instr(a.session_id, ?6) = 1)) ORDER BY number LIMIT ?7",
-                                  filter.after, filter.effect, filter.consumer, filter.session_id,
-                                  filter.limits.resource_prefix, filter.limits.session_prefix, filter.limit),
-                 [](Rows& row) {
-                   return OpenEffect{read_receipt(row), row.word<SubjectKind>(), row.text(), row.integer()};
-                 });
+OpenEffect SqliteStore::open_effect(std::int64_t number) {
+  Rows row = database().query(R"sql(
+    SELECT id, consumer, result_hash, effect, recorded_at, detail, kind,
+           CASE kind WHEN 'handoff' THEN (SELECT id FROM handoffs WHERE key = source)
+                     ELSE (SELECT id FROM events WHERE key = source) END
+    FROM receipts WHERE number = ?)sql",
+                              number);
+  if (!row.next()) throw StoreError(StoreFault::damaged, fmt::format("receipt number {} is missing", number));
+  return {read_receipt(row), row.word<SubjectKind>(), row.text()};
 }
 
 std::vector<Delivery> SqliteStore::deliveries(std::string_view consumer, std::int64_t after,

@@ -27,6 +27,7 @@ StoreIdentity SqliteStore::open(const StoreIdentity& if_new) {
     epoch_ = row.integer();
     head_ = {row.integer(), row.text()};
   }
+  index_.load(*opened);
   // A process that died between a write and its sync leaves a commit that can be read, and could still be
   // lost.
   opened->sync_log();
@@ -50,10 +51,12 @@ std::vector<CommitStatus> SqliteStore::commit(std::span<Transaction> batch) {
   sqlite::Database& db = database();
   std::vector<CommitStatus> statuses;
   JournalHead head = head_;
+  std::optional<sqlite::HashIndex::Sweep> swept;
   bool committing = false;
   try {
+    end_reading();
     db.run("BEGIN IMMEDIATE");
-    statuses = sqlite::apply(db, batch, head);
+    statuses = sqlite::apply(db, index_, batch, head);
     if (!batch.empty() && std::ranges::count(statuses, CommitStatus::committed) == 0) {
       db.run("ROLLBACK");
       return statuses;
@@ -65,6 +68,7 @@ std::vector<CommitStatus> SqliteStore::commit(std::span<Transaction> batch) {
       db.run("ROLLBACK");
       throw StoreError(StoreFault::unavailable, "another writer has taken it over");
     }
+    swept = index_.sweep(db, head.sequence);
     committing = true;
     db.run("COMMIT");
   } catch (const sqlite::Error& error) {
@@ -76,11 +80,23 @@ std::vector<CommitStatus> SqliteStore::commit(std::span<Transaction> batch) {
     return statuses;
   }
   if (std::exchange(failing_, false)) log::warn("the store can be written again");
+  if (swept) index_.note_commit(*swept);
   head_ = std::move(head);
   for (std::size_t i = 0; i < batch.size(); ++i) {
     if (batch[i].change && statuses[i] == CommitStatus::committed) recent_.keep(batch[i].change->after);
   }
   return statuses;
+}
+
+// Otherwise each statement takes and drops a lock on the file.
+void SqliteStore::read_together(const std::function<void()>& reads) {
+  if (database_) database_->run("BEGIN");
+  reads();
+  end_reading();
+}
+
+void SqliteStore::end_reading() {
+  if (database_ && database_->in_transaction()) database_->run("ROLLBACK");
 }
 
 bool SqliteStore::is_writable() {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "persistence/hash_index.hpp"
 #include "persistence/recent_handoffs.hpp"
-#include "persistence/sqlite.hpp"
 #include "platform/random.hpp"
 
 namespace bailiff {
@@ -18,19 +18,21 @@ class SqliteStore : public Store {
   [[nodiscard]] const StoreIdentity& identity() const override { return identity_; }
   std::vector<CommitStatus> commit(std::span<Transaction> batch) override;
   void reopen() override;
+  void read_together(const std::function<void()>& reads) override;
 
   std::optional<HandoffKey> find(std::string_view name) override;
+  bool has_handoff(HandoffKey key) override;
   Handoff handoff(HandoffKey key) override;
   Texts texts(HandoffKey key, Parts parts) override;
   std::vector<Relative> related(const Handoff& handoff) override;
-  std::vector<HandoffKey> list(const HandoffFilter& filter) override;
+  Listed list(const HandoffFilter& filter) override;
   std::optional<Memo> memo(const Hash& key) override;
 
   std::optional<std::int64_t> find_event(std::string_view id) override;
   Event event(std::int64_t key) override;
   std::int64_t last_event() override;
   std::string payload(std::int64_t event) override;
-  std::vector<std::int64_t> list_events(const EventFilter& filter) override;
+  Listed list_events(const EventFilter& filter) override;
 
   Session session(std::string_view id) override;
   std::vector<Session> sessions(std::int64_t after, std::int64_t limit) override;
@@ -39,7 +41,8 @@ class SqliteStore : public Store {
   bool checkpoint_was_submitted(HandoffKey key, const Hash& checkpoint) override;
 
   std::optional<SubjectKey> find_receipt(std::string_view id) override;
-  std::vector<OpenEffect> open_effects(const EffectFilter& filter) override;
+  Listed list_open_effects(const EffectFilter& filter) override;
+  OpenEffect open_effect(std::int64_t number) override;
   std::vector<Delivery> deliveries(std::string_view consumer, std::int64_t after,
                                    std::int64_t limit) override;
 
@@ -63,6 +66,7 @@ class SqliteStore : public Store {
  private:
   StoreIdentity open(const StoreIdentity& if_new);
   sqlite::Database& database();
+  void end_reading();
   Handoff read_handoff(HandoffKey key);
   std::vector<Receipt> receipts_of(SubjectKey source);
 
@@ -72,6 +76,7 @@ class SqliteStore : public Store {
   std::int64_t epoch_ = 0;
   bool failing_ = false;
   JournalHead head_;
+  sqlite::HashIndex index_;
   RecentHandoffs recent_;
   /// It changes when another connection writes, as someone's own tool might.
   std::int64_t data_version_ = 0;

@@ -19,10 +19,12 @@ std::optional<std::string> note_text(const std::optional<AnswerNote>& note) {
   return note ? std::optional(json::write(to_json(*note))) : std::nullopt;
 }
 
-/// Writes one transaction. Each `put` is false if its subject is not at the revision before.
+/// Writes one transaction. Each `put` is false if its subject is not at the revision before, or a new id is
+/// taken.
 class Writer {
  public:
-  Writer(Database& database, JournalHead& head) : db_(database), head_(head) {}
+  Writer(Database& database, HashIndex& index, JournalHead& head)
+      : db_(database), index_(index), head_(head) {}
 
   bool put(Transaction& transaction) {
     const auto put_any = [this](auto& step) { return !step || put(*step); };
@@ -34,13 +36,21 @@ class Writer {
       db_.run("INSERT INTO submitted_checkpoints VALUES (?, ?)", transaction.handoff,
               *transaction.submitted_checkpoint);
     if (const auto& memo = transaction.memo) {
-      db_.run("INSERT INTO memos VALUES (?, ?, ?, ?, ?)", memo->key.key, memo->key.request,
+      if (is_taken(Of::request_key, memo->key.key)) return false;
+      db_.run("INSERT INTO memos VALUES (NULL, ?, ?, ?, ?, ?)", memo->key.key, memo->key.request,
               transaction.handoff, std::int64_t{memo->status}, json::write(memo->body));
+      index_.add(db_, Of::request_key, memo->key.key, db_.last_key());
     }
     return true;
   }
 
  private:
+  using Of = HashIndex::Of;
+
+  [[nodiscard]] bool is_taken(Of what, std::string_view text) const {
+    return index_.find(db_, what, text).has_value();
+  }
+
   /// False if a claim would take its session past its cap.
   bool put_spend(Transaction& transaction) {
     const Debit* debit =
@@ -55,7 +65,7 @@ class Writer {
   bool put(Change& change) {
     Handoff& handoff = change.after;
     if (handoff.revision == 1) {
-      insert(handoff, change.question_id);
+      if (!insert(handoff, change.question_id)) return false;
     } else if (db_.run(
                    "UPDATE handoffs SET revision = ?1, worker_class = ?, policy = ?, state = ?, queued_at = "
                    "?, rest_ms = ?, "
@@ -78,13 +88,14 @@ class Writer {
       db_.run("INSERT OR REPLACE INTO observations VALUES (?, ?, ?, ?, ?)", attempt.provenance.route,
               change.entry.at, attempt.status, attempt.code, attempt.provenance.model);
     }
+    if (change.emits && !insert(*change.emits)) return false;
     if (change.adds_result) {
       const Result& result = handoff.result.value();
-      db_.run("INSERT INTO results VALUES (?, ?, ?, ?, ?, ?)", handoff.key, result.attempt_number,
-              result.hash, json::write(result.verdict), result.polarity, result.seal);
+      db_.run("INSERT INTO results VALUES (?, ?, ?, ?, ?, ?, ?)", handoff.key, result.attempt_number,
+              result.hash, json::write(result.verdict), result.polarity, result.seal,
+              change.emits ? std::optional(change.emits->key) : std::nullopt);
       for (const auto& consumer : handoff.owed) owe(subject, consumer);
     }
-    if (change.emits) insert(*change.emits);
     if (change.receipt)
       put(subject, handoff.receipts.at(change.receipt->index), change.receipt->is_new, handoff.owed);
     for (const auto& [part, member] : text_parts) {
@@ -93,17 +104,22 @@ class Writer {
     return append(subject, change.entry);
   }
 
-  void insert(Handoff& handoff, const std::optional<std::string>& question_id) {
+  bool insert(Handoff& handoff, const std::optional<std::string>& question_id) {
+    if (is_taken(Of::name, handoff.id) || (question_id && is_taken(Of::name, *question_id))) return false;
     db_.run(
-        "INSERT INTO handoffs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, '[]', ?)",
-        handoff.id, handoff.job_id, handoff.resource_id, handoff.gate, handoff.fingerprint,
+        "INSERT INTO handoffs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, '[]', "
+        "?)",
+        handoff.id, question_id, handoff.job_id, handoff.resource_id, handoff.gate, handoff.fingerprint,
         std::int64_t{handoff.semantic}, std::int64_t{handoff.independent}, json::write(handoff.trace),
         handoff.created_at, handoff.question_bytes, handoff.revision, handoff.worker_class,
         json::write(to_json(handoff.policy)), handoff.state, handoff.queued_at, handoff.rest,
         handoff.forgiven_attempts, handoff.journal_head);
     handoff.key = db_.last_key();
-    db_.run("INSERT INTO names VALUES (?, ?)", handoff.id, handoff.key);
-    if (question_id) db_.run("INSERT INTO names VALUES (?, ?)", *question_id, handoff.key);
+    index_.add(db_, Of::name, handoff.id, handoff.key);
+    if (question_id) index_.add(db_, Of::name, *question_id, handoff.key);
+    index_.add(db_, Of::fingerprint, handoff.fingerprint, handoff.key);
+    index_.add(db_, Of::resource, handoff.resource_id, handoff.key);
+    return true;
   }
 
   void put(HandoffKey key, const Attempt& attempt) {
@@ -133,9 +149,10 @@ class Writer {
       db_.run("INSERT INTO receipts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", source.kind, source.key,
               receipt.consumer, receipt.id, receipt.result_hash, receipt.effect, receipt.recorded_at,
               receipt.detail);
+      index_.add(db_, Of::receipt_id, receipt.id, db_.last_key());
     } else {
-      db_.run("UPDATE receipts SET effect = ?, detail = ? WHERE id = ?", receipt.effect, receipt.detail,
-              receipt.id);
+      db_.run("UPDATE receipts SET effect = ?, detail = ? WHERE kind = ? AND source = ? AND consumer = ?",
+              receipt.effect, receipt.detail, source.kind, source.key, receipt.consumer);
     }
     if (std::ranges::count(owed, receipt.consumer) == 0) return;
     if (receipt.effect == Effect::pending || receipt.effect == Effect::calling)
@@ -151,7 +168,7 @@ class Writer {
   bool put(Step<Event>& step) {
     Event& event = step.after;
     if (event.revision == 1) {
-      insert(event);
+      if (!insert(event)) return false;
       db_.run("INSERT INTO payloads VALUES (?, ?)", event.key, *step.text);
       for (const auto& consumer : event.owed) owe({SubjectKind::event, event.key}, consumer);
     } else if (db_.run(
@@ -164,11 +181,14 @@ class Writer {
     return append(subject, step.entry);
   }
 
-  void insert(Event& event) {
+  bool insert(Event& event) {
+    if (is_taken(Of::event_id, event.id)) return false;
     db_.run("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", event.revision, event.id,
             event.type, event.session_id, event.resource_id, event.caller, event.payload_hash,
             event.created_at, event.handoff, event.journal_head, list_text(event.owed));
     event.key = db_.last_key();
+    index_.add(db_, Of::event_id, event.id, event.key);
+    return true;
   }
 
   bool put(Step<Session>& step) {
@@ -226,13 +246,14 @@ class Writer {
   }
 
   Database& db_;
+  HashIndex& index_;
   JournalHead& head_;
 };
 
 /// If it is refused, a part of it may have been written.
-bool write(Database& database, Transaction& transaction, JournalHead& head) {
+bool write(Database& database, HashIndex& index, Transaction& transaction, JournalHead& head) {
   try {
-    return Writer(database, head).put(transaction);
+    return Writer(database, index, head).put(transaction);
   } catch (const Error& error) {
     if (!error.is_conflict()) throw;
     return false;
@@ -241,11 +262,12 @@ bool write(Database& database, Transaction& transaction, JournalHead& head) {
 
 }  // namespace
 
-std::vector<CommitStatus> apply(Database& database, std::span<Transaction> batch, JournalHead& head) {
+std::vector<CommitStatus> apply(Database& database, HashIndex& index, std::span<Transaction> batch,
+                                JournalHead& head) {
   std::vector<CommitStatus> statuses(batch.size(), CommitStatus::committed);
   const JournalHead before = head;
   // A savepoint copies every page that is touched, and most batches have no refusal to need one.
-  if (std::ranges::all_of(batch, [&](Transaction& one) { return write(database, one, head); }))
+  if (std::ranges::all_of(batch, [&](Transaction& one) { return write(database, index, one, head); }))
     return statuses;
   database.run("ROLLBACK");
   database.run("BEGIN IMMEDIATE");
@@ -255,7 +277,7 @@ std::vector<CommitStatus> apply(Database& database, std::span<Transaction> batch
   for (std::size_t i = 0; i < batch.size(); ++i) {
     JournalHead next = head;
     database.run("SAVEPOINT one");
-    if (write(database, batch[i], next)) {
+    if (write(database, index, batch[i], next)) {
       head = std::move(next);
     } else {
       statuses[i] = CommitStatus::refused;

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "persistence/sqlite.hpp"
+#include "persistence/hash_index.hpp"
 
 namespace bailiff::sqlite {
 
@@ -15,7 +15,7 @@ inline constexpr std::array<std::pair<std::string_view, std::string Texts::*>, 4
 
 /// Writes a batch inside SQLite's open transaction, gives each new handoff its key, and moves `head` past the
 /// entries. One that a revision or a unique key refuses leaves nothing behind.
-[[nodiscard]] std::vector<CommitStatus> apply(Database& database, std::span<Transaction> batch,
-                                              JournalHead& head);
+[[nodiscard]] std::vector<CommitStatus> apply(Database& database, HashIndex& index,
+                                              std::span<Transaction> batch, JournalHead& head);
 
 }  // namespace bailiff::sqlite

@@ -46,6 +46,14 @@ struct EffectFilter {
   std::int64_t limit = 100;
 };
 
+/// One page of a list. A page looks at only so many rows, so that it holds up no commit. It may therefore be
+/// short, or empty, before the list's end.
+struct Listed {
+  std::vector<std::int64_t> keys;
+  /// Where the next page begins, if there may be one.
+  std::optional<std::int64_t> resume_after;
+};
+
 /// The unfinished work, counted.
 struct Backlog {
   std::map<std::string, std::int64_t> handoffs_by_state;
@@ -69,14 +77,18 @@ class Store {
   /// Forgets all that is in memory, and reads what the disk holds.
   virtual void reopen() = 0;
 
+  /// Calls `reads`, whose reads then cost less than they would apart.
+  virtual void read_together(const std::function<void()>& reads) = 0;
+
   /// By its id, or by the id derived from its question.
   virtual std::optional<HandoffKey> find(std::string_view name) = 0;
+  virtual bool has_handoff(HandoffKey key) = 0;
   /// The key must be of a stored handoff.
   virtual Handoff handoff(HandoffKey key) = 0;
   virtual Texts texts(HandoffKey key, Parts parts) = 0;
   virtual std::vector<Relative> related(const Handoff& handoff) = 0;
   /// In order of arrival.
-  virtual std::vector<HandoffKey> list(const HandoffFilter& filter) = 0;
+  virtual Listed list(const HandoffFilter& filter) = 0;
   virtual std::optional<Memo> memo(const Hash& key) = 0;
 
   virtual std::optional<std::int64_t> find_event(std::string_view id) = 0;
@@ -84,7 +96,7 @@ class Store {
   /// The key of the latest; 0 if there is none.
   virtual std::int64_t last_event() = 0;
   virtual std::string payload(std::int64_t event) = 0;
-  virtual std::vector<std::int64_t> list_events(const EventFilter& filter) = 0;
+  virtual Listed list_events(const EventFilter& filter) = 0;
 
   /// At version 0 if it has no checkpoint.
   virtual Session session(std::string_view id) = 0;
@@ -96,7 +108,8 @@ class Store {
 
   virtual std::optional<SubjectKey> find_receipt(std::string_view id) = 0;
   /// The receipts whose effect is not done, in order of arrival.
-  virtual std::vector<OpenEffect> open_effects(const EffectFilter& filter) = 0;
+  virtual Listed list_open_effects(const EffectFilter& filter) = 0;
+  virtual OpenEffect open_effect(std::int64_t number) = 0;
   virtual std::vector<Delivery> deliveries(std::string_view consumer, std::int64_t after,
                                            std::int64_t limit) = 0;
 
@@ -128,6 +141,20 @@ class Store {
   Dossier dossier(HandoffKey key, Parts parts);
 
   Found look_up(const Lookup& lookup);
+
+  /// Up to the filter's limit, however many pages that takes.
+  template <class Filter>
+  std::vector<std::int64_t> gather(Listed (Store::*read_page)(const Filter&), Filter filter) {
+    std::vector<std::int64_t> keys;
+    while (filter.limit > 0) {
+      const Listed page = (this->*read_page)(filter);
+      keys.insert(keys.end(), page.keys.begin(), page.keys.end());
+      if (!page.resume_after) break;
+      filter.after = *page.resume_after;
+      filter.limit -= std::ssize(page.keys);
+    }
+    return keys;
+  }
 };
 
 }  // namespace bailiff

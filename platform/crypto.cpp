@@ -36,7 +36,8 @@ std::string with_hex(std::string_view prefix, const Digest& digest) {
 
 // Each thread keeps its contexts, since setting one up costs more than a short hash.
 Digest digest_of(std::string_view bytes) {
-  thread_local const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context(EVP_MD_CTX_new(), EVP_MD_CTX_free);
+  thread_local const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context(EVP_MD_CTX_new(),
+                                                                                EVP_MD_CTX_free);
   Digest digest{};
   ensure(EVP_DigestInit_ex(context.get(), sha256(), nullptr) == 1 &&
              EVP_DigestUpdate(context.get(), bytes.data(), bytes.size()) == 1 &&
@@ -51,12 +52,14 @@ EVP_MAC_CTX* new_hmac_context() {
   const std::array settings{OSSL_PARAM_construct_utf8_string(OSSL_MAC_PARAM_DIGEST, name.data(), 0),
                             OSSL_PARAM_construct_end()};
   EVP_MAC_CTX* context = EVP_MAC_CTX_new(algorithm);
-  ensure(context != nullptr && EVP_MAC_CTX_set_params(context, settings.data()) == 1, "OpenSSL provides HMAC");
+  ensure(context != nullptr && EVP_MAC_CTX_set_params(context, settings.data()) == 1,
+         "OpenSSL provides HMAC");
   return context;
 }
 
 Digest hmac(std::string_view secret, std::string_view bytes) {
-  thread_local const std::unique_ptr<EVP_MAC_CTX, void (*)(EVP_MAC_CTX*)> context(new_hmac_context(), EVP_MAC_CTX_free);
+  thread_local const std::unique_ptr<EVP_MAC_CTX, void (*)(EVP_MAC_CTX*)> context(new_hmac_context(),
+                                                                                  EVP_MAC_CTX_free);
   // To OpenSSL, a null key means the one from before.
   const auto data_of = [](std::string_view text) {
     return reinterpret_cast<const unsigned char*>(text.empty() ? "" : text.data());
@@ -78,7 +81,8 @@ Hash hash_of(std::string_view bytes) {
 std::int64_t short_hash_of(std::string_view bytes) {
   const Digest digest = digest_of(bytes);
   return std::accumulate(digest.begin(), digest.begin() + 6, std::int64_t{0},
-                         [](std::int64_t bits, unsigned char byte) { return (bits << 8) | byte; }) >> 1;
+                         [](std::int64_t bits, unsigned char byte) { return (bits << 8) | byte; }) >>
+         1;
 }
 
 std::string id_from(std::string_view prefix, const Hash& hash) {

@@ -85,7 +85,8 @@ std::string tail(std::string_view text, std::size_t max_bytes) {
 }
 
 std::string printable(std::string_view bytes) {
-  if (std::ranges::all_of(bytes, [](char byte) { return byte >= ' ' && byte <= '~'; })) return std::string(bytes);
+  if (std::ranges::all_of(bytes, [](char byte) { return byte >= ' ' && byte <= '~'; }))
+    return std::string(bytes);
   std::string line;
   for (const char32_t point : code_points(repaired(bytes))) {
     if (point == '\n') {

@@ -3,10 +3,16 @@
 #include <algorithm>
 
 #include "platform/ensure.hpp"
-#include "rules/authority.hpp"
 #include "rules/spend.hpp"
 
 namespace bailiff::rules {
+namespace {
+
+auto of_class(auto& lanes, const std::string& worker_class) {
+  return std::ranges::subrange(lanes.lower_bound({worker_class}), lanes.lower_bound({worker_class + '\0'}));
+}
+
+}  // namespace
 
 Dispatcher::Dispatcher(const std::vector<Route>& routes) : routes_(at_rest(routes)) {
   for (const Route& route : routes) routed_classes_.insert(route.classes.begin(), route.classes.end());
@@ -28,8 +34,7 @@ void Dispatcher::enqueue(const Handoff& handoff, bool wanted, Now now) {
                                        handoff.revision,
                                        {-handoff.policy.priority, handoff.key},
                                        ready_at,
-                                       handoff.resource_id,
-                                       handoff.askers,
+                                       {handoff.resource_id, handoff.askers},
                                        handoff.question_bytes});
   resting_.emplace(ready_at, handoff.key);
   catch_up(now.steady);
@@ -49,8 +54,8 @@ std::optional<Turn> Dispatcher::next_turn(Instant now) {
   catch_up(now);
   std::optional<std::pair<Rank, std::size_t>> best;
   for (const auto& worker_class : routed_classes_) {
-    for (const auto& [needs, lane] : lanes_of(worker_class)) {
-      if (!needs.wanted || lane.ready.empty() || (best && best->first < *lane.ready.begin())) continue;
+    for (const auto& [needs, lane] : of_class(lanes_, worker_class)) {
+      if (!needs.wanted || lane.ready.empty() || (best && best->first < lane.ready.first())) continue;
       const auto route = choose_route(needs, routes_);
       if (!route || routes_[*route].is_full() || routes_[*route].is_at_rate_limit()) continue;
       const auto rank = first_affordable(needs, lane, routes_[*route].route);
@@ -67,9 +72,9 @@ std::optional<Turn> Dispatcher::next_turn(Instant now) {
 }
 
 // The first keeps its place while running calls may yet leave it room. If they cannot, the smallest may fit.
-std::optional<Dispatcher::Rank> Dispatcher::first_affordable(const Needs& needs, const Lane& lane,
+std::optional<Rank> Dispatcher::first_affordable(const Needs& needs, const Lane& lane,
                                                              const Route& route) const {
-  Rank rank = *lane.ready.begin();
+  Rank rank = lane.ready.first();
   if (!needs.payer) return rank;
   if (room_for(tickets_.at(rank.second), route) == Treasury::Room::never) rank = lane.by_size.begin()->second;
   return room_for(tickets_.at(rank.second), route) == Treasury::Room::now ? std::optional(rank)
@@ -90,14 +95,10 @@ bool Dispatcher::is_over_budget(HandoffKey key) const {
 std::optional<Turn> Dispatcher::turn_for(const Worker& worker, Instant now) {
   catch_up(now);
   std::optional<Rank> best;
-  for (const auto& [needs, lane] : lanes_of(worker.worker_class)) {
+  for (auto& [needs, lane] : of_class(lanes_, worker.worker_class)) {
     if (needs.author == worker.caller.name || !has_all(worker.capabilities, needs.capabilities)) continue;
-    for (const Rank& rank : lane.ready) {
-      if (best && *best < rank) break;
-      const Ticket& ticket = tickets_.at(rank.second);
-      const bool is_own = needs.author && is_among(worker, ticket.askers);
-      if (!is_own && reaches(worker.caller.limits, ticket.resource_id, ticket.askers)) best = rank;
-    }
+    const auto rank = lane.ready.first_for(worker, needs.author.has_value());
+    if (rank && (!best || *rank < *best)) best = rank;
   }
   return best ? std::optional(take(best->second, std::nullopt)) : std::nullopt;
 }
@@ -109,13 +110,8 @@ Turn Dispatcher::take(HandoffKey key, std::optional<std::size_t> route) {
 }
 
 bool Dispatcher::has_ready(const std::string& worker_class) const {
-  return std::ranges::any_of(lanes_of(worker_class),
+  return std::ranges::any_of(of_class(lanes_, worker_class),
                              [](const auto& lane) { return !lane.second.ready.empty(); });
-}
-
-std::ranges::subrange<Dispatcher::Lanes::const_iterator> Dispatcher::lanes_of(
-    const std::string& worker_class) const {
-  return {lanes_.lower_bound({worker_class}), lanes_.lower_bound({worker_class + '\0'})};
 }
 
 void Dispatcher::free_slot(std::size_t route, HandoffKey key) {
@@ -139,7 +135,7 @@ std::optional<Instant> Dispatcher::next_deadline() const {
 void Dispatcher::catch_up(Instant now) {
   for (; !resting_.empty() && resting_.begin()->first <= now; resting_.erase(resting_.begin())) {
     const Ticket& ticket = tickets_.at(resting_.begin()->second);
-    ticket.lane->second.ready.insert(ticket.rank);
+    ticket.lane->second.ready.insert(ticket.rank, ticket.origin);
     if (ticket.lane->first.payer) ticket.lane->second.by_size.emplace(ticket.question_bytes, ticket.rank);
     stirred_.insert(ticket.lane->first.worker_class);
   }

@@ -5,6 +5,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "rules/ready_line.hpp"
 #include "rules/roster.hpp"
 #include "rules/routing.hpp"
 
@@ -63,10 +64,8 @@ class Dispatcher {
   [[nodiscard]] const Treasury& treasury() const { return treasury_; }
 
  private:
-  /// Sorts in the order of service.
-  using Rank = std::pair<std::int64_t, HandoffKey>;
   struct Lane {
-    std::set<Rank> ready;
+    ReadyLine ready;
     /// The same by the size of their questions, in a lane that has a cap.
     std::set<std::pair<std::int64_t, Rank>> by_size;
     /// With those that are resting.
@@ -78,8 +77,7 @@ class Dispatcher {
     std::int64_t revision = 0;
     Rank rank;
     Instant ready_at;
-    std::string resource_id;
-    std::vector<Asker> askers;
+    Origin origin;
     std::int64_t question_bytes = 0;
   };
 
@@ -88,7 +86,6 @@ class Dispatcher {
                                                      const Route& route) const;
   [[nodiscard]] Treasury::Room room_for(const Ticket& ticket, const Route& route) const;
   Turn take(HandoffKey key, std::optional<std::size_t> route);
-  [[nodiscard]] std::ranges::subrange<Lanes::const_iterator> lanes_of(const std::string& worker_class) const;
 
   Routes routes_;
   Treasury treasury_;

@@ -13,8 +13,8 @@ namespace {
 
 constexpr std::chrono::milliseconds watch_period{2};
 
-/// The actors that have mail, in order. Of the threads that have nothing to do, one watches the queue while it
-/// moves, and the rest sleep.
+/// The actors that have mail, in order. Of the threads that have nothing to do, one watches the queue while
+/// it moves, and the rest sleep.
 class RunQueue {
  public:
   explicit RunQueue(caf::scheduler::abstract_coordinator* /*scheduler*/) {}
@@ -99,7 +99,9 @@ struct ThriftyPolicy : caf::policy::unprofiled {
   static void external_enqueue(auto* worker, caf::resumable* job) { central_enqueue(worker->parent(), job); }
   static void internal_enqueue(auto* worker, caf::resumable* job) { central_enqueue(worker->parent(), job); }
   static void resume_job_later(auto* worker, caf::resumable* job) { central_enqueue(worker->parent(), job); }
-  static caf::resumable* dequeue(auto* worker) { return worker->parent()->data().pop(std::exchange(worker->data().has_worked, true)); }
+  static caf::resumable* dequeue(auto* worker) {
+    return worker->parent()->data().pop(std::exchange(worker->data().has_worked, true));
+  }
   static void before_shutdown(auto* worker) { worker->parent()->data().leave(); }
   static void foreach_resumable(auto* /*worker*/, auto /*visit*/) {}
   static void foreach_central_resumable(auto* scheduler, auto visit) {

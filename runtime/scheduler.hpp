@@ -10,8 +10,8 @@ namespace bailiff {
 ///
 /// Most messages take less time to handle than a thread takes to wake, so CAF's work sharing, which wakes one
 /// for each, spends more on that than on the actors. Its work stealing starves timers under load, so leases
-/// would not expire. Here another thread joins in once an actor has waited a few milliseconds for its turn, so
-/// validating one large answer still holds up no heartbeat.
+/// would not expire. Here another thread joins in once an actor has waited a few milliseconds for its turn,
+/// so validating one large answer still holds up no heartbeat.
 void use_thrifty_scheduler(caf::actor_system_config& config);
 
 }  // namespace bailiff

@@ -6,9 +6,11 @@ add_executable(bailiff_tests
   actors/workers_test.cpp
   adapters/output_schema_test.cpp
   json/parse_test.cpp json/schema_test.cpp
-  persistence/sqlite_store_test.cpp
+  persistence/hash_index_test.cpp persistence/lists_test.cpp persistence/sqlite_store_test.cpp
   platform/text_test.cpp
-  rules/answers_test.cpp rules/health_test.cpp rules/intake_test.cpp rules/lifecycle_test.cpp rules/routing_test.cpp
+  rules/answers_test.cpp rules/health_test.cpp rules/intake_test.cpp rules/lifecycle_test.cpp rules/ready_line_test.cpp
+  rules/routing_test.cpp
+  runtime/scheduler_test.cpp
   sim/checks_test.cpp sim/disk_test.cpp
   support/fixtures.cpp support/stage.cpp)
 target_link_libraries(bailiff_tests PRIVATE bailiff_sim bailiff_stepping Catch2::Catch2WithMain rapidcheck)
@@ -20,6 +22,6 @@ set_source_files_properties(support/fixtures.cpp PROPERTIES
   COMPILE_DEFINITIONS BAILIFF_REFERENCE_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
 
 include(Catch)
-catch_discover_tests(bailiff_tests PROPERTIES SKIP_REGULAR_EXPRESSION "reference data is absent")
+catch_discover_tests(bailiff_tests PROPERTIES TIMEOUT 600 SKIP_REGULAR_EXPRESSION "reference data is absent")
 
 add_subdirectory(fuzz)

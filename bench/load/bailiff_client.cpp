@@ -31,10 +31,11 @@ class BailiffClient final : public Client {
         manager_token_(json::string_at(plan, "manager_token")),
         worker_token_(json::string_at(plan, "worker_token")) {
     json::Object claim{{"worker_class", "reviewer"}, {"worker_session_id", "judge"}};
-    for (const auto& member : json::members(json::member(plan, "claim"))) claim[member.key()] = member.value();
+    for (const auto& member : json::members(json::member(plan, "claim")))
+      claim[member.key()] = member.value();
     claim_ = json::write(claim);
-    const sockaddr_in address{AF_INET, htons(static_cast<std::uint16_t>(json::integer_at(plan, "port"))),
-                              {htonl(INADDR_LOOPBACK)}};
+    const sockaddr_in address{
+        AF_INET, htons(static_cast<std::uint16_t>(json::integer_at(plan, "port"))), {htonl(INADDR_LOOPBACK)}};
     const int on = 1;
     if (connect(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
         setsockopt(socket_.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) != 0)
@@ -60,8 +61,10 @@ class BailiffClient final : public Client {
     const auto head_end = received_.find("\r\n\r\n");
     if (head_end == std::string::npos) return Progress::waiting;
     constexpr std::string_view length = "Content-Length: ";
-    const std::size_t body_bytes = std::strtoul(&received_[received_.find(length) + length.size()], nullptr, 10);
-    return received_.size() < head_end + 4 + body_bytes ? Progress::waiting : read(std::exchange(received_, {}));
+    const std::size_t body_bytes =
+        std::strtoul(&received_[received_.find(length) + length.size()], nullptr, 10);
+    return received_.size() < head_end + 4 + body_bytes ? Progress::waiting
+                                                        : read(std::exchange(received_, {}));
   }
 
  private:
@@ -76,7 +79,8 @@ class BailiffClient final : public Client {
       return fmt::format(R"({{"attempt_id":"{}","lease_token":"{}","fingerprint":"{}","output":{}}})",
                          attempt_ids_.at(i), lease_tokens_.at(i), fingerprints_.at(i), workload_.output());
     }
-    if (step_ == Step::consume) return fmt::format(R"({{"handoff_id":"{}","consumer":"editor"}})", handoff_ids_.at(i));
+    if (step_ == Step::consume)
+      return fmt::format(R"({{"handoff_id":"{}","consumer":"editor"}})", handoff_ids_.at(i));
     return step_ == Step::submit ? workload_.job().handoff : claim_;
   }
 
@@ -91,7 +95,8 @@ class BailiffClient final : public Client {
   }
 
   Progress read(const std::string& reply) {
-    if (!reply.starts_with("HTTP/1.1 20") || (batch_ > 1 && after_each(reply, R"({"status":20)").size() != batch_))
+    if (!reply.starts_with("HTTP/1.1 20") ||
+        (batch_ > 1 && after_each(reply, R"({"status":20)").size() != batch_))
       throw std::runtime_error("a call was refused: " + reply.substr(0, 1000));
     if (step_ != Step::claim) return Progress::done;
     handoff_ids_ = after_each(reply, R"("handoff_id":")");
@@ -99,7 +104,8 @@ class BailiffClient final : public Client {
     lease_tokens_ = after_each(reply, R"("lease_token":")");
     fingerprints_ = after_each(reply, R"("fingerprint":")");
     // Each connection submits before it claims.
-    if (attempt_ids_.size() != batch_) throw std::runtime_error("a claim found no work, though some was queued");
+    if (attempt_ids_.size() != batch_)
+      throw std::runtime_error("a claim found no work, though some was queued");
     return Progress::done;
   }
 

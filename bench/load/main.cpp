@@ -51,19 +51,23 @@ class Run {
         duration_ms_(static_cast<double>(json::integer_at(plan, "duration_ms", INT64_MAX))),
         last_step_(named<Step>(json::string_at(plan, "last_step")).value_or(Step::consume)),
         connections_(json::integer_at(plan, "connections", 1)) {
-    const std::map<std::string, decltype(&bailiff_client)> makers{
-        {"bailiff", bailiff_client}, {"redis", redis_client}, {"postgres", postgres_client}, {"sqlite", sqlite_client}};
+    const std::map<std::string, decltype(&bailiff_client)> makers{{"bailiff", bailiff_client},
+                                                                  {"redis", redis_client},
+                                                                  {"postgres", postgres_client},
+                                                                  {"sqlite", sqlite_client}};
     for (Connection& connection : connections_) {
       connection.client = makers.at(json::string_at(plan, "system"))(plan, workload_);
       epoll_event interest{EPOLLIN, {&connection}};
-      if (connection.client->socket() >= 0) epoll_ctl(poll_.get(), EPOLL_CTL_ADD, connection.client->socket(), &interest);
+      if (connection.client->socket() >= 0)
+        epoll_ctl(poll_.get(), EPOLL_CTL_ADD, connection.client->socket(), &interest);
     }
   }
 
   json::Object measure() {
     start_ = now();
     for (Connection& connection : connections_) begin_lifecycle(connection);
-    while (in_flight_ > 0) connections_.front().client->socket() < 0 ? advance(connections_.front()) : await_replies();
+    while (in_flight_ > 0)
+      connections_.front().client->socket() < 0 ? advance(connections_.front()) : await_replies();
     json::Object report{{"lifecycles", begun_}, {"seconds", ms_since(start_) / 1000}};
     report["lifecycle"] = percentiles(lifecycles_ms_);
     for (auto& [step, times_ms] : steps_ms_) report[name_of(step)] = percentiles(times_ms);
@@ -103,7 +107,8 @@ class Run {
     if (progress == Client::Progress::waiting) return;
     if (progress == Client::Progress::found_no_work) return connection.client->send(connection.step);
     steps_ms_[connection.step].push_back(ms_since(connection.step_began));
-    if (connection.step != last_step_) return begin_step(connection, static_cast<Step>(static_cast<int>(connection.step) + 1));
+    if (connection.step != last_step_)
+      return begin_step(connection, static_cast<Step>(static_cast<int>(connection.step) + 1));
     lifecycles_ms_.push_back(ms_since(connection.lifecycle_began));
     --in_flight_;
     begin_lifecycle(connection);
@@ -130,7 +135,8 @@ class Run {
 int main(int argc, char** argv) {
   try {
     const auto plan = bailiff::json::parse(argc == 2 ? argv[1] : "");
-    if (!plan) throw std::runtime_error("give one argument, a plan in JSON; bench/load/main.cpp describes it");
+    if (!plan)
+      throw std::runtime_error("give one argument, a plan in JSON; bench/load/main.cpp describes it");
     fmt::print("{}\n", bailiff::json::write(bailiff::bench::Run(*plan).measure()));
     return 0;
   } catch (const std::exception& error) {

@@ -62,7 +62,8 @@ class PostgresClient final : public Client {
                     PQfinish) {
     checked(PQexec(connection_.get(), tables));
     for (std::size_t step = 0; step < statements.size(); ++step)
-      checked(PQprepare(connection_.get(), name_of(static_cast<Step>(step)).data(), statements[step], 0, nullptr));
+      checked(PQprepare(connection_.get(), name_of(static_cast<Step>(step)).data(), statements[step], 0,
+                        nullptr));
   }
 
   [[nodiscard]] int socket() const override { return PQsocket(connection_.get()); }
@@ -74,7 +75,8 @@ class PostgresClient final : public Client {
       const Workload::Job job = workload_.job();
       return execute({job.key.c_str(), job.handoff.c_str()});
     }
-    if (step == Step::complete) return execute({claimed(0), claimed(1), claimed(2), workload_.output().c_str()});
+    if (step == Step::complete)
+      return execute({claimed(0), claimed(1), claimed(2), workload_.output().c_str()});
     step == Step::claim ? execute({}) : execute({claimed(0)});
   }
 

@@ -21,7 +21,9 @@ constexpr const char* tables = R"sql(
 class SqliteClient final : public Client {
  public:
   SqliteClient(const json::Value& plan, Workload& workload)
-      : workload_(workload), database_(json::string_at(plan, "file"), ""), claimed_(json::integer_at(plan, "batch", 1)) {
+      : workload_(workload),
+        database_(json::string_at(plan, "file"), ""),
+        claimed_(json::integer_at(plan, "batch", 1)) {
     database_.execute(tables);
   }
 
@@ -50,9 +52,11 @@ class SqliteClient final : public Client {
   }
 
   std::int64_t claim() {
-    const std::int64_t job = database_.integer("SELECT id FROM jobs WHERE state = 'queued' ORDER BY id LIMIT 1");
+    const std::int64_t job =
+        database_.integer("SELECT id FROM jobs WHERE state = 'queued' ORDER BY id LIMIT 1");
     require(database_.run("UPDATE jobs SET state = 'leased', attempt = attempt + 1, owner = 'judge', "
-                          "expires_at = unixepoch() + 60 WHERE id = ?", job) == 1);
+                          "expires_at = unixepoch() + 60 WHERE id = ?",
+                          job) == 1);
     auto row = database_.query("SELECT body FROM handoffs WHERE job = ?", job);
     require(row.next() && !row.text().empty());
     note(job, "claimed", "");

@@ -2,6 +2,7 @@
 
 import pytest
 from harness import GATE
+from server import answer
 
 # Each concerns the first chapter, which was rejected.
 EDITS_TO_THE_ANSWER = {
@@ -103,3 +104,14 @@ def test_a_file_that_is_no_database_is_reported_and_left_untouched(project):
     assert "cannot be opened" in project.bailiff("run", *GATE, status=3).stderr
     assert "damaged" in project.bailiff("check", status=1).stdout
     assert (project.database.read_bytes(), project.calls()) == (content, [])
+
+
+def test_a_long_question_that_is_edited_during_its_lease_gets_no_result(project, api):
+    handoff_id = api.ask(job={"input": "SLIP " * 10000, "rubric": "No slips."})
+    lease = api.lease()
+    assert project.sql(EDITS_TO_THE_ANSWER["question"]) == 1
+
+    api.refused("complete", **answer(lease))
+
+    view = api.get_handoff(handoff_id=handoff_id)
+    assert (view["result"], view["attempts"][0]["code"]) == (None, "question_damaged")

@@ -222,3 +222,22 @@ def test_each_call_of_a_batch_stands_on_its_own(server, api):
     assert results[-1]["body"]["state"] == "leased"
     assert position(api) == (2, "b")
     server.assert_sound(handoffs=1)
+
+
+def test_a_feed_that_has_looked_far_and_found_nothing_is_not_at_its_end(server, api):
+    poster = server.client(validates=False)
+    for first in range(0, 20100, 100):
+        bodies = [event(f"unseen-{number}") for number in range(first, first + 100)]
+        poster.batch(operations=[{"op": "post_event", "body": body} for body in bodies])
+    wanted = api.post_event(**event("seen", session_id="mine"))["event_id"]
+    limited = server.caller("limited", "observe", session_prefix="mine")
+
+    page = limited.list_events()
+
+    assert page["events"] == []
+    for rest in (
+        limited.list_events(cursor=page["next_cursor"]),
+        limited.list_events(wait_ms=LONGEST_WAIT_MS),
+        api.list_events(session_id="mine"),
+    ):
+        assert [each["event_id"] for each in rest["events"]] == [wanted]

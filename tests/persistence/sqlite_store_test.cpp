@@ -79,7 +79,7 @@ TEST_CASE_METHOD(Fixture, "a refused change fails alone, and leaves nothing behi
   CHECK(commit({asking(R"({"handoff_id": "x"})"), asking(R"({"handoff_id": "y"})"), asking(),
                 asking(R"({"resource_id": "ch2"})")}) == std::vector{committed, refused, refused, committed});
   CHECK_FALSE(store.find("y"));
-  CHECK(store.list({}).size() == 2);
+  CHECK(store.list({}).keys.size() == 2);
   CHECK(store.journal_head().sequence == 2);
 
   const Change claim = rules::claim(store.handoff(1), {}, {});
@@ -97,7 +97,7 @@ TEST_CASE_METHOD(Fixture, "the store refuses a second receipt even if the rules 
 TEST_CASE_METHOD(Fixture, "a writer whose epoch has passed commits nothing") {
   tamper("UPDATE store SET epoch = epoch + 1");
   CHECK_THROWS_AS(commit({asking()}), StoreError);
-  CHECK(store.list({}).empty());
+  CHECK(store.list({}).keys.empty());
 }
 
 TEST_CASE_METHOD(Fixture, "users' text is only in the table of texts") {

@@ -1,0 +1,45 @@
+"""Runs bailiff and its peers in turn, each round on new stores, and prints the medians."""
+
+import argparse
+from statistics import median
+from typing import Any
+
+from systems import Bailiff, Postgres, Redis, Report, Sqlite, System
+
+MANY: dict[str, Any] = {"connections": 64}
+RUNS: dict[str, tuple[type[System], dict[str, Any]]] = {
+    "bailiff, 64 connections": (Bailiff, MANY),
+    "Redis, 64 connections": (Redis, MANY),
+    "PostgreSQL, 64 connections": (Postgres, MANY),
+    "bailiff, batches of 100": (Bailiff, {"connections": 8, "batch": 100}),
+    "Bare SQLite, batches of 100": (Sqlite, {"batch": 100}),
+    "bailiff, one connection": (Bailiff, {}),
+    "Redis, one connection": (Redis, {}),
+    "PostgreSQL, one connection": (Postgres, {}),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--seconds", type=int, default=4, help="of each run")
+    options = parser.parse_args()
+
+    reports: dict[str, list[Report]] = {name: [] for name in RUNS}
+    for _ in range(options.rounds):
+        for name, (kind, plan) in RUNS.items():
+            with kind() as system:
+                reports[name].append(system.run(duration_ms=options.seconds * 1000, **plan))
+
+    print("| Run | Lifecycles a second | Range | CPU for each | Median lifecycle |")
+    print("|---|---|---|---|---|")
+    for name, rounds in reports.items():
+        rates = [report["rate"] for report in rounds]
+        cpu_us = median(report["cpu_us"] for report in rounds)
+        time_ms = median(report["lifecycle"]["median_ms"] for report in rounds)
+        spread = f"{min(rates):,.0f} to {max(rates):,.0f}"
+        print(f"| {name} | {median(rates):,.0f} | {spread} | {cpu_us:.0f} µs | {time_ms:.2f} ms |")
+
+
+if __name__ == "__main__":
+    main()

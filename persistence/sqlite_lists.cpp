@@ -1,0 +1,167 @@
+// The lists that have filters. A page of one costs the same however large the store is.
+
+#include <fmt/format.h>
+
+#include "persistence/sqlite_store.hpp"
+
+namespace bailiff {
+namespace {
+
+using sqlite::Database;
+using sqlite::Stretch;
+
+constexpr std::int64_t most_rows_examined = 20000;
+
+/// A query for some keys of a table, as `k`, among which are all that a filter lets through.
+using Way = std::string_view;
+constexpr Way whole_table;
+
+struct List {
+  std::string_view table;
+  std::string_view key;
+  /// They may use the filter's values, as ?1 and on. The table is called `t`.
+  std::string_view conditions;
+  /// Those that cost least to try come first.
+  std::vector<Way> ways;
+};
+
+/// Reads a page by the way that leads furthest within the rows that it may examine.
+template <class... Values>
+Listed read_page(Database& database, const List& list, Stretch stretch, const Values&... values) {
+  const std::int64_t last = database.integer(fmt::format("SELECT max({}) FROM {}", list.key, list.table));
+  if (stretch.backwards && (stretch.after == 0 || stretch.after > last)) stretch.after = last + 1;
+  if (!stretch.backwards && stretch.after >= last) return {};
+  const std::int64_t sign = stretch.backwards ? -1 : 1;
+  const std::int64_t end = stretch.backwards ? 1 : last;
+
+  const auto keys_between = [&](std::string_view select, std::string_view tail, std::int64_t until,
+                                std::int64_t count) {
+    constexpr std::size_t n = sizeof...(Values);
+    const std::string sql = fmt::format("{} k BETWEEN ?{} AND ?{} ORDER BY k {} {} ?{}", select, n + 1, n + 2,
+                                        stretch.backwards ? "DESC" : "ASC", tail, n + 3);
+    const std::int64_t from = stretch.after + sign;
+    return keys_of(database.query(sql, values..., stretch.backwards ? until : from,
+                                  stretch.backwards ? from : until, count));
+  };
+  const auto reach_of = [&](Way way) {
+    if (way == whole_table) return sign * std::min(sign * stretch.after + most_rows_examined, sign * end);
+    const auto stop =
+        keys_between(fmt::format("SELECT k FROM ({}) WHERE", way), "LIMIT 1 OFFSET", end, most_rows_examined);
+    return stop.empty() ? end : stop.front();
+  };
+
+  Way best;
+  std::optional<std::int64_t> reach;
+  for (const Way way : list.ways) {
+    if (reach == end) break;
+    if (const std::int64_t own = reach_of(way); !reach || sign * own > sign * *reach) {
+      best = way;
+      reach = own;
+    }
+  }
+  const std::string select =
+      best == whole_table
+          ? fmt::format("SELECT t.{} AS k FROM {} t NOT INDEXED WHERE {} AND", list.key, list.table,
+                        list.conditions)
+          : fmt::format("SELECT DISTINCT k FROM ({}) CROSS JOIN {} t NOT INDEXED ON t.{} = k WHERE {} AND",
+                        best, list.table, list.key, list.conditions);
+  Listed page{keys_between(select, "LIMIT", reach.value(), stretch.limit)};
+  if (reach != end) page.resume_after = reach;
+  if (!page.keys.empty() && std::ssize(page.keys) == stretch.limit) page.resume_after = page.keys.back();
+  return page;
+}
+
+/// A session's events and receipts are not in the order of its handoffs, so all of them must be read to find
+/// the next.
+bool is_small(Database& database, const std::optional<std::string>& session_id) {
+  return session_id && !database
+                            .query(R"sql(
+    SELECT 1 FROM askers WHERE session_id = ?1 UNION ALL SELECT 1 FROM events WHERE session_id = ?1 AND handoff IS NULL
+    LIMIT 1 OFFSET ?2)sql",
+                                   *session_id, most_rows_examined / 4)
+                            .next();
+}
+
+}  // namespace
+
+Listed SqliteStore::list(const HandoffFilter& filter) {
+  List list{"handoffs", "key", R"sql(
+    (?1 IS NULL OR state = ?1) AND (?2 IS NULL OR gate = ?2) AND (?3 IS NULL OR resource_id = ?3)
+    AND instr(resource_id, ?4) = 1 AND instr(resource_id, ?5) = 1
+    AND (?6 IS NULL OR EXISTS (SELECT 1 FROM askers WHERE handoff = t.key AND session_id = ?6))
+    AND (?7 = '' OR EXISTS (SELECT 1 FROM askers WHERE handoff = t.key AND instr(session_id, ?7) = 1))
+    AND (?8 IS NULL OR NOT EXISTS
+      (SELECT 1 FROM receipts WHERE kind = 'handoff' AND source = t.key AND consumer = ?8))
+    AND (?9 IS NULL OR EXISTS
+      (SELECT 1 FROM attempts WHERE handoff = t.key AND status = 'active' AND provenance ->> '$.transport' = ?9)))sql"};
+  std::vector<HandoffKey> of_resource;
+  if (filter.resource_id) {
+    const HandoffKey after = filter.newest_first && filter.after == 0 ? INT64_MAX : filter.after;
+    of_resource = index_.find_all(database(), sqlite::HashIndex::Of::resource, *filter.resource_id,
+                                  {after, most_rows_examined / 4, filter.newest_first});
+    if (std::ssize(of_resource) < most_rows_examined / 4)
+      list.ways.emplace_back("SELECT value AS k FROM json_each(?10)");
+  }
+  if (filter.state)
+    list.ways.emplace_back("SELECT key AS k FROM handoffs INDEXED BY handoffs_by_state WHERE state = ?1");
+  if (filter.source_session_id)
+    list.ways.emplace_back(
+        "SELECT handoff AS k FROM askers INDEXED BY askers_by_session WHERE session_id = ?6");
+  if (filter.gate)
+    list.ways.emplace_back("SELECT key AS k FROM handoffs INDEXED BY handoffs_by_gate WHERE gate = ?2");
+  list.ways.push_back(whole_table);
+  const std::string resource_keys = fmt::format("[{}]", fmt::join(of_resource, ","));
+  return read_page(database(), list, {filter.after, filter.limit, filter.newest_first}, filter.state,
+                   filter.gate, filter.resource_id, filter.resource_prefix, filter.limits.resource_prefix,
+                   filter.source_session_id, filter.limits.session_prefix, filter.unconsumed_by,
+                   filter.transport, resource_keys);
+}
+
+// A result belongs to every session that asked for it.
+Listed SqliteStore::list_events(const EventFilter& filter) {
+  List list{"events", "key", R"sql(
+    (?1 IS NULL OR type = ?1) AND instr(coalesce(resource_id, ''), ?3) = 1
+    AND (?2 IS NULL OR session_id = ?2
+      OR EXISTS (SELECT 1 FROM askers a WHERE a.handoff = t.handoff AND a.session_id = ?2))
+    AND (instr(coalesce(session_id, ''), ?4) = 1
+      OR EXISTS (SELECT 1 FROM askers a WHERE a.handoff = t.handoff AND instr(a.session_id, ?4) = 1)))sql"};
+  if (filter.type)
+    list.ways.emplace_back("SELECT key AS k FROM events INDEXED BY events_by_type WHERE type = ?1");
+  list.ways.push_back(whole_table);
+  if (is_small(database(), filter.session_id)) {
+    list.ways.emplace_back(R"sql(
+      SELECT event AS k FROM askers CROSS JOIN results USING (handoff) WHERE session_id = ?2
+      UNION SELECT key FROM events INDEXED BY events_by_session WHERE session_id = ?2 AND handoff IS NULL)sql");
+  }
+  return read_page(database(), list, {filter.after, filter.limit}, filter.type, filter.session_id,
+                   filter.limits.resource_prefix, filter.limits.session_prefix);
+}
+
+Listed SqliteStore::list_open_effects(const EffectFilter& filter) {
+  List list{"receipts", "number", R"sql(
+    effect != 'done' AND (?1 IS NULL OR replace(effect, 'calling', 'pending') = ?1) AND (?2 IS NULL OR consumer = ?2)
+    AND CASE kind
+      WHEN 'handoff' THEN
+        (?4 = '' OR EXISTS (SELECT 1 FROM handoffs WHERE key = source AND instr(resource_id, ?4) = 1))
+        AND (?3 IS NULL OR EXISTS (SELECT 1 FROM askers WHERE handoff = source AND session_id = ?3))
+        AND (?5 = '' OR EXISTS (SELECT 1 FROM askers WHERE handoff = source AND instr(session_id, ?5) = 1))
+      ELSE EXISTS (SELECT 1 FROM events WHERE key = source AND (?3 IS NULL OR session_id = ?3)
+        AND instr(coalesce(resource_id, ''), ?4) = 1 AND instr(coalesce(session_id, ''), ?5) = 1)
+    END)sql"};
+  list.ways.emplace_back(
+      filter.effect == Effect::in_doubt
+          ? "SELECT number AS k FROM receipts INDEXED BY receipts_in_doubt WHERE effect = 'in_doubt'"
+          : "SELECT number AS k FROM receipts INDEXED BY receipts_unconfirmed WHERE effect != 'done'");
+  if (is_small(database(), filter.session_id)) {
+    list.ways.emplace_back(R"sql(
+      SELECT number AS k FROM (
+        SELECT handoff AS subject, 'handoff' AS sort FROM askers WHERE session_id = ?3
+        UNION SELECT event, 'event' FROM askers CROSS JOIN results USING (handoff) WHERE session_id = ?3
+        UNION SELECT key, 'event' FROM events WHERE session_id = ?3 AND handoff IS NULL)
+      CROSS JOIN receipts ON kind = sort AND source = subject)sql");
+  }
+  return read_page(database(), list, {filter.after, filter.limit}, filter.effect, filter.consumer,
+                   filter.session_id, filter.limits.resource_prefix, filter.limits.session_prefix);
+}
+
+}  // namespace bailiff

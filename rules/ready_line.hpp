@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "messages/handoff.hpp"
+#include "messages/work.hpp"
+
+namespace bailiff::rules {
+
+/// Sorts in the order of service.
+using Rank = std::pair<std::int64_t, HandoffKey>;
+
+/// What may put a handoff out of one worker's reach.
+struct Origin {
+  std::string resource_id;
+  std::vector<Asker> askers;
+};
+
+/// The handoffs of one lane that could start now.
+///
+/// A worker may be barred from any number at the front, by its token's limits or because they are its own. It
+/// then gets a bookmark, so that its next claim need not pass them all again.
+class ReadyLine {
+ public:
+  /// `origin` must stay where it is until `erase`.
+  void insert(Rank rank, const Origin& origin);
+  void erase(Rank rank);
+
+  [[nodiscard]] bool empty() const { return ready_.empty(); }
+  [[nodiscard]] Rank first() const { return ready_.begin()->first; }
+  /// The first that this worker may take. If the line is `independent`, that is none that it asked for.
+  [[nodiscard]] std::optional<Rank> first_for(const Worker& worker, bool independent);
+
+ private:
+  /// As much of a worker as decides what it is barred from.
+  struct Taker {
+    Limits limits;
+    std::optional<std::string> caller;
+    std::optional<std::string> session_id;
+
+    auto operator<=>(const Taker&) const = default;
+    [[nodiscard]] bool may_take(const Origin& origin) const;
+  };
+
+  /// Of all that come before `next`, its taker may take only those in `behind`.
+  struct Bookmark {
+    Rank next;
+    std::set<Rank> behind;
+  };
+
+  [[nodiscard]] std::optional<Rank> first_for(const Taker& taker);
+
+  std::map<Rank, const Origin*> ready_;
+  std::map<Taker, Bookmark> bookmarks_;
+};
+
+}  // namespace bailiff::rules

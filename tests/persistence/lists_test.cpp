@@ -1,0 +1,108 @@
+#include <catch2/catch.hpp>
+#include <fmt/core.h>
+
+#include "persistence/sqlite_store.hpp"
+#include "rules/asking.hpp"
+#include "tests/support/fixtures.hpp"
+
+namespace bailiff::test {
+namespace {
+
+using Keys = std::vector<std::int64_t>;
+
+/// More than two pages may examine.
+constexpr std::int64_t size = 45000;
+
+bool is_rare(std::int64_t key) {
+  return key == 1 || key == 20000 || key == 20001 || key == size;
+}
+
+Keys keys_where(const std::function<bool(std::int64_t)>& holds) {
+  Keys keys;
+  for (std::int64_t key = 1; key <= size; ++key) {
+    if (holds(key)) keys.push_back(key);
+  }
+  return keys;
+}
+
+/// Each handoff has an event and a receipt with its own key. The rare ones differ from the rest in every way.
+struct LargeStore {
+  LargeStore() {
+    const Transaction model = rules::ask(submission_of(review()), WallTime(5s)).transaction;
+    std::vector<Transaction> batch(size, model);
+    for (std::int64_t key = 1; key <= size; ++key) {
+      Change& change = batch[key - 1].change.value();
+      change.texts = nullptr;
+      change.after.id = fmt::format("h{}", key);
+      change.after.resource_id = change.after.askers.at(0).session_id = is_rare(key) ? "rare" : "common";
+      change.after.gate = key % 2 == 0 ? "even" : "odd";
+      change.after.state = is_rare(key) ? State::failed : State::queued;
+    }
+    store.commit(batch);
+    sqlite::Database(path, "").execute(R"sql(
+      INSERT INTO events SELECT key, 1, id, gate, resource_id, resource_id, '', '', 0, key, '', '[]' FROM handoffs;
+      INSERT INTO results SELECT key, 1, '', '', '', '', key FROM handoffs;
+      INSERT INTO receipts SELECT key, 'handoff', key, gate, id, '', iif(state = 'failed', 'in_doubt', 'pending'), 0, ''
+        FROM handoffs)sql");
+  }
+
+  /// Follows the list to its end, and returns how many pages that took.
+  template <class Filter>
+  int check_list(Listed (Store::*list)(const Filter&), Filter filter, const Keys& expected) {
+    Keys found;
+    int pages = 0;
+    filter.limit = 1000;
+    for (std::optional<std::int64_t> after = 0; after; ++pages) {
+      filter.after = *after;
+      const Listed page = (store.*list)(filter);
+      found.insert(found.end(), page.keys.begin(), page.keys.end());
+      after = page.resume_after;
+    }
+    CHECK(found == expected);
+    return pages;
+  }
+
+  int check_handoffs(HandoffFilter filter, Keys expected) {
+    const int pages = check_list(&Store::list, filter, expected);
+    filter.newest_first = true;
+    std::ranges::reverse(expected);
+    return std::max(pages, check_list(&Store::list, filter, expected));
+  }
+
+  TemporaryFolder folder;
+  std::string path = folder / "store.db";
+  Dice random{1};
+  SqliteStore store{path, random};
+};
+
+}  // namespace
+
+TEST_CASE_METHOD(LargeStore,
+                 "a long list misses nothing, and takes one page if an index leads to its few items") {
+  const Keys rare = keys_where(is_rare);
+  const Keys rare_and_even{20000, size};
+  const Keys common_and_even = keys_where([](std::int64_t key) { return key % 2 == 0 && !is_rare(key); });
+
+  CHECK(check_handoffs({.state = State::failed}, rare) == 1);
+  CHECK(check_handoffs({.resource_id = "rare"}, rare) == 1);
+  CHECK(check_handoffs({.source_session_id = "rare", .gate = "even"}, rare_and_even) == 1);
+  CHECK(check_handoffs({.state = State::queued, .gate = "absent"}, {}) == 1);
+  CHECK(check_handoffs({.resource_prefix = "ra"}, rare) == 3);
+  CHECK(check_handoffs({.gate = "even", .limits = {.session_prefix = "ra"}}, rare_and_even) == 2);
+  check_handoffs({.gate = "even", .resource_id = "common"}, common_and_even);
+  check_handoffs({}, keys_where([](std::int64_t) { return true; }));
+
+  CHECK(check_list(&Store::list_events, {.session_id = "rare"}, rare) == 1);
+  CHECK(check_list(&Store::list_events, {.limits = {.resource_prefix = "ra"}}, rare) == 3);
+  check_list(&Store::list_events, {.type = "even", .session_id = "common"}, common_and_even);
+
+  CHECK(check_list(&Store::list_open_effects, {.effect = Effect::in_doubt}, rare) == 1);
+  CHECK(check_list(&Store::list_open_effects, {.consumer = "even", .session_id = "rare"}, rare_and_even) ==
+        1);
+  CHECK(check_list(&Store::list_open_effects, {.limits = {.session_prefix = "ra"}}, rare) == 3);
+  check_list(&Store::list_open_effects, {.effect = Effect::pending, .consumer = "even"}, common_and_even);
+
+  CHECK(store.gather(&Store::list, {.resource_prefix = "ra", .limit = 3}) == Keys{1, 20000, 20001});
+}
+
+}  // namespace bailiff::test

@@ -1,0 +1,38 @@
+#include "rules/ready_line.hpp"
+
+#include <fmt/core.h>
+
+#include "rules/authority.hpp"
+#include "rules/roster.hpp"
+#include "tests/support/fixtures.hpp"
+#include "tests/support/property.hpp"
+
+namespace bailiff::test {
+
+TEST_CASE("bookmarks never change which handoff a worker is given") {
+  check_property(60, [](std::uint64_t seed, bool independent) {
+    Dice dice(seed);
+    const auto name = [&] { return fmt::format("{}", dice.below(3)); };
+    const auto prefix = [&] { return dice.below(2) == 0 ? name() : std::string(); };
+    std::map<rules::Rank, rules::Origin> waiting;
+    rules::ReadyLine line;
+    for (HandoffKey key = 1; key <= 300; ++key) {
+      const rules::Rank rank{static_cast<std::int64_t>(dice.below(3)), key};
+      line.insert(rank, waiting[rank] = {name(), {{name(), name()}}});
+
+      const Worker worker{{.name = name(), .limits = {{}, prefix(), prefix()}}, name()};
+      const auto first = std::ranges::find_if(waiting, [&](const auto& entry) {
+        const rules::Origin& origin = entry.second;
+        return rules::reaches(worker.caller.limits, origin.resource_id, origin.askers) &&
+               !(independent && rules::is_among(worker, origin.askers));
+      });
+      const auto expected = first != waiting.end() ? std::optional(first->first) : std::nullopt;
+      RC_ASSERT(line.first_for(worker, independent) == expected);
+      if (!expected || dice.below(2) == 0) continue;
+      line.erase(*expected);
+      waiting.erase(first);
+    }
+  });
+}
+
+}  // namespace bailiff::test

@@ -1,0 +1,37 @@
+#include "runtime/scheduler.hpp"
+
+#include <latch>
+
+#include <caf/actor_system.hpp>
+#include <caf/actor_system_config.hpp>
+#include <caf/event_based_actor.hpp>
+#include <catch2/catch.hpp>
+
+namespace bailiff::test {
+
+// Each pair ends only if both run at once. The first starts the second, so that at times no other thread is
+// awake.
+TEST_CASE("an actor that keeps its thread holds up no other, and the threads stop with the system") {
+  constexpr int pairs = 100;
+  std::atomic<int> met = 0;
+  {
+    caf::actor_system_config config;
+    use_thrifty_scheduler(config);
+    caf::actor_system system(config);
+    for (int pair = 0; pair < pairs; ++pair) {
+      std::latch both(2);
+      const auto meet = [&] {
+        both.arrive_and_wait();
+        ++met;
+      };
+      system.spawn([&] {
+        system.spawn(meet);
+        meet();
+      });
+      system.await_all_actors_done();
+    }
+  }
+  CHECK(met == 2 * pairs);
+}
+
+}  // namespace bailiff::test
