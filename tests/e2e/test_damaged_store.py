@@ -114,4 +114,4 @@ def test_a_long_question_that_is_edited_during_its_lease_gets_no_result(project,
     api.refused("complete", **answer(lease))
 
     view = api.get_handoff(handoff_id=handoff_id)
-    assert (view["result"], view["attempts"][0]["code"]) == (None, "question_damaged")
+    assert (view["result"], view["attempts"][0]["code"]) == (None, "store_damaged")
