@@ -47,10 +47,10 @@ struct Orphan {
 /// What a lease actor starts with. For a call about an attempt that has ended, it keeps nothing.
 using Charge = std::variant<rules::Turn, Pull, Orphan, AttemptCall>;
 
-/// Keeps one attempt, of which it is the only writer. Unless the handoff's texts are small and it
-/// `may_keep_texts`, it reads them again when the answer comes.
+/// Keeps one attempt, of which it is the only writer. Unless it `stays_awake`, it holds little between
+/// requests, and reads the handoff again when the answer comes.
 LeaseHandle spawn_lease(caf::actor_system& system, const Staff& staff, const ManagerHandle& manager,
-                        Charge charge, bool may_keep_texts);
+                        Charge charge, bool stays_awake);
 
 struct Assignment {
   Errand errand;

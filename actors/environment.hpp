@@ -28,8 +28,8 @@ struct Environment {
 
   /// Others can reach this process over HTTP.
   bool listens = true;
-  /// How many leases may hold their questions in memory.
-  std::size_t leases_with_texts = 1024;
+  /// Leases beyond this many doze: between requests they hold neither their handoff nor its texts.
+  std::size_t most_awake_leases = 1024;
 
   // These make the adapters and the outlets, which take what they name from `variables`.
 

@@ -38,14 +38,14 @@ std::shared_ptr<const Texts> read_texts(Store& store, HandoffKey key) {
 class LeaseActor final : public Actor<LeaseHandle> {
  public:
   LeaseActor(caf::actor_config& config, const Staff& staff, ManagerHandle manager, Charge charge,
-             bool may_keep_texts)
+             bool stays_awake)
       : Actor(config, "lease"),
         environment_(*staff.environment),
         staff_(staff),
         manager_(std::move(manager)),
         store_(this, staff.persistence),
         key_(std::visit([](const auto& some) { return some.key; }, charge)),
-        may_keep_texts_(may_keep_texts) {
+        stays_awake_(stays_awake) {
     std::visit([this](auto& some) { inbox_.emplace_back(std::move(some)); }, charge);
   }
 
@@ -53,7 +53,7 @@ class LeaseActor final : public Actor<LeaseHandle> {
     kill(worker_);
     store_.close();
     inbox_.clear();
-    dossier_ = {};
+    dossier_ = nullptr;
     staff_ = {};
     manager_ = nullptr;
     worker_ = nullptr;
@@ -62,6 +62,13 @@ class LeaseActor final : public Actor<LeaseHandle> {
  private:
   using Request = std::variant<rules::Turn, Pull, Orphan, AttemptCall, Reissue, Alarm, Heartbeat, Report,
                                WorkerDied, CancelAttempt, Release, Retire>;
+
+  /// All that a dozing lease remembers of its handoff. Its attempt is active.
+  struct Doze {
+    /// The caller whose heartbeats need no look at the store.
+    std::optional<std::string> renewer;
+    WallTime expires_at;
+  };
 
   Behavior make_behavior() override {
     serve_next();
@@ -90,14 +97,17 @@ class LeaseActor final : public Actor<LeaseHandle> {
   // pause.
   void serve_next() {
     while (!busy_ && !inbox_.empty()) {
-      if (stale_ || (!dossier_.texts && needs_texts(inbox_.front()))) return load();
+      if (doze_ && serve_dozing(inbox_.front())) {
+        pop_request();
+        continue;
+      }
+      if (stale_ || lacks_texts_for(inbox_.front())) return load();
       std::visit([this](auto& request) { serve(request); }, inbox_.front());
       if (busy_) return;
       pop_request();
     }
-    if (!busy_ && dossier_.texts && (!may_keep_texts_ || size_of(*dossier_.texts) > largest_kept_texts_bytes))
-      dossier_.texts = nullptr;
-    if (busy_ || !retired_ || worker_) return;
+    if (busy_) return;
+    if (!retired_ || worker_) return rest();
     tell(staff_.expiry, SetAlarm{handle()});
     quit();
   }
@@ -119,7 +129,35 @@ class LeaseActor final : public Actor<LeaseHandle> {
     resume();
   }
 
-  static bool needs_texts(const Request& request) {
+  /// Lets go of what can be read again.
+  void rest() {
+    if (!dossier_) return;
+    if (dossier_->texts && (!stays_awake_ || size_of(*dossier_->texts) > largest_kept_texts_bytes))
+      dossier_->texts = nullptr;
+    if (stays_awake_ || stale_ || worker_ || !is_active()) return;
+    const Attempt& attempt = own_attempt();
+    const bool renews_in_memory = !attempt.is_by_hand() && !rules::renewal_needs_storing(attempt);
+    doze_ = {renews_in_memory ? std::optional(attempt.owner) : std::nullopt, attempt.expires_at};
+    dossier_ = nullptr;
+    stale_ = true;
+  }
+
+  /// False if the request needs the handoff. Those that come to every lease, and often, do not.
+  bool serve_dozing(Request& request) {
+    if (auto* alarm = std::get_if<Alarm>(&request)) return !lapse_at(*alarm);
+    if (std::holds_alternative<Retire>(request)) {
+      retired_ = true;
+      return true;
+    }
+    const auto* call = std::get_if<AttemptCall>(&request);
+    if (call == nullptr || call->outcome || call->number != number_ || call->caller != doze_.value().renewer)
+      return false;
+    renew(call->respond);
+    return true;
+  }
+
+  bool lacks_texts_for(const Request& request) const {
+    if (dossier_ && dossier_->texts) return false;
     if (const auto* call = std::get_if<AttemptCall>(&request)) return call->outcome != nullptr;
     if (const auto* report = std::get_if<Report>(&request)) return report->outcome.has_value();
     return std::holds_alternative<rules::Turn>(request) || std::holds_alternative<Pull>(request) ||
@@ -128,7 +166,7 @@ class LeaseActor final : public Actor<LeaseHandle> {
 
   void load() {
     busy_ = true;
-    const bool with_texts = !dossier_.texts && needs_texts(inbox_.front());
+    const bool with_texts = lacks_texts_for(inbox_.front());
     store_.read(
         [key = key_, with_state = stale_, with_texts](Store& store) {
           return std::pair(with_state ? std::optional(store.handoff(key)) : std::nullopt,
@@ -137,7 +175,9 @@ class LeaseActor final : public Actor<LeaseHandle> {
         [this](auto loaded) {
           if (!loaded) return wait_for_store();
           auto& [handoff, texts] = *loaded;
-          if (handoff) dossier_.handoff = std::move(*handoff);
+          if (!dossier_) dossier_ = std::make_unique<Dossier>();
+          if (handoff) dossier_->handoff = std::move(*handoff);
+          if (const auto doze = std::exchange(doze_, std::nullopt)) expiry() = doze->expires_at;
           stale_ = false;
           if (texts) take(std::move(texts));
           resume();
@@ -146,8 +186,8 @@ class LeaseActor final : public Actor<LeaseHandle> {
 
   // An answer must not be held to a contract that has been altered since the claim.
   void take(std::shared_ptr<const Texts> texts) {
-    dossier_.texts = std::move(texts);
-    if (is_active() && !rules::question_is_intact(dossier_))
+    dossier_->texts = std::move(texts);
+    if (is_active() && !rules::question_is_intact(*dossier_))
       inbox_.emplace_front(Orphan{key_, number_, rules::Loss::question_damaged});
   }
 
@@ -162,7 +202,7 @@ class LeaseActor final : public Actor<LeaseHandle> {
       call->respond(cannot_write());
       if (!is_answer(*call)) return finish_request();
     }
-    if (std::holds_alternative<Alarm>(request) && !stale_) {
+    if (std::holds_alternative<Alarm>(request) && (!stale_ || doze_)) {
       set_term(rules::during_outage(term_, now().steady));
       return finish_request();
     }
@@ -201,9 +241,9 @@ class LeaseActor final : public Actor<LeaseHandle> {
 
   void move_to(Handoff after) {
     const bool was_active = is_active();
-    dossier_.handoff = std::move(after);
+    dossier_->handoff = std::move(after);
     if (!was_active || is_active()) return;
-    const Attempt& ended = dossier_.handoff.attempt(number_);
+    const Attempt& ended = dossier_->handoff.attempt(number_);
     environment_.metrics.count_attempt(name_of(ended.status),
                                        ended.provenance.route.value_or(ended.provenance.transport));
     log_attempt("attempt ended");
@@ -219,9 +259,9 @@ class LeaseActor final : public Actor<LeaseHandle> {
   }
 
   void serve(const rules::Turn& turn) {
-    if (dossier_.handoff.revision != turn.revision) return vacate();
+    if (dossier_->handoff.revision != turn.revision) return vacate();
     route_ = turn.route.value();
-    begin_attempt(rules::attempt_over(route(), dossier_.handoff, identity(), environment_.listens), [this] {
+    begin_attempt(rules::attempt_over(route(), dossier_->handoff, identity(), environment_.listens), [this] {
       Errand errand{grant(), now().wall};
       if (is_attempt_caller(own_attempt().owner))
         errand.credential = rules::attempt_credential(identity(), own_attempt().id);
@@ -231,64 +271,70 @@ class LeaseActor final : public Actor<LeaseHandle> {
   }
 
   void serve(const Pull& pull) {
-    if (dossier_.handoff.revision != pull.revision) return vacate();
-    begin_attempt(rules::attempt_for(pull.terms, dossier_.handoff, identity()),
+    if (dossier_->handoff.revision != pull.revision) return vacate();
+    begin_attempt(rules::attempt_for(pull.terms, dossier_->handoff, identity()),
                   [this, claim = pull.claim] { tell(manager_, Granted{key_, claim, grant()}); });
   }
 
   void begin_attempt(Attempt attempt, std::function<void()> deliver) {
-    commit(rules::claim(dossier_.handoff, std::move(attempt), occasion()), [this,
-                                                                            deliver = std::move(deliver)] {
-      keep(dossier_.handoff.attempts.back().number);
-      log_attempt("attempt started");
-      if (!rules::question_is_intact(dossier_))
-        return (void)inbox_.emplace(std::next(inbox_.begin()),
-                                    Orphan{key_, number_, rules::Loss::question_damaged});
-      set_term(rules::begin_term(own_attempt().lease, dossier_.handoff.policy.attempt_timeout, now().steady));
-      deliver();
-    });
+    commit(rules::claim(dossier_->handoff, std::move(attempt), occasion()),
+           [this, deliver = std::move(deliver)] {
+             number_ = dossier_->handoff.attempts.back().number;
+             log_attempt("attempt started");
+             if (!rules::question_is_intact(*dossier_))
+               return (void)inbox_.emplace(std::next(inbox_.begin()),
+                                           Orphan{key_, number_, rules::Loss::question_damaged});
+             set_term(rules::begin_term(own_attempt().lease, dossier_->handoff.policy.attempt_timeout,
+                                        now().steady));
+             deliver();
+           });
   }
 
-  void keep(std::int64_t number) {
-    number_ = number;
-    token_ = rules::lease_token(identity(), own_attempt().id);
+  bool is_own_token(const std::string& token) const {
+    return same_secret(token, rules::lease_token(identity(), own_attempt().id));
   }
 
-  Grant grant() const { return rules::grant_of(dossier_, own_attempt(), identity()); }
+  Grant grant() const { return rules::grant_of(*dossier_, own_attempt(), identity()); }
 
   void serve(const Reissue& reissue) {
     if (is_active()) tell(manager_, Granted{key_, reissue.claim, grant()});
   }
 
   void serve(const Orphan& orphan) {
-    keep(orphan.attempt_number);
+    number_ = orphan.attempt_number;
     if (!is_active()) return vacate();
     const auto recovered = [this] { announce_recovery(); };
     if (!own_attempt().is_outside() || orphan.loss == rules::Loss::question_damaged) {
-      return commit(rules::end_attempt(dossier_.handoff, rules::ending_for(orphan.loss), occasion()),
+      return commit(rules::end_attempt(dossier_->handoff, rules::ending_for(orphan.loss), occasion()),
                     recovered);
     }
     const Now time = now();
     // It was not away: a relay begins in the store, and its lease actor only now.
     if (own_attempt().is_by_hand() && orphan.loss != rules::Loss::restart) {
-      set_term(rules::as_stored(own_attempt(), dossier_.handoff.policy.attempt_timeout, time));
+      set_term(rules::as_stored(own_attempt(), dossier_->handoff.policy.attempt_timeout, time));
       return recovered();
     }
-    term_ = rules::after_restart(own_attempt(), dossier_.handoff.policy.attempt_timeout, time);
+    term_ = rules::after_restart(own_attempt(), dossier_->handoff.policy.attempt_timeout, time);
     // No worker can reach a command such as `list`, so it neither spends the grace nor lets the lease expire.
     if (environment_.dispatch == Dispatch::none) return recovered();
     set_term(term_);
     if (term_.in_grace == own_attempt().in_grace) return recovered();
-    commit(rules::extend(dossier_.handoff, time.wall + (term_.expires_at - time.steady), true, occasion()),
+    commit(rules::extend(dossier_->handoff, time.wall + (term_.expires_at - time.steady), true, occasion()),
            recovered);
   }
 
-  void serve(const Alarm& alarm) {
+  void serve(Alarm& alarm) {
     if (!is_active()) return await_report();
-    if (alarm.stall > 0ms) term_ = rules::after_stall(term_, alarm.stall, now().steady);
-    if (auto ending = rules::lapse(term_, now().steady))
-      return end(own_attempt().is_by_hand() ? rules::unanswered(own_attempt()) : std::move(*ending));
-    set_term(term_);
+    if (auto ending = lapse_at(alarm))
+      end(own_attempt().is_by_hand() ? rules::unanswered(own_attempt()) : std::move(*ending));
+  }
+
+  /// If the term goes on, this sets the next alarm.
+  std::optional<rules::Ending> lapse_at(Alarm& alarm) {
+    if (alarm.stall > 0ms) term_ = rules::after_stall(term_, std::exchange(alarm.stall, 0ms), now().steady);
+    auto ending = rules::lapse(term_, now().steady);
+    if (!ending) set_term(term_);
+    return ending;
   }
 
   void await_report() {
@@ -297,7 +343,7 @@ class LeaseActor final : public Actor<LeaseHandle> {
   }
 
   void serve(const Heartbeat& heartbeat) {
-    if (is_active() && same_secret(heartbeat.lease_token, token_)) renew({});
+    if (is_active() && is_own_token(heartbeat.lease_token)) renew({});
   }
 
   void renew(const Responder<Reply>& respond) {
@@ -306,38 +352,39 @@ class LeaseActor final : public Actor<LeaseHandle> {
     const WallTime expires_at = time.wall + (term.expires_at - time.steady);
     const auto granted = [this, term, expires_at, respond] {
       set_term(term);
-      dossier_.handoff.attempt(number_).expires_at = expires_at;
+      expiry() = expires_at;
       tell(manager_, Renewed{key_, expires_at});
       respond(Reply{200, {{"expires_at", to_rfc3339(expires_at)}}});
     };
-    rules::renewal_needs_storing(own_attempt())
-        ? commit(rules::extend(dossier_.handoff, expires_at, false, occasion()), granted)
+    !doze_&& rules::renewal_needs_storing(own_attempt())
+        ? commit(rules::extend(dossier_->handoff, expires_at, false, occasion()), granted)
         : granted();
   }
 
   void serve(const AttemptCall& call) {
-    if (auto problem = rules::check_owner(dossier_.handoff, call, number_)) return call.respond(*problem);
-    const Attempt& attempt = dossier_.handoff.attempt(call.number);
+    if (auto problem = rules::check_owner(dossier_->handoff, call, number_)) return call.respond(*problem);
+    const Attempt& attempt = dossier_->handoff.attempt(call.number);
     const bool is_running = attempt.status == AttemptStatus::active;
     if (!call.outcome) return is_running ? renew(call.respond) : call.respond(rules::lease_lost(attempt));
     auto reply = [this, call] {
-      call.respond(rules::reply_to(dossier_.handoff, call.number, *call.outcome));
+      call.respond(rules::reply_to(dossier_->handoff, call.number, *call.outcome));
     };
     auto change =
-        rules::conclude(dossier_, call.number, *call.outcome, environment_.consumers, occasion(call.caller));
+        rules::conclude(*dossier_, call.number, *call.outcome, environment_.consumers, occasion(call.caller));
     change ? commit(std::move(*change), std::move(reply)) : reply();
   }
 
   void serve(Report& report) {
-    if (!same_secret(report.lease_token, token_)) return;
+    if (!is_own_token(report.lease_token)) return;
     Failure* failure = report.outcome ? std::get_if<Failure>(&*report.outcome) : nullptr;
     if (std::exchange(worker_, nullptr)) tell_of_route(failure);
     if (!report.outcome) return hand_over();
     if (failure != nullptr) {
       failure->is_final = rules::bars_route(failure->code) &&
-                          !rules::has_other_route(dossier_.handoff, environment_.routes, route_);
+                          !rules::has_other_route(dossier_->handoff, environment_.routes, route_);
     }
-    if (auto change = rules::conclude(dossier_, number_, *report.outcome, environment_.consumers, occasion()))
+    if (auto change =
+            rules::conclude(*dossier_, number_, *report.outcome, environment_.consumers, occasion()))
       commit(std::move(*change));
   }
 
@@ -351,8 +398,8 @@ class LeaseActor final : public Actor<LeaseHandle> {
 
   void hand_over() {
     if (!is_active()) return;
-    commit(rules::hand_over(dossier_.handoff, route().lease, occasion()), [this] {
-      set_term(rules::begin_term(route().lease, dossier_.handoff.policy.attempt_timeout, now().steady));
+    commit(rules::hand_over(dossier_->handoff, route().lease, occasion()), [this] {
+      set_term(rules::begin_term(route().lease, dossier_->handoff.policy.attempt_timeout, now().steady));
     });
   }
 
@@ -363,8 +410,8 @@ class LeaseActor final : public Actor<LeaseHandle> {
 
   void serve(const CancelAttempt& cancel) {
     if (!is_active()) return tell(manager_, cancel.call);
-    Change change = rules::cancel(dossier_.handoff, occasion(cancel.call.caller.name))->value();
-    Reply reply{200, view_of(change.after, cancel.related, std::nullopt), dossier_.texts};
+    Change change = rules::cancel(dossier_->handoff, occasion(cancel.call.caller.name))->value();
+    Reply reply{200, view_of(change.after, cancel.related, std::nullopt), dossier_->texts};
     busy_ = true;
     auto then = [this, call = cancel.call, after = change.after](CommitStatus status) {
       if (status == CommitStatus::committed) move_to(after);
@@ -384,7 +431,7 @@ class LeaseActor final : public Actor<LeaseHandle> {
   void serve(const Retire& /*retire*/) { retired_ = true; }
 
   void end(rules::Ending ending) {
-    commit(rules::end_attempt(dossier_.handoff, std::move(ending), occasion()));
+    commit(rules::end_attempt(dossier_->handoff, std::move(ending), occasion()));
   }
 
   void set_term(const rules::Term& term) {
@@ -405,10 +452,10 @@ class LeaseActor final : public Actor<LeaseHandle> {
   void log_attempt(std::string_view message) const {
     if (!log::enabled(log::Level::info)) return;
     const Attempt& attempt = own_attempt();
-    const json::Value* trace = dossier_.handoff.trace.if_contains("traceparent");
+    const json::Value* trace = dossier_->handoff.trace.if_contains("traceparent");
     const std::string route = attempt.provenance.route.value_or("");
     log::write(log::Level::info, message,
-               {{"handoff_id", dossier_.handoff.id},
+               {{"handoff_id", dossier_->handoff.id},
                 {"attempt_id", attempt.id},
                 {"status", name_of(attempt.status)},
                 {"code", attempt.code},
@@ -419,9 +466,11 @@ class LeaseActor final : public Actor<LeaseHandle> {
 
   const Route& route() const { return environment_.routes.at(route_); }
   const StoreIdentity& identity() const { return environment_.store.identity(); }
-  const Attempt& own_attempt() const { return dossier_.handoff.attempt(number_); }
+  const Attempt& own_attempt() const { return dossier_->handoff.attempt(number_); }
+  WallTime& expiry() { return doze_ ? doze_->expires_at : dossier_->handoff.attempt(number_).expires_at; }
   bool is_active() const {
-    return number_ != 0 && !vacated_ && dossier_.handoff.attempt(number_).status == AttemptStatus::active;
+    if (doze_) return true;
+    return number_ != 0 && !vacated_ && dossier_->handoff.attempt(number_).status == AttemptStatus::active;
   }
   Now now() const { return environment_.clock.now(); }
   rules::Occasion occasion(std::string_view caller = runtime_name) const {
@@ -433,15 +482,15 @@ class LeaseActor final : public Actor<LeaseHandle> {
   ManagerHandle manager_;
   StoreClient store_;
   HandoffKey key_;
-  bool may_keep_texts_;
+  bool stays_awake_;
   std::list<Request> inbox_;
 
-  /// Its texts are null while they are not held.
-  Dossier dossier_;
+  /// Null before the first load and during a doze. Its texts are null while they are not held.
+  std::unique_ptr<Dossier> dossier_;
+  std::optional<Doze> doze_;
   /// 0 until it has an attempt.
   std::int64_t number_ = 0;
   std::size_t route_ = 0;
-  std::string token_;
   rules::Term term_;
   std::optional<Instant> report_due_;
   /// Until it has reported.
@@ -458,8 +507,8 @@ class LeaseActor final : public Actor<LeaseHandle> {
 }  // namespace
 
 LeaseHandle spawn_lease(caf::actor_system& system, const Staff& staff, const ManagerHandle& manager,
-                        Charge charge, bool may_keep_texts) {
-  return system.spawn<LeaseActor>(staff, manager, std::move(charge), may_keep_texts);
+                        Charge charge, bool stays_awake) {
+  return system.spawn<LeaseActor>(staff, manager, std::move(charge), stays_awake);
 }
 
 }  // namespace bailiff

@@ -192,7 +192,7 @@ void ManagerActor::dispatch() {
 
 void ManagerActor::start_lease(HandoffKey key, Charge charge, Lease lease) {
   lease.actor = spawn_lease(system(), staff_, handle(), std::move(charge),
-                            leases_.size() < environment_.leases_with_texts);
+                            leases_.size() < environment_.most_awake_leases);
   tell(staff_.reclaim, WatchLease{lease.actor, key, handle(), lease.route.has_value()});
   if (lease.claim_key) by_claim_key_.emplace(lease.claim_key->key, key);
   leases_.emplace(key, std::move(lease));

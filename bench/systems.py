@@ -139,7 +139,7 @@ class Bailiff(System):
             return database.execute(sql).fetchone()[0]
 
     def receipts(self) -> int:
-        return int(self.call("GET", "/v1/overview")["handoffs"]["consumed"])
+        return int(self.query("SELECT count(*) FROM receipts"))
 
     def megabytes(self, measure: str = "VmRSS") -> float:
         """Its memory now, or with VmHWM the most since it started."""

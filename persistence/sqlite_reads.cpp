@@ -202,7 +202,13 @@ std::vector<JournalRow> SqliteStore::journal(std::int64_t after, std::int64_t li
 }
 
 std::int64_t SqliteStore::count(State state) {
-  Rows row = database().query("SELECT count(*) FROM handoffs WHERE state = ?", state);
+  // Nearly all end up consumed, so that count is what the others leave. Keys have no gaps.
+  Rows row =
+      database().query(state == State::consumed ? "SELECT coalesce((SELECT max(key) FROM handoffs), 0) - "
+                                                  "(SELECT count(*) FROM handoffs WHERE state < ?1) - "
+                                                  "(SELECT count(*) FROM handoffs WHERE state > ?1)"
+                                                : "SELECT count(*) FROM handoffs WHERE state = ?1",
+                       state);
   return row.next() ? row.integer() : 0;
 }
 

@@ -73,7 +73,7 @@ std::optional<Turn> Dispatcher::next_turn(Instant now) {
 
 // The first keeps its place while running calls may yet leave it room. If they cannot, the smallest may fit.
 std::optional<Rank> Dispatcher::first_affordable(const Needs& needs, const Lane& lane,
-                                                             const Route& route) const {
+                                                 const Route& route) const {
   Rank rank = lane.ready.first();
   if (!needs.payer) return rank;
   if (room_for(tickets_.at(rank.second), route) == Treasury::Room::never) rank = lane.by_size.begin()->second;

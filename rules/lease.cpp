@@ -82,7 +82,8 @@ Ending ending_for(Loss loss) {
       return {AttemptStatus::failed, "actor_died", "The actor that ran this attempt died."};
     case Loss::question_damaged:
       return {AttemptStatus::failed, "store_damaged",
-              "The stored question does not match its fingerprint, so no answer to it can count. Run `bailiff check`."};
+              "The stored question does not match its fingerprint, so no answer to it can count. Run "
+              "`bailiff check`."};
   }
   broken_invariant("every loss has an ending");
 }

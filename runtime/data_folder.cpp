@@ -16,6 +16,8 @@ constexpr const char* store_name = "bailiff.db";
 constexpr const char* lock_name = "lock";
 constexpr const char* server_lock_name = "server.lock";
 constexpr const char* socket_name = "control.sock";
+/// SQLite opens no file whose path has more than 504.
+constexpr std::size_t max_path_bytes = 490;
 
 void require(bool succeeded, const std::filesystem::path& path) {
   if (!succeeded) throw std::system_error(errno, std::generic_category(), path.string());
@@ -53,6 +55,11 @@ Descriptor new_socket() {
 
 DataFolder::DataFolder(std::filesystem::path path) : path_(std::move(path)) {
   if (!path_.has_filename()) path_ = path_.parent_path();
+  if (const std::size_t size = weakly_canonical(absolute(path_)).native().size(); size > max_path_bytes) {
+    throw std::system_error(
+        std::make_error_code(std::errc::filename_too_long),
+        fmt::format("its full path has {} bytes, and the limit is {}", size, max_path_bytes));
+  }
   const auto parent = absolute(path_).parent_path();
   create_directories(parent);
   if (mkdir(path_.c_str(), 0700) == 0) {

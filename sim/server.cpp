@@ -64,7 +64,7 @@ struct Server::Process {
         actors(environment, server.now().steady),
         api({actors, server, world.dice, metrics, environment.consumers, rules::built_in_event_types(),
              environment.routes}) {
-    if (world.scenario.seed % 2 == 0) environment.leases_with_texts = 1;
+    if (world.scenario.seed % 2 == 0) environment.most_awake_leases = world.scenario.seed / 2 % 2;
     environment.connect_routes(route_calls, route_calls, {{signing_variable, "whsec_c2ltdWxhdGVk"}});
     for (std::size_t place = 0; place < environment.routes.size(); ++place) {
       auto& adapter = environment.adapters[place];

@@ -201,4 +201,27 @@ TEST_CASE_METHOD(Outside, "the death of its lease actor does not cost an outside
   CHECK(complete("a", lease, "pass").ok());
 }
 
+TEST_CASE_METHOD(Outside,
+                 "a lease beyond those that stay awake is renewed, repeated, answered and expired alike") {
+  for (std::size_t i = 0; i < 1024 + 2; ++i)
+    submit(review(R"({"resource_id": "ch)" + std::to_string(i) + "\"}"));
+  for (int i = 0; i < 1024; ++i) claim("crowd", R"({"lease_ms": 600000})");
+  const std::string_view terms = R"({"lease_ms": 30000, "request_key": "k"})";
+  const json::Value kept = claim("a", terms);
+  const json::Value dropped = claim("b", R"({"lease_ms": 30000})");
+
+  advance(20s);
+  hold_store(true);
+  const api::Response renewal = act("a", "heartbeat", kept);
+  hold_store(false);
+  CHECK(at(renewal.body, "/expires_at") > at(kept, "/expires_at"));
+  CHECK(at(claim("a", terms), "/expires_at") == at(renewal.body, "/expires_at"));
+  CHECK(at(act("b", "heartbeat", kept).body, "/code") == "lease_lost");
+
+  advance(20s);
+  CHECK(complete("a", kept, "pass").ok());
+  CHECK(attempts(at(kept, "/handoff_id")) == "valid");
+  CHECK(attempts(at(dropped, "/handoff_id")) == "expired");
+}
+
 }  // namespace bailiff::test

@@ -112,7 +112,7 @@ def test_a_run_with_other_routes_says_that_the_holders_are_used(project, holder)
 
 
 def test_a_data_path_too_long_for_a_socket_address_can_still_be_shared(project):
-    data = project.root.joinpath(*["a rather long folder name " * 4] * 4, "数据")
+    data = project.root.joinpath(*["a rather long folder name " * 4] * 2, "数据")
     project.write_chapters(1)
     project.configure(project.route("held"))
     run = project.start("run", *GATE, "--data", data)
@@ -123,6 +123,18 @@ def test_a_data_path_too_long_for_a_socket_address_can_still_be_shared(project):
     project.let_answer()
     run.finish()
     assert not project.database.exists()
+
+
+def test_a_data_path_works_up_to_its_limit_and_is_then_refused_with_nothing_made(project):
+    project.write_chapters(1)
+    parent = project.root.resolve().joinpath("a" * 150, "b" * 150)
+    longest = "c" * (490 - len(bytes(parent)) - 1)
+
+    refused = project.bailiff("run", *GATE, "--data", parent / f"{longest}c", status=2)
+
+    assert "491 bytes, and the limit is 490" in refused.stderr
+    assert not parent.exists()
+    project.bailiff("run", *GATE, "--data", parent / longest)
 
 
 def test_a_command_hands_the_folder_to_a_server_and_goes_on_through_it(project, server):

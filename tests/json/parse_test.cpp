@@ -102,13 +102,15 @@ TEST_CASE("each byte that needs an escape gets one, wherever it stands in a long
     CHECK((alone.size() > 3) == (byte < ' ' || byte == '"' || byte == '\\'));
     for (std::size_t place = 0; place < 17; ++place) {
       const std::string before(place, 'a');
-      REQUIRE(json::write(json::Value(before + byte + "中文字符")) == '"' + before + alone.substr(1, alone.size() - 2) + "中文字符\"");
+      REQUIRE(json::write(json::Value(before + byte + "中文字符")) ==
+              '"' + before + alone.substr(1, alone.size() - 2) + "中文字符\"");
     }
   }
 }
 
 TEST_CASE("a glance sees what a parse does, in a document of any size") {
-  const std::string text = json::write(json::Value(json::Array(GENERATE(1, 5000), literal(R"({"a": ["b", 1.5]})"))));
+  const std::string text =
+      json::write(json::Value(json::Array(GENERATE(1, 5000), literal(R"({"a": ["b", 1.5]})"))));
   CHECK(*json::Glance(text) == literal(text));
   CHECK((*json::Glance(text + "]")).is_null());
 }

@@ -94,6 +94,14 @@ TEST_CASE_METHOD(Fixture, "the store refuses a second receipt even if the rules 
   CHECK(commit({second}) == std::vector{refused});
 }
 
+TEST_CASE_METHOD(Fixture, "a refused handoff is in no count") {
+  CHECK(store.count(State::consumed) == 0);
+  live_a_life();
+  commit({asking(R"({"resource_id": "ch2"})"), asking(), asking(R"({"resource_id": "ch3"})")});
+  CHECK(store.count(State::consumed) == 1);
+  CHECK(store.count(State::queued) == 2);
+}
+
 TEST_CASE_METHOD(Fixture, "a writer whose epoch has passed commits nothing") {
   tamper("UPDATE store SET epoch = epoch + 1");
   CHECK_THROWS_AS(commit({asking()}), StoreError);
