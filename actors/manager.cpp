@@ -10,14 +10,14 @@ constexpr std::int64_t rebuild_page = 500;
 /// The handoffs of one page that can be read. A damaged one must not keep the rest from running.
 struct Page {
   std::vector<Handoff> handoffs;
-  std::optional<HandoffKey> last;
+  std::optional<HandoffKey> resume_after;
 };
 
 Page read_page(Store& store, HandoffFilter filter) {
-  Page page;
   filter.limit = rebuild_page;
-  for (const HandoffKey key : store.list(filter).keys) {
-    page.last = key;
+  const Listed listed = store.list(filter);
+  Page page{.resume_after = listed.resume_after};
+  for (const HandoffKey key : listed.keys) {
     try {
       page.handoffs.push_back(store.handoff(key));
     } catch (const StoreError& error) {
@@ -107,9 +107,9 @@ void ManagerActor::load(const HandoffFilter& filter, const std::function<void()>
               [this, filter, then](const Expected<Page>& page) {
                 if (!page) return die(page.error());
                 for (const Handoff& handoff : page->handoffs) track(handoff);
-                if (!page->last) return then();
+                if (!page->resume_after) return then();
                 HandoffFilter rest = filter;
-                rest.after = *page->last;
+                rest.after = *page->resume_after;
                 load(rest, then);
               });
 }

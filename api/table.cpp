@@ -15,7 +15,7 @@ const json::Object& shared_members() {
       "any": {"type": ["object", "array", "string", "number", "boolean", "null"]},
       "wait": {"type": "integer", "minimum": 0, "maximum": 60000, "description": "How long to wait."},
       "limit": {"type": "integer", "minimum": 1, "maximum": 1000, "default": 100},
-      "cursor": {"type": "string", "description": "The next_cursor of the page before."},
+      "cursor": {"type": "string", "description": "The next_cursor of the page before. In a large store a page may be empty though more follows: only a null next_cursor ends a list."},
       "partial": {"type": "string", "description": "What there was of a reply. Only its hash and polarity are kept."},
       "lease": {"type": "integer", "minimum": 100, "maximum": 2592000000},
       "provenance": {"type": "object", "additionalProperties": false, "properties": {

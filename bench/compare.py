@@ -11,7 +11,7 @@ RUNS: dict[str, tuple[type[System], dict[str, Any]]] = {
     "bailiff, 64 connections": (Bailiff, MANY),
     "Redis, 64 connections": (Redis, MANY),
     "PostgreSQL, 64 connections": (Postgres, MANY),
-    "bailiff, batches of 100": (Bailiff, {"connections": 8, "batch": 100}),
+    "bailiff, batches of 100 on 8 connections": (Bailiff, {"connections": 8, "batch": 100}),
     "Bare SQLite, batches of 100": (Sqlite, {"batch": 100}),
     "bailiff, one connection": (Bailiff, {}),
     "Redis, one connection": (Redis, {}),

@@ -40,12 +40,6 @@ def cpu_seconds(pid: int) -> float:
     return sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1e9
 
 
-def busy_seconds() -> float:
-    """Of the whole machine, so that the kernel's work for a sync counts too."""
-    user, nice, system, _, _, irq, softirq = map(int, Path("/proc/stat").read_text().split()[1:8])
-    return (user + nice + system + irq + softirq) / os.sysconf("SC_CLK_TCK")
-
-
 class System:
     name = ""
     stop_signal = signal.SIGTERM
@@ -90,9 +84,7 @@ class System:
     def drive(self, **plan: Any) -> Report:
         """bench/load/main.cpp describes the plan."""
         whole = json.dumps({"system": self.name} | self.address | plan)
-        before = busy_seconds()
         report: Report = json.loads(subprocess.check_output([BUILD / "bailiff_load", whole]))
-        report["cpu_us"] = (busy_seconds() - before) * 1e6 / report["lifecycles"]
         report["rate"] = report["lifecycles"] / report["seconds"]
         return report
 

@@ -124,6 +124,8 @@ std::optional<HashIndex::Sweep> HashIndex::sweep(Database& database, std::int64_
     return std::nullopt;
   Sweep reached = sweep_;
   if (reached.log_end == 0) reached.log_end = database.integer("SELECT max(line) FROM index_log");
+  // All that is in memory was rolled back.
+  if (reached.log_end == 0) return std::nullopt;
 
   // It never stops between two entries with one hash, as it could not say where it was.
   auto entry = unmoved_.lower_bound({reached.next_hash, 0});

@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <array>
+#include <fstream>
 #include <map>
 
 #include <fmt/core.h>
@@ -33,6 +34,17 @@ Time now() {
 
 double ms_since(Time start) {
   return std::chrono::duration<double, std::milli>(now() - start).count();
+}
+
+/// Of the whole machine, so that the kernel's work for a sync counts too.
+double busy_seconds() {
+  std::ifstream stat("/proc/stat");
+  std::string label;
+  std::array<double, 7> ticks{};
+  stat >> label;
+  for (double& spent : ticks) stat >> spent;
+  const auto [user, nice, system, idle, io_wait, irq, soft_irq] = ticks;
+  return (user + nice + system + irq + soft_irq) / static_cast<double>(sysconf(_SC_CLK_TCK));
 }
 
 json::Object percentiles(std::vector<double>& times_ms) {
@@ -64,11 +76,13 @@ class Run {
   }
 
   json::Object measure() {
+    const double busy_before = busy_seconds();
     start_ = now();
     for (Connection& connection : connections_) begin_lifecycle(connection);
     while (in_flight_ > 0)
       connections_.front().client->socket() < 0 ? advance(connections_.front()) : await_replies();
     json::Object report{{"lifecycles", begun_}, {"seconds", ms_since(start_) / 1000}};
+    report["cpu_us"] = (busy_seconds() - busy_before) * 1e6 / static_cast<double>(begun_);
     report["lifecycle"] = percentiles(lifecycles_ms_);
     for (auto& [step, times_ms] : steps_ms_) report[name_of(step)] = percentiles(times_ms);
     return report;

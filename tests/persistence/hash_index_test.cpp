@@ -62,6 +62,31 @@ TEST_CASE_METHOD(Indexed, "a commit that fails during a sweep loses no entry") {
   CHECK(store.structural_faults().empty());
 }
 
+TEST_CASE_METHOD(Indexed, "entries that were rolled back cannot make a sweep pass over others") {
+  sqlite::Database database(path, "");
+  sqlite::HashIndex index;
+  std::int64_t key = 0;
+  const auto add = [&](int count) {
+    for (int i = 0; i < count; ++i, ++key)
+      index.add(database, sqlite::HashIndex::Of::name, id_of(key), key + 1);
+  };
+  const auto sweep = [&] {
+    if (const auto reached = index.sweep(database, 0)) index.note_commit(*reached);
+  };
+  database.run("BEGIN");
+  add(40);
+  (void)index.sweep(database, 0);
+  add(8);
+  database.run("ROLLBACK");
+  sweep();
+
+  add(40);
+  sweep();
+
+  CHECK(database.integer("SELECT count(*) FROM index_log") == 0);
+  CHECK(database.integer("SELECT count(*) FROM hash_index WHERE key > 48") == 40);
+}
+
 TEST_CASE_METHOD(Indexed, "two ids with one short hash are told apart") {
   ask(1);
   tamper(fmt::format("INSERT INTO hash_index VALUES ({}, 1)", short_hash_of(id_of(2))));
