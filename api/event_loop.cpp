@@ -12,6 +12,7 @@ namespace bailiff::api {
 
 struct EventLoop::Parts {
   void run() {
+    pthread_setname_np(pthread_self(), "loop");
     while (!context.stopped()) {
       try {
         context.run();

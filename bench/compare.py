@@ -4,8 +4,10 @@ import argparse
 from statistics import median
 from typing import Any
 
-from systems import Bailiff, Postgres, Redis, Report, Sqlite, System
+from systems import Bailiff, Postgres, Redis, Report, Sqlite, System, cpu_by_thread
 
+# CAF gives its scheduler's threads the second name.
+THREADS = {"loop": "HTTP loop", "caf.multiplexer": "Actors", "store": "Store"}
 MANY: dict[str, Any] = {"connections": 64}
 RUNS: dict[str, tuple[type[System], dict[str, Any]]] = {
     "bailiff, 64 connections": (Bailiff, MANY),
@@ -19,6 +21,29 @@ RUNS: dict[str, tuple[type[System], dict[str, Any]]] = {
 }
 
 
+def print_rates(reports: dict[str, list[Report]]) -> None:
+    print("| Run | Lifecycles a second | Range | CPU for each | Median lifecycle |")
+    print("|---|---|---|---|---|")
+    for name, rounds in reports.items():
+        rates = [report["rate"] for report in rounds]
+        cpu_us = median(report["cpu_us"] for report in rounds)
+        time_ms = median(report["lifecycle"]["median_ms"] for report in rounds)
+        spread = f"{min(rates):,.0f} to {max(rates):,.0f}"
+        print(f"| {name} | {median(rates):,.0f} | {spread} | {cpu_us:.0f} µs | {time_ms:.2f} ms |")
+
+
+def print_threads(reports: dict[str, list[Report]]) -> None:
+    print(f"\n| CPU for each lifecycle | {' | '.join(THREADS.values())} |")
+    print("|---|---|---|---|")
+    for name, rounds in reports.items():
+        if "threads" in rounds[0]:
+            shares = (
+                median(report["threads"][thread] / report["lifecycles"] for report in rounds)
+                for thread in THREADS
+            )
+            print(f"| {name} | {' | '.join(f'{share * 1e6:.0f} µs' for share in shares)} |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5)
@@ -29,16 +54,13 @@ def main() -> None:
     for _ in range(options.rounds):
         for name, (kind, plan) in RUNS.items():
             with kind() as system:
-                reports[name].append(system.run(duration_ms=options.seconds * 1000, **plan))
+                report = system.run(duration_ms=options.seconds * 1000, **plan)
+                if isinstance(system, Bailiff):
+                    report["threads"] = cpu_by_thread(system.pid)
+                reports[name].append(report)
 
-    print("| Run | Lifecycles a second | Range | CPU for each | Median lifecycle |")
-    print("|---|---|---|---|---|")
-    for name, rounds in reports.items():
-        rates = [report["rate"] for report in rounds]
-        cpu_us = median(report["cpu_us"] for report in rounds)
-        time_ms = median(report["lifecycle"]["median_ms"] for report in rounds)
-        spread = f"{min(rates):,.0f} to {max(rates):,.0f}"
-        print(f"| {name} | {median(rates):,.0f} | {spread} | {cpu_us:.0f} µs | {time_ms:.2f} ms |")
+    print_rates(reports)
+    print_threads(reports)
 
 
 if __name__ == "__main__":

@@ -72,7 +72,9 @@ def finished(size: int) -> None:
         print(f"{size:,} finished: {median(full_rates):,.0f} lifecycles a second", end=", ")
         print(f"against {median(fresh_rates):,.0f} on a new store; start-up {start_s:.2f} s")
         print(f"  at most {full.megabytes('VmHWM'):.0f} MB ({filling_mb:.0f} MB while filling)")
-        stored = full.query("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
+        stored = full.query(
+            "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+        )
         print(f"  {stored / full.receipts():,.0f} bytes on disk for each")
         time_listings(full)
 

@@ -11,6 +11,7 @@ import sqlite3
 import subprocess
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
@@ -34,10 +35,17 @@ def wait_until(holds: Callable[[], bool], seconds: float = 600) -> None:
         time.sleep(0.05)
 
 
+def cpu_by_thread(pid: int) -> dict[str, float]:
+    """Seconds that its living threads have run, by their names."""
+    seconds: dict[str, float] = defaultdict(float)
+    for thread in Path(f"/proc/{pid}/task").iterdir():
+        name = (thread / "comm").read_text().strip()
+        seconds[name] += int((thread / "schedstat").read_text().split()[0]) / 1e9
+    return seconds
+
+
 def cpu_seconds(pid: int) -> float:
-    """Of its living threads, to the nanosecond."""
-    threads = Path(f"/proc/{pid}/task").iterdir()
-    return sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1e9
+    return sum(cpu_by_thread(pid).values())
 
 
 class System:

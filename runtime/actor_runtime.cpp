@@ -54,6 +54,7 @@ struct ActorRuntime::Parts {
                     config.routes, {},     dispatch, config.consumers},
         event_types(config.event_types),
         webhooks(config.webhooks) {
+    store_thread.post([] { pthread_setname_np(pthread_self(), "store"); });
     environment.listens = listens;
     const Variables variables = own_variables();
     for (Webhook& webhook : webhooks) webhook.secret = secret_in(variables, webhook.secret_env);
