@@ -130,8 +130,9 @@ def slowest_step(report: Report) -> float:
 
 def large(_: int) -> None:
     for kibibytes in (1, 100, 1024):
-        plan = {"input_bytes": kibibytes * 1024, "duration_ms": 3000} | in_class("large")
+        plan = in_class("large")
         plan["handoff"]["policy"] = {"max_question_bytes": 2 << 20}
+        plan.update(input_bytes=kibibytes * 1024, duration_ms=3000)
         with Bailiff() as server, ThreadPoolExecutor() as pool:
             time_ms = server.run(**plan)["lifecycle"]["median_ms"]
             print(f"{kibibytes} KiB: {time_ms:.1f} ms, at most {server.megabytes('VmHWM'):.0f} MB")

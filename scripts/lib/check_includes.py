@@ -11,6 +11,7 @@ MAY_USE_CAF = (
     "actors/",
     "supervisors/",
     "runtime/actor_runtime.cpp",
+    "runtime/scheduler.cpp",
     "sim/stepped_actors.cpp",
     "tests/",
 )
