@@ -62,8 +62,8 @@ class PostgresClient final : public Client {
                     PQfinish) {
     checked(PQexec(connection_.get(), tables));
     for (std::size_t step = 0; step < statements.size(); ++step)
-      checked(PQprepare(connection_.get(), name_of(static_cast<Step>(step)).data(), statements[step], 0,
-                        nullptr));
+      checked(PQprepare(connection_.get(), std::string(name_of(static_cast<Step>(step))).c_str(),
+                        statements[step], 0, nullptr));
   }
 
   [[nodiscard]] int socket() const override { return PQsocket(connection_.get()); }
@@ -94,8 +94,8 @@ class PostgresClient final : public Client {
   using Result = std::unique_ptr<PGresult, void (*)(PGresult*)>;
 
   void execute(std::initializer_list<const char*> values) {
-    if (PQsendQueryPrepared(connection_.get(), name_of(step_).data(), static_cast<int>(values.size()),
-                            values.begin(), nullptr, nullptr, 0) == 0)
+    if (PQsendQueryPrepared(connection_.get(), std::string(name_of(step_)).c_str(),
+                            static_cast<int>(values.size()), values.begin(), nullptr, nullptr, 0) == 0)
       fail();
   }
 
