@@ -32,6 +32,11 @@ const SCROLL_REST_MS = 150;
 /** @type {Caller | null} */
 let caller = null;
 let visit = new AbortController();
+/**
+ * The address whose view has loaded. The scroll position belongs to no other.
+ * @type {string | null}
+ */
+let loaded = null;
 
 /** Takes a link's token out of the address bar, and so out of bookmarks and screenshots. */
 function takeLink() {
@@ -100,12 +105,16 @@ async function navigate(why = "") {
   visit.abort();
   visit = new AbortController();
   const { signal } = visit;
+  const address = location.href;
   const scroll = history.state?.scroll ?? 0;
   const focused = document.activeElement?.id;
   const root = h("div", { class: "awaited" });
   document.querySelector("dialog")?.close();
   update(part("trouble"));
+  loaded = null;
   fill(part("view"), root);
+  // Emptying the page does this only if a frame is drawn before the content comes.
+  scrollTo(0, 0);
 
   if (!hasToken()) {
     showMasthead([]);
@@ -126,8 +135,10 @@ async function navigate(why = "") {
       button("Try again", () => navigate()),
     );
   }
+  if (signal.aborted) return;
+  loaded = address;
   // Whoever has begun to type or scroll while it loaded is left alone.
-  if (signal.aborted || root.contains(document.activeElement)) return;
+  if (root.contains(document.activeElement)) return;
   const start = (focused && document.getElementById(focused)) || root.querySelector("h1");
   start?.focus({ preventScroll: true });
   if (scrollY === 0) scrollTo(0, scroll);
@@ -136,7 +147,9 @@ async function navigate(why = "") {
 /** A browser would restore the position before the view has its content, so the page keeps it. */
 function rememberScroll() {
   let timer = 0;
-  const remember = () => history.replaceState({ scroll: scrollY }, "");
+  const remember = () => {
+    if (location.href === loaded) history.replaceState({ scroll: scrollY }, "");
+  };
   history.scrollRestoration = "manual";
   addEventListener("click", remember, { capture: true });
   addEventListener("scroll", () => {

@@ -91,6 +91,31 @@ def test_the_list_is_filtered_and_paged_and_holds_still(server, open_tab):
     expect(prefix).to_be_focused()
 
 
+@pytest.mark.parametrize(
+    "mishap",
+    [
+        # As when a view loads within one frame, so that the page never shrinks.
+        pytest.param("document.body.style.minHeight = '9000px'", id="page-stays-tall"),
+        # As when scrolling comes to rest between the change of address and that of the view.
+        pytest.param("addEventListener('popstate', () => document.body.click())", id="late-save"),
+    ],
+)
+def test_a_view_opens_at_its_top_and_going_back_finds_the_place(server, open_tab, mishap):
+    admin = server.start()
+    submit_many(admin, [f"book/{n:02}" for n in range(50)])
+    tab = open_tab().sign_in(admin.token, "handoffs")
+    expect(tab.rows).to_have_count(50)
+    tab.page.evaluate(mishap)
+
+    last = tab.rows.get_by_role("link").last
+    last.click()
+    tab.shows("Timeline")
+    expect(tab.page.get_by_role("heading", level=1)).to_be_in_viewport()
+    tab.page.go_back()
+    expect(tab.rows).to_have_count(50)
+    expect(last).to_be_in_viewport()
+
+
 def test_a_timeline_shows_attempts_verdict_and_receipts_and_nothing_withheld(server, open_tab):
     admin = server.start()
     handoff_id = admin.ask(private={"expected": "hush-1"}, forbidden_text=["hush-2 of the plot"])
