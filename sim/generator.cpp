@@ -142,7 +142,13 @@ class Generator {
       }
     }
     if (dice_.one_in(6)) add_double_outage(all);
+    if (dice_.one_in(8)) all.emplace_back(long_rate_limit());
     return all;
+  }
+
+  // Most delays that are scaled to the pace end within the pause that the server would take unasked.
+  json::Object long_rate_limit() {
+    return {{"kind", "rate_limit"}, {"percent", 25.0}, {"for_ms", dice_.between(3000, 20000)}};
   }
 
   // Two faults picked apart would hardly ever meet within one sync.

@@ -8,6 +8,7 @@
 #include "messages/problem.hpp"
 #include "messages/spend.hpp"
 #include "platform/clock.hpp"
+#include "sim/faults.hpp"
 
 // What was seen from outside the server. Times are on any one clock that does not go back.
 
@@ -57,6 +58,8 @@ struct History {
   std::deque<EffectRecord> effects;
   /// For each attempt that met a rate limit, until when the provider asked to be left alone.
   std::map<std::string, Millis> asked_pauses;
+  /// When each kind of fault first struck.
+  std::map<FaultKind, Millis> first_strikes;
 
   /// Adds one line of a recorded history, unless it has a mistake.
   [[nodiscard]] std::optional<Problem> add(json::Value line);

@@ -69,6 +69,17 @@ std::string what_is_left(const Scenario& scenario, const HandoffPlan& plan, cons
   return debtor.empty() ? "" : "has no confirmed effect of " + debtor;
 }
 
+/// When a fault first struck that can cost the server what it keeps in memory, such as a route's pause.
+std::optional<std::string> first_loss_of_memory(const History& history) {
+  using enum FaultKind;
+  Millis first = Millis::max();
+  for (const FaultKind kind :
+       {crash, power_loss, restart, kill_actor, error, read_error, write_error, sync_error, disk_full}) {
+    if (history.first_strikes.contains(kind)) first = std::min(first, history.first_strikes.at(kind));
+  }
+  return first == Millis::max() ? std::nullopt : std::optional(to_rfc3339(first_day + first));
+}
+
 }  // namespace
 
 std::vector<std::string> unfinished_work(const Scenario& scenario, const Survey& stored) {
@@ -108,19 +119,17 @@ void check_totals(const Ledger& ledger, Findings& findings) {
 }
 
 void check_pauses(const Scenario& scenario, const Ledger& ledger, Findings& findings) {
-  using enum FaultKind;
-  // A pause is kept in memory, and the journal's times are the wall clock's.
-  for (const FaultKind kind : {crash, power_loss, restart, kill_actor, error, read_error, write_error,
-                               sync_error, disk_full, clock_jump}) {
-    if (std::ranges::count(scenario.faults, kind, &Fault::kind) > 0) return;
-  }
+  // The journal's times are the wall clock's.
+  if (ledger.history.first_strikes.contains(FaultKind::clock_jump)) return;
   struct Quiet {
     std::string until;
     /// The calls that may have been on their way already.
     std::int64_t allowance = 0;
   };
   std::multimap<std::string, Quiet> asked;
+  const std::optional<std::string> forgotten_at = first_loss_of_memory(ledger.history);
   for (const json::Value& entry : ledger.stored.journal) {
+    if (forgotten_at && text_at(entry, "/at") >= *forgotten_at) return;
     const auto trail = ledger.trails().find(text_at(entry, "/facts/attempt_id"));
     if (trail == ledger.trails().end()) continue;
     const std::string route = text_at(*trail->second.attempt, "/provenance/route");

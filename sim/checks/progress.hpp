@@ -12,7 +12,7 @@ namespace bailiff::sim {
 /// What holds only once all is finished: each confirmed effect was applied, and each receipt counted.
 void check_totals(const Ledger& ledger, Findings& findings);
 
-/// Holds the calls of each route against the pauses that it asked for, if the server never had to start anew.
+/// Holds the calls of each route against the pauses that it asked for, until the server may start anew.
 void check_pauses(const Scenario& scenario, const Ledger& ledger, Findings& findings);
 
 }  // namespace bailiff::sim
