@@ -1,5 +1,6 @@
 #include "runtime/scheduler.hpp"
 
+#include <functional>
 #include <latch>
 
 #include <caf/actor_system.hpp>
@@ -20,14 +21,16 @@ TEST_CASE("an actor that keeps its thread holds up no other, and the threads sto
     caf::actor_system system(config);
     for (int pair = 0; pair < pairs; ++pair) {
       std::latch both(2);
-      const auto meet = [&] {
-        both.arrive_and_wait();
+      // CAF dereferences a null pointer if a spawned function is given no argument.
+      const auto meet = [&](std::reference_wrapper<std::latch> place) {
+        place.get().arrive_and_wait();
         ++met;
       };
-      system.spawn([&] {
-        system.spawn(meet);
-        meet();
-      });
+      const auto fetch_and_meet = [&](std::reference_wrapper<std::latch> place) {
+        system.spawn(meet, place);
+        meet(place);
+      };
+      system.spawn(fetch_and_meet, std::ref(both));
       system.await_all_actors_done();
     }
   }
