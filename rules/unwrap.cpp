@@ -72,7 +72,7 @@ std::string without_thinking(std::string_view text) {
     const bool starts_line = text::trimmed(before.substr(before.rfind('\n') + 1)).empty();
     const auto close = starts_line ? text.find(think_close, open) : npos;
     if (starts_line && close == npos)
-      return kept.empty() && text::trimmed(before).empty() ? "" : kept.append(text);
+      return text::trimmed(kept).empty() && text::trimmed(before).empty() ? "" : kept.append(text);
     kept += starts_line ? before : text.substr(0, open + 1);
     text.remove_prefix(starts_line ? close + think_close.size() : open + 1);
   }

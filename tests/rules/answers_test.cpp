@@ -61,9 +61,12 @@ TEST_CASE("a negative verdict is legible in a broken reply, but half a word or a
     INFO(reply);
     CHECK(rules::legibly_negative(reply, {}));
   }
-  for (const auto* reply : {R"({"verdict": "PASS",)", R"({"verdict": tru)", "verdict: the chapter is fine",
-                            R"({"my_verdict": "reject"})", R"(<think>"verdict": "reject"</think>)",
-                            "verdict: pass.", "Verdict: pass!", "<think>verdict: reject"}) {
+  for (const auto* reply :
+       {R"({"verdict": "PASS",)", R"({"verdict": tru)", "verdict: the chapter is fine",
+        R"({"my_verdict": "reject"})", R"(<think>"verdict": "reject"</think>)", "verdict: pass.",
+        "Verdict: pass!", "<think>verdict: reject", "<think>a</think><think>verdict: reject",
+        "<think>a</think>\n<think>verdict: reject",
+        " <think>a</think>\n\n<think>b</think> <think>verdict: reject"}) {
     INFO(reply);
     CHECK_FALSE(rules::legibly_negative(reply, {}));
   }
