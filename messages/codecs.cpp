@@ -53,6 +53,7 @@ json::Object to_json(const Provenance& provenance) {
   out["attested_by"] = name_of(provenance.attested_by);
   if (provenance.response_id) out["response_id"] = *provenance.response_id;
   if (provenance.reviewer) out["reviewer"] = *provenance.reviewer;
+  if (provenance.node) out["node"] = *provenance.node;
   return out;
 }
 
@@ -66,7 +67,8 @@ Provenance provenance_from(const json::Value& given) {
           .attested_by =
               named<Attestation>(json::string_at(given, "attested_by")).value_or(Attestation::declared),
           .response_id = json::optional_string_at(given, "response_id"),
-          .reviewer = json::optional_string_at(given, "reviewer")};
+          .reviewer = json::optional_string_at(given, "reviewer"),
+          .node = json::optional_string_at(given, "node")};
 }
 
 json::Object to_json(const AnswerNote& note) {

@@ -42,6 +42,8 @@ struct Provenance {
   std::optional<std::string> response_id;
   /// Who answered by hand.
   std::optional<std::string> reviewer;
+  /// The worker node that made the call.
+  std::optional<std::string> node;
 };
 
 /// All that is kept of a reply, unless it becomes the result.

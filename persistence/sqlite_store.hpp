@@ -18,6 +18,7 @@ class SqliteStore : public Store {
   [[nodiscard]] const StoreIdentity& identity() const override { return identity_; }
   std::vector<CommitStatus> commit(std::span<Transaction> batch) override;
   void reopen() override;
+  void commit_under(std::int64_t epoch) override { epoch_ = epoch; }
   void read_together(const std::function<void()>& reads) override;
 
   std::optional<HandoffKey> find(std::string_view name) override;
@@ -63,9 +64,11 @@ class SqliteStore : public Store {
   JournalHead journal_head() override { return head_; }
   std::vector<std::string> structural_faults() override;
 
+ protected:
+  sqlite::Database& database();
+
  private:
   StoreIdentity open(const StoreIdentity& if_new);
-  sqlite::Database& database();
   void end_reading();
   Handoff read_handoff(HandoffKey key);
   std::vector<Receipt> receipts_of(SubjectKey source);
