@@ -2,7 +2,8 @@
 
 #include <unordered_map>
 
-#include "persistence/store.hpp"
+#include "persistence/paging.hpp"
+#include "persistence/rows.hpp"
 
 struct sqlite3;
 struct sqlite3_stmt;
@@ -74,26 +75,6 @@ class Rows {
   sqlite3_stmt* statement_;
   int bound_ = 0;
   int column_ = 0;
-};
-
-/// What `read` makes of each row.
-template <class Reader>
-auto collect(Rows rows, const Reader& read) {
-  std::vector<decltype(read(rows))> all;
-  while (rows.next()) all.push_back(read(rows));
-  return all;
-}
-
-/// The first column of each row.
-inline std::vector<std::int64_t> keys_of(Rows rows) {
-  return collect(std::move(rows), [](Rows& row) { return row.integer(); });
-}
-
-/// The next keys of a table, in one direction.
-struct Stretch {
-  std::int64_t after = 0;
-  std::int64_t limit = 0;
-  bool backwards = false;
 };
 
 /// Before any other use of SQLite. A repeat does nothing.

@@ -247,12 +247,7 @@ void migrate(Database& database, std::span<const std::string_view> formats, cons
   if (!is_empty && (database.integer("PRAGMA application_id") != application_id || format < 1)) {
     throw StoreError(StoreFault::damaged, "the database is not one of bailiff's");
   }
-  if (format > std::ssize(formats)) {
-    throw StoreError(StoreFault::newer_format,
-                     fmt::format("it has format {}, and this bailiff reads up to format {}. It was left "
-                                 "untouched; open it with a newer bailiff",
-                                 format, formats.size()));
-  }
+  if (format > std::ssize(formats)) throw newer_format(format, formats.size());
 
   database.execute(
       "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY; PRAGMA "

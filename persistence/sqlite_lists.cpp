@@ -8,13 +8,10 @@ namespace bailiff {
 namespace {
 
 using sqlite::Database;
-using sqlite::Stretch;
-
-constexpr std::int64_t most_rows_examined = 20000;
 
 /// A query for some keys of a table, as `k`, among which are all that a filter lets through.
-using Way = std::string_view;
-constexpr Way whole_table;
+using Candidates = std::string_view;
+constexpr Candidates whole_table;
 
 struct List {
   std::string_view table;
@@ -22,53 +19,41 @@ struct List {
   /// They may use the filter's values, as ?1 and on. The table is called `t`.
   std::string_view conditions;
   /// Those that cost least to try come first.
-  std::vector<Way> ways;
+  std::vector<Candidates> ways;
 };
 
-/// Reads a page by the way that leads furthest within the rows that it may examine.
 template <class... Values>
 Listed read_page(Database& database, const List& list, Stretch stretch, const Values&... values) {
-  const std::int64_t last = database.integer(fmt::format("SELECT max({}) FROM {}", list.key, list.table));
-  if (stretch.backwards && (stretch.after == 0 || stretch.after > last)) stretch.after = last + 1;
-  if (!stretch.backwards && stretch.after >= last) return {};
-  const std::int64_t sign = stretch.backwards ? -1 : 1;
-  const std::int64_t end = stretch.backwards ? 1 : last;
-
-  const auto keys_between = [&](std::string_view select, std::string_view tail, std::int64_t until,
-                                std::int64_t count) {
+  const auto keys_between = [&](std::string_view select, std::string_view tail, std::int64_t from,
+                                std::int64_t until, std::int64_t count) {
     constexpr std::size_t n = sizeof...(Values);
     const std::string sql = fmt::format("{} k BETWEEN ?{} AND ?{} ORDER BY k {} {} ?{}", select, n + 1, n + 2,
                                         stretch.backwards ? "DESC" : "ASC", tail, n + 3);
-    const std::int64_t from = stretch.after + sign;
     return keys_of(database.query(sql, values..., stretch.backwards ? until : from,
                                   stretch.backwards ? from : until, count));
   };
-  const auto reach_of = [&](Way way) {
-    if (way == whole_table) return sign * std::min(sign * stretch.after + most_rows_examined, sign * end);
-    const auto stop =
-        keys_between(fmt::format("SELECT k FROM ({}) WHERE", way), "LIMIT 1 OFFSET", end, most_rows_examined);
-    return stop.empty() ? end : stop.front();
-  };
-
-  Way best;
-  std::optional<std::int64_t> reach;
-  for (const Way way : list.ways) {
-    if (reach == end) break;
-    if (const std::int64_t own = reach_of(way); !reach || sign * own > sign * *reach) {
-      best = way;
-      reach = own;
-    }
+  std::vector<Way> ways;
+  for (const Candidates candidates : list.ways) {
+    Way& way = ways.emplace_back();
+    way.keys = [&, candidates](std::int64_t from, std::int64_t until) {
+      const std::string select =
+          candidates == whole_table
+              ? fmt::format("SELECT t.{} AS k FROM {} t NOT INDEXED WHERE {} AND", list.key, list.table,
+                            list.conditions)
+              : fmt::format(
+                    "SELECT DISTINCT k FROM ({}) CROSS JOIN {} t NOT INDEXED ON t.{} = k WHERE {} AND",
+                    candidates, list.table, list.key, list.conditions);
+      return keys_between(select, "LIMIT", from, until, stretch.limit);
+    };
+    if (candidates == whole_table) continue;
+    way.stop = [&, candidates](std::int64_t from, std::int64_t until) {
+      const auto stop = keys_between(fmt::format("SELECT k FROM ({}) WHERE", candidates), "LIMIT 1 OFFSET",
+                                     from, until, most_rows_examined);
+      return stop.empty() ? std::nullopt : std::optional(stop.front());
+    };
   }
-  const std::string select =
-      best == whole_table
-          ? fmt::format("SELECT t.{} AS k FROM {} t NOT INDEXED WHERE {} AND", list.key, list.table,
-                        list.conditions)
-          : fmt::format("SELECT DISTINCT k FROM ({}) CROSS JOIN {} t NOT INDEXED ON t.{} = k WHERE {} AND",
-                        best, list.table, list.key, list.conditions);
-  Listed page{keys_between(select, "LIMIT", reach.value(), stretch.limit)};
-  if (reach != end) page.resume_after = reach;
-  if (!page.keys.empty() && std::ssize(page.keys) == stretch.limit) page.resume_after = page.keys.back();
-  return page;
+  return bailiff::read_page(ways, stretch,
+                            database.integer(fmt::format("SELECT max({}) FROM {}", list.key, list.table)));
 }
 
 /// A session's events and receipts are not in the order of its handoffs, so all of them must be read to find

@@ -1,9 +1,6 @@
-#include <fmt/core.h>
-
 #include "messages/codecs.hpp"
 #include "persistence/sqlite_spend.hpp"
 #include "persistence/sqlite_store.hpp"
-#include "persistence/sqlite_writes.hpp"
 #include "platform/text.hpp"
 
 // The columns of a row are read in the order of a braced list, which C++ evaluates from left to right.
@@ -12,8 +9,6 @@ namespace {
 
 using sqlite::Rows;
 using Of = sqlite::HashIndex::Of;
-
-constexpr std::int64_t max_relatives = 100;
 
 Handoff read_state(Rows& row) {
   return {.key = row.integer(),
@@ -68,33 +63,6 @@ Attempt read_attempt(Rows& row) {
           .is_handed_over = row.integer() != 0};
 }
 
-JournalEntry read_entry(Rows& row) {
-  return {row.integer(),
-          row.time(),
-          row.text(),
-          row.text(),
-          row.text(),
-          json::members(read_part(row.text())),
-          json::members(read_part(row.text())),
-          row.text(),
-          row.text()};
-}
-
-/// The rules take these for granted, so a handoff that breaks them must not reach them.
-bool holds_together(const Handoff& handoff) {
-  for (std::size_t i = 0; i < handoff.attempts.size(); ++i) {
-    if (handoff.attempts[i].number != static_cast<std::int64_t>(i) + 1) return false;
-  }
-  const bool answered = handoff.state == State::validated || handoff.state == State::consumed;
-  if (handoff.result &&
-      (handoff.result->attempt_number < 1 || handoff.result->attempt_number != std::ssize(handoff.attempts)))
-    return false;
-  return handoff.payer >= 0 && handoff.payer < std::ssize(handoff.askers) &&
-         answered == handoff.result.has_value() &&
-         (handoff.state == State::consumed) == !handoff.receipts.empty() &&
-         (handoff.state == State::leased) == (handoff.active_attempt() != nullptr) && handoff.rest >= 0ms;
-}
-
 }  // namespace
 
 std::optional<HandoffKey> SqliteStore::find(std::string_view name) {
@@ -120,7 +88,7 @@ Handoff SqliteStore::read_handoff(HandoffKey key) {
       "payer, "
       "journal_head, owed FROM handoffs WHERE key = ?",
       key);
-  if (!main.next()) throw StoreError(StoreFault::damaged, fmt::format("handoff number {} is missing", key));
+  if (!main.next()) throw missing("handoff", key);
   Handoff loaded = read_state(main);
   loaded.askers =
       collect(db.query("SELECT session_id, caller FROM askers WHERE handoff = ? ORDER BY number", key),
@@ -140,10 +108,7 @@ Handoff SqliteStore::read_handoff(HandoffKey key) {
         Result{row.integer(), row.text(), read_part(row.text()), row.word<Polarity>(), row.text()};
   }
   loaded.receipts = receipts_of({SubjectKind::handoff, key});
-  if (!holds_together(loaded)) {
-    throw StoreError(StoreFault::damaged, fmt::format("the rows of handoff '{}' contradict each other",
-                                                      text::repaired(loaded.id)));
-  }
+  if (!holds_together(loaded)) throw contradiction_in(loaded);
   return loaded;
 }
 
@@ -153,7 +118,7 @@ Texts SqliteStore::texts(HandoffKey key, Parts parts) {
                               parts == Parts::all ? std::string_view() : std::string_view("question"));
   while (row.next()) {
     const std::string name = row.text();
-    for (const auto& [part, member] : sqlite::text_parts) {
+    for (const auto& [part, member] : text_parts) {
       if (part == name) loaded.*member = row.text();
     }
   }
@@ -232,8 +197,7 @@ std::vector<std::string> SqliteStore::structural_faults() {
   if (!faults.empty()) return faults;
   faults = index_.faults(database());
   for (const std::string& session : sqlite::miscounted_sessions(database()))
-    faults.push_back(fmt::format("the spend of session {} is not the sum of its attempts' costs",
-                                 text::repaired(session)));
+    faults.push_back(miscounted_spend(session));
   return faults;
 }
 

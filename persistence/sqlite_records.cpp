@@ -1,7 +1,5 @@
 // Reads of what the store holds beside handoffs.
 
-#include <fmt/core.h>
-
 #include "messages/codecs.hpp"
 #include "persistence/sqlite_spend.hpp"
 #include "persistence/sqlite_store.hpp"
@@ -22,45 +20,6 @@ std::string with(std::string_view select, std::string_view condition) {
   return std::string(select).append(condition);
 }
 
-template <class Reader>
-auto first(Rows rows, const Reader& read) {
-  return rows.next() ? std::optional(read(rows)) : std::nullopt;
-}
-
-std::string read_text(Rows& row) {
-  return row.text();
-}
-
-SubjectKey read_source(Rows& row) {
-  return {row.word<SubjectKind>(), row.integer()};
-}
-
-Receipt read_receipt(Rows& row) {
-  return {row.text(), row.text(), row.text(), row.word<Effect>(), row.time(), row.text()};
-}
-
-Session read_session(Rows& row) {
-  return {row.integer(), row.integer(), row.text(), row.text(), row.text()};
-}
-
-Token read_token(Rows& row) {
-  return {row.integer(),
-          row.integer(),
-          row.text(),
-          row.text(),
-          json::strings_of(row.document()),
-          limits_from(row.document()),
-          row.time(),
-          row.skip_null() ? std::nullopt : std::optional(row.time()),
-          row.text()};
-}
-
-Event read_event(Rows& row) {
-  return {row.integer(),       row.integer(),          row.text(), row.text(),
-          row.optional_text(), row.optional_text(),    row.text(), row.text(),
-          row.time(),          row.optional_integer(), row.text(), json::strings_of(row.document())};
-}
-
 }  // namespace
 
 std::optional<std::int64_t> SqliteStore::find_event(std::string_view id) {
@@ -73,7 +32,7 @@ Event SqliteStore::event(std::int64_t key) {
                                        "journal_head, owed FROM events WHERE key = ?",
                                        key),
                       read_event);
-  if (!loaded) throw StoreError(StoreFault::damaged, fmt::format("event number {} is missing", key));
+  if (!loaded) throw missing("event", key);
   loaded->receipts = receipts_of({SubjectKind::event, key});
   return std::move(*loaded);
 }
@@ -136,7 +95,7 @@ OpenEffect SqliteStore::open_effect(std::int64_t number) {
                      ELSE (SELECT id FROM events WHERE key = source) END
     FROM receipts WHERE number = ?)sql",
                               number);
-  if (!row.next()) throw StoreError(StoreFault::damaged, fmt::format("receipt number {} is missing", number));
+  if (!row.next()) throw missing("receipt", number);
   return {read_receipt(row), row.word<SubjectKind>(), row.text()};
 }
 
@@ -174,15 +133,14 @@ std::vector<Account> SqliteStore::largest_accounts(std::int64_t limit) {
   return collect(database().query("SELECT session_id FROM (SELECT session_id, micros, tokens FROM spend "
                                   "WHERE micros > 0 OR tokens > 0 "
                                   "UNION ALL SELECT id, 0, 0 FROM budgets) GROUP BY session_id ORDER BY "
-                                  "max(micros) DESC, max(tokens) DESC LIMIT ?",
+                                  "max(micros) DESC, max(tokens) DESC, session_id LIMIT ?",
                                   limit),
                  [this](Rows& row) { return account(row.text()); });
 }
 
 std::vector<Observation> SqliteStore::observations() {
-  return collect(database().query("SELECT route, at, status, code, model FROM observations"), [](Rows& row) {
-    return Observation{row.text(), row.time(), row.text(), row.text(), row.optional_text()};
-  });
+  return collect(database().query("SELECT route, at, status, code, model FROM observations"),
+                 read_observation);
 }
 
 }  // namespace bailiff

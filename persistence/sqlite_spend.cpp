@@ -7,11 +7,7 @@ Account read_account(Database& database, const std::string& session_id) {
   if (Rows row = database.query(
           "SELECT key, revision, id, micros, tokens, journal_head FROM budgets WHERE id = ?", session_id);
       row.next()) {
-    account.budget = {row.integer(),
-                      row.integer(),
-                      row.text(),
-                      {row.optional_integer(), row.optional_integer()},
-                      row.text()};
+    account.budget = read_budget(row);
   }
   if (Rows row = database.query(
           "SELECT micros, tokens, held_micros, held_tokens, unpriced_calls FROM spend WHERE session_id = ?",
@@ -25,12 +21,7 @@ Account read_account(Database& database, const std::string& session_id) {
 }
 
 bool charge(Database& database, Account& account, const Debit& debit) {
-  const Cap& cap = account.budget.cap;
-  if (debit.is_claim && (!cap.allows(account.charged, debit.charged) || (cap.micros && !debit.is_priced)))
-    return false;
-  account.charged = account.charged + debit.charged;
-  account.held = account.held + debit.held;
-  account.unpriced_calls += debit.is_priced ? 0 : 1;
+  if (!bailiff::charge(account, debit)) return false;
   database.run("INSERT OR REPLACE INTO spend VALUES (?, ?, ?, ?, ?, ?)", debit.session_id,
                account.charged.micros, account.charged.tokens, account.held.micros, account.held.tokens,
                account.unpriced_calls);
@@ -49,7 +40,7 @@ std::vector<std::string> miscounted_sessions(Database& database) {
       UNION ALL SELECT session_id, -micros, -tokens, -held_micros, -held_tokens FROM spend)
     GROUP BY session HAVING total(micros) OR total(tokens) OR total(held_micros) OR total(held_tokens)
     LIMIT 20)sql"),
-                 [](Rows& row) { return row.text(); });
+                 read_text);
 }
 
 }  // namespace bailiff::sqlite

@@ -2,18 +2,12 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
-
 #include "json/write.hpp"
 #include "messages/codecs.hpp"
 #include "persistence/sqlite_spend.hpp"
 
 namespace bailiff::sqlite {
 namespace {
-
-std::string list_text(const std::vector<std::string>& names) {
-  return json::write(json::array_of(names));
-}
 
 std::optional<std::string> note_text(const std::optional<AnswerNote>& note) {
   return note ? std::optional(json::write(to_json(*note))) : std::nullopt;
@@ -134,10 +128,7 @@ class Writer {
         claim ? std::optional(claim->request) : std::nullopt,
         attempt.cost ? std::optional(json::write(to_json(*attempt.cost))) : std::nullopt,
         std::int64_t{attempt.is_handed_over});
-    if (attempt.detail.empty()) return;
-    put_text(
-        key, fmt::format("attempt {}", attempt.number),
-        json::write(json::Object{{"detail", attempt.detail}, {"reasons", json::array_of(attempt.reasons)}}));
+    if (!attempt.detail.empty()) put_text(key, words_part(attempt), words_of(attempt));
   }
 
   void put_text(HandoffKey key, std::string_view part, const std::string& body) {
@@ -155,8 +146,7 @@ class Writer {
               receipt.effect, receipt.detail, source.kind, source.key, receipt.consumer);
     }
     if (std::ranges::count(owed, receipt.consumer) == 0) return;
-    if (receipt.effect == Effect::pending || receipt.effect == Effect::calling)
-      return owe(source, receipt.consumer);
+    if (awaits_delivery(receipt)) return owe(source, receipt.consumer);
     db_.run("DELETE FROM deliveries WHERE kind = ? AND source = ? AND consumer = ?", source.kind, source.key,
             receipt.consumer);
   }

@@ -77,8 +77,8 @@ class Store {
   /// Forgets all that is in memory, and reads what the disk holds.
   virtual void reopen() = 0;
 
-  /// For a server that has taken the seat of a shared store. From now on a commit lands only while the store's
-  /// epoch is this one, and throws if it is not.
+  /// For a server that has taken the seat of a shared store. From now on a commit lands only while the
+  /// store's epoch is this one, and throws if it is not.
   virtual void commit_under(std::int64_t epoch) = 0;
 
   /// Calls `reads`, whose reads then cost less than they would apart.

@@ -6,11 +6,12 @@ cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
 build_packages=(
   g++ cmake ninja-build pkgconf mold python3
   libboost1.81-dev libboost-json1.81-dev libcaf-dev libcli11-dev libcurl4-openssl-dev
-  libfmt-dev libmimalloc-dev libre2-dev libspdlog-dev libsqlite3-dev libssl-dev libutfcpp-dev libyaml-dev
+  libfmt-dev libmimalloc-dev libpq-dev libre2-dev libspdlog-dev libsqlite3-dev libssl-dev libutfcpp-dev
+  libyaml-dev
 )
 # shellcheck disable=SC2034 # Those who source this file use it.
-test_packages=("${build_packages[@]}" catch2 curl jq librapidcheck-dev openssl python3-jsonschema python3-pytest
-  python3-pytest-xdist python3-yaml)
+test_packages=("${build_packages[@]}" catch2 curl jq librapidcheck-dev openssl postgresql python3-jsonschema
+  python3-pytest python3-pytest-xdist python3-yaml)
 
 # install_missing PACKAGE...: installs those that are not there, as root or through sudo.
 install_missing() {

@@ -99,7 +99,7 @@ BUGS = [
     ),
     Bug(
         "cap-not-enforced",
-        "persistence/sqlite_spend.cpp",
+        "persistence/rows.cpp",
         "if (debit.is_claim &&",
         "if (false &&",
     ),
