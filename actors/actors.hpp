@@ -14,6 +14,10 @@ struct Staff {
   PersistenceHandle persistence;
   ExpiryHandle expiry;
   ReclaimHandle reclaim;
+  /// Null unless the store is shared. Once it is over they grant, start and commit nothing.
+  std::shared_ptr<Tenure> tenure;
+  /// Null unless nodes can join.
+  NodesHandle nodes;
 };
 
 /// Keeps the queue, gives each handoff its turn on a route, and answers calls about handoffs.
@@ -29,6 +33,9 @@ CourierHandle spawn_courier(caf::actor_system& system, const Staff& staff, const
 
 /// Holds the long polls for events and for the journal.
 FeedHandle spawn_feed(caf::actor_system& system, const Staff& staff);
+
+/// Holds the connections of worker nodes, carries attempts to and from them, and notices when one is lost.
+NodesHandle spawn_nodes(caf::actor_system& system, const Staff& staff);
 
 /// A queued handoff that an outside worker is claiming.
 struct Pull : rules::Turn {
@@ -52,13 +59,17 @@ using Charge = std::variant<rules::Turn, Pull, Orphan, AttemptCall>;
 LeaseHandle spawn_lease(caf::actor_system& system, const Staff& staff, const ManagerHandle& manager,
                         Charge charge, bool stays_awake);
 
+/// All that a worker actor needs, so that it can run where there is no store.
 struct Assignment {
   Errand errand;
-  std::size_t route = 0;
+  const Adapter* adapter = nullptr;
+  const Clock* clock = nullptr;
+  ExpiryHandle expiry;
+  KeeperHandle keeper;
+  std::shared_ptr<Tenure> tenure;
 };
 
-/// Runs one attempt over its route, sends heartbeats meanwhile, and reports the outcome to `lease`.
-WorkerHandle spawn_worker(caf::actor_system& system, const Staff& staff, const LeaseHandle& lease,
-                          Assignment assignment);
+/// Runs one attempt over its route, sends heartbeats meanwhile, and reports the outcome.
+WorkerHandle spawn_worker(caf::actor_system& system, Assignment assignment);
 
 }  // namespace bailiff

@@ -23,6 +23,7 @@ class CourierActor final : public Actor<CourierHandle> {
       : Actor(config, "courier"),
         environment_(*staff.environment),
         expiry_(staff.expiry),
+        tenure_(staff.tenure),
         outlet_(*outlet),
         consumer_(outlet->consumer()),
         store_(this, staff.persistence) {}
@@ -98,7 +99,7 @@ class CourierActor final : public Actor<CourierHandle> {
     store_.amend({.source = delivery.source}, rule, [this, delivery](Expected<Reply> reply) {
       if (!reply) return defer(delivery, reply.error().detail);
       if (reply->body.empty()) return finish();
-      if (stop_.stop_requested())
+      if (stop_.stop_requested() || !may_act(tenure_))
         return record({delivery, {DeliveryEnd::never_began, "bailiff was stopped before the call."}});
       add_contents(*reply);
       outlet_.deliver(std::string(json::string_of(reply->body.at("receipt_id"))), json::write(reply->body),
@@ -150,6 +151,7 @@ class CourierActor final : public Actor<CourierHandle> {
 
   const Environment& environment_;
   ExpiryHandle expiry_;
+  std::shared_ptr<Tenure> tenure_;
   const Outlet& outlet_;
   const Consumer& consumer_;
   StoreClient store_;

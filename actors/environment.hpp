@@ -30,6 +30,10 @@ struct Environment {
   bool listens = true;
   /// Leases beyond this many doze: between requests they hold neither their handoff nor its texts.
   std::size_t most_awake_leases = 1024;
+  /// Its name in a cluster; empty unless worker nodes can join it.
+  std::string member_name;
+  /// Other servers may use the store too, so the actors run only under a tenure.
+  bool shares_store = false;
 
   // These make the adapters and the outlets, which take what they name from `variables`.
 

@@ -61,7 +61,7 @@ class LeaseActor final : public Actor<LeaseHandle> {
 
  private:
   using Request = std::variant<rules::Turn, Pull, Orphan, AttemptCall, Reissue, Alarm, Heartbeat, Report,
-                               WorkerDied, CancelAttempt, Release, Retire>;
+                               WorkerDied, NodeLost, CancelAttempt, Release, Retire>;
 
   /// All that a dozing lease remembers of its handoff. Its attempt is active.
   struct Doze {
@@ -77,6 +77,7 @@ class LeaseActor final : public Actor<LeaseHandle> {
         [this](Heartbeat& heartbeat) { receive(std::move(heartbeat)); },
         [this](Report& report) { receive(std::move(report)); },
         [this](WorkerDied& died) { receive(died); },
+        [this](NodeLost& lost) { receive(lost); },
         [this](CancelAttempt& cancel) { receive(std::move(cancel)); },
         [this](AttemptCall& call) {
           store_is_down_ && !should_hold(call) ? call.respond(cannot_write()) : receive(std::move(call));
@@ -253,6 +254,7 @@ class LeaseActor final : public Actor<LeaseHandle> {
           "been passed",
           ended.id, ended.cost->charged().tokens);
     }
+    if (const auto& node = ended.provenance.node) tell(staff_.nodes, RecallFromNode{*node, ended.id});
     tell(worker_, StopWork{});
     report_due_ = now().steady + time_to_report;
     await_report();
@@ -261,13 +263,23 @@ class LeaseActor final : public Actor<LeaseHandle> {
   void serve(const rules::Turn& turn) {
     if (dossier_->handoff.revision != turn.revision) return vacate();
     route_ = turn.route.value();
-    begin_attempt(rules::attempt_over(route(), dossier_->handoff, identity(), environment_.listens), [this] {
-      Errand errand{grant(), now().wall};
-      if (is_attempt_caller(own_attempt().owner))
-        errand.credential = rules::attempt_credential(identity(), own_attempt().id);
-      worker_ = spawn_worker(system(), staff_, handle(), {std::move(errand), route_});
-      tell(staff_.reclaim, WatchWorker{worker_, handle()});
-    });
+    routes_ = turn.routes;
+    begin_attempt(rules::attempt_over(route(), dossier_->handoff, identity(), environment_.listens),
+                  [this] { start_call(); });
+  }
+
+  void start_call() {
+    Errand errand{grant(), now().wall};
+    if (!route().node.empty()) {
+      return tell(
+          staff_.nodes,
+          AssignToNode{route().node, {route().name, std::move(errand.grant.packet), errand.grant.lease}});
+    }
+    if (is_attempt_caller(own_attempt().owner))
+      errand.credential = rules::attempt_credential(identity(), own_attempt().id);
+    worker_ = spawn_worker(system(), {std::move(errand), environment_.adapters.at(route_).get(),
+                                      &environment_.clock, staff_.expiry, handle(), staff_.tenure});
+    tell(staff_.reclaim, WatchWorker{worker_, handle()});
   }
 
   void serve(const Pull& pull) {
@@ -308,6 +320,8 @@ class LeaseActor final : public Actor<LeaseHandle> {
       return commit(rules::end_attempt(dossier_->handoff, rules::ending_for(orphan.loss), occasion()),
                     recovered);
     }
+    if (const auto& node = own_attempt().provenance.node)
+      tell(staff_.nodes, ExpectFromNode{*node, own_attempt().id});
     const Now time = now();
     // It was not away: a relay begins in the store, and its lease actor only now.
     if (own_attempt().is_by_hand() && orphan.loss != rules::Loss::restart) {
@@ -348,6 +362,8 @@ class LeaseActor final : public Actor<LeaseHandle> {
 
   void renew(const Responder<Reply>& respond) {
     const Now time = now();
+    // Most renewals commit nothing, so the epoch would not stop them.
+    if (!may_act(staff_.tenure)) return respond(interrupted());
     const rules::Term term = rules::renewed(term_, time.steady);
     const WallTime expires_at = time.wall + (term.expires_at - time.steady);
     const auto granted = [this, term, expires_at, respond] {
@@ -361,11 +377,16 @@ class LeaseActor final : public Actor<LeaseHandle> {
         : granted();
   }
 
-  void serve(const AttemptCall& call) {
+  void serve(AttemptCall& call) {
     if (auto problem = rules::check_owner(dossier_->handoff, call, number_)) return call.respond(*problem);
     const Attempt& attempt = dossier_->handoff.attempt(call.number);
     const bool is_running = attempt.status == AttemptStatus::active;
     if (!call.outcome) return is_running ? renew(call.respond) : call.respond(rules::lease_lost(attempt));
+    if (is_running && attempt.provenance.node && routes_) {
+      Outcome outcome = *call.outcome;
+      learn_from(std::get_if<Failure>(&outcome));
+      call.outcome = std::make_shared<const Outcome>(std::move(outcome));
+    }
     auto reply = [this, call] {
       call.respond(rules::reply_to(dossier_->handoff, call.number, *call.outcome));
     };
@@ -376,20 +397,22 @@ class LeaseActor final : public Actor<LeaseHandle> {
 
   void serve(Report& report) {
     if (!is_own_token(report.lease_token)) return;
-    Failure* failure = report.outcome ? std::get_if<Failure>(&*report.outcome) : nullptr;
-    if (std::exchange(worker_, nullptr)) tell_of_route(failure);
+    worker_ = nullptr;
+    learn_from(report.outcome ? std::get_if<Failure>(&*report.outcome) : nullptr);
     if (!report.outcome) return hand_over();
-    if (failure != nullptr) {
-      failure->is_final = rules::bars_route(failure->code) &&
-                          !rules::has_other_route(dossier_->handoff, environment_.routes, route_);
-    }
     if (auto change =
             rules::conclude(*dossier_, number_, *report.outcome, environment_.consumers, occasion()))
       commit(std::move(*change));
   }
 
-  void tell_of_route(const Failure* failure) {
-    if (failure != nullptr && failure->blame == Blame::runtime) return;
+  /// What the end of the call shows of its route. `failure` is null if it went well.
+  void learn_from(Failure* failure) {
+    if (failure != nullptr) {
+      failure->is_final =
+          rules::bars_route(failure->code) && !rules::has_other_route(dossier_->handoff, *routes_, route_);
+    }
+    if (std::exchange(route_has_heard_, true) || (failure != nullptr && failure->blame == Blame::runtime))
+      return;
     RouteNews news{route_, key_};
     if (failure != nullptr && failure->blame == Blame::route)
       news.trouble = {failure->detail, failure->retry_after, failure->patience};
@@ -406,6 +429,10 @@ class LeaseActor final : public Actor<LeaseHandle> {
   void serve(const WorkerDied& /*died*/) {
     worker_ = nullptr;
     if (is_active()) end(rules::ending_for(rules::Loss::worker_died));
+  }
+
+  void serve(const NodeLost& lost) {
+    if (is_active() && lost.attempt_number == number_) end(rules::ending_for(rules::Loss::node_lost));
   }
 
   void serve(const CancelAttempt& cancel) {
@@ -464,7 +491,7 @@ class LeaseActor final : public Actor<LeaseHandle> {
                 {"traceparent", trace != nullptr ? json::string_of(*trace) : ""}});
   }
 
-  const Route& route() const { return environment_.routes.at(route_); }
+  const Route& route() const { return routes_->at(route_); }
   const StoreIdentity& identity() const { return environment_.store.identity(); }
   const Attempt& own_attempt() const { return dossier_->handoff.attempt(number_); }
   WallTime& expiry() { return doze_ ? doze_->expires_at : dossier_->handoff.attempt(number_).expires_at; }
@@ -490,6 +517,8 @@ class LeaseActor final : public Actor<LeaseHandle> {
   std::optional<Doze> doze_;
   /// 0 until it has an attempt.
   std::int64_t number_ = 0;
+  /// Null unless this actor began the attempt, over a route.
+  RouteTable routes_;
   std::size_t route_ = 0;
   rules::Term term_;
   std::optional<Instant> report_due_;
@@ -500,6 +529,7 @@ class LeaseActor final : public Actor<LeaseHandle> {
   bool stale_ = true;
   bool busy_ = false;
   bool store_is_down_ = false;
+  bool route_has_heard_ = false;
   bool vacated_ = false;
   bool retired_ = false;
 };

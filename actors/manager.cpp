@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "rules/cluster.hpp"
+
 namespace bailiff {
 namespace {
 
@@ -51,6 +53,8 @@ void ManagerActor::on_exit() {
 
 ManagerActor::Behavior ManagerActor::make_behavior() {
   tell(staff_.persistence, Subscribe{handle()});
+  tell(staff_.nodes, Subscribe{handle()});
+  if (staff_.nodes) nodes_due_ = now().steady + rules::time_to_rejoin;
   if (environment_.dispatch == Dispatch::all) queue_ = Queue::whole;
   const auto rebuilt = [this] {
     rebuilt_ = true;
@@ -84,6 +88,7 @@ ManagerActor::Behavior ManagerActor::make_behavior() {
       },
       [this](const Alarm&) {
         alarm_.reset();
+        stop_awaiting_nodes();
         for (const auto& call : waiters_.take_overdue(now().steady)) show(call);
         dispatch();
       },
@@ -94,7 +99,9 @@ ManagerActor::Behavior ManagerActor::make_behavior() {
       },
       [this](const Recovered& recovered) { note_recovered(recovered.key); },
       [this](const RouteNews& news) { learn(news); },
+      [this](const NodeChanged& news) { learn(news); },
       [this](const ListRoutes& call) { list(call); },
+      [this](const GetRouteTable& call) { call.respond(dispatcher_.table()); },
       [this](const Stop& request) {
         stop_at_ = now().steady + request.patience;
         dispatch();
@@ -176,14 +183,16 @@ void ManagerActor::dispatch() {
     const auto turn = dispatcher_.next_turn(now().steady);
     if (!turn) break;
     if (is_wanted(turn->key)) {
-      start_lease(turn->key, *turn, {.revision = turn->revision, .route = turn->route});
+      const bool is_on_a_node = !turn->routes->at(turn->route.value()).node.empty();
+      start_lease(turn->key, *turn,
+                  {.revision = turn->revision, .route = turn->route, .is_handed_over = is_on_a_node});
     } else {
       dispatcher_.give_back(*turn);
       if (queue_ != Queue::awaited_only) refresh(turn->key);
     }
   }
   serve_claims();
-  auto next = waiters_.next_deadline();
+  auto next = earlier(waiters_.next_deadline(), nodes_due_);
   if (const auto claim = claims_.first_deadline()) next = earlier(next, claim->first);
   if (!stop_at_ || *stop_at_ > now().steady)
     next = earlier(next, stop_at_ ? stop_at_ : dispatcher_.next_deadline());
@@ -221,7 +230,7 @@ void ManagerActor::reclaim(const Vacated& vacated) {
   note_recovered(vacated.key);
 }
 
-// An outside worker's lease outlives us, so it is neither waited for nor released.
+// The lease of an outside worker or a node outlives us, so it is neither waited for nor released.
 void ManagerActor::stop_if_due() {
   const auto is_calling = [](const auto& lease) {
     return lease.second.route && !lease.second.is_handed_over;

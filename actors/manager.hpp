@@ -10,8 +10,8 @@
 namespace bailiff {
 
 /// Private to its four files: manager.cpp keeps the queue and the leases, manager_routes.cpp follows the
-/// routes' health and the sessions' caps, manager_claims.cpp serves outside workers, and manager_calls.cpp
-/// answers other calls.
+/// routes' health, the nodes and the sessions' caps, manager_claims.cpp serves outside workers, and
+/// manager_calls.cpp answers other calls.
 class ManagerActor final : public Actor<ManagerHandle> {
  public:
   ManagerActor(caf::actor_config& config, const Staff& staff, RootHandle root);
@@ -55,11 +55,14 @@ class ManagerActor final : public Actor<ManagerHandle> {
 
   // Routes and caps.
   void learn(const RouteNews& news);
+  void learn(const NodeChanged& news);
+  void stop_awaiting_nodes();
+  void refresh_awaited();
   void load_accounts(std::int64_t after, const std::function<void()>& then);
   void update(const Account& account);
   void end_waits_at_cap(const std::vector<Account>& accounts);
   void list(const ListRoutes& call);
-  std::optional<std::size_t> place_of_route(const Attempt& attempt) const;
+  std::optional<std::size_t> place_of_route(const Attempt& attempt);
   rules::Situation situation(HandoffKey key) const;
 
   // Outside workers.
@@ -117,6 +120,8 @@ class ManagerActor final : public Actor<ManagerHandle> {
   bool rebuilt_ = false;
   bool waits_are_over_ = false;
   std::optional<Instant> alarm_;
+  /// Until then, work that no route fits may only be waiting for its node.
+  std::optional<Instant> nodes_due_;
   /// Once we are stopping: when the attempts that still run are released.
   std::optional<Instant> stop_at_;
 };

@@ -10,18 +10,38 @@ constexpr std::int64_t accounts_per_page = 1000;
 
 void ManagerActor::learn(const RouteNews& news) {
   const bool has_changed = dispatcher_.learn(news.route, news.key, news.trouble, now().steady);
-  const Route& route = environment_.routes.at(news.route);
+  const Route& route = dispatcher_.routes()[news.route].route;
+  const std::string name = route.node.empty() ? route.name : route.name + " on node " + route.node;
   const std::optional<rules::Pause>& pause = dispatcher_.routes()[news.route].pause;
   if (has_changed && pause) {
-    log::warn("route {} is paused for {} s. {}", route.name,
+    log::warn("route {} is paused for {} s. {}", name,
               std::chrono::ceil<std::chrono::seconds>(pause->until - now().steady).count(), pause->reason);
   } else if (has_changed) {
-    log::info("route {} is open again", route.name);
+    log::info("route {} is open again", name);
   }
-  if (has_changed && pause && pause->needs_mending) {
-    for (const HandoffKey key : waiters_.keys()) refresh(key);
-  }
+  if (has_changed && pause && pause->needs_mending) refresh_awaited();
   dispatch();
+}
+
+void ManagerActor::learn(const NodeChanged& news) {
+  if (news.presence != Presence::here) {
+    dispatcher_.withdraw_node(news.node, news.presence);
+  } else if (dispatcher_.admit_node(news.node, news.routes)) {
+    load({.state = State::queued}, [this] { dispatch(); });
+  }
+  if (news.presence == Presence::gone) refresh_awaited();
+  dispatch();
+}
+
+void ManagerActor::stop_awaiting_nodes() {
+  if (!nodes_due_ || now().steady < *nodes_due_) return;
+  nodes_due_.reset();
+  refresh_awaited();
+}
+
+// Some waits end once only a person could get the work going.
+void ManagerActor::refresh_awaited() {
+  for (const HandoffKey key : waiters_.keys()) refresh(key);
 }
 
 void ManagerActor::load_accounts(std::int64_t after, const std::function<void()>& then) {
@@ -65,14 +85,17 @@ void ManagerActor::list(const ListRoutes& call) {
       });
 }
 
-std::optional<std::size_t> ManagerActor::place_of_route(const Attempt& attempt) const {
+std::optional<std::size_t> ManagerActor::place_of_route(const Attempt& attempt) {
+  if (const auto& node = attempt.provenance.node)
+    return dispatcher_.place_on_node(*node, attempt.provenance.route.value_or(""));
   const auto& routes = environment_.routes;
   const auto route = std::ranges::find(routes, attempt.provenance.route.value_or(""), &Route::name);
   return route != routes.end() ? std::optional<std::size_t>(route - routes.begin()) : std::nullopt;
 }
 
 rules::Situation ManagerActor::situation(HandoffKey key) const {
-  return {dispatcher_.routes(), roster_, dispatcher_.treasury(), is_wanted(key), environment_.listens, now()};
+  return {dispatcher_.routes(), roster_, dispatcher_.treasury(), is_wanted(key),
+          environment_.listens, now(),   nodes_due_.has_value()};
 }
 
 }  // namespace bailiff

@@ -9,26 +9,22 @@ constexpr int heartbeats_per_lease = 3;
 
 class WorkerActor final : public Actor<WorkerHandle> {
  public:
-  WorkerActor(caf::actor_config& config, const Staff& staff, LeaseHandle lease, Assignment assignment)
-      : Actor(config, "worker"),
-        environment_(*staff.environment),
-        expiry_(staff.expiry),
-        lease_(std::move(lease)),
-        assignment_(std::move(assignment)) {}
+  WorkerActor(caf::actor_config& config, Assignment assignment)
+      : Actor(config, "worker"), assignment_(std::move(assignment)) {}
 
   void on_exit() override {
     stop_.request_stop();
-    lease_ = nullptr;
-    expiry_ = nullptr;
+    assignment_.keeper = nullptr;
+    assignment_.expiry = nullptr;
   }
 
  private:
   Behavior make_behavior() override {
-    start_call();
+    if (may_act(assignment_.tenure)) start_call();
     await_next_heartbeat();
     return {
         [this](const Alarm&) {
-          tell(lease_, Heartbeat{grant().lease_token});
+          tell(assignment_.keeper, Heartbeat{grant().lease_token});
           await_next_heartbeat();
         },
         [this](const StopWork&) { stop_.request_stop(); },
@@ -37,15 +33,15 @@ class WorkerActor final : public Actor<WorkerHandle> {
   }
 
   void start_call() {
-    environment_.adapters.at(assignment_.route)
-        ->call(assignment_.errand, stop_.get_token(), [self = handle()](std::optional<Outcome> outcome) {
-          tell(self, CallEnded{std::move(outcome)});
-        });
+    assignment_.adapter->call(
+        assignment_.errand, stop_.get_token(),
+        [self = handle()](std::optional<Outcome> outcome) { tell(self, CallEnded{std::move(outcome)}); });
     assignment_.errand.grant.packet.question = std::string();
   }
 
   void await_next_heartbeat() {
-    tell(expiry_, SetAlarm{handle(), environment_.clock.now().steady + grant().lease / heartbeats_per_lease});
+    tell(assignment_.expiry,
+         SetAlarm{handle(), assignment_.clock->now().steady + grant().lease / heartbeats_per_lease});
   }
 
   void report(std::optional<Outcome> outcome) {
@@ -54,25 +50,21 @@ class WorkerActor final : public Actor<WorkerHandle> {
       answer->fingerprint = grant().packet.fingerprint;
       answer->job_id = grant().packet.job_id;
     }
-    tell(lease_, Report{grant().lease_token, std::move(outcome)});
-    tell(expiry_, SetAlarm{handle()});
+    tell(assignment_.keeper, Report{grant().lease_token, std::move(outcome)});
+    tell(assignment_.expiry, SetAlarm{handle()});
     quit();
   }
 
   const Grant& grant() const { return assignment_.errand.grant; }
 
-  const Environment& environment_;
-  ExpiryHandle expiry_;
-  LeaseHandle lease_;
   Assignment assignment_;
   std::stop_source stop_;
 };
 
 }  // namespace
 
-WorkerHandle spawn_worker(caf::actor_system& system, const Staff& staff, const LeaseHandle& lease,
-                          Assignment assignment) {
-  return system.spawn<WorkerActor>(staff, lease, std::move(assignment));
+WorkerHandle spawn_worker(caf::actor_system& system, Assignment assignment) {
+  return system.spawn<WorkerActor>(std::move(assignment));
 }
 
 }  // namespace bailiff

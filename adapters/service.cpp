@@ -61,7 +61,8 @@ class ServiceAdapter final : public Adapter {
         .blame = Blame::route,
         .code = "needs_server",
         .detail =
-            "The service means to answer later, and only `bailiff serve` can take that answer. Start it."};
+            "The service means to answer later, and only `bailiff serve` can take that answer. Start it, "
+            "with this route in its own config."};
   }
 
   Endpoint endpoint_;

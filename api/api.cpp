@@ -41,6 +41,13 @@ Expected<std::optional<RequestKey>> take_request_key(Request& request, const Cal
                     json::hash(compared)};
 }
 
+template <class Answer>
+std::function<void(Answer)> called_on(Executor& executor, std::function<void(Answer)> then) {
+  return [&executor, then = std::move(then)](Answer answer) {
+    executor.post([then, answer = std::move(answer)]() mutable { then(std::move(answer)); });
+  };
+}
+
 }  // namespace
 
 void Api::call(Request request, Executor& executor, Respond respond) {
@@ -75,6 +82,8 @@ void Api::perform(Request request, Executor& executor, Respond respond) {
     services_.metrics.count_call(operation->name, response.status);
     (*shared)(std::move(response));
   };
+  if (stands_by())
+    return services_.peers->forward(std::move(request), called_on<Response>(executor, counted));
   Exchange exchange{
       *this, executor, std::move(request.caller), {}, {}, std::move(request.hang_up), std::move(counted)};
   if (is_revoked(exchange.caller)) return exchange.respond(refusal(unauthenticated()));
@@ -91,8 +100,14 @@ void Api::authenticate(std::string_view secret, Executor& executor,
                        std::function<void(Expected<Caller>)> then) {
   if (auto caller = rules::caller_with_credential(secret, services_.plane.identity()))
     return then(std::move(*caller));
+  const auto epoch = services_.peers != nullptr ? services_.peers->epoch() : 0;
+  if (!epoch) return services_.peers->identify(std::string(secret), called_on(executor, std::move(then)));
   const Hash hash = hash_of(secret);
   std::unique_lock lock(mutex_);
+  if (std::exchange(epoch_, epoch) != epoch) {
+    callers_.clear();
+    ++revocations_;
+  }
   if (const auto known = callers_.find(hash); known != callers_.end()) {
     Caller caller = known->second;
     lock.unlock();
@@ -116,6 +131,20 @@ void Api::authenticate(std::string_view secret, Executor& executor,
               Responder<std::monostate>([&executor, conclude](const Expected<std::monostate>& read) {
                 executor.post([conclude, read] { conclude(read); });
               })});
+}
+
+void Api::probe(Executor& executor, Respond respond) {
+  if (stands_by()) return services_.peers->probe(called_on(executor, std::move(respond)));
+  Exchange{.api = *this, .executor = executor, .respond = respond}.read(
+      [](Store& store) { return store.is_writable(); },
+      [respond](bool writable) {
+        respond(writable ? Response{200, json::Object{{"status", "ready"}}} : refusal(cannot_write()));
+      });
+}
+
+void Api::end_waits(EndWaits request) const {
+  services_.plane.send(request);
+  if (services_.peers != nullptr) services_.peers->end_waits(request);
 }
 
 void Api::listen_at(std::string url) {

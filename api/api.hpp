@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "api/operation.hpp"
+#include "api/peers.hpp"
 #include "messages/calls.hpp"
 #include "messages/route.hpp"
 #include "platform/executor.hpp"
@@ -26,6 +27,8 @@ struct Services {
   std::string public_url;
   /// How many calls from the network may be in hand at once. Four times as many may wait in long polls.
   std::int64_t max_calls = 4096;
+  /// Null unless this server is in a cluster.
+  Peers* peers = nullptr;
 };
 
 struct Request {
@@ -53,11 +56,20 @@ class Api {
   /// The caller whose token has this secret.
   void authenticate(std::string_view secret, Executor& executor, std::function<void(Expected<Caller>)> then);
 
+  /// Whether writes can be made: 200, or a problem.
+  void probe(Executor& executor, Respond respond);
+
+  /// Also those that were passed on to another server.
+  void end_waits(EndWaits request) const;
+
+  /// Whether calls go to another server.
+  [[nodiscard]] bool stands_by() const { return services_.peers != nullptr && !services_.peers->epoch(); }
+
   /// Makes a token's next use read the store again. If it is revoked, what is left of its batches is refused
   /// too.
   void forget_token(const std::string& name, bool for_good);
-  /// Told of each token that is revoked, on any executor. Set before the first call.
-  std::function<void(const std::string&)> on_revoked;
+  /// Told of each token that is revoked, on any executor. Add to it before the first call.
+  std::vector<std::function<void(const std::string&)>> on_revoked;
 
   void listen_at(std::string url);
   /// Where a browser finds this server, or would if it were started as usual.
@@ -76,6 +88,8 @@ class Api {
   std::map<Hash, Caller> callers_;
   std::set<std::string> revoked_;
   std::uint64_t revocations_ = 0;
+  /// Under which `callers_` was filled. In another, tokens may have been revoked by another server.
+  std::optional<std::int64_t> epoch_;
   std::string own_url_ = "http://127.0.0.1:7433";
 };
 

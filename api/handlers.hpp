@@ -35,6 +35,7 @@ void review_link(Exchange& exchange);
 
 void get_overview(Exchange& exchange);
 void list_routes(Exchange& exchange);
+void get_cluster(Exchange& exchange);
 void put_budget(Exchange& exchange);
 void get_budget(Exchange& exchange);
 void estimate(Exchange& exchange);

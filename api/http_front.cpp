@@ -15,10 +15,6 @@ namespace {
 
 constexpr std::size_t heavy_body_bytes = 65536;
 
-HttpReply healthy(std::string_view status) {
-  return http_reply({200, json::Object{{"status", status}}});
-}
-
 std::string_view bearer_token(std::string_view authorization) {
   constexpr std::string_view scheme = "bearer ";
   return text::ascii_lower(authorization.substr(0, scheme.size())) == scheme
@@ -97,8 +93,9 @@ void HttpFront::admit(const HttpHead& head, std::function<void(Admission)> go_on
   if (const auto problem = check_origin(head)) return respond(turned_away(*problem));
   const std::string page =
       head.method == "GET" || head.method == "HEAD" ? head.target.substr(0, head.target.find('?')) : "";
-  if (page == "/healthz") return respond(healthy("ok"));
-  if (page == "/readyz") return readiness(respond);
+  if (page == "/healthz") return respond(http_reply({200, json::Object{{"status", "ok"}}}));
+  if (page == "/readyz")
+    return api_.probe(loop_, [respond](const Response& response) { respond(http_reply(response)); });
   if (auto file = web_file(page)) return respond(std::move(*file));
   if (constexpr std::string_view hooks = "/v1/webhooks/";
       head.method == "POST" && head.target.starts_with(hooks)) {
@@ -261,28 +258,28 @@ HttpReply HttpFront::turned_away(const Problem& problem) const {
   return http_refusal(problem);
 }
 
-Exchange HttpFront::exchange_for(const Caller& caller, const Respond& respond) const {
-  return {.api = api_, .executor = loop_, .caller = caller, .respond = [respond](const Response& response) {
-            respond(http_reply(response));
-          }};
-}
-
-void HttpFront::readiness(const Respond& respond) {
-  exchange_for({}, respond)
-      .read(
-          [](Store& store) { return store.is_writable(); },
-          [respond](bool writable) { respond(writable ? healthy("ready") : http_refusal(cannot_write())); });
-}
-
 void HttpFront::metrics(const Caller& caller, const Respond& respond) {
-  const Exchange exchange = exchange_for(caller, respond);
+  const Exchange exchange{
+      .api = api_, .executor = loop_, .caller = caller, .respond = [respond](const Response& response) {
+        respond(http_reply(response));
+      }};
   if (exchange.refuses(check_scope(caller, "/metrics", Scope::observe)) ||
       exchange.refuses(exchange.check_whole_view()))
     return;
+  const bool stands_by = api_.stands_by();
+  const auto reply = [&services = api_.services(), respond, stands_by](const std::string& of_the_store) {
+    respond(
+        {200,
+         fmt::format("{}bailiff_active {}\n{}{}",
+                     metric_heading("bailiff_active", "gauge", "1 on the active server, and 0 on a standby."),
+                     stands_by ? 0 : 1, of_the_store, services.metrics.text()),
+         "text/plain; version=0.0.4; charset=utf-8"});
+  };
+  // Or a sum over all servers would count the backlog twice.
+  if (stands_by) return reply("");
   exchange.read([](Store& store) { return store.backlog(); },
-                [&services = api_.services(), respond](const Backlog& backlog) {
-                  respond({200, backlog_text(backlog, services.clock.now().wall) + services.metrics.text(),
-                           "text/plain; version=0.0.4; charset=utf-8"});
+                [&clock = api_.services().clock, reply](const Backlog& backlog) {
+                  reply(backlog_text(backlog, clock.now().wall));
                 });
 }
 

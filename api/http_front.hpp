@@ -53,7 +53,7 @@ class HttpFront {
   void handle(Admission admission, std::string body, HangUp hang_up, Respond respond);
 
   /// A client has left a long poll.
-  void forget_abandoned() const { api_.services().plane.send(EndWaits{.only_abandoned = true}); }
+  void forget_abandoned() const { api_.end_waits({.only_abandoned = true}); }
 
  private:
   /// A caller, and the id of its request.
@@ -65,9 +65,7 @@ class HttpFront {
   [[nodiscard]] Admission admit_mcp(Caller caller, mcp::Headers headers);
   void end_mcp_waits(const McpCallId& id);
   void call(Admission admission, std::string body, Executor& executor, HangUp hang_up, Respond respond);
-  void readiness(const Respond& respond);
   void metrics(const Caller& caller, const Respond& respond);
-  [[nodiscard]] Exchange exchange_for(const Caller& caller, const Respond& respond) const;
 
   Api& api_;
   Executor& loop_;

@@ -110,11 +110,11 @@ HttpServer::HttpServer(EventLoop& loop, Executor& heavy, Api& api, const HttpOpt
   }
   parts_->endpoint = parts_->doorway.acceptor().local_endpoint();
   loop.run_and_wait([&] {
-    api.on_revoked = [this](const std::string& name) {
+    api.on_revoked.emplace_back([this](const std::string& name) {
       parts_->loop.post([this, name] {
         parts_->for_each_connection([&](HttpConnection& connection) { connection.refuse_caller(name); });
       });
-    };
+    });
   });
 }
 

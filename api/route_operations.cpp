@@ -36,6 +36,18 @@ void list_routes(Exchange& exchange) {
                            })});
 }
 
+void get_cluster(Exchange& exchange) {
+  if (exchange.refuses(exchange.check_whole_view())) return;
+  exchange.send(
+      ListNodes{exchange.rendering<json::Array>([peers = exchange.services().peers](json::Array nodes) {
+        const std::int64_t epoch = peers != nullptr ? peers->epoch().value_or(0) : 0;
+        json::Object reply{{"epoch", epoch > 0 ? json::Value(epoch) : json::Value()}};
+        reply["servers"] = peers != nullptr ? peers->servers() : json::Array();
+        reply["nodes"] = std::move(nodes);
+        return Response{200, std::move(reply)};
+      })});
+}
+
 void put_budget(Exchange& exchange) {
   const std::string id = json::string_at(exchange.body, "session_id");
   if (exchange.refuses(rules::check_session(exchange.caller, id))) return;
@@ -68,8 +80,11 @@ void estimate(Exchange& exchange) {
   exchange.read([lookup](Store& store) { return store.look_up(lookup); },
                 [exchange, supposed, submission = std::move(*given)](Found found) {
                   if (!supposed.is_null()) found.account.budget.cap = cap_from(supposed);
-                  const auto reply = rules::estimate(found, submission, exchange.services().routes);
-                  exchange.respond(reply ? Response{200, *reply} : refusal(reply.error()));
+                  exchange.send(GetRouteTable{exchange.rendering<RouteTable>(
+                      [submission, found = std::move(found)](const RouteTable& routes) {
+                        const auto reply = rules::estimate(found, submission, *routes);
+                        return reply ? Response{200, *reply} : refusal(reply.error());
+                      })});
                 });
 }
 

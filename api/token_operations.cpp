@@ -50,7 +50,8 @@ void revoke_token(Exchange& exchange) {
     const bool revoked = response.ok();
     api.forget_token(name, revoked);
     respond(std::move(response));
-    if (revoked && api.on_revoked) api.on_revoked(name);
+    if (!revoked) return;
+    for (const auto& listener : api.on_revoked) listener(name);
   };
   exchange.send(Amend{
       exchange.write(), {.token_name = name}, [caller = exchange.caller](const Found& found, WallTime now) {

@@ -113,6 +113,23 @@ struct ServeOptions {
   std::optional<std::int64_t> max_calls;
   std::int64_t client_timeout_ms = 10000;
   std::vector<std::string> faults;
+  std::optional<std::string> store;
+  std::optional<std::int64_t> tenure_ms;
+  std::optional<std::string> cluster_certificate;
+  std::string cluster_listen = "127.0.0.1:7434";
+  std::optional<std::string> cluster_address;
+};
+
+struct NodeOptions {
+  std::vector<std::string> addresses;
+  std::string certificate;
+  std::int64_t drain_ms = 60000;
+};
+
+struct ClusterOptions {
+  std::string folder = "cluster";
+  std::vector<std::string> servers;
+  std::vector<std::string> nodes;
 };
 
 struct SimOptions {
@@ -185,6 +202,10 @@ Exit create_token(const Options& options, const std::string& name, const TokenOp
 Exit list_tokens(const Options& options);
 Exit revoke_token(const Options& options, const std::string& name);
 Exit serve(const Options& options, const ServeOptions& how);
+Exit run_node(const Options& options, const NodeOptions& how);
+Exit init_cluster(const Options& options, const ClusterOptions& how);
+Exit cluster_status(const Options& options);
+Exit copy_store(const Options& options, const std::string& url);
 Exit work(const Options& options, const WorkerOptions& how);
 Exit serve_mcp(const Options& options, const McpOptions& how);
 Exit export_relay(const Options& options, const std::string& id, const RelayOptions& how);

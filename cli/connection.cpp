@@ -7,6 +7,7 @@
 #include "cli/terminal.hpp"
 #include "json/document.hpp"
 #include "json/yaml.hpp"
+#include "persistence/postgres_url.hpp"
 #include "persistence/store.hpp"
 #include "platform/http.hpp"
 #include "platform/processes.hpp"
@@ -20,15 +21,19 @@ namespace fs = std::filesystem;
 std::atomic<bool> stop_asked = false;
 
 ServerAddress server_in(const Options& options) {
-  const auto host = host_of_url(options.server);
-  if (!host) throw Failure(Exit::bad_input, "--server takes a URL, such as http://127.0.0.1:7433.");
+  std::vector<std::string> urls;
+  for (const auto& part : text::split(options.server, ',')) {
+    if (!host_of_url(urls.emplace_back(text::trimmed(part))))
+      throw Failure(Exit::bad_input,
+                    "--server takes a URL, such as http://127.0.0.1:7433, or several with commas between.");
+  }
   const std::string token(text::trimmed(own_variables()["BAILIFF_TOKEN"]));
   if (token.empty() || text::printable(token) != token) {
     throw Failure(Exit::bad_input,
                   "--server needs a token in the variable BAILIFF_TOKEN. The server's first is in "
                   "admin.token in its data folder.");
   }
-  return {options.server, token, options.ca_file};
+  return {std::move(urls), token, options.ca_file};
 }
 
 }  // namespace
@@ -73,14 +78,21 @@ bool is_stop_asked() {
   return stop_asked;
 }
 
-void explaining_failures(const fs::path& folder, const std::function<void()>& work) {
+void await_stop_signal(const std::function<void()>& meanwhile) {
+  for (; !stop_asked; std::this_thread::sleep_for(100ms)) meanwhile();
+}
+
+void explaining_failures(const std::string& where, const std::function<void()>& work) {
   try {
     work();
   } catch (const StoreError& error) {
-    const std::string message =
-        fmt::format("The store in {} cannot be opened: {}.", folder.string(), error.what());
-    if (error.fault() == StoreFault::damaged)
-      throw UnreadableStore(message + " Restore the folder from a backup, or name another with --data.");
+    const std::string message = fmt::format("The store in {} cannot be opened: {}.", where, error.what());
+    if (error.fault() == StoreFault::damaged) {
+      throw UnreadableStore(message +
+                            (is_postgres_url(where)
+                                 ? " Restore the database from a backup."
+                                 : " Restore the folder from a backup, or name another with --data."));
+    }
     throw Failure(error.fault() == StoreFault::newer_format ? Exit::bad_input : Exit::unfinished, message);
   } catch (const std::system_error& error) {
     throw Failure(Exit::bad_input,
@@ -98,7 +110,7 @@ std::unique_ptr<Link> link_to(Place place, const LocalIdentity& identity) {
 void with_client(Place place, const LocalIdentity& identity, const std::function<void(Client&)>& work,
                  const std::function<void()>& tick) {
   catch_stop_signals();
-  explaining_failures(fs::path(place.tenancy.folder), [&] {
+  explaining_failures(place.tenancy.folder.string(), [&] {
     Client client(link_to(std::move(place), identity), [&] {
       if (stop_asked)
         throw Failure(Exit::interrupted,

@@ -24,9 +24,12 @@ struct Place {
 /// either.
 void catch_stop_signals();
 [[nodiscard]] bool is_stop_asked();
+/// Calls `meanwhile` ten times a second until then.
+void await_stop_signal(const std::function<void()>& meanwhile);
 
-/// Runs `work`. A store or a folder that cannot be opened is thrown as Failure.
-void explaining_failures(const std::filesystem::path& folder, const std::function<void()>& work);
+/// Runs `work`. A store or a folder that cannot be opened is thrown as Failure. `where` is the store's folder
+/// or URL.
+void explaining_failures(const std::string& where, const std::function<void()>& work);
 
 [[nodiscard]] std::unique_ptr<Link> link_to(Place place, const LocalIdentity& identity);
 

@@ -98,7 +98,8 @@ void add_observations(std::vector<Finding>& findings, Place place) {
   const json::Value listed = call_once(std::move(place), "list_routes", {});
   for (const json::Value& route : json::elements(json::member(listed, "routes"))) {
     const auto finding = std::ranges::find(findings, json::string_at(route, "name"), &Finding::name);
-    if (finding == findings.end() || finding->what != "route") continue;
+    if (finding == findings.end() || finding->what != "route" || !json::member(route, "node").is_null())
+      continue;
     finding->last_call = json::member(route, "last_call");
     if (finding->checkup.is_sound) add_trouble(finding->checkup, route);
   }

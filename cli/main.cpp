@@ -24,6 +24,7 @@ class CommandLine {
     add_input_commands();
     add_store_commands();
     add_service_commands();
+    add_cluster_commands();
     add_reviewer_commands();
     add_receipt_commands();
     add_record_commands();
@@ -41,7 +42,7 @@ class CommandLine {
     }
     if (!chosen_)
       throw Failure(Exit::bad_input, "Name a command, such as `bailiff init`. `bailiff --help` lists them.");
-    const bool serves = app_.got_subcommand("serve");
+    const bool serves = app_.got_subcommand("serve") || app_.got_subcommand("node");
     log::configure(log_levels_.at(log_level_.value_or(serves                       ? "info"
                                                       : app_.got_subcommand("sim") ? "off"
                                                                                    : "warn")),
@@ -59,7 +60,8 @@ class CommandLine {
     option(app, "--data", "DIR", options_.data,
            "The data folder (default: .bailiff beside the config, or here)")
         ->group(group);
-    option(app, "--server", "URL", options_.server, "Use this server, with the token in BAILIFF_TOKEN")
+    option(app, "--server", "URL", options_.server,
+           "Use this server, or one of URL,URL, with the token in BAILIFF_TOKEN")
         ->group(group);
     option(app, "--ca-file", "FILE", options_.ca_file, "Trust this certificate for --server")->group(group);
     option(app, "--encoding", "NAME", options_.encoding,
@@ -67,7 +69,7 @@ class CommandLine {
         ->group(group);
     app.add_flag("--json", options_.json, "Print JSON, one value a line")->group(group);
     app.add_option("--log-level", log_level_,
-                   "debug, info, warn, error or off (default: warn; info for serve)")
+                   "debug, info, warn, error or off (default: warn; info for serve and node)")
         ->check(CLI::IsMember(log_levels_).description(""))
         ->type_name("LEVEL")
         ->group(group);
@@ -203,6 +205,20 @@ class CommandLine {
            "Time to send a request's head (default: 10000)")
         ->check(from_one_to(3'600'000));
 
+    auto* store = option(serves, "--store", "URL", serve_.store,
+                         "Keep the store in PostgreSQL, where several servers can share it: postgres://...");
+    option(serves, "--tenure-ms", "N", serve_.tenure_ms,
+           "How long it stays active without word from PostgreSQL (default: 3000)")
+        ->check(CLI::Range(std::int64_t{500}, std::int64_t{600'000}).description(""))
+        ->needs(store);
+    auto* member = option(serves, "--cluster-cert", "FILE", serve_.cluster_certificate,
+                          "Admit nodes and other servers. `bailiff cluster init` makes the file");
+    option(serves, "--cluster-listen", "HOST:PORT", serve_.cluster_listen, "Where (default: 127.0.0.1:7434)")
+        ->needs(member);
+    option(serves, "--cluster-address", "HOST:PORT", serve_.cluster_address,
+           "Where they reach that port, if not by its own address")
+        ->needs(member);
+
     option(serves, "--fault", "POINT=HOW", serve_.faults,
            "For testing: crash[:NTH], error[:NTH] or delay[:MS] at a point; may be repeated");
 
@@ -226,6 +242,35 @@ class CommandLine {
     option(works, "--timeout-ms", "N", worker_.timeout_ms, "For each run of the command (default: 120000)")
         ->check(from_one_to(2'592'000'000));
     works.add_flag("--until-idle", worker_.until_idle, "Exit when nothing is ready to claim");
+  }
+
+  void add_cluster_commands() {
+    CLI::App& nodes = command("node", "Run this machine's routes for a server elsewhere",
+                              [this] { return run_node(options_, node_); });
+    option(nodes, "--join", "HOST:PORT", node_.addresses, "The servers' cluster ports, with commas between")
+        ->required()
+        ->delimiter(',');
+    option(nodes, "--cluster-cert", "FILE", node_.certificate,
+           "This node's file, from `bailiff cluster init`");
+    option(nodes, "--drain-ms", "N", node_.drain_ms,
+           "Time for its calls to finish after SIGTERM (default: 60000)")
+        ->check(CLI::Range(std::int64_t{0}, std::int64_t{86'400'000}).description(""));
+
+    CLI::App& clusters = family("cluster", "Make a cluster's certificates, or show its members");
+    CLI::App& inits = command(clusters, "init", "Make an authority, and a certificate for each member",
+                              [this] { return init_cluster(options_, cluster_); });
+    option(inits, "DIR", "", cluster_.folder, "Where (default: cluster). An authority that is there is used");
+    option(inits, "--servers", "NAMES", cluster_.servers, "With commas between (default: server-1,server-2)")
+        ->delimiter(',');
+    option(inits, "--nodes", "NAMES", cluster_.nodes, "With commas between (default: node-1,node-2)")
+        ->delimiter(',');
+    command(clusters, "status", "List the servers and the worker nodes",
+            [this] { return cluster_status(options_); });
+
+    with_name(command(family("store", "Move the store"), "copy",
+                      "Copy the data folder's store to PostgreSQL, whole",
+                      [this] { return copy_store(options_, id_); }),
+              "URL", "postgres://USER@HOST/DATABASE");
   }
 
   void add_reviewer_commands() {
@@ -400,6 +445,8 @@ class CommandLine {
   SessionOptions session_;
   TokenOptions token_;
   ServeOptions serve_;
+  NodeOptions node_;
+  ClusterOptions cluster_;
   WorkerOptions worker_;
   McpOptions mcp_;
   RelayOptions relay_;

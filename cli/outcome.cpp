@@ -57,6 +57,8 @@ std::string carrier_of(const json::Value& attempt) {
   if (const auto reviewer = json::optional_string_at(provenance, "reviewer"))
     return fmt::format("by {}, {}", *reviewer, route ? "on route " + *route : "through a relay");
   if (json::member(provenance, "transport") == "relay") return "through a relay";
+  if (const auto node = json::optional_string_at(provenance, "node"))
+    return fmt::format("on route {} of node {}", route.value_or(""), *node);
   return route ? "on route " + *route : "by worker " + json::string_at(provenance, "worker_session_id");
 }
 

@@ -5,19 +5,16 @@
 #include "adapters/adapter.hpp"
 #include "adapters/secrets.hpp"
 #include "cli/connection.hpp"
+#include "cli/deployment.hpp"
 #include "cli/terminal.hpp"
 #include "json/write.hpp"
+#include "persistence/postgres_url.hpp"
 #include "platform/log.hpp"
 #include "platform/text.hpp"
 
 namespace bailiff::cli {
 namespace {
 
-constexpr Millis glance = 100ms;
-/// Long enough for a server that has just been killed to let go.
-constexpr Millis patience_with_server = 2s;
-/// Long enough for any other holder to finish its calls, and leave.
-constexpr Millis patience_with_holder = 40s;
 constexpr Millis patience_with_calls = 10s;
 
 void check_secrets(const Config& config) {
@@ -48,24 +45,65 @@ std::vector<PlannedFault> planned_faults(const std::vector<std::string>& argumen
   return plan;
 }
 
-Descriptor lock(const DataFolder& folder, Descriptor (DataFolder::*try_once)() const, Millis patience) {
-  for (Millis waited{}; waited < patience && !is_stop_asked(); waited += glance) {
-    if (Descriptor held = (folder.*try_once)()) return held;
-    if (waited == patience_with_server)
-      log::info("waiting for {} to hand the data folder over", folder.holder());
-    std::this_thread::sleep_for(glance);
-  }
-  throw Failure(Exit::bad_input, fmt::format("{} is held by {}, and a data folder has one server. Stop that, "
-                                             "or name another folder with --data.",
-                                             folder.path().string(), folder.holder()));
+std::optional<ClusterPort> cluster_port_in(const ServeOptions& how) {
+  if (!how.cluster_certificate) return std::nullopt;
+  return ClusterPort{credentials_in(*how.cluster_certificate, MemberKind::server),
+                     address_in("--cluster-listen", how.cluster_listen, true),
+                     how.cluster_address ? address_in("--cluster-address", *how.cluster_address) : ""};
 }
 
-void announce(const Options& options, const std::string& url, const DataFolder& folder) {
-  const std::string token_file = text::repaired(folder.admin_token_file().string());
+std::optional<SharedStore> shared_store_in(const ServeOptions& how, const std::filesystem::path& folder) {
+  if (!how.store) return std::nullopt;
+  check_store_url("--store", *how.store);
+  if (DataFolder::has_store(folder) && !DataFolder::store_elsewhere(folder)) {
+    throw Failure(
+        Exit::bad_input,
+        fmt::format("{} has a SQLite store, which would be left behind. Move it first with `bailiff store "
+                    "copy URL`, or name another folder with --data.",
+                    folder.string()));
+  }
+  return SharedStore{*how.store, how.tenure_ms ? Millis(*how.tenure_ms) : rules::usual_tenure};
+}
+
+void announce(const Options& options, const std::string& url, const DataFolder& folder,
+              const ActorRuntime& runtime) {
+  std::error_code unreadable;
+  const auto token_file = exists(folder.admin_token_file(), unreadable)
+                              ? std::optional(text::repaired(folder.admin_token_file().string()))
+                              : std::nullopt;
+  const std::string& cluster_address = runtime.cluster_address();
+  const auto other = runtime.active_other();
   log::write(log::Level::info, "listening", {{"url", url}});
-  options.json ? print_json(json::write(json::Object{{"url", url}, {"admin_token_file", token_file}}))
-               : print_line(fmt::format("Listening on {} with the first admin token in {}", url, token_file));
+  if (options.json) {
+    json::Object facts{{"url", url}, {"admin_token_file", json::string_or_null(token_file)}};
+    if (!cluster_address.empty()) facts["cluster_address"] = cluster_address;
+    if (other) facts["stands_by_for"] = other->name;
+    print_json(json::write(facts));
+  } else {
+    print_line("Listening on " + url + (token_file ? " with the first admin token in " + *token_file : ""));
+    if (!cluster_address.empty()) print_line("Nodes can join at " + cluster_address);
+    if (other) print_line("Standing by for " + other->name);
+  }
   (void)std::fflush(stdout);
+}
+
+void serve_until_stopped(const Options& options, const ServeOptions& how, const Tenancy& tenancy) {
+  const DataFolder folder(tenancy.folder);
+  FolderLocks locks(folder);
+  Holder holder(folder, std::move(locks.as_holder), tenancy);
+  const std::string url = holder.serve_http(
+      {how.listen, how.certificate, how.key, how.allow_plain, how.hosts, Millis(how.client_timeout_ms)},
+      folder);
+  bool has_admin_token = !tenancy.shared_store;
+  bool has_announced = false;
+  await_stop_signal([&] {
+    has_admin_token = has_admin_token || holder.make_admin_token(folder);
+    const bool knows_its_part = has_admin_token || holder.runtime().active_other();
+    if (knows_its_part && !std::exchange(has_announced, true))
+      announce(options, url, folder, holder.runtime());
+  });
+  log::info("stopping");
+  holder.linger_on_leaving(patience_with_calls);
 }
 
 }  // namespace
@@ -78,26 +116,17 @@ Exit serve(const Options& options, const ServeOptions& how) {
   tenancy.max_calls = how.max_calls;
   tenancy.listens = true;
   tenancy.faults = planned_faults(how.faults);
+  tenancy.shared_store = shared_store_in(how, tenancy.folder);
+  tenancy.cluster_port = cluster_port_in(how);
   check_secrets(tenancy.config);
   catch_stop_signals();
   (void)std::signal(SIGPIPE, SIG_IGN);
-  explaining_failures(tenancy.folder, [&] {
-    const DataFolder folder(tenancy.folder);
-    const Descriptor as_server = lock(folder, &DataFolder::try_server_lock, patience_with_server);
-    Holder holder(folder, lock(folder, &DataFolder::try_lock, patience_with_holder), tenancy);
-    try {
-      announce(options,
-               holder.serve_http({how.listen, how.certificate, how.key, how.allow_plain, how.hosts,
-                                  Millis(how.client_timeout_ms)},
-                                 folder),
-               folder);
-    } catch (const api::CannotListen& error) {
-      throw Failure(Exit::bad_input, error.what());
-    }
-    while (!is_stop_asked()) std::this_thread::sleep_for(glance);
-    log::info("stopping");
-    holder.linger_on_leaving(patience_with_calls);
-  });
+  try {
+    explaining_failures(how.store ? without_password(*how.store) : tenancy.folder.string(),
+                        [&] { serve_until_stopped(options, how, tenancy); });
+  } catch (const api::CannotListen& error) {
+    throw Failure(Exit::bad_input, error.what());
+  }
   log::info("stopped");
   return Exit::ok;
 }

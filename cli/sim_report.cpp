@@ -30,6 +30,9 @@ std::string_view targets_of(sim::Aim aim) {
     case sim::Aim::reviewer: return "worker, route";
     case sim::Aim::message: return "client, operation";
     case sim::Aim::consumer: return "consumer, pipeline";
+    case sim::Aim::server: return "standby";
+    case sim::Aim::node: return "node";
+    case sim::Aim::member: return "server, node";
     case sim::Aim::nothing: break;
   }
   return "-";

@@ -31,4 +31,8 @@ Caller webhook_caller(std::string_view name) {
   return {.name = std::string("webhook/").append(name), .scopes = {Scope::manage}, .transport = "http"};
 }
 
+std::string node_caller_name(std::string_view node) {
+  return std::string("node/").append(node);
+}
+
 }  // namespace bailiff

@@ -52,6 +52,9 @@ struct Caller {
 /// Whoever has signed a delivery to a webhook. It is used for nothing but to post that event.
 [[nodiscard]] Caller webhook_caller(std::string_view name);
 
+/// Who owns the attempts that run on a worker node.
+[[nodiscard]] std::string node_caller_name(std::string_view node);
+
 /// Who the journal names for what no caller asked for.
 inline constexpr std::string_view runtime_name = "runtime";
 

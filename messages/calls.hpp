@@ -6,6 +6,7 @@
 #include "messages/change.hpp"
 #include "messages/responder.hpp"
 #include "messages/submission.hpp"
+#include "messages/wire.hpp"
 #include "messages/work.hpp"
 
 // What the operations ask of the actors, once a request has been parsed and checked.
@@ -123,6 +124,17 @@ struct ListRoutes {
   Responder<json::Array> respond;
 };
 
+/// The routes of the config, and those that nodes have offered.
+using RouteTable = std::shared_ptr<const std::vector<Route>>;
+
+struct GetRouteTable {
+  Responder<RouteTable> respond;
+};
+
+struct ListNodes {
+  Responder<json::Array> respond;
+};
+
 /// A short read of what is committed, for an operation that needs no actor's knowledge.
 struct Inspect {
   std::function<void(Store&)> read;
@@ -170,8 +182,9 @@ struct EndWaits {
   bool only_abandoned = false;
 };
 
-using Call = std::variant<Submit, Cancel, Retry, Amend, Claim, AttemptCall, GetHandoff, ListHandoffs,
-                          ListRoutes, GetSession, Inspect, AwaitNews, EndWaits>;
+using Call =
+    std::variant<Submit, Cancel, Retry, Amend, Claim, AttemptCall, GetHandoff, ListHandoffs, ListRoutes,
+                 GetRouteTable, GetSession, Inspect, AwaitNews, EndWaits, ListNodes, WireNews>;
 
 /// The door to the actors.
 class ControlPlane {

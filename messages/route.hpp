@@ -63,12 +63,17 @@ struct Route {
 
   /// What this process lacks to use it at all, such as a key.
   std::optional<std::string> obstacle;
+  /// The worker node that offers it; empty for one in this process's own config.
+  std::string node;
 
   [[nodiscard]] bool is_agent() const { return kind == RouteKind::claude || kind == RouteKind::codex; }
   [[nodiscard]] bool asks_a_model() const {
     return kind == RouteKind::openai || kind == RouteKind::anthropic || is_agent();
   }
 };
+
+/// Whether a worker node is connected, is expected back at any moment, or has left or been given up.
+enum class Presence { here, away, gone };
 
 /// How a route's last call ended.
 struct Observation {

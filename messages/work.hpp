@@ -55,7 +55,7 @@ struct Answer {
 };
 
 /// The call failed, the route cannot make any call, or we stopped it. Only the first counts against the job.
-enum class Blame { call, route, runtime };
+BOOST_DEFINE_ENUM_CLASS(Blame, call, route, runtime)
 
 /// An attempt that brought no answer.
 struct Failure {

@@ -43,11 +43,13 @@ std::optional<Problem> problem_of(const Work& work) {
 
 class PersistenceActor final : public Actor<PersistenceHandle> {
  public:
-  PersistenceActor(caf::actor_config& config, Store* store, Executor* executor, Metrics* metrics, bool reopen)
+  PersistenceActor(caf::actor_config& config, Store* store, Executor* executor, Metrics* metrics,
+                   std::shared_ptr<Tenure> tenure, bool reopen)
       : Actor(config, "persistence"),
         store_(*store),
         executor_(*executor),
         metrics_(*metrics),
+        tenure_(std::move(tenure)),
         reopen_(reopen) {}
 
   void on_exit() override {
@@ -165,8 +167,9 @@ class PersistenceActor final : public Actor<PersistenceHandle> {
 
   void reopen() {
     run(
-        [](Store& store) {
+        [tenure = tenure_](Store& store) {
           store.reopen();
+          if (tenure) store.commit_under(tenure->epoch());
           return std::vector<CommitStatus>();
         },
         [this](const StoreJobDone* ended) {
@@ -180,7 +183,8 @@ class PersistenceActor final : public Actor<PersistenceHandle> {
     const auto transactions =
         std::make_shared<std::vector<Transaction>>(std::exchange(next_.transactions, {}));
     run(
-        [transactions, &metrics = metrics_](Store& store) {
+        [transactions, &metrics = metrics_, tenure = tenure_](Store& store) {
+          if (!may_act(tenure)) throw StoreError(StoreFault::unavailable, "this server is no longer active");
           const Metrics::CommitTimer timer(metrics);
           return store.commit(*transactions);
         },
@@ -216,6 +220,7 @@ class PersistenceActor final : public Actor<PersistenceHandle> {
   Store& store_;
   Executor& executor_;
   Metrics& metrics_;
+  std::shared_ptr<Tenure> tenure_;
   bool reopen_;
   ManagerHandle manager_;
   std::vector<Listener> listeners_;
@@ -229,8 +234,8 @@ class PersistenceActor final : public Actor<PersistenceHandle> {
 }  // namespace
 
 PersistenceHandle spawn_persistence(caf::actor_system& system, Store& store, Executor& executor,
-                                    Metrics& metrics, bool reopen) {
-  return system.spawn<PersistenceActor>(&store, &executor, &metrics, reopen);
+                                    Metrics& metrics, std::shared_ptr<Tenure> tenure, bool reopen) {
+  return system.spawn<PersistenceActor>(&store, &executor, &metrics, std::move(tenure), reopen);
 }
 
 }  // namespace bailiff

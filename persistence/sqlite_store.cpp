@@ -42,6 +42,10 @@ void SqliteStore::reopen() {
   throw StoreError(StoreFault::unavailable, "its file was removed or replaced while it was in use");
 }
 
+void SqliteStore::close() {
+  database_.reset();
+}
+
 sqlite::Database& SqliteStore::database() {
   if (!database_) throw StoreError(StoreFault::unavailable, "it could not be opened again");
   return *database_;

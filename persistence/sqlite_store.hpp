@@ -66,6 +66,8 @@ class SqliteStore : public Store {
 
  protected:
   sqlite::Database& database();
+  /// Until `reopen`.
+  void close();
 
  private:
   StoreIdentity open(const StoreIdentity& if_new);

@@ -116,7 +116,7 @@ Caller caller_with(const Token& token) {
 
 Expected<Decision> create_token(const Found& found, Token token, const Caller& maker, WallTime now) {
   if (token.id == runtime_name || is_local({token.id}) || is_attempt_caller(token.id) ||
-      token.id.starts_with(webhook_caller("").name)) {
+      token.id.starts_with(webhook_caller("").name) || token.id.starts_with(node_caller_name(""))) {
     return field_problem(Code::invalid_request, "/name",
                          "is reserved for bailiff's own callers; choose another");
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "platform/ensure.hpp"
+#include "rules/cluster.hpp"
 #include "rules/spend.hpp"
 
 namespace bailiff::rules {
@@ -15,7 +16,30 @@ auto of_class(auto& lanes, const std::string& worker_class) {
 }  // namespace
 
 Dispatcher::Dispatcher(const std::vector<Route>& routes) : routes_(at_rest(routes)) {
-  for (const Route& route : routes) routed_classes_.insert(route.classes.begin(), route.classes.end());
+  note_routes();
+}
+
+void Dispatcher::note_routes() {
+  std::vector<Route> all;
+  for (const RouteStatus& status : routes_) {
+    all.push_back(status.route);
+    routed_classes_.insert(status.route.classes.begin(), status.route.classes.end());
+  }
+  table_ = std::make_shared<const std::vector<Route>>(std::move(all));
+}
+
+bool Dispatcher::admit_node(const std::string& node, const std::vector<Route>& offered) {
+  const bool is_any_new = rules::admit_node(routes_, node, offered);
+  note_routes();
+  return is_any_new;
+}
+
+void Dispatcher::withdraw_node(const std::string& node, Presence presence) {
+  rules::withdraw_node(routes_, node, presence);
+}
+
+std::size_t Dispatcher::place_on_node(const std::string& node, const std::string& route) {
+  return rules::place_on_node(routes_, node, route);
 }
 
 void Dispatcher::enqueue(const Handoff& handoff, bool wanted, Now now) {
@@ -57,7 +81,7 @@ std::optional<Turn> Dispatcher::next_turn(Instant now) {
     for (const auto& [needs, lane] : of_class(lanes_, worker_class)) {
       if (!needs.wanted || lane.ready.empty() || (best && best->first < lane.ready.first())) continue;
       const auto route = choose_route(needs, routes_);
-      if (!route || routes_[*route].is_full() || routes_[*route].is_at_rate_limit()) continue;
+      if (!route || routes_[*route].is_busy()) continue;
       const auto rank = first_affordable(needs, lane, routes_[*route].route);
       if (rank && (!best || *rank < best->first)) best = {*rank, *route};
     }
@@ -104,7 +128,7 @@ std::optional<Turn> Dispatcher::turn_for(const Worker& worker, Instant now) {
 }
 
 Turn Dispatcher::take(HandoffKey key, std::optional<std::size_t> route) {
-  const Turn turn{key, tickets_.at(key).revision, route};
+  Turn turn{key, tickets_.at(key).revision, route, route ? table_ : nullptr};
   remove(key);
   return turn;
 }

@@ -5,6 +5,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "messages/calls.hpp"
 #include "rules/ready_line.hpp"
 #include "rules/roster.hpp"
 #include "rules/routing.hpp"
@@ -17,6 +18,8 @@ struct Turn {
   std::int64_t revision = 0;
   /// None if an outside worker takes it.
   std::optional<std::size_t> route;
+  /// In which `route` is a place.
+  RouteTable routes;
 };
 
 /// The queue, the routes' slots and the sessions' caps. It holds no payload, and does no I/O.
@@ -47,6 +50,11 @@ class Dispatcher {
   [[nodiscard]] std::set<std::string> take_stirred_classes() { return std::exchange(stirred_, {}); }
   [[nodiscard]] bool has_ready(const std::string& worker_class) const;
 
+  // See rules/cluster.hpp.
+  bool admit_node(const std::string& node, const std::vector<Route>& offered);
+  void withdraw_node(const std::string& node, Presence presence);
+  [[nodiscard]] std::size_t place_on_node(const std::string& node, const std::string& route);
+
   /// See RouteStatus.
   bool learn(std::size_t route, HandoffKey key, const std::optional<Trouble>& trouble, Instant now) {
     return routes_.at(route).learn(key, trouble, now);
@@ -59,6 +67,7 @@ class Dispatcher {
   [[nodiscard]] std::optional<Instant> next_deadline() const;
 
   [[nodiscard]] const Routes& routes() const { return routes_; }
+  [[nodiscard]] const RouteTable& table() const { return table_; }
   /// After a cap has changed, its session's handoffs must be enqueued again.
   [[nodiscard]] Treasury& treasury() { return treasury_; }
   [[nodiscard]] const Treasury& treasury() const { return treasury_; }
@@ -81,6 +90,7 @@ class Dispatcher {
     std::int64_t question_bytes = 0;
   };
 
+  void note_routes();
   void catch_up(Instant now);
   [[nodiscard]] std::optional<Rank> first_affordable(const Needs& needs, const Lane& lane,
                                                      const Route& route) const;
@@ -88,6 +98,7 @@ class Dispatcher {
   Turn take(HandoffKey key, std::optional<std::size_t> route);
 
   Routes routes_;
+  RouteTable table_;
   Treasury treasury_;
   std::set<std::string> routed_classes_;
   std::set<std::string> stirred_;

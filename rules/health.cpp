@@ -67,7 +67,8 @@ std::optional<Instant> RouteStatus::next_deadline() const {
 
 Routes at_rest(const std::vector<Route>& routes) {
   Routes statuses;
-  for (const Route& route : routes) statuses.push_back({route});
+  for (const Route& route : routes)
+    statuses.push_back({.route = route, .rank = statuses.size(), .profile = statuses.size()});
   return statuses;
 }
 

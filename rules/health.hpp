@@ -28,11 +28,19 @@ struct RouteStatus {
   std::optional<HandoffKey> probe;
   /// When the calls of the last minute began, if it has a limit on those.
   std::deque<Instant> starts;
+  /// Its place in the operator's order.
+  std::size_t rank = 0;
+  /// Shared by routes that the same handoffs fit, as when several nodes have the same config.
+  std::size_t profile = 0;
+  Presence presence = Presence::here;
 
   /// Whether it takes work, though perhaps not at once.
-  [[nodiscard]] bool is_open() const { return !route.obstacle && (!pause || (pause->is_over && !probe)); }
+  [[nodiscard]] bool is_open() const {
+    return presence == Presence::here && !route.obstacle && (!pause || (pause->is_over && !probe));
+  }
   [[nodiscard]] bool is_full() const { return running >= route.concurrency; }
   [[nodiscard]] bool is_at_rate_limit() const { return std::ssize(starts) == route.requests_per_minute; }
+  [[nodiscard]] bool is_busy() const { return is_full() || is_at_rate_limit(); }
 
   void begin_call(HandoffKey key, Instant now);
   void end_call(HandoffKey key);

@@ -80,6 +80,9 @@ Ending ending_for(Loss loss) {
       return {AttemptStatus::failed, "actor_died", "The actor that kept this attempt's lease died."};
     case Loss::worker_died:
       return {AttemptStatus::failed, "actor_died", "The actor that ran this attempt died."};
+    case Loss::node_lost:
+      return {AttemptStatus::released, "node_lost",
+              "The node that ran this attempt died, froze or was cut off."};
     case Loss::question_damaged:
       return {AttemptStatus::failed, "store_damaged",
               "The stored question does not match its fingerprint, so no answer to it can count. Run "

@@ -44,7 +44,15 @@ struct Term {
 [[nodiscard]] Ending unanswered(const Attempt& attempt);
 
 /// Why a running attempt was lost, other than by its lease.
-enum class Loss { restart, shutdown, undelivered, lease_actor_died, worker_died, question_damaged };
+enum class Loss {
+  restart,
+  shutdown,
+  undelivered,
+  lease_actor_died,
+  worker_died,
+  node_lost,
+  question_damaged
+};
 
 [[nodiscard]] Ending ending_for(Loss loss);
 

@@ -122,6 +122,11 @@ Attempt attempt_over(const Route& route, const Handoff& handoff, const StoreIden
                                  .requested_model = route.model},
                   .lease = handoff.policy.lease,
                   .cost = cost_over(route, handoff)};
+  if (!route.node.empty()) {
+    attempt.owner = node_caller_name(route.node);
+    attempt.provenance.node = route.node;
+    return attempt;
+  }
   if ((route.kind == RouteKind::service && listens) || route.kind == RouteKind::human)
     attempt.owner = attempt_caller(id).name;
   if (route.kind == RouteKind::github) {

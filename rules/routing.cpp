@@ -13,6 +13,11 @@ std::int64_t tries_of(const Route& route, const Handoff& handoff) {
   });
 }
 
+bool is_less_busy(const RouteStatus& a, const RouteStatus& b) {
+  return std::pair(a.is_busy(), a.running * b.route.concurrency) <
+         std::pair(b.is_busy(), b.running * a.route.concurrency);
+}
+
 }  // namespace
 
 std::optional<Misfit> misfit_of(const Route& route, const Handoff& handoff, const Cap& cap) {
@@ -38,8 +43,9 @@ bool bars_route(std::string_view code) {
 }
 
 bool has_other_route(const Handoff& handoff, const std::vector<Route>& routes, std::size_t place) {
-  return std::ranges::any_of(
-      routes, [&](const Route& route) { return &route != &routes.at(place) && !misfit_of(route, handoff); });
+  return std::ranges::any_of(routes, [&](const Route& route) {
+    return route.name != routes.at(place).name && !misfit_of(route, handoff);
+  });
 }
 
 Needs needs_of(const Handoff& handoff, const Routes& routes, const Treasury& treasury) {
@@ -48,19 +54,29 @@ Needs needs_of(const Handoff& handoff, const Routes& routes, const Treasury& tre
   const Account* account = treasury.find(handoff.paying_session());
   if (account != nullptr) needs.payer = account->budget.id;
   for (const RouteStatus& status : routes) {
-    const bool fits = !misfit_of(status.route, handoff, account != nullptr ? account->budget.cap : Cap());
-    needs.tries.push_back(fits ? std::optional(tries_of(status.route, handoff)) : std::nullopt);
+    needs.tries.resize(std::max(needs.tries.size(), status.profile + 1));
+    if (!needs.tries_of(status) &&
+        !misfit_of(status.route, handoff, account != nullptr ? account->budget.cap : Cap()))
+      needs.tries[status.profile] = tries_of(status.route, handoff);
   }
   return needs;
 }
 
 std::optional<std::size_t> choose_route(const Needs& needs, const Routes& routes) {
-  std::optional<std::size_t> best;
-  for (std::size_t place = 0; place < routes.size(); ++place) {
-    if (!needs.tries[place] || !routes[place].is_open()) continue;
-    if (!best || needs.tries[place] < needs.tries[*best]) best = place;
+  const auto can_take = [&](const RouteStatus& status) { return needs.tries_of(status) && status.is_open(); };
+  const auto preference = [&](const RouteStatus& status) {
+    return std::tuple(needs.tries_of(status), status.rank, std::string_view(status.route.name));
+  };
+  const RouteStatus* best = nullptr;
+  for (const RouteStatus& status : routes) {
+    if (can_take(status) && (best == nullptr || preference(status) < preference(*best))) best = &status;
   }
-  return best;
+  if (best == nullptr) return std::nullopt;
+  for (const RouteStatus& status : routes) {
+    if (status.route.name == best->route.name && can_take(status) && is_less_busy(status, *best))
+      best = &status;
+  }
+  return best - routes.data();
 }
 
 bool is_backing_off(const Handoff& handoff) {
@@ -69,7 +85,8 @@ bool is_backing_off(const Handoff& handoff) {
 
 Millis rest_left(const Handoff& handoff, const Needs& needs, const Routes& routes, WallTime now) {
   if (is_backing_off(handoff)) {
-    if (const auto place = choose_route(needs, routes); place && needs.tries[*place] == 0) return 0ms;
+    if (const auto place = choose_route(needs, routes); place && needs.tries_of(routes[*place]) == 0)
+      return 0ms;
   }
   // The upper bound is for a clock that has been set back.
   return std::clamp(handoff.queued_at + handoff.rest - now, 0ms, handoff.rest);

@@ -18,7 +18,7 @@ enum class Misfit { other_class, lacks_capability, too_large, is_author, refused
 /// Whether a failure with this code would only be repeated if the same route were sent the question again.
 [[nodiscard]] bool bars_route(std::string_view code);
 
-/// Whether any route but the one at `place` could take it.
+/// Whether any route could take it whose name is not that of the one at `place`.
 [[nodiscard]] bool has_other_route(const Handoff& handoff, const std::vector<Route>& routes,
                                    std::size_t place);
 
@@ -26,7 +26,7 @@ enum class Misfit { other_class, lacks_capability, too_large, is_author, refused
 struct Needs {
   std::string worker_class;
   std::vector<std::string> capabilities;
-  /// How often each route, by its place in the config, has been tried; nothing if it does not fit.
+  /// How often each route, by its profile, has been tried; nothing if it does not fit.
   std::vector<std::optional<std::int64_t>> tries;
   /// At an independent gate, the caller that first asked.
   std::optional<std::string> author;
@@ -36,12 +36,18 @@ struct Needs {
   bool wanted = false;
 
   auto operator<=>(const Needs&) const = default;
+
+  /// A route that came after these were worked out does not fit until they are again.
+  [[nodiscard]] std::optional<std::int64_t> tries_of(const RouteStatus& status) const {
+    return status.profile < tries.size() ? tries[status.profile] : std::nullopt;
+  }
 };
 
 [[nodiscard]] Needs needs_of(const Handoff& handoff, const Routes& routes, const Treasury& treasury = {});
 
 /// The place of the route to take: of those that fit and are open, the least tried, and then the first.
-/// It may be busy. It is then waited for, because spilling over to the next costs money.
+/// It may be busy. It is then waited for, because spilling over to the next costs money. But routes of one
+/// name on several nodes are one route, so of those it is the least busy.
 [[nodiscard]] std::optional<std::size_t> choose_route(const Needs& needs, const Routes& routes);
 
 [[nodiscard]] bool is_backing_off(const Handoff& handoff);

@@ -17,6 +17,11 @@ Cap cap_on(const Handoff& handoff, const Treasury& treasury) {
   return account != nullptr ? account->budget.cap : Cap();
 }
 
+std::string title_of(const Route& route) {
+  return fmt::format("Route '{}'", route.name) +
+         (route.node.empty() ? "" : fmt::format(" on node {}", route.node));
+}
+
 /// The rest of a sentence that starts with the route's name.
 std::string explained(Misfit misfit, const Route& route, const Handoff& handoff) {
   switch (misfit) {
@@ -39,6 +44,9 @@ std::string explained(Misfit misfit, const Route& route, const Handoff& handoff)
 
 /// As `explained`, for a route that is not open.
 std::string why_closed(const RouteStatus& status, Now now) {
+  if (status.presence == Presence::away) return "is closed until that node connects again.";
+  if (status.presence == Presence::gone)
+    return "is closed, as that node has gone. Start `bailiff node` again.";
   if (status.route.obstacle) return "cannot be used. " + *status.route.obstacle;
   const Pause& pause = status.pause.value();
   if (pause.is_over) return fmt::format("is paused until one call has probed it. {}", pause.reason);
@@ -47,7 +55,8 @@ std::string why_closed(const RouteStatus& status, Now now) {
 }
 
 bool may_open_by_itself(const RouteStatus& status) {
-  return !status.route.obstacle && (!status.pause || !status.pause->needs_mending || status.probe);
+  return status.presence != Presence::gone && !status.route.obstacle &&
+         (!status.pause || !status.pause->needs_mending || status.probe);
 }
 
 std::string why_no_route_fits(const Handoff& handoff, const Situation& situation, Roster::Match workers) {
@@ -57,7 +66,7 @@ std::string why_no_route_fits(const Handoff& handoff, const Situation& situation
     const Route& route = status.route;
     const Misfit misfit = misfit_of(route, handoff, cap_on(handoff, situation.treasury)).value();
     if (misfit > Misfit::lacks_capability)
-      return fmt::format("Route '{}' {}", route.name, explained(misfit, route, handoff));
+      return fmt::format("{} {}", title_of(route), explained(misfit, route, handoff));
     is_served = is_served || misfit == Misfit::lacks_capability;
     classes.insert(classes.end(), route.classes.begin(), route.classes.end());
   }
@@ -84,14 +93,16 @@ Waiting without_a_route(const Handoff& handoff, const Needs& needs, const Situat
                         Roster::Match workers) {
   Waiting waiting{.cause = WaitCause::execution_unavailable};
   std::vector<std::string> reasons;
-  for (std::size_t place = 0; place < needs.tries.size(); ++place) {
-    const RouteStatus& status = situation.routes[place];
-    if (!needs.tries[place]) continue;
+  for (const RouteStatus& status : situation.routes) {
+    if (!needs.tries_of(status)) continue;
     if (may_open_by_itself(status)) waiting.cause = WaitCause::route_paused;
-    reasons.push_back(fmt::format("Route '{}' {}", status.route.name, why_closed(status, situation.now)));
+    reasons.push_back(fmt::format("{} {}", title_of(status.route), why_closed(status, situation.now)));
   }
   waiting.reason =
       reasons.empty() ? why_no_route_fits(handoff, situation, workers) : text::joined(reasons, "\n");
+  if (situation.awaits_nodes && waiting.cause == WaitCause::execution_unavailable)
+    return {.cause = WaitCause::route_paused,
+            .reason = "The server has just started, and nodes may yet join."};
   return waiting;
 }
 
@@ -104,11 +115,10 @@ std::int64_t rounded_up(std::int64_t number) {
 
 Waiting at_the_cap(const Handoff& handoff, const Needs& needs, const Situation& situation,
                    const Route& route) {
-  for (std::size_t place = 0; place < needs.tries.size(); ++place) {
-    const RouteStatus& status = situation.routes[place];
-    if (needs.tries[place] && !status.is_open() && may_open_by_itself(status))
+  for (const RouteStatus& status : situation.routes) {
+    if (needs.tries_of(status) && !status.is_open() && may_open_by_itself(status))
       return {.cause = WaitCause::route_paused,
-              .reason = fmt::format("Route '{}' {}", status.route.name, why_closed(status, situation.now))};
+              .reason = fmt::format("{} {}", title_of(status.route), why_closed(status, situation.now))};
   }
   const Account& account = *situation.treasury.find(handoff.paying_session());
   const Cap& cap = account.budget.cap;
@@ -210,6 +220,7 @@ json::Object view_of(const RouteStatus& status, Now now) {
   const bool is_paused = status.pause.has_value();
   const bool needs_mending = route.obstacle || (is_paused && status.pause->needs_mending);
   return {{"name", route.name},
+          {"node", route.node.empty() ? json::Value() : json::Value(route.node)},
           {"kind", name_of(route.kind)},
           {"classes", json::array_of(route.classes)},
           {"capabilities", json::array_of(route.capabilities)},
@@ -249,6 +260,7 @@ json::Array describe_routes(const std::vector<Observation>& observed, const Hand
                             const Situation& situation) {
   json::Array views;
   for (const RouteStatus& status : situation.routes) {
+    if (status.presence != Presence::here) continue;
     json::Object view = view_of(status, situation.now);
     if (const auto seen = std::ranges::find(observed, status.route.name, &Observation::route);
         seen != observed.end())

@@ -17,6 +17,8 @@ struct Situation {
   /// A service could reach it with a later answer.
   bool listens = true;
   Now now;
+  /// It takes nodes, and has not been up for long enough to know that none will come.
+  bool awaits_nodes = false;
 };
 
 /// Why a handoff is queued, or whom its attempt has been handed to; nothing otherwise.

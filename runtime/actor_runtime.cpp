@@ -1,33 +1,19 @@
 #include "runtime/actor_runtime.hpp"
 
-#include <caf/actor_system_config.hpp>
-#include <sysexits.h>
-
 #include "adapters/secrets.hpp"
+#include "cluster/membership.hpp"
+#include "cluster/tls_network.hpp"
 #include "messages/actors/actor.hpp"
+#include "persistence/postgres_seat.hpp"
+#include "persistence/postgres_store.hpp"
+#include "persistence/postgres_url.hpp"
 #include "persistence/sqlite_store.hpp"
-#include "runtime/scheduler.hpp"
+#include "platform/text.hpp"
+#include "runtime/actor_host.hpp"
 #include "supervisors/supervisors.hpp"
 
 namespace bailiff {
 namespace {
-
-// Never parsed, or CAF would read a caf-application.ini from the working folder.
-struct SchedulerConfig : caf::actor_system_config {
-  SchedulerConfig() {
-    use_thrifty_scheduler(*this);
-    set("logger.inline-output", true);
-  }
-};
-
-/// Nothing supervises the root, and a process without one would refuse every call for ever.
-void end_process_if_it_dies(const RootHandle& root) {
-  root->attach_functor([](const caf::error& reason) {
-    if (!reason) return;
-    log::error("the root supervisor has died, so this process ends. Nothing is lost: start it again");
-    std::_Exit(EX_SOFTWARE);
-  });
-}
 
 /// What a server with `--fault` has beside the rest.
 struct Injection {
@@ -42,20 +28,68 @@ struct Injection {
   CallsWithFaults consumers;
 };
 
+template <class Kind>
+std::unique_ptr<Store> open_as(Injection* injection, std::string location, Random& random) {
+  if (injection == nullptr) return std::make_unique<Kind>(std::move(location), random);
+  return std::make_unique<StoreWithFaults<Kind>>(injection->faults, std::move(location), random);
+}
+
+std::unique_ptr<Store> open_store(const DataFolder& folder, const Tenancy& tenancy, Injection* injection,
+                                  Random& random) {
+  if (tenancy.shared_store) {
+    auto store = open_as<PostgresStore>(injection, tenancy.shared_store->url, random);
+    folder.note_store_elsewhere(without_password(tenancy.shared_store->url));
+    return store;
+  }
+  if (const auto url = DataFolder::store_elsewhere(folder.path())) {
+    throw StoreError(
+        StoreFault::unavailable,
+        fmt::format("it is in PostgreSQL, and no server is running in this folder. Start one with "
+                    "`bailiff serve --store {}`, or name one with --server",
+                    text::shell_word(*url)));
+  }
+  return open_as<SqliteStore>(injection, folder.prepare_store_file(), random);
+}
+
+/// What a server in a cluster has beside the rest.
+struct ClusterPost {
+  ClusterPost(const Tenancy& tenancy, Random& random) : self{cluster::host_name(), random.hex(16)} {
+    if (const auto& port = tenancy.cluster_port) {
+      network = std::make_unique<cluster::TlsNetwork>(port->credentials);
+      const std::string bound = network->bind(port->listen);
+      self.name = port->credentials.self.name;
+      self.address = port->address.empty() ? bound : port->address;
+    }
+    if (const auto& shared = tenancy.shared_store) {
+      seat = make_postgres_seat(shared->url);
+      self.tenure = shared->tenure;
+    }
+  }
+
+  Occupant self;
+  std::unique_ptr<cluster::TlsNetwork> network;
+  std::unique_ptr<Seat> seat;
+  ThreadExecutor seat_thread;
+};
+
 }  // namespace
 
 struct ActorRuntime::Parts {
-  Parts(const std::filesystem::path& store_file, const Config& config, Dispatch dispatch, bool listens,
-        const std::vector<PlannedFault>& faults)
-      : injection(faults.empty() ? nullptr : std::make_unique<Injection>(faults, processes, http)),
-        store(injection ? std::make_unique<StoreWithFaults>(injection->faults, store_file, random)
-                        : std::make_unique<SqliteStore>(store_file, random)),
-        environment{clock,         random, *store,   store_thread,    metrics,
-                    config.routes, {},     dispatch, config.consumers},
-        event_types(config.event_types),
-        webhooks(config.webhooks) {
+  Parts(const DataFolder& folder, const Tenancy& tenancy)
+      : injection(tenancy.faults.empty() ? nullptr
+                                         : std::make_unique<Injection>(tenancy.faults, processes, http)),
+        store(open_store(folder, tenancy, injection.get(), random)),
+        post(tenancy.cluster_port || tenancy.shared_store ? std::make_unique<ClusterPost>(tenancy, random)
+                                                          : nullptr),
+        environment{clock,        random,           *store,
+                    store_thread, metrics,          tenancy.config.routes,
+                    {},           tenancy.dispatch, tenancy.config.consumers},
+        event_types(tenancy.config.event_types),
+        webhooks(tenancy.config.webhooks) {
     store_thread.post([] { pthread_setname_np(pthread_self(), "store"); });
-    environment.listens = listens;
+    environment.listens = tenancy.listens;
+    environment.shares_store = tenancy.shared_store.has_value();
+    if (tenancy.cluster_port) environment.member_name = post->self.name;
     const Variables variables = own_variables();
     for (Webhook& webhook : webhooks) webhook.secret = secret_in(variables, webhook.secret_env);
     if (injection) {
@@ -65,8 +99,13 @@ struct ActorRuntime::Parts {
       environment.connect_routes(processes, http, variables);
       environment.connect_consumers(processes, http, variables);
     }
-    root = spawn_root(actors, environment);
+    root = spawn_root(host.actors, environment);
     end_process_if_it_dies(root);
+    if (post) {
+      membership.emplace(host.actors, caf::actor_cast<caf::actor>(root),
+                         cluster::Seating{clock, post->self, post->seat.get(), &post->seat_thread},
+                         post->network.get());
+    }
   }
 
   SystemClock clock;
@@ -74,20 +113,20 @@ struct ActorRuntime::Parts {
   SystemProcesses processes;
   SystemHttp http;
   std::unique_ptr<Injection> injection;
-  std::unique_ptr<SqliteStore> store;
+  std::unique_ptr<Store> store;
+  std::unique_ptr<ClusterPost> post;
   ThreadExecutor store_thread;
   Metrics metrics;
   Environment environment;
   rules::EventTypes event_types;
   std::vector<Webhook> webhooks;
-  SchedulerConfig scheduling;
-  caf::actor_system actors{scheduling};
+  ActorHost host;
   RootHandle root;
+  std::optional<cluster::Membership> membership;
 };
 
-ActorRuntime::ActorRuntime(const std::filesystem::path& store_file, const Config& config, Dispatch dispatch,
-                           bool listens, const std::vector<PlannedFault>& faults)
-    : parts_(std::make_unique<Parts>(store_file, config, dispatch, listens, faults)) {}
+ActorRuntime::ActorRuntime(const DataFolder& folder, const Tenancy& tenancy)
+    : parts_(std::make_unique<Parts>(folder, tenancy)) {}
 
 ActorRuntime::~ActorRuntime() {
   stop(0ms);
@@ -95,12 +134,30 @@ ActorRuntime::~ActorRuntime() {
 
 void ActorRuntime::stop(Millis patience) {
   tell(parts_->root, Stop{patience});
-  parts_->actors.await_all_actors_done();
+  parts_->host.actors.await_all_actors_done();
   // These threads hold handles to actors, which must not outlive the actor system.
   if (parts_->injection) parts_->injection->thread.finish();
+  if (parts_->post && parts_->post->network) parts_->post->network->finish();
+  if (parts_->post) parts_->post->seat_thread.finish();
   parts_->processes.wait_until_idle();
   parts_->http.finish();
   parts_->store_thread.finish();
+}
+
+void ActorRuntime::admit_members(api::Api& api, Executor& executor) {
+  if (!parts_->membership || !parts_->post->network) return;
+  parts_->membership->open(api, executor);
+  parts_->post->network->accept(
+      [&membership = *parts_->membership](WireNews news) { membership.receive(std::move(news)); });
+}
+
+const std::string& ActorRuntime::cluster_address() const {
+  static const std::string none;
+  return parts_->post ? parts_->post->self.address : none;
+}
+
+std::optional<Occupant> ActorRuntime::active_other() const {
+  return parts_->membership ? parts_->membership->other() : std::nullopt;
 }
 
 void ActorRuntime::send(Call call) {
@@ -112,14 +169,16 @@ const StoreIdentity& ActorRuntime::identity() const {
 }
 
 api::Services ActorRuntime::services() {
-  return {*this,
-          parts_->clock,
-          parts_->random,
-          parts_->metrics,
-          parts_->environment.consumers,
-          parts_->event_types,
-          parts_->environment.routes,
-          parts_->webhooks};
+  api::Services services{*this,
+                         parts_->clock,
+                         parts_->random,
+                         parts_->metrics,
+                         parts_->environment.consumers,
+                         parts_->event_types,
+                         parts_->environment.routes,
+                         parts_->webhooks};
+  if (parts_->membership) services.peers = &*parts_->membership;
+  return services;
 }
 
 }  // namespace bailiff

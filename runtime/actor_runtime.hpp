@@ -1,19 +1,17 @@
 #pragma once
 
-#include <filesystem>
-
 #include "api/api.hpp"
-#include "runtime/config.hpp"
-#include "runtime/planned_faults.hpp"
+#include "runtime/data_folder.hpp"
+#include "runtime/tenancy.hpp"
 
 namespace bailiff {
 
 /// The actors on real threads, with the real clock, disk and child processes.
 class ActorRuntime final : public ControlPlane {
  public:
-  /// The caller holds the lock on the store's folder. Throws StoreError if the store cannot be opened.
-  ActorRuntime(const std::filesystem::path& store_file, const Config& config, Dispatch dispatch, bool listens,
-               const std::vector<PlannedFault>& faults = {});
+  /// The caller holds the lock on the folder. Throws StoreError if the store cannot be opened, and
+  /// api::CannotListen if the cluster port cannot.
+  ActorRuntime(const DataFolder& folder, const Tenancy& tenancy);
   ActorRuntime(const ActorRuntime&) = delete;
   ActorRuntime& operator=(const ActorRuntime&) = delete;
 
@@ -25,6 +23,15 @@ class ActorRuntime final : public ControlPlane {
 
   /// What the operations need of it.
   [[nodiscard]] api::Services services();
+
+  /// Lets nodes and standbys in, if it has a cluster port. The standbys' calls are handled on `executor`.
+  void admit_members(api::Api& api, Executor& executor);
+
+  /// Where other members reach it; empty if it has no cluster port.
+  [[nodiscard]] const std::string& cluster_address() const;
+
+  /// The other server that is active, if one is known to be.
+  [[nodiscard]] std::optional<Occupant> active_other() const;
 
   void send(Call call) override;
   [[nodiscard]] const StoreIdentity& identity() const override;

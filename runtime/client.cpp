@@ -4,6 +4,8 @@ namespace bailiff {
 namespace {
 
 constexpr Millis pause_after_refusal = 200ms;
+constexpr Millis usual_patience = 4s;
+constexpr Millis patience_with_takeover = 60s;
 
 }  // namespace
 
@@ -46,7 +48,12 @@ void Client::take(Link::Arrival arrival) {
     const int status = arrival.response->status;
     const bool may_pass =
         status == http_status(Code::store_unavailable) || status == http_status(Code::overloaded);
-    if (!may_pass || ++call->second.refusals > patience_ / pause_after_refusal)
+    Pending& pending = call->second;
+    pending.awaits_takeover =
+        pending.awaits_takeover || json::member(arrival.response->body, "standby") == true;
+    const Millis patience =
+        patience_.value_or(pending.awaits_takeover ? patience_with_takeover : usual_patience);
+    if (!may_pass || ++pending.refusals > patience / pause_after_refusal)
       return pending_.extract(call).mapped().then(std::move(*arrival.response));
     not_before_ = std::chrono::steady_clock::now() + pause_after_refusal;
   }

@@ -31,7 +31,8 @@ class Client {
   /// `body`, with a new request key if the operation needs one.
   [[nodiscard]] json::Object keyed(std::string_view operation, json::Object body);
 
-  /// How long a call goes on being repeated while it is refused.
+  /// How long a call goes on being repeated while it is refused. If this is not set, it is four seconds, or a
+  /// minute if a server says that another is taking over.
   void set_patience(Millis patience) { patience_ = patience; }
 
   [[nodiscard]] Link& link() { return *link_; }
@@ -42,6 +43,7 @@ class Client {
     json::Value body;
     Callback then;
     std::int64_t refusals = 0;
+    bool awaits_takeover = false;
   };
 
   void take(Link::Arrival arrival);
@@ -49,7 +51,7 @@ class Client {
   std::unique_ptr<Link> link_;
   std::function<void()> tick_;
   SystemRandom random_;
-  Millis patience_ = 4s;
+  std::optional<Millis> patience_;
   std::int64_t last_id_ = 0;
   std::map<std::int64_t, Pending> pending_;
   std::set<std::int64_t> queued_;

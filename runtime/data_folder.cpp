@@ -13,6 +13,7 @@ namespace bailiff {
 namespace {
 
 constexpr const char* store_name = "bailiff.db";
+constexpr const char* elsewhere_name = "store.url";
 constexpr const char* lock_name = "lock";
 constexpr const char* server_lock_name = "server.lock";
 constexpr const char* socket_name = "control.sock";
@@ -74,7 +75,15 @@ DataFolder::DataFolder(std::filesystem::path path) : path_(std::move(path)) {
 
 bool DataFolder::has_store(const std::filesystem::path& path) {
   std::error_code unreadable;
-  return exists(path / store_name, unreadable) || unreadable;
+  return exists(path / store_name, unreadable) || unreadable || store_elsewhere(path);
+}
+
+std::optional<std::string> DataFolder::store_elsewhere(const std::filesystem::path& path) {
+  std::ifstream file(path / elsewhere_name);
+  if (!file) return std::nullopt;
+  std::string url;
+  std::getline(file, url);
+  return url;
 }
 
 Descriptor DataFolder::try_lock() const {
@@ -131,12 +140,22 @@ Descriptor DataFolder::connect() const {
 }
 
 void DataFolder::write_admin_token(const std::string& secret) const {
-  // A file that is there already may be open to others.
-  unlink(admin_token_file().c_str());
-  const Descriptor file = open_private(admin_token_file());
-  const std::string line = secret + "\n";
-  require(write(file.get(), line.data(), line.size()) == std::ssize(line), admin_token_file());
-  sync_to_disk(file, admin_token_file());
+  write_line(admin_token_file(), secret);
+}
+
+void DataFolder::note_store_elsewhere(const std::string& url) const {
+  if (store_elsewhere(path_) != url) write_line(path_ / elsewhere_name, url);
+}
+
+// By way of a new file, as one that is there may be open to others, and a crash must leave one or the other.
+void DataFolder::write_line(const std::filesystem::path& file, const std::string& text) const {
+  const std::filesystem::path draft = file.string() + ".new";
+  unlink(draft.c_str());
+  const Descriptor opened = open_private(draft);
+  const std::string line = text + "\n";
+  require(write(opened.get(), line.data(), line.size()) == std::ssize(line), file);
+  sync_to_disk(opened, file);
+  require(::rename(draft.c_str(), file.c_str()) == 0, file);
   sync_to_disk(folder_, path_);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 
 #include "platform/descriptor.hpp"
 
@@ -15,6 +16,9 @@ class DataFolder {
 
   [[nodiscard]] static bool has_store(const std::filesystem::path& path);
 
+  /// Where the folder's store is, if that is in PostgreSQL. A SQLite file beside it has been left behind.
+  [[nodiscard]] static std::optional<std::string> store_elsewhere(const std::filesystem::path& path);
+
   /// The lock, unless another process has it. It lasts as long as the descriptor, and ends with a crash too.
   [[nodiscard]] Descriptor try_lock() const;
 
@@ -25,10 +29,11 @@ class DataFolder {
   /// Who last took the lock, such as "process 4242"; for messages only.
   [[nodiscard]] std::string holder() const;
 
-  // These three are for the holder of the lock.
+  // These four are for the holder of the lock.
   [[nodiscard]] std::filesystem::path prepare_store_file() const;
   [[nodiscard]] Descriptor listen() const;
   void write_admin_token(const std::string& secret) const;
+  void note_store_elsewhere(const std::string& url) const;
 
   /// A connection to the holder, unless it is not listening.
   [[nodiscard]] Descriptor connect() const;
@@ -37,6 +42,8 @@ class DataFolder {
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
  private:
+  void write_line(const std::filesystem::path& file, const std::string& text) const;
+
   std::filesystem::path path_;
   Descriptor folder_;
 };

@@ -77,17 +77,17 @@ const std::vector<FaultPoint>& fault_points() {
   return all;
 }
 
-std::vector<CommitStatus> StoreWithFaults::commit(std::span<Transaction> batch) {
+std::vector<CommitStatus> commit_with_faults(FaultInjector& injector, std::span<Transaction> batch,
+                                             const std::function<std::vector<CommitStatus>()>& commit) {
   std::set<std::string> kinds;
   const auto fails = [&](const char* side) {
-    return std::ranges::count_if(kinds, [&](const auto& kind) { return injector_.fails_at(kind + side); }) >
-           0;
+    return std::ranges::count_if(kinds, [&](const auto& kind) { return injector.fails_at(kind + side); }) > 0;
   };
   for (const Transaction& transaction : batch) add_kinds(kinds, transaction);
   std::vector<CommitStatus> statuses(batch.size(), CommitStatus::unavailable);
   if (fails(".before_commit")) return statuses;
 
-  statuses = SqliteStore::commit(batch);
+  statuses = commit();
   kinds.clear();
   for (std::size_t i = 0; i < batch.size(); ++i) {
     if (statuses[i] == CommitStatus::committed) add_kinds(kinds, batch[i]);

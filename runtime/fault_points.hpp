@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "persistence/sqlite_store.hpp"
+#include "persistence/store.hpp"
 #include "platform/executor.hpp"
 #include "platform/http.hpp"
 #include "platform/processes.hpp"
@@ -30,12 +30,20 @@ class FaultInjector {
 };
 
 /// A failure before a commit refuses its whole batch. One after it leaves the outcome unknown.
-class StoreWithFaults final : public SqliteStore {
- public:
-  StoreWithFaults(FaultInjector& injector, std::string path, Random& random, std::string vfs = {})
-      : SqliteStore(std::move(path), random, std::move(vfs)), injector_(injector) {}
+[[nodiscard]] std::vector<CommitStatus> commit_with_faults(
+    FaultInjector& injector, std::span<Transaction> batch,
+    const std::function<std::vector<CommitStatus>()>& commit);
 
-  std::vector<CommitStatus> commit(std::span<Transaction> batch) override;
+template <class Kind>
+class StoreWithFaults : public Kind {
+ public:
+  template <class... Arguments>
+  explicit StoreWithFaults(FaultInjector& injector, Arguments&&... arguments)
+      : Kind(std::forward<Arguments>(arguments)...), injector_(injector) {}
+
+  std::vector<CommitStatus> commit(std::span<Transaction> batch) override {
+    return commit_with_faults(injector_, batch, [&] { return Kind::commit(batch); });
+  }
 
  private:
   FaultInjector& injector_;

@@ -33,8 +33,8 @@ api::Services services_for(ActorRuntime& runtime, const Tenancy& tenancy) {
 
 Holder::Holder(const DataFolder& folder, Descriptor lock, const Tenancy& tenancy)
     : lock_(std::move(lock)),
-      runtime_(folder.prepare_store_file(), tenancy.config, tenancy.dispatch, tenancy.listens,
-               tenancy.faults),
+      shares_store_(tenancy.shared_store),
+      runtime_(folder, tenancy),
       api_(services_for(runtime_, tenancy)),
       socket_server_(loop_, api_, greeting_for(tenancy)) {
   try {
@@ -49,7 +49,7 @@ Holder::Holder(const DataFolder& folder, Descriptor lock, const Tenancy& tenancy
 Holder::~Holder() {
   if (http_server_) {
     socket_server_.close();
-    runtime_.send(EndWaits{});
+    api_.end_waits({});
     http_server_->drain(time_to_answer);
   }
   if (patience_ == 0ms) socket_server_.close();
@@ -61,15 +61,17 @@ Holder::~Holder() {
 
 std::string Holder::serve_http(const api::HttpOptions& options, const DataFolder& folder) {
   http_server_.emplace(loop_, heavy_, api_, options);
-  make_admin_token(folder);
+  if (!shares_store_) make_admin_token(folder);
   api_.listen_at(http_server_->url());
+  runtime_.admit_members(api_, loop_);
   http_server_->start();
   return http_server_->url();
 }
 
 // The file comes first: a token whose secret was lost to a crash would lock the operator out.
-void Holder::make_admin_token(const DataFolder& folder) {
-  const auto amend = [this](auto rule) {
+bool Holder::make_admin_token(const DataFolder& folder) {
+  if (api_.stands_by()) return false;
+  const auto amend = [this](auto rule) -> std::optional<int> {
     const auto answer = std::make_shared<std::promise<Expected<Reply>>>();
     runtime_.send(Amend{{local_caller(), std::nullopt, Responder<Reply>([answer](Expected<Reply> reply) {
                            answer->set_value(std::move(reply));
@@ -77,19 +79,21 @@ void Holder::make_admin_token(const DataFolder& folder) {
                         {.token_name = admin_name},
                         std::move(rule)});
     auto reply = answer->get_future().get();
-    if (!reply) throw std::runtime_error(reply.error().detail);
-    return reply->status;
+    if (reply) return reply->status;
+    if (!shares_store_) throw std::runtime_error(reply.error().detail);
+    return std::nullopt;
   };
   const int absent = http_status(Code::not_found);
-  if (amend([absent](const Found& found, WallTime) { return Decision{{found.token ? 200 : absent}}; }) !=
-      absent)
-    return;
+  const auto seen =
+      amend([absent](const Found& found, WallTime) { return Decision{{found.token ? 200 : absent}}; });
+  if (seen != absent) return seen.has_value();
   const std::string secret = api::new_secret(api_.services().random);
   folder.write_admin_token(secret);
   const Token token{.id = admin_name, .secret_hash = hash_of(secret), .scopes = {"admin"}};
-  amend([token](const Found& found, WallTime now) {
-    return rules::create_token(found, token, local_caller(), now);
-  });
+  return amend([token](const Found& found, WallTime now) {
+           return rules::create_token(found, token, local_caller(), now);
+         })
+      .has_value();
 }
 
 Descriptor Holder::connect() {

@@ -3,21 +3,8 @@
 #include "api/http_server.hpp"
 #include "api/socket_server.hpp"
 #include "runtime/actor_runtime.hpp"
-#include "runtime/config.hpp"
-#include "runtime/data_folder.hpp"
 
 namespace bailiff {
-
-/// What a command brings to a data folder.
-struct Tenancy {
-  std::filesystem::path folder;
-  Config config;
-  Dispatch dispatch = Dispatch::none;
-  std::optional<std::int64_t> max_calls;
-  std::vector<PlannedFault> faults;
-  /// It is going to answer over HTTP.
-  bool listens = false;
-};
 
 /// This process, while it has the data folder's lock: it runs the actors, and answers every command.
 class Holder {
@@ -31,17 +18,21 @@ class Holder {
   /// A connection for this process's own command, which thus takes the same path as any other.
   [[nodiscard]] Descriptor connect();
 
-  /// Also answers over HTTP, and returns the URL. The first time, it writes the admin token to the data
-  /// folder. Throws api::CannotListen.
+  /// Also answers over HTTP, and returns the URL. Throws api::CannotListen.
   std::string serve_http(const api::HttpOptions& options, const DataFolder& folder);
+
+  /// If the store has no admin token yet, makes one and writes it to the data folder. Only the active server
+  /// can, so on a shared store this is to be called until it returns true.
+  bool make_admin_token(const DataFolder& folder);
+
+  [[nodiscard]] const ActorRuntime& runtime() const { return runtime_; }
 
   /// When it leaves, the calls that it is making get this long to finish, so that none is paid for twice.
   void linger_on_leaving(Millis patience) { patience_ = patience; }
 
  private:
-  void make_admin_token(const DataFolder& folder);
-
   Descriptor lock_;
+  bool shares_store_;
   ActorRuntime runtime_;
   api::Api api_;
   api::EventLoop loop_;

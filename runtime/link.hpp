@@ -48,7 +48,8 @@ struct LocalIdentity {
                                                    std::function<void(const std::string&)> notice);
 
 struct ServerAddress {
-  std::string url;
+  /// Of servers that share a store. The next is tried when one cannot answer.
+  std::vector<std::string> urls;
   std::string token;
   std::string ca_file;
 };

@@ -21,7 +21,7 @@ constexpr std::size_t max_reply_bytes = std::size_t{1} << 30;
 class ServerLink final : public Link {
  public:
   explicit ServerLink(ServerAddress address) : address_(std::move(address)) {
-    while (address_.url.ends_with('/')) address_.url.pop_back();
+    for (std::string& url : address_.urls) url.erase(url.find_last_not_of('/') + 1);
   }
 
   [[nodiscard]] bool has_room() const override { return in_flight_ < window; }
@@ -34,16 +34,16 @@ class ServerLink final : public Link {
     if (operation.takes_query()) input.erase("request_key");
     HttpRequest request{
         .method = std::string(operation.method),
-        .url = address_.url + api::target_for(operation, input),
+        .url = address_.urls[current_] + api::target_for(operation, input),
         .headers = {"Authorization: Bearer " + address_.token, "Content-Type: application/json"},
         .timeout = operation.name == "check" ? time_for_audit : time_for_call + Millis(wait_ms),
         .max_reply_bytes = max_reply_bytes,
         .ca_file = address_.ca_file};
     if (!operation.takes_query()) request.body = json::write(input);
     ++in_flight_;
-    http_.send(std::move(request), {}, [this, id](HttpResult result) {
+    http_.send(std::move(request), {}, [this, id, server = current_](HttpResult result) {
       const std::lock_guard lock(mutex_);
-      results_.emplace_back(id, std::move(result));
+      results_.push_back({id, server, std::move(result)});
       arrived_.notify_one();
     });
   }
@@ -56,16 +56,27 @@ class ServerLink final : public Link {
     in_flight_ -= results.size();
     std::vector<Arrival> arrivals;
     arrivals.reserve(results.size());
-    for (const auto& [id, result] : results) arrivals.push_back({id, response_in(result)});
+    for (const auto& [id, server, result] : results) {
+      api::Response response = response_in(result, address_.urls[server]);
+      if (server == current_ && response.status == http_status(Code::store_unavailable))
+        current_ = (current_ + 1) % address_.urls.size();
+      arrivals.push_back({id, std::move(response)});
+    }
     return arrivals;
   }
 
  private:
-  [[nodiscard]] api::Response response_in(const HttpResult& result) const {
+  struct Result {
+    std::int64_t id = 0;
+    std::size_t server = 0;
+    HttpResult http;
+  };
+
+  [[nodiscard]] static api::Response response_in(const HttpResult& result, const std::string& url) {
     if (result.end == HttpEnd::untrusted) {
       return api::refusal({Code::forbidden, fmt::format("The certificate of {} is not trusted: {}. If it is "
                                                         "your own, name it or its issuer with --ca-file.",
-                                                        address_.url, result.error)});
+                                                        url, result.error)});
     }
     auto body = json::parse(result.body, json::max_wrapped_depth);
     if (result.end == HttpEnd::answered && body && body->is_object() &&
@@ -74,21 +85,22 @@ class ServerLink final : public Link {
     if (result.end == HttpEnd::answered && result.status < 500) {
       return api::refusal({Code::not_found,
                            fmt::format("{} answered with status {}, and not as bailiff does. Check --server.",
-                                       address_.url, result.status)});
+                                       url, result.status)});
     }
     const std::string why = result.error.empty() ? fmt::format("status {}", result.status) : result.error;
     return api::refusal(
         {Code::store_unavailable,
          fmt::format(
              "The server at {} cannot be reached: {}. Check --server, and that `bailiff serve` is running.",
-             address_.url, why)});
+             url, why)});
   }
 
   ServerAddress address_;
+  std::size_t current_ = 0;
   std::size_t in_flight_ = 0;
   std::mutex mutex_;
   std::condition_variable arrived_;
-  std::vector<std::pair<std::int64_t, HttpResult>> results_;
+  std::vector<Result> results_;
   /// Last, because its thread uses the rest until it is destroyed.
   SystemHttp http_;
 };

@@ -9,13 +9,13 @@ std::span<const FaultDescription> fault_kinds() {
   constexpr bool timed = true;
   constexpr bool chance = false;
   static const std::vector<FaultDescription> all{
-      {crash, timed, Aim::nothing, 1s, "The server is killed, and started again"},
-      {power_loss, timed, Aim::nothing, 1s, "As crash, and unsynced writes are lost or torn"},
-      {restart, timed, Aim::nothing, 1s, "The server stops in good order, and is started again"},
+      {crash, timed, Aim::server, 1s, "The server is killed, and started again"},
+      {power_loss, timed, Aim::server, 1s, "As crash, and unsynced writes are lost or torn"},
+      {restart, timed, Aim::server, 1s, "The server stops in good order, and is started again"},
       {kill_actor, timed, Aim::actor, 0s, "One actor is killed"},
       {error, timed, Aim::nothing, 0s, "The step at a point fails"},
-      {sleep, timed, Aim::nothing, 1min, "The server stands still while time passes"},
-      {clock_jump, timed, Aim::nothing, 0s, "The server's wall clock is set forward or back, by by_ms"},
+      {sleep, timed, Aim::server, 1min, "The server stands still while time passes"},
+      {clock_jump, timed, Aim::server, 0s, "The server's wall clock is set forward or back, by by_ms"},
       {disk_full, timed, Aim::nothing, 10s, "No file can grow"},
       {partition, timed, Aim::client, 10s, "A client cannot reach the server"},
       {pause_worker, timed, Aim::worker, 1min, "A worker stands still, and then goes on as if it had not"},
@@ -45,8 +45,17 @@ std::span<const FaultDescription> fault_kinds() {
       {bad_request, chance, Aim::route, 0s, "A provider or a service answers 400"},
       {consumer_down, chance, Aim::consumer, 0s, "A configured consumer cannot be reached"},
       {consumer_dies, chance, Aim::consumer, 1s, "A consumer dies between its receipt and its effect"},
-      {consumer_dies_late, chance, Aim::consumer, 1s,
-       "A consumer dies between its effect and confirming it"}};
+      {consumer_dies_late, chance, Aim::consumer, 1s, "A consumer dies between its effect and confirming it"},
+      {kill_node, timed, Aim::node, 5s, "A node is killed, and started again"},
+      {freeze_node, timed, Aim::node, 10s, "A node stands still, and then goes on as if it had not"},
+      {drain_node, timed, Aim::node, 5s, "A node drains, and is started again"},
+      {partition_node, timed, Aim::node, 10s, "A node cannot reach any server"},
+      {partition_server, timed, Aim::server, 10s, "A server is cut off from all but its clients"},
+      {lose_database, timed, Aim::server, 10s, "A server cannot reach the database"},
+      {restart_database, timed, Aim::nothing, 2s, "The database loses power, and is started again"},
+      {late_commit, chance, Aim::nothing, 2s,
+       "A commit reaches the database after its server has given up on it"},
+      {break_wire, chance, Aim::member, 0s, "A connection between members breaks"}};
   return all;
 }
 

@@ -16,10 +16,12 @@ BOOST_DEFINE_ENUM_CLASS(FaultKind, crash, power_loss, restart, kill_actor, error
                         read_error, write_error, sync_error, drop_request, drop_reply, repeat_request,
                         delay_request, delay_reply, garbage, wrong_fingerprint, excess_permission,
                         second_answer, gives_up, call_fails, call_hangs, cut_off, cannot_start, rate_limit,
-                        bad_key, bad_request, consumer_down, consumer_dies, consumer_dies_late)
+                        bad_key, bad_request, consumer_down, consumer_dies, consumer_dies_late, kill_node,
+                        freeze_node, drain_node, partition_node, partition_server, lose_database,
+                        restart_database, late_commit, break_wire)
 
 /// What a fault's `target` may name.
-enum class Aim { nothing, actor, client, worker, route, reviewer, message, consumer };
+enum class Aim { nothing, actor, client, worker, route, reviewer, message, consumer, server, node, member };
 
 struct FaultDescription {
   FaultKind kind;
@@ -29,6 +31,8 @@ struct FaultDescription {
   /// Unless `for_ms` says otherwise; 0 if it has no length.
   Millis lasts;
   std::string_view summary;
+
+  [[nodiscard]] bool needs_cluster() const { return kind >= FaultKind::kill_node; }
 };
 
 [[nodiscard]] std::span<const FaultDescription> fault_kinds();

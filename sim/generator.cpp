@@ -34,6 +34,7 @@ class Generator {
     all["budgets"] = list(routes > 0 && dice_.one_in(3) ? dice_.between(1, 3) : 0, &Generator::budget);
     all["person"].emplace_object()["takes_ms"] = work_time();
     all["faults"] = faults();
+    if (dice_.one_in(5)) make_cluster(all);
     return all;
   }
 
@@ -129,7 +130,7 @@ class Generator {
     json::Array all;
     const std::size_t rarity = dice_.pick({2, 3, 5, 8});
     for (const FaultDescription& kind : fault_kinds()) {
-      if (!dice_.one_in(rarity)) continue;
+      if (kind.needs_cluster() || !dice_.one_in(rarity)) continue;
       for (std::int64_t count = kind.is_timed ? dice_.between(1, 3) : 1; count > 0; --count) {
         json::Object fault{{"kind", name_of(kind.kind)}};
         kind.is_timed ? set_moment(fault, kind.kind) : set_odds(fault, kind);
@@ -144,6 +145,42 @@ class Generator {
     if (dice_.one_in(6)) add_double_outage(all);
     if (dice_.one_in(8)) all.emplace_back(long_rate_limit());
     return all;
+  }
+
+  void make_cluster(json::Object& all) {
+    if (!dice_.one_in(4))
+      all.insert({{"servers", dice_.pick({1, 2, 2, 2, 2, 3})}, {"tenure_ms", dice_.pick({1000, 3000})}});
+    json::Array movable;
+    for (const json::Value& route : all["routes"].as_array()) {
+      if (route.at("kind") != "human" && json::member(route, "later") != true)
+        movable.push_back(route.at("name"));
+    }
+    json::Array& nodes = all["nodes"].emplace_array();
+    for (std::int64_t number = 1, count = dice_.between(1, 3); !movable.empty() && number <= count;
+         ++number) {
+      json::Object plan{{"name", fmt::format("node{}", number)}};
+      plan["routes"] = dice_.one_in(2) ? movable : json::Array(1, movable[dice_.below(movable.size())]);
+      if (dice_.one_in(6)) plan["starts_ms"] = moment();
+      nodes.emplace_back(std::move(plan));
+    }
+    json::Array& faults = all["faults"].as_array();
+    for (json::Value& fault : faults) {
+      const bool strikes_server =
+          describe(named<FaultKind>(json::string_at(fault, "kind")).value()).aim == Aim::server;
+      if (strikes_server && dice_.one_in(4)) fault.as_object()["target"] = standby_name;
+    }
+    for (const FaultDescription& kind : fault_kinds()) {
+      const bool is_failover = kind.kind == FaultKind::crash || kind.kind == FaultKind::sleep;
+      if ((kind.needs_cluster() || is_failover) && dice_.one_in(3)) faults.emplace_back(cluster_fault(kind));
+    }
+  }
+
+  // Members are given up after seconds, whatever the pace of the work.
+  json::Object cluster_fault(const FaultDescription& kind) {
+    json::Object fault{{"kind", name_of(kind.kind)}};
+    kind.is_timed ? set_moment(fault, kind.kind) : (void)(fault["percent"] = dice_.pick({0.5, 3.0}));
+    if (kind.lasts > 0ms) fault["for_ms"] = dice_.between(0, dice_.pick({100, 3000, 8000, 25000}));
+    return fault;
   }
 
   // Most delays that are scaled to the pace end within the pause that the server would take unasked.

@@ -65,11 +65,11 @@ void Network::deliver(const Line& line, bool is_repeat) {
   if (!is_repeat && line->number < last) ++world_.tally.cases["reordered_request"];
   last = std::max(last, line->number);
   // A repeat comes on a connection of its own, as from a proxy, and nobody reads its reply.
-  server_.receive({line->identity.secret, line->record.operation, line->record.request,
-                   is_repeat ? nullptr : line->hang_up},
-                  [this, line, is_repeat](std::optional<api::Response> response) {
-                    if (!is_repeat && open_.contains(line->number)) reply(line, std::move(response));
-                  });
+  deployment_.receive({line->identity.secret, line->record.operation, line->record.request,
+                       is_repeat ? nullptr : line->hang_up},
+                      [this, line, is_repeat](std::optional<api::Response> response) {
+                        if (!is_repeat && open_.contains(line->number)) reply(line, std::move(response));
+                      });
 }
 
 void Network::reply(const Line& line, std::optional<api::Response> response) {
@@ -91,7 +91,7 @@ void Network::close(const Line& line) {
   // The server does not always learn that a client has gone.
   if (!world_.is_stormy() || !world_.dice.one_in(3)) {
     *line->hang_up = true;
-    server_.notice_hang_up();
+    deployment_.notice_hang_up();
   }
   open_.erase(line->number);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/server.hpp"
+#include "sim/deployment.hpp"
 
 namespace bailiff::sim {
 
@@ -17,7 +17,7 @@ class Network {
   /// The record's status is 0 if the connection broke, or no reply came in time.
   using Then = std::function<void(const CallRecord&)>;
 
-  Network(World& world, Server& server) : world_(world), server_(server) {}
+  Network(World& world, Deployment& deployment) : world_(world), deployment_(deployment) {}
 
   void call(const Identity& identity, std::string operation, json::Value request, Then then);
 
@@ -38,7 +38,7 @@ class Network {
   const Fault* strikes(FaultKind kind, const Connection& line, std::string_view story);
 
   World& world_;
-  Server& server_;
+  Deployment& deployment_;
   std::map<std::uint64_t, Line> open_;
   std::uint64_t last_sent_ = 0;
   std::map<std::string, std::uint64_t> last_delivered_;

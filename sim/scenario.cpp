@@ -6,6 +6,7 @@
 
 #include "json/number.hpp"
 #include "json/write.hpp"
+#include "rules/cluster.hpp"
 #include "sim/scenario_mistakes.hpp"
 #include "sim/scenario_schema.hpp"
 
@@ -104,6 +105,10 @@ RoutePlan route_from(const json::Value& given) {
   return {std::move(route), habit_from(given), member(given, "later") == true};
 }
 
+NodePlan node_from(const json::Value& given) {
+  return {string_at(given, "name"), names_at(given, "routes"), optional_time_at(given, "starts_ms")};
+}
+
 BudgetPlan budget_from(const json::Value& given) {
   return {time_at(given, "at_ms"), cap_from(given)};
 }
@@ -166,6 +171,22 @@ const HandoffPlan& Scenario::plan_of(std::string_view name) const {
   return plan != handoffs.end() ? *plan : unplanned;
 }
 
+std::vector<std::string> Scenario::server_names() const {
+  if (servers <= 1) return {"server"};
+  std::vector<std::string> names;
+  for (std::int64_t number = 1; number <= servers; ++number) names.push_back(fmt::format("server{}", number));
+  return names;
+}
+
+bool Scenario::is_on_nodes(const std::string& route) const {
+  return std::ranges::any_of(
+      nodes, [&](const NodePlan& node) { return std::ranges::count(node.routes, route) > 0; });
+}
+
+const RoutePlan& Scenario::route_named(std::string_view name) const {
+  return *std::ranges::find(routes, name, [](const RoutePlan& one) { return one.route.name; });
+}
+
 Expected<Scenario> scenario_from(json::Value source) {
   if (auto problem = scenario_schema().admit(source)) return *problem;
   const json::Value* seed = json::find(source, "seed");
@@ -181,7 +202,10 @@ Expected<Scenario> scenario_from(json::Value source) {
                     .network = span_at(source, "network_ms", {1ms, 5ms}),
                     .disk = span_at(source, "disk_ms", {0ms, 2ms}),
                     .faults = list_at(source, "faults", fault_from),
-                    .patience = time_at(source, "patience_ms", 24h)};
+                    .patience = time_at(source, "patience_ms", 24h),
+                    .servers = json::integer_at(source, "servers"),
+                    .tenure = time_at(source, "tenure_ms", rules::usual_tenure),
+                    .nodes = list_at(source, "nodes", node_from)};
   for (const json::Value& given : json::elements(member(source, "handoffs"))) {
     add_handoffs(scenario.handoffs, given, member(source, "policy"));
     if (scenario.handoffs.size() > max_handoffs)

@@ -19,6 +19,11 @@ inline constexpr const char* pipeline_name = "pipeline";
 
 inline constexpr const char* person_name = "person";
 
+inline constexpr const char* database_name = "database";
+
+/// A fault's target, for a server that does not have the seat.
+inline constexpr const char* standby_name = "standby";
+
 /// Where the simulated server finds the secret for its services.
 inline constexpr const char* signing_variable = "SIGNING_SECRET";
 
@@ -79,6 +84,14 @@ struct RoutePlan {
   bool answers_later = false;
 };
 
+struct NodePlan {
+  std::string name;
+  /// The server does not run these itself.
+  std::vector<std::string> routes;
+  /// By default, before the story.
+  std::optional<Millis> starts;
+};
+
 /// The pipeline sets its session's cap.
 struct BudgetPlan {
   Millis at{};
@@ -112,6 +125,15 @@ struct Scenario {
   Millis faults_end{};
   /// How long the work then has to finish.
   Millis patience{};
+  /// How many servers share a database; 0 for one server with a disk of its own.
+  std::int64_t servers = 0;
+  Millis tenure{};
+  std::vector<NodePlan> nodes;
+
+  [[nodiscard]] bool is_cluster() const { return servers > 0 || !nodes.empty(); }
+  [[nodiscard]] std::vector<std::string> server_names() const;
+  [[nodiscard]] bool is_on_nodes(const std::string& route) const;
+  [[nodiscard]] const RoutePlan& route_named(std::string_view name) const;
 
   /// A handoff that is not planned, as an intruder's might be, gets the defaults.
   [[nodiscard]] const HandoffPlan& plan_of(std::string_view name) const;

@@ -44,6 +44,11 @@ Names targets_for(Aim aim, const Scenario& scenario) {
   if (aim == consumer) {
     for (const ConsumerPlan& plan : scenario.consumers) names.push_back(plan.consumer.name);
   }
+  if (aim == server) names.push_back(standby_name);
+  if (aim == node || aim == member) {
+    for (const NodePlan& plan : scenario.nodes) names.push_back(plan.name);
+  }
+  if (aim == member) std::ranges::copy(scenario.server_names(), std::back_inserter(names));
   if (aim == message) {
     for (const api::Operation& operation : api::operations()) names.emplace_back(operation.name);
   }
@@ -99,9 +104,10 @@ Mistake check_fault(const Scenario& scenario, std::size_t index) {
 }
 
 Mistake check_names(const Scenario& scenario) {
-  std::set<std::string> taken{"server", "operator", "intruder", "reader",
-                              "local",  "runtime",  "book",     person_name};
-  for (const auto* list : {"workers", "routes", "consumers"}) {
+  std::set<std::string> taken{"server",  "operator", "intruder",  "reader",      "local",
+                              "runtime", "book",     person_name, database_name, standby_name};
+  std::ranges::copy(scenario.server_names(), std::inserter(taken, taken.end()));
+  for (const auto* list : {"workers", "routes", "consumers", "nodes"}) {
     const json::Array& items = json::elements(json::member(scenario.source, list));
     for (std::size_t i = 0; i < items.size(); ++i) {
       const std::string name = json::string_at(items[i], "name");
@@ -118,6 +124,23 @@ Mistake check_names(const Scenario& scenario) {
     if (plan.is_plain && plan.is_independent)
       return mistake("/handoffs",
                      fmt::format("has {} as plain and independent; only a job can be that", plan.name));
+  }
+  return std::nullopt;
+}
+
+Mistake check_nodes(const Scenario& scenario) {
+  const Names routes = targets_for(Aim::route, scenario);
+  for (std::size_t i = 0; i < scenario.nodes.size(); ++i) {
+    const std::string pointer = fmt::format("/nodes/{}/routes", i);
+    const Names& own = scenario.nodes[i].routes;
+    if (own.empty()) return mistake(pointer, "must name a route");
+    for (const std::string& name : own) {
+      if (auto problem = check_among(name, routes, pointer)) return problem;
+      if (std::ranges::count(own, name) > 1) return mistake(pointer, fmt::format("has {} twice", name));
+      if (const RoutePlan& plan = scenario.route_named(name);
+          plan.answers_later || plan.route.kind == RouteKind::human)
+        return mistake(pointer, fmt::format("has {}, whose answers only a server can take", name));
+    }
   }
   return std::nullopt;
 }
@@ -161,7 +184,7 @@ Mistake check_expectations(const Scenario& scenario) {
 std::optional<Problem> first_mistake(const Scenario& scenario) {
   if (scenario.handoffs.empty() && scenario.events.empty())
     return mistake("/handoffs", "or events must have something in it, such as [{name: ch1}]");
-  for (const auto check : {check_names, check_event_types, check_expectations}) {
+  for (const auto check : {check_names, check_nodes, check_event_types, check_expectations}) {
     if (auto problem = check(scenario)) return problem;
   }
   for (std::size_t i = 0; i < scenario.faults.size(); ++i) {

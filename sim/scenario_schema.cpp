@@ -64,6 +64,8 @@ json::Object declare() {
   json::Object schema = object_of(R"({
     "about": "text", "seed": {"type": "integer", "minimum": 0, "maximum": 18446744073709551615}, "policy": "policy",
     "pipelines": {"type": "integer", "minimum": 1, "maximum": 10},
+    "servers": {"type": "integer", "minimum": 1, "maximum": 5},
+    "tenure_ms": {"type": "integer", "minimum": 500, "maximum": 600000},
     "network_ms": "span", "disk_ms": "span", "faults_end_ms": "time", "patience_ms": "time"
   })");
   json::Object& members = schema["properties"].as_object();
@@ -89,6 +91,9 @@ json::Object declare() {
     "price": "price", "requests_per_minute": "many", "lease_ms": {"type": "integer", "minimum": 100, "maximum": 604800000}
   })",
                               {"name"});
+  members["nodes"] =
+      list_of(R"({"name": "name", "routes": "names", "starts_ms": "time"})", {"name", "routes"});
+  members["nodes"].as_object()["maxItems"] = 50;
   members["budgets"] = list_of(R"({
     "at_ms": "time", "usd": {"type": "number", "minimum": 0, "maximum": 1000000000}, "tokens": "many"
   })",

@@ -2,254 +2,239 @@
 
 #include <fmt/core.h>
 
+#include "cluster/membership.hpp"
+#include "persistence/sqlite_store.hpp"
 #include "sim/cast/reviewers.hpp"
-#include "sim/stepped_actors.hpp"
 
 namespace bailiff::sim {
 namespace {
 
 constexpr Millis patience_with_calls = 10s;
-/// As a service manager would wait.
-constexpr Millis pause_before_start = 1s;
+constexpr Millis patience_with_store = 10s;
+constexpr Millis patience_with_seat = 2s;
 
-template <class Plan, class Setting>
-std::vector<Setting> settings_of(const std::vector<Plan>& plans, Setting Plan::* setting) {
-  std::vector<Setting> settings;
-  settings.reserve(plans.size());
-  for (const Plan& plan : plans) settings.push_back(plan.*setting);
-  return settings;
+std::vector<Route> own_routes(const Scenario& scenario) {
+  std::vector<Route> routes;
+  for (const RoutePlan& plan : scenario.routes) {
+    if (!scenario.is_on_nodes(plan.route.name)) routes.push_back(plan.route);
+  }
+  return routes;
 }
 
-/// The store's thread, on which each job takes its time.
-struct StoreThread final : Executor {
-  explicit StoreThread(World& given) : world(given) {}
+std::vector<Consumer> consumers_of(const Scenario& scenario) {
+  std::vector<Consumer> consumers;
+  consumers.reserve(scenario.consumers.size());
+  for (const ConsumerPlan& plan : scenario.consumers) consumers.push_back(plan.consumer);
+  return consumers;
+}
 
-  void post(std::function<void()> job) override {
-    queue.post(std::move(job));
-    if (queue.jobs.size() == 1) start_next();
+/// Tells of each call as an actor begins it.
+class Watched final : public Processes, public Http {
+ public:
+  Watched(std::function<void()> watch, FaultInjector& injector, Executor& edge, const std::string& party,
+          Programs& programs)
+      : watch_(std::move(watch)), calls_(injector, edge, party, programs, programs) {}
+
+  void run(ProcessSpec spec, std::stop_token stop, Processes::Done done) override {
+    watch_();
+    calls_.run(std::move(spec), std::move(stop), std::move(done));
+  }
+  void send(HttpRequest request, std::stop_token stop, Http::Done done) override {
+    watch_();
+    calls_.send(std::move(request), std::move(stop), std::move(done));
   }
 
-  void run_one() {
-    queue.run_one();
-    start_next();
-  }
-
-  void start_next() {
-    done_at = queue.jobs.empty() ? Millis::max() : world.now() + world.delay(world.scenario.disk);
-    const Fault* slow = queue.jobs.empty() ? nullptr : world.strikes(FaultKind::slow_disk);
-    if (slow == nullptr) return;
-    done_at += slow->lasts;
-    world.note("server", "", "waits " + spoken(slow->lasts) + " for its disk", Tone::fault).until = done_at;
-  }
-
-  World& world;
-  ManualExecutor queue;
-  Millis done_at = Millis::max();
+ private:
+  std::function<void()> watch_;
+  CallsWithFaults calls_;
 };
 
 }  // namespace
 
 struct Server::Process {
-  Process(Server& server, World& world)
-      : store(server, "store.db", world.dice, server.disk_.vfs_name()),
-        store_thread(world),
+  Process(Server& server, World& world, Database* database)
+      : client{server.name(), server},
+        own_store(database != nullptr ? nullptr
+                                      : std::make_unique<StoreWithFaults<SqliteStore>>(
+                                            server, "store.db", world.dice, server.drive_->vfs_name())),
+        store(database != nullptr ? database->open(client) : *own_store),
+        seat(database != nullptr ? database->seat_for(client) : nullptr),
+        store_thread(world, [&server] { return server.time_for_store_job(); }),
+        seat_thread(world,
+                    [&server, &world, database] {
+                      return 2 * world.delay(world.scenario.network) +
+                             database->stall(server.name(), patience_with_seat);
+                    }),
         reviewers(world),
         receivers(world),
-        route_calls(server, edge, "route", reviewers, reviewers),
-        consumer_calls(server, edge, "consumer", receivers, receivers),
-        environment{
-            server,       world.dice,       store,
-            store_thread, metrics,          settings_of(world.scenario.routes, &RoutePlan::route),
-            {},           server.dispatch_, settings_of(world.scenario.consumers, &ConsumerPlan::consumer)},
-        actors(environment, server.now().steady),
-        api({actors, server, world.dice, metrics, environment.consumers, rules::built_in_event_types(),
-             environment.routes}) {
-    if (world.scenario.seed % 2 == 0) environment.most_awake_leases = world.scenario.seed / 2 % 2;
-    environment.connect_routes(route_calls, route_calls, {{signing_variable, "whsec_c2ltdWxhdGVk"}});
-    for (std::size_t place = 0; place < environment.routes.size(); ++place) {
-      auto& adapter = environment.adapters[place];
-      if (environment.routes[place].asks_a_model()) adapter = reviewers.overhearing(std::move(adapter));
-    }
-    environment.connect_consumers(consumer_calls, consumer_calls, {});
+        route_calls([&server] { server.check_right_to_call(); }, server, edge, "route", reviewers),
+        consumer_calls([&server] { server.check_right_to_call(); }, server, edge, "consumer", receivers),
+        port(server.wires_, {server.name(), MemberKind::server, server.name()}, edge),
+        environment{server,       world.dice,       store,
+                    store_thread, metrics,          own_routes(world.scenario),
+                    {},           server.dispatch_, consumers_of(world.scenario)},
+        actors(server.now().steady),
+        membership(start_actors(server, world)),
+        api({.plane = actors,
+             .clock = server,
+             .random = world.dice,
+             .metrics = metrics,
+             .consumers = environment.consumers,
+             .routes = environment.routes,
+             .peers = membership}) {
+    if (membership == nullptr) return;
+    membership->open(api, edge);
+    port.listen([this](WireNews news) { membership->receive(std::move(news)); });
   }
 
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
 
   ~Process() {
+    port.unplug(true);
     actors.halt();
     reviewers.kill_all();
     receivers.kill_all();
-    store_thread.queue.drop_all();
+    store_thread.drop_all();
+    seat_thread.drop_all();
     edge.drop_all();
   }
 
-  StoreWithFaults store;
-  StoreThread store_thread;
+  cluster::Membership* start_actors(Server& server, World& world) {
+    const Scenario& scenario = world.scenario;
+    if (scenario.seed % 2 == 0) environment.most_awake_leases = scenario.seed / 2 % 2;
+    environment.connect_routes(route_calls, route_calls, Reviewers::variables());
+    reviewers.overhear(environment.routes, environment.adapters);
+    environment.connect_consumers(consumer_calls, consumer_calls, {});
+    environment.shares_store = seat != nullptr;
+    if (scenario.is_cluster()) environment.member_name = server.name();
+    actors.start(environment);
+    if (!scenario.is_cluster()) return nullptr;
+    const Occupant self{server.name(), world.dice.hex(16), server.name(), scenario.tenure};
+    return &actors.join({server, self, seat.get(), &seat_thread}, port);
+  }
+
+  Database::Client client;
+  std::unique_ptr<Store> own_store;
+  Store& store;
+  std::unique_ptr<Seat> seat;
+  SlowThread store_thread;
+  SlowThread seat_thread;
   ManualExecutor edge;
   Reviewers reviewers;
   Receivers receivers;
-  CallsWithFaults route_calls;
-  CallsWithFaults consumer_calls;
+  Watched route_calls;
+  Watched consumer_calls;
+  Wires::Port port;
   Metrics metrics;
   Environment environment;
   SteppedActors actors;
+  cluster::Membership* membership;
   api::Api api;
   std::map<std::uint64_t, Respond> connections;
   std::uint64_t last_connection = 0;
 };
 
-Server::Server(World& world, std::function<void(const Fault&)> happen)
-    : world_(world),
-      happen_(std::move(happen)),
-      disk_(world.dice, [this](Disk::Access access) { return disk_fails(access); }) {
-  boot();
+Server::Server(World& world, std::string name, Wires& wires, Database* database, Happen happen)
+    : Machine(world, std::move(name)), wires_(wires), database_(database), happen_(std::move(happen)) {
+  if (database == nullptr)
+    drive_ = std::make_unique<Drive>(world, this->name(),
+                                     [this](const std::string& point) { return fails_at(point); });
 }
 
 Server::~Server() {
-  state_ = State::dead;
-  disk_.set_reachable(false);
-  process_.reset();
+  if (process_) process_->connections.clear();
+  switch_off();
 }
 
-Now Server::now() const {
-  return {first_day + world_.now() + wall_shift_, Instant(1h + world_.now() - booted_at_)};
+Machine::Workings Server::start_process() {
+  if (drive_) drive_->set_reachable(true);
+  process_ = std::make_unique<Process>(*this, world_, database_);
+  return {&process_->actors, &process_->edge, {&process_->store_thread, &process_->seat_thread}};
 }
 
-void Server::boot() {
-  if (state_ != State::down) return;
-  state_ = State::up;
-  booted_at_ = world_.now();
-  asleep_until_ = Millis::min();
-  disk_.set_reachable(true);
-  try {
-    process_ = std::make_unique<Process>(*this, world_);
-  } catch (const StoreError& error) {
-    if (state_ == State::dead) return;
-    if (error.fault() != StoreFault::unavailable) world_.mishaps.push_back(error.problem().detail);
-    note(fmt::format("cannot start: {}", error.what()), Tone::bad);
-    return crash(false, pause_before_start);
-  }
-  if (state_ == State::dead) return;
-  note_commits();
-  if (outage_ == nullptr) return;
-  std::exchange(outage_, nullptr)->until = world_.now();
-  note("is up again", Tone::plain);
+void Server::isolate(bool loses_power) {
+  if (drive_) drive_->set_reachable(false);
+  if (drive_ && loses_power) drive_->lose_power();
+  if (!process_) return;
+  process_->client.is_dead = true;
+  process_->port.unplug(!loses_power);
 }
 
-// This may be called from deep inside an actor or SQLite, so the process is only cut off here.
-void Server::crash(bool loses_power, Millis downtime) {
-  disk_.set_reachable(false);
-  if (loses_power) {
-    const Disk::Damage damage = disk_.lose_power();
-    world_.tally.cases["lost_write"] += damage.lost;
-    world_.tally.cases["torn_write"] += damage.torn;
-  }
-  if (state_ == State::down || state_ == State::dead) return;
-  state_ = State::dead;
-  downtime_ = downtime;
-  world_.agenda.after(0ms, [this] { bury(); });
-}
-
-void Server::bury() {
-  if (state_ != State::dead) return;
+void Server::drop_process() {
   const auto connections = process_ ? std::move(process_->connections) : std::map<std::uint64_t, Respond>();
   process_.reset();
-  state_ = State::down;
   for (const auto& [number, respond] : connections) respond(std::nullopt);
-  world_.agenda.after(downtime_, [this] { boot(); });
 }
 
-void Server::restart_for_survey() {
+void Server::begin_stop() {
+  process_->api.end_waits({});
+  process_->actors.stop(patience_with_calls);
+}
+
+void Server::boot_for_survey() {
   dispatch_ = Dispatch::none;
-  outage_ = nullptr;
-  disk_.set_full(false);
-  crash(true, 0ms);
-  process_.reset();
-  state_ = State::down;
+  if (drive_) drive_->make_room();
   boot();
 }
 
 bool Server::suffer(const Fault& fault) {
   using enum FaultKind;
-  const std::string moment = fault.point.empty() ? "" : " at " + fault.point;
-  const auto go_down = [&](const std::string& how) {
-    Note& noted = note(how + moment);
-    if (outage_ == nullptr) outage_ = &noted;
-  };
-  const bool is_alive = state_ == State::up || state_ == State::stopping;
-  if (!is_alive && fault.kind != power_loss && fault.kind != disk_full && fault.kind != clock_jump)
-    return false;
-
-  if (fault.kind == FaultKind::crash || fault.kind == power_loss) {
-    go_down(fault.kind == power_loss ? "loses power" : "is killed");
-    this->crash(fault.kind == power_loss, fault.lasts);
-  } else if (fault.kind == restart) {
-    if (!process_ || state_ != State::up) return false;
-    go_down("is asked to stop");
-    state_ = State::stopping;
-    downtime_ = fault.lasts;
-    process_->actors.send(EndWaits{});
-    process_->actors.stop(patience_with_calls);
-  } else if (fault.kind == FaultKind::kill_actor) {
-    return process_ && this->kill_actor(fault.target);
-  } else if (fault.kind == sleep) {
-    asleep_until_ = std::max(asleep_until_, world_.now() + fault.lasts);
-    note("sleeps for " + spoken(fault.lasts) + moment).until = asleep_until_;
-  } else if (fault.kind == clock_jump) {
-    wall_shift_ += fault.by;
-    note(fmt::format("has its clock set {} by {}", fault.by < 0ms ? "back" : "forward",
-                     spoken(abs(fault.by))));
-  } else if (fault.kind == disk_full) {
-    full_until_ = std::max(full_until_, world_.now() + fault.lasts);
-    note("has a full disk for " + spoken(fault.lasts)).until = full_until_;
-    disk_.set_full(true);
-    world_.agenda.at(full_until_,
-                     [this] { disk_.set_full(dispatch_ == Dispatch::all && world_.now() < full_until_); });
-  } else {
-    note("meets an error" + moment);
+  switch (fault.kind) {
+    case FaultKind::crash: return kill(fault, false);
+    case power_loss: return kill(fault, true);
+    case restart: return stop(fault);
+    case sleep: return freeze(fault);
+    case clock_jump: return shift_clock(fault.by), true;
+    case disk_full: return (drive_ ? *drive_ : database_->drive()).fill(fault.lasts), true;
+    default: return is_alive() && (note("meets an error" + moment_of(fault)), true);
   }
-  return true;
-}
-
-bool Server::kill_actor(const std::string& role) {
-  const auto living = process_->actors.living(role);
-  if (living.empty()) return false;
-  const auto& [id, its_role] = world_.dice.pick(living);
-  ++world_.tally.cases[its_role + "_actor_killed"];
-  note(fmt::format("has its {} actor killed", its_role));
-  process_->actors.kill(id);
-  return true;
 }
 
 bool Server::fails_at(const std::string& point) {
-  if (state_ == State::dead) return true;
+  if (is_dead()) return true;
   const Fault* fault = world_.strikes_at(point);
   if (fault == nullptr) return false;
-  note_commits();
-  happen_(*fault);
-  return fault->kind == FaultKind::error || state_ == State::dead;
+  take_stock();
+  happen_(*fault, this);
+  return fault->kind == FaultKind::error || is_dead();
 }
 
-bool Server::disk_fails(Disk::Access access) {
-  static const std::map<Disk::Access, std::pair<FaultKind, std::string>> meanings{
-      {Disk::Access::read, {FaultKind::read_error, "read"}},
-      {Disk::Access::write, {FaultKind::write_error, "write"}},
-      {Disk::Access::sync, {FaultKind::sync_error, "sync"}}};
-  const auto& [kind, word] = meanings.at(access);
-  if (fails_at("disk." + word)) return true;
-  if (world_.strikes(kind) == nullptr) return false;
-  note(fmt::format("has a {} of its disk fail", word));
-  return true;
+bool Server::dies_before_step() {
+  static const std::string each_step = "actor.step";
+  return fails_at(each_step);
+}
+
+Millis Server::time_for_store_job() {
+  Millis takes = world_.delay(world_.scenario.disk);
+  if (database_ != nullptr) takes += database_->stall(name(), patience_with_store);
+  const Fault* slow = world_.strikes(FaultKind::slow_disk);
+  if (slow == nullptr) return takes;
+  note("waits " + spoken(slow->lasts) + " for its disk").until = world_.now() + takes + slow->lasts;
+  return takes + slow->lasts;
+}
+
+void Server::finish_job(SlowThread& thread) {
+  database_ != nullptr ? database_->serve(process_->client, [&] { thread.finish_one(); })
+                       : thread.finish_one();
+}
+
+void Server::take_stock() {
+  if (process_ && process_->own_store) world_.note_commits(process_->store.journal_head().sequence);
+}
+
+void Server::check_right_to_call() {
+  if (database_ != nullptr && !is_dead() && process_->client.epoch != database_->seat().epoch)
+    world_.usurpations.push_back(fmt::format("{} began a call after its epoch had passed.", name()));
 }
 
 void Server::receive(Message message, Respond respond) {
-  if (state_ != State::up) return respond(std::nullopt);
+  if (!is_up()) return respond(std::nullopt);
   Process& process = *process_;
   const std::uint64_t number = ++process.last_connection;
   process.connections.emplace(number, std::move(respond));
   const auto answer = [this, &process, number](api::Response response) {
-    if (state_ != State::dead) process.connections.extract(number).mapped()(std::move(response));
+    if (!is_dead()) process.connections.extract(number).mapped()(std::move(response));
   };
   process.edge.post([&process, answer, sent = std::make_shared<Message>(std::move(message))] {
     const auto go_on = [&process, answer, sent](Expected<Caller> caller) {
@@ -263,55 +248,11 @@ void Server::receive(Message message, Respond respond) {
 }
 
 void Server::notice_hang_up() {
-  if (state_ == State::up) process_->actors.send(EndWaits{.only_abandoned = true});
+  if (is_up()) process_->api.end_waits({.only_abandoned = true});
 }
 
-bool Server::is_running() const {
-  return (state_ == State::up || state_ == State::stopping) && asleep_until_ <= world_.now();
-}
-
-std::size_t Server::runnable() const {
-  if (!is_running()) return 0;
-  return process_->actors.runnable() + (process_->edge.jobs.empty() ? 0 : 1) +
-         (process_->store_thread.done_at <= world_.now() ? 1 : 0);
-}
-
-std::uint64_t Server::run(std::size_t choice) {
-  static const std::string each_step = "actor.step";
-  Process& process = *process_;
-  if (choice >= process.actors.runnable()) {
-    const bool is_edge = choice == process.actors.runnable() && !process.edge.jobs.empty();
-    is_edge ? process.edge.run_one() : process.store_thread.run_one();
-    note_commits();
-    return is_edge ? 0 : 1;
-  }
-  const std::uint64_t id = process.actors.id_at(choice);
-  if (fails_at(each_step) || !is_running()) return id;
-  if (const auto role = process.actors.run(choice))
-    world_.mishaps.push_back(
-        fmt::format("An exception ended the {} actor. --log-level error shows it.", *role));
-
-  if (state_ == State::stopping && process.actors.all_have_ended()) {
-    // The disk stays within reach, so the store is closed in good order.
-    state_ = State::dead;
-    bury();
-  } else if (state_ == State::up && process.actors.root_has_ended()) {
-    outage_ = &note("exits, as its root supervisor has died", Tone::bad);
-    crash(false, pause_before_start);
-  }
-  return id;
-}
-
-Millis Server::next_time() const {
-  if (state_ == State::down || state_ == State::dead) return Millis::max();
-  if (!is_running()) return asleep_until_;
-  const auto timer = process_->actors.next_timer();
-  return std::min(process_->store_thread.done_at,
-                  timer ? world_.now() + (*timer - now().steady) : Millis::max());
-}
-
-void Server::catch_up() {
-  if (is_running()) process_->actors.set_time(now().steady);
+bool Server::is_active() const {
+  return is_alive() && process_ && !process_->api.stands_by();
 }
 
 bool Server::is_busy() const {
@@ -319,17 +260,7 @@ bool Server::is_busy() const {
 }
 
 bool Server::is_delivering(const std::string& receipt_id) const {
-  return process_ && process_->receivers.is_running(receipt_id);
-}
-
-void Server::note_commits() {
-  if (!process_ || process_->store.journal_head().sequence == noted_sequence_) return;
-  noted_sequence_ = process_->store.journal_head().sequence;
-  note("").journal_sequence = noted_sequence_;
-}
-
-Note& Server::note(std::string text, Tone tone) {
-  return world_.note("server", "", std::move(text), tone);
+  return (process_ && process_->receivers.is_running(receipt_id)) || (database_ != nullptr && is_asleep());
 }
 
 }  // namespace bailiff::sim

@@ -17,7 +17,8 @@ class Shrinker {
     best_.source.as_object().stable_erase("expect");
     for (const std::uint64_t seeds : {2, 6, 20}) {
       seeds_per_try_ = seeds;
-      for (const auto* list : {"faults", "handoffs", "events", "budgets", "consumers", "workers", "routes"})
+      for (const auto* list :
+           {"faults", "handoffs", "events", "budgets", "consumers", "workers", "nodes", "routes"})
         drop_items(list);
       drop_members("");
     }

@@ -35,7 +35,7 @@ class Simulation {
  public:
   explicit Simulation(const Scenario& scenario) : scenario_(scenario), world_(scenario) {
     for (const Fault& fault : scenario.faults) {
-      if (fault.has_fixed_time()) world_.agenda.at(fault.at, [this, &fault] { happen(fault); });
+      if (fault.has_fixed_time()) world_.agenda.at(fault.at, [this, &fault] { happen(fault, nullptr); });
       last_planned_ = std::max(last_planned_, fault.at);
     }
   }
@@ -47,7 +47,10 @@ class Simulation {
       left = play();
       world_.storm_ends = Millis::min();
       world_.agenda.clear();
-      server_.restart_for_survey();
+      deployment_.restart_for_survey();
+      for (const Millis limit = world_.now() + time_to_answer;
+           !deployment_.active().is_active() && world_.now() < limit;)
+        step(limit);
       run.stored = survey(std::bind_front(&Simulation::ask, this));
     } catch (const std::runtime_error& error) {
       run.violations.push_back({Promise::progress, error.what()});
@@ -77,7 +80,7 @@ class Simulation {
       const std::size_t news = world_.notes.size();
       run_until(world_.now() + pause);
       // A look at the store costs much, so it waits for a quiet spell.
-      if ((cast_.is_busy() || server_.is_busy() || world_.notes.size() > news) && world_.now() < deadline)
+      if ((cast_.is_busy() || deployment_.is_busy() || world_.notes.size() > news) && world_.now() < deadline)
         continue;
       try {
         left = unfinished_work(scenario_, glance(std::bind_front(&Simulation::ask, this)));
@@ -92,6 +95,8 @@ class Simulation {
   void judge_into(Run& run, const std::vector<std::string>& left) {
     Findings soundness(Promise::soundness, run.violations);
     for (const std::string& mishap : world_.mishaps) soundness.require(false, "{}", mishap);
+    Findings succession(Promise::succession, run.violations);
+    for (const std::string& usurpation : world_.usurpations) succession.require(false, "{}", usurpation);
     if (run.stored.audit.is_null()) return;
 
     const Ledger ledger(run.history, run.stored);
@@ -123,25 +128,25 @@ class Simulation {
     }
   }
 
-  void happen(const Fault& fault) {
+  void happen(const Fault& fault, Server* at) {
     // A client is not struck in the middle of the server's step.
     if (is_for_clients(fault.kind)) {
       return world_.agenda.after(0ms, [this, &fault] {
         if (cast_.suffer(fault)) world_.count(fault);
       });
     }
-    if (server_.suffer(fault)) world_.count(fault);
+    if (deployment_.suffer(fault, at)) world_.count(fault);
   }
 
   /// A call that takes no network, and is in no history.
   json::Value ask(std::string_view operation, json::Object body) {
     const auto response = std::make_shared<std::optional<api::Response>>();
     const auto has_ended = std::make_shared<bool>(false);
-    server_.receive({.operation = std::string(operation), .body = std::move(body)},
-                    [response, has_ended](std::optional<api::Response> given) {
-                      *response = std::move(given);
-                      *has_ended = true;
-                    });
+    deployment_.active().receive({.operation = std::string(operation), .body = std::move(body)},
+                                 [response, has_ended](std::optional<api::Response> given) {
+                                   *response = std::move(given);
+                                   *has_ended = true;
+                                 });
     const Millis deadline =
         world_.now() + time_to_answer + 100 * scenario_.disk.most * std::ssize(scenario_.handoffs);
     while (!*has_ended && world_.now() < deadline) step(deadline);
@@ -156,11 +161,11 @@ class Simulation {
 
   /// Does one of the things that could happen now, or else lets time pass, to `limit` at most.
   void step(Millis limit) {
-    const std::size_t inside = server_.runnable();
+    const std::size_t inside = deployment_.runnable();
     const std::size_t choices = inside + (world_.agenda.next_time() <= world_.now() ? 1 : 0);
     if (choices == 0) {
       rested_at_ = steps_;
-      return move_to(std::min({limit, world_.agenda.next_time(), server_.next_time()}));
+      return move_to(std::min({limit, world_.agenda.next_time(), deployment_.next_time()}));
     }
     if (++steps_ > max_steps)
       throw Stuck("The run took more than 50 million steps, which is the simulator's limit.");
@@ -168,22 +173,22 @@ class Simulation {
       throw Stuck("The server spins, and never comes to rest.");
     const std::size_t choice = world_.dice.below(choices);
     trace(world_.now().count());
-    choice < inside ? trace(server_.run(choice)) : world_.agenda.run_next();
+    choice < inside ? trace(deployment_.run(choice)) : world_.agenda.run_next();
     if (world_.dice.one_in(steps_per_millisecond)) move_to(world_.now() + 1ms);
   }
 
   void move_to(Millis time) {
     world_.agenda.move_to(time);
-    server_.catch_up();
+    deployment_.catch_up();
   }
 
   void trace(std::uint64_t fact) { trace_ = Dice::scrambled(trace_ + fact + 1); }
 
   const Scenario& scenario_;
   World world_;
-  Server server_{world_, std::bind_front(&Simulation::happen, this)};
-  Network network_{world_, server_};
-  Cast cast_{world_, network_, server_};
+  Deployment deployment_{world_, std::bind_front(&Simulation::happen, this)};
+  Network network_{world_, deployment_};
+  Cast cast_{world_, network_, deployment_};
   Millis last_planned_{};
   std::int64_t steps_ = 0;
   std::int64_t rested_at_ = 0;

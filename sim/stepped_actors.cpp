@@ -3,6 +3,7 @@
 #include <caf/actor_system_config.hpp>
 #include <caf/scheduler/test_coordinator.hpp>
 
+#include "cluster/actors.hpp"
 #include "messages/actors/actor.hpp"
 #include "supervisors/supervisors.hpp"
 
@@ -19,12 +20,14 @@ struct SteppedConfig : caf::actor_system_config {
 }  // namespace
 
 struct SteppedActors::Parts {
-  const Environment& environment;
+  const Environment* environment = nullptr;
   SteppedConfig config;
   caf::actor_system system{config};
   caf::scheduler::test_coordinator& scheduler =
       dynamic_cast<caf::scheduler::test_coordinator&>(system.scheduler());
   RootHandle root;
+  cluster::NodeHandle node;
+  std::optional<cluster::Membership> membership;
   std::map<Id, std::pair<std::string, caf::actor_addr>> living;
   bool root_has_ended = false;
 
@@ -33,11 +36,24 @@ struct SteppedActors::Parts {
   }
 };
 
-SteppedActors::SteppedActors(const Environment& environment, Instant now) : parts_(new Parts{environment}) {
+SteppedActors::SteppedActors(Instant now) : parts_(std::make_unique<Parts>()) {
   // CAF starts a few actors of its own.
   parts_->scheduler.run();
   parts_->scheduler.clock().current_time = now;
+}
+
+void SteppedActors::start(const Environment& environment) {
+  parts_->environment = &environment;
   parts_->root = spawn_root(parts_->system, environment);
+}
+
+void SteppedActors::start(const cluster::NodeSetup& setup) {
+  parts_->node = cluster::spawn_node(parts_->system, setup);
+}
+
+cluster::Membership& SteppedActors::join(cluster::Seating seating, Dialler& dialler) {
+  return parts_->membership.emplace(parts_->system, caf::actor_cast<caf::actor>(parts_->root),
+                                    std::move(seating), &dialler);
 }
 
 SteppedActors::~SteppedActors() = default;
@@ -47,7 +63,7 @@ void SteppedActors::send(Call call) {
 }
 
 const StoreIdentity& SteppedActors::identity() const {
-  return parts_->environment.store.identity();
+  return parts_->environment->store.identity();
 }
 
 std::size_t SteppedActors::runnable() const {
@@ -70,7 +86,8 @@ std::optional<std::string> SteppedActors::run(std::size_t place) {
 
   if (!actor.getf(caf::abstract_actor::is_cleaned_up_flag)) return std::nullopt;
   parts_->living.erase(actor.id());
-  parts_->root_has_ended = parts_->root_has_ended || actor.id() == parts_->root.id();
+  parts_->root_has_ended =
+      parts_->root_has_ended || actor.id() == (parts_->root ? parts_->root.id() : parts_->node.id());
   if (actor.fail_state() == caf::exit_reason::unhandled_exception) return actor.name();
   return std::nullopt;
 }
@@ -98,6 +115,7 @@ void SteppedActors::kill(Id id) {
 
 void SteppedActors::stop(Millis patience) {
   tell(parts_->root, Stop{patience});
+  tell(parts_->node, Stop{patience});
 }
 
 bool SteppedActors::root_has_ended() const {
@@ -110,6 +128,7 @@ bool SteppedActors::all_have_ended() const {
 
 void SteppedActors::halt() {
   bailiff::kill(parts_->root);
+  bailiff::kill(parts_->node);
   do {
     for (const auto& [id, role] : living({})) kill(id);
     while (runnable() > 0) run(0);

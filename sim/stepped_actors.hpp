@@ -6,11 +6,19 @@
 #include <optional>
 
 #include "actors/environment.hpp"
+#include "messages/wire.hpp"
+
+namespace bailiff::cluster {
+class Membership;
+struct NodeSetup;
+struct Seating;
+}  // namespace bailiff::cluster
 
 namespace bailiff::sim {
 
-inline constexpr std::array<std::string_view, 10> actor_roles{
-    "root", "manager", "lease", "worker", "consumer", "courier", "feed", "persistence", "expiry", "reclaim"};
+inline constexpr std::array<std::string_view, 14> actor_roles{
+    "root",        "manager", "lease",   "worker", "consumer", "courier", "feed",
+    "persistence", "expiry",  "reclaim", "nodes",  "steward",  "deputy",  "node"};
 
 /// Holds its jobs until it is told to run one.
 struct ManualExecutor final : Executor {
@@ -36,11 +44,17 @@ class SteppedActors final : public ControlPlane {
  public:
   using Id = std::uint64_t;
 
-  SteppedActors(const Environment& environment, Instant now);
+  explicit SteppedActors(Instant now);
   SteppedActors(const SteppedActors&) = delete;
   SteppedActors& operator=(const SteppedActors&) = delete;
   /// `halt` comes first. Between the two, drop whatever holds a callback into an actor.
   ~SteppedActors() override;
+
+  /// Those of a server, or else those of a node.
+  void start(const Environment& environment);
+  void start(const cluster::NodeSetup& setup);
+  /// For a server that has started.
+  cluster::Membership& join(cluster::Seating seating, Dialler& dialler);
 
   void send(Call call) override;
   [[nodiscard]] const StoreIdentity& identity() const override;

@@ -63,6 +63,11 @@ Note& World::note(std::string who, std::string about, std::string text, Tone ton
   return notes.emplace_back(Note{now(), std::move(who), std::move(about), std::move(text), tone});
 }
 
+void World::note_commits(std::int64_t sequence) {
+  if (std::exchange(noted_sequence_, sequence) != sequence)
+    note("server", "", "", Tone::fault).journal_sequence = sequence;
+}
+
 std::string spoken(Millis time) {
   const auto two_units = [](std::int64_t count, std::string_view large, std::string_view small) {
     return fmt::format("{} {}", count / 60, large) +

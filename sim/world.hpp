@@ -71,6 +71,8 @@ class World {
   Millis delay(Span span) { return now() < 0ms ? 0ms : dice.within(span); }
 
   Note& note(std::string who, std::string about, std::string text, Tone tone = Tone::plain);
+  /// The journal has been committed up to here.
+  void note_commits(std::int64_t sequence);
 
   const Scenario& scenario;
   Dice dice;
@@ -83,6 +85,8 @@ class World {
   Millis storm_ends;
   /// What the server did that it never should, such as breaking an invariant of its own.
   std::vector<std::string> mishaps;
+  /// What a server did after its time.
+  std::vector<std::string> usurpations;
   /// Has a service answer over the network, whatever becomes of the process that called it.
   std::function<void(const std::string& route, const json::Value& packet, const Conduct&)> answer_later;
 
@@ -98,6 +102,7 @@ class World {
   std::multimap<FaultKind, Waiting> by_kind_;
   std::multimap<std::string_view, Waiting> by_point_;
   std::vector<bool> has_struck_;
+  std::int64_t noted_sequence_ = 0;
 };
 
 /// "850 ms", "4.2 s", "3 min 10 s".

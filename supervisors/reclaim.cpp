@@ -35,6 +35,12 @@ class ReclaimSupervisor final : public Actor<ReclaimHandle> {
           workers_.emplace(watch.worker.id(), watch);
           monitor(watch.worker);
         },
+        [this](const LostWithNode& lost) {
+          for (const auto& [id, watch] : leases_) {
+            if (const auto attempt = lost.attempts.find(watch.key); attempt != lost.attempts.end())
+              tell(watch.lease, NodeLost{attempt->second});
+          }
+        },
         [this](const Drain&) {
           draining_ = true;
           quit_if_drained();

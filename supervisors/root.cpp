@@ -35,16 +35,25 @@ class RootSupervisor final : public Actor<RootHandle> {
         [this](const Rebuild&) { build(); },
         [this](const Stop& request) { stop(request); },
         [this](const StopNow&) { tear_down(); },
+        [this](Appoint& appointment) {
+          if (stopping_) return tear_down();
+          next_tenure_ = std::move(appointment.tenure);
+          children_.empty() ? build() : tear_down();
+        },
     };
   }
 
   void build() {
+    if (!children_.empty() || (environment_.shares_store && !next_tenure_)) return;
+    tenure_ = std::exchange(next_tenure_, nullptr);
     auto& actors = system();
     // The store's thread takes jobs in order, so a commit still in flight ends before the store is reopened.
-    persistence_ = adopt(spawn_persistence(actors, environment_.store, environment_.store_executor,
-                                           environment_.metrics, std::exchange(built_before_, true)));
-    const Staff staff{&environment_, persistence_, adopt(spawn_expiry(actors, environment_.clock)),
-                      adopt(spawn_reclaim(actors))};
+    persistence_ =
+        adopt(spawn_persistence(actors, environment_.store, environment_.store_executor, environment_.metrics,
+                                tenure_, std::exchange(built_before_, true) || tenure_));
+    Staff staff{&environment_, persistence_, adopt(spawn_expiry(actors, environment_.clock)),
+                adopt(spawn_reclaim(actors)), tenure_};
+    if (!environment_.member_name.empty()) staff.nodes = nodes_ = adopt(spawn_nodes(actors, staff));
     consumer_ = adopt(spawn_consumer(actors, staff));
     feed_ = adopt(spawn_feed(actors, staff));
     tell(persistence_, Listen{feed_});
@@ -66,11 +75,18 @@ class RootSupervisor final : public Actor<RootHandle> {
 
   // A call that is dropped answers for itself that the store is unavailable.
   void admit(Call call) {
-    if (!ready_ && stopping_) return;
+    const bool is_unseated = environment_.shares_store && !(tenure_ && tenure_->holds());
+    if (is_unseated || (!ready_ && stopping_)) return turn_away(call);
     if (!ready_) return held_.push_back(std::move(call));
     std::visit([this](auto& some) { forward(std::move(some)); }, call);
   }
 
+  static void turn_away(const Call& call) {
+    if (const auto* news = std::get_if<WireNews>(&call)) news->wire->close();
+  }
+
+  void forward(WireNews news) { tell(nodes_, std::move(news)); }
+  void forward(ListNodes call) { nodes_ ? tell(nodes_, std::move(call)) : call.respond(json::Array()); }
   void forward(Amend call) { tell(consumer_, std::move(call)); }
   void forward(AwaitNews call) { tell(feed_, std::move(call)); }
   void forward(EndWaits call) {
@@ -96,8 +112,11 @@ class RootSupervisor final : public Actor<RootHandle> {
 
   void tear_down() {
     for (const auto& [id, child] : children_) kill(child);
+    // A commit of unknown outcome may yet land, unless the epoch is raised before the store is read again.
+    if (tenure_ && !stopping_) tenure_->end();
     ready_ = false;
-    held_.clear();
+    for (const Call& call : std::exchange(held_, {})) turn_away(call);
+    nodes_ = nullptr;
     persistence_ = nullptr;
     consumer_ = nullptr;
     feed_ = nullptr;
@@ -124,6 +143,9 @@ class RootSupervisor final : public Actor<RootHandle> {
   ConsumerHandle consumer_;
   ManagerHandle manager_;
   FeedHandle feed_;
+  NodesHandle nodes_;
+  std::shared_ptr<Tenure> tenure_;
+  std::shared_ptr<Tenure> next_tenure_;
   std::vector<CourierHandle> couriers_;
   /// A stop in good order waits for these to end by themselves: the couriers, and the reclaim supervisor once
   /// it has nothing left to watch.

@@ -4,6 +4,7 @@
 #include <caf/typed_actor.hpp>
 
 #include "messages/calls.hpp"
+#include "messages/tenure.hpp"
 #include "messages/work.hpp"
 
 // Every actor's interface, and the messages that pass between actors. Those from outside are in calls.hpp.
@@ -40,7 +41,14 @@ struct Report {
   std::string lease_token;
   std::optional<Outcome> outcome;
 };
+/// Whoever a worker actor answers to: its lease actor, or on a node the actor that speaks to the server.
+using KeeperHandle = caf::typed_actor<Takes<Heartbeat>, Takes<Report>>;
+
 struct WorkerDied {};
+/// The node that was to run this attempt does not have it any more.
+struct NodeLost {
+  std::int64_t attempt_number = 0;
+};
 struct CancelAttempt {
   Cancel call;
   std::vector<Relative> related;
@@ -57,9 +65,9 @@ struct Reissue {
 struct Retire {};
 /// To itself, after a pause for the store.
 struct Resume {};
-using LeaseHandle =
-    caf::typed_actor<Takes<Alarm>, Takes<Heartbeat>, Takes<Report>, Takes<WorkerDied>, Takes<CancelAttempt>,
-                     Takes<AttemptCall>, Takes<Reissue>, Takes<Release>, Takes<Retire>, Takes<Resume>>;
+using LeaseHandle = caf::typed_actor<Takes<Alarm>, Takes<Heartbeat>, Takes<Report>, Takes<WorkerDied>,
+                                     Takes<NodeLost>, Takes<CancelAttempt>, Takes<AttemptCall>,
+                                     Takes<Reissue>, Takes<Release>, Takes<Retire>, Takes<Resume>>;
 
 // To the manager.
 
@@ -97,6 +105,12 @@ struct RouteNews {
   HandoffKey key = 0;
   std::optional<Trouble> trouble;
 };
+struct NodeChanged {
+  std::string node;
+  Presence presence = Presence::here;
+  /// What it offers, if it is here.
+  std::vector<Route> routes;
+};
 /// Start nothing more, give running calls this long to finish, and release the rest.
 struct Stop {
   Millis patience{};
@@ -105,7 +119,8 @@ using ManagerHandle =
     caf::typed_actor<Takes<Submit>, Takes<Cancel>, Takes<Retry>, Takes<GetHandoff>, Takes<ListHandoffs>,
                      Takes<Committed>, Takes<Alarm>, Takes<Vacated>, Takes<Renewed>, Takes<Recovered>,
                      Takes<RouteNews>, Takes<ListRoutes>, Takes<Stop>, Takes<Claim>, Takes<AttemptCall>,
-                     Takes<Granted>, Takes<GetSession>, Takes<EndWaits>>;
+                     Takes<Granted>, Takes<GetSession>, Takes<EndWaits>, Takes<NodeChanged>,
+                     Takes<GetRouteTable>>;
 
 // To the consumer, to the courier of each configured consumer, and to the feed.
 
@@ -160,6 +175,26 @@ using PersistenceHandle =
     caf::typed_actor<Answers<Commit, CommitDone>, Answers<Read, ReadDone>, Takes<Inspect>, Takes<Subscribe>,
                      Takes<Listen>, Takes<StoreJobDone>>;
 
+// To the actor that speaks with worker nodes.
+
+struct AssignToNode {
+  std::string node;
+  frame::Assign work;
+};
+/// An attempt that was assigned before its lease actor began.
+struct ExpectFromNode {
+  std::string node;
+  std::string attempt_id;
+};
+/// The attempt has ended.
+struct RecallFromNode {
+  std::string node;
+  std::string attempt_id;
+};
+using NodesHandle =
+    caf::typed_actor<Takes<Subscribe>, Takes<WireNews>, Takes<AssignToNode>, Takes<ExpectFromNode>,
+                     Takes<RecallFromNode>, Takes<Alarm>, Takes<ListNodes>>;
+
 // To the supervisors.
 
 /// Replaces the owner's one alarm; with no time, clears it.
@@ -183,9 +218,14 @@ struct WatchWorker {
   WorkerHandle worker;
   LeaseHandle lease;
 };
+struct LostWithNode {
+  /// The number of each handoff's attempt.
+  std::map<HandoffKey, std::int64_t> attempts;
+};
 /// End once nothing is left to watch.
 struct Drain {};
-using ReclaimHandle = caf::typed_actor<Takes<WatchLease>, Takes<WatchWorker>, Takes<Drain>>;
+using ReclaimHandle =
+    caf::typed_actor<Takes<WatchLease>, Takes<WatchWorker>, Takes<LostWithNode>, Takes<Drain>>;
 
 struct Incoming {
   Call call;
@@ -195,10 +235,14 @@ struct Ready {};
 struct Rebuild {};
 /// A stop in good order has taken too long.
 struct StopNow {};
-using RootHandle =
-    caf::typed_actor<Takes<Incoming>, Takes<Ready>, Takes<Rebuild>, Takes<Stop>, Takes<StopNow>>;
+/// This server has taken the seat of a shared store; or, with no tenure, has lost it.
+struct Appoint {
+  std::shared_ptr<Tenure> tenure;
+};
+using RootHandle = caf::typed_actor<Takes<Incoming>, Takes<Ready>, Takes<Rebuild>, Takes<Stop>,
+                                    Takes<StopNow>, Takes<Appoint>>;
 
-/// None of these leaves the process, so none needs to be serialisable.
+/// None of these leaves the process, so none needs to be serialisable. What does is a Frame.
 template <class T>
 concept LocalMessage = boost::mp11::mp_contains<
     boost::mp11::mp_list<Alarm, StopWork, CallEnded, Heartbeat, Report, WorkerDied, CancelAttempt, Release,
@@ -206,7 +250,9 @@ concept LocalMessage = boost::mp11::mp_contains<
                          Commit, CommitDone, Read, ReadDone, Subscribe, StoreJobDone, SetAlarm, Tick,
                          WatchLease, WatchWorker, Drain, Incoming, Ready, Rebuild, StopNow, Submit, Cancel,
                          Retry, Amend, Claim, AttemptCall, GetSession, AwaitNews, EndWaits, Reissue, Granted,
-                         News, DeliveryEnded, Listen, GetHandoff, ListHandoffs, Inspect>,
+                         News, DeliveryEnded, Listen, GetHandoff, ListHandoffs, Inspect, NodeLost,
+                         NodeChanged, GetRouteTable, AssignToNode, ExpectFromNode, RecallFromNode, ListNodes,
+                         WireNews, LostWithNode, Appoint>,
     T>::value;
 
 }  // namespace bailiff

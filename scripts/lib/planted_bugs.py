@@ -127,4 +127,22 @@ BUGS = [
         "attempt.late_answer = note;",
         "attempt.late_answer.reset();",
     ),
+    Bug(
+        "no-epoch-check",
+        "persistence/sqlite_store.cpp",
+        '"UPDATE store SET commits = commits + 1, journal_sequence = ?, journal_hash = ? WHERE ',
+        '"UPDATE store SET commits = commits + 1, journal_sequence = ?, journal_hash = ? WHERE 1 OR ',
+    ),
+    Bug(
+        "standby-does-not-wait",
+        "rules/cluster.cpp",
+        "occupant->tenure + occupant->tenure / 4",
+        "occupant->tenure / 2",
+    ),
+    Bug(
+        "deposed-server-calls",
+        "actors/worker.cpp",
+        "if (may_act(assignment_.tenure)) start_call();",
+        "start_call();",
+    ),
 ]

@@ -5,13 +5,18 @@
 
 namespace bailiff::sim {
 
-Cast::Cast(World& world, Network& network, const Server& server)
-    : world_(world), network_(network), server_(server) {
+Cast::Cast(World& world, Network& network, const Deployment& deployment)
+    : world_(world), network_(network), deployment_(deployment) {
   const Scenario& scenario = world.scenario;
   world.answer_later = [this](const std::string& route, const json::Value& packet, const Conduct& conduct) {
     later_answers_.emplace_back(make_later_answer(world_, network_, route, packet, conduct))
         ->start_at(world_.now() + conduct.takes);
   };
+  scenario.is_cluster() ? world.agenda.at(-500ms, [this] { make_tokens(); }) : make_tokens();
+}
+
+void Cast::make_tokens() {
+  const Scenario& scenario = world_.scenario;
   make_token(pipeline_name,
              {{"scopes", json::Array{"manage", "work", std::string("grant:").append(permission_name)}}});
   for (const WorkerPlan& plan : scenario.workers) {
@@ -62,7 +67,7 @@ void Cast::enter() {
     person_->start_at(0ms);
   }
   if (!secrets_.contains("operator")) return;
-  operator_ = make_operator(world_, network_, identity("operator", "operator"), server_);
+  operator_ = make_operator(world_, network_, identity("operator", "operator"), deployment_);
   operator_->start_at(0ms);
 }
 

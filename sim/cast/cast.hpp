@@ -8,7 +8,7 @@ namespace bailiff::sim {
 class Cast {
  public:
   /// Asks for their tokens. Each then starts at its time.
-  Cast(World& world, Network& network, const Server& server);
+  Cast(World& world, Network& network, const Deployment& deployment);
 
   /// For a fault that is aimed at a client. False if it finds nothing to strike.
   bool suffer(const Fault& fault);
@@ -16,6 +16,7 @@ class Cast {
   [[nodiscard]] bool is_busy() const;
 
  private:
+  void make_tokens();
   void make_token(const std::string& name, json::Object terms);
   void enter();
   [[nodiscard]] Identity identity(const std::string& client, const std::string& caller) const;
@@ -24,7 +25,7 @@ class Cast {
 
   World& world_;
   Network& network_;
-  const Server& server_;
+  const Deployment& deployment_;
   std::map<std::string, std::string> secrets_;
   std::size_t tokens_awaited_ = 0;
   std::vector<std::unique_ptr<Player>> workers_;

@@ -7,8 +7,8 @@ constexpr Millis time_between_looks = 5s;
 
 class Operator final : public Player {
  public:
-  Operator(World& world, Network& network, Identity identity, const Server& server)
-      : Player(world, network, std::move(identity)), server_(server) {}
+  Operator(World& world, Network& network, Identity identity, const Deployment& deployment)
+      : Player(world, network, std::move(identity)), deployment_(deployment) {}
 
  private:
   void begin() override {
@@ -22,19 +22,19 @@ class Operator final : public Player {
   void settle(const json::Array& effects, std::size_t place) {
     if (place == effects.size()) return begin();
     const std::string id = json::string_at(effects[place], "receipt_id");
-    if (server_.is_delivering(id)) return settle(effects, place + 1);
+    if (deployment_.is_delivering(id)) return settle(effects, place + 1);
     insist("settle_effect", keyed({{"receipt_id", id}, {"applied", world_.applied.contains(id)}}),
            [this, &effects, place](const CallRecord&) { settle(effects, place + 1); });
   }
 
-  const Server& server_;
+  const Deployment& deployment_;
 };
 
 }  // namespace
 
 std::unique_ptr<Player> make_operator(World& world, Network& network, Identity identity,
-                                      const Server& server) {
-  return std::make_unique<Operator>(world, network, std::move(identity), server);
+                                      const Deployment& deployment) {
+  return std::make_unique<Operator>(world, network, std::move(identity), deployment);
 }
 
 }  // namespace bailiff::sim

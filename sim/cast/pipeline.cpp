@@ -5,6 +5,7 @@
 
 #include "sim/cast/conduct.hpp"
 #include "sim/cast/players.hpp"
+#include "sim/cast/programs.hpp"
 
 namespace bailiff::sim {
 namespace {

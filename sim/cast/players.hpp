@@ -19,7 +19,7 @@ namespace bailiff::sim {
 
 /// Settles each effect in doubt, as a person would who looked at what the consumer has done.
 [[nodiscard]] std::unique_ptr<Player> make_operator(World& world, Network& network, Identity identity,
-                                                    const Server& server);
+                                                    const Deployment& deployment);
 
 /// Answers what is in the inbox, relays the handoffs that are planned for that, and corrects what is refused.
 [[nodiscard]] std::unique_ptr<Player> make_person(World& world, Network& network, Identity identity);

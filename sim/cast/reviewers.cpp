@@ -26,13 +26,11 @@ class Overheard final : public Adapter {
 
 }  // namespace
 
-std::unique_ptr<Adapter> Reviewers::overhearing(std::unique_ptr<Adapter> adapter) {
-  return std::make_unique<Overheard>(std::move(adapter), packets_);
-}
-
-const RoutePlan& Reviewers::plan_named(std::string_view name) const {
-  return *std::ranges::find(world_.scenario.routes, name,
-                            [](const RoutePlan& one) { return one.route.name; });
+void Reviewers::overhear(const std::vector<Route>& routes, std::vector<std::unique_ptr<Adapter>>& adapters) {
+  for (std::size_t place = 0; place < routes.size(); ++place) {
+    if (routes[place].asks_a_model())
+      adapters[place] = std::make_unique<Overheard>(std::move(adapters[place]), packets_);
+  }
 }
 
 ReviewRecord& Reviewers::begin_review(const Route& route, json::Value packet) {
@@ -49,7 +47,7 @@ void Reviewers::run(ProcessSpec spec, std::stop_token stop, Processes::Done done
     world_.note(name, json::string_at(packet, "attempt_id"), "cannot be started", Tone::fault);
     return done({.end = ProcessEnd::not_started, .status = EAGAIN});
   }
-  const RoutePlan& plan = plan_named(name);
+  const RoutePlan& plan = world_.scenario.route_named(name);
   const Conduct conduct = conduct_of(world_, name, plan.habit, packet);
   ReviewRecord& record = begin_review(plan.route, std::move(packet));
   start({.takes = conduct.end == Conduct::End::hangs ? std::nullopt : std::optional(conduct.takes),
@@ -67,7 +65,7 @@ void Reviewers::run(ProcessSpec spec, std::stop_token stop, Processes::Done done
 }
 
 void Reviewers::send(HttpRequest request, std::stop_token stop, Http::Done done) {
-  const RoutePlan& plan = plan_named(request.url.substr(0, request.url.find('/')));
+  const RoutePlan& plan = world_.scenario.route_named(request.url.substr(0, request.url.find('/')));
   const bool is_model = plan.route.asks_a_model();
   // The last header of a model's request names its attempt.
   json::Value packet =

@@ -13,11 +13,13 @@ class Reviewers final : public Programs {
   void run(ProcessSpec spec, std::stop_token stop, Processes::Done done) override;
   void send(HttpRequest request, std::stop_token stop, Http::Done done) override;
 
-  /// A prompt does not say which handoff it is about, so this wraps an adapter to overhear that.
-  [[nodiscard]] std::unique_ptr<Adapter> overhearing(std::unique_ptr<Adapter> adapter);
+  /// A prompt does not say which handoff it is about, so this wraps the models' adapters to overhear that.
+  void overhear(const std::vector<Route>& routes, std::vector<std::unique_ptr<Adapter>>& adapters);
+
+  /// What the routes need in their environment.
+  [[nodiscard]] static Variables variables() { return {{signing_variable, "whsec_c2ltdWxhdGVk"}}; }
 
  private:
-  [[nodiscard]] const RoutePlan& plan_named(std::string_view name) const;
   ReviewRecord& begin_review(const Route& route, json::Value packet);
   [[nodiscard]] std::optional<HttpResult> refusal(const Route& route, const std::string& attempt_id);
   [[nodiscard]] HttpResult completion(const Route& route, const HttpRequest& request, const Conduct& conduct,

@@ -30,6 +30,8 @@ std::string_view wording_of(Promise promise) {
       return "No call begins that could pass a cap, and none costs more than it is charged";
     case Promise::routing:
       return "A route that says no is left alone, and costs a job no attempt when it is to blame";
+    case Promise::succession:
+      return "One server is active at a time, and a deposed one commits and calls nothing";
     case Promise::soundness:
       return "The store passes its audit, and the server breaks no invariant of its own";
     case Promise::progress: return "Once the faults stop, all work finishes or waits for a stated reason";

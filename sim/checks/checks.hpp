@@ -11,7 +11,8 @@
 namespace bailiff::sim {
 
 BOOST_DEFINE_ENUM_CLASS(Promise, durability, one_owner, fencing, frozen_question, validity, finality,
-                        flagging, once, authority, spending, routing, soundness, progress, expectation)
+                        flagging, once, authority, spending, routing, succession, soundness, progress,
+                        expectation)
 
 /// The promise in a sentence.
 [[nodiscard]] std::string_view wording_of(Promise promise);

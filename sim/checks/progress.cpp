@@ -70,13 +70,17 @@ std::string what_is_left(const Scenario& scenario, const HandoffPlan& plan, cons
 }
 
 /// When a fault first struck that can cost the server what it keeps in memory, such as a route's pause.
-std::optional<std::string> first_loss_of_memory(const History& history) {
+std::optional<std::string> first_loss_of_memory(const Scenario& scenario, const History& history) {
   using enum FaultKind;
   Millis first = Millis::max();
-  for (const FaultKind kind :
-       {crash, power_loss, restart, kill_actor, error, read_error, write_error, sync_error, disk_full}) {
+  for (const FaultKind kind : {crash, power_loss, restart, kill_actor, error, read_error, write_error,
+                               sync_error, disk_full, kill_node, freeze_node, drain_node, partition_node,
+                               partition_server, lose_database, restart_database, late_commit, break_wire}) {
     if (history.first_strikes.contains(kind)) first = std::min(first, history.first_strikes.at(kind));
   }
+  // On a shared store, a long sleep ends a tenure.
+  if (scenario.servers > 0 && history.first_strikes.contains(sleep))
+    first = std::min(first, history.first_strikes.at(sleep));
   return first == Millis::max() ? std::nullopt : std::optional(to_rfc3339(first_day + first));
 }
 
@@ -127,19 +131,20 @@ void check_pauses(const Scenario& scenario, const Ledger& ledger, Findings& find
     std::int64_t allowance = 0;
   };
   std::multimap<std::string, Quiet> asked;
-  const std::optional<std::string> forgotten_at = first_loss_of_memory(ledger.history);
+  const std::optional<std::string> forgotten_at = first_loss_of_memory(scenario, ledger.history);
   for (const json::Value& entry : ledger.stored.journal) {
     if (forgotten_at && text_at(entry, "/at") >= *forgotten_at) return;
     const auto trail = ledger.trails().find(text_at(entry, "/facts/attempt_id"));
     if (trail == ledger.trails().end()) continue;
     const std::string route = text_at(*trail->second.attempt, "/provenance/route");
+    // Each node has a key of its own.
+    const std::string carrier = route + " " + text_at(*trail->second.attempt, "/provenance/node");
     if (at(entry, "/action") == "attempt_ended" && at(entry, "/facts/code") == "rate_limited") {
-      const RoutePlan& plan =
-          *std::ranges::find(scenario.routes, route, [](const RoutePlan& one) { return one.route.name; });
-      asked.emplace(route, Quiet{to_rfc3339(first_day + ledger.history.asked_pauses.at(trail->first)),
-                                 plan.route.concurrency - 1});
+      const RoutePlan& plan = scenario.route_named(route);
+      asked.emplace(carrier, Quiet{to_rfc3339(first_day + ledger.history.asked_pauses.at(trail->first)),
+                                   plan.route.concurrency - 1});
     }
-    for (auto [quiet, end] = asked.equal_range(route); quiet != end && at(entry, "/action") == "claimed";
+    for (auto [quiet, end] = asked.equal_range(carrier); quiet != end && at(entry, "/action") == "claimed";
          ++quiet) {
       findings.require(text_at(entry, "/at") >= quiet->second.until || quiet->second.allowance-- > 0,
                        "Route {} was called during a pause that it had asked for.", route);

@@ -1,0 +1,162 @@
+#include "cluster/actors.hpp"
+#include "messages/actors/actor.hpp"
+#include "rules/cluster.hpp"
+
+namespace bailiff::cluster {
+namespace {
+
+/// A standby looks at the seat this often, and the active server confirms it half as often.
+constexpr int pulses_per_tenure = 12;
+
+class Steward final : public Actor<StewardHandle> {
+ public:
+  Steward(caf::actor_config& config, const Seating* seating, Standing* standing, RootHandle root,
+          DeputyHandle deputy)
+      : Actor(config, "steward"),
+        seating_(*seating),
+        self_(seating->self),
+        standing_(*standing),
+        root_(std::move(root)),
+        deputy_(std::move(deputy)) {}
+
+  // Without it the server could never become active again, so the process ends with the root.
+  void on_exit() override {
+    if (tenure_) tenure_->end();
+    kill(std::exchange(root_, nullptr));
+    kill(std::exchange(deputy_, nullptr));
+    then_ = nullptr;
+  }
+
+ private:
+  using Then = std::function<void(const SeatAnswered&)>;
+
+  Behavior make_behavior() override {
+    monitor(root_);
+    monitor(deputy_);
+    set_down_handler([this](caf::down_msg& down) { down.reason ? quit(down.reason) : retire(); });
+    pulse();
+    return {
+        [this](const Pulse&) { pulse(); },
+        [this](const SeatAnswered& answer) {
+          note_trouble(answer.problem);
+          const Then then = std::exchange(then_, nullptr);
+          if (!answer.problem) then(answer);
+          if (!root_ && !then_) retire();
+        },
+    };
+  }
+
+  void pulse() {
+    tell_later(handle(), self_.tenure / pulses_per_tenure, Pulse{});
+    if (tenure_ && !tenure_->holds()) step_down("its tenure is over");
+    if (then_) return;
+    if (!tenure_) return look();
+    if (now() - confirmed_at_ >= 2 * self_.tenure / pulses_per_tenure) confirm();
+  }
+
+  void look() {
+    ask([](Seat& seat) { return SeatAnswered{.seen = seat.look()}; },
+        [this](const SeatAnswered& answer) {
+          const rules::Vigil& vigil = vigil_.emplace(rules::after_look(vigil_, answer.seen.value(), now()));
+          const std::optional<Occupant>& occupant = vigil.seat.occupant;
+          follow(occupant && occupant->process != self_.process ? occupant : std::nullopt, vigil.seat.epoch);
+          if (root_ && rules::may_take_seat(vigil, self_, now())) take(vigil.seat);
+        });
+  }
+
+  // A tenure runs from when we asked, as a standby may have begun to count as soon as the database knew.
+  void take(const SeatState& seen) {
+    ask([seen, self = self_](Seat& seat) { return SeatAnswered{.succeeded = seat.take(seen, self)}; },
+        [this, epoch = seen.epoch + 1, began = now()](const SeatAnswered& answer) {
+          if (!answer.succeeded) return;
+          confirmed_at_ = began;
+          seated_in_ = epoch;
+          tenure_ = std::make_shared<Tenure>(seating_.clock, epoch, began + self_.tenure);
+          tell(root_, Appoint{tenure_});
+          follow(std::nullopt, epoch);
+          log::write(log::Level::info, "active", {{"epoch", std::to_string(epoch)}});
+        });
+  }
+
+  void confirm() {
+    ask([epoch = tenure_->epoch()](Seat& seat) { return SeatAnswered{.succeeded = seat.confirm(epoch)}; },
+        [this, began = now()](const SeatAnswered& answer) {
+          if (!tenure_) return;
+          if (!answer.succeeded) return step_down("another server has taken over");
+          confirmed_at_ = began;
+          tenure_->extend(began + self_.tenure);
+        });
+  }
+
+  void step_down(std::string_view why) {
+    log::write(log::Level::warn, "no longer active",
+               {{"epoch", std::to_string(tenure_->epoch())}, {"cause", why}});
+    std::exchange(tenure_, nullptr)->end();
+    tell(root_, Appoint{});
+  }
+
+  void follow(const std::optional<Occupant>& other, std::int64_t epoch) {
+    standing_.set(tenure_, other);
+    if (std::exchange(followed_, other) == other) return;
+    tell(deputy_, Follow{other});
+    if (other)
+      log::write(log::Level::info, "standing by",
+                 {{"active", other->name}, {"epoch", std::to_string(epoch)}});
+  }
+
+  /// The root has stopped in good order, so the next server need not wait.
+  void retire() {
+    root_ = nullptr;
+    if (tenure_) std::exchange(tenure_, nullptr)->end();
+    if (then_) return;
+    const auto epoch = std::exchange(seated_in_, std::nullopt);
+    if (!epoch) return quit();
+    ask([epoch = *epoch](Seat& seat) { return seat.leave(epoch), SeatAnswered{}; },
+        [](const SeatAnswered&) {});
+  }
+
+  void ask(std::function<SeatAnswered(Seat&)> job, Then then) {
+    then_ = std::move(then);
+    seating_.executor->post([self = handle(), seat = seating_.seat, job = std::move(job)] {
+      try {
+        tell(self, job(*seat));
+      } catch (const std::exception& error) {
+        tell(self, SeatAnswered{.problem = error.what()});
+      }
+    });
+  }
+
+  void note_trouble(const std::optional<std::string>& problem) {
+    if (std::exchange(is_in_trouble_, problem.has_value()) == problem.has_value()) return;
+    problem ? log::warn("the database cannot be used: {}", *problem)
+            : log::warn("the database can be used again");
+  }
+
+  Instant now() const { return seating_.clock.now().steady; }
+
+  const Seating& seating_;
+  const Occupant& self_;
+  Standing& standing_;
+  /// Null once it has stopped.
+  RootHandle root_;
+  DeputyHandle deputy_;
+
+  /// Set while a call of the seat is under way.
+  Then then_;
+  std::optional<rules::Vigil> vigil_;
+  std::optional<Occupant> followed_;
+  std::shared_ptr<Tenure> tenure_;
+  /// The last epoch that was ours.
+  std::optional<std::int64_t> seated_in_;
+  Instant confirmed_at_;
+  bool is_in_trouble_ = false;
+};
+
+}  // namespace
+
+StewardHandle spawn_steward(caf::actor_system& system, const Seating& seating, Standing& standing,
+                            const RootHandle& root, const DeputyHandle& deputy) {
+  return system.spawn<Steward>(&seating, &standing, root, deputy);
+}
+
+}  // namespace bailiff::cluster
