@@ -187,11 +187,12 @@ bool Database::take(const SeatState& seen, const Occupant& occupant) {
   if (seen.epoch != seat_.epoch || seen.confirmations != seat_.confirmations) return false;
   // The rest of the seat is in memory, so this write must not be left in doubt.
   drive_.sheltering([&] { tables_->store_epoch(seat_.epoch + 1); });
-  if (seat_.epoch > 0)
+  if (seat_.epoch > 0 && !world_.is_over())
     ++world_.tally
           .cases[seat_.occupant && seat_.occupant->name == occupant.name ? "seat_taken_again" : "failover"];
   seat_ = {seat_.epoch + 1, seat_.confirmations + 1, occupant};
-  world_.note(occupant.name, "", fmt::format("takes the seat, under epoch {}", seat_.epoch));
+  if (!world_.is_over())
+    world_.note(occupant.name, "", fmt::format("takes the seat, under epoch {}", seat_.epoch));
   on_take_();
   return true;
 }

@@ -67,6 +67,9 @@ class World {
 
   [[nodiscard]] bool is_stormy() const { return now() >= 0ms && now() <= storm_ends; }
 
+  /// The story has ended, and what was stored is being read back.
+  [[nodiscard]] bool is_over() const { return storm_ends == Millis::min(); }
+
   /// The set-up takes no time, so that it is over before the story starts.
   Millis delay(Span span) { return now() < 0ms ? 0ms : dice.within(span); }
 

@@ -55,7 +55,10 @@ async function routing({ handoff_id, state }) {
   const { routes } = await get("/v1/routes", { handoff_id });
   return (
     routes.length > 0 &&
-    section("Routes", facts(routes.map((route) => [route.name, message(route.why ?? "")])))
+    section(
+      "Routes",
+      facts(routes.map((route) => [route.name + (route.node ? ` on ${route.node}` : ""), message(route.why ?? "")])),
+    )
   );
 }
 

@@ -1,7 +1,8 @@
-// The operator's first view: counts by state, the routes' health, and spend.
+// The operator's first view: counts by state, the routes' health, the cluster, and spend.
 
-/** @import { Budget, Overview, Route } from "./replies.js" */
+/** @import { Budget, Cluster, Overview, Route } from "./replies.js" */
 import { asProblem, get, query } from "./api.js";
+import { clusterSections } from "./cluster.js";
 import { fill, h } from "./dom.js";
 import { amountText, costText, count, counted, words } from "./format.js";
 import { STATES } from "./handoffs.js";
@@ -38,9 +39,13 @@ function counts({ handoffs, effects_in_doubt: doubts, deliveries_owed: owed }) {
 function routeRow(route) {
   const { last_call: last, trouble, paused_until: until } = route;
   return {
-    key: route.name,
+    key: `${route.node ?? ""}/${route.name}`,
     cells: [
-      [name(route.name), h("small", {}, route.kind, route.model && [" · ", name(route.model)])],
+      [
+        name(route.name),
+        route.node && [" on ", name(route.node)],
+        h("small", {}, route.kind, route.model && [" · ", name(route.model)]),
+      ],
       [
         badge(route.health),
         until && route.health === "paused" && [" resumes ", when(until)],
@@ -85,10 +90,11 @@ export function showOverview(view) {
   fill(view.root, heading("Overview"), region);
 
   return live(view, region, async () => {
-    /** @type {[Overview | null, {routes: Route[]} | null]} */
-    const [overview, routing] = await Promise.all([
+    /** @type {[Overview | null, {routes: Route[]} | null, Cluster | null]} */
+    const [overview, routing, cluster] = await Promise.all([
       maySeeTotals ? getIfAllowed("/v1/overview") : null,
       getIfAllowed("/v1/routes"),
+      maySeeTotals ? getIfAllowed("/v1/cluster") : null,
     ]);
     maySeeTotals = overview !== null;
     const routes = routing?.routes.map(routeRow);
@@ -107,6 +113,7 @@ export function showOverview(view) {
             ? table(["Route", "Health", "Classes", "Running", "Last call"], routes)
             : empty("No route is configured, so only workers and relays can answer."),
         ),
+      cluster && clusterSections(cluster),
       sessions &&
         section(
           "Spend",

@@ -37,6 +37,7 @@
  * @property {string | null} route
  * @property {string | null} model
  * @property {string | null} [reviewer]
+ * @property {string} [node]
  */
 
 /**
@@ -90,6 +91,7 @@
 /**
  * @typedef {object} Route
  * @property {string} name
+ * @property {string | null} node
  * @property {string} kind
  * @property {string[]} classes
  * @property {string | null} model
@@ -119,5 +121,9 @@
  * @property {number} effects_in_doubt
  * @property {Budget[]} sessions
  */
+
+/** @typedef {{name: string, state: string, address: string | null}} Server */
+/** @typedef {Server & {since: string, routes: string[], capacity: number, running: number}} WorkerNode */
+/** @typedef {{epoch: number | null, servers: Server[], nodes: WorkerNode[]}} Cluster */
 
 export {};

@@ -36,6 +36,7 @@ function attemptEntry(attempt) {
   const isUnsignedHuman = by.transport === "human" && !by.reviewer;
   const particulars = [
     by.route ? ["route ", name(by.route)] : [by.transport, " ", name(by.worker_session_id)],
+    by.node && ["node ", name(by.node)],
     by.reviewer && ["by ", name(by.reviewer)],
     by.model && name(by.model),
     !isUnsignedHuman && ATTESTATIONS[by.attested_by],
