@@ -57,7 +57,8 @@ struct Stage::World final : Clock, ControlPlane {
     log::configure(log::Level::off, log::Format::text);
     environment.connect_routes(processes, http, {});
     environment.connect_consumers(processes, http, {});
-    actors.emplace(environment, steady);
+    actors.emplace(steady);
+    actors->start(environment);
   }
 
   [[nodiscard]] Now now() const override {
@@ -108,7 +109,8 @@ struct Stage::World final : Clock, ControlPlane {
     ensure(actors->all_have_ended(), "every actor has ended");
     actors->halt();
     store.reopen();
-    actors.emplace(environment, steady);
+    actors.emplace(steady);
+    actors->start(environment);
     settle();
   }
 

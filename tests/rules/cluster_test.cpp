@@ -1,0 +1,105 @@
+#include "rules/cluster.hpp"
+
+#include <catch2/catch.hpp>
+
+#include "messages/tenure.hpp"
+#include "rules/dispatcher.hpp"
+#include "tests/support/fixtures.hpp"
+
+namespace bailiff::test {
+namespace {
+
+const Occupant first{"first", "process-1", "", 4s};
+const Occupant second{"second", "process-2", "", 1s};
+
+struct SetClock final : Clock {
+  [[nodiscard]] Now now() const override { return {{}, Instant(time)}; }
+  Millis time{};
+};
+
+Handoff queued(HandoffKey key) {
+  Handoff handoff = submission_of(review()).handoff;
+  handoff.key = key;
+  return handoff;
+}
+
+/// Where each of the queued handoffs goes, such as "a/model b/model ".
+std::string turns_of(rules::Dispatcher& dispatcher) {
+  std::string story;
+  while (const auto turn = dispatcher.next_turn({})) {
+    const Route& taken = turn->routes->at(turn->route.value());
+    story += taken.node + "/" + taken.name + " ";
+  }
+  return story;
+}
+
+}  // namespace
+
+TEST_CASE("a standby waits a quarter longer than the occupant's tenure, whatever its own is") {
+  const rules::Vigil vigil = rules::after_look(std::nullopt, {1, 7, first}, Instant(10s));
+  CHECK_FALSE(rules::may_take_seat(vigil, second, Instant(14999ms)));
+  CHECK(rules::may_take_seat(vigil, second, Instant(15s)));
+}
+
+TEST_CASE("each confirmation starts a standby's wait again") {
+  const rules::Vigil vigil = rules::after_look(std::nullopt, {1, 7, first}, Instant(10s));
+  CHECK(rules::after_look(vigil, {1, 7, first}, Instant(14s)).since == Instant(10s));
+  CHECK(rules::after_look(vigil, {1, 8, first}, Instant(14s)).since == Instant(14s));
+}
+
+TEST_CASE("an empty seat, or a process's own, is taken at once, but not that of a namesake") {
+  CHECK(rules::may_take_seat({{3, 9, std::nullopt}, {}}, first, {}));
+  CHECK(rules::may_take_seat({{3, 9, first}, {}}, first, {}));
+  CHECK_FALSE(rules::may_take_seat({{3, 9, first}, {}}, {"first", "process-3", "", 4s}, {}));
+}
+
+TEST_CASE("a confirmation that comes after a tenure's end does not revive it") {
+  SetClock clock;
+  Tenure tenure(clock, 1, Instant(3s));
+  clock.time = 2999ms;
+  tenure.extend(Instant(5s));
+  clock.time = 4999ms;
+  CHECK(tenure.holds());
+  clock.time = 5s;
+  tenure.extend(Instant(8s));
+  CHECK_FALSE(tenure.holds());
+}
+
+TEST_CASE("routes of one name share the work by their capacities, and none spills over to another name") {
+  rules::Dispatcher dispatcher({});
+  dispatcher.admit_node("a", {route("model", 1), route("dear", 9)});
+  dispatcher.admit_node("b", {route("model", 2)});
+  for (HandoffKey key = 1; key <= 5; ++key) dispatcher.enqueue(queued(key), true, {});
+  CHECK(turns_of(dispatcher) == "a/model b/model b/model ");
+}
+
+TEST_CASE("the server's own routes come before those of its nodes") {
+  rules::Dispatcher dispatcher({route("own", 1)});
+  dispatcher.admit_node("a", {route("model", 1)});
+  dispatcher.enqueue(queued(1), true, {});
+  CHECK(turns_of(dispatcher) == "/own ");
+}
+
+TEST_CASE("a node that is away gets no work until it is back") {
+  rules::Dispatcher dispatcher({});
+  dispatcher.admit_node("a", {route("model", 1)});
+  dispatcher.withdraw_node("a", Presence::away);
+  dispatcher.enqueue(queued(1), true, {});
+  CHECK(turns_of(dispatcher).empty());
+  CHECK_FALSE(dispatcher.admit_node("a", {route("model", 1)}));
+  CHECK(turns_of(dispatcher) == "a/model ");
+}
+
+TEST_CASE("nodes that come and go under new names do not make the table of routes grow") {
+  rules::Routes routes;
+  for (int number = 0; number < 100; ++number) {
+    rules::admit_node(routes, std::to_string(number), {route("model")});
+    rules::withdraw_node(routes, std::to_string(number), Presence::gone);
+  }
+  CHECK(routes.size() == 1);
+  routes.front().running = 1;
+  rules::admit_node(routes, "next", {route("model")});
+  CHECK(routes.size() == 2);
+}
+
+}  // namespace bailiff::test
