@@ -15,6 +15,8 @@ namespace {
 
 constexpr int oldest_server = 140000;
 constexpr int binary = 1;
+/// Each mix of a list's filters is a statement of its own, whose plan takes the server's memory.
+constexpr std::size_t most_prepared = 256;
 
 struct Oids {
   Oid value;
@@ -67,7 +69,7 @@ PGconn* connect(const std::string& url, Patience patience) {
       {"tcp_user_timeout", "5000"},
       {"fallback_application_name", "bailiff"},
       {"dbname", url.c_str()},
-      {"target_session_attrs", "primary"},
+      {"target_session_attrs", "read-write"},
       {"client_encoding", "SQL_ASCII"},
       {nullptr, nullptr},
   }};
@@ -168,9 +170,9 @@ Connection::Connection(const std::string& url, Patience patience)
     throw StoreError(
         StoreFault::unavailable,
         fmt::format("no connection to PostgreSQL could be made ({}). {}", causes,
-                    causes.find("hot standby") != std::string::npos
-                        ? "A read-only replica cannot hold a store: name the primary in the URL, "
-                          "or every host that may become it"
+                    causes.find("read-only") != std::string::npos
+                        ? "If that is a replica, name the primary in the URL, or every host that may become "
+                          "it. If not, turn default_transaction_read_only off"
                         : "Check the URL, and that the server is running"));
   }
   if (PQserverVersion(connection_.get()) < oldest_server)
@@ -208,6 +210,10 @@ void Connection::set_up_session() {
 
 std::vector<Rows> Connection::run(std::span<const Statement> statements) {
   if (statements.empty()) return {};
+  if (prepared_.size() >= most_prepared) {
+    prepared_.clear();
+    execute("DEALLOCATE ALL");
+  }
   const Deadline deadline = begin_round_trip();
   check(PQenterPipelineMode(connection_.get()));
   // For each result to come, the text that it prepares, if it does.

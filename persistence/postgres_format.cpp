@@ -1,5 +1,7 @@
 #include "persistence/postgres_format.hpp"
 
+#include <fmt/core.h>
+
 namespace bailiff::postgres {
 namespace {
 
@@ -265,6 +267,20 @@ BEGIN
 END $$;
 )sql";
 
+void create_schema(Connection& connection) {
+  // Not IF NOT EXISTS, which needs the right to create one even if it does.
+  if (connection.integer("SELECT count(*) FROM pg_namespace WHERE nspname = 'bailiff'") > 0) return;
+  try {
+    connection.execute("CREATE SCHEMA bailiff");
+  } catch (const Refusal& refusal) {
+    throw StoreError(
+        StoreFault::unavailable,
+        fmt::format("its schema could not be created ({}). Have the database's owner run `CREATE "
+                    "SCHEMA bailiff AUTHORIZATION role`, with the role of the URL",
+                    refusal.what()));
+  }
+}
+
 }  // namespace
 
 std::span<const std::string_view> migrations() {
@@ -293,9 +309,7 @@ void migrate(Connection& connection, std::span<const std::string_view> formats, 
   connection.query("SELECT pg_advisory_xact_lock($1)", migration_lock);
   const std::int64_t format = format_of(connection, formats);
   if (format == std::ssize(formats)) return;
-  // Not IF NOT EXISTS, which needs the right to create one even if it does.
-  if (connection.integer("SELECT count(*) FROM pg_namespace WHERE nspname = 'bailiff'") == 0)
-    connection.execute("CREATE SCHEMA bailiff");
+  create_schema(connection);
   for (const std::string_view script : formats.subspan(format)) connection.execute(std::string(script));
   if (format == 0)
     connection.query("INSERT INTO store VALUES (1, $1, $2, $3)", if_new.id, if_new.incarnation,

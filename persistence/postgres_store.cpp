@@ -69,7 +69,6 @@ std::vector<CommitStatus> PostgresStore::commit(std::span<Transaction> batch) {
 
 std::vector<CommitStatus> PostgresStore::write(std::span<Transaction> batch) {
   try {
-    keep_plans_fresh();
     postgres::Draft draft(connection(), cache_, position_, batch);
     if (!batch.empty() && std::ranges::count(draft.statuses(), CommitStatus::committed) == 0) {
       // A refusal may rest on a successor's rows, which were read under no epoch.
@@ -81,9 +80,11 @@ std::vector<CommitStatus> PostgresStore::write(std::span<Transaction> batch) {
                                              position_.head.sequence, next.head.sequence,
                                              next.head.chain_hash, next.last.delivery));
     draft.move_to(statements);
+    if (has_outgrown_plans()) statements.push_back({"DISCARD PLANS"});
     connection().run(statements);
 
     if (std::exchange(failing_, false)) log::warn("the store can be written again");
+    if (has_outgrown_plans()) planned_at_ = position_.head.sequence;
     position_ = next;
     draft.teach(cache_);
     return draft.statuses();
@@ -110,11 +111,9 @@ std::vector<CommitStatus> PostgresStore::after_refusal(std::span<Transaction> ba
 
 // A plan that suited a table of ten rows may read the whole of it, and a store can outgrow that plan long
 // before autovacuum notices.
-void PostgresStore::keep_plans_fresh() {
+bool PostgresStore::has_outgrown_plans() const {
   constexpr std::int64_t too_small_to_matter = 256;
-  if (position_.head.sequence < std::max(too_small_to_matter, planned_at_ * 2)) return;
-  connection().execute("DISCARD PLANS");
-  planned_at_ = position_.head.sequence;
+  return position_.head.sequence >= std::max(too_small_to_matter, planned_at_ * 2);
 }
 
 bool PostgresStore::is_writable() {

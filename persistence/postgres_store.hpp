@@ -75,7 +75,7 @@ class PostgresStore : public Store {
   postgres::Cache& cache();
   std::vector<CommitStatus> write(std::span<Transaction> batch);
   std::vector<CommitStatus> after_refusal(std::span<Transaction> batch, const postgres::Refusal& refusal);
-  void keep_plans_fresh();
+  [[nodiscard]] bool has_outgrown_plans() const;
   Handoff read_handoff(HandoffKey key);
   std::vector<Account> accounts_of(const std::vector<std::string>& session_ids);
 

@@ -6,7 +6,7 @@ add_executable(bailiff_tests
   actors/workers_test.cpp
   adapters/output_schema_test.cpp
   json/parse_test.cpp json/schema_test.cpp
-  persistence/hash_index_test.cpp persistence/lists_test.cpp persistence/sqlite_store_test.cpp
+  persistence/hash_index_test.cpp
   platform/text_test.cpp
   rules/answers_test.cpp rules/health_test.cpp rules/intake_test.cpp rules/lifecycle_test.cpp rules/ready_line_test.cpp
   rules/routing_test.cpp
@@ -23,5 +23,17 @@ set_source_files_properties(support/fixtures.cpp PROPERTIES
 
 include(Catch)
 catch_discover_tests(bailiff_tests PROPERTIES TIMEOUT 600 SKIP_REGULAR_EXPRESSION "reference data is absent")
+
+# These run in one process, so that they can share the PostgreSQL that they start.
+add_executable(bailiff_store_tests
+  persistence/differential_test.cpp persistence/lists_test.cpp persistence/postgres_seat_test.cpp
+  persistence/postgres_store_test.cpp persistence/random_work.cpp persistence/sqlite_store_test.cpp
+  persistence/store_copy_test.cpp persistence/store_test.cpp persistence/stores.cpp
+  support/fixtures.cpp support/postgres_server.cpp)
+target_link_libraries(bailiff_store_tests PRIVATE bailiff_rules bailiff_store Catch2::Catch2WithMain PkgConfig::LIBPQ)
+target_compile_options(bailiff_store_tests PRIVATE -O0)
+bailiff_precompile(bailiff_store_tests tests)
+add_test(NAME stores COMMAND bailiff_store_tests)
+set_tests_properties(stores PROPERTIES TIMEOUT 600)
 
 add_subdirectory(fuzz)

@@ -1,9 +1,7 @@
-#include <catch2/catch.hpp>
 #include <fmt/core.h>
 
-#include "persistence/sqlite_store.hpp"
 #include "rules/asking.hpp"
-#include "tests/support/fixtures.hpp"
+#include "tests/persistence/stores.hpp"
 
 namespace bailiff::test {
 namespace {
@@ -26,7 +24,7 @@ Keys keys_where(const std::function<bool(std::int64_t)>& holds) {
 }
 
 /// Each handoff has an event and a receipt with its own key. The rare ones differ from the rest in every way.
-struct LargeStore {
+struct LargeStore : OnEachStore {
   LargeStore() {
     const Transaction model = rules::ask(submission_of(review()), WallTime(5s)).transaction;
     std::vector<Transaction> batch(size, model);
@@ -38,12 +36,18 @@ struct LargeStore {
       change.after.gate = key % 2 == 0 ? "even" : "odd";
       change.after.state = is_rare(key) ? State::failed : State::queued;
     }
-    store.commit(batch);
-    sqlite::Database(path, "").execute(R"sql(
+    for (std::size_t done = 0; done < batch.size(); done += 5000)
+      store.commit(std::span(batch).subspan(done, 5000));
+    tamper(either(R"sql(
       INSERT INTO events SELECT key, 1, id, gate, resource_id, resource_id, '', '', 0, key, '', '[]' FROM handoffs;
       INSERT INTO results SELECT key, 1, '', '', '', '', key FROM handoffs;
       INSERT INTO receipts SELECT key, 'handoff', key, gate, id, '', iif(state = 'failed', 'in_doubt', 'pending'), 0, ''
-        FROM handoffs)sql");
+        FROM handoffs)sql",
+                  R"sql(
+      INSERT INTO events SELECT key, 1, id, gate, resource_id, resource_id, '', '', 0, key, '', '[]' FROM handoffs;
+      UPDATE states SET event = key;
+      INSERT INTO receipts SELECT key, key, 'handoff', id, gate, '',
+        CASE resource_id WHEN 'rare' THEN 'in_doubt' ELSE 'pending' END, 0, '' FROM handoffs)sql"));
   }
 
   /// Follows the list to its end, and returns how many pages that took.
@@ -68,11 +72,6 @@ struct LargeStore {
     std::ranges::reverse(expected);
     return std::max(pages, check_list(&Store::list, filter, expected));
   }
-
-  TemporaryFolder folder;
-  std::string path = folder / "store.db";
-  Dice random{1};
-  SqliteStore store{path, random};
 };
 
 }  // namespace

@@ -1,0 +1,37 @@
+#include "tests/persistence/random_work.hpp"
+#include "tests/persistence/stores.hpp"
+
+namespace bailiff::test {
+
+TEST_CASE("the two stores refuse the same transactions, and every read of them agrees") {
+  const std::uint64_t seed = GENERATE(1, 2, 3);
+  CAPTURE(seed);
+  Dice dice(seed);
+  OnSqlite model;
+  OnPostgres tried;
+  std::map<CommitStatus, int> seen;
+  for (int round = 1; round <= 160; ++round) {
+    CAPTURE(round);
+    std::vector<Transaction> batch = random_batch(model.store, dice);
+    std::vector<Transaction> same = batch;
+    const std::vector<CommitStatus> statuses = model.store.commit(batch);
+    REQUIRE(tried.store.commit(same) == statuses);
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      ++seen[statuses[i]];
+      if (statuses[i] != CommitStatus::committed) continue;
+      REQUIRE(describe(same[i]) == describe(batch[i]));
+      if (const auto& checkpoint = batch[i].submitted_checkpoint)
+        REQUIRE(tried.store.checkpoint_was_submitted(batch[i].handoff, *checkpoint));
+    }
+    if (round % 40 != 0) continue;
+    // Once from what it has in memory, and once from the tables alone.
+    const auto expected = everything_in(model.store, seed + round);
+    require_same(everything_in(tried.store, seed + round), expected);
+    tried.store.reopen();
+    require_same(everything_in(tried.store, seed + round), expected);
+  }
+  CHECK(seen[CommitStatus::committed] > 500);
+  CHECK(seen[CommitStatus::refused] > 100);
+}
+
+}  // namespace bailiff::test

@@ -1,0 +1,74 @@
+#include "tests/persistence/stores.hpp"
+
+#include "persistence/postgres_seat.hpp"
+#include "persistence/postgres_store.hpp"
+#include "persistence/sqlite_store.hpp"
+#include "rules/asking.hpp"
+#include "rules/consumption.hpp"
+#include "rules/outcome.hpp"
+
+namespace bailiff::test {
+
+NewStore::NewStore(StoreKind of, PostgresServer* own_server)
+    : kind(of),
+      place(kind == StoreKind::sqlite ? folder / "store.db"
+            : own_server != nullptr   ? own_server->url()
+                                      : new_database()),
+      opened(open()),
+      store(*opened) {
+  if (kind == StoreKind::postgres) take_over(store, place);
+}
+
+std::unique_ptr<Store> NewStore::open() {
+  if (kind == StoreKind::sqlite) return std::make_unique<SqliteStore>(place, random);
+  return std::make_unique<PostgresStore>(place, random);
+}
+
+void NewStore::tamper(const std::string& sql) const {
+  if (kind == StoreKind::sqlite) return sqlite::Database(place, "").execute(sql);
+  postgres::Connection(place).execute(sql);
+}
+
+std::vector<CommitStatus> NewStore::commit(const std::vector<Change>& changes) {
+  std::vector<Transaction> batch;
+  batch.reserve(changes.size());
+  for (const Change& change : changes) batch.push_back({change});
+  return store.commit(batch);
+}
+
+Change NewStore::asking(std::string_view changes) {
+  return rules::ask(submission_of(review(changes)), WallTime(5s)).transaction.change.value();
+}
+
+Handoff NewStore::live_a_life() {
+  commit({asking(R"({"trace": {"traceparent": "00-1"}, "policy": {"priority": 3}})")});
+  const Answer answer{R"({"verdict": "reject", "reason": "a\u0000b"})", store.handoff(1).fingerprint};
+  for (const Outcome& outcome :
+       {Outcome(Failure{.code = "crashed", .detail = std::string("a\0b", 3)}), Outcome(answer)}) {
+    commit({rules::claim(store.handoff(1),
+                         rules::attempt_over(route("r"), store.handoff(1), store.identity()), {})});
+    commit(
+        {rules::conclude(store.dossier(1, Parts::all), std::ssize(store.handoff(1).attempts), outcome, {}, {})
+             .value()});
+  }
+  const Change last =
+      rules::consume({store.dossier(1, Parts::all)}, {local_caller(), "cli"}, store.identity(), {})
+          ->transaction.change.value();
+  commit({last});
+  return last.after;
+}
+
+std::string new_database() {
+  PostgresServer& server = PostgresServer::shared();
+  return server.url(server.new_database());
+}
+
+void take_over(Store& store, const std::string& url) {
+  const auto seat = make_postgres_seat(url);
+  const SeatState seen = seat->look();
+  REQUIRE(seat->take(seen, {.name = "test"}));
+  store.reopen();
+  store.commit_under(seen.epoch + 1);
+}
+
+}  // namespace bailiff::test
