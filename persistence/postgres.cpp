@@ -198,7 +198,7 @@ void Connection::set_up_session() {
     SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3;
     SET plan_cache_mode = force_generic_plan; SET jit = off; SET max_parallel_workers_per_gather = 0;
     SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_sort = off;
-    SET enable_hashjoin = off; SET enable_mergejoin = off;
+    SET enable_hashjoin = off; SET enable_mergejoin = off; SET enable_material = off;
     SELECT WHERE current_setting('fsync') = 'on')sql",
                                                  patience_.for_reply.count() * 9 / 10));
   if (syncs == 0) {

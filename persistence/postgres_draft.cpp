@@ -56,13 +56,17 @@ struct Draft::Wanted {
 
 Draft::Draft(Connection& connection, const Cache& cache, Position position, std::span<Transaction> batch)
     : batch_(batch), position_(std::move(position)) {
+  const HandoffKey last_stored = position_.last.handoff;
   read_ahead(connection, cache);
   for (Transaction& transaction : batch) {
     const bool is_admitted = admits(transaction);
     if (is_admitted) put(transaction);
     statuses_.push_back(is_admitted ? CommitStatus::committed : CommitStatus::refused);
   }
-  for (const auto& [key, latest] : states_) writes_.put_state(*latest.handoff, latest.event);
+  for (const auto& [key, latest] : states_) {
+    key > last_stored ? writes_.add_state(*latest.handoff, latest.event)
+                      : writes_.update_state(*latest.handoff, latest.event);
+  }
   for (const auto& [route, observation] : observations_) writes_.put(observation);
   for (const std::string& session_id : debited_) writes_.put_spend(accounts_.at(session_id));
 }

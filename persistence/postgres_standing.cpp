@@ -89,7 +89,9 @@ Result result_from(const json::Value& stored) {
 std::string standing_of(const Handoff& handoff) {
   json::Object out(10);
   out["worker_class"] = handoff.worker_class;
-  out["policy"] = to_json(handoff.policy);
+  // The journal's hashes leave the defaults out too, so those can never change.
+  static const Policy plain;
+  if (handoff.policy != plain) out["policy"] = to_json(handoff.policy);
   out["queued_at"] = millis_of(handoff.queued_at);
   if (handoff.rest != 0ms) out["rest_ms"] = handoff.rest.count();
   if (handoff.forgiven_attempts != 0) out["forgiven_attempts"] = handoff.forgiven_attempts;

@@ -21,14 +21,14 @@ std::size_t NewRows::bytes() const {
 
 // In the list of a SELECT, arrays are walked in step. In its FROM, each would first be copied.
 void NewRows::begin_part(std::initializer_list<Type> columns) {
-  Statement& part = parts_.emplace_back(fmt::format("INSERT INTO {} SELECT ", table_));
+  Statement& part = parts_.emplace_back(fmt::format("{} SELECT ", opening_));
   part.parameters.reserve(columns.size());
   for (const Type type : columns) {
     part.parameters.emplace_back(type, true);
     part.sql.append("unnest($").append(std::to_string(part.parameters.size())).append("),");
   }
   part.sql.back() = ' ';
-  part.sql += on_conflict_;
+  part.sql += closing_;
 }
 
 void NewRows::move_to(std::vector<Statement>& statements) {
@@ -44,9 +44,14 @@ void Writes::add_handoff(const Handoff& handoff, const std::optional<std::string
   if (question_id && question_id != handoff.id) names_.add(*question_id, handoff.key);
 }
 
-void Writes::put_state(const Handoff& handoff, std::optional<std::int64_t> event) {
+void Writes::add_state(const Handoff& handoff, std::optional<std::int64_t> event) {
   states_.add(handoff.key, handoff.revision, event, handoff.state, active_transport(handoff),
               standing_of(handoff));
+}
+
+void Writes::update_state(const Handoff& handoff, std::optional<std::int64_t> event) {
+  later_states_.add(handoff.key, handoff.revision, event, handoff.state, active_transport(handoff),
+                    standing_of(handoff));
 }
 
 void Writes::add_asker(HandoffKey key, std::int64_t number, const Asker& asker) {
@@ -164,10 +169,11 @@ void Writes::add_entry(SubjectKey subject, const JournalEntry& entry, const Hash
                json::write(entry.facts), json::write(entry.trace), entry.hash, chain_hash);
 }
 
-std::array<NewRows*, 18> Writes::tables() {
-  return {&handoffs_, &names_,    &states_,      &askers_, &texts_,    &submitted_checkpoints_,
-          &memos_,    &receipts_, &deliveries_,  &events_, &payloads_, &sessions_,
-          &tokens_,   &budgets_,  &checkpoints_, &spend_,  &journal_,  &observations_};
+std::array<NewRows*, 19> Writes::tables() {
+  return {&handoffs_,    &names_,    &states_,      &askers_, &texts_,    &submitted_checkpoints_,
+          &memos_,       &receipts_, &deliveries_,  &events_, &payloads_, &sessions_,
+          &tokens_,      &budgets_,  &checkpoints_, &spend_,  &journal_,  &observations_,
+          &later_states_};
 }
 
 std::size_t Writes::bytes() {

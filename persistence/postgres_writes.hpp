@@ -4,11 +4,12 @@
 
 namespace bailiff::postgres {
 
-/// Rows for one table, gathered by column, so that one statement inserts them all.
+/// Rows for one table, gathered by column, so that one statement writes them all.
 class NewRows {
  public:
-  explicit NewRows(std::string_view table, std::string_view on_conflict = {})
-      : table_(table), on_conflict_(on_conflict) {}
+  /// The statement is a query for the rows, between these two.
+  explicit NewRows(std::string_view opening, std::string_view closing = {})
+      : opening_(opening), closing_(closing) {}
 
   /// A value for each column, in the table's order.
   template <class... Values>
@@ -29,8 +30,8 @@ class NewRows {
   static std::size_t size_of(const Statement& part);
   void begin_part(std::initializer_list<Type> columns);
 
-  std::string_view table_;
-  std::string_view on_conflict_;
+  std::string_view opening_;
+  std::string_view closing_;
   std::vector<Statement> parts_;
 };
 
@@ -39,8 +40,9 @@ class Writes {
  public:
   /// All but its state, its askers and its receipts.
   void add_handoff(const Handoff& handoff, const std::optional<std::string>& question_id);
-  /// At most once for each handoff. Without an `event`, the row keeps the one that it has.
-  void put_state(const Handoff& handoff, std::optional<std::int64_t> event);
+  /// At most one of these two for each handoff. Without an `event`, the row keeps the one that it has.
+  void add_state(const Handoff& handoff, std::optional<std::int64_t> event);
+  void update_state(const Handoff& handoff, std::optional<std::int64_t> event);
   void add_asker(HandoffKey key, std::int64_t number, const Asker& asker);
   void add_text(HandoffKey key, std::string_view part, std::string_view body);
   void replace_text(HandoffKey key, std::string_view part, std::string_view body);
@@ -76,34 +78,36 @@ class Writes {
   void move_to(std::vector<Statement>& statements);
 
  private:
-  std::array<NewRows*, 18> tables();
+  std::array<NewRows*, 19> tables();
 
-  NewRows handoffs_{"handoffs"};
-  NewRows names_{"names"};
-  NewRows states_{"states",
-                  "ON CONFLICT (key) DO UPDATE SET revision = excluded.revision, "
-                  "event = coalesce(excluded.event, states.event), state = excluded.state, "
-                  "transport = excluded.transport, standing = excluded.standing"};
-  NewRows askers_{"askers"};
-  NewRows texts_{"texts"};
-  NewRows submitted_checkpoints_{"submitted_checkpoints"};
-  NewRows memos_{"memos"};
-  NewRows receipts_{"receipts"};
-  NewRows deliveries_{"deliveries", "ON CONFLICT DO NOTHING"};
-  NewRows events_{"events"};
-  NewRows payloads_{"payloads"};
-  NewRows sessions_{"sessions"};
-  NewRows checkpoints_{"checkpoints"};
-  NewRows tokens_{"tokens"};
-  NewRows budgets_{"budgets"};
-  NewRows spend_{"spend",
+  NewRows handoffs_{"INSERT INTO handoffs"};
+  NewRows names_{"INSERT INTO names"};
+  NewRows states_{"INSERT INTO states"};
+  /// An upsert would lock and log each row before it changed it.
+  NewRows later_states_{
+      "UPDATE states SET revision = n.revision, event = coalesce(n.event, states.event), state = n.state, "
+      "transport = n.transport, standing = n.standing FROM (",
+      ") n (key, revision, event, state, transport, standing) WHERE states.key = n.key"};
+  NewRows askers_{"INSERT INTO askers"};
+  NewRows texts_{"INSERT INTO texts"};
+  NewRows submitted_checkpoints_{"INSERT INTO submitted_checkpoints"};
+  NewRows memos_{"INSERT INTO memos"};
+  NewRows receipts_{"INSERT INTO receipts"};
+  NewRows deliveries_{"INSERT INTO deliveries", "ON CONFLICT DO NOTHING"};
+  NewRows events_{"INSERT INTO events"};
+  NewRows payloads_{"INSERT INTO payloads"};
+  NewRows sessions_{"INSERT INTO sessions"};
+  NewRows checkpoints_{"INSERT INTO checkpoints"};
+  NewRows tokens_{"INSERT INTO tokens"};
+  NewRows budgets_{"INSERT INTO budgets"};
+  NewRows spend_{"INSERT INTO spend",
                  "ON CONFLICT (session_id) DO UPDATE SET micros = excluded.micros, tokens = excluded.tokens, "
                  "held_micros = excluded.held_micros, held_tokens = excluded.held_tokens, "
                  "unpriced_calls = excluded.unpriced_calls"};
-  NewRows observations_{"observations",
+  NewRows observations_{"INSERT INTO observations",
                         "ON CONFLICT (route) DO UPDATE SET at = excluded.at, status = excluded.status, "
                         "code = excluded.code, model = excluded.model"};
-  NewRows journal_{"journal"};
+  NewRows journal_{"INSERT INTO journal"};
   /// Changes to single rows, which are rarer. They follow the new rows, in their own order.
   std::vector<Statement> amendments_;
 };

@@ -115,7 +115,7 @@ class Copy {
         [this](Rows& row) {
           const Handoff handoff = source_.handoff(row.integer());
           writes_.add_handoff(handoff, row.optional_text());
-          writes_.put_state(handoff, row.optional_integer());
+          writes_.add_state(handoff, row.optional_integer());
           std::int64_t number = 0;
           for (const Asker& asker : handoff.askers) writes_.add_asker(handoff.key, ++number, asker);
         });

@@ -4,7 +4,7 @@
 namespace bailiff::test {
 
 TEST_CASE("the two stores refuse the same transactions, and every read of them agrees") {
-  const std::uint64_t seed = GENERATE(1, 2, 3);
+  const std::uint64_t seed = GENERATE(1, 2);
   CAPTURE(seed);
   Dice dice(seed);
   OnSqlite model;

@@ -27,17 +27,16 @@ Keys keys_where(const std::function<bool(std::int64_t)>& holds) {
 struct LargeStore : OnEachStore {
   LargeStore() {
     const Transaction model = rules::ask(submission_of(review()), WallTime(5s)).transaction;
-    std::vector<Transaction> batch(size, model);
+    std::vector<Transaction> batch(500, model);
     for (std::int64_t key = 1; key <= size; ++key) {
-      Change& change = batch[key - 1].change.value();
+      Change& change = batch[(key - 1) % batch.size()].change.value();
       change.texts = nullptr;
       change.after.id = fmt::format("h{}", key);
       change.after.resource_id = change.after.askers.at(0).session_id = is_rare(key) ? "rare" : "common";
       change.after.gate = key % 2 == 0 ? "even" : "odd";
       change.after.state = is_rare(key) ? State::failed : State::queued;
+      if (key % std::ssize(batch) == 0) store.commit(batch);
     }
-    for (std::size_t done = 0; done < batch.size(); done += 5000)
-      store.commit(std::span(batch).subspan(done, 5000));
     tamper(either(R"sql(
       INSERT INTO events SELECT key, 1, id, gate, resource_id, resource_id, '', '', 0, key, '', '[]' FROM handoffs;
       INSERT INTO results SELECT key, 1, '', '', '', '', key FROM handoffs;

@@ -80,11 +80,12 @@ class Work {
   }
 
   Transaction submit() {
-    json::Object changes{
-        {"source_session_id", session_},
-        {"resource_id", numbered("ch", dice_.below(25))},
-        {"task_or_gate", dice_.pick({"tone", "continuity"})},
-        {"policy", {{"max_attempts", dice_.between(1, 3)}, {"priority", dice_.between(0, 2)}}}};
+    json::Object changes{{"source_session_id", session_},
+                         {"resource_id", numbered("ch", dice_.below(25))},
+                         {"task_or_gate", dice_.pick({"tone", "continuity"})}};
+    if (dice_.one_in(2))
+      changes["policy"] =
+          json::Object{{"max_attempts", dice_.between(1, 2)}, {"priority", dice_.between(0, 2)}};
     if (dice_.one_in(4)) changes["handoff_id"] = numbered("named", dice_.below(15));
     if (dice_.one_in(4)) changes["trace"] = json::Object{{"traceparent", "00-1"}};
     const Submission submission = submission_of(review(json::write(changes)));

@@ -71,9 +71,8 @@ bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
-// SplitMix64.
-TemporaryFolder::TemporaryFolder() {
-  std::string name = std::filesystem::temp_directory_path() / "bailiff-test-XXXXXX";
+TemporaryFolder::TemporaryFolder(const std::filesystem::path& parent) {
+  std::string name = parent / "bailiff-test-XXXXXX";
   ensure(mkdtemp(name.data()) != nullptr, "a test can make a folder");
   path_ = name;
 }

@@ -29,9 +29,17 @@ std::string path_of(std::string_view program) {
   return newest / program;
 }
 
+/// Memory, if there is room: to sync and then remove PostgreSQL's many files takes longer than the tests do.
+std::filesystem::path scratch_space() {
+  constexpr std::uintmax_t room = std::uintmax_t{2} << 30;
+  std::error_code absent;
+  const bool fits = std::filesystem::space("/dev/shm", absent).available > room && !absent;
+  return fits ? "/dev/shm" : std::filesystem::temp_directory_path();
+}
+
 }  // namespace
 
-PostgresServer::PostgresServer() {
+PostgresServer::PostgresServer() : folder_(scratch_space()) {
   if (geteuid() == 0)
     ensure(chown((folder_ / "").c_str(), nobody, nobody) == 0, "root can give a folder away");
   const pid_t initdb = launch("initdb", {"-D", "data", "-U", "owner", "-A", "trust", "--no-sync",
