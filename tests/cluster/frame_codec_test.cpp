@@ -34,8 +34,8 @@ TEST_CASE("a forwarded call keeps its body, and its caller's limits") {
 TEST_CASE("a reply crosses as it came, though it is not text") {
   const std::string bytes = "\xff\0 reject"s;
   CHECK(std::get<Answer>(crossed(frame::Report{"a", Answer{.text = bytes}}).outcome).text == bytes);
-  const auto failure =
-      std::get<Failure>(crossed(frame::Report{"a", Failure{.blame = Blame::route, .partial_reply = bytes}}).outcome);
+  const auto failure = std::get<Failure>(
+      crossed(frame::Report{"a", Failure{.blame = Blame::route, .partial_reply = bytes}}).outcome);
   CHECK(failure.partial_reply == bytes);
   CHECK(failure.blame == Blame::route);
 }
