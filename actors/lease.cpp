@@ -9,7 +9,10 @@
 #include "messages/views.hpp"
 #include "rules/consumption.hpp"
 #include "rules/outcome.hpp"
+#include "rules/panel.hpp"
+#include "rules/roster.hpp"
 #include "rules/routing.hpp"
+#include "rules/seating.hpp"
 
 namespace bailiff {
 namespace {
@@ -84,7 +87,10 @@ class LeaseActor final : public Actor<LeaseHandle> {
         },
         [this](Reissue& reissue) { receive(reissue); },
         [this](Release& release) { receive(release); },
-        [this](Retire& retire) { receive(retire); },
+        [this](Retire& retire) {
+          if (retire.has_ended && dossier_ && dossier_->handoff.is_seat() && is_active()) stale_ = true;
+          receive(retire);
+        },
         [this](Resume&) { resume(); },
     };
   }
@@ -161,6 +167,9 @@ class LeaseActor final : public Actor<LeaseHandle> {
     if (dossier_ && dossier_->texts) return false;
     if (const auto* call = std::get_if<AttemptCall>(&request)) return call->outcome != nullptr;
     if (const auto* report = std::get_if<Report>(&request)) return report->outcome.has_value();
+    // A seat that fails may open the tie-break, which is a copy of the question.
+    if (dossier_ && dossier_->handoff.is_seat())
+      return !std::holds_alternative<Heartbeat>(request) && !std::holds_alternative<Retire>(request);
     return std::holds_alternative<rules::Turn>(request) || std::holds_alternative<Pull>(request) ||
            std::holds_alternative<Reissue>(request) || std::holds_alternative<CancelAttempt>(request);
   }
@@ -170,14 +179,14 @@ class LeaseActor final : public Actor<LeaseHandle> {
     const bool with_texts = lacks_texts_for(inbox_.front());
     store_.read(
         [key = key_, with_state = stale_, with_texts](Store& store) {
-          return std::pair(with_state ? std::optional(store.handoff(key)) : std::nullopt,
+          return std::pair(with_state ? std::optional(store.with_kin(store.handoff(key))) : std::nullopt,
                            with_texts ? read_texts(store, key) : nullptr);
         },
         [this](auto loaded) {
           if (!loaded) return wait_for_store();
           auto& [handoff, texts] = *loaded;
           if (!dossier_) dossier_ = std::make_unique<Dossier>();
-          if (handoff) dossier_->handoff = std::move(*handoff);
+          if (handoff) move_to(std::move(*handoff));
           if (const auto doze = std::exchange(doze_, std::nullopt)) expiry() = doze->expires_at;
           stale_ = false;
           if (texts) take(std::move(texts));
@@ -222,10 +231,16 @@ class LeaseActor final : public Actor<LeaseHandle> {
            });
   }
 
+  Transaction with_consequences(Change change) const {
+    if (!dossier_->handoff.is_seat()) return {std::move(change)};
+    return rules::with_consequences(*dossier_, std::move(change), {identity(), environment_.consumers}, {now().wall});
+  }
+
   void commit(Change change, std::function<void()> then = {}) {
     busy_ = true;
-    Handoff after = change.after;
-    store_.commit({std::move(change)},
+    Transaction transaction = with_consequences(std::move(change));
+    Handoff after = rules::as_left_by(transaction, dossier_->handoff);
+    store_.commit(std::move(transaction),
                   [this, after = std::move(after), then = std::move(then)](CommitStatus status) mutable {
                     if (status == CommitStatus::unavailable) return wait_for_store();
                     if (status == CommitStatus::refused) {
@@ -261,8 +276,9 @@ class LeaseActor final : public Actor<LeaseHandle> {
   }
 
   void serve(const rules::Turn& turn) {
-    if (dossier_->handoff.revision != turn.revision) return vacate();
     route_ = turn.route.value();
+    if (dossier_->handoff.revision != turn.revision || !rules::may_seat(*turn.routes, route_, dossier_->handoff))
+      return vacate();
     routes_ = turn.routes;
     begin_attempt(rules::attempt_over(route(), dossier_->handoff, identity(), environment_.listens),
                   [this] { start_call(); });
@@ -283,7 +299,9 @@ class LeaseActor final : public Actor<LeaseHandle> {
   }
 
   void serve(const Pull& pull) {
-    if (dossier_->handoff.revision != pull.revision) return vacate();
+    if (dossier_->handoff.revision != pull.revision ||
+        rules::is_among(*pull.terms.worker, rules::seated_elsewhere(dossier_->handoff)))
+      return vacate();
     begin_attempt(rules::attempt_for(pull.terms, dossier_->handoff, identity()),
                   [this, claim = pull.claim] { tell(manager_, Granted{key_, claim, grant()}); });
   }
@@ -437,16 +455,18 @@ class LeaseActor final : public Actor<LeaseHandle> {
 
   void serve(const CancelAttempt& cancel) {
     if (!is_active()) return tell(manager_, cancel.call);
-    Change change = rules::cancel(dossier_->handoff, occasion(cancel.call.caller.name))->value();
-    Reply reply{200, view_of(change.after, cancel.related, std::nullopt), dossier_->texts};
+    Transaction transaction =
+        with_consequences(rules::cancel(dossier_->handoff, occasion(cancel.call.caller.name))->value());
+    Handoff after = rules::as_left_by(transaction, dossier_->handoff);
+    Reply reply{200, view_of(after, cancel.related, std::nullopt), dossier_->texts};
     busy_ = true;
-    auto then = [this, call = cancel.call, after = change.after](CommitStatus status) {
+    auto then = [this, call = cancel.call, after = std::move(after)](CommitStatus status) {
       if (status == CommitStatus::committed) move_to(after);
       if (status == CommitStatus::refused) tell(manager_, call);
       stale_ = status == CommitStatus::refused;
       finish_request();
     };
-    store_.carry_out({std::move(reply), {std::move(change)}}, cancel.call.respond, cancel.call.request_key,
+    store_.carry_out({std::move(reply), std::move(transaction)}, cancel.call.respond, cancel.call.request_key,
                      std::move(then));
   }
 
@@ -469,7 +489,7 @@ class LeaseActor final : public Actor<LeaseHandle> {
   void vacate() {
     vacated_ = true;
     announce_recovery();
-    tell(manager_, Vacated{key_, id()});
+    tell(manager_, Vacated{key_, id(), number_ == 0});
   }
 
   void announce_recovery() {

@@ -130,6 +130,8 @@ void ManagerActor::note_recovered(HandoffKey key) {
 }
 
 void ManagerActor::track(const Handoff& handoff) {
+  const bool lacks_its_panel = !handoff.kin && (handoff.is_seat() || handoff.panel() != nullptr);
+  if (lacks_its_panel) follow_panel(handoff);
   const Attempt* active = handoff.active_attempt();
   if (const auto lease = leases_.find(handoff.key); lease != leases_.end()) {
     if (active != nullptr) {
@@ -139,12 +141,13 @@ void ManagerActor::track(const Handoff& handoff) {
     }
     if (handoff.revision == lease->second.revision) return;
     if (lease->second.route && !handoff.result) winding_down_[handoff.key] = lease->second.actor.id();
-    retire(lease);
+    retire(lease, {.has_ended = true});
   }
   const bool wanted = is_wanted(handoff.key);
   if (handoff.state == State::queued && (wanted || queue_ != Queue::awaited_only) &&
-      !winding_down_.contains(handoff.key)) {
-    dispatcher_.enqueue(handoff, wanted, now());
+      !winding_down_.contains(handoff.key) && handoff.panel() == nullptr) {
+    // A worker may claim a seat before its panel has been read. The lease actor then sees to the rest.
+    dispatcher_.enqueue(handoff, wanted && !lacks_its_panel, now());
   } else {
     dispatcher_.remove(handoff.key);
   }
@@ -169,10 +172,10 @@ void ManagerActor::adopt(const Handoff& handoff, const Attempt& attempt) {
 }
 
 void ManagerActor::refresh(HandoffKey key) {
-  store_.read([key](Store& store) { return store.handoff(key); },
+  store_.read([key](Store& store) { return store.with_kin(store.handoff(key)); },
               [this](const Expected<Handoff>& handoff) {
                 if (!handoff) return die(handoff.error());
-                track(*handoff);
+                handoff->is_seat() || handoff->panel() != nullptr ? track_panel(*handoff) : track(*handoff);
                 dispatch();
               });
 }
@@ -207,12 +210,12 @@ void ManagerActor::start_lease(HandoffKey key, Charge charge, Lease lease) {
   leases_.emplace(key, std::move(lease));
 }
 
-void ManagerActor::retire(Leases::iterator lease) {
+void ManagerActor::retire(Leases::iterator lease, Retire word) {
   const auto retired = leases_.extract(lease);
   const Lease& was = retired.mapped();
   if (was.route) dispatcher_.free_slot(*was.route, retired.key());
   if (was.claim_key) by_claim_key_.erase({was.claim_key->key, retired.key()});
-  tell(was.actor, Retire{});
+  tell(was.actor, word);
   for (const Claims::Id id : was.claims) count_report(id);
 }
 
@@ -222,6 +225,7 @@ void ManagerActor::reclaim(const Vacated& vacated) {
   if (winding != winding_down_.end() && winding->second == vacated.lease) {
     winding_down_.erase(winding);
   } else if (lease != leases_.end() && lease->second.actor.id() == vacated.lease) {
+    if (const auto route = lease->second.route; route && vacated.made_no_call) dispatcher_.forget_call(*route);
     retire(lease);
   } else {
     return;
@@ -244,8 +248,9 @@ void ManagerActor::stop_if_due() {
 }
 
 bool ManagerActor::is_wanted(HandoffKey key) const {
-  return environment_.dispatch == Dispatch::all ||
-         (environment_.dispatch == Dispatch::awaited && waiters_.awaits(key));
+  if (environment_.dispatch != Dispatch::awaited) return environment_.dispatch == Dispatch::all;
+  const auto panel = awaited_through_.find(key);
+  return waiters_.awaits(key) || (panel != awaited_through_.end() && waiters_.awaits(panel->second));
 }
 
 ManagerHandle spawn_manager(caf::actor_system& system, const Staff& staff, const RootHandle& root) {

@@ -5,12 +5,13 @@
 #include "actors/store_client.hpp"
 #include "actors/waiters.hpp"
 #include "messages/actors/actor.hpp"
+#include "rules/panel.hpp"
 #include "rules/waiting.hpp"
 
 namespace bailiff {
 
-/// Private to its four files: manager.cpp keeps the queue and the leases, manager_routes.cpp follows the
-/// routes' health, the nodes and the sessions' caps, manager_claims.cpp serves outside workers, and
+/// Private to its five files: manager.cpp keeps the queue and the leases, manager_routes.cpp follows the
+/// routes' health, the nodes and the sessions' caps, manager_panels.cpp follows panels, manager_claims.cpp serves outside workers, and
 /// manager_calls.cpp answers other calls.
 class ManagerActor final : public Actor<ManagerHandle> {
  public:
@@ -49,7 +50,7 @@ class ManagerActor final : public Actor<ManagerHandle> {
   void refresh(HandoffKey key);
   void dispatch();
   void start_lease(HandoffKey key, Charge charge, Lease lease);
-  void retire(Leases::iterator lease);
+  void retire(Leases::iterator lease, Retire word = {});
   void reclaim(const Vacated& vacated);
   void stop_if_due();
 
@@ -64,6 +65,10 @@ class ManagerActor final : public Actor<ManagerHandle> {
   void list(const ListRoutes& call);
   std::optional<std::size_t> place_of_route(const Attempt& attempt);
   rules::Situation situation(HandoffKey key) const;
+
+  // Panels.
+  void follow_panel(const Handoff& member);
+  void track_panel(const Handoff& member);
 
   // Outside workers.
   void claim(Claim call);
@@ -86,7 +91,8 @@ class ManagerActor final : public Actor<ManagerHandle> {
   void end_waits();
   void forget_abandoned();
 
-  Decision shown(const Dossier& dossier, std::optional<Change> change) const;
+  Decision shown(const Dossier& dossier, Transaction transaction) const;
+  rules::Court court() const { return {environment_.store.identity(), environment_.consumers}; }
   Sighting sighting(Dossier dossier) const;
   bool ends_wait(const Handoff& handoff, const GetHandoff& call) const;
   std::optional<Waiting> waiting(const Handoff& handoff) const;
@@ -111,6 +117,10 @@ class ManagerActor final : public Actor<ManagerHandle> {
   /// that call had said is noted, or a pass could be reported ahead of the reject that flags it.
   std::map<HandoffKey, caf::actor_id> winding_down_;
   std::set<HandoffKey> recovering_;
+  /// The ids of the panels that are being read.
+  std::set<std::string> panels_in_reading_;
+  /// The panel of each open seat, if a command has waited on that panel.
+  std::map<HandoffKey, HandoffKey> awaited_through_;
   /// Those for handoffs with no lease, each list waiting on one read.
   std::map<HandoffKey, std::vector<AttemptCall>> stray_heartbeats_;
 

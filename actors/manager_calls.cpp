@@ -31,6 +31,7 @@ HandoffPage read_page(Store& store, const HandoffFilter& filter) {
     const Texts& texts =
         *page.sightings.emplace_back(store.dossier(key, Parts::all_but_question)).dossier.texts;
     bytes += texts.enclosures.size() + texts.withheld.size() + texts.output.size();
+    for (const auto& [seat, output] : texts.votes) bytes += output.size();
   }
   return page;
 }
@@ -63,10 +64,11 @@ std::optional<Resumption> read_resumption(Store& store, const std::string& sessi
   Resumption read{.session = store.session(session_id)};
   if (read.session.revision == 0 && !store.is_named(session_id)) return std::nullopt;
   read.state = store.state_of(read.session);
-  HandoffFilter filter{.source_session_id = session_id, .limits = limits, .limit = limit};
+  // A panel stands for its seats, or a manager would apply each vote as a verdict.
+  HandoffFilter filter{.source_session_id = session_id, .without_seats = true, .limits = limits, .limit = limit};
   for (const HandoffKey key :
        in_states(store, filter, {State::queued, State::leased, State::failed, State::cancelled}))
-    read.open.push_back({{store.handoff(key)}});
+    read.open.push_back({{store.with_kin(store.handoff(key))}});
   filter.unconsumed_by = consumer;
   for (const HandoffKey key : consumer ? in_states(store, filter, {State::validated, State::consumed})
                                        : in_states(store, filter, {State::validated}))
@@ -110,9 +112,11 @@ void ManagerActor::cancel(const Cancel& call) {
       tell(lease->second.actor, CancelAttempt{call, dossier.related});
       return std::nullopt;
     }
-    auto change = rules::cancel(dossier.handoff, {now().wall, call.caller.name});
+    const rules::Occasion occasion{now().wall, call.caller.name};
+    auto change = rules::cancel(dossier.handoff, occasion);
     if (!change) return change.error();
-    return shown(dossier, std::move(*change));
+    if (!*change) return shown(dossier, {});
+    return shown(dossier, rules::with_consequences(dossier, std::move(**change), court(), occasion));
   };
   store_.amend({{call.handoff_id}}, rule, call.respond, call.request_key);
 }
@@ -120,16 +124,16 @@ void ManagerActor::cancel(const Cancel& call) {
 void ManagerActor::retry(const Retry& call) {
   const auto rule = [this, call](const Found& found) -> Expected<Decision> {
     if (auto problem = check_control(found.dossier, call.handoff_id, call.caller)) return *problem;
-    auto change = rules::retry(found.dossier.value(), call.rerouting, call.caller, now().wall);
-    if (!change) return change.error();
-    return shown(found.dossier.value(), std::move(*change));
+    auto changes = rules::retry_with_kin(found.dossier.value(), call.rerouting, call.caller, court(), now().wall);
+    if (!changes) return changes.error();
+    return shown(found.dossier.value(), std::move(*changes));
   };
   store_.amend({{call.handoff_id}}, rule, call.respond, call.request_key);
 }
 
-Decision ManagerActor::shown(const Dossier& dossier, std::optional<Change> change) const {
-  const Handoff& after = change ? change->after : dossier.handoff;
-  return {{200, view_of(after, dossier.related, waiting(after)), dossier.texts}, {std::move(change)}};
+Decision ManagerActor::shown(const Dossier& dossier, Transaction transaction) const {
+  const Handoff after = rules::as_left_by(transaction, dossier.handoff);
+  return {{200, view_of(after, dossier.related, waiting(after)), dossier.texts}, std::move(transaction)};
 }
 
 void ManagerActor::show(const GetHandoff& call) {

@@ -67,13 +67,16 @@ void ManagerActor::end_waits_at_cap(const std::vector<Account>& accounts) {
   for (const HandoffKey key : waiters_.keys()) {
     if (dispatcher_.is_over_budget(key)) refresh(key);
   }
+  for (const auto& [seat, panel] : awaited_through_) {
+    if (waiters_.awaits(panel) && dispatcher_.is_over_budget(seat)) refresh(seat);
+  }
 }
 
 void ManagerActor::list(const ListRoutes& call) {
   store_.read(
       [id = call.handoff_id](Store& store) {
         const auto key = id ? store.find(*id) : std::nullopt;
-        return std::pair(store.observations(), key ? std::optional(store.handoff(*key)) : std::nullopt);
+        return std::pair(store.observations(), key ? std::optional(store.with_kin(store.handoff(*key))) : std::nullopt);
       },
       [this, call](const auto& found) {
         if (!found) return call.respond(found.error());

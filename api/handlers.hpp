@@ -10,6 +10,7 @@ void get_handoff(Exchange& exchange);
 void list_handoffs(Exchange& exchange);
 void cancel(Exchange& exchange);
 void retry(Exchange& exchange);
+void appeal(Exchange& exchange);
 void claim(Exchange& exchange);
 void get_attempt(Exchange& exchange);
 void heartbeat(Exchange& exchange);
@@ -32,6 +33,10 @@ void list_reviews(Exchange& exchange);
 void get_review(Exchange& exchange);
 void answer_review(Exchange& exchange);
 void review_link(Exchange& exchange);
+
+void get_history(Exchange& exchange);
+void export_bundle(Exchange& exchange);
+void check_bundle(Exchange& exchange);
 
 void get_overview(Exchange& exchange);
 void list_routes(Exchange& exchange);

@@ -1,5 +1,6 @@
 #include "api/handlers.hpp"
 #include "messages/views.hpp"
+#include "rules/appeal.hpp"
 #include "rules/authority.hpp"
 #include "rules/intake.hpp"
 
@@ -75,6 +76,7 @@ void list_handoffs(Exchange& exchange) {
                              .gate = json::optional_string_at(body, "task_or_gate"),
                              .resource_id = json::optional_string_at(body, "resource_id"),
                              .resource_prefix = json::string_at(body, "resource_prefix"),
+                             .without_seats = json::member(body, "without_seats") == true,
                              .limits = exchange.caller.limits,
                              .after = *after,
                              .limit = exchange.limit(),
@@ -95,6 +97,17 @@ void retry(Exchange& exchange) {
   Rerouting rerouting{json::optional_string_at(exchange.body, "target_worker_class"),
                       json::members(json::member(exchange.body, "policy"))};
   exchange.send(Retry{write_for_view(exchange), handoff_id(exchange), std::move(rerouting)});
+}
+
+void appeal(Exchange& exchange) {
+  rules::AppealTerms terms{exchange.caller, json::string_at(exchange.body, "reason"),
+                           json::optional_string_at(exchange.body, "target_worker_class"),
+                           json::optional_string_at(exchange.body, "source_session_id")};
+  const std::string id = handoff_id(exchange);
+  exchange.send(Amend{exchange.write(), {{id}},
+                      [id, terms = std::move(terms)](const Found& found, WallTime now) -> Expected<Decision> {
+                        return found.dossier ? rules::appeal(*found.dossier, terms, now) : no_such_handoff(id);
+                      }});
 }
 
 }  // namespace bailiff::api

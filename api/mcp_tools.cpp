@@ -27,7 +27,8 @@ const std::map<std::string_view, std::string_view>& guidance() {
        R"("verdict"], "properties": {"reason": {"type": "string"}, "verdict": {"enum": ["pass", )"
        R"("reject"]}}}}. A verdict of pass, accept, approve or true is positive, and any other negative. )"
        "source_session_id names your workflow; keep it the same. Set independent_gate if you wrote the "
-       "text. Then call get_handoff."},
+       "text. For several reviewers, give panel: {\"seats\": [CLASS, CLASS]} in place of target_worker_class. "
+       "Then call get_handoff."},
       {"get_handoff",
        "Pass wait_ms: 25000 and brief: true. While status is \"pending\", call again, unless waiting.cause "
        "stays execution_unavailable, budget_reached or with_person: then tell the user waiting.reason. Once "
@@ -36,6 +37,12 @@ const std::map<std::string_view, std::string_view>& guidance() {
       {"list_handoffs", "Pass a small limit, and newest_first for the latest."},
       {"cancel", ""},
       {"retry", "It is for a handoff that failed or was cancelled. A verdict cannot be retried."},
+      {"appeal",
+       "Use it only when the user disputes a verdict, and give their reason. To get a pass, repair the text "
+       "instead. Then call get_handoff with the new handoff_id."},
+      {"get_history", "Use it to answer why a text was rejected, and what became of it."},
+      {"export", "It holds every question whole, so pass a small limit."},
+      {"check_bundle", "`bundle` is all that export returned, unchanged."},
       {"claim",
        "Use it to get a text to review or judge. worker_class is usually \"reviewer\", and must be what the "
        "asker named. Each item of `attempts` has a `question`: judge its `input` by its `rubric` and "

@@ -137,7 +137,7 @@ void list_reviews(Exchange& exchange) {
         const Listed listed = store.list(filter);
         std::vector<Handoff> handoffs;
         handoffs.reserve(listed.keys.size());
-        for (const HandoffKey key : listed.keys) handoffs.push_back(store.handoff(key));
+        for (const HandoffKey key : listed.keys) handoffs.push_back(store.with_kin(store.handoff(key)));
         return std::pair(std::move(handoffs), listed.resume_after);
       },
       [exchange](const auto& page) {

@@ -96,6 +96,7 @@ struct HandoffFilter {
   std::optional<std::string> transport;
   /// Only those of which this consumer has no receipt.
   std::optional<std::string> unconsumed_by;
+  bool without_seats = false;
   Limits limits;
   /// Only those that come after this one in the list.
   HandoffKey after = 0;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <boost/container/small_vector.hpp>
+
 #include "messages/journal.hpp"
 #include "messages/records.hpp"
 
@@ -31,7 +33,7 @@ struct Change {
   std::shared_ptr<const Texts> texts;
   /// The number of the attempt that it adds or alters, or 0.
   std::int64_t attempt_number = 0;
-  /// It adds the last of `after`'s askers, or its result.
+  /// It adds the last of `after`'s askers, or its result. A new handoff adds all of its askers.
   bool adds_asker = false;
   bool adds_result = false;
   std::optional<ReceiptChange> receipt;
@@ -68,9 +70,19 @@ struct Memo {
   json::Object body;
 };
 
+/// A handoff as a decision about another took it to be.
+struct Premise {
+  HandoffKey key = 0;
+  std::int64_t revision = 0;
+};
+
 /// What commits together, or not at all.
 struct Transaction {
   std::optional<Change> change;
+  /// What follows from it for the handoffs that it is tied to, in order. One may change more than once.
+  std::vector<Change> consequences;
+  /// The store refuses it all if one of these has changed.
+  std::vector<Premise> premises;
   std::optional<Step<Event>> event;
   std::optional<Step<Session>> session;
   std::optional<Step<Token>> token;
@@ -80,10 +92,20 @@ struct Transaction {
   std::optional<Memo> memo;
   /// The stored handoff that it is about; 0 for a new one.
   HandoffKey handoff = 0;
-  /// Given by the store: the account that it changed, if that has a budget.
-  std::optional<Account> account;
+  /// Given by the store: the accounts that it changed, if they have a budget.
+  std::vector<Account> accounts;
 
-  [[nodiscard]] bool is_empty() const { return !change && !event && !session && !token && !budget && !memo; }
+  [[nodiscard]] bool is_empty() const {
+    return !change && consequences.empty() && !event && !session && !token && !budget && !memo;
+  }
+
+  /// `change`, and then its consequences.
+  [[nodiscard]] boost::container::small_vector<Change*, 1> changes() {
+    boost::container::small_vector<Change*, 1> all;
+    if (change) all.push_back(&*change);
+    for (Change& one : consequences) all.push_back(&one);
+    return all;
+  }
 };
 
 /// `refused`: the store holds something newer, so read again and decide again.

@@ -17,6 +17,7 @@ json::Object to_json(const Policy& policy) {
   out["max_question_bytes"] = policy.max_question_bytes;
   out["verdict_pointer"] = policy.verdict.pointer;
   out["positive"] = policy.verdict.positive;
+  if (!policy.quote_pointers.empty()) out["quote_pointers"] = json::array_of(policy.quote_pointers);
   return out;
 }
 
@@ -39,6 +40,7 @@ Policy policy_from(const json::Value& given, Policy base) {
   if (const auto* pointer = json::find(given, "verdict_pointer"))
     base.verdict.pointer = json::string_of(*pointer);
   if (const auto* positive = json::find(given, "positive")) base.verdict.positive = json::elements(*positive);
+  if (const auto* quotes = json::find(given, "quote_pointers")) base.quote_pointers = json::strings_of(*quotes);
   return base;
 }
 

@@ -9,11 +9,36 @@ const Attempt* Handoff::active_attempt() const {
 }
 
 bool Handoff::discarded_negative() const {
-  const auto is_negative = [](const auto& note) { return note && note->polarity == Polarity::negative; };
-  return result && result->polarity == Polarity::positive &&
-         std::ranges::any_of(attempts, [&](const Attempt& tried) {
-           return is_negative(tried.answer) || is_negative(tried.late_answer);
-         });
+  return result && result->polarity == Polarity::positive && negative_reply();
+}
+
+std::optional<AnswerNote> Handoff::negative_reply() const {
+  for (const Attempt& tried : attempts) {
+    for (const auto* note : {&tried.answer, &tried.late_answer}) {
+      if (*note && (*note)->polarity == Polarity::negative) return *note;
+    }
+  }
+  return std::nullopt;
+}
+
+const Handoff* Handoff::kin_named(std::string_view name) const {
+  if (!kin) return nullptr;
+  const auto found = std::ranges::find(*kin, name, &Handoff::id);
+  return found != kin->end() ? &*found : nullptr;
+}
+
+const Handoff* Handoff::seated_on() const {
+  const Handoff* found = ties && ties->seat_of ? kin_named(*ties->seat_of) : nullptr;
+  return found != nullptr && found->panel() != nullptr ? found : nullptr;
+}
+
+std::vector<const Handoff*> Handoff::other_seats() const {
+  std::vector<const Handoff*> seats;
+  if (!kin) return seats;
+  for (const Handoff& one : *kin) {
+    if (one.is_seat() && one.id != id) seats.push_back(&one);
+  }
+  return seats;
 }
 
 }  // namespace bailiff

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 
 #include "messages/caller.hpp"
@@ -7,6 +8,7 @@
 #include "messages/policy.hpp"
 #include "messages/receipt.hpp"
 #include "messages/spend.hpp"
+#include "messages/ties.hpp"
 #include "platform/crypto.hpp"
 
 namespace bailiff {
@@ -27,6 +29,9 @@ struct Asker {
 };
 
 inline constexpr std::string_view relay_transport = "relay";
+
+/// The flag on a result that quotes what its input does not hold, and the code of its attempt.
+inline constexpr std::string_view unverified_quote = "unverified_quote";
 
 struct Provenance {
   std::string worker_session_id;
@@ -147,6 +152,23 @@ struct Handoff {
   std::vector<std::string> owed;
   std::vector<Receipt> receipts;
 
+  /// Null for most.
+  std::shared_ptr<const Ties> ties;
+  /// Not stored. The handoffs that its ties lead to, itself among them, as they stood when it was read; null
+  /// if they were not read.
+  std::shared_ptr<const std::vector<Handoff>> kin;
+
+  [[nodiscard]] const Panel* panel() const { return ties && ties->panel ? &*ties->panel : nullptr; }
+  [[nodiscard]] bool is_seat() const { return ties && ties->seat_of; }
+  /// Null unless that one is among its kin.
+  [[nodiscard]] const Handoff* kin_named(std::string_view name) const;
+  /// For a seat, its panel's handoff, if that is among its kin.
+  [[nodiscard]] const Handoff* seated_on() const;
+  /// Those of its kin that are seats, but not itself.
+  [[nodiscard]] std::vector<const Handoff*> other_seats() const;
+  /// A tally has its verdict in the usual place, wherever its seats have theirs.
+  [[nodiscard]] VerdictRule verdict_rule() const { return panel() != nullptr ? VerdictRule() : policy.verdict; }
+
   [[nodiscard]] const std::string& source_session_id() const { return askers.at(0).session_id; }
   [[nodiscard]] const std::string& paying_session() const { return askers.at(payer).session_id; }
   [[nodiscard]] const Attempt& attempt(std::int64_t number) const { return attempts.at(number - 1); }
@@ -156,17 +178,21 @@ struct Handoff {
   [[nodiscard]] bool is_settled() const { return state != State::queued && state != State::leased; }
   /// Its result is positive, but a reply that was thrown away, before or after, was legibly negative.
   [[nodiscard]] bool discarded_negative() const;
+  /// The first legibly negative reply that it got, whether or not that became its result.
+  [[nodiscard]] std::optional<AnswerNote> negative_reply() const;
 };
 
 /// Users' text, each part a JSON document. It is stored apart from the state, so that it can be erased.
 /// A part that a handoff lacks, or that was not loaded, is empty.
 struct Texts {
   std::string question;
-  /// `relay_or_native_refs`, and under a given id the class and policy as first submitted.
+  /// `relay_or_native_refs`, an appeal's reason, and under a given id the routing as first submitted.
   std::string enclosures;
   /// `private` and `forbidden_text`.
   std::string withheld;
   std::string output;
+  /// Not stored here. For a tally, the outputs of the seats that voted, by their ids.
+  std::map<std::string, std::string> votes;
 };
 
 /// Another handoff with the same fingerprint.
@@ -185,7 +211,7 @@ struct Dossier {
 BOOST_DEFINE_ENUM_CLASS(WaitStatus, semantic_pending, awaiting_external, awaiting_user, backoff)
 BOOST_DEFINE_ENUM_CLASS(WaitCause, execution_unavailable, route_paused, route_busy, rate_limit,
                         budget_reserved, budget_reached, worker_busy, with_service, with_person, not_running,
-                        backoff, delay)
+                        backoff, delay, with_panel)
 
 /// Whether such a wait lasts until someone does something about it.
 [[nodiscard]] inline bool needs_a_person(WaitCause cause) {

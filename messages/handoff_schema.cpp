@@ -8,12 +8,12 @@ const RequestSchema& handoff_schema() {
   static const RequestSchema schema(json::literal(R"({
   "type": "object",
   "additionalProperties": false,
-  "required": ["target_worker_class", "task_or_gate", "resource_id", "source_session_id"],
+  "required": ["task_or_gate", "resource_id", "source_session_id"],
   "properties": {
     "handoff_id": {"type": "string", "format": "id",
       "description": "An idempotency key. By default it is derived from the resource, the gate and the fingerprint."},
     "source_session_id": {"type": "string", "format": "id", "description": "The workflow that asks."},
-    "target_worker_class": {"type": "string", "format": "id", "description": "The kind of worker that may answer."},
+    "target_worker_class": {"type": "string", "format": "id", "description": "The kind of worker that may answer. Required without a panel."},
     "resource_id": {"type": "string", "format": "id", "description": "What the question is about."},
     "task_or_gate": {"type": "string", "format": "id", "description": "The name of the gate or task, without #."},
     "instructions": {"type": "string"},
@@ -41,6 +41,21 @@ const RequestSchema& handoff_schema() {
         "fingerprint": {"type": "string", "description": "If given, it must equal the computed one."}
       }
     },
+    "panel": {
+      "type": "object",
+      "description": "Put the job to several seats, and count their votes.",
+      "additionalProperties": false,
+      "required": ["seats"],
+      "properties": {
+        "seats": {"type": "array", "minItems": 2, "maxItems": 15, "items": {"type": "string", "format": "id"},
+          "description": "A worker class for each seat."},
+        "tie_break": {"type": "string", "format": "id",
+          "description": "The class of a seat that opens only if the others leave it undecided."},
+        "votes_needed": {"type": "integer", "minimum": 1, "maximum": 16,
+          "description": "How many positive votes pass it. By default, a majority of all its seats."},
+        "different_models": {"type": "boolean", "description": "No model fills two seats. True by default."}
+      }
+    },
     "private": {"description": "Stored for the submitter alone."},
     "forbidden_text": {"type": "array", "maxItems": 1000, "items": {"type": "string", "minLength": 8},
       "description": "Strings that may be in neither the packet nor the output."},
@@ -57,7 +72,9 @@ const RequestSchema& handoff_schema() {
         "attempt_timeout_ms": {"type": "integer", "minimum": 1, "maximum": 315360000000},
         "max_question_bytes": {"type": "integer", "minimum": 1, "maximum": 8388608},
         "verdict_pointer": {"type": "string", "maxLength": 400},
-        "positive": {"type": "array", "maxItems": 100}
+        "positive": {"type": "array", "maxItems": 100},
+        "quote_pointers": {"type": "array", "maxItems": 20, "items": {"type": "string", "maxLength": 400},
+          "description": "Where the output quotes the input, such as /findings/*/quote."}
       }
     },
     "trace": {"type": "object", "description": "Copied into the journal, such as a traceparent."}

@@ -25,6 +25,8 @@ struct Policy {
   Millis attempt_timeout = 1h;
   std::int64_t max_question_bytes = std::int64_t{1} << 20;
   VerdictRule verdict;
+  /// Where an output quotes the input. In these pointers, `*` stands for every item or member.
+  std::vector<std::string> quote_pointers;
 
   bool operator==(const Policy&) const = default;
 };

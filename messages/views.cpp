@@ -1,6 +1,7 @@
 #include "messages/views.hpp"
 
 #include "messages/codecs.hpp"
+#include "messages/tie_views.hpp"
 
 namespace bailiff {
 namespace {
@@ -64,7 +65,7 @@ json::Array views_of(const std::vector<Item>& items, const View& view) {
 }  // namespace
 
 json::Object summary_of(const Handoff& handoff, const std::optional<Waiting>& waiting) {
-  json::Object view(24);
+  json::Object view(28);
   view["handoff_id"] = handoff.id;
   view["job_id"] = handoff.job_id;
   view["source_session_id"] = handoff.source_session_id();
@@ -83,6 +84,7 @@ json::Object view_of(const Handoff& handoff, const std::vector<Relative>& relate
                      const std::optional<Waiting>& waiting) {
   json::Object view = summary_of(handoff, waiting);
   view["semantic"] = handoff.semantic;
+  add_ties(view, handoff);
   view["related"] = views_of(related, relative_view);
   view["askers"] = views_of(handoff.askers, asker_view);
   view["policy"] = to_json(handoff.policy);
@@ -110,21 +112,27 @@ json::Object result_view_of(const Handoff& handoff) {
 json::Array flags_of(const Handoff& handoff) {
   json::Array flags;
   if (handoff.discarded_negative()) flags.emplace_back("discarded_negative");
-  if (handoff.result && handoff.independent &&
-      handoff.attempt(handoff.result->attempt_number).provenance.attested_by == Attestation::declared)
+  if (!handoff.result) return flags;
+  const Attempt& attempt = handoff.attempt(handoff.result->attempt_number);
+  if (handoff.independent && attempt.provenance.attested_by == Attestation::declared)
     flags.emplace_back("independence_declared");
+  if (attempt.code == unverified_quote) flags.emplace_back(unverified_quote);
   return flags;
 }
 
 void add_output(json::Object& body, const Texts& texts) {
   json::Value* result = body.if_contains("result");
-  if (result != nullptr && result->is_object()) result->get_object()["output"] = read_part(texts.output);
+  if (result == nullptr || !result->is_object()) return;
+  result->get_object()["output"] = read_part(texts.output);
+  if (!texts.votes.empty()) add_votes(result->get_object(), texts);
 }
 
 void add_texts(json::Object& view, const Texts& texts) {
   add_output(view, texts);
   const json::Value enclosures = read_part(texts.enclosures);
   view["relay_or_native_refs"] = json::members(json::member(enclosures, "relay_or_native_refs"));
+  if (json::Value* appeal = view.if_contains("appeal_of"); appeal != nullptr && appeal->is_object())
+    appeal->get_object()["reason"] = json::string_at(enclosures, "appeal_reason");
   if (!texts.question.empty()) view["question"] = read_part(texts.question);
 }
 

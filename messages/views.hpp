@@ -18,7 +18,7 @@ namespace bailiff {
 
 [[nodiscard]] json::Array flags_of(const Handoff& handoff);
 
-/// Adds `result.output`, if `body` has a result.
+/// Adds `result.output`, and for a tally `result.votes`, if `body` has a result.
 void add_output(json::Object& body, const Texts& texts);
 
 /// Adds the output and `relay_or_native_refs`, and the question if that was loaded.

@@ -10,16 +10,16 @@ namespace {
 /// A commit waits for the round before it.
 constexpr std::ptrdiff_t most_reads_in_a_round = 256;
 
-void note(News& news, const Transaction& transaction) {
+void note(News& news, Transaction& transaction) {
   const auto note_entry = [&](const auto& step) {
     if (step) news.journal_sequence = std::max(news.journal_sequence, step->entry.sequence);
   };
-  note_entry(transaction.change);
   note_entry(transaction.event);
   note_entry(transaction.session);
   note_entry(transaction.token);
   note_entry(transaction.budget);
-  if (const auto& change = transaction.change) {
+  for (const Change* change : transaction.changes()) {
+    note_entry(change);
     if (change->emits) news.event_types.insert(change->emits->type);
     news.owed.insert(change->after.owed.begin(), change->after.owed.end());
   }
@@ -209,8 +209,8 @@ class PersistenceActor final : public Actor<PersistenceHandle> {
     for (std::size_t i = 0; i < transactions.size(); ++i) {
       if (statuses[i] != CommitStatus::committed) continue;
       note(news, transactions[i]);
-      if (auto& change = transactions[i].change) committed.handoffs.push_back(std::move(change->after));
-      if (auto& account = transactions[i].account) committed.accounts.push_back(std::move(*account));
+      for (Change* change : transactions[i].changes()) committed.handoffs.push_back(std::move(change->after));
+      std::ranges::move(transactions[i].accounts, std::back_inserter(committed.accounts));
     }
     if (!committed.handoffs.empty() || !committed.accounts.empty()) tell(manager_, std::move(committed));
     if (news.journal_sequence == 0) return;

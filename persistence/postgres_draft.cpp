@@ -24,10 +24,6 @@ constexpr std::array<std::string_view, 5> select_revisions{
     "SELECT key, revision FROM tokens WHERE key = ANY($1)",
     "SELECT key, revision FROM budgets WHERE key = ANY($1)"};
 
-const Debit* debit_of(const Transaction& transaction) {
-  return transaction.change && transaction.change->debit ? &*transaction.change->debit : nullptr;
-}
-
 }  // namespace
 
 const std::string_view select_accounts = R"sql(
@@ -73,15 +69,23 @@ Draft::Draft(Connection& connection, const Cache& cache, Position position, std:
 
 void Draft::read_ahead(Connection& connection, const Cache& cache) {
   Wanted wanted;
-  for (const Transaction& one : batch_) {
-    if (const auto& change = one.change) {
+  const auto want_revision = [&](HandoffKey key) {
+    if (const Handoff* known = cache.handoff(key)) {
+      revisions_[{SubjectKind::handoff, key}] = known->revision;
+    } else {
+      wanted.keys[SubjectKind::handoff].push_back(key);
+    }
+  };
+  for (Transaction& one : batch_) {
+    for (const Premise& premise : one.premises) want_revision(premise.key);
+    for (const Change* change : one.changes()) {
       const Handoff& after = change->after;
-      if (const Handoff* known = after.revision == 1 ? nullptr : cache.handoff(after.key)) {
-        revisions_[{SubjectKind::handoff, after.key}] = known->revision;
+      if (after.revision == 1) {
+        wanted.texts[Unique::name].push_back(after.id);
+        wanted.texts[Unique::fingerprint].push_back(after.fingerprint);
       } else {
-        wanted.add(SubjectKind::handoff, Unique::name, after);
+        want_revision(after.key);
       }
-      if (after.revision == 1) wanted.texts[Unique::fingerprint].push_back(after.fingerprint);
       if (change->question_id) wanted.texts[Unique::name].push_back(*change->question_id);
       if (change->debit) wanted.accounts.push_back(change->debit->session_id);
     }
@@ -129,29 +133,45 @@ bool Draft::follows(SubjectKind kind, Unique id, const Subject& after) const {
   return stored != revisions_.end() && stored->second == after.revision - 1;
 }
 
-bool Draft::admits(const Transaction& transaction) const {
+bool Draft::holds(const Premise& premise) const {
+  const auto stored = revisions_.find({SubjectKind::handoff, premise.key});
+  return stored != revisions_.end() && stored->second == premise.revision;
+}
+
+bool Draft::admits_changes(Transaction& transaction) const {
+  const auto changes = transaction.changes();
+  for (auto place = changes.begin(); place != changes.end(); ++place) {
+    const Change& change = **place;
+    const auto leads_to_it = [&](const Change* before) {
+      return before->after.id == change.after.id && before->after.revision == change.after.revision - 1;
+    };
+    if (!follows(SubjectKind::handoff, Unique::name, change.after) &&
+        std::none_of(changes.begin(), place, leads_to_it))
+      return false;
+    if (change.question_id && is_taken(Unique::name, *change.question_id)) return false;
+    if (!change.debit) continue;
+    Account account = accounts_.at(change.debit->session_id);
+    if (transaction.budget && transaction.budget->after.id == change.debit->session_id)
+      account.budget = transaction.budget->after;
+    if (!charge(account, *change.debit)) return false;
+  }
+  return true;
+}
+
+bool Draft::admits(Transaction& transaction) const {
   const auto fits = [this](const auto& step, SubjectKind kind, Unique id) {
     return !step || follows(kind, id, step->after);
   };
-  const auto& change = transaction.change;
-  if (!fits(change, SubjectKind::handoff, Unique::name) ||
-      !fits(transaction.event, SubjectKind::event, Unique::event_id) ||
-      !fits(transaction.session, SubjectKind::session, Unique::session_id) ||
-      !fits(transaction.token, SubjectKind::token, Unique::token_name) ||
-      !fits(transaction.budget, SubjectKind::budget, Unique::budget_id) ||
-      (change && change->question_id && is_taken(Unique::name, *change->question_id)) ||
-      (transaction.memo && is_taken(Unique::request_key, transaction.memo->key.key)))
-    return false;
-  const Debit* debit = debit_of(transaction);
-  if (debit == nullptr) return true;
-  Account account = accounts_.at(debit->session_id);
-  if (transaction.budget && transaction.budget->after.id == debit->session_id)
-    account.budget = transaction.budget->after;
-  return charge(account, *debit);
+  return std::ranges::all_of(transaction.premises, [this](const Premise& one) { return holds(one); }) &&
+         admits_changes(transaction) && fits(transaction.event, SubjectKind::event, Unique::event_id) &&
+         fits(transaction.session, SubjectKind::session, Unique::session_id) &&
+         fits(transaction.token, SubjectKind::token, Unique::token_name) &&
+         fits(transaction.budget, SubjectKind::budget, Unique::budget_id) &&
+         !(transaction.memo && is_taken(Unique::request_key, transaction.memo->key.key));
 }
 
 void Draft::put(Transaction& transaction) {
-  if (transaction.change) put(*transaction.change);
+  for (Change* change : transaction.changes()) put(*change);
   if (transaction.event) put(*transaction.event);
   if (transaction.session) put(*transaction.session);
   if (transaction.token) put(*transaction.token);
@@ -167,14 +187,15 @@ void Draft::put(Transaction& transaction) {
 }
 
 void Draft::put_spend(Transaction& transaction) {
-  const Debit* debit = debit_of(transaction);
-  if (debit == nullptr && !transaction.budget) return;
-  Account& account = accounts_.at(debit != nullptr ? debit->session_id : transaction.budget->after.id);
-  if (debit != nullptr) {
-    ensure(charge(account, *debit), "a debit that was admitted fits its cap");
-    debited_.insert(debit->session_id);
+  transaction.accounts.clear();
+  for (const Change* change : transaction.changes()) {
+    if (!change->debit) continue;
+    Account& account = accounts_.at(change->debit->session_id);
+    ensure(charge(account, *change->debit), "a debit that was admitted fits its cap");
+    debited_.insert(change->debit->session_id);
+    if (account.budget.revision > 0) transaction.accounts.push_back(account);
   }
-  transaction.account = account.budget.revision > 0 ? std::optional(account) : std::nullopt;
+  if (transaction.budget) transaction.accounts.push_back(accounts_.at(transaction.budget->after.id));
 }
 
 void Draft::put(Change& change) {
@@ -189,7 +210,8 @@ void Draft::put(Change& change) {
   const SubjectKey subject{SubjectKind::handoff, handoff.key};
   LatestState& latest = states_[handoff.key];
   latest.handoff = &handoff;
-  if (change.adds_asker) writes_.add_asker(handoff.key, std::ssize(handoff.askers), handoff.askers.back());
+  for (auto place = first_new_asker(change); place < std::ssize(handoff.askers); ++place)
+    writes_.add_asker(handoff.key, place + 1, handoff.askers[place]);
   if (change.observes_route) {
     const Attempt& attempt = handoff.attempts.back();
     const std::string& route = attempt.provenance.route.value();
@@ -305,8 +327,8 @@ void Draft::append(SubjectKey subject, std::int64_t revision, JournalEntry& entr
 
 void Draft::teach(Cache& cache) const {
   for (std::size_t i = 0; i < batch_.size(); ++i) {
-    const auto& change = batch_[i].change;
-    if (change && statuses_[i] == CommitStatus::committed)
+    if (statuses_[i] != CommitStatus::committed) continue;
+    for (const Change* change : batch_[i].changes())
       cache.note_commit(*change, alone_.contains(change->after.key));
   }
 }

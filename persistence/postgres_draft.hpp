@@ -45,7 +45,9 @@ class Draft {
 
   void read_ahead(Connection& connection, const Cache& cache);
 
-  [[nodiscard]] bool admits(const Transaction& transaction) const;
+  [[nodiscard]] bool admits(Transaction& transaction) const;
+  [[nodiscard]] bool admits_changes(Transaction& transaction) const;
+  [[nodiscard]] bool holds(const Premise& premise) const;
   template <class Subject>
   [[nodiscard]] bool follows(SubjectKind kind, Unique id, const Subject& after) const;
   [[nodiscard]] bool is_taken(Unique what, const std::string& text) const;

@@ -51,7 +51,8 @@ CREATE TABLE handoffs (
   independent bigint NOT NULL,
   trace bytea NOT NULL,
   created_at bigint NOT NULL,
-  question_bytes bigint NOT NULL
+  question_bytes bigint NOT NULL,
+  is_seat bigint NOT NULL
 );
 CREATE INDEX handoffs_by_resource ON handoffs (resource_id, key);
 CREATE INDEX handoffs_by_gate ON handoffs (gate, key);
@@ -66,7 +67,7 @@ CREATE TABLE states (
   event bigint,  -- that announced its result
   state text COLLATE "C" NOT NULL,
   transport bytea,  -- of its active attempt
-  standing bytea NOT NULL  -- JSON: its routing, its attempts and its result
+  standing bytea NOT NULL  -- JSON: its routing, its ties, its attempts and its result
 ) WITH (toast_tuple_target = 8160, autovacuum_vacuum_scale_factor = 0.05);
 CREATE INDEX states_by_state ON states (state, key);
 

@@ -120,6 +120,7 @@ Listed PostgresStore::list(const HandoffFilter& filter) {
                "NOT EXISTS (SELECT FROM receipts WHERE source = t.key AND kind = 'handoff' AND consumer = $8 "
                "OFFSET 0)");
   list.require(filter.transport.has_value(), "(SELECT transport = $9 FROM states WHERE key = t.key)");
+  list.require(filter.without_seats, "is_seat = 0");
   if (filter.resource_id) list.ways.push_back({"handoffs", "key", "resource_id", "$3"});
   if (filter.state) list.ways.push_back({"states", "key", "state", "$1"});
   if (filter.source_session_id) list.ways.push_back({"askers", "handoff", "session_id", "$6"});

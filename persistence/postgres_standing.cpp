@@ -2,7 +2,7 @@
 
 #include "json/write.hpp"
 #include "messages/codecs.hpp"
-#include "persistence/store.hpp"
+#include "persistence/rows.hpp"
 
 namespace bailiff::postgres {
 namespace {
@@ -97,6 +97,7 @@ std::string standing_of(const Handoff& handoff) {
   if (handoff.forgiven_attempts != 0) out["forgiven_attempts"] = handoff.forgiven_attempts;
   if (handoff.payer != 0) out["payer"] = handoff.payer;
   if (!handoff.owed.empty()) out["owed"] = json::array_of(handoff.owed);
+  if (handoff.ties) out["ties"] = to_json(*handoff.ties);
   out["journal_head"] = handoff.journal_head;
   json::Array& attempts = out["attempts"].emplace_array();
   for (const Attempt& attempt : handoff.attempts) attempts.emplace_back(stored_form(attempt));
@@ -112,6 +113,7 @@ void read_standing(const json::Value& standing, Handoff& handoff) {
   handoff.forgiven_attempts = json::integer_at(standing, "forgiven_attempts");
   handoff.payer = json::integer_at(standing, "payer");
   handoff.owed = json::strings_of(json::member(standing, "owed"));
+  handoff.ties = stored_ties(json::member(standing, "ties"));
   handoff.journal_head = json::string_at(standing, "journal_head");
   for (const json::Value& attempt : json::elements(json::member(standing, "attempts")))
     handoff.attempts.push_back(attempt_from(attempt));

@@ -39,7 +39,8 @@ void NewRows::move_to(std::vector<Statement>& statements) {
 void Writes::add_handoff(const Handoff& handoff, const std::optional<std::string>& question_id) {
   handoffs_.add(handoff.key, handoff.id, handoff.job_id, handoff.resource_id, handoff.gate,
                 handoff.fingerprint, std::int64_t{handoff.semantic}, std::int64_t{handoff.independent},
-                json::write(handoff.trace), handoff.created_at, handoff.question_bytes);
+                json::write(handoff.trace), handoff.created_at, handoff.question_bytes,
+                std::int64_t{handoff.is_seat()});
   names_.add(handoff.id, handoff.key);
   if (question_id && question_id != handoff.id) names_.add(*question_id, handoff.key);
 }

@@ -19,6 +19,14 @@ std::string list_text(const std::vector<std::string>& names) {
   return json::write(json::array_of(names));
 }
 
+std::shared_ptr<const Ties> stored_ties(const json::Value& stored) {
+  return stored.is_null() ? nullptr : std::make_shared<const Ties>(ties_from(stored));
+}
+
+std::int64_t first_new_asker(const Change& change) {
+  return change.after.revision == 1 ? 0 : std::ssize(change.after.askers) - (change.adds_asker ? 1 : 0);
+}
+
 bool holds_together(const Handoff& handoff) {
   for (std::size_t i = 0; i < handoff.attempts.size(); ++i) {
     if (handoff.attempts[i].number != static_cast<std::int64_t>(i) + 1) return false;

@@ -23,6 +23,12 @@ inline constexpr std::array<std::pair<std::string_view, std::string Texts::*>, 4
 
 [[nodiscard]] std::string list_text(const std::vector<std::string>& names);
 
+/// Null for a JSON null.
+[[nodiscard]] std::shared_ptr<const Ties> stored_ties(const json::Value& stored);
+
+/// The place, from 0, of the first asker that a change adds.
+[[nodiscard]] std::int64_t first_new_asker(const Change& change);
+
 /// The rules take it for granted that a handoff does, so one that does not must not reach them.
 [[nodiscard]] bool holds_together(const Handoff& handoff);
 

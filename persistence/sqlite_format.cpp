@@ -46,7 +46,8 @@ CREATE TABLE handoffs (
   forgiven_attempts INTEGER NOT NULL,
   payer INTEGER NOT NULL,  -- which of its askers, from 0
   owed TEXT NOT NULL,  -- the configured consumers of its result
-  journal_head TEXT NOT NULL
+  journal_head TEXT NOT NULL,
+  ties TEXT  -- to a panel or an appeal
 );
 CREATE INDEX handoffs_by_state ON handoffs (state);
 CREATE INDEX handoffs_by_gate ON handoffs (gate);

@@ -78,7 +78,8 @@ Listed SqliteStore::list(const HandoffFilter& filter) {
     AND (?8 IS NULL OR NOT EXISTS
       (SELECT 1 FROM receipts WHERE kind = 'handoff' AND source = t.key AND consumer = ?8))
     AND (?9 IS NULL OR EXISTS
-      (SELECT 1 FROM attempts WHERE handoff = t.key AND status = 'active' AND provenance ->> '$.transport' = ?9)))sql"};
+      (SELECT 1 FROM attempts WHERE handoff = t.key AND status = 'active' AND provenance ->> '$.transport' = ?9))
+    AND (?11 = 0 OR ties ->> '$.seat_of' IS NULL))sql"};
   std::vector<HandoffKey> of_resource;
   if (filter.resource_id) {
     const HandoffKey after = filter.newest_first && filter.after == 0 ? INT64_MAX : filter.after;
@@ -99,7 +100,7 @@ Listed SqliteStore::list(const HandoffFilter& filter) {
   return read_page(database(), list, {filter.after, filter.limit, filter.newest_first}, filter.state,
                    filter.gate, filter.resource_id, filter.resource_prefix, filter.limits.resource_prefix,
                    filter.source_session_id, filter.limits.session_prefix, filter.unconsumed_by,
-                   filter.transport, resource_keys);
+                   filter.transport, resource_keys, std::int64_t{filter.without_seats});
 }
 
 // A result belongs to every session that asked for it.

@@ -31,7 +31,8 @@ Handoff read_state(Rows& row) {
           .forgiven_attempts = row.integer(),
           .payer = row.integer(),
           .journal_head = row.text(),
-          .owed = json::strings_of(row.document())};
+          .owed = json::strings_of(row.document()),
+          .ties = row.skip_null() ? nullptr : stored_ties(row.document())};
 }
 
 std::optional<AnswerNote> read_note(Rows& row) {
@@ -86,7 +87,7 @@ Handoff SqliteStore::read_handoff(HandoffKey key) {
       "SELECT key, revision, id, job_id, resource_id, gate, fingerprint, semantic, independent, trace, "
       "created_at, question_bytes, worker_class, policy, state, queued_at, rest_ms, forgiven_attempts, "
       "payer, "
-      "journal_head, owed FROM handoffs WHERE key = ?",
+      "journal_head, owed, ties FROM handoffs WHERE key = ?",
       key);
   if (!main.next()) throw missing("handoff", key);
   Handoff loaded = read_state(main);

@@ -87,7 +87,8 @@ std::vector<CommitStatus> SqliteStore::commit(std::span<Transaction> batch) {
   if (swept) index_.note_commit(*swept);
   head_ = std::move(head);
   for (std::size_t i = 0; i < batch.size(); ++i) {
-    if (batch[i].change && statuses[i] == CommitStatus::committed) recent_.keep(batch[i].change->after);
+    if (statuses[i] != CommitStatus::committed) continue;
+    for (const Change* change : batch[i].changes()) recent_.keep(change->after);
   }
   return statuses;
 }

@@ -13,6 +13,10 @@ std::optional<std::string> note_text(const std::optional<AnswerNote>& note) {
   return note ? std::optional(json::write(to_json(*note))) : std::nullopt;
 }
 
+std::optional<std::string> ties_text(const Handoff& handoff) {
+  return handoff.ties ? std::optional(json::write(to_json(*handoff.ties))) : std::nullopt;
+}
+
 /// Writes one transaction. Each `put` is false if its subject is not at the revision before, or a new id is
 /// taken.
 class Writer {
@@ -22,7 +26,9 @@ class Writer {
 
   bool put(Transaction& transaction) {
     const auto put_any = [this](auto& step) { return !step || put(*step); };
-    if (!put_any(transaction.change) || !put_any(transaction.event) || !put_any(transaction.session) ||
+    if (!std::ranges::all_of(transaction.premises, [this](const Premise& one) { return holds(one); }) ||
+        !std::ranges::all_of(transaction.changes(), [this](Change* one) { return put(*one); }) ||
+        !put_any(transaction.event) || !put_any(transaction.session) ||
         !put_any(transaction.token) || !put_any(transaction.budget) || !put_spend(transaction))
       return false;
     if (transaction.change) transaction.handoff = transaction.change->after.key;
@@ -45,14 +51,21 @@ class Writer {
     return index_.find(db_, what, text).has_value();
   }
 
+  [[nodiscard]] bool holds(const Premise& premise) const {
+    return db_.query("SELECT 1 FROM handoffs WHERE key = ? AND revision = ?", premise.key, premise.revision)
+        .next();
+  }
+
   /// False if a claim would take its session past its cap.
   bool put_spend(Transaction& transaction) {
-    const Debit* debit =
-        transaction.change && transaction.change->debit ? &*transaction.change->debit : nullptr;
-    if (debit == nullptr && !transaction.budget) return true;
-    Account account = read_account(db_, debit != nullptr ? debit->session_id : transaction.budget->after.id);
-    if (debit != nullptr && !charge(db_, account, *debit)) return false;
-    transaction.account = account.budget.revision > 0 ? std::optional(std::move(account)) : std::nullopt;
+    transaction.accounts.clear();
+    for (const Change* change : transaction.changes()) {
+      if (!change->debit) continue;
+      Account account = read_account(db_, change->debit->session_id);
+      if (!charge(db_, account, *change->debit)) return false;
+      if (account.budget.revision > 0) transaction.accounts.push_back(std::move(account));
+    }
+    if (transaction.budget) transaction.accounts.push_back(read_account(db_, transaction.budget->after.id));
     return true;
   }
 
@@ -60,21 +73,18 @@ class Writer {
     Handoff& handoff = change.after;
     if (handoff.revision == 1) {
       if (!insert(handoff, change.question_id)) return false;
-    } else if (db_.run(
-                   "UPDATE handoffs SET revision = ?1, worker_class = ?, policy = ?, state = ?, queued_at = "
-                   "?, rest_ms = ?, "
-                   "forgiven_attempts = ?, payer = ?, owed = ?, journal_head = ? WHERE key = ? AND revision "
-                   "= ?1 - 1",
+    } else if (db_.run("UPDATE handoffs SET revision = ?1, worker_class = ?, policy = ?, state = ?, "
+                       "queued_at = ?, rest_ms = ?, forgiven_attempts = ?, payer = ?, owed = ?, "
+                       "journal_head = ?, ties = ? WHERE key = ? AND revision = ?1 - 1",
                    handoff.revision, handoff.worker_class, json::write(to_json(handoff.policy)),
                    handoff.state, handoff.queued_at, handoff.rest, handoff.forgiven_attempts, handoff.payer,
-                   list_text(handoff.owed), handoff.journal_head, handoff.key) != 1) {
+                   list_text(handoff.owed), handoff.journal_head, ties_text(handoff), handoff.key) != 1) {
       return false;
     }
     const SubjectKey subject{SubjectKind::handoff, handoff.key};
-    if (change.adds_asker) {
-      const Asker& asker = handoff.askers.back();
-      db_.run("INSERT INTO askers VALUES (?, ?, ?, ?)", handoff.key, std::ssize(handoff.askers),
-              asker.session_id, asker.caller);
+    for (auto place = first_new_asker(change); place < std::ssize(handoff.askers); ++place) {
+      const Asker& asker = handoff.askers[place];
+      db_.run("INSERT INTO askers VALUES (?, ?, ?, ?)", handoff.key, place + 1, asker.session_id, asker.caller);
     }
     if (change.attempt_number != 0) put(handoff.key, handoff.attempt(change.attempt_number));
     if (change.observes_route) {
@@ -101,13 +111,13 @@ class Writer {
   bool insert(Handoff& handoff, const std::optional<std::string>& question_id) {
     if (is_taken(Of::name, handoff.id) || (question_id && is_taken(Of::name, *question_id))) return false;
     db_.run(
-        "INSERT INTO handoffs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, '[]', "
-        "?)",
+        "INSERT INTO handoffs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '[]', "
+        "?, ?)",
         handoff.id, question_id, handoff.job_id, handoff.resource_id, handoff.gate, handoff.fingerprint,
         std::int64_t{handoff.semantic}, std::int64_t{handoff.independent}, json::write(handoff.trace),
         handoff.created_at, handoff.question_bytes, handoff.revision, handoff.worker_class,
         json::write(to_json(handoff.policy)), handoff.state, handoff.queued_at, handoff.rest,
-        handoff.forgiven_attempts, handoff.journal_head);
+        handoff.forgiven_attempts, handoff.payer, handoff.journal_head, ties_text(handoff));
     handoff.key = db_.last_key();
     index_.add(db_, Of::name, handoff.id, handoff.key);
     if (question_id) index_.add(db_, Of::name, *question_id, handoff.key);

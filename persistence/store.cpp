@@ -13,8 +13,36 @@ Problem StoreError::problem() const {
   return {Code::store_unavailable, fmt::format("The store cannot be used: {}.", what())};
 }
 
+Handoff Store::with_kin(Handoff loaded) {
+  if (!loaded.ties) return loaded;
+  const Ties& ties = *loaded.ties;
+  std::vector<Handoff> kin;
+  const auto add = [&](const std::string& id) {
+    try {
+      if (const auto key = id.empty() ? std::nullopt : find(id)) kin.push_back(handoff(*key));
+    } catch (const StoreError& error) {
+      if (error.fault() != StoreFault::damaged) throw;
+    }
+  };
+  add(ties.seat_of.value_or(loaded.id));
+  if (const auto head = kin.empty() ? nullptr : kin.front().ties; head && head->panel) {
+    for (const PanelSeat& seat : head->panel->seats) add(seat.handoff_id);
+  }
+  if (ties.appeal) add(ties.appeal->of);
+  if (ties.appealed_as) add(*ties.appealed_as);
+  loaded.kin = std::make_shared<const std::vector<Handoff>>(std::move(kin));
+  return loaded;
+}
+
 Dossier Store::dossier(HandoffKey key, Parts parts) {
-  Dossier loaded{handoff(key), std::make_shared<const Texts>(texts(key, parts))};
+  Dossier loaded{with_kin(handoff(key))};
+  Texts own = texts(key, parts);
+  if (loaded.handoff.panel() != nullptr && loaded.handoff.result) {
+    for (const Handoff* seat : loaded.handoff.other_seats()) {
+      if (seat->result) own.votes[seat->id] = texts(seat->key, Parts::all_but_question).output;
+    }
+  }
+  loaded.texts = std::make_shared<const Texts>(std::move(own));
   loaded.related = related(loaded.handoff);
   return loaded;
 }

@@ -141,7 +141,10 @@ class Store {
   /// What is wrong with the database's own structure or its sums, if anything.
   virtual std::vector<std::string> structural_faults() = 0;
 
-  /// A handoff with its texts and its relatives.
+  /// The same handoff, with its kin. One of them that is damaged is left out.
+  Handoff with_kin(Handoff loaded);
+
+  /// A handoff with its kin, its texts and its relatives.
   Dossier dossier(HandoffKey key, Parts parts);
 
   Found look_up(const Lookup& lookup);

@@ -1,5 +1,6 @@
 #include "platform/clock.hpp"
 
+#include <charconv>
 #include <ctime>
 
 #include <fmt/core.h>
@@ -23,6 +24,16 @@ std::string to_rfc3339(WallTime time) {
                      static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()),
                      clock.hours().count(), clock.minutes().count(), clock.seconds().count(),
                      clock.subseconds().count());
+}
+
+std::optional<WallTime> from_rfc3339(const std::string& text) {
+  std::tm parts{};
+  const char* fraction = strptime(text.c_str(), "%Y-%m-%dT%H:%M:%S.", &parts);
+  if (fraction == nullptr) return std::nullopt;
+  int millis = 0;
+  std::from_chars(fraction, text.data() + text.size(), millis);
+  const WallTime time(std::chrono::seconds(timegm(&parts)) + Millis(millis));
+  return to_rfc3339(time) == text ? std::optional(time) : std::nullopt;
 }
 
 }  // namespace bailiff

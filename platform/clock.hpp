@@ -41,5 +41,7 @@ class SystemClock final : public Clock {
 
 /// RFC 3339 in UTC, to the millisecond.
 [[nodiscard]] std::string to_rfc3339(WallTime time);
+/// Nothing unless `to_rfc3339` would have written exactly this.
+[[nodiscard]] std::optional<WallTime> from_rfc3339(const std::string& text);
 
 }  // namespace bailiff

@@ -9,6 +9,8 @@
 #include "platform/text.hpp"
 #include "rules/intake.hpp"
 #include "rules/lifecycle.hpp"
+#include "rules/panel.hpp"
+#include "rules/panel_rule.hpp"
 #include "rules/sessions.hpp"
 
 namespace bailiff::rules {
@@ -88,7 +90,7 @@ Problem already_asked(const Handoff& standing) {
   return {Code::already_asked,
           fmt::format("This question was already asked at this gate, as handoff '{}', and a new id does not "
                       "buy a new judge. "
-                      "Use that handoff, or appeal at a gate of another name.",
+                      "Use that handoff, or appeal against its verdict with `bailiff appeal`.",
                       standing.id),
           "/handoff_id",
           {{"handoff_id", standing.id}}};
@@ -97,7 +99,8 @@ Problem already_asked(const Handoff& standing) {
 /// What a repeat would change about how the question is carried.
 Fields corrections_in(const Dossier& standing, const Submission& submission) {
   Fields fields;
-  if (standing.handoff.worker_class != submission.handoff.worker_class)
+  if (standing.handoff.worker_class != submission.handoff.worker_class &&
+      standing.handoff.panel() == nullptr && submission.handoff.panel() == nullptr)
     fields.emplace_back("target_worker_class");
   if (standing.handoff.policy != submission.handoff.policy) fields.emplace_back("policy");
   for (auto& field : differing_members(is_submitter(standing, submission) ? standing.texts->withheld : "",
@@ -115,26 +118,67 @@ Fields fixed_fields_in(const Dossier& standing, const Submission& submission) {
     fields.emplace_back("job.job_id");
   const Fields enclosures = differing_members(standing.texts->enclosures, submission.texts->enclosures);
   if (std::ranges::count(enclosures, "relay_or_native_refs") > 0) fields.emplace_back("relay_or_native_refs");
+  const Panel* panel = standing.handoff.panel();
+  if (panel != nullptr && repeat.panel() != nullptr ? !count_alike(*panel, *repeat.panel()) : panel != repeat.panel())
+    fields.emplace_back("panel");
   return fields;
 }
 
-Expected<Change> reroute(const Dossier& standing, const Submission& submission, const Fields& corrections,
-                         WallTime now) {
-  if (auto problem =
-          check_not_carried(submission.forbidden_text, envelope_of(standing.handoff, *standing.texts)))
-    return *problem;
-  Handoff after = standing.handoff;
+bool is_unanswered(const Handoff& handoff) {
+  return !handoff.result && handoff.active_attempt() == nullptr;
+}
+
+/// Its panel with the classes that a repeat gives its seats; with `only_unanswered`, only those that nobody
+/// has taken.
+std::optional<Panel> recast(const Handoff& standing, const Submission& submission, bool only_unanswered) {
+  const Panel* panel = standing.panel();
+  const Panel* repeat = submission.handoff.panel();
+  if (panel == nullptr) return std::nullopt;
+  Panel after = *panel;
+  if (repeat == nullptr || !count_alike(*panel, *repeat)) return after;
+  const std::vector<std::string> classes = classes_for(*panel, *repeat);
+  for (std::size_t i = 0; i < classes.size(); ++i) {
+    const Handoff* seat = standing.kin_named(after.seats[i].handoff_id);
+    if (!only_unanswered || seat == nullptr || is_unanswered(*seat)) after.seats[i].worker_class = classes[i];
+  }
+  return after;
+}
+
+/// Gives `after` those of a repeat's settings that `fields` names.
+Change reroute(Handoff after, const Submission& submission, const Fields& fields, WallTime now) {
+  const auto names = [&](std::string_view field) { return std::ranges::count(fields, field) > 0; };
   after.payer = 0;
-  after.worker_class = submission.handoff.worker_class;
-  after.policy = submission.handoff.policy;
-  if (after.attempts.empty() && after.policy.delay != standing.handoff.policy.delay)
-    after.rest = after.policy.delay;
-  json::Object facts{
-      {"replaced", json::array_of(corrections)}, {"routing_hash", routing_hash(after)}, {"payer", 0}};
+  if (names("policy")) {
+    const Policy& policy = submission.handoff.policy;
+    if (after.attempts.empty() && after.policy.delay != policy.delay) after.rest = policy.delay;
+    after.policy = policy;
+  }
+  json::Object facts{{"replaced", json::array_of(fields)}, {"routing_hash", routing_hash(after)}, {"payer", 0}};
+  if (after.ties) facts["ties"] = to_json(*after.ties);
   Change change = record(std::move(after), "rerouted", std::move(facts), occasion_of(submission, now));
-  const std::string& withheld = submission.texts->withheld;
-  change.texts = std::make_shared<const Texts>(Texts{.withheld = withheld.empty() ? "{}" : withheld});
+  if (names("private") || names("forbidden_text")) {
+    const std::string& withheld = submission.texts->withheld;
+    change.texts = std::make_shared<const Texts>(Texts{.withheld = withheld.empty() ? "{}" : withheld});
+  }
   return change;
+}
+
+/// `panel` is what its own is to become, if it has one.
+Transaction reroute_all(const Handoff& standing, const Submission& submission, const Fields& fields,
+                        const std::optional<Panel>& panel, WallTime now) {
+  Handoff after = standing;
+  if (std::ranges::count(fields, "target_worker_class") > 0) after.worker_class = submission.handoff.worker_class;
+  if (!panel) return {reroute(std::move(after), submission, fields, now)};
+  after.ties = std::make_shared<const Ties>(Ties{panel});
+  Transaction transaction{reroute(std::move(after), submission, fields, now)};
+  for (std::size_t i = 0; i < panel->seats.size(); ++i) {
+    const Handoff* seat = standing.kin_named(panel->seats[i].handoff_id);
+    if (seat == nullptr || !is_unanswered(*seat)) continue;
+    Handoff moved = *seat;
+    if (panel->seats[i] != standing.panel()->seats[i]) moved.worker_class = panel->seats[i].worker_class;
+    transaction.consequences.push_back(reroute(std::move(moved), submission, fields, now));
+  }
+  return transaction;
 }
 
 /// The session in which its submitter last asked pays from then on. Nobody else can move it under their cap.
@@ -155,25 +199,30 @@ std::optional<Change> add_asker(Handoff handoff, const Submission& submission, W
   return change;
 }
 
+/// Whoever asks a panel asks its seats, and so may not fill one at an independent gate.
+Transaction add_asker_to_all(const Handoff& handoff, const Submission& submission, WallTime now) {
+  Transaction transaction{add_asker(handoff, submission, now)};
+  if (!transaction.change || handoff.panel() == nullptr) return transaction;
+  for (const Handoff* seat : handoff.other_seats()) {
+    if (auto change = add_asker(*seat, submission, now)) transaction.consequences.push_back(std::move(*change));
+  }
+  return transaction;
+}
+
 }  // namespace
 
 Decision ask(const Submission& submission, WallTime now) {
-  Handoff handoff = submission.handoff;
-  handoff.created_at = now;
-  handoff.queued_at = now;
-  handoff.rest = handoff.policy.delay;
-  json::Object facts(7);
-  facts["session_id"] = handoff.source_session_id();
-  facts["job_id"] = handoff.job_id;
-  facts["resource_id"] = handoff.resource_id;
-  facts["task_or_gate"] = handoff.gate;
-  facts["fingerprint"] = handoff.fingerprint;
-  facts["routing_hash"] = routing_hash(handoff);
-  Change change = record(std::move(handoff), "submitted", std::move(facts), occasion_of(submission, now));
-  change.texts = submission.texts;
-  change.adds_asker = true;
+  const Occasion occasion = occasion_of(submission, now);
+  Change change = record_new(submission.handoff, submission.texts, occasion);
   if (change.after.semantic && !submission.has_derived_id()) change.question_id = submission.derived_id;
-  return {reply_about(change.after, 201, {}), {std::move(change)}};
+  Decision decision{reply_about(change.after, 201, {}), {std::move(change)}};
+  if (const Panel* panel = submission.handoff.panel()) {
+    for (const PanelSeat& seat : panel->seats) {
+      if (!seat.handoff_id.empty())
+        decision.transaction.consequences.push_back(open_seat(submission.handoff, seat, *submission.texts, occasion));
+    }
+  }
+  return decision;
 }
 
 Expected<Decision> ask_again(const Dossier& standing, const Submission& submission, WallTime now) {
@@ -183,23 +232,28 @@ Expected<Decision> ask_again(const Dossier& standing, const Submission& submissi
     if (const auto pointer = first_difference(standing, submission)) return conflict(handoff, *pointer);
     const Fields unread =
         is_submitter(standing, submission) ? Fields() : differing_members("", submission.texts->withheld);
-    return Decision{reply_about(handoff, 200, unread), {add_asker(handoff, submission, now)}};
+    return Decision{reply_about(handoff, 200, unread), add_asker_to_all(handoff, submission, now)};
   }
 
   Fields ignored = fixed_fields_in(standing, submission);
-  const Fields corrections = corrections_in(standing, submission);
+  Fields replaced = corrections_in(standing, submission);
   const bool may_correct = handoff.id == submission.derived_id &&
-                           handoff.askers.at(0) == submission.handoff.askers.at(0) && !handoff.result &&
-                           handoff.active_attempt() == nullptr;
-  if (may_correct && !corrections.empty()) {
-    auto change = reroute(standing, submission, corrections, now);
-    if (!change) return change.error();
-    Reply reply = reply_about(handoff, 200, ignored);
-    reply.body["replaced"] = json::array_of(corrections);
-    return Decision{std::move(reply), {std::move(*change)}};
+                           handoff.askers.at(0) == submission.handoff.askers.at(0) && is_unanswered(handoff);
+  const auto seats = handoff.other_seats();
+  if (!may_correct || !std::ranges::all_of(seats, [](const Handoff* seat) { return is_unanswered(*seat); })) {
+    ignored.insert(ignored.begin(), replaced.begin(), replaced.end());
+    replaced.clear();
   }
-  ignored.insert(ignored.begin(), corrections.begin(), corrections.end());
-  return Decision{reply_about(handoff, 200, ignored), {add_asker(handoff, submission, now)}};
+  const std::optional<Panel> as_it_is = handoff.ties ? handoff.ties->panel : std::nullopt;
+  const std::optional<Panel> panel = may_correct ? recast(handoff, submission, true) : as_it_is;
+  if (panel != as_it_is) replaced.emplace_back("panel");
+  if (panel != recast(handoff, submission, false)) ignored.emplace_back("panel");
+  Reply reply = reply_about(handoff, 200, ignored);
+  if (replaced.empty()) return Decision{std::move(reply), add_asker_to_all(handoff, submission, now)};
+  if (auto problem = check_not_carried(submission.forbidden_text, envelope_of(handoff, *standing.texts)))
+    return *problem;
+  reply.body["replaced"] = json::array_of(replaced);
+  return Decision{std::move(reply), reroute_all(handoff, submission, replaced, panel, now)};
 }
 
 Expected<Decision> submit(const Found& found, const Submission& submission,

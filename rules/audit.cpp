@@ -10,6 +10,7 @@
 #include "rules/consumption.hpp"
 #include "rules/events.hpp"
 #include "rules/spend.hpp"
+#include "rules/tally.hpp"
 
 namespace bailiff::rules {
 namespace {
@@ -37,12 +38,10 @@ Record replayed(const std::vector<JournalEntry>& entries) {
   Record record{.facts = {{"payer", 0}}};
   for (const JournalEntry& entry : entries) {
     for (const auto& fact : picked(entry.facts, {"job_id", "resource_id", "task_or_gate", "fingerprint",
-                                                 "routing_hash", "state", "seal", "owed_to", "payer"})) {
+                                                 "routing_hash", "state", "seal", "owed_to", "payer", "ties"})) {
       record.facts[fact.key()] = fact.value();
     }
-    if (const auto* session = entry.facts.if_contains("session_id")) {
-      record.askers.push_back({std::string(json::string_of(*session)), entry.caller});
-    }
+    std::ranges::copy(askers_added_by(entry), std::back_inserter(record.askers));
     if (const auto* id = entry.facts.if_contains("attempt_id")) {
       record.attempts[json::string_of(*id)] = picked(
           entry.facts, {"status", "code", "answer", "late_answer", "owner", "provenance_hash", "cost"});
@@ -69,6 +68,7 @@ Record stored(const Handoff& handoff) {
                   {"routing_hash", routing_hash(handoff)},
                   {"payer", handoff.payer},
                   {"state", name_of(handoff.state)}};
+  if (handoff.ties) record.facts["ties"] = to_json(*handoff.ties);
   if (handoff.result) record.facts["seal"] = handoff.result->seal;
   for (const Attempt& attempt : handoff.attempts) record.attempts[attempt.id] = attempt_facts(attempt);
   if (!handoff.owed.empty()) record.facts["owed_to"] = json::array_of(handoff.owed);
@@ -93,10 +93,41 @@ std::optional<std::string> audit_history(const Subject& subject, const std::vect
 
 }  // namespace
 
+std::vector<Asker> askers_added_by(const JournalEntry& entry) {
+  std::vector<Asker> added;
+  if (const auto* session = entry.facts.if_contains("session_id"))
+    added.push_back({std::string(json::string_of(*session)), entry.caller});
+  if (const auto* askers = entry.facts.if_contains("askers")) {
+    for (const json::Value& asker : json::elements(*askers))
+      added.push_back({json::string_at(asker, "session_id"), json::string_at(asker, "caller")});
+  }
+  return added;
+}
+
+std::vector<std::string> audit_ties(const Handoff& handoff) {
+  std::vector<std::string> faults;
+  if (!handoff.ties || !handoff.kin) return faults;
+  const Ties& ties = *handoff.ties;
+  const auto require = [&](const std::string& id, std::string_view what) {
+    const Handoff* other = handoff.kin_named(id);
+    if (other == nullptr || other->fingerprint != handoff.fingerprint)
+      faults.push_back(fmt::format("its {} is missing, or is about another question", what));
+  };
+  if (ties.seat_of) require(*ties.seat_of, "panel");
+  if (!ties.panel) return faults;
+  for (const PanelSeat& seat : ties.panel->seats) {
+    if (!seat.handoff_id.empty()) require(seat.handoff_id, "seat " + seat.name);
+  }
+  const Tally tally(*ties.panel, handoff.other_seats());
+  if (handoff.result && (!tally.is_decided() || json::hash(tally.output()) != handoff.result->hash))
+    faults.emplace_back("its tally is not the count of its seats' votes");
+  return faults;
+}
+
 std::vector<std::string> audit_handoff(const Dossier& dossier, const std::vector<JournalEntry>& entries,
                                        const StoreIdentity& store) {
   const Handoff& handoff = dossier.handoff;
-  std::vector<std::string> faults;
+  std::vector<std::string> faults = audit_ties(handoff);
   const auto require = [&](bool holds, std::string_view fault) {
     if (!holds) faults.emplace_back(fault);
   };
@@ -107,6 +138,11 @@ std::vector<std::string> audit_handoff(const Dossier& dossier, const std::vector
       question.is_null() || (handoff.semantic == (json::find(question, "rubric") != nullptr) &&
                              handoff.independent == (json::find(question, "independent_gate") != nullptr)),
       "its kind does not match its question");
+  if (handoff.ties && handoff.ties->appeal) {
+    require(hash_of(json::string_at(read_part(dossier.texts->enclosures), "appeal_reason")) ==
+                handoff.ties->appeal->reason_hash,
+            "its reason for appeal does not match its hash");
+  }
   for (const Receipt& receipt : handoff.receipts) {
     require(receipt.id == receipt_id(store, SubjectKind::handoff, handoff.id, receipt.consumer),
             "a receipt's id is not the one derived for it");

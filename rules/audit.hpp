@@ -5,10 +5,15 @@
 // Finds what has been edited, lost or torn in a store. Each function returns one sentence for each fault.
 namespace bailiff::rules {
 
+[[nodiscard]] std::vector<Asker> askers_added_by(const JournalEntry& entry);
+
 /// Holds one handoff against its texts and against its own journal entries, given in order.
 [[nodiscard]] std::vector<std::string> audit_handoff(const Dossier& dossier,
                                                      const std::vector<JournalEntry>& entries,
                                                      const StoreIdentity& store);
+
+/// The part of that which holds a panel or a seat against its kin, if those were read.
+[[nodiscard]] std::vector<std::string> audit_ties(const Handoff& handoff);
 
 // The same, for the other subjects of the journal.
 [[nodiscard]] std::vector<std::string> audit_event(const Event& event, std::string_view payload,

@@ -7,6 +7,7 @@
 #include "rules/authority.hpp"
 #include "rules/consumption.hpp"
 #include "rules/lifecycle.hpp"
+#include "rules/seating.hpp"
 #include "rules/unwrap.hpp"
 
 namespace bailiff::rules {
@@ -89,6 +90,11 @@ std::optional<std::string> flaw_in(const json::Value& reply) {
 Expected<Decision> export_relay(const Dossier& dossier, Millis lease, const StoreIdentity& store,
                                 const Occasion& occasion) {
   const Handoff& handoff = dossier.handoff;
+  if (handoff.panel() != nullptr) {
+    return Problem{Code::wrong_state,
+                   fmt::format("A panel is answered by its seats. Export one of those, which `bailiff show {}` lists.",
+                               text::shell_word(handoff.id))};
+  }
   if (!question_is_intact(dossier))
     return Problem{
         Code::store_damaged,
@@ -141,7 +147,7 @@ bool may_review(const Caller& caller, const Handoff& handoff, const Attempt& att
                          (route->reviewers.empty() || std::ranges::count(route->reviewers, caller.name) > 0);
   const bool is_author =
       handoff.independent && std::ranges::count(handoff.askers, caller.name, &Asker::caller) > 0;
-  return is_listed && !is_author && !check_worker_class(caller, handoff.worker_class) &&
+  return is_listed && !is_author && !has_voted(caller.name, handoff) && !check_worker_class(caller, handoff.worker_class) &&
          !check_reach(caller, handoff);
 }
 

@@ -11,7 +11,7 @@ constexpr std::size_t first_rank_on_a_node = 1000;
 /// All that decides which handoffs fit it.
 auto profile_of(const Route& route) {
   return std::tuple(route.name, route.classes, route.capabilities, route.max_input_bytes, route.caller,
-                    route.reviewers, route.price.has_value());
+                    route.reviewers, route.price.has_value(), route.model);
 }
 
 std::size_t unused_profile(const Routes& routes) {

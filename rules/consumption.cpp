@@ -205,7 +205,12 @@ bool result_is_intact(const Dossier& dossier) {
   const Result& result = *handoff.result;
   const auto output = json::parse(dossier.texts->output, json::max_wrapped_depth);
   if (!output || json::hash(*output) != result.hash || seal_of(handoff, result) != result.seal) return false;
-  const Verdict verdict = verdict_of(*output, handoff.policy.verdict);
+  for (const json::Value& vote : json::elements(json::member(*output, "votes"))) {
+    const auto cast = dossier.texts->votes.find(json::string_at(vote, "handoff_id"));
+    if (cast != dossier.texts->votes.end() && json::hash(read_part(cast->second)) != json::string_at(vote, "result_hash"))
+      return false;
+  }
+  const Verdict verdict = verdict_of(*output, handoff.verdict_rule());
   return verdict.value == result.verdict && verdict.polarity == result.polarity;
 }
 

@@ -62,7 +62,8 @@ struct ConsumeTerms {
 /// Whether the stored question still has its fingerprint.
 [[nodiscard]] bool question_is_intact(const Dossier& dossier);
 
-/// Whether the stored output still has its hash, and gives the stored verdict. True if there is no result.
+/// Whether the stored output still has its hash, and gives the stored verdict; and a tally's votes have theirs.
+/// True if there is no result.
 [[nodiscard]] bool result_is_intact(const Dossier& dossier);
 
 }  // namespace bailiff::rules

@@ -162,4 +162,29 @@ std::optional<Problem> check_gate(const json::Value& contract, const VerdictRule
                   rule.pointer, text::head(json::write(rule.positive), 200)));
 }
 
+std::optional<Problem> check_quote_pointers(const json::Value& question,
+                                            const std::vector<std::string>& pointers) {
+  const json::Value& contract = json::member(question, "return_contract");
+  for (std::size_t i = 0; i < pointers.size(); ++i) {
+    const auto refusal = [&](const std::string& demand) {
+      return field_problem(Code::invalid_request, json::pointer_to("/policy/quote_pointers", i), demand);
+    };
+    const auto steps = json::pointer_steps(pointers[i]);
+    if (!steps) return refusal("must be a JSON pointer, such as /findings/*/quote");
+    if (json::find(question, "input") == nullptr) return refusal("needs a job, whose input is what is quoted");
+    Schemas here{&contract};
+    for (const auto& step : *steps) {
+      const bool is_place = step == "*" || step.find_first_not_of("0123456789") == std::string::npos;
+      if (!is_place && omits(applying(contract, here, Reach::possible), step))
+        return refusal(fmt::format("names {}, which return_contract does not have there", step));
+      here = applying(contract, here, Reach::certain);
+      if (!is_place && std::ranges::any_of(here, [](const auto* one) { return json::member(*one, "type") == "array"; }))
+        return refusal(fmt::format("names {} in a list. Put /* before it, for every item", step));
+      for (auto& schema : here)
+        schema = is_place ? json::find(*schema, "items") : json::find(json::member(*schema, "properties"), step);
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace bailiff::rules

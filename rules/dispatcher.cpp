@@ -4,6 +4,7 @@
 
 #include "platform/ensure.hpp"
 #include "rules/cluster.hpp"
+#include "rules/seating.hpp"
 #include "rules/spend.hpp"
 
 namespace bailiff::rules {
@@ -46,7 +47,8 @@ void Dispatcher::enqueue(const Handoff& handoff, bool wanted, Now now) {
   Needs needs = needs_of(handoff, routes_, treasury_);
   needs.wanted = wanted;
   const auto known = tickets_.find(handoff.key);
-  const bool is_same = known != tickets_.end() && known->second.revision == handoff.revision;
+  // What a seat may do changes with the other seats too.
+  const bool is_same = known != tickets_.end() && known->second.revision == handoff.revision && !needs.is_seat;
   if (is_same && known->second.lane->first == needs) return;
   const Instant ready_at =
       is_same ? known->second.ready_at : now.steady + rest_left(handoff, needs, routes_, now.wall);
@@ -58,7 +60,7 @@ void Dispatcher::enqueue(const Handoff& handoff, bool wanted, Now now) {
                                        handoff.revision,
                                        {-handoff.policy.priority, handoff.key},
                                        ready_at,
-                                       {handoff.resource_id, handoff.askers},
+                                       {handoff.resource_id, handoff.askers, handoff.independent, seated_elsewhere(handoff)},
                                        handoff.question_bytes});
   resting_.emplace(ready_at, handoff.key);
   catch_up(now.steady);
@@ -121,7 +123,7 @@ std::optional<Turn> Dispatcher::turn_for(const Worker& worker, Instant now) {
   std::optional<Rank> best;
   for (auto& [needs, lane] : of_class(lanes_, worker.worker_class)) {
     if (needs.author == worker.caller.name || !has_all(worker.capabilities, needs.capabilities)) continue;
-    const auto rank = lane.ready.first_for(worker, needs.author.has_value());
+    const auto rank = lane.ready.first_for(worker, needs.author || needs.is_seat);
     if (rank && (!best || *rank < *best)) best = rank;
   }
   return best ? std::optional(take(best->second, std::nullopt)) : std::nullopt;
@@ -146,7 +148,11 @@ void Dispatcher::free_slot(std::size_t route, HandoffKey key) {
 
 void Dispatcher::give_back(const Turn& turn) {
   free_slot(turn.route.value(), turn.key);
-  if (auto& starts = routes_[*turn.route].starts; !starts.empty()) starts.pop_back();
+  forget_call(*turn.route);
+}
+
+void Dispatcher::forget_call(std::size_t route) {
+  if (auto& starts = routes_.at(route).starts; !starts.empty()) starts.pop_back();
 }
 
 std::optional<Instant> Dispatcher::next_deadline() const {

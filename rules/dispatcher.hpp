@@ -42,6 +42,8 @@ class Dispatcher {
   void free_slot(std::size_t route, HandoffKey key);
   /// For the turn that was just taken, if no call is to come of it.
   void give_back(const Turn& turn);
+  /// A turn that made no call does not count against its route's requests_per_minute.
+  void forget_call(std::size_t route);
 
   /// As `next_turn`, for an outside worker.
   [[nodiscard]] std::optional<Turn> turn_for(const Worker& worker, Instant now);

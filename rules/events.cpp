@@ -95,6 +95,8 @@ Event announce(const Handoff& handoff, WallTime now) {
 std::vector<std::string> consumers_of(const Handoff& handoff, const std::vector<Consumer>& consumers) {
   std::vector<std::string> names;
   for (const Consumer& consumer : consumers) {
+    // A vote is not a verdict.
+    if (handoff.is_seat() && !lists(consumer.gates, handoff.gate)) continue;
     const bool selects = !consumer.gates.empty() || !consumer.polarities.empty();
     const bool wanted = selects ? (consumer.gates.empty() || lists(consumer.gates, handoff.gate)) &&
                                       (consumer.polarities.empty() ||

@@ -10,6 +10,7 @@
 #include "messages/handoff_schema.hpp"
 #include "platform/text.hpp"
 #include "rules/contract.hpp"
+#include "rules/panel_rule.hpp"
 
 namespace bailiff::rules {
 namespace {
@@ -66,7 +67,7 @@ Handoff handoff_from(const json::Value& given, const json::Value& question, cons
           .semantic = json::find(given, "job") != nullptr,
           .independent = json::find(question, "independent_gate") != nullptr,
           .trace = json::members(json::member(given, "trace")),
-          .worker_class = json::string_at(given, "target_worker_class"),
+          .worker_class = json::optional_string_at(given, "target_worker_class").value_or(std::string(panel_name)),
           .policy = policy_from(json::member(given, "policy")),
           .askers = {{json::string_at(given, "source_session_id"), caller}}};
 }
@@ -85,6 +86,7 @@ Texts texts_from(const json::Value& given, const json::Value& question, const Su
     // A repeat is compared with what was submitted, whatever a retry has changed since.
     enclosures["target_worker_class"] = submission.handoff.worker_class;
     enclosures["policy"] = to_json(submission.handoff.policy);
+    if (const Panel* panel = submission.handoff.panel()) enclosures["panel"] = to_json(*panel);
   }
   const auto text_of = [](const json::Object& part) {
     return part.empty() ? std::string() : json::write(part);
@@ -125,12 +127,15 @@ std::optional<Problem> check_question(const Handoff& handoff, const json::Value&
   }
   if (auto problem = check_verdict_rule(handoff.policy.verdict)) return problem;
   const json::Value* contract = json::find(question, "return_contract");
+  if (contract != nullptr) {
+    if (auto problem = check_contract(*contract)) return problem;
+  }
+  if (auto problem = check_quote_pointers(question, handoff.policy.quote_pointers)) return problem;
   if (contract == nullptr) {
     if (!handoff.semantic) return std::nullopt;
     return field_problem(Code::invalid_request, "/return_contract",
                          "is required with a job: it is the JSON Schema of a valid answer");
   }
-  if (auto problem = check_contract(*contract)) return problem;
   return handoff.semantic ? check_gate(*contract, handoff.policy.verdict) : std::nullopt;
 }
 
@@ -166,6 +171,8 @@ Expected<Submission> freeze(json::Value given, const std::string& caller,
                             const std::vector<std::string>& forbidden_text) {
   if (auto problem = handoff_schema().admit(given)) return *problem;
   if (auto problem = check_sizes(given)) return *problem;
+  if (json::find(given, "target_worker_class") == nullptr && json::find(given, "panel") == nullptr)
+    return field_problem(Code::invalid_request, "/target_worker_class", "is required");
 
   const json::Value question = extract_question(given);
   const std::string canonical = json::canonical(question);
@@ -181,6 +188,11 @@ Expected<Submission> freeze(json::Value given, const std::string& caller,
   handoff.id = json::optional_string_at(given, "handoff_id").value_or(submission.derived_id);
   handoff.job_id = json::optional_string_at(json::member(given, "job"), "job_id").value_or(handoff.id);
   if (auto problem = check_identity(given, submission)) return *problem;
+  if (const json::Value* rule = json::find(given, "panel")) {
+    auto panel = panel_for(handoff, *rule);
+    if (!panel) return panel.error();
+    handoff.ties = std::make_shared<const Ties>(Ties{std::move(*panel)});
+  }
 
   submission.texts = std::make_shared<const Texts>(texts_from(given, question, submission));
   if (forbidden_text.empty()) return submission;
@@ -223,12 +235,17 @@ std::optional<Problem> check_not_carried(const std::vector<std::string>& forbidd
 }
 
 json::Value envelope_of(const Handoff& handoff, const Texts& texts) {
+  json::Array seat_gates;
+  if (const Panel* panel = handoff.panel()) {
+    for (const PanelSeat& seat : panel->seats) seat_gates.emplace_back(handoff.gate + "#" + seat.name);
+  }
   return json::Array{handoff.id,
                      handoff.job_id,
                      handoff.source_session_id(),
                      handoff.resource_id,
                      handoff.gate,
                      handoff.trace,
+                     seat_gates,
                      json::member(read_part(texts.enclosures), "relay_or_native_refs")};
 }
 

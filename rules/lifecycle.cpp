@@ -47,7 +47,7 @@ std::string attempt_id(const StoreIdentity& store, HandoffKey key, std::int64_t 
 Problem result_stands(const Handoff& handoff, std::string_view verb) {
   return {Code::wrong_state,
           fmt::format("Handoff '{}' has a valid result, which stands: it cannot be {}. Change the input to "
-                      "ask a new question, or ask this one at a gate of another name.",
+                      "ask a new question, or appeal with `bailiff appeal`.",
                       handoff.id, verb)};
 }
 
@@ -55,9 +55,40 @@ Problem result_stands(const Handoff& handoff, std::string_view verb) {
 
 Change record(Handoff after, std::string action, json::Object facts, const Occasion& occasion) {
   facts["state"] = name_of(after.state);
+  after.kin = nullptr;
   json::Object trace = after.trace;
   auto step = step_to(std::move(after), std::move(action), std::move(facts), occasion, std::move(trace));
   return {std::move(step.after), std::move(step.entry)};
+}
+
+Change record_new(Handoff handoff, std::shared_ptr<const Texts> texts, const Occasion& occasion) {
+  handoff.created_at = occasion.at;
+  handoff.queued_at = occasion.at;
+  handoff.rest = handoff.policy.delay;
+  json::Object facts(7);
+  if (handoff.askers.size() == 1 && handoff.askers.front().caller == occasion.caller) {
+    facts["session_id"] = handoff.source_session_id();
+  } else {
+    json::Array& askers = facts["askers"].emplace_array();
+    for (const Asker& asker : handoff.askers)
+      askers.emplace_back(json::Object{{"session_id", asker.session_id}, {"caller", asker.caller}});
+    facts["payer"] = handoff.payer;
+  }
+  facts["job_id"] = handoff.job_id;
+  facts["resource_id"] = handoff.resource_id;
+  facts["task_or_gate"] = handoff.gate;
+  facts["fingerprint"] = handoff.fingerprint;
+  facts["routing_hash"] = routing_hash(handoff);
+  if (handoff.ties) facts["ties"] = to_json(*handoff.ties);
+  Change change = record(std::move(handoff), "submitted", std::move(facts), occasion);
+  change.texts = std::move(texts);
+  return change;
+}
+
+Change record_ties(Handoff after, Ties ties, std::string action, json::Object facts, const Occasion& occasion) {
+  facts["ties"] = to_json(ties);
+  after.ties = std::make_shared<const Ties>(std::move(ties));
+  return record(std::move(after), std::move(action), std::move(facts), occasion);
 }
 
 Change record_attempt(Handoff after, std::int64_t number, std::string action, json::Object facts,
@@ -250,6 +281,10 @@ Expected<Change> retry(const Dossier& dossier, const Rerouting& rerouting, const
     if (auto problem = check_verdict_rule(rule)) return *problem;
     const json::Value question = handoff.semantic ? read_part(dossier.texts->question) : nullptr;
     if (auto problem = check_gate(json::member(question, "return_contract"), rule)) return *problem;
+  }
+  if (handoff.policy.quote_pointers != dossier.handoff.policy.quote_pointers) {
+    if (auto problem = check_quote_pointers(read_part(dossier.texts->question), handoff.policy.quote_pointers))
+      return *problem;
   }
   handoff.forgiven_attempts = std::ssize(handoff.attempts);
   enqueue(handoff, rerouting.policy.contains("delay_ms") ? handoff.policy.delay : 0ms, now);

@@ -14,6 +14,13 @@ inline constexpr Millis max_backoff = 5min;
 /// Makes `after` the next revision, with its journal entry. Every change is made here.
 [[nodiscard]] Change record(Handoff after, std::string action, json::Object facts, const Occasion& occasion);
 
+/// As `record`, for a handoff that is not stored yet.
+[[nodiscard]] Change record_new(Handoff handoff, std::shared_ptr<const Texts> texts, const Occasion& occasion);
+
+/// As `record`, for a change that gives it other ties.
+[[nodiscard]] Change record_ties(Handoff after, Ties ties, std::string action, json::Object facts,
+                                 const Occasion& occasion);
+
 /// As `record`, for a change to one attempt.
 [[nodiscard]] Change record_attempt(Handoff after, std::int64_t number, std::string action,
                                     json::Object facts, const Occasion& occasion);

@@ -50,27 +50,6 @@ Change fail(Dossier dossier, const Failure& failure, const Occasion& occasion) {
   return end_attempt(std::move(dossier.handoff), std::move(ending), occasion);
 }
 
-Change accept(Handoff handoff, Assessment assessment, const std::vector<Consumer>& consumers,
-              const Occasion& occasion) {
-  Attempt& attempt = handoff.attempts.back();
-  attempt.status = AttemptStatus::valid;
-  attempt.ended_at = occasion.at;
-  attempt.answer = assessment.note;
-  Result result{attempt.number, assessment.note.hash, std::move(assessment.verdict.value),
-                assessment.verdict.polarity};
-  result.seal = seal_of(handoff, result);
-  json::Object facts{{"result_hash", result.hash}, {"seal", result.seal}};
-  handoff.result = std::move(result);
-  handoff.state = State::validated;
-  handoff.owed = consumers_of(handoff, consumers);
-  if (!handoff.owed.empty()) facts["owed_to"] = json::array_of(handoff.owed);
-  Change change = record_end(std::move(handoff), "validated", std::move(facts), occasion);
-  change.texts = std::make_shared<const Texts>(Texts{.output = std::move(assessment.output)});
-  change.adds_result = true;
-  if (change.after.semantic) change.emits = announce(change.after, occasion.at);
-  return change;
-}
-
 std::string sentence_of(std::string_view lead, const std::vector<std::string>& reasons) {
   return text::head(fmt::format("{}: {}.", lead, text::joined(reasons, "; ")), max_detail_bytes);
 }
@@ -118,6 +97,31 @@ Change complete(Dossier dossier, const Answer& answer, const std::vector<Consume
 }
 
 }  // namespace
+
+Change accept(Handoff handoff, Assessment assessment, const std::vector<Consumer>& consumers,
+              const Occasion& occasion) {
+  Attempt& attempt = handoff.attempts.back();
+  attempt.status = AttemptStatus::valid;
+  attempt.ended_at = occasion.at;
+  attempt.answer = assessment.note;
+  if (!assessment.unverified_quotes.empty()) {
+    attempt.code = unverified_quote;
+    attempt.detail = sentence_of("These quotes are not in the input", assessment.unverified_quotes);
+  }
+  Result result{attempt.number, assessment.note.hash, std::move(assessment.verdict.value),
+                assessment.verdict.polarity};
+  result.seal = seal_of(handoff, result);
+  json::Object facts{{"result_hash", result.hash}, {"seal", result.seal}};
+  handoff.result = std::move(result);
+  handoff.state = State::validated;
+  handoff.owed = consumers_of(handoff, consumers);
+  if (!handoff.owed.empty()) facts["owed_to"] = json::array_of(handoff.owed);
+  Change change = record_end(std::move(handoff), "validated", std::move(facts), occasion);
+  change.texts = std::make_shared<const Texts>(Texts{.output = std::move(assessment.output)});
+  change.adds_result = true;
+  if (change.after.semantic) change.emits = announce(change.after, occasion.at);
+  return change;
+}
 
 Packet packet_for(const Dossier& dossier, const Attempt& attempt) {
   const Handoff& handoff = dossier.handoff;

@@ -3,9 +3,14 @@
 #include "messages/calls.hpp"
 #include "messages/work.hpp"
 #include "rules/lifecycle.hpp"
+#include "rules/validation.hpp"
 
 // The two ends of an attempt: what its worker is sent, and what becomes of what it brings back.
 namespace bailiff::rules {
+
+/// Makes a valid answer the result, and ends the last attempt with it.
+[[nodiscard]] Change accept(Handoff handoff, Assessment assessment, const std::vector<Consumer>& consumers,
+                            const Occasion& occasion);
 
 [[nodiscard]] Packet packet_for(const Dossier& dossier, const Attempt& attempt);
 

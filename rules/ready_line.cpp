@@ -18,7 +18,8 @@ bool ReadyLine::Taker::may_take(const Origin& origin) const {
   const auto is_own = [this](const Asker& asker) {
     return asker.caller == caller || asker.session_id == session_id;
   };
-  return std::ranges::none_of(origin.askers, is_own) && reaches(limits, origin.resource_id, origin.askers);
+  return (!origin.independent || std::ranges::none_of(origin.askers, is_own)) &&
+         std::ranges::none_of(origin.voters, is_own) && reaches(limits, origin.resource_id, origin.askers);
 }
 
 void ReadyLine::insert(Rank rank, const Origin& origin) {
@@ -35,9 +36,9 @@ void ReadyLine::erase(Rank rank) {
 }
 
 // A worker may have a new session for each claim, so a session gets a bookmark of its own only if it has to.
-std::optional<Rank> ReadyLine::first_for(const Worker& worker, bool independent) {
+std::optional<Rank> ReadyLine::first_for(const Worker& worker, bool bars_some) {
   Taker taker{worker.caller.limits};
-  if (!independent) return first_for(taker);
+  if (!bars_some) return first_for(taker);
   taker.caller = worker.caller.name;
   const auto first = first_for(taker);
   taker.session_id = worker.session_id;

@@ -15,6 +15,10 @@ using Rank = std::pair<std::int64_t, HandoffKey>;
 struct Origin {
   std::string resource_id;
   std::vector<Asker> askers;
+  /// Its askers may not take it.
+  bool independent = false;
+  /// Nor may these, who have another seat of its panel.
+  std::vector<Asker> voters;
 };
 
 /// The handoffs of one lane that could start now.
@@ -29,8 +33,8 @@ class ReadyLine {
 
   [[nodiscard]] bool empty() const { return ready_.empty(); }
   [[nodiscard]] Rank first() const { return ready_.begin()->first; }
-  /// The first that this worker may take. If the line is `independent`, that is none that it asked for.
-  [[nodiscard]] std::optional<Rank> first_for(const Worker& worker, bool independent);
+  /// The first that this worker may take. Only if the line `bars_some` does it matter who it is.
+  [[nodiscard]] std::optional<Rank> first_for(const Worker& worker, bool bars_some);
 
  private:
   /// As much of a worker as decides what it is barred from.

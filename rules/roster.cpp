@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "rules/authority.hpp"
+#include "rules/seating.hpp"
 
 namespace bailiff::rules {
 namespace {
@@ -31,6 +32,7 @@ void Roster::note(const std::shared_ptr<const Worker>& worker, Instant time, Ins
 
 Roster::Match Roster::best_for(const Handoff& handoff, Instant now) const {
   Match best = Match::nobody;
+  const std::vector<Asker> voters = seated_elsewhere(handoff);
   for (auto entry = seen_.lower_bound({handoff.worker_class, "", ""});
        best != Match::someone && entry != seen_.end() && std::get<0>(entry->first) == handoff.worker_class;
        ++entry) {
@@ -40,8 +42,10 @@ Roster::Match Roster::best_for(const Handoff& handoff, Instant now) const {
       continue;
     if (!has_all(worker.capabilities, handoff.policy.capabilities)) {
       best = std::max(best, Match::lacks_capability);
+    } else if (handoff.independent && is_among(worker, handoff.askers)) {
+      best = std::max(best, Match::only_askers);
     } else {
-      best = handoff.independent && is_among(worker, handoff.askers) ? Match::only_askers : Match::someone;
+      best = is_among(worker, voters) ? Match::only_voters : Match::someone;
     }
   }
   return best;

@@ -19,7 +19,7 @@ class Roster {
   void note(const std::shared_ptr<const Worker>& worker, Instant time, Instant now);
 
   /// In order, from the worst to the best.
-  enum class Match { nobody, lacks_capability, only_askers, someone };
+  enum class Match { nobody, lacks_capability, only_askers, only_voters, someone };
   [[nodiscard]] Match best_for(const Handoff& handoff, Instant now) const;
 
  private:

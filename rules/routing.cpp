@@ -1,7 +1,9 @@
 #include "rules/routing.hpp"
 
 #include "rules/lifecycle.hpp"
+#include "rules/panel_rule.hpp"
 #include "rules/roster.hpp"
+#include "rules/seating.hpp"
 #include "rules/spend.hpp"
 
 namespace bailiff::rules {
@@ -17,6 +19,46 @@ bool is_less_busy(const RouteStatus& a, const RouteStatus& b) {
   return std::pair(a.is_busy(), a.running * b.route.concurrency) <
          std::pair(b.is_busy(), b.running * a.route.concurrency);
 }
+
+/// What handoffs could yet cost.
+struct Outlook {
+  struct Sum {
+    Amount amount;
+    bool is_priced = true;
+
+    [[nodiscard]] json::Object view() const {
+      json::Object all = view_of(amount);
+      if (!is_priced) all["usd"] = nullptr;
+      return all;
+    }
+  };
+
+  /// One that is not open yet counts only toward the most.
+  void add(Handoff handoff, bool is_open) {
+    if (handoff.is_settled()) handoff.forgiven_attempts = std::ssize(handoff.attempts);
+    const Route* next = nullptr;
+    Amount dearest;
+    for (const Route& route : routes) {
+      if (handoff.result || misfit_of(route, handoff, cap)) continue;
+      if (next == nullptr || tries_of(route, handoff) < tries_of(*next, handoff)) next = &route;
+      const Amount worst = worst_case(route, handoff.question_bytes);
+      dearest = {std::max(dearest.micros, worst.micros), std::max(dearest.tokens, worst.tokens)};
+      most.is_priced = most.is_priced && route.price;
+    }
+    const auto used = std::ranges::count_if(handoff.attempts,
+                                            [&](const Attempt& attempt) { return counts(handoff, attempt); });
+    most.amount = most.amount + dearest * std::max<std::int64_t>(1, handoff.policy.max_attempts - used);
+    if (next == nullptr || !is_open) return;
+    if (!first_route) first_route = next->name;
+    next_calls = {next_calls.amount + worst_case(*next, handoff.question_bytes), next_calls.is_priced && next->price};
+  }
+
+  const std::vector<Route>& routes;
+  Cap cap;
+  std::optional<std::string> first_route;
+  Sum next_calls;
+  Sum most;
+};
 
 }  // namespace
 
@@ -35,7 +77,23 @@ std::optional<Misfit> misfit_of(const Route& route, const Handoff& handoff, cons
     return Misfit::is_author;
   if (std::ranges::any_of(handoff.attempts, was_refused)) return Misfit::refused_it;
   if (cap.micros && !route.price) return Misfit::has_no_price;
+  if (is_seated_elsewhere(route, handoff)) return Misfit::has_a_seat;
   return std::nullopt;
+}
+
+std::optional<Misfit> misfit_among(const Routes& routes, const Route& route, const Handoff& handoff, const Cap& cap) {
+  if (const auto misfit = misfit_of(route, handoff, cap); misfit || !handoff.is_seat()) return misfit;
+  std::vector<const Route*> all;
+  for (const RouteStatus& status : routes) all.push_back(&status.route);
+  return is_kept_for_another(route, handoff, all) ? std::optional(Misfit::kept_for_another) : std::nullopt;
+}
+
+bool may_seat(const std::vector<Route>& routes, std::size_t place, const Handoff& handoff) {
+  if (!handoff.is_seat()) return true;
+  std::vector<const Route*> all;
+  all.reserve(routes.size());
+  for (const Route& route : routes) all.push_back(&route);
+  return !is_seated_elsewhere(routes.at(place), handoff) && !is_kept_for_another(routes[place], handoff, all);
 }
 
 bool bars_route(std::string_view code) {
@@ -51,12 +109,13 @@ bool has_other_route(const Handoff& handoff, const std::vector<Route>& routes, s
 Needs needs_of(const Handoff& handoff, const Routes& routes, const Treasury& treasury) {
   Needs needs{handoff.worker_class, handoff.policy.capabilities};
   if (handoff.independent) needs.author = handoff.askers.at(0).caller;
+  needs.is_seat = handoff.is_seat();
   const Account* account = treasury.find(handoff.paying_session());
   if (account != nullptr) needs.payer = account->budget.id;
   for (const RouteStatus& status : routes) {
     needs.tries.resize(std::max(needs.tries.size(), status.profile + 1));
     if (!needs.tries_of(status) &&
-        !misfit_of(status.route, handoff, account != nullptr ? account->budget.cap : Cap()))
+        !misfit_among(routes, status.route, handoff, account != nullptr ? account->budget.cap : Cap()))
       needs.tries[status.profile] = tries_of(status.route, handoff);
   }
   return needs;
@@ -99,33 +158,23 @@ Expected<json::Object> estimate(const Found& found, const Submission& submission
       handoff.resource_id != submission.handoff.resource_id)
     return field_problem(Code::idempotency_conflict, "/handoff_id",
                          "is that of another question. Give this one its own");
-  if (handoff.is_settled()) handoff.forgiven_attempts = std::ssize(handoff.attempts);
   if (submission.has_derived_id()) {
-    handoff.worker_class = submission.handoff.worker_class;
+    if (submission.handoff.panel() == nullptr) handoff.worker_class = submission.handoff.worker_class;
     handoff.policy = submission.handoff.policy;
   }
-  const Cap& cap = found.account.budget.cap;
-  const Route* next = nullptr;
-  Amount dearest;
-  bool is_priced = true;
-  for (const Route& route : routes) {
-    if (handoff.result || misfit_of(route, handoff, cap)) continue;
-    if (next == nullptr || tries_of(route, handoff) < tries_of(*next, handoff)) next = &route;
-    const Amount worst = worst_case(route, handoff.question_bytes);
-    dearest = {std::max(dearest.micros, worst.micros), std::max(dearest.tokens, worst.tokens)};
-    is_priced = is_priced && route.price;
+  Outlook outlook{routes, found.account.budget.cap};
+  const Panel* panel = handoff.panel();
+  if (panel == nullptr) outlook.add(handoff, true);
+  for (std::size_t i = 0; panel != nullptr && !handoff.result && i < panel->seats.size(); ++i) {
+    const PanelSeat& seat = panel->seats[i];
+    const Handoff* stored = handoff.kin_named(seat.handoff_id);
+    outlook.add(stored != nullptr ? *stored : offshoot_of(handoff, seat.name, seat.worker_class), !seat.handoff_id.empty());
   }
-  const auto used = std::ranges::count_if(handoff.attempts,
-                                          [&](const Attempt& attempt) { return counts(handoff, attempt); });
-  json::Object next_call = view_of(next != nullptr ? worst_case(*next, handoff.question_bytes) : Amount());
-  json::Object most = view_of(dearest * std::max<std::int64_t>(1, handoff.policy.max_attempts - used));
-  if (next != nullptr && !next->price) next_call["usd"] = nullptr;
-  if (!is_priced) most["usd"] = nullptr;
   return json::Object{{"handoff_id", handoff.id},
                       {"state", found.dossier ? json::Value(name_of(handoff.state)) : json::Value()},
-                      {"route", next != nullptr ? json::Value(next->name) : json::Value()},
-                      {"next_call", std::move(next_call)},
-                      {"most", std::move(most)}};
+                      {"route", json::string_or_null(outlook.first_route)},
+                      {"next_call", outlook.next_calls.view()},
+                      {"most", outlook.most.view()}};
 }
 
 }  // namespace bailiff::rules

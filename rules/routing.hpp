@@ -9,11 +9,18 @@
 namespace bailiff::rules {
 
 /// Why a route cannot take a handoff, however healthy it is.
-enum class Misfit { other_class, lacks_capability, too_large, is_author, refused_it, has_no_price };
+enum class Misfit { other_class, lacks_capability, too_large, is_author, refused_it, has_no_price, has_a_seat, kept_for_another };
 
 /// `cap` is that of the session which pays.
 [[nodiscard]] std::optional<Misfit> misfit_of(const Route& route, const Handoff& handoff,
                                               const Cap& cap = {});
+
+/// As that, and for a seat also given the other routes that its panel has to share out.
+[[nodiscard]] std::optional<Misfit> misfit_among(const Routes& routes, const Route& route, const Handoff& handoff,
+                                                 const Cap& cap);
+
+/// Whether the route at `place` can take it, as far as the other seats of its panel go.
+[[nodiscard]] bool may_seat(const std::vector<Route>& routes, std::size_t place, const Handoff& handoff);
 
 /// Whether a failure with this code would only be repeated if the same route were sent the question again.
 [[nodiscard]] bool bars_route(std::string_view code);
@@ -32,6 +39,7 @@ struct Needs {
   std::optional<std::string> author;
   /// The session that pays, if that has a cap.
   std::optional<std::string> payer;
+  bool is_seat = false;
   /// This process may start it on a route. Otherwise only an outside worker takes it.
   bool wanted = false;
 

@@ -9,7 +9,9 @@
 #include "json/write.hpp"
 #include "messages/codecs.hpp"
 #include "rules/contract.hpp"
+#include "rules/quotes.hpp"
 #include "rules/roster.hpp"
+#include "rules/seating.hpp"
 #include "rules/unwrap.hpp"
 
 namespace bailiff::rules {
@@ -54,6 +56,8 @@ void check_worker(Assessment& assessment, const Handoff& handoff, const Attempt&
           attempt.is_by_hand() ? "the gate is independent, and this reviewer or session is one that asked"
                                : "the gate is independent, and this worker is one of its askers");
   }
+  if (const auto who = second_vote_by(handoff, attempt, answer))
+    fault(assessment, "second_vote", fmt::format("this {} has filled another seat of the panel", *who));
 }
 
 /// Returns whether there is one.
@@ -121,6 +125,8 @@ Assessment assess(const Dossier& dossier, const Attempt& attempt, const Answer& 
     check_output(assessment, dossier, question, *output);
     if (assessment.reasons.empty()) {
       assessment.output = json::write(*output);
+      assessment.unverified_quotes =
+          unverified_quotes(json::member(question, "input"), *output, dossier.handoff.policy.quote_pointers);
       return assessment;
     }
   } else {

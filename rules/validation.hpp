@@ -19,6 +19,8 @@ struct Assessment {
   /// If it is valid: the output, as JSON in the worker's order, and its verdict.
   std::string output;
   Verdict verdict;
+  /// And where it quotes what is not in the input.
+  std::vector<std::string> unverified_quotes;
 };
 
 /// Decides whether `answer` is valid for this attempt. The same arguments always give the same assessment.

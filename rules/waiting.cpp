@@ -35,6 +35,9 @@ std::string explained(Misfit misfit, const Route& route, const Handoff& handoff)
     case Misfit::is_author: return "is answered only by those who asked this, and the gate is independent.";
     case Misfit::refused_it:
       return "could not take this question, and is not sent it again until `bailiff retry`.";
+    case Misfit::has_a_seat:
+      return "would vote twice, as it or its model has another seat of the panel. Add a route with another model.";
+    case Misfit::kept_for_another: return "is kept for another seat of the panel, which has no other model.";
     case Misfit::has_no_price: break;
   }
   return fmt::format(
@@ -64,11 +67,17 @@ std::string why_no_route_fits(const Handoff& handoff, const Situation& situation
   bool is_served = false;
   for (const RouteStatus& status : situation.routes) {
     const Route& route = status.route;
-    const Misfit misfit = misfit_of(route, handoff, cap_on(handoff, situation.treasury)).value();
+    const Misfit misfit = misfit_among(situation.routes, route, handoff, cap_on(handoff, situation.treasury)).value();
     if (misfit > Misfit::lacks_capability)
       return fmt::format("{} {}", title_of(route), explained(misfit, route, handoff));
     is_served = is_served || misfit == Misfit::lacks_capability;
     classes.insert(classes.end(), route.classes.begin(), route.classes.end());
+  }
+  if (workers == Roster::Match::only_voters) {
+    return fmt::format(
+        "Every worker of the class '{}' has another seat of the panel, or a model that has. Start one with "
+        "another token and another session.",
+        handoff.worker_class);
   }
   if (workers == Roster::Match::only_askers) {
     return fmt::format(
@@ -208,6 +217,26 @@ Waiting handed_over(const Attempt& attempt, const Situation& situation) {
           reason + " Only `bailiff serve` can take that answer: start it."};
 }
 
+/// It needs a person only once none of its seats can move without one.
+Waiting with_its_seats(const Handoff& panel, const Situation& situation) {
+  Waiting waiting{.cause = WaitCause::with_panel};
+  std::optional<Waiting> stuck;
+  bool can_move = false;
+  std::vector<std::string> reasons;
+  for (const Handoff* kin : panel.other_seats()) {
+    if (kin->is_settled()) continue;
+    Handoff seat = *kin;
+    seat.kin = panel.kin;
+    const auto why = why_waiting(seat, situation);
+    why && needs_a_person(why->cause) ? void(stuck = why) : void(can_move = true);
+    reasons.push_back(fmt::format("Seat {}: {}", seat.gate.substr(seat.gate.find('#') + 1),
+                                  why ? why->reason : "It is being answered."));
+  }
+  if (stuck && !can_move) waiting = *stuck;
+  waiting.reason = reasons.empty() ? "It waits for its seats." : text::joined(reasons, "\n");
+  return waiting;
+}
+
 json::Value view_of(const Observation& seen) {
   return {{"at", to_rfc3339(seen.at)},
           {"status", seen.status},
@@ -237,7 +266,7 @@ json::Object view_of(const RouteStatus& status, Now now) {
 
 void add_eligibility(json::Object& view, const RouteStatus& status, const Handoff& handoff,
                      const Situation& situation) {
-  const auto misfit = misfit_of(status.route, handoff, cap_on(handoff, situation.treasury));
+  const auto misfit = misfit_among(situation.routes, status.route, handoff, cap_on(handoff, situation.treasury));
   view["eligible"] = !misfit && status.is_open();
   view["why"] = "It " + (misfit             ? explained(*misfit, status.route, handoff)
                          : status.is_open() ? "serves the class, has all that this needs, and is open."
@@ -250,6 +279,7 @@ std::optional<Waiting> why_waiting(const Handoff& handoff, const Situation& situ
   if (const Attempt* active = handoff.active_attempt(); active != nullptr && active->is_handed_over)
     return handed_over(*active, situation);
   if (handoff.state != State::queued) return std::nullopt;
+  if (handoff.panel() != nullptr) return with_its_seats(handoff, situation);
   Waiting waiting = why_queued(handoff, situation);
   if (waiting.status == WaitStatus::semantic_pending && !handoff.semantic)
     waiting.status = WaitStatus::awaiting_external;

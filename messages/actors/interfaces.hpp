@@ -62,7 +62,10 @@ struct Reissue {
   std::uint64_t claim = 0;
 };
 /// The manager will send nothing more, so the actor may end once its mail and its worker are done.
-struct Retire {};
+struct Retire {
+  /// The store says that its attempt has ended, which a panel can bring about without it.
+  bool has_ended = false;
+};
 /// To itself, after a pause for the store.
 struct Resume {};
 using LeaseHandle = caf::typed_actor<Takes<Alarm>, Takes<Heartbeat>, Takes<Report>, Takes<WorkerDied>,
@@ -81,6 +84,7 @@ struct Committed {
 struct Vacated {
   HandoffKey key = 0;
   caf::actor_id lease = 0;
+  bool made_no_call = false;
 };
 /// A lease actor's part in answering a claim.
 struct Granted {

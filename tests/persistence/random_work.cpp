@@ -394,7 +394,7 @@ void require_same(const std::vector<std::string>& found, const std::vector<std::
 
 std::string describe(const Transaction& transaction) {
   std::string line =
-      fmt::format("{} {}", transaction.handoff, transaction.account ? describe(*transaction.account) : "");
+      fmt::format("{} {}", transaction.handoff, transaction.accounts.empty() ? "" : describe(transaction.accounts.back()));
   const auto add = [&](const auto& step) {
     if (step) line += fmt::format(" {} {}", step->after.key, step->entry.sequence);
   };

@@ -1,0 +1,53 @@
+#include "messages/ties.hpp"
+
+namespace bailiff {
+namespace {
+
+Panel panel_from(const json::Value& stored) {
+  Panel panel{.has_tie_break = json::member(stored, "has_tie_break") == true,
+              .votes_needed = json::integer_at(stored, "votes_needed"),
+              .different_models = json::member(stored, "different_models") == true};
+  for (const json::Value& seat : json::elements(json::member(stored, "seats"))) {
+    panel.seats.push_back({json::string_at(seat, "name"), json::string_at(seat, "target_worker_class"),
+                           json::string_at(seat, "handoff_id")});
+  }
+  return panel;
+}
+
+}  // namespace
+
+json::Object to_json(const Panel& panel) {
+  json::Object stored{{"votes_needed", panel.votes_needed},
+                      {"different_models", panel.different_models},
+                      {"has_tie_break", panel.has_tie_break}};
+  json::Array& seats = stored["seats"].emplace_array();
+  for (const PanelSeat& seat : panel.seats) {
+    json::Object one{{"name", seat.name}, {"target_worker_class", seat.worker_class}};
+    if (!seat.handoff_id.empty()) one["handoff_id"] = seat.handoff_id;
+    seats.emplace_back(std::move(one));
+  }
+  return stored;
+}
+
+json::Object to_json(const Ties& ties) {
+  json::Object stored;
+  if (ties.panel) stored["panel"] = to_json(*ties.panel);
+  if (ties.seat_of) stored["seat_of"] = *ties.seat_of;
+  if (const auto& appeal = ties.appeal)
+    stored["appeal"] = {{"of", appeal->of}, {"caller", appeal->caller}, {"reason_hash", appeal->reason_hash}};
+  if (ties.appealed_as) stored["appealed_as"] = *ties.appealed_as;
+  return stored;
+}
+
+Ties ties_from(const json::Value& stored) {
+  Ties ties{.seat_of = json::optional_string_at(stored, "seat_of"),
+            .appealed_as = json::optional_string_at(stored, "appealed_as")};
+  if (const json::Value* panel = json::find(stored, "panel")) ties.panel = panel_from(*panel);
+  if (const json::Value* appeal = json::find(stored, "appeal")) {
+    ties.appeal = {json::string_at(*appeal, "of"), json::string_at(*appeal, "caller"),
+                   json::string_at(*appeal, "reason_hash")};
+  }
+  return ties;
+}
+
+}  // namespace bailiff

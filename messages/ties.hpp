@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "json/value.hpp"
+#include "platform/crypto.hpp"
+
+// How one handoff is bound to others on the same question: by a panel, or by an appeal.
+namespace bailiff {
+
+/// The transport of a tally's attempt, and the consumer of the votes in it.
+inline constexpr std::string_view panel_name = "panel";
+
+struct PanelSeat {
+  std::string name;
+  std::string worker_class;
+  /// Empty until it opens.
+  std::string handoff_id;
+
+  bool operator==(const PanelSeat&) const = default;
+};
+
+/// Only its seats' classes can be corrected. The rest is fixed at submit.
+struct Panel {
+  /// With the tie-break last, if there is one.
+  std::vector<PanelSeat> seats;
+  bool has_tie_break = false;
+  std::int64_t votes_needed = 0;
+  bool different_models = true;
+
+  bool operator==(const Panel&) const = default;
+};
+
+struct Appeal {
+  /// The handoff whose verdict is appealed.
+  std::string of;
+  std::string caller;
+  /// The reason is users' text, and is kept with the enclosures.
+  Hash reason_hash;
+};
+
+struct Ties {
+  std::optional<Panel> panel;
+  /// The id of its panel.
+  std::optional<std::string> seat_of;
+  std::optional<Appeal> appeal;
+  /// The id of the appeal against its verdict.
+  std::optional<std::string> appealed_as;
+};
+
+// As they are stored and journalled.
+[[nodiscard]] json::Object to_json(const Panel& panel);
+[[nodiscard]] json::Object to_json(const Ties& ties);
+[[nodiscard]] Ties ties_from(const json::Value& stored);
+
+}  // namespace bailiff
