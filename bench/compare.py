@@ -4,7 +4,16 @@ import argparse
 from statistics import median
 from typing import Any
 
-from systems import Bailiff, Postgres, Redis, Report, Sqlite, System, cpu_by_thread
+from systems import (
+    Bailiff,
+    BailiffOnPostgres,
+    Postgres,
+    Redis,
+    Report,
+    Sqlite,
+    System,
+    cpu_by_thread,
+)
 
 # CAF gives its scheduler's threads the second name.
 THREADS = {"loop": "HTTP loop", "caf.multiplexer": "Actors", "store": "Store"}
@@ -13,11 +22,13 @@ RUNS: dict[str, tuple[type[System], dict[str, Any]]] = {
     "bailiff, 64 connections": (Bailiff, MANY),
     "Redis, 64 connections": (Redis, MANY),
     "PostgreSQL, 64 connections": (Postgres, MANY),
+    "bailiff on PostgreSQL, 64 connections": (BailiffOnPostgres, MANY),
     "bailiff, batches of 100 on 8 connections": (Bailiff, {"connections": 8, "batch": 100}),
     "Bare SQLite, batches of 100": (Sqlite, {"batch": 100}),
     "bailiff, one connection": (Bailiff, {}),
     "Redis, one connection": (Redis, {}),
     "PostgreSQL, one connection": (Postgres, {}),
+    "bailiff on PostgreSQL, one connection": (BailiffOnPostgres, {}),
 }
 
 
@@ -48,11 +59,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--seconds", type=int, default=4, help="of each run")
+    parser.add_argument("--only", default="", metavar="TEXT", help="the runs whose names have this")
     options = parser.parse_args()
+    runs = {name: run for name, run in RUNS.items() if options.only in name}
+    if not runs:
+        parser.error(f"no run has that in its name. They are: {'; '.join(RUNS)}")
 
-    reports: dict[str, list[Report]] = {name: [] for name in RUNS}
+    reports: dict[str, list[Report]] = {name: [] for name in runs}
     for _ in range(options.rounds):
-        for name, (kind, plan) in RUNS.items():
+        for name, (kind, plan) in runs.items():
             with kind() as system:
                 report = system.run(duration_ms=options.seconds * 1000, **plan)
                 if isinstance(system, Bailiff):

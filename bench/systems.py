@@ -22,6 +22,10 @@ BUILD = Path(os.environ.get("BAILIFF_BUILD", Path(__file__).resolve().parents[1]
 Report = dict[str, Any]
 
 
+class Unavailable(RuntimeError):
+    """A 503, after which the call may be repeated."""
+
+
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return int(listener.getsockname()[1])
@@ -81,7 +85,16 @@ class System:
             self.process = subprocess.Popen(
                 command, cwd=self.folder, stdout=subprocess.PIPE, stderr=log, text=True, user=user
             )
+        self.pid = self.process.pid
         return self.process
+
+    def launch_bailiff(self, *arguments: str | Path) -> Any:
+        """Returns what it prints once it is ready."""
+        output = self.launch(BUILD / "bailiff", *arguments, "--json").stdout
+        assert output
+        if not (line := output.readline()):
+            raise RuntimeError(f"bailiff did not start: {(self.folder / 'log').read_text()}")
+        return json.loads(line)
 
     def stop(self) -> None:
         if self.process:
@@ -108,13 +121,18 @@ class System:
 class Bailiff(System):
     name = "bailiff"
 
-    def start(self) -> None:
-        server = self.launch(BUILD / "bailiff", "serve", "--listen", "127.0.0.1:0", "--json")
-        assert server.stdout
-        started = json.loads(server.stdout.readline())
-        self.pid, self.url = server.pid, started["url"]
-        self.token = (self.folder / started["admin_token_file"]).read_text().strip()
+    def __init__(self, *options: str | Path) -> None:
+        super().__init__()
+        self.options = options
+
+    def serve(self) -> Any:
+        started = self.launch_bailiff("serve", "--listen", "127.0.0.1:0", *self.options)
+        self.url = started["url"]
         self.address["port"] = urlsplit(self.url).port
+        return started
+
+    def start(self) -> None:
+        self.token = (self.folder / self.serve()["admin_token_file"]).read_text().strip()
         if "worker_token" not in self.address:
             self.address["manager_token"] = self.new_token("author", scopes=["manage"])
             self.address["worker_token"] = self.new_token("judge", scopes=["work"])
@@ -129,7 +147,8 @@ class Bailiff(System):
             reply = connection.getresponse()
             content = json.load(reply)
         if reply.status >= 400:
-            raise RuntimeError(f"{method} {path} was refused: {content}")
+            kind = Unavailable if reply.status == 503 else RuntimeError
+            raise kind(f"{method} {path} was refused: {content}")
         return content
 
     def query(self, sql: str) -> Any:
@@ -180,18 +199,38 @@ class Postgres(System):
         plain = ["--no-locale", "--encoding", "UTF8"]
         subprocess.run(init + plain, cwd=self.folder, user=user, capture_output=True, check=True)
         self.address["port"] = port = free_port()
+        self.url = f"postgres://bench@127.0.0.1:{port}/postgres"
         listen = ["-h", "127.0.0.1", "-p", str(port), "-k", ""]
         self.launch(self.programs / "postgres", "-D", "data", *listen, user=user)
         wait_until(lambda: self.ask("SELECT 1") == "1", 30)
 
     def ask(self, sql: str) -> str:
-        where = f"host=127.0.0.1 port={self.address['port']} user=bench dbname=postgres"
-        client = [str(self.programs / "psql"), "-XAtc", sql, where]
+        client = [str(self.programs / "psql"), "-XAtc", sql, self.url]
         return subprocess.run(client, capture_output=True, text=True, check=False).stdout.strip()
 
     def receipts(self) -> int:
         # The driver makes the tables.
         return int(self.ask("SELECT count(*) FROM receipts") or 0)
+
+
+class BailiffOnPostgres(Bailiff):
+    """Its database is set up as the plain queue's is."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.database = Postgres()
+
+    def start(self) -> None:
+        self.database.start()
+        self.options = ("--store", self.database.url)
+        super().start()
+
+    def __exit__(self, *_: object) -> None:
+        super().__exit__()
+        self.database.__exit__()
+
+    def receipts(self) -> int:
+        return int(self.database.ask("SELECT count(*) FROM bailiff.receipts"))
 
 
 class Sqlite(System):
