@@ -10,8 +10,8 @@ build_packages=(
   libyaml-dev
 )
 # shellcheck disable=SC2034 # Those who source this file use it.
-test_packages=("${build_packages[@]}" catch2 curl jq librapidcheck-dev openssl postgresql python3-jsonschema
-  python3-pytest python3-pytest-xdist python3-yaml)
+test_packages=("${build_packages[@]}" catch2 curl iproute2 jq librapidcheck-dev openssl postgresql
+  python3-jsonschema python3-pytest python3-pytest-xdist python3-yaml)
 
 # install_missing PACKAGE...: installs those that are not there, as root or through sudo.
 install_missing() {

@@ -1,10 +1,13 @@
 import pytest
 
-pytest.register_assert_rewrite("harness", "server", "consumer", "provider")
+pytest.register_assert_rewrite("harness", "server", "consumer", "provider", "cluster", "postgres")
 
 from harness import BAILIFF, Project  # noqa: E402
+from postgres import Postgres  # noqa: E402
 from provider import Provider  # noqa: E402
 from server import Server  # noqa: E402
+
+from cluster import Cluster  # noqa: E402
 
 
 def pytest_sessionstart():
@@ -43,3 +46,26 @@ def provider(project):
     provider = Provider(project)
     yield provider
     provider.close()
+
+
+@pytest.fixture
+def cluster(project):
+    """Certificates, and members that are yet to be started. Each has a folder of its own."""
+    cluster = Cluster(project)
+    yield cluster
+    cluster.close()
+
+
+@pytest.fixture(scope="session")
+def shared_postgres():
+    postgres = Postgres()
+    yield postgres
+    postgres.close()
+
+
+@pytest.fixture
+def postgres(shared_postgres):
+    """A running PostgreSQL on loopback, which the test may stop."""
+    shared_postgres.start()
+    yield shared_postgres
+    shared_postgres.stop()

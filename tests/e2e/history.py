@@ -27,6 +27,19 @@ def now_ms():
     return time.monotonic_ns() // 1_000_000
 
 
+def recorded(records, client, caller, operation, members):
+    """Makes one call, and writes it down whether or not it is answered."""
+    record = {"type": "call", "caller": caller, "operation": operation, "request": members}
+    record["began_ms"] = now_ms()
+    records.append(record)
+    try:
+        response = client.call(operation, **members)
+    finally:
+        record["ended_ms"] = now_ms()
+    record |= {"status": response.status, "reply": response.body}
+    return response
+
+
 class History:
     """A client that repeats each call until it is answered, and writes down every try.
 
@@ -60,16 +73,11 @@ class History:
         return response.body
 
     def _try(self, caller, operation, members):
-        record = {"type": "call", "caller": caller, "operation": operation, "request": members}
-        record["began_ms"] = now_ms()
-        self.records.append(record)
         try:
-            response = self._clients[caller].call(operation, **members)
+            response = recorded(self.records, self._clients[caller], caller, operation, members)
         except CUT_OFF:
-            record["ended_ms"] = now_ms()
             self._restart()
             return None
-        record |= {"status": response.status, "reply": response.body, "ended_ms": now_ms()}
         return None if response.status in ASKS_FOR_A_REPEAT else response
 
     def _restart(self):

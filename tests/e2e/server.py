@@ -203,24 +203,33 @@ class Server:
         self.tls = None
         self.document = None
         self._reserved = reserve_port()
+        self.host = "127.0.0.1"
         self.port = self._reserved.getsockname()[1]
         self._connections = []
 
     def start(self, *arguments):
         """Returns the admin's client."""
-        listen = ("--listen", f"127.0.0.1:{self.port}")
+        announced = self.launch(*arguments)
+        self.token_file = self.project.folder / announced["admin_token_file"]
+        if self.document is None:
+            self.meet(self.token_file.read_text().strip())
+        return self.admin
+
+    def launch(self, *arguments):
+        """Returns what the server announces."""
+        listen = ("--listen", f"{self.host}:{self.port}")
         self.command = self.project.start("serve", *listen, "--json", *arguments)
         stdout = self.command.stdout
         wait_until(lambda: "\n" in stdout.so_far() or not self.command.running, "the server")
         assert self.command.running, self.command.stderr.whole()
         announced = json.loads(stdout.so_far())
         self.url = announced["url"]
-        self.token_file = self.project.folder / announced["admin_token_file"]
-        if self.document is None:
-            self.admin = Client(self, self.token_file.read_text().strip(), validates=False)
-            self.document = Document(self.admin.request("GET", "/openapi.json").body)
-            self.admin.validates = True
-        return self.admin
+        return announced
+
+    def meet(self, admin_token):
+        self.admin = Client(self, admin_token, validates=False)
+        self.document = Document(self.admin.request("GET", "/openapi.json").body)
+        self.admin.validates = True
 
     def kill(self):
         self.command.kill()
@@ -240,7 +249,7 @@ class Server:
         if self.tls:
             kind = functools.partial(http.client.HTTPSConnection, context=self.tls)
         # Longer than the longest poll.
-        connection = kind("127.0.0.1", self.port, timeout=2 * DEADLINE_S)
+        connection = kind(self.host, self.port, timeout=2 * DEADLINE_S)
         self._connections.append(connection)
         return connection
 
