@@ -174,7 +174,8 @@ class LeaseActor final : public Actor<LeaseHandle> {
                            with_texts ? read_texts(store, key) : nullptr);
         },
         [this](auto loaded) {
-          if (!loaded) return wait_for_store();
+          if (!loaded)
+            return loaded.error().code == Code::store_damaged ? turn_away(loaded.error()) : wait_for_store();
           auto& [handoff, texts] = *loaded;
           if (!dossier_) dossier_ = std::make_unique<Dossier>();
           if (handoff) dossier_->handoff = std::move(*handoff);
@@ -183,6 +184,14 @@ class LeaseActor final : public Actor<LeaseHandle> {
           if (texts) take(std::move(texts));
           resume();
         });
+  }
+
+  /// A late answer to a handoff that cannot be read would be held for ever.
+  void turn_away(const Problem& damage) {
+    const auto* call = std::get_if<AttemptCall>(&inbox_.front());
+    if (call == nullptr || number_ != 0) return wait_for_store();
+    call->respond(damage);
+    quit();
   }
 
   // An answer must not be held to a contract that has been altered since the claim.

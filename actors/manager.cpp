@@ -53,8 +53,6 @@ void ManagerActor::on_exit() {
 
 ManagerActor::Behavior ManagerActor::make_behavior() {
   tell(staff_.persistence, Subscribe{handle()});
-  tell(staff_.nodes, Subscribe{handle()});
-  if (staff_.nodes) nodes_due_ = now().steady + rules::time_to_rejoin;
   if (environment_.dispatch == Dispatch::all) queue_ = Queue::whole;
   const auto rebuilt = [this] {
     rebuilt_ = true;
@@ -125,6 +123,9 @@ void ManagerActor::load(const HandoffFilter& filter, const std::function<void()>
 void ManagerActor::note_recovered(HandoffKey key) {
   recovering_.erase(key);
   if (!rebuilt_ || !recovering_.empty() || !root_) return;
+  // No node could join until now, however long the queue took to read.
+  tell(staff_.nodes, Subscribe{handle()});
+  if (staff_.nodes) nodes_due_ = now().steady + rules::time_to_rejoin;
   tell(std::exchange(root_, nullptr), Ready{});
   dispatch();
 }

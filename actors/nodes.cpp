@@ -1,6 +1,7 @@
 #include "actors/actors.hpp"
 #include "messages/actors/actor.hpp"
 #include "rules/cluster.hpp"
+#include "rules/node_input.hpp"
 
 namespace bailiff {
 namespace {
@@ -10,6 +11,7 @@ constexpr std::size_t max_nodes = 1000;
 constexpr Millis remembered_for = 1h;
 /// A tick that is this late means that this process stood still.
 constexpr Millis shortest_stall = 1s;
+constexpr Millis pause_between_complaints = 10s;
 
 struct Node {
   /// Null unless it is connected.
@@ -47,7 +49,7 @@ struct Node {
 class NodesActor final : public Actor<NodesHandle> {
  public:
   NodesActor(caf::actor_config& config, const Staff& staff)
-      : Actor(config, "nodes"), environment_(*staff.environment), staff_(staff), started_(now().steady) {}
+      : Actor(config, "nodes"), environment_(*staff.environment), staff_(staff) {}
 
   void on_exit() override {
     for (const auto& [name, node] : nodes_) {
@@ -61,7 +63,11 @@ class NodesActor final : public Actor<NodesHandle> {
  private:
   Behavior make_behavior() override {
     return {
-        [this](const Subscribe& subscribe) { manager_ = subscribe.manager; },
+        [this](const Subscribe& subscribe) {
+          manager_ = subscribe.manager;
+          all_due_ = now().steady + rules::time_to_rejoin;
+          for (auto& [name, node] : nodes_) node.excused_until = all_due_;
+        },
         [this](WireNews& news) {
           excuse_stall();
           take(news);
@@ -100,7 +106,10 @@ class NodesActor final : public Actor<NodesHandle> {
   void admit(const std::shared_ptr<Wire>& wire, frame::Join& join) {
     const std::string& name = wire->peer().name;
     if (auto reason = why_refuse(name, join)) {
-      log::warn("node {} is refused. {}", name, *reason);
+      if (now().steady >= next_complaint_) {
+        next_complaint_ = now().steady + pause_between_complaints;
+        log::warn("node {} is refused. {}", name, *reason);
+      }
       wire->send(frame::Refusal{std::move(*reason)});
       return wire->close();
     }
@@ -126,6 +135,7 @@ class NodesActor final : public Actor<NodesHandle> {
   }
 
   std::optional<std::string> why_refuse(const std::string& name, const frame::Join& join) {
+    if (auto flaw = rules::flaw_in_offer(join.routes)) return flaw;
     std::erase_if(nodes_, [&](const auto& entry) {
       return entry.second.presence == Presence::gone &&
              (nodes_.size() >= max_nodes || is_forgotten(entry.second));
@@ -158,7 +168,8 @@ class NodesActor final : public Actor<NodesHandle> {
   }
 
   void serve(const std::string& name, Node& node, frame::Report& report) {
-    pass_on(name, node, report.attempt_id, std::make_shared<const Outcome>(std::move(report.outcome)));
+    pass_on(name, node, report.attempt_id,
+            std::make_shared<const Outcome>(rules::made_storable(std::move(report.outcome))));
   }
 
   void serve(const std::string& name, Node& node, const auto& /*other*/) {
@@ -203,7 +214,7 @@ class NodesActor final : public Actor<NodesHandle> {
   }
 
   void expect(const ExpectFromNode& request) {
-    const Node unheard{.since = now(), .excused_until = started_ + rules::time_to_rejoin};
+    const Node unheard{.since = now(), .excused_until = all_due_};
     Node& node = nodes_.try_emplace(request.node, unheard).first->second;
     const bool may_have_it = node.presence == Presence::away || node.attempts.contains(request.attempt_id) ||
                              (node.wire && node.brought.contains(request.attempt_id));
@@ -250,7 +261,7 @@ class NodesActor final : public Actor<NodesHandle> {
     next_tick_ = time;
     for (auto& [name, node] : nodes_) {
       node.heard_at = time;
-      node.excused_until = time + rules::time_to_rejoin;
+      node.excused_until = std::max(all_due_, time + rules::time_to_rejoin);
     }
   }
 
@@ -289,7 +300,10 @@ class NodesActor final : public Actor<NodesHandle> {
   const Environment& environment_;
   Staff staff_;
   ManagerHandle manager_;
-  Instant started_;
+  /// When the nodes from before this server should have joined it.
+  Instant all_due_ = Instant::max();
+  /// A node that is refused tries again several times a second.
+  Instant next_complaint_;
   std::map<std::string, Node> nodes_;
   std::optional<Instant> next_tick_;
 };

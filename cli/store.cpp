@@ -22,7 +22,7 @@ CopiedStore move_store(const DataFolder& folder, const std::string& url) {
   }
   try {
     CopiedStore copied = copy_to_postgres(folder.prepare_store_file(), url);
-    folder.note_store_elsewhere(without_password(url));
+    folder.note_store_elsewhere(without_password(url), copied.store_id);
     return copied;
   } catch (const StoreError& error) {
     throw Failure(Exit::unfinished, fmt::format("The store cannot be copied to {}: {}. It is still in {}.",

@@ -3,6 +3,6 @@ bailiff_layer(cluster ACTORS
   PUBLIC bailiff_api bailiff_supervisors)
 
 bailiff_layer(wires
-  SOURCES caf_node.cpp certificates.cpp tls_network.cpp tls_wire.cpp
+  SOURCES basp_screen.cpp caf_node.cpp certificates.cpp tls_network.cpp tls_wire.cpp
   PUBLIC bailiff_api
   PRIVATE bailiff_cluster CAF::io OpenSSL::SSL)

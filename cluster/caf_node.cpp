@@ -2,13 +2,15 @@
 
 #include <caf/actor_system.hpp>
 #include <caf/actor_system_config.hpp>
+#include <caf/binary_serializer.hpp>
 #include <caf/event_based_actor.hpp>
 #include <caf/io/basp_broker.hpp>
 #include <caf/io/middleman.hpp>
 #include <caf/io/network/default_multiplexer.hpp>
 #include <caf/send.hpp>
 
-#include "platform/random.hpp"
+#include "cluster/basp_screen.hpp"
+#include "platform/crypto.hpp"
 
 // This is the only file that knows how CAF's protocol, BASP, is started on a stream that CAF did not open.
 namespace bailiff::cluster {
@@ -17,34 +19,43 @@ namespace {
 /// BASP names the actor to greet by a port, though there is none.
 constexpr std::uint16_t notional_port = 1;
 
+// CAF's own id is made of the machine's addresses and the process id, which containers can share. And this
+// one can be checked against a certificate.
+caf::node_id node_id_of(const std::string& member) {
+  const Hash hash = hash_of(member);
+  caf::node_id::default_data::host_id_type host;
+  std::ranges::copy(std::string_view(hash).substr(hash.size() - host.size()), host.begin());
+  return caf::make_node_id(1, host);
+}
+
 class Middleman final : public caf::io::middleman {
  public:
-  explicit Middleman(caf::actor_system& system) : middleman(system), backend_(&system) {}
+  Middleman(caf::actor_system& system, caf::node_id id)
+      : middleman(system), backend_(&system), id_(std::move(id)) {}
 
   caf::io::network::multiplexer& backend() override { return backend_; }
 
-  // CAF's own id is made of the machine's addresses and the process id, which containers can share.
   void init(caf::actor_system_config& config) override {
     middleman::init(config);
-    SystemRandom random;
-    caf::node_id::default_data::host_id_type host;
-    for (auto& byte : host) byte = static_cast<std::uint8_t>(random.next());
-    const_cast<caf::node_id&>(system().node()) = caf::make_node_id(getpid(), host);
+    const_cast<caf::node_id&>(system().node()) = id_;
   }
 
  private:
   caf::io::network::default_multiplexer backend_;
+  caf::node_id id_;
 };
 
 struct NodeConfig : caf::actor_system_config {
-  NodeConfig() {
+  explicit NodeConfig(const std::string& self) {
     set("scheduler.policy", caf::atom("sharing"));
     set("scheduler.max-threads", 1);
     set("logger.inline-output", true);
     set("middleman.attach-utility-actors", true);
     set("middleman.workers", 0);
     module_factories.emplace_back(
-        [](caf::actor_system& system) -> caf::actor_system::module* { return new Middleman(system); });
+        [id = node_id_of(self)](caf::actor_system& system) -> caf::actor_system::module* {
+          return new Middleman(system, id);
+        });
   }
 };
 
@@ -98,15 +109,18 @@ class EnvoyActor final : public caf::event_based_actor {
 
 class OwnedEnvoy final : public CafNode::Envoy {
  public:
-  explicit OwnedEnvoy(caf::actor actor) : actor_(std::move(actor)) {}
+  OwnedEnvoy(caf::actor actor, std::optional<std::string> handshake)
+      : actor_(std::move(actor)), screen_(actor_.id(), std::move(handshake)) {}
   OwnedEnvoy(const OwnedEnvoy&) = delete;
   OwnedEnvoy& operator=(const OwnedEnvoy&) = delete;
   ~OwnedEnvoy() override { caf::anon_send_exit(actor_, caf::exit_reason::kill); }
 
   void send(std::string bytes) override { caf::anon_send(actor_, caf::put_atom::value, std::move(bytes)); }
+  std::optional<std::string> screen(std::string_view bytes) override { return screen_.pass(bytes); }
 
  private:
   caf::actor actor_;
+  BaspScreen screen_;
 };
 
 /// What the broker does when one of its own ports accepts a connection. For the multiplexer's thread.
@@ -126,29 +140,33 @@ void greet(caf::io::basp_broker& broker, const caf::io::scribe_ptr& scribe, cons
 }  // namespace
 
 struct CafNode::Parts {
+  explicit Parts(const std::string& self) : config(self) {}
+
   NodeConfig config;
   caf::actor_system system{config};
   caf::actor broker = system.middleman().named_broker<caf::io::basp_broker>(caf::atom("BASP"));
 };
 
-CafNode::CafNode() : parts_(std::make_unique<Parts>()) {}
+CafNode::CafNode(const std::string& self) : parts_(std::make_unique<Parts>(self)) {}
 
 CafNode::~CafNode() = default;
 
-std::unique_ptr<CafNode::Envoy> CafNode::attach(Descriptor stream, bool has_dialled,
+std::unique_ptr<CafNode::Envoy> CafNode::attach(Descriptor stream, const std::string& peer, bool has_dialled,
                                                 std::function<void(std::string_view)> receive) {
   caf::io::middleman& middleman = parts_->system.middleman();
   const caf::actor envoy = parts_->system.spawn<EnvoyActor>(std::move(receive));
   caf::io::scribe_ptr scribe = middleman.backend().new_scribe(stream.release());
   if (has_dialled) {
     caf::anon_send(envoy, caf::connect_atom::value, parts_->broker, std::move(scribe));
-  } else {
-    middleman.run_later([broker = parts_->broker, scribe, envoy] {
-      greet(*static_cast<caf::io::basp_broker*>(caf::actor_cast<caf::abstract_actor*>(broker)), scribe,
-            envoy);
-    });
+    return std::make_unique<OwnedEnvoy>(envoy, std::nullopt);
   }
-  return std::make_unique<OwnedEnvoy>(envoy);
+  middleman.run_later([broker = parts_->broker, scribe, envoy] {
+    greet(*static_cast<caf::io::basp_broker*>(caf::actor_cast<caf::abstract_actor*>(broker)), scribe, envoy);
+  });
+  std::vector<char> handshake;
+  caf::node_id id = node_id_of(peer);
+  (void)caf::binary_serializer(parts_->system, handshake)(id);
+  return std::make_unique<OwnedEnvoy>(envoy, std::string(handshake.begin(), handshake.end()));
 }
 
 }  // namespace bailiff::cluster

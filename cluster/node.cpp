@@ -99,6 +99,7 @@ class NodeActor final : public Actor<NodeHandle> {
       log::write(log::Level::warn, is_joined() ? "disconnected" : "cannot join",
                  {{"address", address}, {"cause", why}});
     line_.reset();
+    if (setup_.addresses[dials_ % setup_.addresses.size()] == address) ++dials_;
     refusals_ = needs_mending ? refusals_ + 1 : 0;
     if (has_ever_joined_ || refusals_ < setup_.addresses.size()) return;
     setup_.on_refused(fmt::format("Cannot join {}. {}", address, why));

@@ -7,6 +7,10 @@ namespace {
 
 /// A standby looks at the seat this often, and the active server confirms it half as often.
 constexpr int pulses_per_tenure = 12;
+constexpr Millis longest_pulse = 1s;
+/// After so many short tenures in a row, it lets another server try.
+constexpr int most_false_starts = 3;
+constexpr Millis short_tenure = 30s;
 
 class Steward final : public Actor<StewardHandle> {
  public:
@@ -47,11 +51,27 @@ class Steward final : public Actor<StewardHandle> {
   }
 
   void pulse() {
-    tell_later(handle(), self_.tenure / pulses_per_tenure, Pulse{});
-    if (tenure_ && !tenure_->holds()) step_down("its tenure is over");
+    tell_later(handle(), interval(), Pulse{});
+    if (tenure_ && !tenure_->holds()) note_end_of_tenure();
     if (then_) return;
+    if (false_starts_ >= most_false_starts) return make_way();
     if (!tenure_) return look();
-    if (now() - confirmed_at_ >= 2 * self_.tenure / pulses_per_tenure) confirm();
+    if (now() - confirmed_at_ >= 2 * interval()) confirm();
+  }
+
+  void note_end_of_tenure() {
+    const bool has_run_out = now() >= confirmed_at_ + self_.tenure;
+    false_starts_ = !has_run_out && now() - seated_at_ < short_tenure ? false_starts_ + 1 : 0;
+    step_down(has_run_out ? "it could not confirm its epoch in time" : "it starts again from the store");
+  }
+
+  // Or a server that cannot use the store, as after a migration by a newer one, would keep the seat for ever.
+  void make_way() {
+    log::warn("this server keeps failing, so it leaves the seat to another for a while");
+    false_starts_ = 0;
+    holds_back_until_ = now() + 2 * self_.tenure;
+    ask([epoch = seated_in_.value_or(0)](Seat& seat) { return seat.leave(epoch), SeatAnswered{}; },
+        [](const SeatAnswered&) {});
   }
 
   void look() {
@@ -60,7 +80,8 @@ class Steward final : public Actor<StewardHandle> {
           const rules::Vigil& vigil = vigil_.emplace(rules::after_look(vigil_, answer.seen.value(), now()));
           const std::optional<Occupant>& occupant = vigil.seat.occupant;
           follow(occupant && occupant->process != self_.process ? occupant : std::nullopt, vigil.seat.epoch);
-          if (root_ && rules::may_take_seat(vigil, self_, now())) take(vigil.seat);
+          if (root_ && now() >= holds_back_until_ && rules::may_take_seat(vigil, self_, now()))
+            take(vigil.seat);
         });
   }
 
@@ -69,7 +90,7 @@ class Steward final : public Actor<StewardHandle> {
     ask([seen, self = self_](Seat& seat) { return SeatAnswered{.succeeded = seat.take(seen, self)}; },
         [this, epoch = seen.epoch + 1, began = now()](const SeatAnswered& answer) {
           if (!answer.succeeded) return;
-          confirmed_at_ = began;
+          seated_at_ = confirmed_at_ = began;
           seated_in_ = epoch;
           tenure_ = std::make_shared<Tenure>(seating_.clock, epoch, began + self_.tenure);
           tell(root_, Appoint{tenure_});
@@ -83,8 +104,8 @@ class Steward final : public Actor<StewardHandle> {
         [this, began = now()](const SeatAnswered& answer) {
           if (!tenure_) return;
           if (!answer.succeeded) return step_down("another server has taken over");
-          confirmed_at_ = began;
           tenure_->extend(began + self_.tenure);
+          if (tenure_->holds()) confirmed_at_ = began;
         });
   }
 
@@ -132,6 +153,7 @@ class Steward final : public Actor<StewardHandle> {
             : log::warn("the database can be used again");
   }
 
+  Millis interval() const { return std::min(self_.tenure / pulses_per_tenure, longest_pulse); }
   Instant now() const { return seating_.clock.now().steady; }
 
   const Seating& seating_;
@@ -148,7 +170,10 @@ class Steward final : public Actor<StewardHandle> {
   std::shared_ptr<Tenure> tenure_;
   /// The last epoch that was ours.
   std::optional<std::int64_t> seated_in_;
+  Instant seated_at_;
   Instant confirmed_at_;
+  int false_starts_ = 0;
+  Instant holds_back_until_;
   bool is_in_trouble_ = false;
 };
 

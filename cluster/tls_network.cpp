@@ -31,7 +31,8 @@ std::string host_name() {
 
 struct TlsNetwork::Parts {
   explicit Parts(const Credentials& credentials)
-      : site{loop.context(), shared_with(credentials), caf, SystemRandom().hex(16)} {}
+      : caf(credentials.self.name + " " + process),
+        site{loop.context(), shared_with(credentials), caf, process} {}
 
   void serve(Tcp::socket socket) {
     const auto is_stranger = [](const auto& wire) { return wire->peer_process().empty(); };
@@ -40,6 +41,7 @@ struct TlsNetwork::Parts {
     accept_wire(std::move(socket), site, listener);
   }
 
+  std::string process = SystemRandom().hex(16);
   api::EventLoop loop;
   /// Its thread posts to the loop.
   CafNode caf;

@@ -30,6 +30,7 @@ constexpr Millis linger_time = 250ms;
 /// For CAF to notice that an earlier stream to the same process has closed.
 constexpr Millis time_to_forget = 100ms;
 constexpr Millis pause_between_complaints = 1s;
+constexpr std::size_t chunk_bytes = 65536;
 
 /// Each side's first words inside TLS: this, its protocol, and its process, padded with spaces. Every version
 /// must keep to that, so that it can say why it refuses another.
@@ -150,10 +151,11 @@ class Connection final : public TlsWire, public std::enable_shared_from_this<Con
       return refuse("That is this server's own address. Give each server its own with --cluster-address.");
     if (!has_dialled_) peer_ = {member->name, member->kind, peer_.address};
 
-    const auto earlier = std::ranges::find(site_.wires, words[2], &TlsWire::peer_process);
+    std::string process = member->name + " " + words[2];
+    const auto earlier = std::ranges::find(site_.wires, process, &TlsWire::peer_process);
     const bool replaces = earlier != site_.wires.end();
     if (replaces) std::shared_ptr(*earlier)->drop("It has connected again.");
-    peer_process_ = words[2];
+    peer_process_ = std::move(process);
     if (!is_closing_) after(replaces ? time_to_forget : 0ms, [this] { hand_to_caf(); });
   }
 
@@ -162,29 +164,44 @@ class Connection final : public TlsWire, public std::enable_shared_from_this<Con
     Local::socket far(context_);
     error_code error;
     if (asio::local::connect_pair(inner_, far, error)) return fail(error);
-    envoy_ = site_.caf.attach(Descriptor(far.release()), has_dialled_,
+    envoy_ = site_.caf.attach(Descriptor(far.release()), peer_process_, has_dialled_,
                               [&context = context_, weak = weak_from_this()](std::string_view bytes) {
                                 asio::post(context, [weak, frame = decode(bytes)]() mutable {
                                   if (const auto self = weak.lock()) self->deliver(std::move(frame));
                                 });
                               });
     for (std::string& bytes : std::exchange(unsent_, {})) envoy_->send(std::move(bytes));
-    pump(tls_, inner_, inbound_);
-    pump(inner_, tls_, outbound_);
+    if (!has_dialled_) {
+      after(time_to_prove, [this] {
+        if (!has_spoken_) drop("It says nothing.");
+      });
+    }
+    inbound_.resize(chunk_bytes);
+    outbound_.resize(chunk_bytes);
+    pump_in();
+    pump_out();
   }
 
-  template <class From, class To>
-  void pump(From& from, To& to, std::vector<char>& chunk) {
-    chunk.resize(65536);
-    from.async_read_some(asio::buffer(chunk), step([this, &from, &to, &chunk](std::size_t size) {
-                           asio::async_write(
-                               to, asio::buffer(chunk, size),
-                               step([this, &from, &to, &chunk](std::size_t) { pump(from, to, chunk); }));
+  void pump_in() {
+    tls_.async_read_some(asio::buffer(inbound_), step([this](std::size_t size) {
+                           auto passed = envoy_->screen({inbound_.data(), size});
+                           if (!passed) return refuse("It does not keep to the cluster's protocol.");
+                           screened_ = std::move(*passed);
+                           asio::async_write(inner_, asio::buffer(screened_),
+                                             step([this](std::size_t) { pump_in(); }));
                          }));
+  }
+
+  void pump_out() {
+    inner_.async_read_some(asio::buffer(outbound_), step([this](std::size_t size) {
+                             asio::async_write(tls_, asio::buffer(outbound_, size),
+                                               step([this](std::size_t) { pump_out(); }));
+                           }));
   }
 
   void deliver(std::optional<Frame> frame) {
     if (is_closing_) return;
+    has_spoken_ = true;
     frame ? listener_({shared_from_this(), std::move(frame)}) : drop("It sent a frame that cannot be read.");
   }
 
@@ -235,10 +252,12 @@ class Connection final : public TlsWire, public std::enable_shared_from_this<Con
   asio::steady_timer timer_;
   std::string greeting_;
   std::vector<char> inbound_;
+  std::string screened_;
   std::vector<char> outbound_;
 
   std::unique_ptr<CafNode::Envoy> envoy_;
   std::vector<std::string> unsent_;
+  bool has_spoken_ = false;
   bool needs_mending_ = false;
   bool is_closing_ = false;
   bool is_closed_ = false;

@@ -15,7 +15,7 @@ class TlsWire : public Wire {
  public:
   /// Closes it now, and tells the listener why.
   virtual void drop(const std::string& why) = 0;
-  /// Empty until the peer has proved itself, and greeted us.
+  /// Its name and its process. Empty until it has proved itself, and greeted us.
   [[nodiscard]] virtual const std::string& peer_process() const = 0;
 };
 

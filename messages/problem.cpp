@@ -66,7 +66,7 @@ Problem interrupted() {
 Problem cannot_write() {
   return {Code::store_unavailable,
           "The store cannot be written, so nothing was changed. Free some space on its disk, or mend the "
-          "disk, and repeat the call."};
+          "disk or the way to its database, and repeat the call."};
 }
 
 Problem reused_request_key() {

@@ -161,7 +161,8 @@ class PersistenceActor final : public Actor<PersistenceHandle> {
             finishes[i](ended != nullptr ? &(*jobs)[i].outcome : nullptr);
           }
           reading_ = false;
-          if (ended != nullptr) read_next();
+          if (ended == nullptr) return;
+          ended->problem&& tenure_ ? die(*ended->problem) : read_next();
         });
   }
 

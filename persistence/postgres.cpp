@@ -208,6 +208,15 @@ void Connection::set_up_session() {
   }
 }
 
+// Its last words come first, and the end of the stream only with the next read.
+void Connection::notice_hang_up() {
+  while (is_open()) {
+    pollfd socket{PQsocket(connection_.get()), POLLIN};
+    if (poll(&socket, 1, 0) <= 0) return;
+    if (PQconsumeInput(connection_.get()) == 0) connection_.reset();
+  }
+}
+
 std::vector<Rows> Connection::run(std::span<const Statement> statements) {
   if (statements.empty()) return {};
   if (prepared_.size() >= most_prepared) {

@@ -159,6 +159,9 @@ class Connection {
 
   [[nodiscard]] bool is_open() const { return connection_ != nullptr; }
 
+  /// Finds out, without a round trip, whether the server has hung up since the last one.
+  void notice_hang_up();
+
   /// In one round trip and, unless one is open already, as one transaction.
   std::vector<Rows> run(std::span<const Statement> statements);
 

@@ -125,10 +125,15 @@ Listed PostgresStore::list(const HandoffFilter& filter) {
   if (filter.source_session_id) list.ways.push_back({"askers", "handoff", "session_id", "$6"});
   if (filter.gate) list.ways.push_back({"handoffs", "key", "gate", "$2"});
   list.try_every_row();
-  return read_page(connection(), list, {filter.after, filter.limit, filter.newest_first}, filter.state,
-                   filter.gate, filter.resource_id, filter.resource_prefix, filter.limits.resource_prefix,
-                   filter.source_session_id, filter.limits.session_prefix, filter.unconsumed_by,
-                   filter.transport);
+  Listed listed = read_page(connection(), list, {filter.after, filter.limit, filter.newest_first},
+                            filter.state, filter.gate, filter.resource_id, filter.resource_prefix,
+                            filter.limits.resource_prefix, filter.source_session_id,
+                            filter.limits.session_prefix, filter.unconsumed_by, filter.transport);
+  // They are read next. With a round trip for each, a takeover would last as long as the queue is.
+  std::vector<HandoffKey> unknown = listed.keys;
+  std::erase_if(unknown, [this](HandoffKey key) { return cache_.handoff(key) != nullptr; });
+  if (unknown.size() > 1) (void)read_handoffs(unknown);
+  return listed;
 }
 
 // A result belongs to every session that asked for it.

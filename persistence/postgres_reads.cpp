@@ -34,14 +34,23 @@ Handoff read_fixed_part(Rows& row) {
           .state = row.word<State>()};
 }
 
-void read_words(Rows& row, std::vector<Attempt>& attempts) {
-  std::map<std::string, std::string> bodies;
-  while (row.next()) bodies.insert(std::pair{row.text(), row.text()});
+void add_words(std::map<std::string, std::string>& bodies, std::vector<Attempt>& attempts) {
   for (Attempt& attempt : attempts) {
     const json::Value words = read_part(bodies[words_part(attempt)]);
     attempt.detail = json::string_at(words, "detail");
     attempt.reasons = json::strings_of(json::member(words, "reasons"));
   }
+}
+
+/// What `read` makes of the rest of each row, by the key in its first column.
+template <class Reader>
+auto by_handoff(Rows& row, const Reader& read) {
+  std::map<HandoffKey, std::vector<decltype(read(row))>> all;
+  while (row.next()) {
+    const HandoffKey key = row.integer();
+    all[key].push_back(read(row));
+  }
+  return all;
 }
 
 Texts without_question(const Texts& texts) {
@@ -100,33 +109,55 @@ bool PostgresStore::has_handoff(HandoffKey key) {
 }
 
 Handoff PostgresStore::handoff(HandoffKey key) {
-  const Handoff* known = cache().handoff(key);
-  return known != nullptr ? *known : cache().keep(read_handoff(key));
+  const auto damage = cache().handoff(key) == nullptr ? read_handoffs({key}) : std::nullopt;
+  if (const Handoff* known = cache().handoff(key)) return *known;
+  throw damage.value_or(missing("handoff", key));
 }
 
-Handoff PostgresStore::read_handoff(HandoffKey key) {
+std::optional<StoreError> PostgresStore::read_handoffs(const std::vector<HandoffKey>& keys) {
+  const auto for_each_key = [&](std::string_view select) {
+    return statement(fmt::format("SELECT k, own.* FROM unnest($1) k, LATERAL ({} OFFSET 0) own", select),
+                     keys);
+  };
   std::vector<Rows> found = connection().run(std::array{
-      statement(
+      for_each_key(
           "SELECT key, revision, id, job_id, resource_id, gate, fingerprint, semantic, independent, trace, "
           "created_at, question_bytes, state, standing, transport "
-          "FROM handoffs JOIN states USING (key) WHERE key = $1",
-          key),
-      statement("SELECT session_id, caller FROM askers WHERE handoff = $1 ORDER BY number", key),
-      statement("SELECT part, body FROM texts WHERE handoff = $1 AND part > 'attempt ' AND part < 'attempt!'",
-                key),
-      statement("SELECT id, consumer, result_hash, effect, recorded_at, detail FROM (SELECT * FROM receipts "
-                "WHERE source = $1 AND kind = 'handoff' OFFSET 0) own ORDER BY number",
-                key)});
-  Rows& main = found[0];
-  if (!main.next()) throw missing("handoff", key);
-  Handoff loaded = read_fixed_part(main);
-  postgres::read_standing(main.document(), loaded);
-  loaded.askers = collect(std::move(found[1]), [](Rows& row) { return Asker{row.text(), row.text()}; });
-  read_words(found[2], loaded.attempts);
-  loaded.receipts = collect(std::move(found[3]), read_receipt);
-  if (!holds_together(loaded) || main.optional_text() != postgres::active_transport(loaded))
-    throw contradiction_in(loaded);
-  return loaded;
+          "FROM handoffs JOIN states USING (key) WHERE key = k"),
+      for_each_key("SELECT session_id, caller FROM askers WHERE handoff = k ORDER BY number"),
+      for_each_key(
+          "SELECT part, body FROM texts WHERE handoff = k AND part > 'attempt ' AND part < 'attempt!'"),
+      for_each_key("SELECT number, id, consumer, result_hash, effect, recorded_at, detail FROM receipts "
+                   "WHERE source = k AND kind = 'handoff'")});
+  std::optional<StoreError> damage;
+  const auto noting_damage = [&](const auto& read) {
+    try {
+      read();
+    } catch (const StoreError& error) {
+      damage = error;
+    }
+  };
+  noting_damage([&] {
+    auto askers = by_handoff(found[1], [](Rows& row) { return Asker{row.text(), row.text()}; });
+    auto words = by_handoff(found[2], [](Rows& row) { return std::pair{row.text(), row.text()}; });
+    auto receipts =
+        by_handoff(found[3], [](Rows& row) { return std::pair{row.integer(), read_receipt(row)}; });
+    for (Rows& row = found[0]; row.next();) {
+      noting_damage([&, key = row.integer()] {
+        Handoff loaded = read_fixed_part(row);
+        postgres::read_standing(row.document(), loaded);
+        loaded.askers = std::move(askers[key]);
+        std::map<std::string, std::string> bodies(words[key].begin(), words[key].end());
+        add_words(bodies, loaded.attempts);
+        for (auto& [number, receipt] : std::map(receipts[key].begin(), receipts[key].end()))
+          loaded.receipts.push_back(std::move(receipt));
+        if (!holds_together(loaded) || row.optional_text() != postgres::active_transport(loaded))
+          throw contradiction_in(loaded);
+        cache_.keep(loaded);
+      });
+    }
+  });
+  return damage;
 }
 
 Texts PostgresStore::texts(HandoffKey key, Parts parts) {

@@ -5,10 +5,14 @@
 
 namespace bailiff {
 
-PostgresStore::PostgresStore(std::string url, Random& random)
+PostgresStore::PostgresStore(std::string url, Random& random, const std::optional<std::string>& expected_id)
     : url_(std::move(url)), connection_(std::make_unique<postgres::Connection>(url_)) {
   const auto formats = postgres::migrations();
-  if (postgres::format_of(*connection_, formats) < std::ssize(formats)) {
+  const std::int64_t format = postgres::format_of(*connection_, formats);
+  if (expected_id &&
+      (format == 0 || !connection_->query("SELECT FROM store WHERE id = $1", *expected_id).next()))
+    throw OtherStore();
+  if (format < std::ssize(formats)) {
     connection_->execute("BEGIN");
     postgres::migrate(*connection_, formats, {random.hex(32), random.hex(8), random.hex(64)});
     connection_->execute("COMMIT");
@@ -41,6 +45,30 @@ void PostgresStore::reopen() {
   connection_ = std::move(opened);
 }
 
+// No commit is out, so the journal's head shows whether the store is still as we know it.
+bool PostgresStore::mend_connection() {
+  if (connection_) connection_->notice_hang_up();
+  if (is_connected() || !epoch_) return is_connected();
+  try {
+    auto opened = std::make_unique<postgres::Connection>(url_);
+    const auto [identity, position] = postgres::read_position(*opened);
+    if (identity.incarnation == identity_.incarnation && position.head == position_.head) {
+      connection_ = std::move(opened);
+    } else {
+      epoch_.reset();
+    }
+  } catch (const StoreError& error) {
+    if (error.fault() != StoreFault::unavailable) epoch_.reset();
+  }
+  return is_connected();
+}
+
+void PostgresStore::read_together(const std::function<void()>& reads) {
+  if (!mend_connection() && !epoch_)
+    throw StoreError(StoreFault::unavailable, "it has changed while PostgreSQL could not be reached");
+  reads();
+}
+
 void PostgresStore::commit_under(std::int64_t epoch) {
   epoch_ = epoch;
   cache_ = {};
@@ -57,7 +85,9 @@ postgres::Cache& PostgresStore::cache() {
 }
 
 std::vector<CommitStatus> PostgresStore::commit(std::span<Transaction> batch) {
+  const bool can_send = mend_connection();
   if (!epoch_) throw StoreError(StoreFault::unavailable, "this server is not the active one");
+  if (!can_send) return std::vector(batch.size(), CommitStatus::unavailable);
   try {
     return write(batch);
   } catch (...) {

@@ -9,21 +9,25 @@ namespace bailiff {
 /// The store in the schema `bailiff` of a PostgreSQL database, which several servers may have open. Only the
 /// one that has the seat commits, and only its reads are sure to be current.
 ///
-/// Once the connection is lost, every call throws until `reopen`. A commit that threw may still land until
-/// the epoch is raised. So take the seat again, then `reopen`, then `commit_under` the new epoch.
+/// A connection that is lost between commits is made again by the next `commit` or `read_together`. But a
+/// commit that threw may still land until the epoch is raised. So take the seat again, then `reopen`, then
+/// `commit_under` the new epoch.
 class PostgresStore : public Store {
  public:
-  /// Creates the schema, or migrates it, as needed. Otherwise it only reads.
-  PostgresStore(std::string url, Random& random);
+  /// Creates the schema, or migrates it, as needed. Otherwise it only reads. Given an id, it throws
+  /// OtherStore unless the database holds that store.
+  PostgresStore(std::string url, Random& random, const std::optional<std::string>& expected_id = {});
+
+  struct OtherStore : std::exception {};
 
   [[nodiscard]] const StoreIdentity& identity() const override { return identity_; }
   /// At most two round trips. It throws before `commit_under`, and after it has thrown, until the next.
   std::vector<CommitStatus> commit(std::span<Transaction> batch) override;
   void reopen() override;
   void commit_under(std::int64_t epoch) override;
-  void read_together(const std::function<void()>& reads) override { reads(); }
+  /// It throws if only a new epoch can make the store usable.
+  void read_together(const std::function<void()>& reads) override;
 
-  /// False from the call that finds the connection lost until `reopen`.
   [[nodiscard]] bool is_connected() const { return connection_ && connection_->is_open(); }
 
   std::optional<HandoffKey> find(std::string_view name) override;
@@ -76,7 +80,10 @@ class PostgresStore : public Store {
   std::vector<CommitStatus> write(std::span<Transaction> batch);
   std::vector<CommitStatus> after_refusal(std::span<Transaction> batch, const postgres::Refusal& refusal);
   [[nodiscard]] bool has_outgrown_plans() const;
-  Handoff read_handoff(HandoffKey key);
+  bool mend_connection();
+  /// Brings those that are sound into the cache, in one round trip. Returns what is wrong with the last that
+  /// is not.
+  std::optional<StoreError> read_handoffs(const std::vector<HandoffKey>& keys);
   std::vector<Account> accounts_of(const std::vector<std::string>& session_ids);
 
   std::string url_;

@@ -7,7 +7,7 @@ namespace bailiff {
 Problem StoreError::problem() const {
   if (fault_ == StoreFault::damaged) {
     return {Code::store_damaged, fmt::format("The store is damaged: {}. `bailiff check` lists the damage; "
-                                             "restore the data folder from a backup.",
+                                             "restore it from a backup.",
                                              what())};
   }
   return {Code::store_unavailable, fmt::format("The store cannot be used: {}.", what())};

@@ -70,7 +70,8 @@ Ending unanswered(const Attempt& attempt) {
 Ending ending_for(Loss loss) {
   switch (loss) {
     case Loss::restart:
-      return {AttemptStatus::released, "restart", "The process that ran this attempt died."};
+      return {AttemptStatus::released, "restart",
+              "The process that ran this attempt died, or lost its store."};
     case Loss::shutdown:
       return {AttemptStatus::released, "shutdown", "The command that ran this attempt was stopped."};
     case Loss::undelivered:

@@ -223,7 +223,12 @@ Expected<Reply> reply_to(const Handoff& handoff, std::int64_t number, const Outc
 }
 
 std::optional<Problem> check_owner(const Handoff& handoff, const AttemptCall& call, std::int64_t kept) {
-  if (call.number > std::ssize(handoff.attempts)) return interrupted();
+  if (call.number > std::ssize(handoff.attempts)) {
+    // A node has no lease token to vouch for the attempt, and would repeat the call for ever.
+    return call.caller.starts_with(node_caller_name(""))
+               ? Problem{Code::not_found, "There is no such attempt."}
+               : interrupted();
+  }
   const Attempt& attempt = handoff.attempt(call.number);
   const Answer* answer = call.outcome ? std::get_if<Answer>(call.outcome.get()) : nullptr;
   const bool is_signed = answer != nullptr && answer->signer;

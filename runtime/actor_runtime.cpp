@@ -29,18 +29,40 @@ struct Injection {
 };
 
 template <class Kind>
-std::unique_ptr<Store> open_as(Injection* injection, std::string location, Random& random) {
-  if (injection == nullptr) return std::make_unique<Kind>(std::move(location), random);
-  return std::make_unique<StoreWithFaults<Kind>>(injection->faults, std::move(location), random);
+std::unique_ptr<Store> open_as(Injection* injection, std::string location, Random& random,
+                               const auto&... more) {
+  if (injection == nullptr) return std::make_unique<Kind>(std::move(location), random, more...);
+  return std::make_unique<StoreWithFaults<Kind>>(injection->faults, std::move(location), random, more...);
+}
+
+// A slip in the URL must not start an empty store, which would ask everything again and replace admin.token.
+std::unique_ptr<Store> open_shared_store(const DataFolder& folder, const std::string& url,
+                                         Injection* injection, Random& random) {
+  const auto known_url = DataFolder::store_elsewhere(folder.path());
+  std::optional<std::string> known_id = folder.id_elsewhere();
+  if (!known_url && folder.has_store_file()) {
+    if (SqliteStore own(folder.prepare_store_file(), random); own.journal_head().sequence > 0)
+      known_id = own.identity().id;
+  }
+  try {
+    auto store = open_as<PostgresStore>(injection, url, random, known_id);
+    folder.note_store_elsewhere(without_password(url), store->identity().id);
+    return store;
+  } catch (const PostgresStore::OtherStore&) {
+    const std::string remedy =
+        known_url
+            ? fmt::format("That was last at {}. Correct --store, or remove {} to go on with this database",
+                          *known_url, folder.elsewhere_file().string())
+            : "That is in SQLite. Move it with `bailiff store copy`, or name a new folder with --data";
+    throw StoreError(StoreFault::unavailable,
+                     fmt::format("the database does not hold the store of {}, and was left untouched. {}",
+                                 folder.path().string(), remedy));
+  }
 }
 
 std::unique_ptr<Store> open_store(const DataFolder& folder, const Tenancy& tenancy, Injection* injection,
                                   Random& random) {
-  if (tenancy.shared_store) {
-    auto store = open_as<PostgresStore>(injection, tenancy.shared_store->url, random);
-    folder.note_store_elsewhere(without_password(tenancy.shared_store->url));
-    return store;
-  }
+  if (tenancy.shared_store) return open_shared_store(folder, tenancy.shared_store->url, injection, random);
   if (const auto url = DataFolder::store_elsewhere(folder.path())) {
     throw StoreError(
         StoreFault::unavailable,

@@ -86,6 +86,21 @@ std::optional<std::string> DataFolder::store_elsewhere(const std::filesystem::pa
   return url;
 }
 
+std::filesystem::path DataFolder::elsewhere_file() const {
+  return path_ / elsewhere_name;
+}
+
+std::optional<std::string> DataFolder::id_elsewhere() const {
+  std::ifstream file(elsewhere_file());
+  std::string url;
+  std::string id;
+  return std::getline(file, url) && file >> id ? std::optional(id) : std::nullopt;
+}
+
+bool DataFolder::has_store_file() const {
+  return exists(path_ / store_name);
+}
+
 Descriptor DataFolder::try_lock() const {
   Descriptor lock = open_private(path_ / lock_name);
   if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
@@ -143,8 +158,8 @@ void DataFolder::write_admin_token(const std::string& secret) const {
   write_line(admin_token_file(), secret);
 }
 
-void DataFolder::note_store_elsewhere(const std::string& url) const {
-  if (store_elsewhere(path_) != url) write_line(path_ / elsewhere_name, url);
+void DataFolder::note_store_elsewhere(const std::string& url, const std::string& id) const {
+  if (store_elsewhere(path_) != url || id_elsewhere() != id) write_line(elsewhere_file(), url + "\n" + id);
 }
 
 // By way of a new file, as one that is there may be open to others, and a crash must leave one or the other.

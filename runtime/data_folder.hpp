@@ -19,6 +19,11 @@ class DataFolder {
   /// Where the folder's store is, if that is in PostgreSQL. A SQLite file beside it has been left behind.
   [[nodiscard]] static std::optional<std::string> store_elsewhere(const std::filesystem::path& path);
 
+  /// The id of that store.
+  [[nodiscard]] std::optional<std::string> id_elsewhere() const;
+  /// Whether it has a SQLite file, in use or not.
+  [[nodiscard]] bool has_store_file() const;
+
   /// The lock, unless another process has it. It lasts as long as the descriptor, and ends with a crash too.
   [[nodiscard]] Descriptor try_lock() const;
 
@@ -33,12 +38,13 @@ class DataFolder {
   [[nodiscard]] std::filesystem::path prepare_store_file() const;
   [[nodiscard]] Descriptor listen() const;
   void write_admin_token(const std::string& secret) const;
-  void note_store_elsewhere(const std::string& url) const;
+  void note_store_elsewhere(const std::string& url, const std::string& id) const;
 
   /// A connection to the holder, unless it is not listening.
   [[nodiscard]] Descriptor connect() const;
 
   [[nodiscard]] std::filesystem::path admin_token_file() const { return path_ / "admin.token"; }
+  [[nodiscard]] std::filesystem::path elsewhere_file() const;
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
  private:

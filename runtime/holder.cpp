@@ -63,7 +63,7 @@ std::string Holder::serve_http(const api::HttpOptions& options, const DataFolder
   http_server_.emplace(loop_, heavy_, api_, options);
   if (!shares_store_) make_admin_token(folder);
   api_.listen_at(http_server_->url());
-  runtime_.admit_members(api_, loop_);
+  loop_.run_and_wait([this] { runtime_.admit_members(api_, loop_); });
   http_server_->start();
   return http_server_->url();
 }

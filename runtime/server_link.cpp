@@ -16,6 +16,11 @@ constexpr Millis longest_wait = 100ms;
 /// An audit of a large store is one call.
 constexpr Millis time_for_audit = 24h;
 constexpr Millis time_for_call = 60s;
+/// With several servers, one that has said nothing for this long is asked if it lives, and given twice as
+/// long.
+constexpr Millis longest_silence = 1s;
+/// No call has it.
+constexpr std::int64_t probe_id = 0;
 constexpr std::size_t max_reply_bytes = std::size_t{1} << 30;
 
 class ServerLink final : public Link {
@@ -40,12 +45,8 @@ class ServerLink final : public Link {
         .max_reply_bytes = max_reply_bytes,
         .ca_file = address_.ca_file};
     if (!operation.takes_query()) request.body = json::write(input);
-    ++in_flight_;
-    http_.send(std::move(request), {}, [this, id, server = current_](HttpResult result) {
-      const std::lock_guard lock(mutex_);
-      results_.push_back({id, server, std::move(result)});
-      arrived_.notify_one();
-    });
+    if (in_flight_++ == 0) heard_at_ = Steady::now();
+    begin(id, std::move(request));
   }
 
   std::vector<Arrival> receive() override {
@@ -53,19 +54,53 @@ class ServerLink final : public Link {
     arrived_.wait_for(lock, longest_wait, [this] { return !results_.empty(); });
     const auto results = std::exchange(results_, {});
     lock.unlock();
-    in_flight_ -= results.size();
     std::vector<Arrival> arrivals;
     arrivals.reserve(results.size());
     for (const auto& [id, server, result] : results) {
+      if (server == current_) heard_at_ = Steady::now();
+      if (id == probe_id) {
+        is_probing_ = false;
+        if (server != current_ || result.end == HttpEnd::answered) continue;
+        std::exchange(stops_[current_], {}).request_stop();
+        turn_to_next();
+        continue;
+      }
+      --in_flight_;
       api::Response response = response_in(result, address_.urls[server]);
-      if (server == current_ && response.status == http_status(Code::store_unavailable))
-        current_ = (current_ + 1) % address_.urls.size();
+      if (server == current_ && response.status == http_status(Code::store_unavailable)) turn_to_next();
       arrivals.push_back({id, std::move(response)});
     }
+    probe_if_silent();
     return arrivals;
   }
 
  private:
+  using Steady = std::chrono::steady_clock;
+
+  void begin(std::int64_t id, HttpRequest request) {
+    http_.send(std::move(request), stops_[current_].get_token(),
+               [this, id, server = current_](HttpResult result) {
+                 const std::lock_guard lock(mutex_);
+                 results_.push_back({id, server, std::move(result)});
+                 arrived_.notify_one();
+               });
+  }
+
+  void turn_to_next() { current_ = (current_ + 1) % address_.urls.size(); }
+
+  // A frozen server takes calls and answers none, and a lease would be lost before they timed out.
+  void probe_if_silent() {
+    if (address_.urls.size() == 1 || in_flight_ == 0 || is_probing_ ||
+        Steady::now() - heard_at_ < longest_silence)
+      return;
+    is_probing_ = true;
+    begin(probe_id, {.method = "GET",
+                     .url = address_.urls[current_] + "/healthz",
+                     .timeout = 2 * longest_silence,
+                     .max_reply_bytes = max_reply_bytes,
+                     .ca_file = address_.ca_file});
+  }
+
   struct Result {
     std::int64_t id = 0;
     std::size_t server = 0;
@@ -98,6 +133,10 @@ class ServerLink final : public Link {
   ServerAddress address_;
   std::size_t current_ = 0;
   std::size_t in_flight_ = 0;
+  /// For each server, what ends the calls that it has.
+  std::vector<std::stop_source> stops_{address_.urls.size()};
+  Steady::time_point heard_at_;
+  bool is_probing_ = false;
   std::mutex mutex_;
   std::condition_variable arrived_;
   std::vector<Result> results_;

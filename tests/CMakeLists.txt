@@ -5,7 +5,7 @@ add_executable(bailiff_tests
   actors/calls_test.cpp actors/effects_test.cpp actors/leases_test.cpp actors/supervision_test.cpp
   actors/workers_test.cpp
   adapters/output_schema_test.cpp
-  cluster/frame_codec_test.cpp
+  cluster/basp_screen_test.cpp cluster/frame_codec_test.cpp
   json/parse_test.cpp json/schema_test.cpp
   persistence/hash_index_test.cpp
   platform/text_test.cpp

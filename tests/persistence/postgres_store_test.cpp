@@ -114,6 +114,47 @@ TEST_CASE_METHOD(OnPostgres, "a handoff that has been pushed out of memory is re
   CHECK(commit({rules::claim(store.handoff(2), {}, {})}) == std::vector{committed});
 }
 
+TEST_CASE("a connection that is lost between commits is made again, unless the store has changed") {
+  PostgresServer server;
+  server.start();
+  NewStore fixture(StoreKind::postgres, &server);
+  Store& store = fixture.store;
+  server.crash();
+  CHECK(fixture.commit({NewStore::asking()}) == std::vector{unavailable});
+  server.start();
+  CHECK(fixture.commit({NewStore::asking()}) == std::vector{committed});
+
+  server.crash();
+  server.start();
+  store.read_together([&] { CHECK(store.list({}).keys.size() == 1); });
+
+  server.crash();
+  server.start();
+  fixture.tamper("UPDATE head SET journal_sequence = 0");
+  CHECK_THROWS_WITH(store.read_together([] {}), Contains("has changed"));
+  CHECK_THROWS_AS(fixture.commit({NewStore::asking(R"({"resource_id": "ch2"})")}), StoreError);
+}
+
+TEST_CASE_METHOD(OnPostgres, "a database that does not hold the expected store is left untouched") {
+  CHECK(PostgresStore(place, random, store.identity().id).identity().id == store.identity().id);
+  CHECK_THROWS_AS(PostgresStore(place, random, "another"), PostgresStore::OtherStore);
+  const std::string empty = new_database();
+  CHECK_THROWS_AS(PostgresStore(empty, random, store.identity().id), PostgresStore::OtherStore);
+  CHECK(postgres::Connection(empty).integer("SELECT count(*) FROM pg_namespace WHERE nspname = 'bailiff'") ==
+        0);
+}
+
+TEST_CASE_METHOD(OnPostgres, "a list brings its handoffs with it, and a damaged one spoils no other") {
+  commit({asking(), asking(R"({"resource_id": "ch2"})"), asking(R"({"resource_id": "ch3"})")});
+  tamper("UPDATE states SET standing = '{' WHERE key = 2");
+  const auto successor = open();
+  CHECK(successor->list({}).keys.size() == 3);
+  tamper("UPDATE handoffs SET gate = 'edited'");
+  CHECK(successor->handoff(1).gate == "continuity");
+  CHECK(successor->handoff(3).gate == "continuity");
+  CHECK_THROWS_WITH(successor->handoff(2), Contains("does not parse"));
+}
+
 TEST_CASE("a connection keeps only so many statements prepared") {
   postgres::Connection connection(PostgresServer::shared().url());
   for (std::int64_t i = 0; i < 1000; ++i)

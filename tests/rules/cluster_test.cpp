@@ -4,6 +4,7 @@
 
 #include "messages/tenure.hpp"
 #include "rules/dispatcher.hpp"
+#include "rules/node_input.hpp"
 #include "tests/support/fixtures.hpp"
 
 namespace bailiff::test {
@@ -100,6 +101,35 @@ TEST_CASE("nodes that come and go under new names do not make the table of route
   routes.front().running = 1;
   rules::admit_node(routes, "next", {route("model")});
   CHECK(routes.size() == 2);
+}
+
+TEST_CASE("a node may offer only routes that a config could give") {
+  const auto is_refused = [](const std::function<void(Route&)>& alter) {
+    Route offered = route("model");
+    alter(offered);
+    return rules::flaw_in_offer({route("sound"), offered}).has_value();
+  };
+  CHECK_FALSE(is_refused([](Route&) {}));
+  CHECK(is_refused([](Route& one) { one.requests_per_minute = 0; }));
+  CHECK(is_refused([](Route& one) { one.price = Price{.per_call = -1}; }));
+  CHECK(is_refused([](Route& one) { one.name = std::string(401, 'a'); }));
+  CHECK(is_refused([](Route& one) { one.model = "\xFF"; }));
+  CHECK(is_refused([](Route& one) { one.kind = RouteKind::human; }));
+  CHECK(rules::flaw_in_offer(std::vector(101, route("model"))));
+}
+
+TEST_CASE("a node's report keeps its reply, and loses the labels that could not be stored") {
+  const auto answer = std::get<Answer>(
+      rules::made_storable(Answer{.text = "\xFF reject", .provider = "local", .model = "\xFF", .usage = 7}));
+  CHECK(answer.text == "\xFF reject");
+  CHECK(answer.provider == "local");
+  CHECK_FALSE(answer.model);
+  CHECK(answer.usage.is_null());
+  const auto failure =
+      std::get<Failure>(rules::made_storable(Failure{.code = "Users' text", .retry_after = -1s}));
+  CHECK(failure.code == "node_error");
+  CHECK(failure.retry_after == 0ms);
+  CHECK(std::get<Failure>(rules::made_storable(Failure{.code = "timeout"})).code == "timeout");
 }
 
 }  // namespace bailiff::test

@@ -23,7 +23,7 @@ Handoff after_failing_on(const Handoff& handoff, const Route& tried, std::uint64
 }  // namespace
 
 TEST_CASE("untried routes come first, in order and with no backoff") {
-  const rules::Routes routes{{route("a")}, {route("b")}};
+  const rules::Routes routes = rules::at_rest({route("a"), route("b")});
   Handoff handoff = queued(1);
   std::string story;
   while (handoff.state == State::queued) {
