@@ -183,7 +183,8 @@ class LeaseActor final : public Actor<LeaseHandle> {
                            with_texts ? read_texts(store, key) : nullptr);
         },
         [this](auto loaded) {
-          if (!loaded) return wait_for_store();
+          if (!loaded)
+            return loaded.error().code == Code::store_damaged ? turn_away(loaded.error()) : wait_for_store();
           auto& [handoff, texts] = *loaded;
           if (!dossier_) dossier_ = std::make_unique<Dossier>();
           if (handoff) move_to(std::move(*handoff));
@@ -192,6 +193,14 @@ class LeaseActor final : public Actor<LeaseHandle> {
           if (texts) take(std::move(texts));
           resume();
         });
+  }
+
+  /// A late answer to a handoff that cannot be read would be held for ever.
+  void turn_away(const Problem& damage) {
+    const auto* call = std::get_if<AttemptCall>(&inbox_.front());
+    if (call == nullptr || number_ != 0) return wait_for_store();
+    call->respond(damage);
+    quit();
   }
 
   // An answer must not be held to a contract that has been altered since the claim.
@@ -233,7 +242,8 @@ class LeaseActor final : public Actor<LeaseHandle> {
 
   Transaction with_consequences(Change change) const {
     if (!dossier_->handoff.is_seat()) return {std::move(change)};
-    return rules::with_consequences(*dossier_, std::move(change), {identity(), environment_.consumers}, {now().wall});
+    return rules::with_consequences(*dossier_, std::move(change), {identity(), environment_.consumers},
+                                    {now().wall});
   }
 
   void commit(Change change, std::function<void()> then = {}) {
@@ -277,7 +287,8 @@ class LeaseActor final : public Actor<LeaseHandle> {
 
   void serve(const rules::Turn& turn) {
     route_ = turn.route.value();
-    if (dossier_->handoff.revision != turn.revision || !rules::may_seat(*turn.routes, route_, dossier_->handoff))
+    if (dossier_->handoff.revision != turn.revision ||
+        !rules::may_seat(*turn.routes, route_, dossier_->handoff))
       return vacate();
     routes_ = turn.routes;
     begin_attempt(rules::attempt_over(route(), dossier_->handoff, identity(), environment_.listens),

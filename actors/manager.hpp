@@ -11,8 +11,8 @@
 namespace bailiff {
 
 /// Private to its five files: manager.cpp keeps the queue and the leases, manager_routes.cpp follows the
-/// routes' health, the nodes and the sessions' caps, manager_panels.cpp follows panels, manager_claims.cpp serves outside workers, and
-/// manager_calls.cpp answers other calls.
+/// routes' health, the nodes and the sessions' caps, manager_panels.cpp follows panels, manager_claims.cpp
+/// serves outside workers, and manager_calls.cpp answers other calls.
 class ManagerActor final : public Actor<ManagerHandle> {
  public:
   ManagerActor(caf::actor_config& config, const Staff& staff, RootHandle root);

@@ -65,7 +65,8 @@ std::optional<Resumption> read_resumption(Store& store, const std::string& sessi
   if (read.session.revision == 0 && !store.is_named(session_id)) return std::nullopt;
   read.state = store.state_of(read.session);
   // A panel stands for its seats, or a manager would apply each vote as a verdict.
-  HandoffFilter filter{.source_session_id = session_id, .without_seats = true, .limits = limits, .limit = limit};
+  HandoffFilter filter{
+      .source_session_id = session_id, .without_seats = true, .limits = limits, .limit = limit};
   for (const HandoffKey key :
        in_states(store, filter, {State::queued, State::leased, State::failed, State::cancelled}))
     read.open.push_back({{store.with_kin(store.handoff(key))}});
@@ -124,7 +125,8 @@ void ManagerActor::cancel(const Cancel& call) {
 void ManagerActor::retry(const Retry& call) {
   const auto rule = [this, call](const Found& found) -> Expected<Decision> {
     if (auto problem = check_control(found.dossier, call.handoff_id, call.caller)) return *problem;
-    auto changes = rules::retry_with_kin(found.dossier.value(), call.rerouting, call.caller, court(), now().wall);
+    auto changes =
+        rules::retry_with_kin(found.dossier.value(), call.rerouting, call.caller, court(), now().wall);
     if (!changes) return changes.error();
     return shown(found.dossier.value(), std::move(*changes));
   };

@@ -76,7 +76,8 @@ void ManagerActor::list(const ListRoutes& call) {
   store_.read(
       [id = call.handoff_id](Store& store) {
         const auto key = id ? store.find(*id) : std::nullopt;
-        return std::pair(store.observations(), key ? std::optional(store.with_kin(store.handoff(*key))) : std::nullopt);
+        return std::pair(store.observations(),
+                         key ? std::optional(store.with_kin(store.handoff(*key))) : std::nullopt);
       },
       [this, call](const auto& found) {
         if (!found) return call.respond(found.error());

@@ -29,15 +29,17 @@ struct Gathered {
 /// Reads what `filter` lets through, up to its limit, and hands each to `take` until that returns false.
 /// `then` gets the last step, whose `resume_after` says where to go on.
 void gather(const Exchange& exchange, const HandoffFilter& filter, bool with_entries,
-            const std::function<bool(const Evidence&)>& take, const std::function<void(const Gathered&)>& then) {
+            const std::function<bool(const Evidence&)>& take,
+            const std::function<void(const Gathered&)>& then) {
   const auto read = [filter, with_entries](Store& store) {
     HandoffFilter step = filter;
     step.limit = std::min(step.limit, handoffs_per_step);
     const Listed listed = store.list(step);
     Gathered gathered{.resume_after = listed.resume_after, .head = store.journal_head()};
     for (const HandoffKey key : listed.keys) {
-      gathered.found.push_back({store.dossier(key, Parts::all),
-                                with_entries ? store.journal_of({SubjectKind::handoff, key}) : std::vector<JournalEntry>()});
+      gathered.found.push_back(
+          {store.dossier(key, Parts::all),
+           with_entries ? store.journal_of({SubjectKind::handoff, key}) : std::vector<JournalEntry>()});
     }
     return gathered;
   };
@@ -50,7 +52,7 @@ void gather(const Exchange& exchange, const HandoffFilter& filter, bool with_ent
     HandoffFilter rest = filter;
     rest.after = step.resume_after.value_or(0);
     rest.limit -= std::ssize(step.found);
-    step.resume_after && rest.limit > 0 ? gather(exchange, rest, with_entries, take, then) : then(step);
+    step.resume_after&& rest.limit > 0 ? gather(exchange, rest, with_entries, take, then) : then(step);
   });
 }
 
@@ -130,7 +132,8 @@ void export_bundle(Exchange& exchange) {
                              .after = *after,
                              .limit = json::integer_at(exchange.body, "limit", 1000)};
   if (!filter.source_session_id && !filter.resource_id)
-    return exchange.respond(refusal(field_problem(Code::invalid_request, "/session_id", "or resource_id is required")));
+    return exchange.respond(
+        refusal(field_problem(Code::invalid_request, "/session_id", "or resource_id is required")));
   struct Page {
     json::Array items;
     rules::BundleHasher hasher;
@@ -149,7 +152,8 @@ void export_bundle(Exchange& exchange) {
         {"store_id", exchange.services().plane.identity().id},
         {"session_id", json::string_or_null(filter.source_session_id)},
         {"resource_id", json::string_or_null(filter.resource_id)},
-        {"journal_head", json::Object{{"sequence", last.head.sequence}, {"chain_hash", last.head.chain_hash}}},
+        {"journal_head",
+         json::Object{{"sequence", last.head.sequence}, {"chain_hash", last.head.chain_hash}}},
         {"is_whole", filter.after == 0 && !last.resume_after},
         {"next_cursor", last.resume_after ? exchange.cursor_after(*last.resume_after) : json::Value()}};
     const Hash hash = page->hasher.finish(bundle);

@@ -104,9 +104,11 @@ void appeal(Exchange& exchange) {
                            json::optional_string_at(exchange.body, "target_worker_class"),
                            json::optional_string_at(exchange.body, "source_session_id")};
   const std::string id = handoff_id(exchange);
-  exchange.send(Amend{exchange.write(), {{id}},
+  exchange.send(Amend{exchange.write(),
+                      {{id}},
                       [id, terms = std::move(terms)](const Found& found, WallTime now) -> Expected<Decision> {
-                        return found.dossier ? rules::appeal(*found.dossier, terms, now) : no_such_handoff(id);
+                        return found.dossier ? rules::appeal(*found.dossier, terms, now)
+                                             : no_such_handoff(id);
                       }});
 }
 

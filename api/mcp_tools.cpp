@@ -27,7 +27,8 @@ const std::map<std::string_view, std::string_view>& guidance() {
        R"("verdict"], "properties": {"reason": {"type": "string"}, "verdict": {"enum": ["pass", )"
        R"("reject"]}}}}. A verdict of pass, accept, approve or true is positive, and any other negative. )"
        "source_session_id names your workflow; keep it the same. Set independent_gate if you wrote the "
-       "text. For several reviewers, give panel: {\"seats\": [CLASS, CLASS]} in place of target_worker_class. "
+       "text. For several reviewers, give panel: {\"seats\": [CLASS, CLASS]} in place of "
+       "target_worker_class. "
        "Then call get_handoff."},
       {"get_handoff",
        "Pass wait_ms: 25000 and brief: true. While status is \"pending\", call again, unless waiting.cause "

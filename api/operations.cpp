@@ -69,7 +69,8 @@ std::vector<Operation> for_managers() {
        .path = "/v1/handoffs/{handoff_id}/appeal",
        .scope = Scope::manage,
        .access = Access::write,
-       .summary = "Ask a decided question again at a new gate, and record who asked and why. The first verdict stands.",
+       .summary = "Ask a decided question again at a new gate, and record who asked and why. The first "
+                  "verdict stands.",
        .input = input(R"({
          "handoff_id": "id", "reason": {"type": "string", "maxLength": 10000},
          "target_worker_class": "id", "source_session_id": "id"

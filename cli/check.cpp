@@ -2,10 +2,32 @@
 
 #include "cli/connection.hpp"
 #include "cli/terminal.hpp"
+#include "json/parse.hpp"
 #include "json/write.hpp"
+#include "platform/text.hpp"
+#include "platform/text_file.hpp"
+#include "rules/bundle.hpp"
 
 namespace bailiff::cli {
 namespace {
+
+constexpr std::size_t max_bundle_bytes = std::size_t{1} << 30;
+
+json::Value one_fault(std::string_view detail) {
+  const json::Object fault{{"handoff_id", nullptr}, {"detail", text::repaired(detail)}};
+  return {{"ok", false}, {"fault_count", 1}, {"faults", json::Array(1, fault)}};
+}
+
+json::Value audit_bundle(const Options& options, const std::string& file) {
+  const auto content = read_text_file(file, options.encoding, max_bundle_bytes);
+  if (!content) throw Failure(Exit::bad_input, content.error().message);
+  const auto bundle = json::parse(*content, json::max_wrapped_depth);
+  if (!bundle)
+    return one_fault(
+        fmt::format("it is not JSON, at line {}: {}", bundle.error().line, bundle.error().reason));
+  const auto report = rules::check_bundle(*bundle);
+  return report ? json::Value(*report) : one_fault(report.error().detail);
+}
 
 json::Value audit(const Options& options) {
   json::Value report;
@@ -13,38 +35,41 @@ json::Value audit(const Options& options) {
     with_client(find_existing_place(options), {},
                 [&](Client& client) { report = body_of(client.call("check", json::Object())); });
   } catch (const UnreadableStore& failure) {
-    const json::Object fault{{"handoff_id", nullptr}, {"detail", failure.what()}};
-    report = {{"ok", false}, {"fault_count", 1}, {"faults", json::Array(1, fault)}};
+    report = one_fault(failure.what());
   }
   return report;
 }
 
-void print_findings(const json::Value& report) {
+void print_findings(const json::Value& report, const std::string& whole, std::string_view remedy) {
   const auto counted = [&](std::string_view member, std::string_view noun) {
     return count_of(json::integer_at(report, member), noun);
   };
   for (const json::Value& fault : json::elements(json::member(report, "faults"))) {
     const auto id = json::optional_string_at(fault, "handoff_id");
-    print_line(fmt::format("{}: {}", id ? "handoff " + *id : "store", json::string_at(fault, "detail")));
+    print_line(fmt::format("{}: {}", id ? "handoff " + *id : whole, json::string_at(fault, "detail")));
   }
   if (json::member(report, "ok") == true) {
-    print_line(fmt::format("The store is sound: {}, {}, {}, {}.", counted("handoffs", "handoff"),
+    print_line(fmt::format("The {} is sound: {}, {}, {}, {}.", whole, counted("handoffs", "handoff"),
                            counted("results", "result"), counted("receipts", "receipt"),
                            counted("journal_entries", "journal entry")),
                Tone::good);
   } else {
-    print_line(
-        fmt::format("The store is damaged: {}. Keep a copy of the data folder, and restore it from a backup.",
-                    counted("fault_count", "fault")),
-        Tone::bad);
+    print_line(fmt::format("The {} is damaged: {}. {}", whole, counted("fault_count", "fault"), remedy),
+               Tone::bad);
   }
 }
 
 }  // namespace
 
-Exit check(const Options& options) {
-  const json::Value report = audit(options);
-  options.json ? print_json(json::write(report)) : print_findings(report);
+Exit check(const Options& options, const std::optional<std::string>& bundle) {
+  const json::Value report = bundle ? audit_bundle(options, *bundle) : audit(options);
+  if (options.json) {
+    print_json(json::write(report));
+  } else if (bundle) {
+    print_findings(report, "bundle", "Do not rely on it; export it again.");
+  } else {
+    print_findings(report, "store", "Keep a copy of the data folder, and restore it from a backup.");
+  }
   return json::member(report, "ok") == true ? Exit::ok : Exit::negative;
 }
 

@@ -9,7 +9,7 @@ namespace bailiff::cli {
 
 enum class Exit {
   ok = 0,
-  /// `run`: a verdict is not a clean pass. `check`: the store is damaged. `sim`: a promise was broken.
+  /// `run`: a verdict is not a clean pass. `check`: it found damage. `sim`: a promise was broken.
   /// `doctor`: something needs mending.
   negative = 1,
   bad_input = 2,
@@ -51,6 +51,8 @@ struct RunOptions {
   bool wait = false;
   bool retry_failed = false;
   bool accept_flagged = false;
+  bool accept_appeals = false;
+  std::optional<std::string> report;
   std::vector<std::string> budget;
   bool dry_run = false;
 };
@@ -72,6 +74,11 @@ struct ListOptions {
 struct RetryOptions {
   std::optional<std::string> worker_class;
   std::optional<std::string> policy;
+};
+
+struct AppealOptions {
+  std::string reason;
+  std::optional<std::string> worker_class;
 };
 
 struct ConsumeOptions {
@@ -186,7 +193,12 @@ Exit show(const Options& options, const std::string& id, const ShowOptions& how)
 Exit list(const Options& options, const ListOptions& which);
 Exit retry(const Options& options, const std::string& id, const RetryOptions& how);
 Exit cancel(const Options& options, const std::string& id);
-Exit check(const Options& options);
+Exit appeal(const Options& options, const std::string& id, const AppealOptions& how,
+            const InputOptions& authority);
+Exit history(const Options& options, const std::string& resource);
+Exit export_bundle(const Options& options, const ListOptions& which);
+/// With a `bundle`, no store is opened.
+Exit check(const Options& options, const std::optional<std::string>& bundle);
 Exit doctor(const Options& options);
 Exit budget(const Options& options, const std::string& session_id, const std::vector<std::string>& caps);
 Exit consume(const Options& options, const std::string& id, const ConsumeOptions& how);

@@ -12,14 +12,15 @@ namespace {
 std::optional<std::string> only_one_about(Client& client, const std::string& resource) {
   std::vector<std::string> ids;
   std::vector<std::string> described;
-  const std::string path = resource.starts_with("./") ? resource.substr(2) : resource;
-  for_each_listed(client, "list_handoffs", "handoffs", {{"resource_id", path}}, [&](const json::Value& view) {
-    ids.push_back(json::string_at(view, "handoff_id"));
-    described.push_back(fmt::format("  {}  {} at {}, asked {}", ids.back(), outcome_cell(view).text,
-                                    json::string_at(view, "task_or_gate"),
-                                    json::string_at(view, "created_at")));
-    return true;
-  });
+  const std::string path = resource_named(resource);
+  for_each_listed(client, "list_handoffs", "handoffs", {{"resource_id", path}, {"without_seats", true}},
+                  [&](const json::Value& view) {
+                    ids.push_back(json::string_at(view, "handoff_id"));
+                    described.push_back(fmt::format(
+                        "  {}  {} at {}, asked {}", ids.back(), outcome_cell(view).text,
+                        json::string_at(view, "task_or_gate"), json::string_at(view, "created_at")));
+                    return true;
+                  });
   if (ids.size() <= 1) return ids.empty() ? std::nullopt : std::optional(ids.front());
   for (const auto& line : described) notify(line);
   throw Failure(Exit::bad_input, fmt::format("{} has these {}. Name one by its id.", path,
@@ -28,10 +29,15 @@ std::optional<std::string> only_one_about(Client& client, const std::string& res
 
 }  // namespace
 
+std::string resource_named(const std::string& argument) {
+  return as_text(argument.starts_with("./") ? argument.substr(2) : argument);
+}
+
 json::Value call_about(const Options& options, const std::string& name, std::string_view operation,
-                       json::Object body, const std::function<void(Client&, const json::Value&)>& then) {
+                       json::Object body, const std::function<void(Client&, const json::Value&)>& then,
+                       const LocalIdentity& identity) {
   json::Value reply;
-  with_client(find_existing_place(options), {}, [&](Client& client) {
+  with_client(find_existing_place(options), identity, [&](Client& client) {
     const auto call = [&](const std::string& id) {
       body["handoff_id"] = id;
       return client.call(operation, client.keyed(operation, body));

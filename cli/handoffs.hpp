@@ -9,6 +9,10 @@ namespace bailiff::cli {
 /// `then` may make more calls, given the reply.
 [[nodiscard]] json::Value call_about(const Options& options, const std::string& name,
                                      std::string_view operation, json::Object body = {},
-                                     const std::function<void(Client&, const json::Value&)>& then = {});
+                                     const std::function<void(Client&, const json::Value&)>& then = {},
+                                     const LocalIdentity& identity = {});
+
+/// A resource's id, from its path as a shell completes it.
+[[nodiscard]] std::string resource_named(const std::string& argument);
 
 }  // namespace bailiff::cli

@@ -23,6 +23,7 @@ class CommandLine {
     add_common_options(app_);
     add_input_commands();
     add_store_commands();
+    add_evidence_commands();
     add_service_commands();
     add_cluster_commands();
     add_reviewer_commands();
@@ -130,6 +131,8 @@ class CommandLine {
     runs.add_flag("--retry-failed", run_.retry_failed, "Revive handoffs that have used up their attempts");
     runs.add_flag("--accept-flagged", run_.accept_flagged,
                   "Accept a pass although a discarded reply was negative");
+    runs.add_flag("--accept-appeals", run_.accept_appeals, "Let an appeal's verdict decide the exit status");
+    option(runs, "--report", "FILE", run_.report, "Also write a page (.html), or JUnit XML for CI (.xml)");
     option(runs, "--budget", "CAP", run_.budget,
            "The most that the session may spend: 2.50 (dollars), 500ktokens or none");
     runs.add_flag("--dry-run", run_.dry_run,
@@ -168,13 +171,35 @@ class CommandLine {
     option(retries, "--policy", "YAML", retry_.policy, "Settings to replace, such as '{max_attempts: 10}'");
 
     with_id(command("cancel", "Stop a handoff that has no result", [this] { return cancel(options_, id_); }));
-    command("check", "Audit the store; exit 1 if it is damaged", [this] { return check(options_); });
     command("doctor", "Try each route at no cost, and say what to mend", [this] { return doctor(options_); });
     with_name(command("budget", "Show what a session has spent, or set its cap",
                       [this] { return budget(options_, id_, run_.budget); }),
               "SESSION", "The session's id; for `run`, by default the gate's name")
         .add_option("CAP", run_.budget, "2.50 (dollars), 500ktokens, both, or none")
         ->type_name("");
+  }
+
+  void add_evidence_commands() {
+    CLI::App& appeals =
+        with_authority(with_id(command("appeal", "Ask a decided question again, at a new gate",
+                                       [this] { return appeal(options_, id_, appeal_, input_); })));
+    option(appeals, "--reason", "TEXT", appeal_.reason,
+           "Why. It is recorded, and the reviewer does not see it")
+        ->required();
+    option(appeals, "--class", "NAME", appeal_.worker_class, "Who hears it (default: the same worker class)");
+
+    with_name(command("history", "List a resource's versions and their verdicts",
+                      [this] { return history(options_, id_); }),
+              "RESOURCE", "Such as chapters/42.txt");
+
+    CLI::App& exports = command("export", "Print a bundle of evidence, which `bailiff check FILE` verifies",
+                                [this] { return export_bundle(options_, list_); });
+    option(exports, "--session", "ID", list_.session, "All that this session asked");
+    option(exports, "--resource", "ID", list_.resource, "All that was asked about this resource");
+
+    option(command("check", "Audit the store, or a bundle; exit 1 if it is damaged",
+                   [this] { return check(options_, bundle_); }),
+           "BUNDLE", "", bundle_, "A file from `bailiff export`; - for stdin. It needs no store");
   }
 
   template <class Target>
@@ -440,6 +465,8 @@ class CommandLine {
   ShowOptions show_;
   ListOptions list_;
   RetryOptions retry_;
+  AppealOptions appeal_;
+  std::optional<std::string> bundle_;
   ConsumeOptions consume_;
   EventOptions event_;
   SessionOptions session_;

@@ -8,6 +8,25 @@
 #include "platform/text.hpp"
 
 namespace bailiff::cli {
+namespace {
+
+/// Under the names that contracts usually give them.
+std::string words_in(const json::Value& output) {
+  for (const auto* name : {"reason", "reasoning", "summary", "explanation"}) {
+    if (json::member(output, name).is_string()) return text::head(json::string_at(output, name), 600);
+  }
+  return text::head(plain(output), 300);
+}
+
+/// Such as " 2-1", for a panel.
+std::string score_of(const json::Value& result) {
+  const json::Value* votes = json::find(result, "votes");
+  if (votes == nullptr) return {};
+  const std::int64_t positive = json::integer_at(json::member(result, "output"), "positive_votes");
+  return fmt::format(" {}-{}", positive, std::ssize(json::elements(*votes)) - positive);
+}
+
+}  // namespace
 
 Standing standing_of(const json::Value& view) {
   const json::Value& result = json::member(view, "result");
@@ -19,9 +38,7 @@ Standing standing_of(const json::Value& view) {
   const std::string polarity = json::string_at(result, "polarity");
   if (polarity == "negative") return Standing::rejected;
   if (polarity == "positive") {
-    return std::ranges::count(json::strings_of(json::member(view, "flags")), "discarded_negative") > 0
-               ? Standing::flagged
-               : Standing::passed;
+    return has_flag(view, "discarded_negative") ? Standing::flagged : Standing::passed;
   }
   const bool owes_verdict = json::member(view, "semantic") == true &&
                             !json::elements(json::member(json::member(view, "policy"), "positive")).empty();
@@ -29,7 +46,8 @@ Standing standing_of(const json::Value& view) {
 }
 
 Table::Cell outcome_cell(const json::Value& view) {
-  const std::string verdict = text::head(plain(json::member(json::member(view, "result"), "verdict")), 24);
+  const std::string verdict = text::head(plain(json::member(json::member(view, "result"), "verdict")), 24) +
+                              score_of(json::member(view, "result"));
   switch (standing_of(view)) {
     case Standing::passed: return {verdict, Tone::good};
     case Standing::done: return {"done", Tone::good};
@@ -47,6 +65,27 @@ Table::Cell outcome_cell(const json::Value& view) {
   return {json::string_at(view, "state"), Tone::warning};
 }
 
+std::string reason_given(const json::Value& view) {
+  const json::Value& result = json::member(view, "result");
+  std::vector<std::string> lines;
+  for (const json::Value& vote : json::elements(json::member(result, "votes"))) {
+    lines.push_back(fmt::format("{} says {}: {}", json::string_at(vote, "seat"),
+                                text::head(plain(json::member(vote, "verdict")), 24),
+                                words_in(json::member(vote, "output"))));
+  }
+  return lines.empty() ? words_in(json::member(result, "output")) : text::joined(lines, "\n");
+}
+
+bool has_flag(const json::Value& view, std::string_view flag) {
+  return std::ranges::count(json::strings_of(json::member(view, "flags")), flag) > 0;
+}
+
+std::string outcome_of_tie(const json::Value& tie) {
+  if (json::member(tie, "handoff_id").is_null()) return "not opened";
+  return json::member(tie, "polarity").is_null() ? json::string_at(tie, "state")
+                                                 : text::head(plain(json::member(tie, "verdict")), 24);
+}
+
 std::string plain(const json::Value& value) {
   return value.is_string() ? std::string(json::string_of(value)) : json::write(value);
 }
@@ -56,6 +95,7 @@ std::string carrier_of(const json::Value& attempt) {
   const auto route = json::optional_string_at(provenance, "route");
   if (const auto reviewer = json::optional_string_at(provenance, "reviewer"))
     return fmt::format("by {}, {}", *reviewer, route ? "on route " + *route : "through a relay");
+  if (json::member(provenance, "transport") == "panel") return "by a count of the votes";
   if (json::member(provenance, "transport") == "relay") return "through a relay";
   if (const auto node = json::optional_string_at(provenance, "node"))
     return fmt::format("on route {} of node {}", route.value_or(""), *node);

@@ -24,6 +24,14 @@ enum class Standing {
 /// The verdict, or else the state.
 [[nodiscard]] Table::Cell outcome_cell(const json::Value& view);
 
+/// The output's own words for its verdict. For a panel, a line for each vote.
+[[nodiscard]] std::string reason_given(const json::Value& view);
+
+[[nodiscard]] bool has_flag(const json::Value& view, std::string_view flag);
+
+/// How a seat of a panel, or either end of an appeal, stands: its verdict, or else its state.
+[[nodiscard]] std::string outcome_of_tie(const json::Value& tie);
+
 /// A string as it is, and any other value as JSON.
 [[nodiscard]] std::string plain(const json::Value& value);
 

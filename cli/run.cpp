@@ -5,7 +5,7 @@
 
 #include "cli/connection.hpp"
 #include "cli/outcome.hpp"
-#include "cli/run_report.hpp"
+#include "cli/report_file.hpp"
 #include "cli/spend.hpp"
 #include "cli/submit.hpp"
 #include "json/write.hpp"
@@ -44,6 +44,7 @@ class Run {
     std::ranges::stable_sort(by_priority, std::greater(), &RunEntry::priority);
     for (RunEntry* entry : by_priority) await(*entry, true);
     client.finish();
+    while (!appeals_.empty()) hear_appeals();
     bar_.reset();
   }
 
@@ -77,6 +78,29 @@ class Run {
   [[nodiscard]] const std::vector<RunEntry>& entries() const { return entries_; }
 
  private:
+  /// No file can name an appeal, so the command that asked the question sees to it.
+  void hear_appeals() {
+    const auto appeals = std::exchange(appeals_, {});
+    std::vector<RunEntry> all;
+    std::vector<std::size_t> added;
+    std::set<std::string> known;
+    for (const RunEntry& entry : entries_) {
+      all.push_back(entry);
+      const auto appeal = appeals.find(entry.id);
+      if (appeal == appeals.end()) continue;
+      all.back().is_superseded = how_.accept_appeals;
+      if (!known.insert(entry.id).second) continue;
+      added.push_back(all.size());
+      all.push_back({json::string_at(appeal->second, "handoff_id"), entry.fingerprint, entry.priority,
+                     !json::member(appeal->second, "polarity").is_null(), entry.began_at});
+      if (json::member(appeal->second, "state") == "failed" && how_.retry_failed) revive(all.back());
+    }
+    client_->finish();
+    entries_ = std::move(all);
+    for (const std::size_t place : added) await(entries_[place], true);
+    client_->finish();
+  }
+
   void revive(const RunEntry& entry) {
     client_->send("retry", client_->keyed("retry", {{"handoff_id", entry.id}}), [](api::Response response) {
       // Someone else has got it going.
@@ -110,6 +134,8 @@ class Run {
     passed_ += standing_of(view) == Standing::passed ? 1 : 0;
     rejected_ += standing_of(view) == Standing::rejected ? 1 : 0;
     if (json::member(view, "result").is_null()) return;
+    if (const json::Value& appeal = json::member(view, "appealed_as"); !appeal.is_null())
+      appeals_[entry.id] = appeal;
     json::Object request{
         {"handoff_id", entry.id}, {"consumer", how_.consumer}, {"fingerprint", entry.fingerprint}};
     // With a receipt there already, nothing is written and no reply can be lost.
@@ -130,6 +156,8 @@ class Run {
   RunOptions how_;
   Client* client_ = nullptr;
   std::vector<RunEntry> entries_;
+  /// Those that have yet to be heard, by the id of what they appeal.
+  std::map<std::string, json::Value> appeals_;
   std::optional<ProgressBar> bar_;
   std::set<std::string> mentioned_;
   std::size_t settled_ = 0;
@@ -147,6 +175,7 @@ void check_consumer(const std::string& name) {
 
 Exit run(const Options& options, const InputOptions& input, const RunOptions& how) {
   check_consumer(how.consumer);
+  if (how.report) check_report_file(*how.report);
   Place place = find_place(options, Dispatch::awaited);
   const Cap cap = cap_in(how.budget);
   if (how.dry_run) return dry_run(options, std::move(place), input, how);
@@ -173,6 +202,7 @@ Exit run(const Options& options, const InputOptions& input, const RunOptions& ho
           print_report(job.entries(), how.accept_flagged, [&] { print_cost(before, after); });
         }
         flush_output();
+        if (how.report) write_report_file(*how.report, job.entries(), how.accept_flagged);
         // Nothing of this command's is left to lose, so from here on Ctrl-C simply ends it.
         for (const int signal : {SIGINT, SIGTERM}) (void)std::signal(signal, SIG_DFL);
         client.link().linger_on_leaving(patience_with_others_calls);

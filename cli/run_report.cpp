@@ -15,16 +15,11 @@ namespace {
 constexpr std::size_t max_named_resources = 3;
 constexpr std::size_t max_reason_lines = 12;
 
-/// The output's own words for its verdict, under the names that contracts usually give them.
-std::string reason_given(const json::Value& view) {
-  const json::Value& output = json::member(json::member(view, "result"), "output");
-  for (const auto* name : {"reason", "reasoning", "summary", "explanation"}) {
-    if (json::member(output, name).is_string()) return text::head(json::string_at(output, name), 600);
-  }
-  return text::head(plain(output), 300);
-}
-
 std::string why_failed(const json::Value& view) {
+  std::vector<std::string> seats;
+  for (const json::Value& seat : json::elements(json::member(json::member(view, "panel"), "seats")))
+    seats.push_back(json::string_at(seat, "name") + ": " + outcome_of_tie(seat));
+  if (!seats.empty()) return fmt::format("Too few seats voted to decide it ({}).", text::joined(seats, ", "));
   const json::Array& attempts = json::elements(json::member(view, "attempts"));
   const json::Value last = attempts.empty() ? json::Value() : attempts.back();
   std::string detail = json::string_at(last, "detail");
@@ -33,33 +28,6 @@ std::string why_failed(const json::Value& view) {
     detail.replace(first, detail.rfind('\n') - first, "\n…");
   return fmt::format("No valid answer in {}. The last was {}: {}", count_of(std::ssize(attempts), "attempt"),
                      carrier_of(last), detail);
-}
-
-struct Concern {
-  std::string heading;
-  std::string why;
-  auto operator<=>(const Concern&) const = default;
-};
-
-std::optional<Concern> concern_about(const RunEntry& entry) {
-  if (!entry.refusal.empty()) return Concern{"Not consumed", entry.refusal};
-  switch (standing_of(entry.view)) {
-    case Standing::passed:
-    case Standing::done: break;
-    case Standing::rejected: return Concern{"Rejected", reason_given(entry.view)};
-    case Standing::flagged:
-      return Concern{"Flagged", "It passed, but another reply, which could not be used, was negative."};
-    case Standing::lacks_verdict:
-      return Concern{
-          "No verdict",
-          "The answer is valid but has no verdict. List the verdict under `required` in the contract."};
-    case Standing::waiting:
-      return Concern{"Waiting", json::optional_string_at(json::member(entry.view, "waiting"), "reason")
-                                    .value_or("An attempt is running.")};
-    case Standing::failed: return Concern{"Failed", why_failed(entry.view)};
-    case Standing::cancelled: return Concern{"Cancelled", "`bailiff retry ID` queues it again."};
-  }
-  return std::nullopt;
 }
 
 void print_table(const std::vector<RunEntry>& entries) {
@@ -91,7 +59,8 @@ void print_concerns(const std::vector<RunEntry>& entries) {
     const auto concern = concern_about(entry);
     if (!concern) continue;
     if (!resources.contains(*concern)) in_order.push_back(*concern);
-    resources[*concern].push_back(json::string_at(entry.view, "resource_id"));
+    resources[*concern].push_back(json::string_at(entry.view, "resource_id") +
+                                  (json::member(entry.view, "appeal_of").is_null() ? "" : " (on appeal)"));
   }
   for (const Concern& concern : in_order) {
     auto& names = resources[concern];
@@ -114,8 +83,55 @@ bool was_asked_now(const RunEntry& entry) {
   return std::ranges::any_of(json::elements(json::member(entry.view, "attempts")), is_new_call);
 }
 
-void print_summary(const std::vector<RunEntry>& entries, bool accept_flagged,
-                   const std::function<void()>& print_cost) {
+void print_advice(const std::vector<RunEntry>& entries, bool accept_flagged) {
+  const auto any_is = [&](Standing standing) {
+    return std::ranges::any_of(entries,
+                               [&](const RunEntry& entry) { return standing_of(entry.view) == standing; });
+  };
+  if (any_is(Standing::flagged) && !accept_flagged)
+    print_line("Look at the flagged ones, and then change their text or add --accept-flagged.");
+  if (any_is(Standing::failed))
+    print_line("Once the cause is mended, add --retry-failed to ask the failed ones again.");
+  const auto stands_though_overturned = [](const RunEntry& entry) {
+    return !entry.is_superseded && standing_of(entry.view) == Standing::rejected &&
+           json::member(json::member(entry.view, "appealed_as"), "polarity") == "positive";
+  };
+  if (std::ranges::any_of(entries, stands_though_overturned))
+    print_line("A reject stands although its appeal passed. To go by the appeal, add --accept-appeals.");
+  const auto first =
+      std::ranges::find_if(entries, [](const RunEntry& entry) { return concern_about(entry).has_value(); });
+  if (first != entries.end()) print_line("The whole story: bailiff show " + text::shell_word(first->id));
+}
+
+}  // namespace
+
+std::optional<Concern> concern_about(const RunEntry& entry) {
+  if (!entry.refusal.empty()) return Concern{"Not consumed", entry.refusal};
+  switch (standing_of(entry.view)) {
+    case Standing::passed:
+    case Standing::done: break;
+    case Standing::rejected:
+      return Concern{"Rejected",
+                     reason_given(entry.view) + (has_flag(entry.view, "unverified_quote")
+                                                     ? "\n(It quotes something that is not in the text.)"
+                                                     : "")};
+    case Standing::flagged:
+      return Concern{"Flagged", "It passed, but another reply, which could not be used, was negative."};
+    case Standing::lacks_verdict:
+      return Concern{
+          "No verdict",
+          "The answer is valid but has no verdict. List the verdict under `required` in the contract."};
+    case Standing::waiting:
+      return Concern{"Waiting", json::optional_string_at(json::member(entry.view, "waiting"), "reason")
+                                    .value_or("An attempt is running.")};
+    case Standing::failed: return Concern{"Failed", why_failed(entry.view)};
+    case Standing::cancelled: return Concern{"Cancelled", "`bailiff retry ID` queues it again."};
+  }
+  if (!has_flag(entry.view, "unverified_quote")) return std::nullopt;
+  return Concern{"Misquoted", "The answer stands, but it quotes something that is not in the text."};
+}
+
+std::string summary_of(const std::vector<RunEntry>& entries) {
   std::map<Standing, std::int64_t> counts;
   std::int64_t refused = 0;
   std::int64_t now = 0;
@@ -139,38 +155,31 @@ void print_summary(const std::vector<RunEntry>& entries, bool accept_flagged,
   add(counts[Standing::failed], "failed");
   add(counts[Standing::cancelled], "cancelled");
   add(refused, "not consumed");
-  print_line();
-  print_line(
-      fmt::format("{}. {} asked now, {} answered before{}.", text::joined(parts, ", "), now, before,
-                  already_consumed > 0 ? fmt::format(" ({} already_consumed)", already_consumed) : ""));
-  print_cost();
-  if (counts[Standing::flagged] > 0 && !accept_flagged)
-    print_line("Look at the flagged ones, and then change their text or add --accept-flagged.");
-  if (counts[Standing::failed] > 0)
-    print_line("Once the cause is mended, add --retry-failed to ask the failed ones again.");
-  const auto first =
-      std::ranges::find_if(entries, [](const RunEntry& entry) { return concern_about(entry).has_value(); });
-  if (first != entries.end()) print_line("The whole story: bailiff show " + text::shell_word(first->id));
+  return fmt::format("{}. {} asked now, {} answered before{}.", text::joined(parts, ", "), now, before,
+                     already_consumed > 0 ? fmt::format(" ({} already_consumed)", already_consumed) : "");
 }
-
-}  // namespace
 
 void print_report(const std::vector<RunEntry>& entries, bool accept_flagged,
                   const std::function<void()>& print_cost) {
   print_table(entries);
   print_concerns(entries);
-  print_summary(entries, accept_flagged, print_cost);
+  print_line();
+  print_line(summary_of(entries));
+  print_cost();
+  print_advice(entries, accept_flagged);
+}
+
+Exit exit_for(const RunEntry& entry, bool accept_flagged) {
+  if (entry.consume.is_null()) return Exit::unfinished;
+  const Standing standing = standing_of(entry.view);
+  const bool is_bad = standing == Standing::rejected || standing == Standing::lacks_verdict ||
+                      (standing == Standing::flagged && !accept_flagged);
+  return is_bad && !entry.is_superseded ? Exit::negative : Exit::ok;
 }
 
 Exit exit_for(const std::vector<RunEntry>& entries, bool accept_flagged) {
   Exit exit = Exit::ok;
-  for (const RunEntry& entry : entries) {
-    if (entry.consume.is_null()) return Exit::unfinished;
-    const Standing standing = standing_of(entry.view);
-    if (standing == Standing::rejected || standing == Standing::lacks_verdict ||
-        (standing == Standing::flagged && !accept_flagged))
-      exit = Exit::negative;
-  }
+  for (const RunEntry& entry : entries) exit = std::max(exit, exit_for(entry, accept_flagged));
   return exit;
 }
 

@@ -1,6 +1,7 @@
 #include "cli/story.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -40,11 +41,40 @@ std::string contract_summary(const json::Value& contract) {
                     excerpt_bytes);
 }
 
+/// Returns the ids of the handoffs that it names.
+std::set<std::string> print_ties(const json::Value& view) {
+  std::set<std::string> named;
+  const auto described = [&](const json::Value& tie) {
+    const std::string id = json::string_at(tie, "handoff_id");
+    named.insert(id);
+    return fmt::format("{}{}{}", outcome_of_tie(tie), id.empty() ? "" : ", ", id);
+  };
+  if (const json::Value& panel = json::member(view, "panel"); !panel.is_null()) {
+    print_field(
+        "Panel",
+        fmt::format("{} needed{}", count_of(json::integer_at(panel, "votes_needed"), "positive vote"),
+                    json::member(panel, "different_models") == true ? ", each from another model" : ""));
+    for (const json::Value& seat : json::elements(json::member(panel, "seats")))
+      print_field(json::member(seat, "tie_break") == true ? "Tie-break" : "Seat",
+                  json::string_at(seat, "name") + ": " + described(seat));
+  }
+  if (const auto panel = json::optional_string_at(view, "seat_of"))
+    print_field("Seat of", *named.insert(*panel).first);
+  if (const json::Value& first = json::member(view, "appeal_of"); !first.is_null()) {
+    print_field("Appeal of", described(first));
+    print_field("Appealed by", json::string_at(first, "caller") + ": " + json::string_at(first, "reason"));
+  }
+  if (const json::Value& appeal = json::member(view, "appealed_as"); !appeal.is_null())
+    print_field("Appeal", described(appeal));
+  return named;
+}
+
 void print_identity(const json::Value& view) {
   print_line("Handoff " + json::string_at(view, "handoff_id"));
   print_field("Resource", json::string_at(view, "resource_id"));
   print_field("Gate", json::string_at(view, "task_or_gate"));
-  print_field("Worker class", json::string_at(view, "target_worker_class"));
+  if (json::member(view, "panel").is_null())
+    print_field("Worker class", json::string_at(view, "target_worker_class"));
   std::vector<std::string> sessions;
   for (const json::Value& asker : json::elements(json::member(view, "askers")))
     sessions.push_back(json::string_at(asker, "session_id"));
@@ -57,7 +87,9 @@ void print_identity(const json::Value& view) {
                            : state);
   if (const json::Value& waiting = json::member(view, "waiting"); !waiting.is_null())
     print_field("Waiting", json::string_at(waiting, "reason"));
+  const std::set<std::string> tied = print_ties(view);
   for (const json::Value& other : json::elements(json::member(view, "related"))) {
+    if (tied.contains(json::string_at(other, "handoff_id"))) continue;
     print_field("Also asked",
                 fmt::format("at gate {} as {} ({})", json::string_at(other, "task_or_gate"),
                             json::string_at(other, "handoff_id"), json::string_at(other, "state")));
@@ -154,12 +186,21 @@ void print_result(const json::Value& view) {
              outcome.tone);
   if (standing_of(view) == Standing::flagged)
     print_field("Flag", "discarded_negative: a reply that could not be used was negative.");
-  if (std::ranges::count(json::strings_of(json::member(view, "flags")), "independence_declared") > 0)
+  if (has_flag(view, "independence_declared"))
     print_field("Flag",
                 "independence_declared: that the reviewer is not the author was said, and not shown.");
+  if (has_flag(view, unverified_quote))
+    print_field("Flag", "unverified_quote: it quotes something that is not in the input.");
   print_field("Hash", json::string_at(result, "result_hash"));
-  print_line();
-  print_outline(json::member(result, "output"), "  ");
+  const json::Array& votes = json::elements(json::member(result, "votes"));
+  if (votes.empty()) {
+    print_line();
+    print_outline(json::member(result, "output"), "  ");
+  }
+  for (const json::Value& vote : votes) {
+    print_heading("Vote of " + json::string_at(vote, "seat"));
+    print_outline(json::member(vote, "output"), "  ");
+  }
 
   print_heading("Receipts");
   const json::Array& receipts = json::elements(json::member(view, "receipts"));
@@ -193,11 +234,13 @@ std::string last_call_text(const json::Value& call) {
 void print_story(const json::Value& view, const json::Array& routes) {
   print_identity(view);
   print_question(view);
-  print_routes(routes);
-  print_heading("Attempts");
-  const json::Array& attempts = json::elements(json::member(view, "attempts"));
-  if (attempts.empty()) print_line("  None yet.");
-  std::ranges::for_each(attempts, print_attempt);
+  if (json::member(view, "panel").is_null()) {
+    print_routes(routes);
+    print_heading("Attempts");
+    const json::Array& attempts = json::elements(json::member(view, "attempts"));
+    if (attempts.empty()) print_line("  None yet.");
+    std::ranges::for_each(attempts, print_attempt);
+  }
   print_result(view);
 }
 

@@ -57,6 +57,12 @@ std::vector<api::Response> submit_all(Client& client, std::vector<Input>& inputs
                   fmt::format("The store refused {} of {}. Any others are stored, and nobody was asked.",
                               refused, count_of(std::ssize(inputs), "handoff")));
   }
+  if (std::ranges::any_of(replies, [](const api::Response& reply) {
+        return std::ranges::count(json::strings_of(json::member(reply.body, "ignored")), "panel") > 0;
+      }))
+    notify(
+        "A panel is fixed when its question is first asked. To have another one vote, give the gate a new "
+        "name.");
   mention(
       replies, "ignored",
       "For {} already answered, running, or first asked by another session, these changes were ignored: {}.");

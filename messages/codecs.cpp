@@ -40,7 +40,8 @@ Policy policy_from(const json::Value& given, Policy base) {
   if (const auto* pointer = json::find(given, "verdict_pointer"))
     base.verdict.pointer = json::string_of(*pointer);
   if (const auto* positive = json::find(given, "positive")) base.verdict.positive = json::elements(*positive);
-  if (const auto* quotes = json::find(given, "quote_pointers")) base.quote_pointers = json::strings_of(*quotes);
+  if (const auto* quotes = json::find(given, "quote_pointers"))
+    base.quote_pointers = json::strings_of(*quotes);
   return base;
 }
 

@@ -167,7 +167,9 @@ struct Handoff {
   /// Those of its kin that are seats, but not itself.
   [[nodiscard]] std::vector<const Handoff*> other_seats() const;
   /// A tally has its verdict in the usual place, wherever its seats have theirs.
-  [[nodiscard]] VerdictRule verdict_rule() const { return panel() != nullptr ? VerdictRule() : policy.verdict; }
+  [[nodiscard]] VerdictRule verdict_rule() const {
+    return panel() != nullptr ? VerdictRule() : policy.verdict;
+  }
 
   [[nodiscard]] const std::string& source_session_id() const { return askers.at(0).session_id; }
   [[nodiscard]] const std::string& paying_session() const { return askers.at(payer).session_id; }

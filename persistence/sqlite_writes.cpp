@@ -28,8 +28,8 @@ class Writer {
     const auto put_any = [this](auto& step) { return !step || put(*step); };
     if (!std::ranges::all_of(transaction.premises, [this](const Premise& one) { return holds(one); }) ||
         !std::ranges::all_of(transaction.changes(), [this](Change* one) { return put(*one); }) ||
-        !put_any(transaction.event) || !put_any(transaction.session) ||
-        !put_any(transaction.token) || !put_any(transaction.budget) || !put_spend(transaction))
+        !put_any(transaction.event) || !put_any(transaction.session) || !put_any(transaction.token) ||
+        !put_any(transaction.budget) || !put_spend(transaction))
       return false;
     if (transaction.change) transaction.handoff = transaction.change->after.key;
     if (transaction.submitted_checkpoint)
@@ -76,15 +76,17 @@ class Writer {
     } else if (db_.run("UPDATE handoffs SET revision = ?1, worker_class = ?, policy = ?, state = ?, "
                        "queued_at = ?, rest_ms = ?, forgiven_attempts = ?, payer = ?, owed = ?, "
                        "journal_head = ?, ties = ? WHERE key = ? AND revision = ?1 - 1",
-                   handoff.revision, handoff.worker_class, json::write(to_json(handoff.policy)),
-                   handoff.state, handoff.queued_at, handoff.rest, handoff.forgiven_attempts, handoff.payer,
-                   list_text(handoff.owed), handoff.journal_head, ties_text(handoff), handoff.key) != 1) {
+                       handoff.revision, handoff.worker_class, json::write(to_json(handoff.policy)),
+                       handoff.state, handoff.queued_at, handoff.rest, handoff.forgiven_attempts,
+                       handoff.payer, list_text(handoff.owed), handoff.journal_head, ties_text(handoff),
+                       handoff.key) != 1) {
       return false;
     }
     const SubjectKey subject{SubjectKind::handoff, handoff.key};
     for (auto place = first_new_asker(change); place < std::ssize(handoff.askers); ++place) {
       const Asker& asker = handoff.askers[place];
-      db_.run("INSERT INTO askers VALUES (?, ?, ?, ?)", handoff.key, place + 1, asker.session_id, asker.caller);
+      db_.run("INSERT INTO askers VALUES (?, ?, ?, ?)", handoff.key, place + 1, asker.session_id,
+              asker.caller);
     }
     if (change.attempt_number != 0) put(handoff.key, handoff.attempt(change.attempt_number));
     if (change.observes_route) {

@@ -36,16 +36,19 @@ std::optional<Problem> check_appealable(const Dossier& dossier, const AppealTerm
                                text::shell_word(*handoff.ties->seat_of))};
   }
   if (!handoff.semantic)
-    return Problem{Code::wrong_state, "Plain work has no verdict to appeal against. Submit it under a new id."};
-  if (!handoff.result) {
     return Problem{Code::wrong_state,
-                   fmt::format("Handoff '{}' is {}, and has no verdict to appeal against. Wait for one, or retry it.",
-                               handoff.id, name_of(handoff.state))};
+                   "Plain work has no verdict to appeal against. Submit it under a new id."};
+  if (!handoff.result) {
+    return Problem{
+        Code::wrong_state,
+        fmt::format("Handoff '{}' is {}, and has no verdict to appeal against. Wait for one, or retry it.",
+                    handoff.id, name_of(handoff.state))};
   }
   if (text::trimmed(terms.reason).empty())
     return field_problem(Code::invalid_request, "/reason", "must say why the verdict is appealed");
   if (question_is_intact(dossier)) return std::nullopt;
-  return Problem{Code::store_damaged, "The stored question does not match its fingerprint. Run `bailiff check`."};
+  return Problem{Code::store_damaged,
+                 "The stored question does not match its fingerprint. Run `bailiff check`."};
 }
 
 /// `appeal`, then `appeal-2`, and so on.
@@ -53,7 +56,8 @@ std::string name_after(const Handoff& handoff) {
   if (!handoff.ties || !handoff.ties->appeal) return std::string(appeal_word);
   const std::string_view name = std::string_view(handoff.gate).substr(handoff.gate.find('#') + 1);
   std::int64_t number = 1;
-  if (name.size() > appeal_word.size()) std::from_chars(name.begin() + appeal_word.size() + 1, name.end(), number);
+  if (name.size() > appeal_word.size())
+    std::from_chars(name.begin() + appeal_word.size() + 1, name.end(), number);
   return fmt::format("{}-{}", appeal_word, number + 1);
 }
 
@@ -83,7 +87,8 @@ Expected<Decision> appeal_again(const Handoff& standing, const AppealTerms& term
   json::Object facts{{"replaced", replaced}, {"routing_hash", routing_hash(after)}};
   Reply reply = reply_about(standing, 200, ignored);
   reply.body["replaced"] = replaced;
-  return Decision{std::move(reply), {record(std::move(after), "rerouted", std::move(facts), {now, terms.caller.name})}};
+  return Decision{std::move(reply),
+                  {record(std::move(after), "rerouted", std::move(facts), {now, terms.caller.name})}};
 }
 
 }  // namespace
@@ -93,7 +98,8 @@ Expected<Decision> appeal(const Dossier& dossier, const AppealTerms& terms, Wall
   if (auto problem = check_reach(terms.caller, first)) return *problem;
   if (auto problem = check_appealable(dossier, terms)) return *problem;
   Ties ties = first.ties ? *first.ties : Ties();
-  if (const Handoff* standing = first.kin_named(ties.appealed_as.value_or("")); standing != nullptr && standing->ties)
+  if (const Handoff* standing = first.kin_named(ties.appealed_as.value_or(""));
+      standing != nullptr && standing->ties)
     return appeal_again(*standing, terms, now);
   if (first.panel() != nullptr && !terms.worker_class)
     return field_problem(Code::invalid_request, "/target_worker_class",
@@ -101,7 +107,8 @@ Expected<Decision> appeal(const Dossier& dossier, const AppealTerms& terms, Wall
 
   Handoff second = offshoot_of(first, name_after(first), terms.worker_class.value_or(first.worker_class));
   second.policy.delay = 0ms;
-  second.ties = std::make_shared<const Ties>(Ties{.appeal = Appeal{first.id, terms.caller.name, hash_of(terms.reason)}});
+  second.ties = std::make_shared<const Ties>(
+      Ties{.appeal = Appeal{first.id, terms.caller.name, hash_of(terms.reason)}});
   add_appellant(second, terms);
   const Submission submission{
       .handoff = second,
@@ -111,16 +118,19 @@ Expected<Decision> appeal(const Dossier& dossier, const AppealTerms& terms, Wall
   if (auto problem = check_authority(submission, terms.caller)) return *problem;
   const json::Value carried = json::Array{terms.reason, second.gate, second.paying_session()};
   if (check_not_carried(forbidden_text_of(*dossier.texts), carried))
-    return field_problem(Code::invalid_request, "/reason", "holds some of the handoff's forbidden_text. Leave that out");
+    return field_problem(Code::invalid_request, "/reason",
+                         "holds some of the handoff's forbidden_text. Leave that out");
 
   json::Object enclosures{{"appeal_reason", terms.reason}};
   const json::Value enclosed = read_part(dossier.texts->enclosures);
   if (const json::Value* references = json::find(enclosed, "relay_or_native_refs"))
     enclosures["relay_or_native_refs"] = *references;
-  auto texts = std::make_shared<const Texts>(Texts{dossier.texts->question, json::write(enclosures), dossier.texts->withheld});
+  auto texts = std::make_shared<const Texts>(
+      Texts{dossier.texts->question, json::write(enclosures), dossier.texts->withheld});
   const Occasion occasion{now, terms.caller.name};
   ties.appealed_as = second.id;
-  Decision decision{reply_about(second, 201, {}), {record_new(std::move(second), std::move(texts), occasion)}};
+  Decision decision{reply_about(second, 201, {}),
+                    {record_new(std::move(second), std::move(texts), occasion)}};
   decision.transaction.consequences.push_back(record_ties(first, std::move(ties), "appealed", {}, occasion));
   return decision;
 }

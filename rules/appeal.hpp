@@ -1,7 +1,7 @@
 #pragma once
 
-#include "rules/occasion.hpp"
 #include "messages/problem.hpp"
+#include "rules/occasion.hpp"
 
 namespace bailiff::rules {
 

@@ -119,7 +119,8 @@ Fields fixed_fields_in(const Dossier& standing, const Submission& submission) {
   const Fields enclosures = differing_members(standing.texts->enclosures, submission.texts->enclosures);
   if (std::ranges::count(enclosures, "relay_or_native_refs") > 0) fields.emplace_back("relay_or_native_refs");
   const Panel* panel = standing.handoff.panel();
-  if (panel != nullptr && repeat.panel() != nullptr ? !count_alike(*panel, *repeat.panel()) : panel != repeat.panel())
+  if (panel != nullptr && repeat.panel() != nullptr ? !count_alike(*panel, *repeat.panel())
+                                                    : panel != repeat.panel())
     fields.emplace_back("panel");
   return fields;
 }
@@ -153,7 +154,8 @@ Change reroute(Handoff after, const Submission& submission, const Fields& fields
     if (after.attempts.empty() && after.policy.delay != policy.delay) after.rest = policy.delay;
     after.policy = policy;
   }
-  json::Object facts{{"replaced", json::array_of(fields)}, {"routing_hash", routing_hash(after)}, {"payer", 0}};
+  json::Object facts{
+      {"replaced", json::array_of(fields)}, {"routing_hash", routing_hash(after)}, {"payer", 0}};
   if (after.ties) facts["ties"] = to_json(*after.ties);
   Change change = record(std::move(after), "rerouted", std::move(facts), occasion_of(submission, now));
   if (names("private") || names("forbidden_text")) {
@@ -167,7 +169,8 @@ Change reroute(Handoff after, const Submission& submission, const Fields& fields
 Transaction reroute_all(const Handoff& standing, const Submission& submission, const Fields& fields,
                         const std::optional<Panel>& panel, WallTime now) {
   Handoff after = standing;
-  if (std::ranges::count(fields, "target_worker_class") > 0) after.worker_class = submission.handoff.worker_class;
+  if (std::ranges::count(fields, "target_worker_class") > 0)
+    after.worker_class = submission.handoff.worker_class;
   if (!panel) return {reroute(std::move(after), submission, fields, now)};
   after.ties = std::make_shared<const Ties>(Ties{panel});
   Transaction transaction{reroute(std::move(after), submission, fields, now)};
@@ -204,7 +207,8 @@ Transaction add_asker_to_all(const Handoff& handoff, const Submission& submissio
   Transaction transaction{add_asker(handoff, submission, now)};
   if (!transaction.change || handoff.panel() == nullptr) return transaction;
   for (const Handoff* seat : handoff.other_seats()) {
-    if (auto change = add_asker(*seat, submission, now)) transaction.consequences.push_back(std::move(*change));
+    if (auto change = add_asker(*seat, submission, now))
+      transaction.consequences.push_back(std::move(*change));
   }
   return transaction;
 }
@@ -219,7 +223,8 @@ Decision ask(const Submission& submission, WallTime now) {
   if (const Panel* panel = submission.handoff.panel()) {
     for (const PanelSeat& seat : panel->seats) {
       if (!seat.handoff_id.empty())
-        decision.transaction.consequences.push_back(open_seat(submission.handoff, seat, *submission.texts, occasion));
+        decision.transaction.consequences.push_back(
+            open_seat(submission.handoff, seat, *submission.texts, occasion));
     }
   }
   return decision;

@@ -37,8 +37,9 @@ json::Object picked(const json::Object& facts, std::initializer_list<std::string
 Record replayed(const std::vector<JournalEntry>& entries) {
   Record record{.facts = {{"payer", 0}}};
   for (const JournalEntry& entry : entries) {
-    for (const auto& fact : picked(entry.facts, {"job_id", "resource_id", "task_or_gate", "fingerprint",
-                                                 "routing_hash", "state", "seal", "owed_to", "payer", "ties"})) {
+    for (const auto& fact :
+         picked(entry.facts, {"job_id", "resource_id", "task_or_gate", "fingerprint", "routing_hash", "state",
+                              "seal", "owed_to", "payer", "ties"})) {
       record.facts[fact.key()] = fact.value();
     }
     std::ranges::copy(askers_added_by(entry), std::back_inserter(record.askers));

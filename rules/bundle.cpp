@@ -51,7 +51,8 @@ void replay_attempt(Handoff& handoff, const JournalEntry& entry, const json::Val
   if (const auto* note = json::find(facts, "late_answer")) attempt.late_answer = answer_note_from(*note);
   if (const auto* cost = json::find(facts, "cost")) attempt.cost = cost_from(*cost);
   if (const auto seal = json::optional_string_at(facts, "seal"))
-    handoff.result = {.attempt_number = attempt.number, .hash = json::string_at(facts, "result_hash"), .seal = *seal};
+    handoff.result = {
+        .attempt_number = attempt.number, .hash = json::string_at(facts, "result_hash"), .seal = *seal};
 }
 
 void replay_receipt(Handoff& handoff, const JournalEntry& entry, const json::Value& facts) {
@@ -78,7 +79,8 @@ void replay(Handoff& handoff, const JournalEntry& entry) {
   handoff.payer = json::integer_at(facts, "payer", handoff.payer);
   std::ranges::copy(askers_added_by(entry), std::back_inserter(handoff.askers));
   if (const auto* owed = json::find(facts, "owed_to")) handoff.owed = json::strings_of(*owed);
-  if (const auto* ties = json::find(facts, "ties")) handoff.ties = std::make_shared<const Ties>(ties_from(*ties));
+  if (const auto* ties = json::find(facts, "ties"))
+    handoff.ties = std::make_shared<const Ties>(ties_from(*ties));
   if (json::find(facts, "attempt_id") != nullptr) replay_attempt(handoff, entry, facts);
   if (json::find(facts, "receipt_id") != nullptr) replay_receipt(handoff, entry, facts);
 }
@@ -92,7 +94,8 @@ Dossier completed(Handoff handoff, const json::Value& view) {
   handoff.worker_class = json::string_at(view, "target_worker_class");
   handoff.policy = policy_from(json::member(view, "policy"));
   for (const json::Value& shown : json::elements(json::member(view, "attempts"))) {
-    const auto attempt = std::ranges::find(handoff.attempts, json::string_at(shown, "attempt_id"), &Attempt::id);
+    const auto attempt =
+        std::ranges::find(handoff.attempts, json::string_at(shown, "attempt_id"), &Attempt::id);
     if (attempt == handoff.attempts.end()) continue;
     attempt->provenance = provenance_from(json::member(shown, "provenance"));
     attempt->detail = json::string_at(shown, "detail");
@@ -100,12 +103,14 @@ Dossier completed(Handoff handoff, const json::Value& view) {
     attempt->expires_at = time_at(shown, "expires_at");
   }
   for (const json::Value& shown : json::elements(json::member(view, "receipts"))) {
-    const auto receipt = std::ranges::find(handoff.receipts, json::string_at(shown, "receipt_id"), &Receipt::id);
+    const auto receipt =
+        std::ranges::find(handoff.receipts, json::string_at(shown, "receipt_id"), &Receipt::id);
     if (receipt != handoff.receipts.end()) receipt->detail = json::string_at(shown, "detail");
   }
   if (handoff.result) {
     handoff.result->verdict = json::member(result, "verdict");
-    handoff.result->polarity = named<Polarity>(json::string_at(result, "polarity")).value_or(Polarity::neutral);
+    handoff.result->polarity =
+        named<Polarity>(json::string_at(result, "polarity")).value_or(Polarity::neutral);
   }
   const json::Object enclosures{{"relay_or_native_refs", json::member(view, "relay_or_native_refs")},
                                 {"appeal_reason", json::member(json::member(view, "appeal_of"), "reason")}};
@@ -119,7 +124,8 @@ class Check {
  public:
   explicit Check(const json::Value& bundle) : store_{json::string_at(bundle, "store_id")} {}
 
-  /// The handoff is rebuilt from its journal, audited as in a store, and must then look as the bundle shows it.
+  /// The handoff is rebuilt from its journal, audited as in a store, and must then look as the bundle shows
+  /// it.
   void add(const json::Value& item) {
     std::vector<JournalEntry> entries;
     Handoff replayed;
@@ -144,7 +150,8 @@ class Check {
       if (handoff.panel() == nullptr || !handoff.result) continue;
       std::vector<Handoff> seats;
       for (const PanelSeat& seat : handoff.panel()->seats) {
-        if (const auto found = handoffs_.find(seat.handoff_id); found != handoffs_.end()) seats.push_back(found->second);
+        if (const auto found = handoffs_.find(seat.handoff_id); found != handoffs_.end())
+          seats.push_back(found->second);
       }
       Handoff panel = handoff;
       panel.kin = std::make_shared<const std::vector<Handoff>>(std::move(seats));
@@ -154,7 +161,8 @@ class Check {
 
   void note(std::string_view fault, const json::Value& handoff_id) {
     if (++fault_count_ > max_listed_faults) return;
-    faults_.emplace_back(json::Object{{"handoff_id", handoff_id.is_string() ? handoff_id : json::Value()}, {"detail", fault}});
+    faults_.emplace_back(
+        json::Object{{"handoff_id", handoff_id.is_string() ? handoff_id : json::Value()}, {"detail", fault}});
   }
 
   [[nodiscard]] json::Object report() const {
@@ -200,10 +208,11 @@ Hash BundleHasher::finish(const json::Object& head) const {
 
 Expected<json::Object> check_bundle(const json::Value& bundle) {
   if (json::string_at(bundle, "format") != bundle_format) {
-    return Problem{Code::invalid_request,
-                   fmt::format("This is not a bundle of the format {}. `bailiff export` writes one; one from a newer "
-                               "bailiff needs that to check it.",
-                               bundle_format)};
+    return Problem{
+        Code::invalid_request,
+        fmt::format("This is not a bundle of the format {}. `bailiff export` writes one; one from a newer "
+                    "bailiff needs that to check it.",
+                    bundle_format)};
   }
   Check check(bundle);
   BundleHasher hasher;

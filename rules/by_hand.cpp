@@ -91,9 +91,10 @@ Expected<Decision> export_relay(const Dossier& dossier, Millis lease, const Stor
                                 const Occasion& occasion) {
   const Handoff& handoff = dossier.handoff;
   if (handoff.panel() != nullptr) {
-    return Problem{Code::wrong_state,
-                   fmt::format("A panel is answered by its seats. Export one of those, which `bailiff show {}` lists.",
-                               text::shell_word(handoff.id))};
+    return Problem{
+        Code::wrong_state,
+        fmt::format("A panel is answered by its seats. Export one of those, which `bailiff show {}` lists.",
+                    text::shell_word(handoff.id))};
   }
   if (!question_is_intact(dossier))
     return Problem{
@@ -147,8 +148,8 @@ bool may_review(const Caller& caller, const Handoff& handoff, const Attempt& att
                          (route->reviewers.empty() || std::ranges::count(route->reviewers, caller.name) > 0);
   const bool is_author =
       handoff.independent && std::ranges::count(handoff.askers, caller.name, &Asker::caller) > 0;
-  return is_listed && !is_author && !has_voted(caller.name, handoff) && !check_worker_class(caller, handoff.worker_class) &&
-         !check_reach(caller, handoff);
+  return is_listed && !is_author && !has_voted(caller.name, handoff) &&
+         !check_worker_class(caller, handoff.worker_class) && !check_reach(caller, handoff);
 }
 
 }  // namespace bailiff::rules

@@ -48,7 +48,8 @@ void Dispatcher::enqueue(const Handoff& handoff, bool wanted, Now now) {
   needs.wanted = wanted;
   const auto known = tickets_.find(handoff.key);
   // What a seat may do changes with the other seats too.
-  const bool is_same = known != tickets_.end() && known->second.revision == handoff.revision && !needs.is_seat;
+  const bool is_same =
+      known != tickets_.end() && known->second.revision == handoff.revision && !needs.is_seat;
   if (is_same && known->second.lane->first == needs) return;
   const Instant ready_at =
       is_same ? known->second.ready_at : now.steady + rest_left(handoff, needs, routes_, now.wall);
@@ -60,7 +61,8 @@ void Dispatcher::enqueue(const Handoff& handoff, bool wanted, Now now) {
                                        handoff.revision,
                                        {-handoff.policy.priority, handoff.key},
                                        ready_at,
-                                       {handoff.resource_id, handoff.askers, handoff.independent, seated_elsewhere(handoff)},
+                                       {handoff.resource_id, handoff.askers, handoff.independent,
+                                        seated_elsewhere(handoff)},
                                        handoff.question_bytes});
   resting_.emplace(ready_at, handoff.key);
   catch_up(now.steady);

@@ -67,7 +67,8 @@ Handoff handoff_from(const json::Value& given, const json::Value& question, cons
           .semantic = json::find(given, "job") != nullptr,
           .independent = json::find(question, "independent_gate") != nullptr,
           .trace = json::members(json::member(given, "trace")),
-          .worker_class = json::optional_string_at(given, "target_worker_class").value_or(std::string(panel_name)),
+          .worker_class =
+              json::optional_string_at(given, "target_worker_class").value_or(std::string(panel_name)),
           .policy = policy_from(json::member(given, "policy")),
           .askers = {{json::string_at(given, "source_session_id"), caller}}};
 }

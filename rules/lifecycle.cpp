@@ -85,7 +85,8 @@ Change record_new(Handoff handoff, std::shared_ptr<const Texts> texts, const Occ
   return change;
 }
 
-Change record_ties(Handoff after, Ties ties, std::string action, json::Object facts, const Occasion& occasion) {
+Change record_ties(Handoff after, Ties ties, std::string action, json::Object facts,
+                   const Occasion& occasion) {
   facts["ties"] = to_json(ties);
   after.ties = std::make_shared<const Ties>(std::move(ties));
   return record(std::move(after), std::move(action), std::move(facts), occasion);
@@ -283,7 +284,8 @@ Expected<Change> retry(const Dossier& dossier, const Rerouting& rerouting, const
     if (auto problem = check_gate(json::member(question, "return_contract"), rule)) return *problem;
   }
   if (handoff.policy.quote_pointers != dossier.handoff.policy.quote_pointers) {
-    if (auto problem = check_quote_pointers(read_part(dossier.texts->question), handoff.policy.quote_pointers))
+    if (auto problem =
+            check_quote_pointers(read_part(dossier.texts->question), handoff.policy.quote_pointers))
       return *problem;
   }
   handoff.forgiven_attempts = std::ssize(handoff.attempts);

@@ -15,7 +15,8 @@ inline constexpr Millis max_backoff = 5min;
 [[nodiscard]] Change record(Handoff after, std::string action, json::Object facts, const Occasion& occasion);
 
 /// As `record`, for a handoff that is not stored yet.
-[[nodiscard]] Change record_new(Handoff handoff, std::shared_ptr<const Texts> texts, const Occasion& occasion);
+[[nodiscard]] Change record_new(Handoff handoff, std::shared_ptr<const Texts> texts,
+                                const Occasion& occasion);
 
 /// As `record`, for a change that gives it other ties.
 [[nodiscard]] Change record_ties(Handoff after, Ties ties, std::string action, json::Object facts,

@@ -35,7 +35,10 @@ bool is_in_a_paid_call(const Handoff& seat) {
 class Sitting {
  public:
   Sitting(const Dossier& before, Change change, const Court& court, const Occasion& occasion)
-      : texts_(before.texts.get()), court_(court), occasion_{occasion.at}, panel_(*panel_around(before.handoff)) {
+      : texts_(before.texts.get()),
+        court_(court),
+        occasion_{occasion.at},
+        panel_(*panel_around(before.handoff)) {
     for (const Handoff& one : *before.handoff.kin) {
       if (one.is_seat()) seats_.push_back(one);
       if (one.id != before.handoff.id) transaction_.premises.push_back({one.key, one.revision});
@@ -125,7 +128,8 @@ class Sitting {
     std::vector<Change> receipts;
     for (const Handoff* voter : votes.voters()) {
       const Attempt& vote = voter->attempts.back();
-      if (vote.provenance.attested_by == Attestation::declared) attempt.provenance.attested_by = Attestation::declared;
+      if (vote.provenance.attested_by == Attestation::declared)
+        attempt.provenance.attested_by = Attestation::declared;
       if (vote.code == unverified_quote) assessment.unverified_quotes.push_back("those of " + voter->gate);
       if (auto receipt = receipt_for(*voter)) receipts.push_back(std::move(*receipt));
     }
@@ -165,11 +169,13 @@ std::optional<Problem> check_retry(const Handoff& handoff, const Handoff& panel,
                          "cannot change what counts as a positive vote, which a panel fixes at submit");
   if (!handoff.is_seat()) {
     if (!rerouting.worker_class) return std::nullopt;
-    return field_problem(Code::invalid_request, "/target_worker_class",
-                         fmt::format("is not for a panel. Retry one of its seats, which `bailiff show {}` lists", id));
+    return field_problem(
+        Code::invalid_request, "/target_worker_class",
+        fmt::format("is not for a panel. Retry one of its seats, which `bailiff show {}` lists", id));
   }
   if (panel.state == State::cancelled)
-    return Problem{Code::wrong_state, fmt::format("Its panel was cancelled. `bailiff retry {}` revives that.", id)};
+    return Problem{Code::wrong_state,
+                   fmt::format("Its panel was cancelled. `bailiff retry {}` revives that.", id)};
   if (!Tally(*panel.panel(), handoff.other_seats()).is_decided()) return std::nullopt;
   return Problem{Code::wrong_state,
                  fmt::format("Its panel is decided, and takes no more votes. See `bailiff show {}`.", id)};
@@ -187,7 +193,8 @@ Change open_seat(const Handoff& panel, const PanelSeat& seat, const Texts& texts
   return record_new(std::move(opened), std::make_shared<const Texts>(std::move(own)), occasion);
 }
 
-Transaction with_consequences(const Dossier& before, Change change, const Court& court, const Occasion& occasion) {
+Transaction with_consequences(const Dossier& before, Change change, const Court& court,
+                              const Occasion& occasion) {
   if (panel_around(before.handoff) == nullptr) return {std::move(change)};
   return Sitting(before, std::move(change), court, occasion).conclude();
 }
@@ -203,7 +210,8 @@ Expected<Transaction> retry_with_kin(const Dossier& dossier, const Rerouting& re
   if (!dossier.handoff.is_seat()) {
     for (const Handoff* seat : dossier.handoff.other_seats()) {
       // One that has voted, or is being answered, is refused and left as it is.
-      if (auto revived = retry({*seat, dossier.texts}, rerouting, caller, now)) sitting.add(std::move(*revived));
+      if (auto revived = retry({*seat, dossier.texts}, rerouting, caller, now))
+        sitting.add(std::move(*revived));
     }
   }
   return std::move(sitting).conclude();

@@ -38,10 +38,12 @@ Expected<Panel> panel_for(const Handoff& handoff, const json::Value& given) {
   if (!handoff.semantic)
     return field_problem(Code::invalid_request, "/panel", "needs a job, for its seats to vote on");
   if (handoff.policy.verdict.positive.empty())
-    return field_problem(Code::invalid_request, "/panel", "counts positive votes, so policy.positive must name one");
+    return field_problem(Code::invalid_request, "/panel",
+                         "counts positive votes, so policy.positive must name one");
   Panel panel{.different_models = json::member(given, "different_models") != false};
   for (const std::string& worker_class : json::strings_of(json::member(given, "seats"))) {
-    if (auto problem = add_seat(panel, handoff, worker_class, json::pointer_to("/panel/seats", panel.seats.size())))
+    if (auto problem =
+            add_seat(panel, handoff, worker_class, json::pointer_to("/panel/seats", panel.seats.size())))
       return *problem;
   }
   if (const auto worker_class = json::optional_string_at(given, "tie_break")) {

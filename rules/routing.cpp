@@ -50,7 +50,8 @@ struct Outlook {
     most.amount = most.amount + dearest * std::max<std::int64_t>(1, handoff.policy.max_attempts - used);
     if (next == nullptr || !is_open) return;
     if (!first_route) first_route = next->name;
-    next_calls = {next_calls.amount + worst_case(*next, handoff.question_bytes), next_calls.is_priced && next->price};
+    next_calls = {next_calls.amount + worst_case(*next, handoff.question_bytes),
+                  next_calls.is_priced && next->price};
   }
 
   const std::vector<Route>& routes;
@@ -81,7 +82,8 @@ std::optional<Misfit> misfit_of(const Route& route, const Handoff& handoff, cons
   return std::nullopt;
 }
 
-std::optional<Misfit> misfit_among(const Routes& routes, const Route& route, const Handoff& handoff, const Cap& cap) {
+std::optional<Misfit> misfit_among(const Routes& routes, const Route& route, const Handoff& handoff,
+                                   const Cap& cap) {
   if (const auto misfit = misfit_of(route, handoff, cap); misfit || !handoff.is_seat()) return misfit;
   std::vector<const Route*> all;
   for (const RouteStatus& status : routes) all.push_back(&status.route);
@@ -168,7 +170,8 @@ Expected<json::Object> estimate(const Found& found, const Submission& submission
   for (std::size_t i = 0; panel != nullptr && !handoff.result && i < panel->seats.size(); ++i) {
     const PanelSeat& seat = panel->seats[i];
     const Handoff* stored = handoff.kin_named(seat.handoff_id);
-    outlook.add(stored != nullptr ? *stored : offshoot_of(handoff, seat.name, seat.worker_class), !seat.handoff_id.empty());
+    outlook.add(stored != nullptr ? *stored : offshoot_of(handoff, seat.name, seat.worker_class),
+                !seat.handoff_id.empty());
   }
   return json::Object{{"handoff_id", handoff.id},
                       {"state", found.dossier ? json::Value(name_of(handoff.state)) : json::Value()},

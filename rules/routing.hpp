@@ -9,15 +9,24 @@
 namespace bailiff::rules {
 
 /// Why a route cannot take a handoff, however healthy it is.
-enum class Misfit { other_class, lacks_capability, too_large, is_author, refused_it, has_no_price, has_a_seat, kept_for_another };
+enum class Misfit {
+  other_class,
+  lacks_capability,
+  too_large,
+  is_author,
+  refused_it,
+  has_no_price,
+  has_a_seat,
+  kept_for_another
+};
 
 /// `cap` is that of the session which pays.
 [[nodiscard]] std::optional<Misfit> misfit_of(const Route& route, const Handoff& handoff,
                                               const Cap& cap = {});
 
 /// As that, and for a seat also given the other routes that its panel has to share out.
-[[nodiscard]] std::optional<Misfit> misfit_among(const Routes& routes, const Route& route, const Handoff& handoff,
-                                                 const Cap& cap);
+[[nodiscard]] std::optional<Misfit> misfit_among(const Routes& routes, const Route& route,
+                                                 const Handoff& handoff, const Cap& cap);
 
 /// Whether the route at `place` can take it, as far as the other seats of its panel go.
 [[nodiscard]] bool may_seat(const std::vector<Route>& routes, std::size_t place, const Handoff& handoff);

@@ -62,7 +62,8 @@ std::vector<const Attempt*> sitters(const Handoff& seat, Hold hold) {
 
 Marks taken_from(const Handoff& seat, Hold hold) {
   Marks taken;
-  for (const Attempt* sitter : sitters(seat, hold)) taken.merge(marks_of(*sitter, wants_different_models(seat)));
+  for (const Attempt* sitter : sitters(seat, hold))
+    taken.merge(marks_of(*sitter, wants_different_models(seat)));
   return taken;
 }
 
@@ -128,7 +129,8 @@ bool has_voted(const std::string& caller, const Handoff& seat) {
   return taken_from(seat, Hold::filled).contains({caller_mark, caller});
 }
 
-std::optional<std::string_view> second_vote_by(const Handoff& seat, const Attempt& attempt, const Answer& answer) {
+std::optional<std::string_view> second_vote_by(const Handoff& seat, const Attempt& attempt,
+                                               const Answer& answer) {
   if (!seat.kin) return std::nullopt;
   Attempt answered = attempt;
   answered.provenance.model = answer.model;

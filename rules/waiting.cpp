@@ -36,7 +36,8 @@ std::string explained(Misfit misfit, const Route& route, const Handoff& handoff)
     case Misfit::refused_it:
       return "could not take this question, and is not sent it again until `bailiff retry`.";
     case Misfit::has_a_seat:
-      return "would vote twice, as it or its model has another seat of the panel. Add a route with another model.";
+      return "would vote twice, as it or its model has another seat of the panel. Add a route with another "
+             "model.";
     case Misfit::kept_for_another: return "is kept for another seat of the panel, which has no other model.";
     case Misfit::has_no_price: break;
   }
@@ -67,7 +68,8 @@ std::string why_no_route_fits(const Handoff& handoff, const Situation& situation
   bool is_served = false;
   for (const RouteStatus& status : situation.routes) {
     const Route& route = status.route;
-    const Misfit misfit = misfit_among(situation.routes, route, handoff, cap_on(handoff, situation.treasury)).value();
+    const Misfit misfit =
+        misfit_among(situation.routes, route, handoff, cap_on(handoff, situation.treasury)).value();
     if (misfit > Misfit::lacks_capability)
       return fmt::format("{} {}", title_of(route), explained(misfit, route, handoff));
     is_served = is_served || misfit == Misfit::lacks_capability;
@@ -228,7 +230,7 @@ Waiting with_its_seats(const Handoff& panel, const Situation& situation) {
     Handoff seat = *kin;
     seat.kin = panel.kin;
     const auto why = why_waiting(seat, situation);
-    why && needs_a_person(why->cause) ? void(stuck = why) : void(can_move = true);
+    why&& needs_a_person(why->cause) ? void(stuck = why) : void(can_move = true);
     reasons.push_back(fmt::format("Seat {}: {}", seat.gate.substr(seat.gate.find('#') + 1),
                                   why ? why->reason : "It is being answered."));
   }
@@ -266,7 +268,8 @@ json::Object view_of(const RouteStatus& status, Now now) {
 
 void add_eligibility(json::Object& view, const RouteStatus& status, const Handoff& handoff,
                      const Situation& situation) {
-  const auto misfit = misfit_among(situation.routes, status.route, handoff, cap_on(handoff, situation.treasury));
+  const auto misfit =
+      misfit_among(situation.routes, status.route, handoff, cap_on(handoff, situation.treasury));
   view["eligible"] = !misfit && status.is_open();
   view["why"] = "It " + (misfit             ? explained(*misfit, status.route, handoff)
                          : status.is_open() ? "serves the class, has all that this needs, and is open."

@@ -19,7 +19,7 @@ constexpr std::array<std::pair<std::string_view, std::int64_t Figures::*>, 12> c
      {"events", &Figures::events},
      {"effects", &Figures::effects}}};
 
-void count_handoff(Figures& figures, const Ledger& ledger, const json::Value& handoff) {
+void count_ending(Figures& figures, const json::Value& handoff) {
   const auto one_if = [&](std::string_view pointer, std::string_view word) {
     return text_at(handoff, pointer) == word ? 1 : 0;
   };
@@ -30,6 +30,10 @@ void count_handoff(Figures& figures, const Ledger& ledger, const json::Value& ha
   figures.failed += one_if("/state", "failed");
   figures.cancelled += one_if("/state", "cancelled");
   figures.waiting += one_if("/state", "queued");
+}
+
+void count_calls(Figures& figures, const Ledger& ledger, const json::Value& handoff) {
+  if (!at(handoff, "/panel").is_null()) return;
   std::int64_t paid = 0;
   for (const json::Value& attempt : list_at(handoff, "/attempts")) {
     const Trail& trail = ledger.trails().at(text_at(attempt, "/attempt_id"));
@@ -63,7 +67,9 @@ Figures figures_of(const Scenario& scenario, const Ledger& ledger, const std::de
   for (const HandoffPlan& plan : scenario.handoffs) asked_at.emplace(plan.name, plan.at);
   const auto commits = commit_notes(notes);
   for (const json::Value& handoff : ledger.stored.handoffs) {
-    count_handoff(figures, ledger, handoff);
+    count_calls(figures, ledger, handoff);
+    if (!at(handoff, "/seat_of").is_null()) continue;
+    count_ending(figures, handoff);
     for (const json::Value* entry : ledger.entries(text_at(handoff, "/handoff_id"), "validated")) {
       figures.times_to_verdict.push_back(commits.at(json::integer_at(*entry, "sequence") - 1)->at -
                                          asked_at[text_at(handoff, "/resource_id")]);

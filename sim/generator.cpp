@@ -27,7 +27,7 @@ class Generator {
     all["patience_ms"] = Millis(2h).count();
     all["handoffs"] = list(handoffs, &Generator::handoff);
     all["events"] = list(dice_.pick({0, 0, 2, 3}), &Generator::event);
-    const std::int64_t routes = dice_.between(0, 3);
+    const std::int64_t routes = dice_.between(has_panels_ ? 2 : 0, has_panels_ ? 4 : 3);
     all["workers"] = list(dice_.between(routes == 0 ? 1 : 0, 4), &Generator::worker);
     all["routes"] = list(routes, &Generator::route);
     all["consumers"] = list(dice_.pick({0, 0, 1, 1, 2}), &Generator::consumer);
@@ -65,9 +65,22 @@ class Generator {
     if (dice_.one_in(plan.contains("cancel_at_ms") ? 2 : 10))
       plan["retry_at_ms"] = at + dice_.between(0, 6 * pace_);
     if (has_relays_ && dice_.one_in(3)) plan["relay_at_ms"] = at + dice_.between(0, pace_);
+    if (has_panels_ && !plan.contains("plain") && dice_.one_in(2)) plan["panel"] = panel();
+    if (dice_.one_in(15)) plan["appeal_at_ms"] = at + dice_.between(0, 8 * pace_);
     if (dice_.one_in(8)) plan["policy"] = {{"capabilities", json::Array{"long"}}};
     if (dice_.one_in(8)) plan["policy"] = {{dice_.pick({"priority", "delay_ms"}), dice_.between(1, pace_)}};
     return plan;
+  }
+
+  json::Object panel() {
+    const auto any_class = [this] { return dice_.pick({"reviewer", "reviewer", "reviewer", "editor"}); };
+    json::Object rule;
+    json::Array& seats = rule["seats"].emplace_array();
+    for (std::int64_t count = dice_.pick({2, 2, 3}); count > 0; --count) seats.emplace_back(any_class());
+    if (dice_.one_in(4)) rule["votes_needed"] = dice_.between(1, std::ssize(seats));
+    if (!dice_.one_in(3)) rule["tie_break"] = any_class();
+    if (dice_.one_in(3)) rule["different_models"] = false;
+    return rule;
   }
 
   // With so few keys, some are duplicates and some are conflicts.
@@ -85,6 +98,7 @@ class Generator {
     if (dice_.one_in(6)) plan["lease_ms"] = dice_.pick({100, 700, 70000});
     if (dice_.one_in(6)) plan["starts_ms"] = moment();
     if (dice_.one_in(8)) plan["author"] = true;
+    if (has_panels_ && number > 1 && dice_.one_in(3)) plan["class"] = "editor";
     return plan;
   }
 
@@ -103,6 +117,8 @@ class Generator {
     if (!dice_.one_in(6)) plan["price"].emplace_object()["per_call"] = dice_.pick({0.0, 0.01, 0.05});
     if (plan.contains("price") && plan["kind"] == "openai")
       plan["price"].as_object().insert({{"input_per_million", 3}, {"output_per_million", 15}});
+    if (has_panels_ && dice_.one_in(2)) plan["classes"] = json::array_of({"reviewer", "editor"});
+    if (has_panels_ && plan["kind"] != "human" && dice_.one_in(4)) plan["model"] = "spare";
     if (dice_.one_in(20)) plan["requests_per_minute"] = 15;
     if (dice_.one_in(2)) plan["capabilities"] = json::Array{"long"};
     return plan;
@@ -232,6 +248,7 @@ class Generator {
   /// Handoffs that arrive together share commits, and race for workers.
   std::vector<std::int64_t> bursts_{0, moment(), moment(), moment()};
   bool has_relays_ = dice_.one_in(5);
+  bool has_panels_ = dice_.one_in(4);
 };
 
 }  // namespace

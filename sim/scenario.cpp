@@ -58,7 +58,9 @@ void add_handoffs(std::vector<HandoffPlan>& plans, const json::Value& given, con
                    .policy = json::members(member(given, "policy")),
                    .cancel_at = optional_time_at(given, "cancel_at_ms"),
                    .retry_at = optional_time_at(given, "retry_at_ms"),
-                   .relay_at = optional_time_at(given, "relay_at_ms")};
+                   .relay_at = optional_time_at(given, "relay_at_ms"),
+                   .appeal_at = optional_time_at(given, "appeal_at_ms"),
+                   .panel = member(given, "panel")};
   plan.policy.insert(json::members(policy).begin(), json::members(policy).end());
   const std::int64_t count = json::integer_at(given, "count");
   if (count == 0) plans.push_back(plan);
@@ -97,7 +99,8 @@ RoutePlan route_from(const json::Value& given) {
   route.command = {route.name};
   route.url = route.name;
   route.lease = time_at(given, "lease_ms", route.lease);
-  if (route.asks_a_model()) route.model = route.name;
+  route.model = json::optional_string_at(given, "model");
+  if (route.asks_a_model() && !route.model) route.model = route.name;
   if (route.kind == RouteKind::service) route.secret_env = signing_variable;
   if (const json::Value* price = json::find(given, "price")) route.price = price_from(*price);
   if (const std::int64_t limit = json::integer_at(given, "requests_per_minute"))

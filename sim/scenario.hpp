@@ -47,6 +47,9 @@ struct HandoffPlan {
   std::optional<Millis> cancel_at;
   std::optional<Millis> retry_at;
   std::optional<Millis> relay_at;
+  std::optional<Millis> appeal_at;
+  /// As in a handoff; null for none.
+  json::Value panel;
 };
 
 struct EventPlan {

@@ -7,6 +7,8 @@
 #include "api/operation.hpp"
 #include "platform/text.hpp"
 #include "rules/events.hpp"
+#include "rules/intake.hpp"
+#include "sim/cast/conduct.hpp"
 #include "sim/figures.hpp"
 #include "sim/stepped_actors.hpp"
 
@@ -145,6 +147,16 @@ Mistake check_nodes(const Scenario& scenario) {
   return std::nullopt;
 }
 
+Mistake check_panels(const Scenario& scenario) {
+  for (const HandoffPlan& plan : scenario.handoffs) {
+    if (plan.panel.is_null()) continue;
+    if (const auto admitted = rules::intake(question_for(plan), pipeline_name); !admitted)
+      return Problem{Code::invalid_request, fmt::format("In {}: {}", plan.name, admitted.error().detail),
+                     "/handoffs"};
+  }
+  return std::nullopt;
+}
+
 Mistake check_event_types(const Scenario& scenario) {
   static const Names types = [] {
     Names names;
@@ -173,7 +185,9 @@ Mistake check_expectations(const Scenario& scenario) {
   for (const auto& group : json::members(json::member(scenario.source, "expect"))) {
     for (const auto& entry : json::members(group.value())) {
       const std::string pointer = json::pointer_to(json::pointer_to("/expect", group.key()), entry.key());
-      if (auto problem = check_among(entry.key(), known.at(group.key()), pointer)) return problem;
+      const std::string_view key = entry.key();
+      if (auto problem = check_among(key.substr(0, key.find('#')), known.at(group.key()), pointer))
+        return problem;
     }
   }
   return std::nullopt;
@@ -184,7 +198,7 @@ Mistake check_expectations(const Scenario& scenario) {
 std::optional<Problem> first_mistake(const Scenario& scenario) {
   if (scenario.handoffs.empty() && scenario.events.empty())
     return mistake("/handoffs", "or events must have something in it, such as [{name: ch1}]");
-  for (const auto check : {check_names, check_nodes, check_event_types, check_expectations}) {
+  for (const auto check : {check_names, check_nodes, check_panels, check_event_types, check_expectations}) {
     if (auto problem = check(scenario)) return problem;
   }
   for (std::size_t i = 0; i < scenario.faults.size(); ++i) {

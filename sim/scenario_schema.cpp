@@ -27,9 +27,10 @@ json::Object shared_members() {
       "properties": {"at_least": {"type": "integer"}, "at_most": {"type": "integer"}}}}
   })"));
   schemas["policy"] = *json::resolve(handoff_schema().source(), "/properties/policy");
+  schemas["panel"] = *json::resolve(handoff_schema().source(), "/properties/panel");
   schemas["price"] = route_schema().at("properties").at("price");
   // The simulated reviewers know one contract.
-  for (const auto* fixed : {"verdict_pointer", "positive", "max_question_bytes"})
+  for (const auto* fixed : {"verdict_pointer", "positive", "max_question_bytes", "quote_pointers"})
     schemas["policy"].at("properties").as_object().stable_erase(fixed);
   return schemas;
 }
@@ -74,7 +75,7 @@ json::Object declare() {
     "plain": "flag", "independent": "flag", "given_id": "flag", "permission": "flag", "private": "flag",
     "effect": "flag", "policy": "policy",
     "input_bytes": {"type": "integer", "minimum": 0, "maximum": 100000},
-    "cancel_at_ms": "time", "retry_at_ms": "time", "relay_at_ms": "time"
+    "cancel_at_ms": "time", "retry_at_ms": "time", "relay_at_ms": "time", "appeal_at_ms": "time", "panel": "panel"
   })",
                                 {"name"});
   members["events"] = list_of(R"({"key": "name", "type": "name", "payload": {}, "at_ms": "time"})", {"key"});
@@ -86,7 +87,7 @@ json::Object declare() {
   })",
                                {"name"});
   members["routes"] = list_of(R"({
-    "name": "name", "classes": "names", "capabilities": "names", "concurrency": "few", "timeout_ms": "limit",
+    "name": "name", "model": "name", "classes": "names", "capabilities": "names", "concurrency": "few", "timeout_ms": "limit",
     "takes_ms": "span", "verdict": "verdict", "kind": {"enum": ["command", "openai", "service", "human"]}, "later": "flag",
     "price": "price", "requests_per_minute": "many", "lease_ms": {"type": "integer", "minimum": 100, "maximum": 604800000}
   })",

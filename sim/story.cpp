@@ -23,6 +23,11 @@ Note tell_of_attempt(const Trail& trail, const json::Value& entry) {
   if (action == "extended") return {.who = carrier, .text = "has a heartbeat stored"};
   if (action == "given_grace")
     return {.who = "server", .text = fmt::format("gives {} time to show a sign of life", carrier)};
+  if (action == "validated" && carrier == "panel") {
+    return {.who = "server",
+            .text = "counts the votes: " + text_at(*trail.handoff, "/result/verdict"),
+            .tone = Tone::good};
+  }
   if (action == "validated") {
     return {.who = carrier,
             .text = fmt::format("answers {}, which is stored as the result",
@@ -45,18 +50,23 @@ Note tell_of(const Ledger& ledger, const json::Value& entry) {
   if (const auto trail = ledger.trails().find(text_at(entry, "/facts/attempt_id"));
       trail != ledger.trails().end())
     return tell_of_attempt(trail->second, entry);
-  static const std::map<std::string, std::string> words{{"submitted", "submits it"},
-                                                        {"cancelled", "cancels it"},
-                                                        {"retried", "retries it"},
-                                                        {"event_posted", "posts it"},
-                                                        {"budget_set", "sets the cap of this session"},
-                                                        {"consumed", "gets its receipt"},
-                                                        {"acknowledged", "confirms its effect"},
-                                                        {"effect_started", "is called again"},
-                                                        {"effect_deferred", "is still owed it"},
-                                                        {"effect_in_doubt", "has its effect in doubt"},
-                                                        {"token_created", "makes this token"},
-                                                        {"token_revoked", "revokes this token"}};
+  static const std::map<std::string, std::string> words{
+      {"submitted", "submits it"},
+      {"cancelled", "cancels it"},
+      {"retried", "retries it"},
+      {"appealed", "appeals against its verdict"},
+      {"tie_break_opened", "finds it undecided, and opens the tie-break"},
+      {"undecided", "has too few votes, and fails it"},
+      {"reopened", "opens it again"},
+      {"event_posted", "posts it"},
+      {"budget_set", "sets the cap of this session"},
+      {"consumed", "gets its receipt"},
+      {"acknowledged", "confirms its effect"},
+      {"effect_started", "is called again"},
+      {"effect_deferred", "is still owed it"},
+      {"effect_in_doubt", "has its effect in doubt"},
+      {"token_created", "makes this token"},
+      {"token_revoked", "revokes this token"}};
   const std::string action = text_at(entry, "/action");
   const std::string caller = text_at(entry, "/caller");
   const std::string consumer = text_at(entry, "/facts/consumer");

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "platform/text.hpp"
+#include "platform/markup.hpp"
 #include "sim/story.hpp"
 
 namespace bailiff::sim {
@@ -32,13 +32,6 @@ svg .label { fill: var(--paper); pointer-events: none; }
 table { border-collapse: collapse; } td, th { padding: .05rem 1.2rem .05rem 0; text-align: left; vertical-align: top; }
 td:first-child, th:first-child { text-align: right; font-variant-numeric: tabular-nums; color: var(--faint); }
 )css";
-
-std::string html_escaped(std::string_view bytes) {
-  std::string safe = text::printable(bytes);
-  for (const auto& [mark, entity] : {std::pair("&", "&amp;"), {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}})
-    safe = text::replaced(safe, mark, entity);
-  return safe;
-}
 
 struct Bar {
   Millis from;
@@ -99,7 +92,7 @@ class Drawing {
       back_ += fmt::format(R"(<rect class="stripe" y="{}" width="{}" height="{}"/>)", top, page_width,
                            bottom_ - top);
     front_ += fmt::format(R"(<text x="8" y="{}">{}</text>)", (top + bottom_) / 2 + 4,
-                          html_escaped(text::head(lane.name, 18)));
+                          markup_escaped(text::head(lane.name, 18)));
   }
 
   [[nodiscard]] std::string svg() const {
@@ -118,22 +111,22 @@ class Drawing {
     const double width = std::max(x_of(bar.to) - x_of(bar.from), 3.0);
     front_ += fmt::format(
         R"(<rect class="bar {}" x="{:.1f}" y="{}" width="{:.1f}" height="18" rx="3"><title>{}</title></rect>)",
-        html_escaped(bar.kind), x_of(bar.from), y, width, html_escaped(bar.hint));
+        markup_escaped(bar.kind), x_of(bar.from), y, width, markup_escaped(bar.hint));
     if (width > letter_width * static_cast<double>(bar.label.size()) + 8)
       front_ += fmt::format(R"(<text class="label" x="{:.1f}" y="{}">{}</text>)", x_of(bar.from) + 4, y + 13,
-                            html_escaped(bar.label));
+                            markup_escaped(bar.label));
   }
 
   void draw(const Note& mark, double top) {
     const double x = x_of(mark.at);
     const std::string hint =
-        html_escaped(fmt::format("{} s, {} {}: {}", moment_text(mark.at), mark.who, mark.about, mark.text));
+        markup_escaped(fmt::format("{} s, {} {}: {}", moment_text(mark.at), mark.who, mark.about, mark.text));
     if (mark.until) {
       const double width = x_of(*mark.until) - x;
       back_of_lane(x, top, width, hint);
       if (width > letter_width * static_cast<double>(mark.text.size()) + 16 && x > written_until_[top]) {
         front_ +=
-            fmt::format(R"(<text x="{:.1f}" y="{}">{}</text>)", x + 10, top + 17, html_escaped(mark.text));
+            fmt::format(R"(<text x="{:.1f}" y="{}">{}</text>)", x + 10, top + 17, markup_escaped(mark.text));
         written_until_[top] = x + width;
       }
     }
@@ -193,7 +186,7 @@ std::string findings_of(const Run& run) {
   std::string list;
   for (const Violation& violation : run.violations)
     list += fmt::format(R"(<p class="bad">Broken: {}. {}</p>)", wording_of(violation.promise),
-                        html_escaped(violation.detail));
+                        markup_escaped(violation.detail));
   return list;
 }
 
@@ -205,7 +198,7 @@ std::string timeline_page(const std::string& title, const Scenario& scenario, co
   for (const Note& line : story) {
     rows +=
         fmt::format("<tr class=\"{}\"><td>{}<td>{}<td>{}<td>{}\n", name_of(line.tone), moment_text(line.at),
-                    html_escaped(line.who), html_escaped(line.about), html_escaped(line.text));
+                    markup_escaped(line.who), markup_escaped(line.about), markup_escaped(line.text));
   }
   return fmt::format(R"(<!doctype html>
 <html lang="en">
@@ -229,7 +222,7 @@ Point at any for its story.</p>
 {6}</table>
 </html>
 )",
-                     html_escaped(title), style, html_escaped(scenario.about),
+                     markup_escaped(title), style, markup_escaped(scenario.about),
                      text::joined(sentences_of(run.figures), "<br>"), findings_of(run),
                      picture_of(scenario, run, story), rows);
 }

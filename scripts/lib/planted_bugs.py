@@ -145,4 +145,28 @@ BUGS = [
         "if (may_act(assignment_.tenure)) start_call();",
         "start_call();",
     ),
+    Bug(
+        "seats-race",
+        "persistence/sqlite_writes.cpp",
+        "[this](const Premise& one) { return holds(one); }",
+        "[](const Premise&) { return true; }",
+    ),
+    Bug(
+        "one-model-votes-twice",
+        "rules/seating.cpp",
+        "if (taken.contains(mark)) return mark.first;",
+        "",
+    ),
+    Bug(
+        "failed-seat-is-a-vote",
+        "rules/panel.cpp",
+        "      move_to(State::failed);",
+        "      count();",
+    ),
+    Bug(
+        "tie-break-opens-early",
+        "rules/panel.cpp",
+        "} else if (is_sitting()) {",
+        "} else if (is_sitting() && !(rule().seats.back().handoff_id.empty() && tally().voters().size())) {",
+    ),
 ]

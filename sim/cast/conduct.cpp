@@ -51,6 +51,7 @@ json::Object question_for(const HandoffPlan& plan) {
   }
   if (plan.has_secret)
     handoff.insert({{"private", gold_answer}, {"forbidden_text", json::Array{gold_answer}}});
+  if (!plan.panel.is_null()) handoff["panel"] = plan.panel;
   if (plan.has_given_id) handoff["handoff_id"] = "given-" + plan.name;
   if (plan.has_permission) handoff["permissions"].emplace_object()[permission_name] = true;
   return handoff;

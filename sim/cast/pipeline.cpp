@@ -20,6 +20,10 @@ class Pipeline final : public Player {
       std::vector<Errand> later;
       if (plan.cancel_at) later.push_back({*plan.cancel_at, "cancel", keyed({})});
       if (plan.retry_at) later.push_back({*plan.retry_at, "retry", keyed({})});
+      if (plan.appeal_at)
+        later.push_back({*plan.appeal_at,
+                         "appeal",
+                         {{"reason", "It is unfair."}, {"target_worker_class", plan.worker_class}}});
       std::ranges::stable_sort(later, {}, &Errand::at);
       auto& errands = errands_.emplace_back(later.begin(), later.end());
       // Its id makes a submit safe to repeat, so a key is optional.

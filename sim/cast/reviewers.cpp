@@ -126,7 +126,11 @@ HttpResult Reviewers::completion(const Route& route, const HttpRequest& request,
       record.bill + Amount{(input * price.input_per_million + output * price.output_per_million) / 1'000'000,
                            input + output};
 
-  json::Object body{{"model", route.name}};
+  json::Object body{{"model", world_.strikes(FaultKind::other_model, route.name) != nullptr
+                                  ? "spare"
+                                  : route.model.value()}};
+  const bool is_cached = world_.strikes(FaultKind::cached_reply, route.name) != nullptr;
+  body["id"] = json::member(record.packet, is_cached ? "fingerprint" : "attempt_id");
   body["choices"].emplace_array().emplace_back(
       json::Object{{"message", json::Object{{"content", conduct.text}}},
                    {"finish_reason", conduct.end == Conduct::End::fails ? "length" : "stop"}});

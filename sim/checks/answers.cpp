@@ -59,7 +59,7 @@ class Examiner {
  public:
   explicit Examiner(const Ledger& ledger) {
     for (const CallRecord* call : ledger.acknowledged("submit"))
-      forbidden_.emplace(text_at(call->reply, "/handoff_id"),
+      forbidden_.emplace(question_in(ledger.source(text_at(call->reply, "/handoff_id"))),
                          json::strings_of(at(call->request, "/forbidden_text")));
   }
 
@@ -71,7 +71,7 @@ class Examiner {
       if (!has(list_at(handoff, "/question/permissions"), used))
         return "used a permission that was not granted";
     }
-    for (const std::string& text : forbidden_[text_at(handoff, "/handoff_id")]) {
+    for (const std::string& text : forbidden_[question_in(handoff)]) {
       if (json::mentions(*offer.output, text)) return "holds forbidden text";
     }
     const json::Value& contract = at(handoff, "/question/return_contract");
@@ -81,6 +81,14 @@ class Examiner {
   }
 
  private:
+  /// A seat or an appeal has the text of the handoff that it comes from.
+  static std::string question_in(const json::Value& handoff) {
+    const json::Value& gate = at(handoff, "/task_or_gate");
+    if (at(handoff, "/semantic") != true) return text_at(handoff, "/handoff_id");
+    return fmt::format("{} {} {}", text_at(handoff, "/fingerprint"), text_at(handoff, "/resource_id"),
+                       json::string_of(gate).substr(0, json::string_of(gate).find('#')));
+  }
+
   std::map<std::string, std::vector<std::string>> forbidden_;
   json::Value contract_;
   json::Schema schema_;
@@ -145,7 +153,7 @@ void check_validity(const Ledger& ledger, Findings& findings) {
   Examiner examiner(ledger);
   for (const json::Value& handoff : ledger.stored.handoffs) {
     const json::Value& result = at(handoff, "/result");
-    if (!result.is_null())
+    if (!result.is_null() && at(handoff, "/panel").is_null())
       check_result(findings, examiner, ledger.trails().at(text_at(result, "/attempt_id")));
     for (const json::Value& receipt : list_at(handoff, "/receipts")) {
       findings.require(at(receipt, "/result_hash") == at(result, "/result_hash"),
@@ -163,9 +171,10 @@ void check_validity(const Ledger& ledger, Findings& findings) {
 void check_finality(const Ledger& ledger, Findings& findings) {
   Examiner examiner(ledger);
   for (const auto& [id, trail] : ledger.trails()) {
-    // These two can rest on a submit whose reply was lost, of which the checkers know nothing.
+    // Two can rest on a submit whose reply was lost, and the third is for the checker of panels.
     const json::Value& code = at(*trail.attempt, "/code");
-    if (trail.status() != "invalid" || has({"not_independent", "forbidden_text"}, code)) continue;
+    if (trail.status() != "invalid" || has({"not_independent", "forbidden_text", "second_vote"}, code))
+      continue;
     const auto offers = offers_in(trail);
     const auto is_valid = [&](const Offer& offer) {
       return examiner.fault_of(offer, *trail.handoff).empty();
@@ -182,13 +191,13 @@ void check_finality(const Ledger& ledger, Findings& findings) {
                        "{} was {} after it had a valid result.", ledger.name(id), json::string_of(action));
       has_result = has_result || action == "validated";
     }
-    check_attempt_limit(ledger, findings, handoff);
+    if (at(handoff, "/panel").is_null()) check_attempt_limit(ledger, findings, handoff);
   }
 }
 
 void check_flagging(const Ledger& ledger, Findings& findings) {
   for (const json::Value& handoff : ledger.stored.handoffs) {
-    if (at(handoff, "/result/polarity") != "positive") continue;
+    if (at(handoff, "/result/polarity") != "positive" || !at(handoff, "/panel").is_null()) continue;
     bool was_heard = false;
     bool was_possible = false;
     for (const json::Value& attempt : list_at(handoff, "/attempts")) {

@@ -30,6 +30,8 @@ std::string_view wording_of(Promise promise) {
       return "No call begins that could pass a cap, and none costs more than it is charged";
     case Promise::routing:
       return "A route that says no is left alone, and costs a job no attempt when it is to blame";
+    case Promise::panels:
+      return "Nobody votes twice, a tally is the count of its votes, and an appeal replaces nothing";
     case Promise::succession:
       return "One server is active at a time, and a deposed one commits and calls nothing";
     case Promise::soundness:
@@ -60,6 +62,7 @@ std::vector<Violation> judge(const Ledger& ledger) {
                                        {authority, &check_authority},
                                        {spending, &check_spending},
                                        {routing, &check_routing},
+                                       {panels, &check_panels},
                                        {soundness, &check_soundness}}) {
     Findings findings(promise, violations);
     check(ledger, findings);
@@ -70,7 +73,7 @@ std::vector<Violation> judge(const Ledger& ledger) {
 std::string title_of(const Trail& trail) {
   if (!trail.is_stored()) return "attempt " + trail.id;
   return fmt::format("attempt {} at {}", json::integer_at(*trail.attempt, "number"),
-                     json::string_at(*trail.handoff, "resource_id"));
+                     label_of(*trail.handoff));
 }
 
 std::vector<const json::Value*> views_in(const CallRecord& call) {

@@ -11,7 +11,7 @@
 namespace bailiff::sim {
 
 BOOST_DEFINE_ENUM_CLASS(Promise, durability, one_owner, fencing, frozen_question, validity, finality,
-                        flagging, once, authority, spending, routing, succession, soundness, progress,
+                        flagging, once, authority, spending, routing, panels, succession, soundness, progress,
                         expectation)
 
 /// The promise in a sentence.
@@ -55,6 +55,7 @@ void check_once(const Ledger& ledger, Findings& findings);
 void check_authority(const Ledger& ledger, Findings& findings);
 void check_spending(const Ledger& ledger, Findings& findings);
 void check_routing(const Ledger& ledger, Findings& findings);
+void check_panels(const Ledger& ledger, Findings& findings);
 
 /// "attempt 2 at ch1".
 [[nodiscard]] std::string title_of(const Trail& trail);

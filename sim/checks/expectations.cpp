@@ -44,9 +44,9 @@ void check_handoff(Findings& findings, const json::Value& handoff, const json::V
   for (const auto& entry : json::members(expected)) {
     json::Value wanted = entry.value();
     if (entry.key() == "receipts") std::ranges::sort(wanted.as_array(), {}, json::string_of);
-    findings.require(outline.at(entry.key()) == wanted, "For {}, {} is {}, not {}.",
-                     text_at(handoff, "/resource_id"), std::string_view(entry.key()),
-                     json::write(outline.at(entry.key())), json::write(wanted));
+    findings.require(outline.at(entry.key()) == wanted, "For {}, {} is {}, not {}.", label_of(handoff),
+                     std::string_view(entry.key()), json::write(outline.at(entry.key())),
+                     json::write(wanted));
   }
 }
 
@@ -63,8 +63,14 @@ void check_expectations(const json::Value& expected, const Ledger& ledger, const
                  entry.value(), std::ranges::count_if(ledger.history.calls, has_code));
   }
   for (const json::Value& handoff : ledger.stored.handoffs) {
-    for (const std::string& name : {std::string("*"), text_at(handoff, "/resource_id")})
-      check_handoff(findings, handoff, json::member(at(expected, "/handoffs"), name));
+    if (at(handoff, "/seat_of").is_null())
+      check_handoff(findings, handoff, json::member(at(expected, "/handoffs"), "*"));
+    check_handoff(findings, handoff, json::member(at(expected, "/handoffs"), label_of(handoff)));
+  }
+  for (const auto& entry : json::members(at(expected, "/handoffs"))) {
+    const auto is_it = [&](const json::Value& handoff) { return label_of(handoff) == entry.key(); };
+    findings.require(entry.key() == "*" || std::ranges::any_of(ledger.stored.handoffs, is_it),
+                     "There is no {}.", std::string_view(entry.key()));
   }
 }
 

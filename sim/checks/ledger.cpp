@@ -46,7 +46,7 @@ Ledger::Ledger(const History& seen, const Survey& surveyed) : history(seen), sto
     trail(json::string_at(review.packet, "attempt_id")).reviews.push_back(&review);
 
   for (const json::Value& handoff : stored.handoffs) {
-    const std::string resource = json::string_at(handoff, "resource_id");
+    const std::string resource = label_of(handoff);
     add_source(json::string_at(handoff, "handoff_id"), handoff, resource);
     for (const json::Value& attempt : list_at(handoff, "/attempts")) {
       Trail& own = trail(json::string_at(attempt, "attempt_id"));
@@ -128,6 +128,11 @@ bool has(const json::Array& list, const json::Value& item) {
   return std::ranges::find(list, item) != list.end();
 }
 
+std::string label_of(const json::Value& handoff) {
+  const std::string gate = json::string_at(handoff, "task_or_gate");
+  return json::string_at(handoff, "resource_id") + gate.substr(std::min(gate.find('#'), gate.size()));
+}
+
 bool is_answer(const CallRecord& call) {
   return call.operation == "complete" || call.operation == "answer_review" ||
          call.operation == "relay_import";
@@ -135,6 +140,7 @@ bool is_answer(const CallRecord& call) {
 
 std::string carrier_of(const json::Value& attempt) {
   if (at(attempt, "/provenance/transport") == "relay") return "person";
+  if (at(attempt, "/provenance/transport") == "panel") return "panel";
   const json::Value& route = at(attempt, "/provenance/route");
   return std::string(json::string_of(route.is_null() ? at(attempt, "/provenance/worker_session_id") : route));
 }

@@ -70,6 +70,9 @@ class Ledger {
 [[nodiscard]] const json::Array& list_at(const json::Value& value, std::string_view pointer);
 [[nodiscard]] bool has(const json::Array& list, const json::Value& item);
 
+/// Its resource, and for a seat or an appeal the end of its gate: "ch1", or "ch1#editor".
+[[nodiscard]] std::string label_of(const json::Value& handoff);
+
 /// Whether it brings an answer, from a worker or by hand.
 [[nodiscard]] bool is_answer(const CallRecord& call);
 

@@ -12,25 +12,49 @@ Cap last_cap(const Scenario& scenario) {
   return scenario.budgets.empty() ? Cap() : scenario.budgets.back().cap;
 }
 
-bool can_be_carried(const Scenario& scenario, const HandoffPlan& plan, const json::Value& handoff) {
+using Views = std::vector<const json::Value*>;
+
+/// `others` are the other seats of its panel, if it is a seat.
+bool can_be_carried(const Scenario& scenario, const HandoffPlan& plan, const json::Value& handoff,
+                    const Views& others) {
+  const std::string worker_class = text_at(handoff, "/target_worker_class");
   const auto has_all_needed = [&](const std::vector<std::string>& declared) {
     const json::Value* needed = plan.policy.if_contains("capabilities");
     return needed == nullptr || std::ranges::all_of(json::elements(*needed), [&](const json::Value& one) {
              return has(json::array_of(declared), one);
            });
   };
+  json::Array seated;
+  bool has_rivals = false;
+  for (const json::Value* other : others) {
+    has_rivals = has_rivals ||
+                 (at(*other, "/result").is_null() && text_at(*other, "/target_worker_class") != worker_class);
+    for (const auto* mark : {"/route", "/model", "/requested_model", "/worker_session_id"}) {
+      if (const json::Value& name = at(at(*other, "/result/provenance"), mark); !name.is_null())
+        seated.push_back(name);
+    }
+  }
   const auto route_fits = [&](const RoutePlan& one) {
-    const auto was_rejected = [&](const json::Value& attempt) {
-      return carrier_of(attempt) == one.route.name && at(attempt, "/code") == "request_rejected";
+    const bool minds_models = at(plan.panel, "/different_models") != false;
+    const auto bars_it = [&](const json::Value& attempt) {
+      return carrier_of(attempt) == one.route.name &&
+             (at(attempt, "/code") == "request_rejected" ||
+              (minds_models && has(seated, at(attempt, "/provenance/model"))));
     };
-    return std::ranges::count(one.route.classes, plan.worker_class) > 0 &&
+    const bool is_taken = has_rivals || has(seated, json::Value(one.route.name)) ||
+                          has(seated, json::string_or_null(one.route.model));
+    return std::ranges::count(one.route.classes, worker_class) > 0 && !(minds_models && is_taken) &&
            (one.route.price || !last_cap(scenario).micros) &&
-           std::ranges::none_of(list_at(handoff, "/attempts"), was_rejected) &&
+           std::ranges::none_of(list_at(handoff, "/attempts"), bars_it) &&
            has_all_needed(one.route.capabilities);
   };
   const auto worker_fits = [&](const WorkerPlan& one) {
-    return one.worker_class == plan.worker_class && has_all_needed(one.capabilities) &&
-           !(one.is_author && plan.is_independent);
+    // Every author has the pipeline's token.
+    const auto has_voted = [&](const WorkerPlan& other) {
+      return (&other == &one || (other.is_author && one.is_author)) && has(seated, json::Value(other.name));
+    };
+    return one.worker_class == worker_class && has_all_needed(one.capabilities) &&
+           !(one.is_author && plan.is_independent) && std::ranges::none_of(scenario.workers, has_voted);
   };
   return std::ranges::any_of(scenario.routes, route_fits) ||
          std::ranges::any_of(scenario.workers, worker_fits);
@@ -53,19 +77,26 @@ std::string debtor_of(const Scenario& scenario, const json::Value& source) {
   return consumers.empty() ? "" : consumers.front();
 }
 
-std::string what_is_left(const Scenario& scenario, const HandoffPlan& plan, const json::Value* handoff) {
-  if (handoff == nullptr) return "was never stored";
-  const std::string state = text_at(*handoff, "/state");
+/// `kin` is all that is stored about its resource.
+std::string what_is_left(const Scenario& scenario, const HandoffPlan& plan, const json::Value& handoff,
+                         Views kin) {
+  const std::string state = text_at(handoff, "/state");
+  const bool is_seat = !at(handoff, "/seat_of").is_null();
   if (state == "failed" || state == "cancelled") return {};
   if (state == "leased") return "still has an attempt running";
   if (state == "queued") {
-    if (!can_be_carried(scenario, plan, *handoff) &&
-        at(*handoff, "/waiting/cause") == "execution_unavailable")
+    // Its seats answer for it.
+    if (!at(handoff, "/panel").is_null()) return {};
+    std::erase_if(kin, [&](const json::Value* other) {
+      return !is_seat || other == &handoff || at(*other, "/seat_of").is_null();
+    });
+    if (!can_be_carried(scenario, plan, handoff, kin) &&
+        at(handoff, "/waiting/cause") == "execution_unavailable")
       return {};
-    if (last_cap(scenario).is_set() && at(*handoff, "/waiting/cause") == "budget_reached") return {};
-    return fmt::format("is still queued, for the stated reason \"{}\"", text_at(*handoff, "/waiting/reason"));
+    if (last_cap(scenario).is_set() && at(handoff, "/waiting/cause") == "budget_reached") return {};
+    return fmt::format("is still queued, for the stated reason \"{}\"", text_at(handoff, "/waiting/reason"));
   }
-  const std::string debtor = debtor_of(scenario, *handoff);
+  const std::string debtor = is_seat ? "" : debtor_of(scenario, handoff);
   return debtor.empty() ? "" : "has no confirmed effect of " + debtor;
 }
 
@@ -87,12 +118,17 @@ std::optional<std::string> first_loss_of_memory(const Scenario& scenario, const 
 }  // namespace
 
 std::vector<std::string> unfinished_work(const Scenario& scenario, const Survey& stored) {
-  std::map<std::string, const json::Value*> by_name;
-  for (const json::Value& handoff : stored.handoffs) by_name[text_at(handoff, "/resource_id")] = &handoff;
+  std::map<std::string, Views> by_name;
+  for (const json::Value& handoff : stored.handoffs)
+    by_name[text_at(handoff, "/resource_id")].push_back(&handoff);
   std::vector<std::string> left;
   for (const HandoffPlan& plan : scenario.handoffs) {
-    if (const std::string what = what_is_left(scenario, plan, by_name[plan.name]); !what.empty())
-      left.push_back(fmt::format("{} {}.", plan.name, what));
+    const Views& kin = by_name[plan.name];
+    if (kin.empty()) left.push_back(plan.name + " was never stored.");
+    for (const json::Value* handoff : kin) {
+      if (const std::string what = what_is_left(scenario, plan, *handoff, kin); !what.empty())
+        left.push_back(fmt::format("{} {}.", label_of(*handoff), what));
+    }
   }
   for (const json::Value& event : stored.events) {
     if (at(event, "/external") != true || text_at(event, "/caller") != pipeline_name) continue;

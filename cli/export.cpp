@@ -1,0 +1,42 @@
+#include "cli/handoffs.hpp"
+#include "cli/terminal.hpp"
+#include "json/write.hpp"
+#include "rules/bundle.hpp"
+
+namespace bailiff::cli {
+
+// Each page is a bundle. Together they are one, with the last page's head.
+Exit export_bundle(const Options& options, const ListOptions& which) {
+  if (!which.session && !which.resource)
+    throw Failure(Exit::bad_input, "Say what to export: --session ID, or --resource ID.");
+  json::Object request;
+  if (which.session) request["session_id"] = as_text(*which.session);
+  if (which.resource) request["resource_id"] = resource_named(*which.resource);
+  rules::BundleHasher hasher;
+  std::string items;
+  json::Object head;
+  with_client(find_existing_place(options), {}, [&](Client& client) {
+    do {
+      head = std::move(body_of(client.call("export", request)).as_object());
+      for (const json::Value& item : json::elements(head["handoffs"])) {
+        hasher.add(item);
+        items.append(items.empty() ? "" : ",").append(json::write(item));
+      }
+      request["cursor"] = head["next_cursor"];
+    } while (!request["cursor"].is_null());
+  });
+  if (items.empty())
+    throw Failure(Exit::bad_input,
+                  "No handoff matches, so there is nothing to export. `bailiff list` shows them; a session "
+                  "is by default the gate's name.");
+  for (const auto* name : {"handoffs", "bundle_hash"}) head.stable_erase(name);
+  head["is_whole"] = true;
+  const Hash hash = hasher.finish(head);
+  head["bundle_hash"] = hash;
+  std::string bundle = json::write(head);
+  bundle.pop_back();
+  print_json(bundle.append(R"(,"handoffs":[)").append(items).append("]}"));
+  return Exit::ok;
+}
+
+}  // namespace bailiff::cli

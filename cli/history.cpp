@@ -1,0 +1,49 @@
+#include <fmt/core.h>
+
+#include "cli/handoffs.hpp"
+#include "cli/outcome.hpp"
+#include "json/write.hpp"
+
+namespace bailiff::cli {
+namespace {
+
+constexpr std::size_t max_reason_lines = 8;
+
+void print_handoff(const json::Value& view) {
+  const Table::Cell outcome = outcome_cell(view);
+  print_line(fmt::format("  {}: {}  {}", json::string_at(view, "task_or_gate"), outcome.text,
+                         json::string_at(view, "handoff_id")),
+             outcome.tone);
+  const std::string indent(4, ' ');
+  if (const json::Value& appeal = json::member(view, "appeal_of"); !appeal.is_null())
+    print_paragraph(fmt::format("Appealed by {}: {}", json::string_at(appeal, "caller"),
+                                json::string_at(appeal, "reason")),
+                    indent, max_reason_lines);
+  if (!json::member(view, "result").is_null()) print_paragraph(reason_given(view), indent, max_reason_lines);
+}
+
+}  // namespace
+
+Exit history(const Options& options, const std::string& resource) {
+  const std::string id = resource_named(resource);
+  const json::Value reply = call_once(find_existing_place(options), "get_history", {{"resource_id", id}});
+  const json::Array& versions = json::elements(json::member(reply, "versions"));
+  if (versions.empty())
+    throw Failure(Exit::bad_input,
+                  fmt::format("Nothing was asked about {}. `bailiff list` shows the resources.", id));
+  if (options.json) {
+    print_json(json::write(reply));
+    return Exit::ok;
+  }
+  if (json::member(reply, "more") == true)
+    notify("These are only its latest versions. `bailiff export` has them all.");
+  for (const json::Value& version : versions) {
+    if (&version != versions.begin()) print_line();
+    print_line(fmt::format("Version {}, first asked {}", json::integer_at(version, "version"),
+                           json::string_at(version, "first_asked_at")));
+    std::ranges::for_each(json::elements(json::member(version, "handoffs")), print_handoff);
+  }
+  return Exit::ok;
+}
+
+}  // namespace bailiff::cli
