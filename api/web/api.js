@@ -61,21 +61,30 @@ async function exchange(url, request, token) {
   try {
     const signal = AbortSignal.timeout(TIMEOUT_MS);
     const reply = await fetch(url, { ...request, headers, signal, cache: "no-store" });
-    return { status: reply.status, body: tryParse(await reply.text()) };
+    return { status: reply.status, text: await reply.text() };
   } catch {
     throw new Problem(0, { detail: "The server cannot be reached." });
   }
 }
 
-/** @param {string} url @param {RequestInit} request */
-async function call(url, request, token = sessionStorage.getItem(TOKEN)) {
-  const { status, body } = await exchange(url, request, token);
+/** The reply to a call that succeeded. @param {string} url @param {RequestInit} request */
+async function accepted(url, request, token = sessionStorage.getItem(TOKEN)) {
+  const { status, text } = await exchange(url, request, token);
+  if (status < 300) return { status, text };
+  const body = tryParse(text);
   if (!(body instanceof Map)) throw new Problem(status, {});
-  if (status < 300) return plain(body);
   if (status === 401 && token === sessionStorage.getItem(TOKEN)) {
     session.dispatchEvent(new Event("refused"));
   }
   throw new Problem(status, plain(body));
+}
+
+/** @param {string} url @param {RequestInit} request @param {string} [token] */
+async function call(url, request, token) {
+  const { status, text } = await accepted(url, request, token);
+  const body = tryParse(text);
+  if (!(body instanceof Map)) throw new Problem(status, {});
+  return plain(body);
 }
 
 /**
@@ -101,6 +110,16 @@ export function get(url, values = {}) {
 /** @param {string} url @param {Record<string, Json>} members */
 export function post(url, members = {}) {
   return call(url, { method: "POST", body: write(new Map(Object.entries(members))) });
+}
+
+/** The reply as it was written. @param {string} url @param {Record<string, string | null>} values */
+export async function getText(url, values) {
+  return (await accepted(url + query(values), {})).text;
+}
+
+/** @param {string} url @param {Blob} body JSON, which is sent as it is. */
+export function postBlob(url, body) {
+  return call(url, { method: "POST", body });
 }
 
 /** @param {string} [token] @returns {Promise<import("./replies.js").Caller>} */

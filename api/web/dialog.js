@@ -46,7 +46,7 @@ export function ask(title, content, actions, dismissal = "Go back") {
 
   document.body.append(dialog);
   dialog.showModal();
-  (dialog.querySelector("input") ?? dismiss).focus();
+  (dialog.querySelector("textarea") ?? dialog.querySelector("input") ?? dismiss).focus();
   return new Promise((resolve) => {
     dialog.addEventListener("close", () => resolve(dialog.remove()));
   });

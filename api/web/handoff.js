@@ -2,30 +2,33 @@
 
 /** @import { Handoff, Route } from "./replies.js" */
 import { asProblem, get, path, query } from "./api.js";
+import { appealSections } from "./appeals.js";
 import { fill, h, update } from "./dom.js";
 import { settleButton } from "./effects.js";
-import { label } from "./format.js";
+import { flagNotices, notice } from "./flags.js";
 import { actionsFor } from "./handoff_actions.js";
+import { panelViewer } from "./panel.js";
 import { timeline } from "./timeline.js";
 import { heading, live, recoverFocus, setTitle } from "./view.js";
 import { badge, facts, handoffLink, message, name, outline, section, verdictBadge } from "./widgets.js";
 
-/** @type {Record<string, string>} */
-const FLAGS = {
-  discarded_negative: "Another answer to this question was negative, but was invalid, cut off or late.",
-  independence_declared: "The reviewer's independence rests on a name that was given, and is not proven.",
-};
-
 /** @param {Handoff} handoff */
-function notices({ waiting, flags, state }) {
-  /** @param {string} tone @param {string} title @param {string} text */
-  const notice = (tone, title, text) =>
-    h("p", { class: `notice ${tone}` }, h("strong", {}, `${label(title)}. `), message(text));
+function notices({ waiting, flags, state, panel, seat_of: panelId }) {
+  const failure = panel
+    ? "Too few seats voted to decide it. This is not a verdict."
+    : "No attempt brought a valid answer. This is not a verdict.";
   return [
+    panelId !== null &&
+      h(
+        "p",
+        { class: "notice" },
+        "This is one seat of ",
+        handoffLink(panelId, "a panel"),
+        ", whose tally decides.",
+      ),
     waiting && notice("", waiting.cause, waiting.reason),
-    state === "failed" &&
-      notice("bad", "failed", "No attempt brought a valid answer. This is not a verdict."),
-    flags.map((flag) => notice("warn", flag, FLAGS[flag] ?? "")),
+    state === "failed" && notice("bad", "failed", failure),
+    flagNotices(flags),
   ];
 }
 
@@ -34,13 +37,15 @@ function particulars(handoff) {
   /** @param {"task_or_gate" | "source_session_id"} key */
   const filtered = (key) =>
     h("a", { href: `#/handoffs${query({ [key]: handoff[key] })}` }, name(handoff[key]));
-  const related = handoff.related.map((other) =>
-    h("div", {}, handoffLink(other.handoff_id, other.task_or_gate), " ", badge(other.state)),
-  );
+  const ties = [handoff.appeal_of, handoff.appealed_as, ...(handoff.panel?.seats ?? [])];
+  const shown = new Set([handoff.seat_of, ...ties.map((tie) => tie?.handoff_id)]);
+  const related = handoff.related
+    .filter((other) => !shown.has(other.handoff_id))
+    .map((other) => h("div", {}, handoffLink(other.handoff_id, other.task_or_gate), " ", badge(other.state)));
   return facts([
     ["Gate", filtered("task_or_gate")],
     ["Session", filtered("source_session_id")],
-    ["Worker class", name(handoff.target_worker_class)],
+    ["Worker class", !handoff.panel && name(handoff.target_worker_class)],
     ["Handoff id", h("code", {}, name(handoff.handoff_id))],
     ["Fingerprint", h("code", {}, handoff.fingerprint)],
     ["Result hash", handoff.result && h("code", {}, handoff.result.result_hash)],
@@ -49,15 +54,20 @@ function particulars(handoff) {
 }
 
 /** Why each route would or would not take it. @param {Handoff} handoff */
-async function routing({ handoff_id, state }) {
-  if (state !== "queued") return null;
+async function routing({ handoff_id, state, panel }) {
+  if (state !== "queued" || panel) return null;
   /** @type {{routes: Route[]}} */
   const { routes } = await get("/v1/routes", { handoff_id });
   return (
     routes.length > 0 &&
     section(
       "Routes",
-      facts(routes.map((route) => [route.name + (route.node ? ` on ${route.node}` : ""), message(route.why ?? "")])),
+      facts(
+        routes.map((route) => [
+          route.name + (route.node ? ` on ${route.node}` : ""),
+          message(route.why ?? ""),
+        ]),
+      ),
     )
   );
 }
@@ -82,6 +92,7 @@ function questionView(url) {
 export function showHandoff(view) {
   const url = path`/v1/handoffs/${view.id}`;
   const [title, region, question] = [heading("Handoff"), h("div"), questionView(url)];
+  const panelSection = panelViewer();
   /** @type {Handoff} */
   let handoff;
 
@@ -92,7 +103,11 @@ export function showHandoff(view) {
 
   const refresh = live(view, region, async () => {
     handoff = await get(url, { brief: "true" });
-    const routes = await routing(handoff);
+    const [routes, panel, appeals] = await Promise.all([
+      routing(handoff),
+      panelSection(handoff),
+      appealSections(handoff),
+    ]);
     const { result } = handoff;
     if (!view.signal.aborted) setTitle(handoff.resource_id);
     update(title, name(handoff.resource_id));
@@ -106,6 +121,7 @@ export function showHandoff(view) {
           "div",
           { class: "actions" },
           actionsFor(view.caller, () => handoff, afterAction),
+          h("a", { class: "button", href: path`#/evidence/${handoff.resource_id}` }, "History"),
         ),
       ),
       notices(handoff),
@@ -115,7 +131,8 @@ export function showHandoff(view) {
         h(
           "div",
           {},
-          result && section("Result", h("div", { class: "card" }, outline(result.output ?? null))),
+          appeals,
+          panel ?? (result && section("Result", h("div", { class: "card" }, outline(result.output ?? null)))),
           section(
             "Timeline",
             timeline(handoff, (receipt) => settleButton(view.caller, receipt, afterAction)),

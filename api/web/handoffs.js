@@ -3,7 +3,7 @@
 /** @import { Handoff } from "./replies.js" */
 import { list, path, query } from "./api.js";
 import { fill, h } from "./dom.js";
-import { count, words } from "./format.js";
+import { count, counted, words } from "./format.js";
 import { heading, live } from "./view.js";
 import { badge, button, empty, handoffLink, name, pager, table, verdictBadge, when } from "./widgets.js";
 
@@ -25,16 +25,22 @@ const PAGE_SIZE = "50";
 
 /** @param {Handoff} handoff */
 function row(handoff) {
-  const { result, waiting } = handoff;
+  const { result, waiting, panel } = handoff;
   return {
     key: handoff.handoff_id,
     cells: [
       handoffLink(handoff.handoff_id, handoff.resource_id),
-      name(handoff.task_or_gate),
+      [
+        name(handoff.task_or_gate),
+        panel && h("small", {}, "panel"),
+        handoff.appealed_as && h("small", {}, "appealed"),
+      ],
       name(handoff.source_session_id),
       [badge(handoff.state), waiting && h("small", { title: waiting.reason }, words(waiting.cause))],
       result && [verdictBadge(result), handoff.flags.map((flag) => h("small", {}, words(flag)))],
-      count(handoff.attempts.length),
+      panel
+        ? counted(panel.seats.filter((seat) => seat.polarity).length, "vote")
+        : count(handoff.attempts.length),
       when(handoff.created_at),
     ],
   };
@@ -48,6 +54,12 @@ function stateLinks(filters) {
     return h("a", attributes, state ?? "all");
   });
   return h("nav", { class: "chips", "aria-label": "States" }, links);
+}
+
+/** @param {Record<string, string | null>} filters */
+function seatsLink(filters) {
+  const href = `#/handoffs${query({ ...filters, seats: filters.seats ? null : "shown" })}`;
+  return h("a", { href, id: "seats" }, filters.seats ? "Hide panels' seats" : "Show panels' seats");
 }
 
 /** @param {string} id @param {string} title @param {string | null} value */
@@ -101,9 +113,19 @@ function finders(filters) {
 export function showHandoffs(view) {
   const { options } = view;
   const filters = Object.fromEntries(
-    ["state", ...Object.keys(FILTERS)].map((key) => [key, options.get(key)]),
+    ["state", "seats", ...Object.keys(FILTERS)].map((key) => [key, options.get(key)]),
   );
-  const request = { ...filters, newest_first: "true", limit: PAGE_SIZE, cursor: options.get("cursor") };
+  const { seats, ...narrowing } = filters;
+  // A seat's gate is GATE#SEAT, so whoever names one wants seats.
+  const namesSeats = filters.task_or_gate?.includes("#");
+  const without_seats = seats || namesSeats ? null : "true";
+  const request = {
+    ...narrowing,
+    without_seats,
+    newest_first: "true",
+    limit: PAGE_SIZE,
+    cursor: options.get("cursor"),
+  };
   const region = h("div", { tabindex: "-1" });
   const renewing = button("The list has changed. Refresh", renew, { class: "quiet", hidden: true });
   /** @type {{items: Handoff[], next: string | null} | undefined} */
@@ -117,7 +139,7 @@ export function showHandoffs(view) {
     shown.items = shown.items.map((item) => fresh.get(item.handoff_id) ?? item);
     renewing.hidden =
       fresh.size === shown.items.length && shown.items.every((item) => fresh.has(item.handoff_id));
-    const isNarrowed = options.has("cursor") || Object.values(filters).some(Boolean);
+    const isNarrowed = options.has("cursor") || Object.values(narrowing).some(Boolean);
     return [
       shown.items.length
         ? table(
@@ -136,6 +158,7 @@ export function showHandoffs(view) {
   }
 
   const top = h("header", { class: "title" }, heading("Handoffs"), renewing);
-  fill(view.root, top, finders(filters), stateLinks(filters), region);
+  const choices = h("div", { class: "sieve" }, stateLinks(filters), !namesSeats && seatsLink(filters));
+  fill(view.root, top, finders(filters), choices, region);
   return refresh();
 }

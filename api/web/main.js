@@ -5,6 +5,7 @@
 import { asProblem, callerOf, hasToken, session, setToken } from "./api.js";
 import { fill, h, part, update } from "./dom.js";
 import { showEffects } from "./effects.js";
+import { showEvidence, showHistory } from "./evidence.js";
 import { showHandoff } from "./handoff.js";
 import { showHandoffs } from "./handoffs.js";
 import { showInbox } from "./inbox.js";
@@ -24,6 +25,7 @@ const PLACES = [
   { key: "overview", title: "Overview", scope: "observe", all: showOverview },
   { key: "handoffs", title: "Handoffs", scope: "observe", all: showHandoffs, one: showHandoff },
   { key: "effects", title: "Effects", scope: "observe", all: showEffects },
+  { key: "evidence", title: "Evidence", scope: "observe", all: showEvidence, one: showHistory },
   { key: "reviews", title: "Inbox", scope: "work", all: showInbox, one: showReview },
 ];
 const CAME_BY_LINK = "bailiff.link";

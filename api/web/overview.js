@@ -11,10 +11,11 @@ import { badge, empty, message, name, section, table, when } from "./widgets.js"
 
 /** @param {Overview} overview */
 function counts({ handoffs, effects_in_doubt: doubts, deliveries_owed: owed }) {
+  // The counts include seats, so the lists that they lead to must too.
   const tiles = Object.entries(STATES).map(([state, meaning]) =>
     h(
       "a",
-      { class: `tile ${handoffs[state] ? state : "none"}`, href: `#/handoffs?state=${state}` },
+      { class: `tile ${handoffs[state] ? state : "none"}`, href: `#/handoffs?state=${state}&seats=shown` },
       h("span", {}, state),
       h("strong", {}, count(handoffs[state])),
       h("small", {}, meaning),

@@ -68,7 +68,21 @@
  */
 
 /**
- * @typedef {object} Handoff
+ * Another handoff on the same question.
+ * @typedef {object} Tie
+ * @property {string | null} handoff_id
+ * @property {string} [task_or_gate]
+ * @property {string} [state]
+ * @property {Json} [verdict]
+ * @property {string | null} [polarity]
+ */
+
+/** @typedef {Tie & {name: string, tie_break: boolean, target_worker_class: string}} Seat */
+/** @typedef {{votes_needed: number, different_models: boolean, seats: Seat[]}} Panel */
+/** @typedef {Tie & {caller: string, reason?: string}} Appeal */
+
+/**
+ * @typedef {object} Asked
  * @property {string} handoff_id
  * @property {string} source_session_id
  * @property {string} target_worker_class
@@ -76,16 +90,41 @@
  * @property {string} task_or_gate
  * @property {string} fingerprint
  * @property {string} state
- * @property {{status: string, cause: string, reason: string} | null} waiting
  * @property {string[]} flags
- * @property {(Completed & {output?: Json}) | null} result
+ * @property {(Completed & {output?: Json, votes?: {handoff_id: string, output?: Json}[]}) | null} result
+ * @property {Panel | null} panel
+ * @property {string | null} seat_of
+ * @property {Appeal | null} appeal_of
+ * @property {Tie | null} appealed_as
+ * @property {string} created_at
+ */
+
+/**
+ * @typedef {object} Course
+ * @property {boolean} semantic
+ * @property {{status: string, cause: string, reason: string} | null} waiting
  * @property {{handoff_id: string, task_or_gate: string, state: string}[]} related
  * @property {{session_id: string, caller: string}[]} askers
  * @property {Attempt[]} attempts
  * @property {string[]} owed_to
  * @property {Receipt[]} receipts
- * @property {string} created_at
  * @property {Json} [question]
+ */
+
+/** @typedef {Asked & Course} Handoff */
+
+/** @typedef {{version: number, input_hash: string, first_asked_at: string, handoffs: Asked[]}} Version */
+/** @typedef {{versions: Version[], more: boolean}} History */
+
+/**
+ * @typedef {object} Audit
+ * @property {boolean} ok
+ * @property {number} handoffs
+ * @property {number} results
+ * @property {number} receipts
+ * @property {number} journal_entries
+ * @property {number} fault_count
+ * @property {{handoff_id: string | null, detail: string}[]} faults
  */
 
 /**

@@ -3,6 +3,7 @@
 /** @import { Child } from "./dom.js" */
 /** @import { Attempt, Handoff, Receipt } from "./replies.js" */
 import { h } from "./dom.js";
+import { CODES } from "./flags.js";
 import { costText, duration, exactTime, words } from "./format.js";
 import { badge, message, name, when } from "./widgets.js";
 
@@ -33,6 +34,15 @@ function entry(key, tone, time, title, ...lines) {
 /** @param {Attempt} attempt */
 function attemptEntry(attempt) {
   const { provenance: by, cost, status, code, answer, late_answer: late, ended_at: ended } = attempt;
+  if (by.transport === "panel") {
+    return entry(
+      attempt.attempt_id,
+      status,
+      ended,
+      "Votes counted",
+      attempt.detail && message(attempt.detail),
+    );
+  }
   const isUnsignedHuman = by.transport === "human" && !by.reviewer;
   const particulars = [
     by.route ? ["route ", name(by.route)] : [by.transport, " ", name(by.worker_session_id)],
@@ -58,6 +68,7 @@ function attemptEntry(attempt) {
       particulars.map((each, index) => [index > 0 && " · ", each]),
     ),
     attempt.detail && message(attempt.detail),
+    code && CODES[code],
     status !== "valid" && answer?.polarity === "negative" && "An answer that was refused was negative.",
     late && `An answer came too late, and was ${late.polarity}.`,
   );

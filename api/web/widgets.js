@@ -28,7 +28,7 @@ export function badge(word) {
   return h("span", { class: `badge ${word}` }, words(word));
 }
 
-/** @param {import("./replies.js").Completed} result */
+/** @param {{verdict: Json, polarity: string}} result */
 export function verdictBadge({ verdict, polarity }) {
   const text = verdict === null ? "no verdict" : asText(verdict);
   return h("span", { class: `badge ${polarity}` }, name(text));

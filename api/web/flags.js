@@ -1,0 +1,27 @@
+// What the flags on a result, and the less plain codes on an attempt, mean.
+
+import { h } from "./dom.js";
+import { label } from "./format.js";
+import { message } from "./widgets.js";
+
+/** @type {Record<string, string>} */
+const FLAGS = {
+  discarded_negative: "Another answer to this question was negative, but was invalid, cut off or late.",
+  independence_declared: "The reviewer's independence rests on a name that was given, and is not proven.",
+  unverified_quote: "An answer quotes words that were not found in the text. The verdict stands.",
+};
+
+/** @type {Record<string, string | undefined>} */
+export const CODES = {
+  second_vote: "Nobody may fill two seats of a panel, so this answer is not counted.",
+};
+
+/** @param {string} tone @param {string} title @param {string} text */
+export function notice(tone, title, text) {
+  return h("p", { class: `notice ${tone}` }, h("strong", {}, `${label(title)}. `), message(text));
+}
+
+/** @param {string[]} flags */
+export function flagNotices(flags) {
+  return flags.map((flag) => notice("warn", flag, FLAGS[flag] ?? ""));
+}

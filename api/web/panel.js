@@ -1,0 +1,87 @@
+// A panel's rule, its seats and their votes.
+
+/** @import { Json } from "./json.js" */
+/** @import { Handoff, Panel, Seat, Tie } from "./replies.js" */
+import { get, path } from "./api.js";
+import { h } from "./dom.js";
+import { counted } from "./format.js";
+import { badge, handoffLink, name, outline, section, verdictBadge } from "./widgets.js";
+
+/** Its verdict, or else its state. @param {Tie} tie */
+export function outcomeBadge({ state, verdict = null, polarity }) {
+  return polarity ? verdictBadge({ verdict, polarity }) : state && badge(state);
+}
+
+/** @param {Panel} panel */
+function ruleText({ seats, votes_needed, different_models }) {
+  const regular = seats.filter((seat) => !seat.tie_break).length;
+  return [
+    `${counted(regular, "seat")}${regular < seats.length ? " and a tie-break" : ""}.`,
+    `A pass needs ${counted(votes_needed, "positive vote")}.`,
+    different_models ? "No model votes twice." : "One model may fill several seats.",
+  ].join(" ");
+}
+
+/** @param {Seat} seat @param {boolean} isDecided */
+function whyNoVote({ handoff_id, state }, isDecided) {
+  if (handoff_id === null) return isDecided ? "Not needed." : "Opens only if its vote could settle a tie.";
+  return (state === "failed" || state === "cancelled") && "This is not a vote.";
+}
+
+/** @param {Seat} seat @param {Json | undefined} output @param {boolean} isDecided */
+function seatCard(seat, output, isDecided) {
+  const { handoff_id: id, target_worker_class: workerClass } = seat;
+  const why = whyNoVote(seat, isDecided);
+  return h(
+    "li",
+    { class: "card", "data-key": seat.name },
+    h(
+      "header",
+      {},
+      h("h3", {}, id === null ? name(seat.name) : handoffLink(id, seat.name)),
+      seat.tie_break && h("small", {}, "tie-break"),
+      workerClass !== seat.name && h("small", {}, "class ", name(workerClass)),
+      outcomeBadge(seat),
+    ),
+    why && h("p", { class: "hint" }, why),
+    output !== undefined && outline(output),
+  );
+}
+
+/**
+ * @param {Panel} panel
+ * @param {Handoff["result"]} tally
+ * @param {Map<string | null, Json | undefined>} outputs By the seat's id.
+ */
+export function seatCards({ seats }, tally, outputs = new Map()) {
+  for (const vote of tally?.votes ?? []) outputs.set(vote.handoff_id, vote.output);
+  const cards = seats.map((seat) => seatCard(seat, outputs.get(seat.handoff_id), tally !== null));
+  return h("ol", { class: "cards" }, cards);
+}
+
+/** Makes the section for one handoff. Until there is a tally to hold them, it fetches each vote once. */
+export function panelViewer() {
+  /** @type {Map<string | null, Json | undefined>} */
+  const outputs = new Map();
+
+  /** @param {Seat} seat */
+  async function fetchVote({ handoff_id: id, polarity }) {
+    if (id === null || !polarity || outputs.has(id)) return;
+    /** @type {Handoff} */
+    const { result } = await get(path`/v1/handoffs/${id}`, { brief: "true" });
+    outputs.set(id, result?.output);
+  }
+
+  return async (/** @type {Handoff} */ { panel, result }) => {
+    if (!panel) return null;
+    if (!result) await Promise.all(panel.seats.map(fetchVote));
+    const votes = panel.seats.filter((seat) => seat.polarity);
+    const positive = votes.filter((seat) => seat.polarity === "positive").length;
+    const count = `${counted(votes.length, "vote")}${result ? "" : " so far"}, ${positive} positive.`;
+    return section(
+      "Panel",
+      h("p", {}, h("strong", {}, count), " ", ruleText(panel)),
+      seatCards(panel, result, outputs),
+    );
+  };
+}
