@@ -2,15 +2,15 @@ find_package(Catch2 2.13 REQUIRED)
 find_package(rapidcheck REQUIRED)
 
 add_executable(bailiff_tests
-  actors/calls_test.cpp actors/effects_test.cpp actors/leases_test.cpp actors/supervision_test.cpp
-  actors/workers_test.cpp
+  actors/calls_test.cpp actors/effects_test.cpp actors/leases_test.cpp actors/panels_test.cpp
+  actors/supervision_test.cpp actors/workers_test.cpp
   adapters/output_schema_test.cpp
   cluster/basp_screen_test.cpp cluster/frame_codec_test.cpp
   json/parse_test.cpp json/schema_test.cpp
   persistence/hash_index_test.cpp
   platform/text_test.cpp
   rules/answers_test.cpp rules/health_test.cpp rules/intake_test.cpp rules/lifecycle_test.cpp rules/ready_line_test.cpp
-  rules/cluster_test.cpp rules/routing_test.cpp
+  rules/cluster_test.cpp rules/quotes_test.cpp rules/routing_test.cpp
   runtime/scheduler_test.cpp
   sim/checks_test.cpp sim/disk_test.cpp
   support/fixtures.cpp support/stage.cpp)

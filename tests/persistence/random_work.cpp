@@ -5,12 +5,14 @@
 
 #include "messages/codecs.hpp"
 #include "messages/views.hpp"
+#include "rules/appeal.hpp"
 #include "rules/asking.hpp"
 #include "rules/authority.hpp"
 #include "rules/effects.hpp"
 #include "rules/events.hpp"
 #include "rules/intake.hpp"
 #include "rules/outcome.hpp"
+#include "rules/panel.hpp"
 #include "rules/sessions.hpp"
 #include "rules/spend.hpp"
 
@@ -87,6 +89,8 @@ class Work {
       changes["policy"] =
           json::Object{{"max_attempts", dice_.between(1, 2)}, {"priority", dice_.between(0, 2)}};
     if (dice_.one_in(4)) changes["handoff_id"] = numbered("named", dice_.below(15));
+    if (dice_.one_in(3))
+      changes["panel"] = literal(R"({"seats": ["a", "b"], "tie_break": "c", "different_models": false})");
     if (dice_.one_in(4)) changes["trace"] = json::Object{{"traceparent", "00-1"}};
     const Submission submission = submission_of(review(json::write(changes)));
     if (dice_.one_in(3)) return rules::ask(submission, now_).transaction;
@@ -103,12 +107,22 @@ class Work {
     const Found found =
         store_.look_up({.source = {{SubjectKind::handoff, dice_.pick(keys)}}, .session_id = session_});
     const Dossier& dossier = found.dossier.value();
-    if (dossier.handoff.result) return on_receipts(found);
-    if (dice_.one_in(15)) return {*rules::cancel(dossier.handoff, {now_})};
-    if (dossier.handoff.state == State::queued) return {claim(dossier.handoff)};
-    if (dossier.handoff.state == State::leased || (!dossier.handoff.attempts.empty() && dice_.one_in(2)))
-      return {on_attempt(dossier)};
-    return {*rules::retry(dossier, {.worker_class = "editor"}, local_caller(), now_)};
+    const Handoff& handoff = dossier.handoff;
+    const rules::Court court{store_.identity(), consumers()};
+    const auto and_what_follows = [&](std::optional<Change> change) {
+      return change ? rules::with_consequences(dossier, std::move(*change), court, {now_}) : Transaction();
+    };
+    if (handoff.result && dice_.one_in(10))
+      return transaction_of(rules::appeal(dossier, {local_caller(), odd_text(), "editor", session_}, now_));
+    if (handoff.result) return on_receipts(found);
+    if (dice_.one_in(15)) return and_what_follows(*rules::cancel(handoff, {now_}));
+    if (handoff.state == State::queued && handoff.panel() == nullptr) return and_what_follows(claim(handoff));
+    if (handoff.state == State::leased || (!handoff.attempts.empty() && dice_.one_in(2)))
+      return and_what_follows(on_attempt(dossier));
+    const Rerouting rerouting{handoff.panel() == nullptr ? std::optional<std::string>("editor")
+                                                         : std::nullopt};
+    const auto retried = rules::retry_with_kin(dossier, rerouting, local_caller(), court, now_);
+    return retried ? *retried : Transaction();
   }
 
   Change claim(const Handoff& handoff) {
@@ -399,6 +413,7 @@ std::string describe(const Transaction& transaction) {
     if (step) line += fmt::format(" {} {}", step->after.key, step->entry.sequence);
   };
   add(transaction.change);
+  for (const Change& consequence : transaction.consequences) add(&consequence);
   add(transaction.event);
   add(transaction.session);
   add(transaction.token);

@@ -46,6 +46,28 @@ TEST_CASE_METHOD(OnEachStore, "a refused change fails alone, and leaves nothing 
   CHECK(commit({claim, claim}) == std::vector{committed, refused});
 }
 
+TEST_CASE_METHOD(OnEachStore, "a change and its consequences are refused together if a premise has changed") {
+  commit({asking(), asking(R"({"resource_id": "ch2"})"), asking(R"({"resource_id": "ch3"})")});
+  const auto noted = [](const Handoff& handoff) { return rules::record(handoff, "noted", {}, {}); };
+  const auto on_premise = [&](HandoffKey own, HandoffKey other) {
+    const Change first = noted(store.handoff(3));
+    return Transaction{
+        .change = noted(store.handoff(own)),
+        .consequences = own == 1 ? std::vector{first, noted(first.after)} : std::vector<Change>(),
+        .premises = {{other, store.handoff(other).revision}}};
+  };
+  const auto revisions = [&] {
+    return std::vector{open()->handoff(1).revision, open()->handoff(2).revision, open()->handoff(3).revision};
+  };
+  std::vector batch{on_premise(2, 1), on_premise(1, 2)};
+  CHECK(store.commit(batch) == std::vector{committed, refused});
+  CHECK(revisions() == std::vector<std::int64_t>{1, 2, 1});
+  batch = {on_premise(1, 2)};
+  CHECK(store.commit(batch) == std::vector{committed});
+  CHECK(revisions() == std::vector<std::int64_t>{2, 2, 3});
+  CHECK(store.handoff(3).revision == 3);
+}
+
 TEST_CASE_METHOD(OnEachStore, "the store refuses a second receipt even if the rules were to write one") {
   live_a_life();
   Change second = rules::record(store.handoff(1), "consumed", {}, {});

@@ -1,0 +1,37 @@
+#include "rules/quotes.hpp"
+
+#include <catch2/catch.hpp>
+
+#include "platform/text.hpp"
+#include "tests/support/fixtures.hpp"
+
+namespace bailiff::test {
+namespace {
+
+std::string missing(std::string_view output, const std::string& pointer) {
+  const json::Value input =
+      literal(R"({"text": "Mira opened\nthe letter. 悟空\n　道", "notes": ["Tobias", "waits"]})");
+  return text::joined(rules::unverified_quotes(input, literal(output), {pointer}), " ");
+}
+
+}  // namespace
+
+TEST_CASE("a quote is found whatever its white space, and only within one string of the input") {
+  CHECK(missing(R"({"q": ["opened the\u00a0 letter", "悟空道", "Tobias", "", null]})", "/q").empty());
+  CHECK(missing(R"({"q": ["mira opened", "Tobias waits", "notes", 7]})", "/q") == "/q/0 /q/1 /q/2 /q/3");
+}
+
+TEST_CASE("a star stands for every item or member, and an absent quote is none") {
+  constexpr std::string_view output =
+      R"({"f": [{"q": "Mira"}, {}, {"q": "Nobody"}], "by": {"a/b": "Nobody"}})";
+  CHECK(missing(output, "/f/*/q") == "/f/2/q");
+  CHECK(missing(output, "/f/0/q").empty());
+  CHECK(missing(output, "/by/*") == "/by/a~1b");
+}
+
+TEST_CASE("quotes beyond the limit count as not found") {
+  const json::Array quotes(rules::most_quotes_checked + 1, "Mira");
+  CHECK(missing(json::write(quotes), "") == "/1000");
+}
+
+}  // namespace bailiff::test
