@@ -36,7 +36,7 @@ class Member:
     def logged(self, message):
         """The entries with this message, since its last start."""
         lines = self.command.stderr.so_far().split("\n")[:-1]
-        entries = [json.loads(line) for line in lines if line.startswith("{")]
+        entries = [json.loads(line) for line in lines if line.startswith("{") and message in line]
         return [entry for entry in entries if entry["message"] == message]
 
     def await_logged(self, message, count=1):

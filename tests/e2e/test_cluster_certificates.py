@@ -299,7 +299,7 @@ def test_idle_and_half_open_connections_cost_no_cpu_and_are_closed(cluster, serv
         assert_works(node, api)
         ticks, began = server.cpu_ticks(), time.monotonic()
 
-        for connection in (silent, half_hello, half_closed, ungreeted):
+        for connection in (silent, half_hello, half_closed, ungreeted, greeted):
             read_to_end(connection)
 
         wait_until(lambda: time.monotonic() > began + 2, "enough time to measure")

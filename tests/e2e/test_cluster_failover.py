@@ -51,6 +51,22 @@ def serve(server, url, status):
     return server.project.bailiff("serve", "--listen", "127.0.0.1:0", "--store", url, status=status)
 
 
+def end_connections(database):
+    ended = database.sql(
+        "SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity"
+        f" WHERE usename = '{database.name}'"
+    )
+    assert set(ended) == {"t"}
+
+
+def in_each_commit(database, statement):
+    database.sql(
+        "CREATE FUNCTION public.extra() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER"
+        f" AS $$ BEGIN {statement}; RETURN NULL; END $$",
+        "CREATE TRIGGER extra AFTER INSERT ON journal EXECUTE FUNCTION public.extra()",
+    )
+
+
 # A standby.
 
 
@@ -254,16 +270,13 @@ def test_a_deposed_server_commits_nothing_and_then_stands_by(project, servers):
 
 def test_every_commit_checks_the_epoch(servers, database):
     server, _ = servers
-    api = server.start("--tenure-ms", 600_000)
+    api = server.start(*STEADY)
     api.ask("before")
     entries = database.sql("SELECT count(*) FROM journal")
 
-    # As a successor would, long before the server next asks about its seat.
-    taken = database.sql(
-        "SELECT take_seat(epoch, confirmations, 'other', 'other', '', 600000) FROM seat"
-    )
+    # As a successor does. The seat is left alone, so that only a commit can find out.
+    database.sql("UPDATE head SET epoch = epoch + 1")
 
-    assert taken == ["t"]
     assert api.refused("submit", **job("after")) == UNAVAILABLE
     assert database.sql("SELECT count(*) FROM journal") == entries
 
@@ -285,7 +298,8 @@ def test_of_servers_that_start_together_on_an_empty_database_one_becomes_active(
         server.project.assert_sound(journal_entries=1)
 
 
-def test_commands_that_know_both_servers_carry_on_through_a_failover(project, cluster, servers):
+@pytest.mark.parametrize("fault", ["kill", "freeze"])
+def test_commands_that_know_both_servers_carry_on_through_a_failover(project, servers, fault):
     active, standby = start(servers, BRIEF)
     chapters = project.write_chapters(3)
     options = {"env": project.environment | {"BAILIFF_TOKEN": active.admin.token}}
@@ -295,7 +309,7 @@ def test_commands_that_know_both_servers_carry_on_through_a_failover(project, cl
     run = project.start("run", "gate.json", "chapters", "--json", *both, **options)
     project.await_calls(1)
 
-    active.kill()
+    getattr(active, fault)()
     project.let_answer()
 
     views = run.finish().values
@@ -331,6 +345,41 @@ def test_without_the_database_calls_get_503_and_then_all_goes_on(postgres, serve
     active.assert_sound(handoffs=1, results=1)
 
 
+def test_an_outage_that_is_shorter_than_the_tenure_costs_no_call(postgres, servers):
+    server, _ = servers
+    server.project.configure(server.project.route("held"))
+    api = server.start("--tenure-ms", 600_000)
+    handoff_id = api.ask()
+    server.project.await_calls(1)
+
+    postgres.crash()
+    server.project.let_answer()
+    alone = [server.command.process.pid]
+    wait_until(lambda: server.project.processes() == alone, "the reviewer to answer")
+    assert not server.is_ready()
+    postgres.start()
+
+    server.await_ready()
+    assert statuses(api.await_state(handoff_id, "validated")) == ["valid"]
+    assert server.logged("no longer active") == []
+
+
+def test_a_server_that_cannot_use_the_store_leaves_the_seat_to_one_that_can(servers, database):
+    failing, sound = servers
+    handoff_id = failing.start(*BRIEF).ask()
+    # To a server that was running, this is another store. One that starts later knows no other.
+    database.sql("UPDATE store SET incarnation = '0123abcd'")
+    sound.start(*BRIEF)
+
+    end_connections(database)
+
+    assert failing.admin.refused("list_handoffs") == UNAVAILABLE
+    await_active(sound)
+    assert sound.admin.view(handoff_id)["state"] == "queued"
+    assert "Start this server again" in failing.output()
+    assert "leaves the seat" in failing.output()
+
+
 def test_servers_can_be_stopped_while_the_database_is_down(postgres, servers):
     start(servers, STEADY)
     postgres.crash()
@@ -341,21 +390,38 @@ def test_servers_can_be_stopped_while_the_database_is_down(postgres, servers):
     assert [len(server.logged("stopped")) for server in servers] == [1, 1]
 
 
-def test_a_server_whose_connections_are_ended_raises_the_epoch_and_goes_on(servers, database):
+def test_the_epoch_is_raised_after_a_commit_of_unknown_outcome(servers, database):
     server, _ = servers
     api = server.start(*BRIEF)
-    api.ask("before")
     epoch = await_active(server)
+    in_each_commit(database, "PERFORM pg_sleep(600)")
+    question = job(request_key="once")
+    api.begin("submit", **question)
+    sleepers = "SELECT pid FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
+    wait_until(lambda: database.sql(sleepers), "the commit to begin")
 
-    database.sql(
-        "SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity"
-        f" WHERE usename = '{database.name}'"
-    )
+    end_connections(database)
 
-    question = job("after", request_key="once")
-    wait_until(lambda: api.call("submit", **question).status != 503, "a submit to be answered")
+    assert api.receive("submit").refusal == UNAVAILABLE
+    database.sql("DROP TRIGGER extra ON journal")
+    wait_until(lambda: api.call("submit", **question).status == 201, "the repeat to succeed")
     assert await_active(server) > epoch
-    server.assert_sound(handoffs=2)
+    server.assert_sound(handoffs=1)
+
+
+@pytest.mark.parametrize("path", ["/v1/handoffs", "/readyz"])
+def test_a_server_whose_connections_are_ended_recovers_though_nobody_writes(
+    servers, database, path
+):
+    server, _ = servers
+    api = server.start(*BRIEF)
+    handoff_id = api.ask()
+
+    end_connections(database)
+
+    reader = server.client(validates=False)
+    wait_until(lambda: reader.request("GET", path).status == 200, f"{path} to be answered")
+    assert ids(api.list_handoffs()["handoffs"]) == [handoff_id]
 
 
 def test_commits_are_synchronous_whatever_the_database_is_set_to(servers, database):
@@ -363,13 +429,8 @@ def test_commits_are_synchronous_whatever_the_database_is_set_to(servers, databa
     database.sql(f"ALTER ROLE {database.name} SET synchronous_commit = off")
     database.url += "?options=-csynchronous_commit%3Doff"
     api = server.start(*STEADY)
-    database.sql(
-        "CREATE TABLE public.seen (setting text)",
-        "CREATE FUNCTION public.look() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER AS $$"
-        " BEGIN INSERT INTO public.seen VALUES (current_setting('synchronous_commit'));"
-        " RETURN NULL; END $$",
-        "CREATE TRIGGER look AFTER INSERT ON journal EXECUTE FUNCTION public.look()",
-    )
+    database.sql("CREATE TABLE public.seen (setting text)")
+    in_each_commit(database, "INSERT INTO public.seen SELECT current_setting('synchronous_commit')")
 
     api.decided()
 
@@ -381,6 +442,19 @@ def test_a_database_that_does_not_sync_is_refused(postgres, servers, database):
     postgres.start(fsync="off")
 
     assert "Set fsync = on" in serve(servers[0], database.url, 3).stderr
+
+
+def test_a_slip_in_the_url_does_not_start_an_empty_store(postgres, servers, database):
+    server, _ = servers
+    handoff_id = server.start(*STEADY).ask()
+    server.stop()
+    other = postgres.new_database()
+
+    said = serve(server, other.url, 3).stderr
+
+    assert f"That was last at {database.shown_url}" in said
+    assert other.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'bailiff'") == []
+    assert server.start(*STEADY).view(handoff_id)["state"] == "queued"
 
 
 def test_no_complaint_about_a_store_quotes_its_password(postgres, servers, database):

@@ -138,7 +138,7 @@ def test_a_store_is_not_copied_from_under_its_server(database, project, server):
     assert "is held by" in copy(project, database.url, status=2).stderr
 
     api.decided()
-    assert database.sql("SELECT FROM pg_tables WHERE schemaname = 'bailiff'") == []
+    assert database.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'bailiff'") == []
 
 
 def test_another_store_is_not_overwritten(database, project, cluster):
