@@ -101,6 +101,13 @@ def handoff(name: str) -> dict[str, Any]:
     }
 
 
+def submit_many(server: Server, count: int) -> None:
+    for first in range(0, count, 100):
+        numbers = range(first, min(first + 100, count))
+        submits = [{"op": "submit", "body": handoff(f"job-{number}")} for number in numbers]
+        server.call("POST", "/v1/batch", {"operations": submits})
+
+
 def strike(member: System, how: signal.Signals) -> float:
     """Returns when the signal was sent, once it has taken effect."""
     # Members show that they live at a steady beat, and a fault may come at any point in it.
@@ -124,12 +131,13 @@ def submit_until_acknowledged(server: Server) -> None:
             time.sleep(0.02)
 
 
-def time_failovers(how: signal.Signals, trials: int) -> list[float]:
+def time_failovers(how: signal.Signals, trials: int, queued: int = 0) -> list[float]:
     """One client writes through the standby all the while, so the active server is hit at work."""
     times = []
-    acknowledged = 0
+    acknowledged = queued
     with Cluster() as cluster, ThreadPoolExecutor() as pool:
         active = cluster.first
+        submit_many(active, queued)
         for _ in range(trials):
             standby = cluster.add_standby()
             submit_until_acknowledged(standby)
@@ -177,28 +185,29 @@ def time_node_losses(how: signal.Signals, trials: int) -> list[float]:
 def measure_rate(nodes: int, seconds: int) -> float:
     """Results a second, from sending the submits until the last result is stored."""
     jobs = nodes * CONCURRENCY * seconds // SECONDS_FOR_A_REVIEW
-    submits = [{"op": "submit", "body": handoff(f"job-{number}")} for number in range(jobs)]
     with Cluster() as cluster:
         for _ in range(nodes):
             cluster.add_node(SLEEPS)
         server = cluster.first
         start = time.perf_counter()
-        for first in range(0, jobs, 100):
-            server.call("POST", "/v1/batch", {"operations": submits[first : first + 100]})
+        submit_many(server, jobs)
         wait_until(lambda: server.count("validated") == jobs, seconds + PATIENCE_SECONDS)
         return jobs / (time.perf_counter() - start)
 
 
-def print_recoveries(trials: int) -> None:
+def print_recoveries(trials: int, queued: int) -> None:
+    def print_row(fault: str, until: str, times: list[float]) -> None:
+        print(f"| {fault} | {until} | {median(times):.1f} s | {max(times):.1f} s |")
+
     print("| Fault | Until | Median | Worst |")
     print("|---|---|---|---|")
-    for victim, until, measure in (
-        ("the active server", "The other acknowledges a write", time_failovers),
-        ("a node", "Its attempt runs on another", time_node_losses),
-    ):
-        for name, how in SIGNALS.items():
-            times = measure(how, trials)
-            print(f"| {name} of {victim} | {until} | {median(times):.1f} s | {max(times):.1f} s |")
+    until = "The other acknowledges a write"
+    for name, how in SIGNALS.items():
+        print_row(f"{name} of the active server", until, time_failovers(how, trials))
+    fault = f"kill -9 of the active server, with {queued:,} queued"
+    print_row(fault, until, time_failovers(signal.SIGKILL, 1, queued))
+    for name, how in SIGNALS.items():
+        print_row(f"{name} of a node", "Its attempt runs on another", time_node_losses(how, trials))
 
 
 def print_rates(seconds: int) -> None:
@@ -213,11 +222,12 @@ def print_rates(seconds: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=5, help="of each fault")
+    parser.add_argument("--queued", type=int, default=30_000, help="in the trial with a long queue")
     parser.add_argument("--seconds", type=int, default=10, help="of work for each node")
     parser.add_argument("--only", choices=("faults", "nodes"))
     options = parser.parse_args()
     if options.only != "nodes":
-        print_recoveries(options.trials)
+        print_recoveries(options.trials, options.queued)
     if not options.only:
         print()
     if options.only != "faults":
