@@ -5,7 +5,7 @@ import json
 import signal
 from pathlib import Path
 
-from harness import Project, wait_until
+from harness import DEADLINE_S, Project, wait_until
 from server import Server, reserve_port
 
 SERVERS = ("server-1", "server-2")
@@ -182,11 +182,13 @@ class Cluster:
         self.nodes.append(Node(self, NODES[len(self.nodes)], machine))
         return self.nodes[-1]
 
-    def remotely(self, *arguments, servers=None, status=0):
+    def remotely(self, *arguments, servers=None, status=0, deadline_s=DEADLINE_S):
         """Runs a command as an admin who knows only the servers' URLs."""
         urls = ",".join(server.url for server in servers or self.servers)
         environment = self.project.environment | {"BAILIFF_TOKEN": self.first.admin.token}
-        return self.project.bailiff(*arguments, "--server", urls, env=environment, status=status)
+        command = self.project.start(*arguments, "--server", urls, env=environment)
+        wait_until(lambda: not command.running, f"the end of {arguments}", deadline_s)
+        return command.finish(status)
 
     def close(self):
         with contextlib.ExitStack() as each_in_turn:

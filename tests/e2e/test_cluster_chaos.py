@@ -18,7 +18,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from consumer import CommandConsumer
-from harness import wait_until
+from harness import DEADLINE_S, wait_until
 from history import ASKS_FOR_A_REPEAT, TAKES_A_KEY, now_ms, recorded
 from namespaces import Network
 from postgres import Postgres
@@ -341,7 +341,14 @@ class Chaos:
         ]
         lines = "".join(json.dumps(record) + "\n" for record in self.load.records + effects)
         file = self.cluster.project.write("history.jsonl", lines)
-        return self.cluster.remotely("sim", "--history", file, "--json", status=None).value
+        return self.report_of("sim", "--history", file)
+
+    def report_of(self, *command):
+        """For a command that reads the whole store, which grows with each round."""
+        patience = {"status": None, "deadline_s": ROUNDS * DEADLINE_S}
+        done = self.cluster.remotely(*command, "--json", **patience)
+        assert done.stdout, done.stderr
+        return done.value
 
 
 @contextlib.contextmanager
@@ -432,6 +439,6 @@ def test_nothing_acknowledged_is_lost_or_applied_twice_whatever_befalls_the_clus
     assert (session["version"], session["state"]) == (len(views), len(views))
     rejects = [view for view in views if view["result"]["verdict"] == "reject"]
     assert sorted(ids(chaos.repairs())) == sorted(ids(rejects))
-    report = chaos.cluster.remotely("check", "--json").value
+    report = chaos.report_of("check")
     assert (report["faults"], report["results"]) == ([], len(views))
     assert report["receipts"] == len(views) + len(rejects)
