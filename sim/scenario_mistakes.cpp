@@ -185,7 +185,7 @@ Mistake check_expectations(const Scenario& scenario) {
   for (const auto& group : json::members(json::member(scenario.source, "expect"))) {
     for (const auto& entry : json::members(group.value())) {
       const std::string pointer = json::pointer_to(json::pointer_to("/expect", group.key()), entry.key());
-      const std::string_view key = entry.key();
+      const std::string key = entry.key();
       if (auto problem = check_among(key.substr(0, key.find('#')), known.at(group.key()), pointer))
         return problem;
     }
