@@ -26,15 +26,12 @@ const PAGE_SIZE = "50";
 /** @param {Handoff} handoff */
 function row(handoff) {
   const { result, waiting, panel } = handoff;
+  const ties = [panel && "panel", handoff.appealed_as && "appealed"].filter(Boolean).join(", ");
   return {
     key: handoff.handoff_id,
     cells: [
       handoffLink(handoff.handoff_id, handoff.resource_id),
-      [
-        name(handoff.task_or_gate),
-        panel && h("small", {}, "panel"),
-        handoff.appealed_as && h("small", {}, "appealed"),
-      ],
+      [name(handoff.task_or_gate), ties && h("small", {}, ties)],
       name(handoff.source_session_id),
       [badge(handoff.state), waiting && h("small", { title: waiting.reason }, words(waiting.cause))],
       result && [verdictBadge(result), handoff.flags.map((flag) => h("small", {}, words(flag)))],
