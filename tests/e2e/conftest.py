@@ -1,8 +1,11 @@
 import pytest
 
-pytest.register_assert_rewrite("harness", "server", "consumer", "provider", "cluster", "postgres")
+pytest.register_assert_rewrite(
+    "harness", "server", "consumer", "provider", "cluster", "postgres", "jury"
+)
 
 from harness import BAILIFF, Project  # noqa: E402
+from jury import Jury  # noqa: E402
 from postgres import Postgres  # noqa: E402
 from provider import Provider  # noqa: E402
 from server import Server  # noqa: E402
@@ -38,6 +41,13 @@ def server(project):
 def api(server):
     """The admin's client of a running server."""
     return server.start()
+
+
+@pytest.fixture
+def jury(server, api):
+    """Outside workers for the seats of panels. The store must be sound at the end."""
+    yield Jury(server)
+    server.assert_sound()
 
 
 @pytest.fixture

@@ -78,7 +78,7 @@ def hangs_up(_):
     return None
 
 
-def says(text=PASS, end="whole", model=MODEL, usage=(100, 20), thinking=None):
+def says(text=PASS, end="whole", model=MODEL, usage=(100, 20), thinking=None, reply_id="reply-1"):
     """A model's reply. `end` is whole, truncated, refused, or the provider's own word."""
 
     def chat_completion():
@@ -106,7 +106,7 @@ def says(text=PASS, end="whole", model=MODEL, usage=(100, 20), thinking=None):
 
     def reply(request):
         body = message() if request.is_anthropic else chat_completion()
-        return 200, {}, {"id": "reply-1", "model": model} | body
+        return 200, {}, {"id": reply_id, "model": model} | body
 
     return reply
 
