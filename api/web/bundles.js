@@ -68,7 +68,8 @@ function report(audit, { is_whole: isWhole, bundle_hash: hash }) {
       "positive",
       "The bundle is sound.",
       `${counts.join(", ")}.`,
-      !isWhole && " It is only one page of an export, so its tallies were not checked.",
+      !isWhole &&
+        " It is only one page of an export, so it was not checked for missing handoffs, nor were its tallies.",
       h("div", {}, h("code", {}, String(hash))),
     );
   }
