@@ -130,7 +130,7 @@ def test_a_timeline_shows_attempts_verdict_and_receipts_and_nothing_withheld(ser
     entries = tab.region("Timeline").get_by_role("listitem")
     expect(entries).to_contain_text(["Submitted", "The lamp went out.", "valid", "editor"])
     expect(tab.region("Result")).to_contain_text("3544790567247868102")
-    expect(tab.main.get_by_role("button")).to_have_count(0)
+    expect(tab.main.get_by_role("button")).to_have_text(["Appeal…"])
     tab.page.get_by_text("The question").click()
     tab.shows("Mira opened the letter.")
     assert "hush" not in tab.page.content()

@@ -1,0 +1,269 @@
+"""An operator follows panels and appeals, and takes the evidence away, in a real browser."""
+
+import json
+
+import pytest
+from harness import PASS, REJECT, Reply
+from playwright.sync_api import expect
+from server import PASSED, REJECTED, answer, job
+from web_page import MARKUP, PHONE
+
+pytest_plugins = ["web_page"]
+
+PANEL = {"seats": ["north", "south"], "tie_break": "chair"}
+BEYOND_A_DOUBLE = 3544790567247868102
+
+
+def ask_panel(admin, resource_id="letter", **fields):
+    return admin.ask(resource_id, **{"target_worker_class": None, "panel": PANEL} | fields)
+
+
+def voter(server, name):
+    """A function that votes in the seat of this class."""
+    worker = server.caller(name, "work")
+
+    def vote(output, **members):
+        lease = worker.lease(worker_class=name, worker_session_id=name)
+        return worker.call("complete", **answer(lease, output, **members))
+
+    return vote
+
+
+def seats(tab):
+    return tab.region("Panel").locator(".cards > li")
+
+
+def download(tab, path):
+    with tab.page.expect_download() as saving:
+        tab.press("Download the bundle")
+    saving.value.save_as(path)
+    return path
+
+
+def test_a_panel_shows_its_rule_and_each_vote_as_it_comes(server, open_tab):
+    admin = server.start()
+    tab = open_tab().sign_in(admin.token, f"handoffs/{ask_panel(admin)}")
+    tab.shows("2 seats and a tie-break. A pass needs 2 positive votes. No model votes twice.")
+    expect(seats(tab)).to_contain_text(["queued", "queued", "Opens only if"])
+
+    voter(server, "north")(PASSED | {"seed": BEYOND_A_DOUBLE})
+    voter(server, "south")(REJECTED | {"reason": MARKUP})
+    tab.skip_to_next_poll()
+    tab.shows("2 votes so far, 1 positive.")
+    expect(seats(tab)).to_contain_text([str(BEYOND_A_DOUBLE), MARKUP, "queued"])
+
+    voter(server, "chair")(REJECTED)
+    tab.skip_to_next_poll()
+    tab.shows("Votes counted")
+    tab.page.reload()
+    tab.shows("3 votes, 1 positive.")
+    expect(seats(tab)).to_contain_text([str(BEYOND_A_DOUBLE), MARKUP, "It has a fault."])
+    tab.assert_no_markup()
+
+    tab.link("south").click()
+    expect(tab.region("Result")).to_contain_text(MARKUP)
+    expect(tab.button("Appeal…")).to_have_count(0)
+    tab.link("a panel").click()
+    expect(seats(tab)).to_have_count(3)
+
+
+def test_the_list_leaves_seats_out_until_they_are_asked_for(server, open_tab):
+    admin = server.start()
+    ask_panel(admin)
+    tab = open_tab().sign_in(admin.token, "handoffs")
+    expect(tab.rows).to_have_count(1)
+    tab.link("Show panels' seats").click()
+    expect(tab.rows).to_have_count(3)
+    tab.link("Hide panels' seats").click()
+    expect(tab.rows).to_have_count(1)
+
+    tab.field("Gate").fill("continuity#south")
+    tab.press("Filter")
+    expect(tab.rows).to_contain_text(["continuity#south"])
+
+    tab.link("Overview").click()
+    queued = tab.page.get_by_role("link", name="queued")
+    expect(queued.locator("strong")).to_have_text("3")
+    queued.click()
+    expect(tab.rows).to_have_count(3)
+
+
+def test_an_undecided_panel_is_no_verdict_and_can_be_retried(project, server, open_tab):
+    project.configure(
+        project.scripted(PASS, name="steady", classes=["north"]),
+        project.scripted(Reply(status=1), PASS, name="shaky", classes=["south"]),
+    )
+    admin = server.start()
+    panel_id = ask_panel(admin, panel={"seats": ["north", "south"]}, policy={"max_attempts": 1})
+    admin.await_state(panel_id, "failed")
+    tab = open_tab().sign_in(admin.token, f"handoffs/{panel_id}")
+    tab.shows("Too few seats voted to decide it.")
+    expect(seats(tab)).to_contain_text(["It reads well.", "This is not a vote."])
+
+    tab.press("Retry…")
+    expect(tab.field("Worker class")).to_have_count(0)
+    tab.press("Retry")
+    tab.shows("2 votes, 2 positive.")
+
+
+def test_a_second_vote_and_a_quote_that_is_not_there_are_explained(server, open_tab):
+    admin = server.start()
+    panel_id = ask_panel(admin, policy={"quote_pointers": ["/reason"]})
+    one_model = {"provenance": {"model": "oracle"}}
+    voter(server, "north")(PASSED | {"reason": "Mira burnt the letter."}, **one_model)
+    assert voter(server, "south")(PASSED, **one_model).status == 422
+
+    tab = open_tab().sign_in(admin.token, f"handoffs/{panel_id}")
+    tab.link("south").click()
+    expect(tab.region("Timeline")).to_contain_text("Nobody may fill two seats of a panel")
+    tab.link("a panel").click()
+    tab.link("north").click()
+    tab.shows("An answer quotes words that were not found in the text.")
+    expect(tab.region("Timeline")).to_contain_text("/reason")
+
+
+def test_an_appeal_is_lodged_and_each_end_shows_who_and_why(server, open_tab):
+    admin = server.start()
+    first = admin.decided(output=REJECTED)
+    watcher = open_tab().sign_in(server.caller("eye", "observe").token, f"handoffs/{first}")
+    watcher.shows("Timeline")
+    expect(watcher.button("Appeal…")).to_have_count(0)
+
+    tab = open_tab().sign_in(server.caller("ann", "manage").token, f"handoffs/{first}")
+    tab.press("Appeal…")
+    expect(tab.field("Reason")).to_be_focused()
+    tab.press("Appeal")
+    tab.shows("Say why the verdict is appealed.")
+    tab.field("Reason").fill(MARKUP)
+    tab.field("Worker class").fill("senior")
+    tab.press("Appeal")
+    expect(tab.region("Appealed").locator("dd")).to_contain_text(["queued", "ann", MARKUP])
+    expect(tab.region("Result")).to_contain_text("reject")
+    expect(tab.button("Appeal…")).to_have_count(0)
+    tab.assert_no_markup()
+
+    voter(server, "senior")(PASSED)
+    tab.link("continuity#appeal").click()
+    expect(tab.region("Appeal").locator("dd")).to_contain_text(["reject", "ann", MARKUP])
+    expect(tab.region("Result")).to_contain_text("pass")
+    tab.assert_no_markup()
+    tab.region("Appeal").get_by_role("link").click()
+    expect(tab.region("Appealed")).to_contain_text("continuity#appeal pass")
+
+
+def test_an_appeal_against_a_panel_needs_a_class_and_is_lodged_once(server, open_tab):
+    admin = server.start()
+    panel_id = ask_panel(admin)
+    for seat in PANEL["seats"]:
+        voter(server, seat)(REJECTED)
+    tab = open_tab().sign_in(admin.token, f"handoffs/{panel_id}")
+    expect(seats(tab).last).to_contain_text("Not needed.")
+    tab.press("Appeal…")
+    tab.field("Reason").fill("It is a dream.")
+    tab.press("Appeal")
+    tab.shows("Name the worker class that hears the appeal.")
+
+    admin.appeal(handoff_id=panel_id, reason="It is a ghost.", target_worker_class="senior")
+    tab.field("Worker class").fill("senior")
+    tab.press("Appeal")
+    tab.shows("This verdict was appealed already")
+    expect(tab.region("Appealed")).to_contain_text("It is a ghost.")
+
+
+def test_a_history_goes_from_reject_to_repair_to_pass(server, open_tab):
+    admin = server.start()
+    resource = f"book/{MARKUP}?#%"
+    first = admin.decided(resource, REJECTED, text="A slip.")
+    admin.decided(resource, text="No slip.")
+    admin.appeal(handoff_id=first, reason="It was meant.")
+    tab = open_tab().sign_in(admin.token, f"handoffs/{first}")
+    tab.link("History").click()
+
+    old, new = tab.region("Version 1"), tab.region("Version 2")
+    expect(old.locator(".cards > li")).to_contain_text(["reject", "It was meant."])
+    expect(old.get_by_text("It has a fault.")).to_be_visible()
+    expect(new.locator(".badge")).to_have_text("pass")
+    expect(tab.page.locator("h1")).to_have_text(f"History of {resource}")
+    tab.assert_no_markup()
+
+    old.get_by_text("The answer").click()
+    admin.ask(resource, text="A third draft.")
+    tab.skip_to_next_poll()
+    expect(tab.region("Version 3")).to_contain_text("queued")
+    expect(old.get_by_text("It has a fault.")).to_be_hidden()
+
+    tab.link("Evidence").click()
+    tab.field("Resource").fill("absent")
+    tab.press("Show the history")
+    tab.shows("Nothing has been asked about this resource.")
+
+
+def test_a_bundle_is_saved_exactly_and_a_changed_one_fails_its_check(project, server, open_tab):
+    admin = server.start()
+    handoff_id = admin.decided(output=REJECTED | {"seed": BEYOND_A_DOUBLE}, text="悟空 📖")
+    admin.decided("other")
+    tab = open_tab().sign_in(server.caller("eye", "observe").token, "evidence/letter")
+    of_resource = download(tab, project.folder / "resource.json")
+    (only,) = json.loads(of_resource.read_text())["handoffs"]
+    assert only["result"]["output"]["seed"] == BEYOND_A_DOUBLE
+    project.bailiff("check", of_resource)
+
+    tab.link("Evidence").click()
+    tab.field("Session").fill("draft")
+    bundle = download(tab, project.folder / "session.json")
+    chooser = tab.field("Bundle file")
+    chooser.set_input_files(bundle)
+    tab.shows("The bundle is sound. 2 handoffs, 2 results")
+
+    bundle.write_text(bundle.read_text().replace(str(BEYOND_A_DOUBLE), str(BEYOND_A_DOUBLE + 1)))
+    chooser.set_input_files(bundle)
+    tab.shows("The bundle is damaged.")
+    expect(tab.link(handoff_id).first).to_be_visible()
+
+    tab.expects_failure(422)
+    for content, why in [
+        ("{", "cannot be read as JSON"),
+        ("{}", "This is not a bundle"),
+        (" " * 2**24, "too large to send"),
+    ]:
+        bundle.write_text(content)
+        chooser.set_input_files(bundle)
+        tab.shows(why)
+
+
+def test_a_bundle_that_is_empty_or_not_whole_is_not_saved(server, open_tab):
+    admin = server.start()
+    for numbers in (range(1000), [1000]):
+        calls = [{"op": "submit", "body": job(str(n), source_session_id="a b")} for n in numbers]
+        admin.batch(operations=calls)
+    tab = open_tab().sign_in(admin.token, "evidence")
+    saved = []
+    tab.page.on("download", lambda each: saved.append(each))
+    for session, why in [("absent", "No handoff was found"), ("a b", "export --session 'a b'")]:
+        tab.field("Session").fill(session)
+        tab.press("Download the bundle")
+        expect(tab.page.get_by_role("dialog")).to_contain_text(why)
+        tab.press("Close")
+    assert saved == []
+
+
+@pytest.mark.parametrize("device", [{}, PHONE], ids=["desktop", "phone"])
+def test_the_longest_names_widen_no_view_of_a_panel(project, server, open_tab, device):
+    long = "W" * 300
+    project.configure(
+        project.scripted(REJECT, name="one", classes=[long]),
+        project.scripted(json.dumps(REJECTED | {"reason": long}), name="two", classes=["south"]),
+    )
+    admin = server.start()
+    panel_id = ask_panel(admin, long, panel={"seats": [long, "south"], "votes_needed": 1})
+    admin.await_state(panel_id, "validated")
+    admin.appeal(handoff_id=panel_id, reason=long, target_worker_class="senior")
+    tab = open_tab(**device).sign_in(admin.token)
+    for place, sign in [
+        (f"handoffs/{panel_id}", "Appealed by"),
+        (f"evidence/{long}", "Version 1"),
+        ("evidence", "Check a bundle"),
+    ]:
+        tab.go(place)
+        tab.shows(sign)
+        tab.assert_fits_its_width()
