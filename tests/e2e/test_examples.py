@@ -1,4 +1,4 @@
-"""The GitHub example works as it is shipped, and the configs in the docs load."""
+"""The GitHub and panel examples work as they are shipped, and the configs in the docs load."""
 
 import hmac
 import json
@@ -182,6 +182,29 @@ def test_a_dispatch_that_names_no_attempt_runs_nothing(github, attempt_id):
 
 def test_no_expression_is_written_into_a_script():
     assert [step for step in JOB["steps"] if "${{" in step.get("run", "")] == []
+
+
+def test_the_panel_breaks_its_one_tie_and_its_appeal_is_heard(project):
+    shutil.copytree(EXAMPLES, project.folder / "examples", ignore=shutil.ignore_patterns(".*"))
+
+    def bailiff(*arguments, status=0):
+        folder = project.folder / "examples/panel"
+        return project.bailiff(*arguments, "--json", cwd=folder, status=status)
+
+    run = ("run", "gate.yaml", "../chapters/")
+    views = bailiff(*run, status=1).values
+    assert [view["result"]["verdict"] for view in views] == ["pass", "pass", "reject"]
+    assert [{v["seat"]: v["verdict"] for v in view["result"]["votes"]} for view in views] == [
+        {"reader": "pass", "proofreader": "pass"},
+        {"reader": "pass", "proofreader": "pass"},
+        {"reader": "reject", "proofreader": "pass", "editor": "reject"},
+    ]
+    assert [view["flags"] for view in views] == [[], [], []]
+
+    bailiff("appeal", views[2]["handoff_id"], "--class", "publisher", "--reason", "He is a ghost.")
+    bailiff(*run, status=1)
+    bailiff(*run, "--accept-appeals")
+    assert bailiff("check").value["results"] == 11
 
 
 def configs_in(page):
