@@ -189,7 +189,7 @@ class LeaseActor final : public Actor<LeaseHandle> {
           if (!dossier_) dossier_ = std::make_unique<Dossier>();
           if (handoff) move_to(std::move(*handoff));
           if (const auto doze = std::exchange(doze_, std::nullopt)) expiry() = doze->expires_at;
-          stale_ = false;
+          if (handoff) stale_ = false;
           if (texts) take(std::move(texts));
           resume();
         });
@@ -345,7 +345,10 @@ class LeaseActor final : public Actor<LeaseHandle> {
     number_ = orphan.attempt_number;
     if (!is_active()) return vacate();
     const auto recovered = [this] { announce_recovery(); };
-    if (!own_attempt().is_outside() || orphan.loss == rules::Loss::question_damaged) {
+    const bool never_reached_its_person =
+        orphan.loss == rules::Loss::restart && own_attempt().is_by_hand() && !own_attempt().is_handed_over;
+    if (!own_attempt().is_outside() || never_reached_its_person ||
+        orphan.loss == rules::Loss::question_damaged) {
       return commit(rules::end_attempt(dossier_->handoff, rules::ending_for(orphan.loss), occasion()),
                     recovered);
     }

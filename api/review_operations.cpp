@@ -195,6 +195,8 @@ void review_link(Exchange& exchange) {
         if (exchange.refuses(rules::check_reach(exchange.caller, dossier->handoff)) ||
             exchange.refuses(rules::check_worker_class(exchange.caller, dossier->handoff.worker_class)))
           return;
+        if (dossier->handoff.panel() != nullptr)
+          return exchange.respond(refusal(rules::answered_by_its_seats(dossier->handoff)));
         const Attempt* attempt = dossier->handoff.active_attempt();
         if (attempt == nullptr || attempt->provenance.transport != name_of(RouteKind::human)) {
           return exchange.respond(refusal(

@@ -15,6 +15,7 @@ std::optional<std::string> only_one_about(Client& client, const std::string& res
   const std::string path = resource_named(resource);
   for_each_listed(client, "list_handoffs", "handoffs", {{"resource_id", path}, {"without_seats", true}},
                   [&](const json::Value& view) {
+                    if (!json::member(view, "appeal_of").is_null()) return true;
                     ids.push_back(json::string_at(view, "handoff_id"));
                     described.push_back(fmt::format(
                         "  {}  {} at {}, asked {}", ids.back(), outcome_cell(view).text,

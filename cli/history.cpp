@@ -7,7 +7,7 @@
 namespace bailiff::cli {
 namespace {
 
-constexpr std::size_t max_reason_lines = 8;
+constexpr std::size_t max_reason_lines = 24;
 
 void print_handoff(const json::Value& view) {
   const Table::Cell outcome = outcome_cell(view);
@@ -19,7 +19,10 @@ void print_handoff(const json::Value& view) {
     print_paragraph(fmt::format("Appealed by {}: {}", json::string_at(appeal, "caller"),
                                 json::string_at(appeal, "reason")),
                     indent, max_reason_lines);
-  if (!json::member(view, "result").is_null()) print_paragraph(reason_given(view), indent, max_reason_lines);
+  if (!json::member(view, "result").is_null())
+    return print_paragraph(reason_given(view), indent, max_reason_lines);
+  for (const json::Value& seat : json::elements(json::member(json::member(view, "panel"), "seats")))
+    print_line(fmt::format("{}{}: {}", indent, json::string_at(seat, "name"), outcome_of_tie(seat)));
 }
 
 }  // namespace

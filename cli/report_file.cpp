@@ -26,8 +26,9 @@ body { font: 16px/1.5 system-ui, sans-serif; max-width: 60rem; margin: 2rem auto
 h2 { margin-top: 2rem; } h3 { font-size: 1rem; margin: 1rem 0 .2rem; }
 details { border-top: 1px solid var(--rule); padding: .5rem 0; } details > :not(summary) { margin-left: 1.1rem; }
 summary { cursor: pointer; } small, dt { color: var(--faint); } p, dd, li { white-space: pre-wrap; }
-dl { display: grid; grid-template-columns: fit-content(30%) 1fr; gap: .1rem 1rem; margin: .3rem 0; overflow-wrap: break-word; }
+dl { display: grid; grid-template-columns: fit-content(30%) 1fr; gap: .1rem 1rem; align-items: baseline; margin: .3rem 0; overflow-wrap: break-word; }
 dd { margin: 0; min-width: 0; } ol { margin: 0; padding-left: 1.3rem; }
+@media (max-width: 40rem) { dl { display: block; } dd { margin-left: .8rem; } }
 .good { color: var(--good); } .bad { color: var(--bad); } .warning { color: var(--warning); }
 </style>
 )html";
@@ -85,7 +86,8 @@ std::string section_about(const RunEntry& entry) {
   return fmt::format(
       "<details{}><summary><b>{}</b> <small>{}</small> <b "
       "class={}>{}</b></summary>{}{}<p><small>{}</small></p></details>\n",
-      concern ? " open" : "", escaped_at(entry.view, "resource_id"), escaped_at(entry.view, "task_or_gate"),
+      concern || !notes.empty() ? " open" : "", escaped_at(entry.view, "resource_id"),
+      escaped_at(entry.view, "task_or_gate"),
       outcome.tone == Tone::good  ? "good"
       : outcome.tone == Tone::bad ? "bad"
                                   : "warning",
@@ -100,7 +102,7 @@ std::string page_of(const std::vector<RunEntry>& entries) {
   return fmt::format("{}<h1>Verdicts</h1>\n<p>{} <small>{}</small></p>\n{}{}{}{}</html>\n", page_head,
                      summary_of(entries), entries.empty() ? "" : entries.front().began_at,
                      troubled.empty() ? "" : "<h2>To look at</h2>\n", troubled,
-                     clean.empty() ? "" : "<h2>In order</h2>\n", clean);
+                     clean.empty() ? "" : "<h2>Passed</h2>\n", clean);
 }
 
 struct Suite {
@@ -125,9 +127,11 @@ void add_case(Suite& suite, const RunEntry& entry, bool accept_flagged) {
                                markup_escaped(text::head(text::replaced(said.why, "\n", " "), 300)),
                                escaped_lines(said.why));
   }
-  suite.cases += fmt::format("<system-out>{}</system-out></testcase>\n",
-                             markup_escaped(fmt::format("{}. bailiff show {}", outcome_cell(entry.view).text,
-                                                        text::shell_word(entry.id))));
+  suite.cases +=
+      fmt::format("<system-out>{}</system-out></testcase>\n",
+                  markup_escaped(fmt::format("{}{}. bailiff show {}", outcome_cell(entry.view).text,
+                                             entry.is_superseded ? ", but its appeal decides" : "",
+                                             text::shell_word(entry.id))));
 }
 
 std::string junit_of(const std::vector<RunEntry>& entries, bool accept_flagged) {
@@ -157,6 +161,7 @@ void check_report_file(const std::string& path) {
   std::error_code missing;
   const std::filesystem::path file = std::filesystem::absolute(path, missing);
   if (is_directory(file, missing)) refuse(path, "it is a folder");
+  if (!is_directory(file.parent_path(), missing)) refuse(path, "there is no such folder");
   if (access((exists(file, missing) ? file : file.parent_path()).c_str(), W_OK) != 0)
     refuse(path, system_message());
 }

@@ -134,7 +134,9 @@ class Run {
     passed_ += standing_of(view) == Standing::passed ? 1 : 0;
     rejected_ += standing_of(view) == Standing::rejected ? 1 : 0;
     if (json::member(view, "result").is_null()) return;
-    if (const json::Value& appeal = json::member(view, "appealed_as"); !appeal.is_null())
+    // To cancel an appeal is to withdraw it.
+    if (const json::Value& appeal = json::member(view, "appealed_as");
+        !appeal.is_null() && json::member(appeal, "state") != "cancelled")
       appeals_[entry.id] = appeal;
     json::Object request{
         {"handoff_id", entry.id}, {"consumer", how_.consumer}, {"fingerprint", entry.fingerprint}};

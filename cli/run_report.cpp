@@ -107,14 +107,15 @@ void print_advice(const std::vector<RunEntry>& entries, bool accept_flagged) {
 
 std::optional<Concern> concern_about(const RunEntry& entry) {
   if (!entry.refusal.empty()) return Concern{"Not consumed", entry.refusal};
+  if (entry.is_superseded) return std::nullopt;
   switch (standing_of(entry.view)) {
     case Standing::passed:
     case Standing::done: break;
     case Standing::rejected:
-      return Concern{"Rejected",
-                     reason_given(entry.view) + (has_flag(entry.view, "unverified_quote")
-                                                     ? "\n(It quotes something that is not in the text.)"
-                                                     : "")};
+      return Concern{"Rejected", reason_given(entry.view) +
+                                     (has_flag(entry.view, "unverified_quote")
+                                          ? "\nFlagged unverified_quote: a quote is not in the text."
+                                          : "")};
     case Standing::flagged:
       return Concern{"Flagged", "It passed, but another reply, which could not be used, was negative."};
     case Standing::lacks_verdict:
@@ -134,11 +135,12 @@ std::optional<Concern> concern_about(const RunEntry& entry) {
 std::string summary_of(const std::vector<RunEntry>& entries) {
   std::map<Standing, std::int64_t> counts;
   std::int64_t refused = 0;
+  std::int64_t superseded = 0;
   std::int64_t now = 0;
   std::int64_t before = 0;
   std::int64_t already_consumed = 0;
   for (const RunEntry& entry : entries) {
-    ++(entry.refusal.empty() ? counts[standing_of(entry.view)] : refused);
+    ++(!entry.refusal.empty() ? refused : entry.is_superseded ? superseded : counts[standing_of(entry.view)]);
     if (entry.answered_before) ++before;
     if (was_asked_now(entry)) ++now;
     if (entry.consume == "already_consumed") ++already_consumed;
@@ -155,6 +157,7 @@ std::string summary_of(const std::vector<RunEntry>& entries) {
   add(counts[Standing::failed], "failed");
   add(counts[Standing::cancelled], "cancelled");
   add(refused, "not consumed");
+  add(superseded, "set aside on appeal");
   return fmt::format("{}. {} asked now, {} answered before{}.", text::joined(parts, ", "), now, before,
                      already_consumed > 0 ? fmt::format(" ({} already_consumed)", already_consumed) : "");
 }

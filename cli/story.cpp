@@ -187,10 +187,10 @@ void print_result(const json::Value& view) {
   if (standing_of(view) == Standing::flagged)
     print_field("Flag", "discarded_negative: a reply that could not be used was negative.");
   if (has_flag(view, "independence_declared"))
-    print_field("Flag",
-                "independence_declared: that the reviewer is not the author was said, and not shown.");
+    print_field("Flag", "independence_declared: who the reviewer is was said, and not shown.");
   if (has_flag(view, unverified_quote))
-    print_field("Flag", "unverified_quote: it quotes something that is not in the input.");
+    print_field("Flag", "unverified_quote. " +
+                            json::string_at(json::elements(json::member(view, "attempts")).back(), "detail"));
   print_field("Hash", json::string_at(result, "result_hash"));
   const json::Array& votes = json::elements(json::member(result, "votes"));
   if (votes.empty()) {

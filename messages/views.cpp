@@ -114,7 +114,9 @@ json::Array flags_of(const Handoff& handoff) {
   if (handoff.discarded_negative()) flags.emplace_back("discarded_negative");
   if (!handoff.result) return flags;
   const Attempt& attempt = handoff.attempt(handoff.result->attempt_number);
-  if (handoff.independent && attempt.provenance.attested_by == Attestation::declared)
+  // A panel's seats are to be independent of each other.
+  const bool should_be_independent = handoff.independent || handoff.is_seat() || handoff.panel() != nullptr;
+  if (should_be_independent && attempt.provenance.attested_by == Attestation::declared)
     flags.emplace_back("independence_declared");
   if (attempt.code == unverified_quote) flags.emplace_back(unverified_quote);
   return flags;

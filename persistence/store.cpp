@@ -15,6 +15,7 @@ Problem StoreError::problem() const {
 
 Handoff Store::with_kin(Handoff loaded) {
   if (!loaded.ties) return loaded;
+  constexpr std::size_t most_kin = 64;
   const Ties& ties = *loaded.ties;
   std::vector<Handoff> kin;
   const auto add = [&](const std::string& id) {
@@ -29,7 +30,12 @@ Handoff Store::with_kin(Handoff loaded) {
     for (const PanelSeat& seat : head->panel->seats) add(seat.handoff_id);
   }
   if (ties.appeal) add(ties.appeal->of);
-  if (ties.appealed_as) add(*ties.appealed_as);
+  // An appeal may have been appealed in turn.
+  for (auto next = ties.appealed_as; next && kin.size() < most_kin;) {
+    add(*next);
+    next = !kin.empty() && kin.back().id == *next && kin.back().ties ? kin.back().ties->appealed_as
+                                                                     : std::nullopt;
+  }
   loaded.kin = std::make_shared<const std::vector<Handoff>>(std::move(kin));
   return loaded;
 }

@@ -10,7 +10,6 @@
 #include "platform/text.hpp"
 #include "rules/authority.hpp"
 #include "rules/consumption.hpp"
-#include "rules/intake.hpp"
 #include "rules/lifecycle.hpp"
 #include "rules/panel_rule.hpp"
 #include "rules/validation.hpp"
@@ -94,40 +93,40 @@ Expected<Decision> appeal_again(const Handoff& standing, const AppealTerms& term
 }  // namespace
 
 Expected<Decision> appeal(const Dossier& dossier, const AppealTerms& terms, WallTime now) {
+  // To refuse it would let anyone test guesses, and leave no record.
+  AppealTerms kept = terms;
+  for (const std::string& forbidden : forbidden_text_of(*dossier.texts))
+    kept.reason = text::replaced(kept.reason, forbidden, "[…]");
   const Handoff& first = dossier.handoff;
-  if (auto problem = check_reach(terms.caller, first)) return *problem;
-  if (auto problem = check_appealable(dossier, terms)) return *problem;
+  if (auto problem = check_reach(kept.caller, first)) return *problem;
+  if (auto problem = check_appealable(dossier, kept)) return *problem;
   Ties ties = first.ties ? *first.ties : Ties();
   if (const Handoff* standing = first.kin_named(ties.appealed_as.value_or(""));
       standing != nullptr && standing->ties)
-    return appeal_again(*standing, terms, now);
-  if (first.panel() != nullptr && !terms.worker_class)
+    return appeal_again(*standing, kept, now);
+  if (first.panel() != nullptr && !kept.worker_class)
     return field_problem(Code::invalid_request, "/target_worker_class",
                          "is required to appeal against a panel: say who hears it, with --class");
 
-  Handoff second = offshoot_of(first, name_after(first), terms.worker_class.value_or(first.worker_class));
+  Handoff second = offshoot_of(first, name_after(first), kept.worker_class.value_or(first.worker_class));
   second.policy.delay = 0ms;
-  second.ties = std::make_shared<const Ties>(
-      Ties{.appeal = Appeal{first.id, terms.caller.name, hash_of(terms.reason)}});
-  add_appellant(second, terms);
+  second.ties =
+      std::make_shared<const Ties>(Ties{.appeal = Appeal{first.id, kept.caller.name, hash_of(kept.reason)}});
+  add_appellant(second, kept);
   const Submission submission{
       .handoff = second,
       .permissions = json::strings_of(json::member(read_part(dossier.texts->question), "permissions"))};
   if (auto problem = check_gate_length(second, "/handoff_id")) return *problem;
-  if (auto problem = check_session(terms.caller, second.paying_session())) return *problem;
-  if (auto problem = check_authority(submission, terms.caller)) return *problem;
-  const json::Value carried = json::Array{terms.reason, second.gate, second.paying_session()};
-  if (check_not_carried(forbidden_text_of(*dossier.texts), carried))
-    return field_problem(Code::invalid_request, "/reason",
-                         "holds some of the handoff's forbidden_text. Leave that out");
+  if (auto problem = check_session(kept.caller, second.paying_session())) return *problem;
+  if (auto problem = check_authority(submission, kept.caller)) return *problem;
 
-  json::Object enclosures{{"appeal_reason", terms.reason}};
+  json::Object enclosures{{"appeal_reason", kept.reason}};
   const json::Value enclosed = read_part(dossier.texts->enclosures);
   if (const json::Value* references = json::find(enclosed, "relay_or_native_refs"))
     enclosures["relay_or_native_refs"] = *references;
   auto texts = std::make_shared<const Texts>(
       Texts{dossier.texts->question, json::write(enclosures), dossier.texts->withheld});
-  const Occasion occasion{now, terms.caller.name};
+  const Occasion occasion{now, kept.caller.name};
   ties.appealed_as = second.id;
   Decision decision{reply_about(second, 201, {}),
                     {record_new(std::move(second), std::move(texts), occasion)}};

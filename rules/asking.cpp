@@ -202,12 +202,13 @@ std::optional<Change> add_asker(Handoff handoff, const Submission& submission, W
   return change;
 }
 
-/// Whoever asks a panel asks its seats, and so may not fill one at an independent gate.
+/// Whoever asks a question asks its seats and its appeals too: they may not answer those at an independent
+/// gate, and their cap covers them.
 Transaction add_asker_to_all(const Handoff& handoff, const Submission& submission, WallTime now) {
   Transaction transaction{add_asker(handoff, submission, now)};
-  if (!transaction.change || handoff.panel() == nullptr) return transaction;
-  for (const Handoff* seat : handoff.other_seats()) {
-    if (auto change = add_asker(*seat, submission, now))
+  if (!handoff.kin) return transaction;
+  for (const Handoff& other : *handoff.kin) {
+    if (auto change = other.id == handoff.id ? std::nullopt : add_asker(other, submission, now))
       transaction.consequences.push_back(std::move(*change));
   }
   return transaction;

@@ -13,6 +13,7 @@ namespace bailiff::rules {
 namespace {
 
 constexpr std::size_t max_listed_faults = 1000;
+constexpr std::size_t most_seats = 16;
 
 WallTime time_at(const json::Value& view, std::string_view name) {
   return from_rfc3339(json::string_at(view, name)).value_or(WallTime());
@@ -30,15 +31,22 @@ JournalEntry entry_from(const json::Value& view) {
           json::string_at(view, "chain_hash")};
 }
 
+/// A handoff that is being rebuilt. A bundle may come from anyone, so nothing here searches a list.
+struct Rebuilt : Handoff {
+  std::map<std::string, std::size_t> attempt_places;
+  std::map<std::string, std::size_t> receipt_places;
+};
+
 /// The item whose id is `id`, which is added if it is not there.
 template <class Item>
-Item& item_with(std::vector<Item>& items, const std::string& id) {
-  const auto known = std::ranges::find(items, id, &Item::id);
-  return known != items.end() ? *known : items.emplace_back(Item{.id = id});
+Item& item_with(std::vector<Item>& items, std::map<std::string, std::size_t>& places, const std::string& id) {
+  const auto [place, is_new] = places.emplace(id, items.size());
+  return is_new ? items.emplace_back(Item{.id = id}) : items[place->second];
 }
 
-void replay_attempt(Handoff& handoff, const JournalEntry& entry, const json::Value& facts) {
-  Attempt& attempt = item_with(handoff.attempts, json::string_at(facts, "attempt_id"));
+void replay_attempt(Rebuilt& handoff, const JournalEntry& entry, const json::Value& facts) {
+  Attempt& attempt =
+      item_with(handoff.attempts, handoff.attempt_places, json::string_at(facts, "attempt_id"));
   if (attempt.number == 0) {
     attempt.number = std::ssize(handoff.attempts);
     attempt.claimed_at = entry.at;
@@ -55,15 +63,16 @@ void replay_attempt(Handoff& handoff, const JournalEntry& entry, const json::Val
         .attempt_number = attempt.number, .hash = json::string_at(facts, "result_hash"), .seal = *seal};
 }
 
-void replay_receipt(Handoff& handoff, const JournalEntry& entry, const json::Value& facts) {
-  Receipt& receipt = item_with(handoff.receipts, json::string_at(facts, "receipt_id"));
+void replay_receipt(Rebuilt& handoff, const JournalEntry& entry, const json::Value& facts) {
+  Receipt& receipt =
+      item_with(handoff.receipts, handoff.receipt_places, json::string_at(facts, "receipt_id"));
   if (receipt.consumer.empty()) receipt.recorded_at = entry.at;
   receipt.consumer = json::string_at(facts, "consumer");
   receipt.result_hash = json::string_at(facts, "result_hash");
   receipt.effect = named<Effect>(json::string_at(facts, "effect")).value_or(Effect::done);
 }
 
-void replay(Handoff& handoff, const JournalEntry& entry) {
+void replay(Rebuilt& handoff, const JournalEntry& entry) {
   const json::Value facts = entry.facts;
   if (++handoff.revision == 1) {
     handoff.id = entry.subject;
@@ -86,7 +95,7 @@ void replay(Handoff& handoff, const JournalEntry& entry) {
 }
 
 /// What the journal has only a hash of, or does not have, is taken from the view.
-Dossier completed(Handoff handoff, const json::Value& view) {
+Dossier completed(Rebuilt handoff, const json::Value& view) {
   const json::Value& question = json::member(view, "question");
   const json::Value& result = json::member(view, "result");
   handoff.semantic = json::find(question, "rubric") != nullptr;
@@ -94,18 +103,18 @@ Dossier completed(Handoff handoff, const json::Value& view) {
   handoff.worker_class = json::string_at(view, "target_worker_class");
   handoff.policy = policy_from(json::member(view, "policy"));
   for (const json::Value& shown : json::elements(json::member(view, "attempts"))) {
-    const auto attempt =
-        std::ranges::find(handoff.attempts, json::string_at(shown, "attempt_id"), &Attempt::id);
-    if (attempt == handoff.attempts.end()) continue;
+    const auto place = handoff.attempt_places.find(json::string_at(shown, "attempt_id"));
+    if (place == handoff.attempt_places.end()) continue;
+    Attempt* attempt = &handoff.attempts[place->second];
     attempt->provenance = provenance_from(json::member(shown, "provenance"));
     attempt->detail = json::string_at(shown, "detail");
     attempt->usage = json::member(shown, "usage");
     attempt->expires_at = time_at(shown, "expires_at");
   }
   for (const json::Value& shown : json::elements(json::member(view, "receipts"))) {
-    const auto receipt =
-        std::ranges::find(handoff.receipts, json::string_at(shown, "receipt_id"), &Receipt::id);
-    if (receipt != handoff.receipts.end()) receipt->detail = json::string_at(shown, "detail");
+    const auto place = handoff.receipt_places.find(json::string_at(shown, "receipt_id"));
+    if (place != handoff.receipt_places.end())
+      handoff.receipts[place->second].detail = json::string_at(shown, "detail");
   }
   if (handoff.result) {
     handoff.result->verdict = json::member(result, "verdict");
@@ -128,7 +137,7 @@ class Check {
   /// it.
   void add(const json::Value& item) {
     std::vector<JournalEntry> entries;
-    Handoff replayed;
+    Rebuilt replayed;
     for (const json::Value& entry : json::elements(json::member(item, "journal")))
       replay(replayed, entries.emplace_back(entry_from(entry)));
     const json::Value& id = json::member(item, "handoff_id");
@@ -145,13 +154,28 @@ class Check {
     if (!handoffs_.emplace(std::move(key), std::move(dossier.handoff)).second) note("it is there twice", id);
   }
 
-  void check_tallies() {
+  void check_ties() {
     for (const auto& [id, handoff] : handoffs_) {
-      if (handoff.panel() == nullptr || !handoff.result) continue;
+      if (!handoff.ties) continue;
+      for (const auto& [other, what] :
+           {std::pair(handoff.ties->seat_of, "panel"), {handoff.ties->appealed_as, "appeal"}}) {
+        if (other && !handoffs_.contains(*other))
+          note(fmt::format("its {} is missing", what), json::Value(id));
+      }
+    }
+    for (const auto& [id, handoff] : handoffs_) {
+      if (handoff.panel() == nullptr) continue;
+      if (handoff.panel()->seats.size() > most_seats) {
+        note("it has more seats than a panel can", json::Value(id));
+        continue;
+      }
       std::vector<Handoff> seats;
       for (const PanelSeat& seat : handoff.panel()->seats) {
-        if (const auto found = handoffs_.find(seat.handoff_id); found != handoffs_.end())
-          seats.push_back(found->second);
+        const auto found = handoffs_.find(seat.handoff_id);
+        if (found == handoffs_.end() || !found->second.is_seat() || found->second.ties->seat_of != id)
+          continue;
+        // A seat is taken out, so that it cannot be counted twice.
+        seats.push_back(std::exchange(found->second, {}));
       }
       Handoff panel = handoff;
       panel.kin = std::make_shared<const std::vector<Handoff>>(std::move(seats));
@@ -222,7 +246,7 @@ Expected<json::Object> check_bundle(const json::Value& bundle) {
     check.add(item);
   }
   // A page may end between a panel and its seats.
-  if (json::member(bundle, "is_whole") != false) check.check_tallies();
+  if (json::member(bundle, "is_whole") != false) check.check_ties();
   json::Object head;
   for (const auto& member : json::members(bundle)) {
     if (member.key() != "handoffs" && member.key() != "bundle_hash") head.insert(member);

@@ -87,15 +87,16 @@ std::optional<std::string> flaw_in(const json::Value& reply) {
 
 }  // namespace
 
+Problem answered_by_its_seats(const Handoff& panel) {
+  return {Code::wrong_state,
+          fmt::format("A panel is answered by its seats. Name one of those, which `bailiff show {}` lists.",
+                      text::shell_word(panel.id))};
+}
+
 Expected<Decision> export_relay(const Dossier& dossier, Millis lease, const StoreIdentity& store,
                                 const Occasion& occasion) {
   const Handoff& handoff = dossier.handoff;
-  if (handoff.panel() != nullptr) {
-    return Problem{
-        Code::wrong_state,
-        fmt::format("A panel is answered by its seats. Export one of those, which `bailiff show {}` lists.",
-                    text::shell_word(handoff.id))};
-  }
+  if (handoff.panel() != nullptr) return answered_by_its_seats(handoff);
   if (!question_is_intact(dossier))
     return Problem{
         Code::store_damaged,

@@ -34,4 +34,7 @@ struct Paste {
 inline constexpr std::string_view start_of_packet = "=== A question from bailiff ===";
 inline constexpr std::string_view end_of_packet = "=== End of the question from bailiff ===";
 
+/// For whoever wants a person to answer a panel itself.
+[[nodiscard]] Problem answered_by_its_seats(const Handoff& panel);
+
 }  // namespace bailiff::rules

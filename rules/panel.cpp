@@ -162,11 +162,24 @@ class Sitting {
   Transaction transaction_;
 };
 
+/// What a panel and an appeal fix when they begin.
+std::optional<Problem> check_terms_kept(const Handoff& handoff, const Rerouting& rerouting,
+                                        const Caller& caller) {
+  if (!handoff.ties) return std::nullopt;
+  if (policy_from(rerouting.policy, handoff.policy).verdict != handoff.policy.verdict)
+    return field_problem(
+        Code::invalid_request, "/policy",
+        "cannot change what counts as positive, which is fixed for a panel, a seat and an appeal");
+  const auto& appeal = handoff.ties->appeal;
+  if (appeal && rerouting.worker_class && caller.name != appeal->caller && !caller.may(Scope::admin))
+    return Problem{Code::forbidden,
+                   "Only whoever appealed, or an admin, may change who hears it. Retry it as it is."};
+  return std::nullopt;
+}
+
 std::optional<Problem> check_retry(const Handoff& handoff, const Handoff& panel, const Rerouting& rerouting) {
   const std::string id = text::shell_word(panel.id);
-  if (policy_from(rerouting.policy, handoff.policy).verdict != handoff.policy.verdict)
-    return field_problem(Code::invalid_request, "/policy",
-                         "cannot change what counts as a positive vote, which a panel fixes at submit");
+
   if (!handoff.is_seat()) {
     if (!rerouting.worker_class) return std::nullopt;
     return field_problem(
@@ -203,6 +216,7 @@ Expected<Transaction> retry_with_kin(const Dossier& dossier, const Rerouting& re
                                      const Court& court, WallTime now) {
   auto change = retry(dossier, rerouting, caller, now);
   if (!change) return change.error();
+  if (auto problem = check_terms_kept(dossier.handoff, rerouting, caller)) return *problem;
   const Handoff* panel = panel_around(dossier.handoff);
   if (panel == nullptr) return Transaction{std::move(*change)};
   if (auto problem = check_retry(dossier.handoff, *panel, rerouting)) return *problem;

@@ -8,6 +8,9 @@
 namespace bailiff::rules {
 namespace {
 
+constexpr std::size_t most_listed = 20;
+constexpr std::size_t longest_key = 100;
+
 /// Unicode's white space, and the two invisible ones that editors leave between words.
 bool is_space(char32_t point) {
   constexpr std::u32string_view others = U" \u0085\u00A0\u1680\u2028\u2029\u202F\u205F\u3000\uFEFF";
@@ -34,6 +37,7 @@ class Search {
   explicit Search(const json::Value& input) { add_strings(input, text_); }
 
   void follow(const json::Value& value, std::span<const std::string> steps, const std::string& place) {
+    if (missing.size() == most_listed) return;
     if (steps.empty() && !value.is_array()) {
       if (!value.is_null() && !is_quoted(value)) missing.push_back(place);
       return;
@@ -46,7 +50,8 @@ class Search {
       if (leads_to(std::to_string(i))) follow(value.get_array()[i], rest, json::pointer_to(place, i));
     }
     for (const auto& member : json::members(value)) {
-      if (leads_to(member.key())) follow(member.value(), rest, json::pointer_to(place, member.key()));
+      if (leads_to(member.key()))
+        follow(member.value(), rest, json::pointer_to(place, text::head(member.key(), longest_key)));
     }
   }
 

@@ -164,6 +164,11 @@ Expected<json::Object> estimate(const Found& found, const Submission& submission
     if (submission.handoff.panel() == nullptr) handoff.worker_class = submission.handoff.worker_class;
     handoff.policy = submission.handoff.policy;
   }
+  if (const auto kin = handoff.result ? handoff.kin : nullptr) {
+    // What is left to pay for is its appeal.
+    if (const auto open = std::ranges::find_if_not(*kin, &Handoff::is_settled); open != kin->end())
+      handoff = *open;
+  }
   Outlook outlook{routes, found.account.budget.cap};
   const Panel* panel = handoff.panel();
   if (panel == nullptr) outlook.add(handoff, true);

@@ -20,6 +20,11 @@ bool wants_different_models(const Handoff& seat) {
   return panel != nullptr && panel->panel()->different_models;
 }
 
+/// A reviewer's name may have been typed.
+Mark mark_of_caller(std::string_view name) {
+  return {caller_mark, text::ascii_lower(text::trimmed(name))};
+}
+
 std::optional<std::string> caller_of(const Attempt& attempt) {
   if (attempt.provenance.attested_by == Attestation::token && !attempt.is_by_hand()) return attempt.owner;
   return attempt.provenance.reviewer;
@@ -40,7 +45,7 @@ Marks model_marks(const Route& route) {
 Marks marks_of(const Attempt& attempt, bool with_models) {
   const Provenance& by = attempt.provenance;
   Marks marks{{"session", by.worker_session_id}};
-  if (const auto caller = caller_of(attempt)) marks.emplace(caller_mark, *caller);
+  if (const auto caller = caller_of(attempt)) marks.insert(mark_of_caller(*caller));
   if (by.response_id) marks.emplace("response", *by.response_id);
   if (!with_models) return marks;
   if (by.route && !attempt.is_by_hand()) marks.emplace("route", *by.route);
@@ -78,11 +83,6 @@ bool showed_model_in(const Marks& taken, const Attempt& attempt) {
   return overlap(shown, taken);
 }
 
-bool serves(const Route& route, const Handoff& seat) {
-  return std::ranges::count(route.classes, seat.worker_class) > 0 &&
-         has_all(route.capabilities, seat.policy.capabilities);
-}
-
 }  // namespace
 
 std::vector<Asker> seated_elsewhere(const Handoff& seat) {
@@ -102,7 +102,7 @@ std::vector<Asker> seated_elsewhere(const Handoff& seat) {
 bool is_seated_elsewhere(const Route& route, const Handoff& seat) {
   if (!seat.kin) return false;
   const Marks taken = taken_from(seat, Hold::filled_or_held);
-  const auto is_taken = [&](const std::string& caller) { return taken.contains({caller_mark, caller}); };
+  const auto is_taken = [&](const std::string& caller) { return taken.contains(mark_of_caller(caller)); };
   return overlap(model_marks(route), taken) || is_taken(route.caller) ||
          (!route.reviewers.empty() && std::ranges::all_of(route.reviewers, is_taken)) ||
          std::ranges::any_of(seat.attempts, [&](const Attempt& own) {
@@ -113,20 +113,27 @@ bool is_seated_elsewhere(const Route& route, const Handoff& seat) {
 bool is_kept_for_another(const Route& route, const Handoff& seat, const std::vector<const Route*>& routes) {
   if (!wants_different_models(seat)) return false;
   const Marks marks = model_marks(route);
-  const auto has_route = [&](const Handoff& one, bool of_this_model) {
+  const auto has_route = [&](const std::string& worker_class, bool of_this_model) {
     return std::ranges::any_of(routes, [&](const Route* other) {
-      return serves(*other, one) && overlap(model_marks(*other), marks) == of_this_model &&
-             !is_seated_elsewhere(*other, seat);
+      return std::ranges::count(other->classes, worker_class) > 0 &&
+             has_all(other->capabilities, seat.policy.capabilities) &&
+             overlap(model_marks(*other), marks) == of_this_model && !is_seated_elsewhere(*other, seat);
     });
   };
-  return has_route(seat, false) && std::ranges::any_of(seat.other_seats(), [&](const Handoff* other) {
-           return !other->result && other->active_attempt() == nullptr && has_route(*other, true) &&
-                  !has_route(*other, false);
-         });
+  const auto depends_on_it = [&](const PanelSeat& place) {
+    const Handoff* opened = seat.kin_named(place.handoff_id);
+    if (place.handoff_id == seat.id ||
+        (opened != nullptr && (opened->result || opened->active_attempt() != nullptr)))
+      return false;
+    const std::string& worker_class = opened != nullptr ? opened->worker_class : place.worker_class;
+    return has_route(worker_class, true) && !has_route(worker_class, false);
+  };
+  return has_route(seat.worker_class, false) &&
+         std::ranges::any_of(seat.seated_on()->panel()->seats, depends_on_it);
 }
 
 bool has_voted(const std::string& caller, const Handoff& seat) {
-  return taken_from(seat, Hold::filled).contains({caller_mark, caller});
+  return taken_from(seat, Hold::filled).contains(mark_of_caller(caller));
 }
 
 std::optional<std::string_view> second_vote_by(const Handoff& seat, const Attempt& attempt,

@@ -96,8 +96,9 @@ std::string why_no_route_fits(const Handoff& handoff, const Situation& situation
   const auto meant = text::likely_meant(handoff.worker_class, classes);
   return fmt::format(
       "No route serves the class '{}'{} No worker has claimed for it in the last minute either. Start a "
-      "worker; or add a route to bailiff.yaml, or correct target_worker_class, and start the command again.",
-      handoff.worker_class, meant ? fmt::format("; did you mean '{}'?", *meant) : ".");
+      "worker; or add a route to bailiff.yaml, or correct {}, and start the command again.",
+      handoff.worker_class, meant ? fmt::format("; did you mean '{}'?", *meant) : ".",
+      handoff.is_seat() ? "the class in its panel" : "target_worker_class");
 }
 
 Waiting without_a_route(const Handoff& handoff, const Needs& needs, const Situation& situation,

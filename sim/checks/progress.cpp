@@ -25,7 +25,9 @@ bool can_be_carried(const Scenario& scenario, const HandoffPlan& plan, const jso
            });
   };
   json::Array seated;
-  bool has_rivals = false;
+  // A route may be kept for a seat of another class.
+  bool has_rivals = !others.empty() &&
+                    json::optional_string_at(plan.panel, "tie_break").value_or(worker_class) != worker_class;
   for (const json::Value* other : others) {
     has_rivals = has_rivals ||
                  (at(*other, "/result").is_null() && text_at(*other, "/target_worker_class") != worker_class);

@@ -46,6 +46,18 @@ TEST_CASE("two votes that arrive in one sync open one tie-break") {
   CHECK(stage.is_sound());
 }
 
+TEST_CASE("the tie-break's only route is kept for it") {
+  Route strong = route("strong");
+  strong.classes.emplace_back("judge");
+  Stage stage({strong, route("second"), route("third")});
+  stage.submit(two_reviewers(R"(, "tie_break": "judge")"));
+  stage.answer(0, verdict("pass"));
+  stage.answer(1, verdict("reject"));
+  stage.settle();
+  REQUIRE(stage.children().size() == 3);
+  CHECK(stage.children()[2].route() == "strong");
+}
+
 TEST_CASE("a deciding vote is held through a full disk, and then counted") {
   Stage stage({route("first"), route("second")});
   const std::string id = stage.submit(two_reviewers());

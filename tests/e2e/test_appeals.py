@@ -146,15 +146,14 @@ def test_what_was_withheld_stays_withheld_from_the_appellant_and_the_reviewer(se
     first_id = author.ask(**WITHHELD)
     jury.vote("reviewer", REJECTED)
 
-    careless = appeal(author, first_id, reason="But the butler did it!")
-    assert careless.refusal == (422, "invalid_request")
-    appeal_id = lodged(patron, first_id)
+    appeal_id = lodged(patron, first_id, reason="But the butler did it!")
+    assert patron.view(appeal_id)["appeal_of"]["reason"] == "But […]!"
     lease = jury.take("reviewer")
     leak = answer(lease, {"reason": "So the butler did it.", "verdict": "pass"})
     refusal = jury.worker("reviewer").call("complete", **leak)
 
     assert refusal.refusal == (422, "semantic_invalid")
-    seen = [careless.body, lease, refusal.body, patron.view(appeal_id), patron.list_handoffs()]
+    seen = [lease, refusal.body, patron.view(appeal_id), patron.list_handoffs()]
     seen += [author.get_history(resource_id="letter"), author.export(session_id="draft")]
     seen += [api.entries()]
     assert [each for each in map(json.dumps, seen) if "gold" in each or "butler" in each] == []
@@ -236,16 +235,65 @@ def test_an_appeal_can_overturn_the_pass_of_a_panel(project):
     project.assert_sound(handoffs=4, results=4)
 
 
-def test_the_session_that_appeals_pays(project):
+def test_the_session_that_appeals_pays(project, server):
     project.configure(project.scripted(REJECT, PASS, price={"per_call": 0.25}))
     project.ask(status=1)
+    api = server.start()
 
-    project.bailiff("appeal", "letter", "--reason", REASON, "--session", "plea")
-    project.bailiff("run", "one.json", "--accept-appeals")
+    reply = project.bailiff("appeal", "letter", "--reason", REASON, "--session", "plea", "--json")
+    api.await_state(reply.value["handoff_id"], "validated")
 
     for session in ("continuity", "plea"):
-        assert project.bailiff("budget", session, "--json").value["spent"]["usd"] == 0.25
+        assert api.get_budget(session_id=session)["spent"]["usd"] == 0.25
+    server.assert_sound()
+
+
+def test_a_run_hears_an_appeal_only_within_its_own_cap(project):
+    project.configure(project.scripted(REJECT, PASS, price={"per_call": 0.25}))
+    project.ask("--session", "monday", status=1)
+    project.bailiff("appeal", "letter", "--reason", REASON)
+
+    done = project.bailiff("run", "one.json", "--session", "tuesday", "--budget", "0.01", status=3)
+
+    assert "Session 'tuesday' has spent" in done.stdout
+    assert len(project.calls()) == 1
     project.assert_sound()
+
+
+def test_a_cancelled_appeal_is_withdrawn(project):
+    project.ask()
+    reply = project.bailiff("appeal", "letter", "--reason", REASON, "--class", "nobody", "--json")
+    project.bailiff("run", "one.json", status=3)
+
+    project.bailiff("cancel", reply.value["handoff_id"])
+
+    project.bailiff("run", "one.json", "--accept-appeals")
+
+
+def test_the_author_can_choose_neither_the_judge_nor_the_rule_of_anothers_appeal(server, jury):
+    author, auditor = (server.caller(name, "manage") for name in ("author", "auditor"))
+    first_id = author.ask()
+    jury.vote("reviewer")
+    appeal_id = lodged(auditor, first_id, target_worker_class="strict")
+
+    def retry(**members):
+        return author.refused("retry", handoff_id=appeal_id, **members)
+
+    assert retry(target_worker_class="friendly") == (403, "forbidden")
+    assert retry(policy={"positive": ["reject"]}) == (422, "invalid_request")
+
+
+def test_whoever_asks_later_cannot_hear_the_appeal_at_an_independent_gate(server, api, jury):
+    first_id = api.ask(job=INDEPENDENT)
+    jury.vote("reviewer", REJECTED)
+    appeal_id = lodged(api, first_id)
+    coauthor = server.caller("coauthor", "manage", "work")
+
+    coauthor.ask(job=INDEPENDENT, source_session_id="later")
+
+    assert coauthor.leases() == []
+    assert ids(api.get_session(session_id="later")["open"]) == [appeal_id]
+    server.assert_sound()
 
 
 def test_a_dry_run_counts_an_appeal_that_is_yet_to_be_heard(project):

@@ -352,6 +352,18 @@ def test_a_new_bundle_hash_hides_no_forgery(api, exported):
     assert unnoticed == []
 
 
+def test_a_bundle_made_to_be_costly_is_only_found_damaged(api, exported):
+    bundle = json.loads(exported)
+    panel = at(bundle, "continuity")
+    seats = [{"name": "s", "handoff_id": panel["handoff_id"]}] * 5000
+    panel["journal"] += [{"facts": {"attempt_id": str(number)}} for number in range(100_000)]
+    panel["journal"] += [{"facts": {"ties": {"panel": {"seats": seats}}}}]
+
+    report = api.check_bundle(bundle=rehashed(bundle))
+
+    assert "it has more seats than a panel can" in [fault["detail"] for fault in report["faults"]]
+
+
 def test_a_member_of_any_other_type_is_a_fault_and_no_crash(server, api, exported):
     whole = json.loads(exported)
     original = rehashed(whole | {"handoffs": whole["handoffs"][:1], "is_whole": False})

@@ -417,7 +417,7 @@ def test_one_chat_cannot_answer_two_relayed_seats(api, jury):
         return api.call("relay_import", text=text, provenance={"model": model}, **signed)
 
     assert paste(relays[0], "ann", "chat-1", "big").status == 200
-    for twin in [("ann", "chat-2", "small"), ("bob", "chat-1", "small"), ("bob", "chat-2", "big")]:
+    for twin in [("Ann ", "chat-2", "small"), ("bob", "chat-1", "small"), ("bob", "chat-2", "big")]:
         refused = paste(relays[1], *twin)
         assert refused.refusal == (422, "semantic_invalid")
         assert "another seat" in refused.body["detail"]

@@ -370,11 +370,11 @@ class Reader {
     const auto session = perhaps(dice_.pick(session_ids()));
     const std::int64_t after = dice_.one_in(2) ? 0 : dice_.between(1, 40);
     const std::int64_t limit = dice_.pick({2, 100});
-    note("handoffs",
-         describe(store_.list({perhaps(static_cast<State>(dice_.below(6))), session,
-                               perhaps<std::string>("tone"), perhaps(numbered("ch", dice_.below(25))),
-                               dice_.pick({"", "", "ch2"}), perhaps<std::string>("openai"),
-                               perhaps<std::string>("cli"), limits, after, limit, dice_.one_in(2)})));
+    note("handoffs", describe(store_.list(
+                         {perhaps(static_cast<State>(dice_.below(6))), session, perhaps<std::string>("tone"),
+                          perhaps(numbered("ch", dice_.below(25))), dice_.pick({"", "", "ch2"}),
+                          perhaps<std::string>("openai"), perhaps<std::string>("cli"), dice_.one_in(3),
+                          limits, after, limit, dice_.one_in(2)})));
     note("events",
          describe(store_.list_events({perhaps<std::string>("eval_request"), session, limits, after, limit})));
     note("effects",

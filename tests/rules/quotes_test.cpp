@@ -29,6 +29,11 @@ TEST_CASE("a star stands for every item or member, and an absent quote is none")
   CHECK(missing(output, "/by/*") == "/by/a~1b");
 }
 
+TEST_CASE("what is said of missing quotes stays short, whatever the answer") {
+  const json::Object output{{std::string(100'000, 'k'), json::Array(1000, 0)}};
+  CHECK(missing(json::write(output), "/*").size() < 3000);
+}
+
 TEST_CASE("quotes beyond the limit count as not found") {
   const json::Array quotes(rules::most_quotes_checked + 1, "Mira");
   CHECK(missing(json::write(quotes), "") == "/1000");
