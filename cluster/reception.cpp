@@ -1,5 +1,7 @@
 #include "cluster/reception.hpp"
 
+#include <fmt/core.h>
+
 #include "rules/cluster.hpp"
 
 namespace bailiff::cluster {

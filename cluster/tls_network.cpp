@@ -51,7 +51,7 @@ struct TlsNetwork::Parts {
   bool is_finished = false;
 };
 
-TlsNetwork::TlsNetwork(Credentials credentials) : parts_(std::make_unique<Parts>(credentials)) {
+TlsNetwork::TlsNetwork(const Credentials& credentials) : parts_(std::make_unique<Parts>(credentials)) {
   parts_->loop.post([] { pthread_setname_np(pthread_self(), "cluster"); });
 }
 

@@ -10,7 +10,7 @@ namespace bailiff::cluster {
 /// peer has proved itself: one idle connection would make CAF's own TLS listener spin.
 class TlsNetwork final : public Dialler {
  public:
-  explicit TlsNetwork(Credentials credentials);
+  explicit TlsNetwork(const Credentials& credentials);
   TlsNetwork(const TlsNetwork&) = delete;
   TlsNetwork& operator=(const TlsNetwork&) = delete;
   /// It outlives every wire that it has made.

@@ -232,6 +232,7 @@ std::vector<Rows> Connection::run(std::span<const Statement> statements) {
     if (is_new) {
       known->second = std::to_string(++names_given_);
       std::vector<Oid> types;
+      types.reserve(statement.parameters.size());
       for (const Parameter& parameter : statement.parameters) types.push_back(parameter.oid());
       check(PQsendPrepare(connection_.get(), known->second.c_str(), statement.sql.c_str(),
                           static_cast<int>(types.size()), types.data()));

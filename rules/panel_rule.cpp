@@ -65,6 +65,7 @@ bool count_alike(const Panel& a, const Panel& b) {
 std::vector<std::string> classes_for(const Panel& standing, const Panel& repeat) {
   const std::size_t regular = standing.seats.size() - (standing.has_tie_break ? 1 : 0);
   std::vector<std::string> spare;
+  spare.reserve(regular + 1);
   for (std::size_t i = 0; i < regular; ++i) spare.push_back(repeat.seats[i].worker_class);
   std::vector<std::string> classes(standing.seats.size());
   for (std::size_t i = 0; i < regular; ++i) {

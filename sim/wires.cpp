@@ -1,6 +1,7 @@
 #include "sim/wires.hpp"
 
 #include "cluster/frame_codec.hpp"
+#include "platform/ensure.hpp"
 
 namespace bailiff::sim {
 
@@ -14,7 +15,7 @@ class Wires::End final : public Wire, public std::enable_shared_from_this<End> {
         listener_(std::move(listener)) {}
 
   void connect() {
-    travel([self = shared_from_this(), as = port_->self_] {
+    travel([self = shared(), as = port_->self_] {
       const auto found = self->wires_.listening_.find(self->peer_.address);
       if (found == self->wires_.listening_.end()) return self->drop("Connection refused.");
       const auto far = found->second->add(as, found->second->listener_);
@@ -29,7 +30,11 @@ class Wires::End final : public Wire, public std::enable_shared_from_this<End> {
       wires_.world_.note(own_name_, "", "has its connection to " + peer_.name + " break", Tone::fault);
       return close();
     }
-    reach([bytes = cluster::encode(frame)](End& far) { far.hear(cluster::decode(bytes).value(), {}); });
+    reach([bytes = cluster::encode(frame)](End& far) {
+      auto decoded = cluster::decode(bytes);
+      ensure(decoded.has_value(), "a frame that was encoded can be decoded");
+      far.hear(std::move(decoded), {});
+    });
   }
 
   void close() override {
@@ -47,26 +52,29 @@ class Wires::End final : public Wire, public std::enable_shared_from_this<End> {
   }
 
  private:
+  /// Unlike shared_from_this it cannot throw, and a port closes its ends as it is destroyed.
+  std::shared_ptr<End> shared() { return weak_from_this().lock(); }
+
   void travel(Agenda::Event arrive) {
     last_arrival_ = std::max(last_arrival_, wires_.arrival(own_name_, peer_.name));
     wires_.world_.agenda.at(last_arrival_, std::move(arrive));
   }
 
   void reach(std::function<void(End&)> arrive) {
-    travel([self = shared_from_this(), arrive = std::move(arrive)] {
+    travel([self = shared(), arrive = std::move(arrive)] {
       if (const auto far = self->far_.lock()) arrive(*far);
     });
   }
 
   void hear(std::optional<Frame> frame, std::string why_closed) {
     if (port_ == nullptr) return;
-    port_->thread_.post([listener = listener_, news = WireNews{shared_from_this(), std::move(frame),
+    port_->thread_.post([listener = listener_, news = WireNews{shared(), std::move(frame),
                                                                std::move(why_closed)}] { listener(news); });
   }
 
   void drop(std::string why) {
     if (port_ == nullptr) return;
-    const auto self = shared_from_this();
+    const auto self = shared();
     hear(std::nullopt, std::move(why));
     std::erase(port_->ends_, self);
     forget();

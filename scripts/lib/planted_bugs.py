@@ -130,8 +130,8 @@ BUGS = [
     Bug(
         "no-epoch-check",
         "persistence/sqlite_store.cpp",
-        '"UPDATE store SET commits = commits + 1, journal_sequence = ?, journal_hash = ? WHERE ',
-        '"UPDATE store SET commits = commits + 1, journal_sequence = ?, journal_hash = ? WHERE 1 OR ',
+        "journal_hash = ? WHERE ",
+        "journal_hash = ? WHERE 1 OR ",
     ),
     Bug(
         "standby-does-not-wait",
@@ -167,6 +167,7 @@ BUGS = [
         "tie-break-opens-early",
         "rules/panel.cpp",
         "} else if (is_sitting()) {",
-        "} else if (is_sitting() && !(rule().seats.back().handoff_id.empty() && tally().voters().size())) {",
+        "} else if (is_sitting() && (tally().voters().empty() || seats_.size() > 2 ||"
+        " !rule().has_tie_break)) {",
     ),
 ]

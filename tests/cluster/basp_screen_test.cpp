@@ -11,15 +11,15 @@ using caf::io::basp::header;
 using enum caf::io::basp::message_type;
 
 constexpr caf::actor_id envoy = 7;
-const std::string words("\0words", 6);
+constexpr std::string_view words("\0words", 6);
 
-std::string bytes_of(header head, const std::string& payload) {
+std::string bytes_of(header head, std::string_view payload) {
   std::vector<char> bytes;
   (void)caf::binary_serializer(nullptr, bytes)(head);
-  return std::string(bytes.begin(), bytes.end()) + payload;
+  return std::string(bytes.begin(), bytes.end()).append(payload);
 }
 
-std::string message(caf::io::basp::message_type type, const std::string& payload, caf::actor_id to = 0,
+std::string message(caf::io::basp::message_type type, std::string_view payload, caf::actor_id to = 0,
                     std::uint8_t flags = 0) {
   return bytes_of({type, flags, static_cast<std::uint32_t>(payload.size()), 0, 1, to}, payload);
 }

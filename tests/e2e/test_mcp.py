@@ -15,11 +15,11 @@ WORK = {"claim", "get_attempt", "heartbeat", "complete", "fail", "release"}
 RELAY = {"relay_export", "relay_import"}
 OBSERVE = {
     *("get_handoff", "list_handoffs", "list_effects", "get_session", "get_budget"),
-    *("list_routes", "list_events", "journal"),
+    *("list_routes", "list_events", "journal", "get_history", "export", "check_bundle"),
 }
 MANAGE = OBSERVE | {
     *("submit", "estimate", "cancel", "retry", "consume", "consume_event", "ack"),
-    *("put_session", "post_event"),
+    *("put_session", "post_event", "appeal"),
 }
 INDEPENDENT = {"rubric": ["No slips."], "input": "Mira left.", "independent_gate": True}
 FIVE_MINUTES_MS = 300_000

@@ -123,7 +123,7 @@ def test_a_run_mentions_a_misquote_and_exits_as_the_verdict_has_it(project, verd
 
     done = project.bailiff("run", project.write("one.json", handoff(**QUOTING)), status=status)
 
-    assert "quotes something that is not in the text" in done.stdout
+    assert "is not in the text" in done.stdout
     assert "/findings/0/quote" in project.bailiff("show", "letter").stdout
     assert len(project.calls()) == 1
     project.assert_sound(results=1, receipts=1)

@@ -1,5 +1,7 @@
 #include "persistence/store_copy.hpp"
 
+#include <thread>
+
 #include "persistence/postgres_seat.hpp"
 #include "persistence/postgres_store.hpp"
 #include "tests/persistence/random_work.hpp"

@@ -10,8 +10,13 @@
 namespace bailiff::test {
 namespace {
 
-const Occupant first{"first", "process-1", "", 4s};
-const Occupant second{"second", "process-2", "", 1s};
+Occupant first() {
+  return {"first", "process-1", "", 4s};
+}
+
+Occupant second() {
+  return {"second", "process-2", "", 1s};
+}
 
 struct SetClock final : Clock {
   [[nodiscard]] Now now() const override { return {{}, Instant(time)}; }
@@ -37,21 +42,21 @@ std::string turns_of(rules::Dispatcher& dispatcher) {
 }  // namespace
 
 TEST_CASE("a standby waits a quarter longer than the occupant's tenure, whatever its own is") {
-  const rules::Vigil vigil = rules::after_look(std::nullopt, {1, 7, first}, Instant(10s));
-  CHECK_FALSE(rules::may_take_seat(vigil, second, Instant(14999ms)));
-  CHECK(rules::may_take_seat(vigil, second, Instant(15s)));
+  const rules::Vigil vigil = rules::after_look(std::nullopt, {1, 7, first()}, Instant(10s));
+  CHECK_FALSE(rules::may_take_seat(vigil, second(), Instant(14999ms)));
+  CHECK(rules::may_take_seat(vigil, second(), Instant(15s)));
 }
 
 TEST_CASE("each confirmation starts a standby's wait again") {
-  const rules::Vigil vigil = rules::after_look(std::nullopt, {1, 7, first}, Instant(10s));
-  CHECK(rules::after_look(vigil, {1, 7, first}, Instant(14s)).since == Instant(10s));
-  CHECK(rules::after_look(vigil, {1, 8, first}, Instant(14s)).since == Instant(14s));
+  const rules::Vigil vigil = rules::after_look(std::nullopt, {1, 7, first()}, Instant(10s));
+  CHECK(rules::after_look(vigil, {1, 7, first()}, Instant(14s)).since == Instant(10s));
+  CHECK(rules::after_look(vigil, {1, 8, first()}, Instant(14s)).since == Instant(14s));
 }
 
 TEST_CASE("an empty seat, or a process's own, is taken at once, but not that of a namesake") {
-  CHECK(rules::may_take_seat({{3, 9, std::nullopt}, {}}, first, {}));
-  CHECK(rules::may_take_seat({{3, 9, first}, {}}, first, {}));
-  CHECK_FALSE(rules::may_take_seat({{3, 9, first}, {}}, {"first", "process-3", "", 4s}, {}));
+  CHECK(rules::may_take_seat({{3, 9, std::nullopt}, {}}, first(), {}));
+  CHECK(rules::may_take_seat({{3, 9, first()}, {}}, first(), {}));
+  CHECK_FALSE(rules::may_take_seat({{3, 9, first()}, {}}, {"first", "process-3", "", 4s}, {}));
 }
 
 TEST_CASE("a confirmation that comes after a tenure's end does not revive it") {

@@ -10,7 +10,7 @@
 namespace bailiff::test {
 
 TEST_CASE("bookmarks never change which handoff a worker is given") {
-  check_property(60, [](std::uint64_t seed, bool independent) {
+  check_property(60, [](std::uint64_t seed, bool independent, bool are_seats) {
     Dice dice(seed);
     const auto name = [&] { return fmt::format("{}", dice.below(3)); };
     const auto prefix = [&] { return dice.below(2) == 0 ? name() : std::string(); };
@@ -18,16 +18,18 @@ TEST_CASE("bookmarks never change which handoff a worker is given") {
     rules::ReadyLine line;
     for (HandoffKey key = 1; key <= 300; ++key) {
       const rules::Rank rank{static_cast<std::int64_t>(dice.below(3)), key};
-      line.insert(rank, waiting[rank] = {name(), {{name(), name()}}});
+      const std::vector<Asker> voters(are_seats ? dice.below(2) : 0, {name(), name()});
+      line.insert(rank, waiting[rank] = {name(), {{name(), name()}}, independent, voters});
 
       const Worker worker{{.name = name(), .limits = {{}, prefix(), prefix()}}, name()};
       const auto first = std::ranges::find_if(waiting, [&](const auto& entry) {
         const rules::Origin& origin = entry.second;
         return rules::reaches(worker.caller.limits, origin.resource_id, origin.askers) &&
-               !(independent && rules::is_among(worker, origin.askers));
+               !(independent && rules::is_among(worker, origin.askers)) &&
+               !rules::is_among(worker, origin.voters);
       });
       const auto expected = first != waiting.end() ? std::optional(first->first) : std::nullopt;
-      RC_ASSERT(line.first_for(worker, independent) == expected);
+      RC_ASSERT(line.first_for(worker, independent || are_seats) == expected);
       if (!expected || dice.below(2) == 0) continue;
       line.erase(*expected);
       waiting.erase(first);
