@@ -11,6 +11,7 @@
 #include "rules/authority.hpp"
 #include "rules/by_hand.hpp"
 #include "rules/outcome.hpp"
+#include "rules/seating.hpp"
 
 namespace bailiff::api {
 namespace {
@@ -147,7 +148,8 @@ void list_reviews(Exchange& exchange) {
         json::Array& reviews = reply["reviews"].emplace_array();
         for (const Handoff& handoff : handoffs) {
           if (rules::may_review(exchange.caller, handoff, handoff.attempts.back(),
-                                exchange.services().routes))
+                                exchange.services().routes) &&
+              !rules::has_voted(exchange.caller.name, handoff))
             reviews.emplace_back(inbox_view(handoff));
         }
         exchange.respond({200, std::move(reply)});

@@ -7,7 +7,6 @@
 #include "rules/authority.hpp"
 #include "rules/consumption.hpp"
 #include "rules/lifecycle.hpp"
-#include "rules/seating.hpp"
 #include "rules/unwrap.hpp"
 
 namespace bailiff::rules {
@@ -149,8 +148,8 @@ bool may_review(const Caller& caller, const Handoff& handoff, const Attempt& att
                          (route->reviewers.empty() || std::ranges::count(route->reviewers, caller.name) > 0);
   const bool is_author =
       handoff.independent && std::ranges::count(handoff.askers, caller.name, &Asker::caller) > 0;
-  return is_listed && !is_author && !has_voted(caller.name, handoff) &&
-         !check_worker_class(caller, handoff.worker_class) && !check_reach(caller, handoff);
+  return is_listed && !is_author && !check_worker_class(caller, handoff.worker_class) &&
+         !check_reach(caller, handoff);
 }
 
 }  // namespace bailiff::rules
