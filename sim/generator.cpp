@@ -189,6 +189,10 @@ class Generator {
       const bool is_failover = kind.kind == FaultKind::crash || kind.kind == FaultKind::sleep;
       if ((kind.needs_cluster() || is_failover) && dice_.one_in(3)) faults.emplace_back(cluster_fault(kind));
     }
+    // A takeover would hardly ever fall between a claim and its call by chance.
+    if (dice_.one_in(4))
+      faults.emplace_back(
+          json::Object{{"kind", "sleep"}, {"point", "claim.after_commit"}, {"for_ms", 5000}, {"times", 2}});
   }
 
   // Members are given up after seconds, whatever the pace of the work.
