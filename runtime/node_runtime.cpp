@@ -10,7 +10,7 @@ namespace bailiff {
 
 struct NodeRuntime::Parts {
   explicit Parts(NodePlan plan)
-      : network(std::move(plan.credentials)),
+      : network(plan.credentials),
         setup{.clock = clock,
               .dialler = network,
               .addresses = std::move(plan.addresses),

@@ -442,7 +442,10 @@ def test_one_human_route_fills_two_seats_with_two_people(project, server):
 
     assert (inbox(ann), inbox(bob)) == ([], [other])
     second = {"attempt_id": other, "fingerprint": fingerprint, "output": PASSED}
-    assert ann.refused("answer_review", **second | {"output": REJECTED}) == (422, "semantic_invalid")
+    assert ann.refused("answer_review", **second | {"output": REJECTED}) == (
+        422,
+        "semantic_invalid",
+    )
     bob.answer_review(**second)
     view = api.view(panel_id)
     assert (view["result"]["verdict"], view["flags"]) == ("pass", ["discarded_negative"])

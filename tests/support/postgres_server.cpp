@@ -66,7 +66,7 @@ pid_t PostgresServer::launch(std::string_view program, std::vector<std::string> 
   ensure(child >= 0, "a test can start a process");
   if (child > 0) return child;
   // A change of user clears the signal for the parent's death, so that is set last.
-  if (chdir(folder.c_str()) == 0 && dup2(log.get(), STDOUT_FILENO) >= 0 &&
+  if (log && chdir(folder.c_str()) == 0 && dup2(log.get(), STDOUT_FILENO) >= 0 &&
       dup2(log.get(), STDERR_FILENO) >= 0 &&
       (geteuid() != 0 || (setgid(nobody) == 0 && setuid(nobody) == 0)) &&
       prctl(PR_SET_PDEATHSIG, SIGQUIT) == 0)
