@@ -9,9 +9,11 @@ build_packages=(
   libfmt-dev libmimalloc-dev libpq-dev libre2-dev libspdlog-dev libsqlite3-dev libssl-dev libutfcpp-dev
   libyaml-dev
 )
+# CPack finds the package's dependencies with these.
+deb_packages=("${build_packages[@]}" dpkg-dev file)
 # shellcheck disable=SC2034 # Those who source this file use it.
-test_packages=("${build_packages[@]}" catch2 curl iproute2 jq librapidcheck-dev openssl postgresql
-  python3-jsonschema python3-pytest python3-pytest-xdist python3-yaml)
+test_packages=("${deb_packages[@]}" catch2 curl fish iproute2 jq librapidcheck-dev man-db openssl postgresql
+  python3-jsonschema python3-pytest python3-pytest-xdist python3-yaml zsh)
 
 # install_missing PACKAGE...: installs those that are not there, as root or through sudo.
 install_missing() {
@@ -39,7 +41,7 @@ configure() {
   cmake --preset release -DBAILIFF_TESTS="$1" --log-level=WARNING >/dev/null
 }
 
-# build TARGET
+# build TARGET...
 build() {
-  cmake --build --preset release --parallel "$(nproc)" --target "$1"
+  cmake --build --preset release --parallel "$(nproc)" --target "$@"
 }
