@@ -7,6 +7,7 @@ from provider import says
 from server import PASSED, answer, held
 
 PAIR = {"seats": ["first", "second"]}
+BOTH = PAIR["seats"]
 CHAIRED = PAIR | {"tie_break": "chair"}
 TRIO = {"seats": ["first", "second", "third"]}
 
@@ -23,6 +24,14 @@ def seat_ids(view):
 def seat_states(view):
     """A tie-break that has not opened has None."""
     return [seat.get("state") for seat in view["panel"]["seats"]]
+
+
+def seat_view(api, panel_id, name):
+    return api.view(seat_ids(api.view(panel_id))[name])
+
+
+def seat_views(project, view):
+    return [project.show(each) for each in seat_ids(view).values() if each]
 
 
 def votes(view):
