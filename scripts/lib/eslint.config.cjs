@@ -1,5 +1,6 @@
-// For api/web. scripts/lint puts the pinned packages on NODE_PATH.
+// For api/web and clients/typescript. scripts/lint puts the pinned packages on NODE_PATH.
 const js = require("@eslint/js");
+const typescript = require("typescript-eslint");
 
 module.exports = [
   js.configs.recommended,
@@ -17,5 +18,14 @@ module.exports = [
         ...["innerHTML", "outerHTML", "insertAdjacentHTML"].map((property) => ({ property })),
       ],
     },
+  },
+  ...typescript.configs.strict.map((config) => ({ ...config, files: ["**/*.ts"] })),
+  {
+    // No tsc reads these.
+    files: ["clients/typescript/tests/*.js"],
+    languageOptions: {
+      globals: { AbortController: false, console: false, fetch: false, performance: false, process: false },
+    },
+    rules: { "no-undef": "error" },
   },
 ];
