@@ -1,0 +1,170 @@
+import type { $ZodType, output } from "zod/v4/core";
+import { decode, isZod } from "./contract.js";
+import { Problem } from "./errors.js";
+import { requestFor, type Operations } from "./operations.js";
+import { Transport } from "./transport.js";
+import type { Handoff, Json, Result, Submitted } from "./wire.js";
+import { work, type Handler, type WorkOptions, type WorkTerms } from "./worker.js";
+
+const POLL_MS = 20_000;
+
+export interface CallOptions {
+  /** Ends the call, which then throws the signal's reason. */
+  signal?: AbortSignal;
+  /** How long one server may be silent, beyond the call's `wait_ms`. 30 s by default. */
+  timeoutMs?: number;
+  /** How long to go on trying after the first failure. 60 s by default; with 0, each server is tried once. */
+  retryForMs?: number;
+}
+
+export interface ClientOptions extends Omit<CallOptions, "signal"> {
+  /** BAILIFF_TOKEN by default. */
+  token?: string;
+  /** PEM certificates to trust, in place of Node's. */
+  ca?: string;
+}
+
+/** What `wait` needs to give a typed output. */
+export type Asked<Schema extends $ZodType> = Submitted & { return_contract: Schema };
+
+export type Decided<Output = Json> = Omit<Handoff, "result"> & {
+  result: Result<Output>;
+  /** The verdict is positive, and not flagged `discarded_negative`. */
+  passed: boolean;
+};
+
+type Input<Op extends keyof Operations> = Operations[Op]["input"];
+type Method<Op extends keyof Operations> = (
+  ...call: Record<string, never> extends Input<Op>
+    ? [input?: Input<Op>, options?: CallOptions]
+    : [input: Input<Op>, options?: CallOptions]
+) => Promise<Operations[Op]["output"]>;
+type Awaiting = { handoff_id: string };
+
+/** Has a method for each HTTP operation. It can be shared by any number of calls, and needs no closing. */
+export class Client {
+  readonly #transport: Transport;
+  readonly #timeoutMs: number;
+  readonly #retryForMs: number;
+
+  /** `servers` is a URL, a list of them, or several with commas between. It is BAILIFF_URL by default. */
+  constructor(servers?: string | readonly string[], options: ClientOptions = {}) {
+    servers ??= process.env.BAILIFF_URL || "http://127.0.0.1:7433";
+    const urls = Array.isArray(servers) ? servers : String(servers).split(",");
+    const token = (options.token ?? process.env.BAILIFF_TOKEN ?? "").trim();
+    this.#transport = new Transport(urls, token, options.ca);
+    this.#timeoutMs = options.timeoutMs ?? 30_000;
+    this.#retryForMs = options.retryForMs ?? 60_000;
+  }
+
+  /** As `submit`, but if the question stands under another id, gives that handoff. Pass the reply to `wait`. */
+  ask<Schema extends $ZodType>(
+    handoff: Input<"submit"> & { return_contract: Schema; panel?: undefined },
+    options?: CallOptions,
+  ): Promise<Asked<Schema>>;
+  ask(handoff: Input<"submit">, options?: CallOptions): Promise<Submitted>;
+  async ask(handoff: Input<"submit">, options?: CallOptions): Promise<Submitted | Asked<$ZodType>> {
+    const submitted = await this.submit(handoff, options).catch((error: unknown) => {
+      if (!(error instanceof Problem && error.code === "already_asked")) throw error;
+      // The refusal applied no checkpoint, and did not record this session as an asker.
+      return this.submit({ ...handoff, handoff_id: undefined }, options);
+    });
+    const { return_contract, panel } = handoff;
+    // A panel's output is its tally, which does not follow the contract.
+    return isZod(return_contract) && !panel ? { ...submitted, return_contract } : submitted;
+  }
+
+  /**
+   * Waits, however long, for a result of any verdict, and decodes its output with `return_contract`. Throws
+   * `handoff_failed` or `handoff_cancelled` if none will come.
+   */
+  wait<Schema extends $ZodType>(
+    asked: Awaiting & { return_contract: Schema },
+    options?: CallOptions,
+  ): Promise<Decided<output<Schema>>>;
+  wait(asked: Awaiting, options?: CallOptions): Promise<Decided>;
+  async wait(
+    asked: Awaiting & { return_contract?: unknown },
+    options?: CallOptions,
+  ): Promise<Decided<unknown>> {
+    const { handoff_id, return_contract } = asked;
+    for (;;) {
+      const view = await this.getHandoff({ handoff_id, wait_ms: POLL_MS }, options);
+      const { result, state } = view;
+      if (result) {
+        const isTyped = isZod(return_contract) && !view.pruned_at;
+        const output = isTyped ? decode(return_contract, result.output) : result.output;
+        const passed = result.polarity === "positive" && !view.flags.includes("discarded_negative");
+        return { ...view, result: { ...result, output }, passed };
+      }
+      if (state === "failed" || state === "cancelled") {
+        const detail = `Handoff '${handoff_id}' is ${state}, which is no verdict. See its attempts, or retry it.`;
+        throw new Problem({ code: `handoff_${state}`, status: null, detail, handoff_id });
+      }
+    }
+  }
+
+  /**
+   * Claims handoffs and has `handler` answer them, until `options.signal` is aborted. It returns once every
+   * handler has. It throws if a claim is refused, or if no server can be reached.
+   */
+  work(terms: WorkTerms, handler: Handler, options: WorkOptions = {}): Promise<void> {
+    return work(this, terms, handler, options);
+  }
+
+  readonly submit: Method<"submit"> = this.#method("submit");
+  readonly getHandoff: Method<"get_handoff"> = this.#method("get_handoff");
+  readonly listHandoffs: Method<"list_handoffs"> = this.#method("list_handoffs");
+  readonly getOverview: Method<"get_overview"> = this.#method("get_overview");
+  readonly cancel: Method<"cancel"> = this.#method("cancel");
+  readonly retry: Method<"retry"> = this.#method("retry");
+  readonly appeal: Method<"appeal"> = this.#method("appeal");
+  readonly getHistory: Method<"get_history"> = this.#method("get_history");
+  readonly export: Method<"export"> = this.#method("export");
+  readonly checkBundle: Method<"check_bundle"> = this.#method("check_bundle");
+  readonly claim: Method<"claim"> = this.#method("claim");
+  readonly getAttempt: Method<"get_attempt"> = this.#method("get_attempt");
+  readonly heartbeat: Method<"heartbeat"> = this.#method("heartbeat");
+  readonly complete: Method<"complete"> = this.#method("complete");
+  readonly fail: Method<"fail"> = this.#method("fail");
+  readonly release: Method<"release"> = this.#method("release");
+  readonly relayExport: Method<"relay_export"> = this.#method("relay_export");
+  readonly relayImport: Method<"relay_import"> = this.#method("relay_import");
+  readonly reviewLink: Method<"review_link"> = this.#method("review_link");
+  readonly listReviews: Method<"list_reviews"> = this.#method("list_reviews");
+  readonly getReview: Method<"get_review"> = this.#method("get_review");
+  readonly answerReview: Method<"answer_review"> = this.#method("answer_review");
+  readonly listRoutes: Method<"list_routes"> = this.#method("list_routes");
+  readonly putBudget: Method<"put_budget"> = this.#method("put_budget");
+  readonly getBudget: Method<"get_budget"> = this.#method("get_budget");
+  readonly estimate: Method<"estimate"> = this.#method("estimate");
+  readonly putSession: Method<"put_session"> = this.#method("put_session");
+  readonly getSession: Method<"get_session"> = this.#method("get_session");
+  readonly postEvent: Method<"post_event"> = this.#method("post_event");
+  readonly listEvents: Method<"list_events"> = this.#method("list_events");
+  readonly consume: Method<"consume"> = this.#method("consume");
+  readonly consumeEvent: Method<"consume_event"> = this.#method("consume_event");
+  readonly ack: Method<"ack"> = this.#method("ack");
+  readonly settleEffect: Method<"settle_effect"> = this.#method("settle_effect");
+  readonly listEffects: Method<"list_effects"> = this.#method("list_effects");
+  readonly getCluster: Method<"get_cluster"> = this.#method("get_cluster");
+  readonly journal: Method<"journal"> = this.#method("journal");
+  readonly check: Method<"check"> = this.#method("check");
+  readonly prune: Method<"prune"> = this.#method("prune");
+  readonly forget: Method<"forget"> = this.#method("forget");
+  readonly compact: Method<"compact"> = this.#method("compact");
+  readonly getCaller: Method<"get_caller"> = this.#method("get_caller");
+  /** It is not repeated once it may have arrived, as the server does not keep the secret. */
+  readonly createToken: Method<"create_token"> = this.#method("create_token");
+  readonly listTokens: Method<"list_tokens"> = this.#method("list_tokens");
+  readonly revokeToken: Method<"revoke_token"> = this.#method("revoke_token");
+  readonly batch: Method<"batch"> = this.#method("batch");
+
+  #method<Op extends keyof Operations>(operation: Op): Method<Op> {
+    const method = async (input: object = {}, options: CallOptions = {}) => {
+      const { signal, timeoutMs = this.#timeoutMs, retryForMs = this.#retryForMs } = options;
+      return this.#transport.send(requestFor(operation, input), { signal, timeoutMs, retryForMs });
+    };
+    return method as unknown as Method<Op>;
+  }
+}

@@ -1,0 +1,192 @@
+// The worker's loop: claim, keep the lease alive while the handler runs, and end the attempt.
+import { randomUUID } from "node:crypto";
+import { setMaxListeners } from "node:events";
+import type { CallOptions, Client } from "./client.js";
+import { AttemptFailed, Problem } from "./errors.js";
+import { pause } from "./pause.js";
+import type { Answer, Claim, Lease, Packet } from "./wire.js";
+
+const POLL_MS = 20_000;
+const RETRY_MS = 600_000;
+const FAREWELL_MS = 5000;
+const LONGEST_REASON = 2000;
+const LONGEST_DELAY_MS = 30 * 86_400_000;
+
+export type WorkTerms = Pick<Claim, "worker_class" | "capabilities" | "lease_ms"> & {
+  /** A new one by default. */
+  worker_session_id?: string;
+};
+
+/**
+ * Answers one packet. `signal` is aborted when the lease is lost or the worker is stopped. An error fails the
+ * attempt. The server is told only its name, unless it is an `AttemptFailed`.
+ */
+export type Handler = (packet: Packet, signal: AbortSignal) => Answer | Promise<Answer>;
+
+export interface WorkOptions {
+  /** Stops the worker. */
+  signal?: AbortSignal;
+  /** Attempts at once. 1 by default. */
+  concurrency?: number;
+  /** Return when nothing is ready to claim. */
+  untilIdle?: boolean;
+  /** How long to wait for a server that has gone away. 10 minutes by default. */
+  retryForMs?: number;
+  /** Told why an attempt gave no result. By default, that goes to stderr. */
+  onError?: (error: unknown, packet: Packet) => void;
+}
+
+export async function work(
+  client: Client,
+  terms: WorkTerms,
+  handler: Handler,
+  options: WorkOptions,
+): Promise<void> {
+  const { concurrency = 1, untilIdle = false, retryForMs = RETRY_MS, onError = logError } = options;
+  if (!Number.isInteger(concurrency) || concurrency < 1)
+    throw new TypeError("concurrency must be 1 or more.");
+  const claim = {
+    ...terms,
+    worker_session_id: terms.worker_session_id ?? randomUUID(),
+    wait_ms: untilIdle ? 0 : POLL_MS,
+    max: 1,
+  };
+  const stop = new AbortController();
+  const { signal } = stop;
+  setMaxListeners(0, signal);
+  const unlink = onAbort(options.signal, (reason) => stop.abort(reason));
+  const errors: unknown[] = [];
+
+  const loop = async () => {
+    // Until a server has answered, silence more likely means a wrong URL than an outage.
+    let patience = options.retryForMs;
+    try {
+      while (!signal.aborted) {
+        const [lease] = (await client.claim(claim, { signal, retryForMs: patience })).attempts;
+        patience = retryForMs;
+        if (lease) await attempt(client, lease, handler, { signal, retryForMs, onError });
+        else if (untilIdle) return;
+      }
+    } catch (error) {
+      if (signal.aborted && error === signal.reason) return;
+      errors.push(error);
+      stop.abort(error);
+    }
+  };
+  await Promise.all(Array.from({ length: concurrency }, loop));
+  unlink();
+  if (errors.length > 0) throw errors[0];
+}
+
+async function attempt(
+  client: Client,
+  lease: Lease,
+  handler: Handler,
+  { signal: stopped, retryForMs, onError }: Required<Pick<WorkOptions, "signal" | "retryForMs" | "onError">>,
+): Promise<void> {
+  const { lease_token, lease_ms, ...packet } = lease;
+  const held = { attempt_id: lease.attempt_id, lease_token };
+  const interrupt = new AbortController();
+  const ended = new AbortController();
+  const unlink = onAbort(stopped, (reason) => interrupt.abort(reason));
+  let loss: unknown;
+  // It goes on during the last call, which may take longer than the lease.
+  const renewing = renew(client, held, lease_ms, { signal: ended.signal, retryForMs }).catch(
+    (error: unknown) => {
+      if (!ended.signal.aborted) interrupt.abort((loss = error));
+    },
+  );
+  const lastCall = (call: (options: CallOptions) => Promise<unknown>) =>
+    withFarewell(stopped, (signal) => call({ signal, retryForMs }));
+
+  try {
+    let answer: Answer;
+    try {
+      interrupt.signal.throwIfAborted();
+      answer = await handler(packet, interrupt.signal);
+    } catch (error) {
+      if (loss) throw loss;
+      const failure = failureOf(error);
+      const { partial_text } = failure;
+      if (stopped.aborted) return void (await lastCall((o) => client.release({ ...held, partial_text }, o)));
+      await lastCall((o) => client.fail({ ...held, ...failure }, o));
+      throw error;
+    }
+    try {
+      // Even after a loss: the server notes a late reject, and flags a pass that replaces it.
+      await lastCall((o) => client.complete({ ...answer, ...held, fingerprint: lease.fingerprint }, o));
+    } catch (error) {
+      if (leavesAttemptOpen(error)) await lastCall((o) => client.fail({ ...held, reason: error.message }, o));
+      throw error;
+    }
+  } catch (error) {
+    onError(error, packet);
+  } finally {
+    unlink();
+    ended.abort();
+    await renewing;
+  }
+}
+
+/** Only the server can say that a lease is lost, since one outlives an outage. */
+async function renew(
+  client: Client,
+  held: { attempt_id: string; lease_token: string },
+  leaseMs: number,
+  options: CallOptions & { signal: AbortSignal },
+): Promise<never> {
+  // A silent server must leave time to reach the next, and a cancel should be heard of soon.
+  const intervalMs = Math.min(leaseMs / 4, 10_000);
+  for (;;) {
+    await pause(intervalMs, options.signal);
+    await client.heartbeat(held, { ...options, timeoutMs: Math.max(intervalMs, 250) });
+  }
+}
+
+/** Gives a call a few more seconds once the worker is stopped. */
+async function withFarewell(
+  stopped: AbortSignal,
+  call: (signal: AbortSignal) => Promise<unknown>,
+): Promise<void> {
+  const limit = new AbortController();
+  let timer: NodeJS.Timeout | undefined;
+  const unlink = onAbort(stopped, (reason) => (timer = setTimeout(() => limit.abort(reason), FAREWELL_MS)));
+  try {
+    await call(limit.signal);
+  } finally {
+    unlink();
+    clearTimeout(timer);
+  }
+}
+
+/** Returns the way to stop listening. AbortSignal.any has none, and leaks on a signal that lives long. */
+function onAbort(signal: AbortSignal | undefined, listener: (reason: unknown) => void): () => void {
+  const tell = () => listener(signal?.reason);
+  if (signal?.aborted) tell();
+  else signal?.addEventListener("abort", tell);
+  return () => signal?.removeEventListener("abort", tell);
+}
+
+/** The answer was refused for its form, here or by the server, before anything judged it. */
+function leavesAttemptOpen(error: unknown): error is Error {
+  if (error instanceof Problem)
+    return ["invalid_request", "malformed_json", "too_large"].includes(error.code);
+  return error instanceof TypeError;
+}
+
+function failureOf(error: unknown): { reason: string; retry_after_ms?: number; partial_text?: string } {
+  // Another error's message may quote a reply or a credential, and a reason is stored.
+  if (!(error instanceof AttemptFailed)) {
+    return { reason: `The handler threw ${error instanceof Error ? error.name : "a value"}.` };
+  }
+  const { message, retry_after_ms: delay = 0, partial_text } = error;
+  return {
+    reason: message.slice(0, LONGEST_REASON).toWellFormed(),
+    retry_after_ms: delay > 0 ? Math.ceil(Math.min(delay, LONGEST_DELAY_MS)) : undefined,
+    partial_text: partial_text?.toWellFormed(),
+  };
+}
+
+function logError(error: unknown, packet: Packet): void {
+  console.error("bailiff: attempt %s gave no result:", packet.attempt_id, error);
+}
