@@ -3,7 +3,8 @@ import { Problem } from "./errors.js";
 import { exchange, type Response } from "./exchange.js";
 import { parseJson } from "./json.js";
 import type { Request } from "./operations.js";
-import { pause } from "./pause.js";
+import { Pulse } from "./pulse.js";
+import { pause } from "./signals.js";
 import type { JsonObject } from "./wire.js";
 
 const FIRST_BACKOFF_MS = 50;
@@ -27,6 +28,7 @@ interface Candidate {
 
 export class Transport {
   readonly #servers: URL[];
+  readonly #pulses: Pulse[];
   readonly #token: string;
   readonly #ca: string | undefined;
   /** Where the next call starts. */
@@ -36,6 +38,8 @@ export class Transport {
     if (servers.length === 0) throw new TypeError("Give the URL of at least one server.");
     if (!/^[!-~]+$/.test(token)) throw new TypeError("Give a token, as `token` or in BAILIFF_TOKEN.");
     this.#servers = servers.map(urlOf);
+    // A lone server is waited for, as there is nowhere else to go.
+    this.#pulses = servers.length > 1 ? this.#servers.map((server) => new Pulse(server)) : [];
     this.#token = token;
     this.#ca = ca;
   }
@@ -53,13 +57,10 @@ export class Transport {
       await pause(next.notBefore - performance.now(), signal);
       signal?.throwIfAborted();
 
-      const outcome = await exchange(next.server, request, {
-        token: this.#token,
-        ca: this.#ca,
-        timeoutMs,
-        signal,
-      });
       const index = this.#servers.indexOf(next.server);
+      const terms = { token: this.#token, ca: this.#ca, timeoutMs, signal };
+      const pulse = request.isRepeatable ? this.#pulses[index] : undefined;
+      const outcome = await (pulse ? pulse.exchange(request, terms) : exchange(next.server, request, terms));
       if ("status" in outcome) {
         const reply = read(outcome, next.server);
         if (!TRANSIENT.includes(outcome.status)) {

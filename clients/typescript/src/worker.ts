@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import type { CallOptions, Client } from "./client.js";
 import { AttemptFailed, Problem } from "./errors.js";
-import { pause } from "./pause.js";
+import { onAbort, pause } from "./signals.js";
 import type { Answer, Claim, Lease, Packet } from "./wire.js";
 
 const POLL_MS = 20_000;
@@ -157,14 +157,6 @@ async function withFarewell(
     unlink();
     clearTimeout(timer);
   }
-}
-
-/** Returns the way to stop listening. AbortSignal.any has none, and leaks on a signal that lives long. */
-function onAbort(signal: AbortSignal | undefined, listener: (reason: unknown) => void): () => void {
-  const tell = () => listener(signal?.reason);
-  if (signal?.aborted) tell();
-  else signal?.addEventListener("abort", tell);
-  return () => signal?.removeEventListener("abort", tell);
 }
 
 /** The answer was refused for its form, here or by the server, before anything judged it. */

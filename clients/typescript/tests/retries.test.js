@@ -122,6 +122,17 @@ test("a silent server is given up", async (t) => {
   await assert.rejects(new Client(silent.url).getCaller({}, { timeoutMs: 50, retryForMs: 0 }), /timed out/);
 });
 
+test("a call stays at a server that shows signs of life, and leaves once it has frozen", async (t) => {
+  let probes = 0;
+  const frozen = await proxy(
+    t,
+    () => SILENCE,
+    () => (++probes === 1 ? "{}" : SILENCE),
+  );
+  const { name } = await new Client([frozen.url, SERVER], { timeoutMs: Infinity }).getCaller();
+  assert.deepEqual([name, probes], ["suite", 2]);
+});
+
 test("a long poll is not taken for silence", async () => {
   const { handoff_id } = await client.ask(job());
   const view = await client.getHandoff({ handoff_id, wait_ms: 600 }, { timeoutMs: 400 });

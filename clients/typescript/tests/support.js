@@ -55,13 +55,14 @@ export const SILENCE = new Promise(() => {});
 
 /**
  * A proxy on loopback. `decide(request, forward)` gives the reply, or DROP; `forward()` gets the server's.
- * It lasts as long as the test.
+ * It lasts as long as the test, and `health` answers the health checks, which are not recorded.
  */
-export async function proxy(t, decide = (_, forward) => forward()) {
+export async function proxy(t, decide = (_, forward) => forward(), health = () => "{}") {
   const requests = [];
   const arrivals = new EventEmitter();
   const listener = http.createServer(async (incoming, outgoing) => {
     const { method, url, headers } = incoming;
+    if (url === "/healthz") return outgoing.end(await health());
     const text = (await buffer(incoming)).toString();
     const isRepeat = requests.some((earlier) => earlier.url === url && earlier.text === text);
     const request = { method, url, headers, text, isRepeat, at: performance.now() };

@@ -10,3 +10,11 @@ export async function pause(ms: number, signal: AbortSignal | undefined): Promis
     );
   }
 }
+
+/** Returns the way to stop listening. AbortSignal.any has none, and leaks on a signal that lives long. */
+export function onAbort(signal: AbortSignal | undefined, listener: (reason: unknown) => void): () => void {
+  const tell = () => listener(signal?.reason);
+  if (signal?.aborted) tell();
+  else signal?.addEventListener("abort", tell);
+  return () => signal?.removeEventListener("abort", tell);
+}
