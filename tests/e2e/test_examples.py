@@ -1,4 +1,4 @@
-"""The GitHub and panel examples work as they are shipped, and the configs in the docs load."""
+"""The GitHub and panel examples work as they are shipped, as do the docs' configs and code."""
 
 import hmac
 import json
@@ -12,6 +12,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 import yaml
 from harness import CHECKOUT, DEADLINE_S, endings, wait_until
+from manual import Page
 
 EXAMPLES = CHECKOUT / "examples"
 WORKFLOW = yaml.safe_load((EXAMPLES / "github/review.yml").read_text())
@@ -208,7 +209,7 @@ def test_the_panel_breaks_its_one_tie_and_its_appeal_is_heard(project):
 
 
 def configs_in(page):
-    blocks = re.findall(r"^```yaml\n(.*?)^```", (CHECKOUT / page).read_text(), re.S | re.M)
+    blocks = [block.text for block in Page(page).blocks if block.language == "yaml"]
     assert blocks, f"{page} has no config"
     return [pytest.param(block, id=f"{page}-{n}") for n, block in enumerate(blocks, 1)]
 
@@ -234,3 +235,17 @@ def test_the_model_route_in_the_example_loads_without_its_comment_marks(project)
     text = (EXAMPLES / "bailiff.yaml").read_text()
     config = re.sub(r"^  # (?=- |  )", "  ", text, flags=re.M)
     assert [route["kind"] for route in load(project, config)] == ["command", "openai"]
+
+
+def test_the_docs_check_of_a_signature_takes_a_real_call_and_no_altered_one(
+    project, provider, monkeypatch
+):
+    project.configure(provider.route("service"))
+    project.ask()
+    (call,) = provider.requests()
+    monkeypatch.setenv("HOOK_SECRET", project.environment["SERVICE_SECRET"])
+    names = {}
+    exec(Page("docs/effects.md").listing("python"), names)
+
+    assert names["is_genuine"](call.headers, call.body)
+    assert not names["is_genuine"](call.headers, call.body + b" ")
