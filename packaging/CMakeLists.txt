@@ -5,7 +5,9 @@ include(CMakePackageConfigHelpers)
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME common)
 
 install(TARGETS bailiff)
-install(TARGETS bailiff_library EXPORT bailiff FILE_SET HEADERS)
+install(TARGETS bailiff_library EXPORT bailiff FILE_SET HEADERS
+  # A CMake before 3.23 knows no file sets.
+  INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 
 set(config_folder "${CMAKE_INSTALL_LIBDIR}/cmake/bailiff")
 install(EXPORT bailiff NAMESPACE bailiff:: FILE bailiff-targets.cmake DESTINATION "${config_folder}")
