@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(bailiff VERSION 0.1.0 LANGUAGES CXX)
 
+option(BAILIFF_PROGRAM "Build the program and its packages, beside the library" ${PROJECT_IS_TOP_LEVEL})
 option(BAILIFF_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(BAILIFF_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
@@ -19,8 +20,13 @@ add_subdirectory(supervisors)
 add_subdirectory(api)
 add_subdirectory(cluster)
 add_subdirectory(runtime)
-add_subdirectory(sim)
-add_subdirectory(cli)
+add_subdirectory(library)
+
+if(BAILIFF_PROGRAM)
+  add_subdirectory(sim)
+  add_subdirectory(cli)
+  add_subdirectory(packaging)
+endif()
 
 if(BAILIFF_TESTS)
   enable_testing()

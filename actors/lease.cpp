@@ -404,9 +404,8 @@ class LeaseActor final : public Actor<LeaseHandle> {
       tell(manager_, Renewed{key_, expires_at});
       respond(Reply{200, {{"expires_at", to_rfc3339(expires_at)}}});
     };
-    !doze_&& rules::renewal_needs_storing(own_attempt())
-        ? commit(rules::extend(dossier_->handoff, expires_at, false, occasion()), granted)
-        : granted();
+    if (doze_ || !rules::renewal_needs_storing(own_attempt())) return granted();
+    commit(rules::extend(dossier_->handoff, expires_at, false, occasion()), granted);
   }
 
   void serve(AttemptCall& call) {

@@ -13,6 +13,13 @@ Expected<Reply> first_answer(const Memo& memo, const RequestKey& request_key, co
   return Reply{memo.status, memo.body, found.dossier ? found.dossier->texts : nullptr, found.payload};
 }
 
+void tie_to(const Handoff& handoff, Transaction& transaction, bool is_remembered) {
+  transaction.handoff = handoff.key;
+  // Or a reply that quotes its texts could be remembered just after they were erased.
+  if (is_remembered && !transaction.change && handoff.is_settled())
+    transaction.premises.push_back({handoff.key, handoff.revision});
+}
+
 }  // namespace
 
 void StoreClient::commit(Transaction transaction, std::function<void(CommitStatus)> then) {
@@ -55,7 +62,7 @@ void StoreClient::try_to_amend(const std::shared_ptr<Amendment>& amendment) {
     auto decision = amendment->rule(found);
     if (!decision) return;
     if (!*decision) return respond(decision->error());
-    if (found.dossier) (*decision)->transaction.handoff = found.dossier->handoff.key;
+    if (found.dossier) tie_to(found.dossier->handoff, (*decision)->transaction, request_key.has_value());
     carry_out(std::move(**decision), respond, request_key, [this, amendment](CommitStatus status) {
       if (status == CommitStatus::refused) try_to_amend(amendment);
     });

@@ -18,6 +18,7 @@ std::unique_ptr<Adapter> make_adapter(const Route& route, Processes& processes, 
     case RouteKind::service: return make_service_adapter({route, http, variables});
     case RouteKind::github: return make_github_adapter({route, http, variables});
     case RouteKind::human: return make_human_adapter();
+    case RouteKind::function: return make_function_adapter(route);
   }
   broken_invariant("every kind of route has an adapter");
 }

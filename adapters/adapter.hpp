@@ -46,6 +46,9 @@ class Adapter {
 
   /// Finds out what it can without asking a question or spending anything.
   virtual void examine(Examined examined) const = 0;
+
+  /// Unlike the rest, this blocks: until any threads of its own have ended. Every call has been stopped.
+  virtual void finish() {}
 };
 
 /// `variables` is our own environment, from which the route takes what it names.

@@ -25,6 +25,9 @@ namespace bailiff {
 /// A `repository_dispatch` that names the attempt. A workflow fetches the packet, and answers.
 [[nodiscard]] std::unique_ptr<Adapter> make_github_adapter(Endpoint endpoint);
 
+/// Calls the route's function, each time on a thread of its own.
+[[nodiscard]] std::unique_ptr<Adapter> make_function_adapter(const Route& route);
+
 /// It sends nothing: an attempt that it has taken is in the web page's inbox.
 [[nodiscard]] std::unique_ptr<Adapter> make_human_adapter();
 

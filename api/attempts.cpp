@@ -6,11 +6,6 @@
 #include "rules/validation.hpp"
 
 namespace bailiff::api {
-namespace {
-
-constexpr std::size_t max_usage_bytes = 2048;
-
-}  // namespace
 
 Expected<Answer> answer_in(const json::Value& body) {
   const json::Value* output = json::find(body, "output");

@@ -7,6 +7,7 @@
 #include "messages/views.hpp"
 #include "persistence/store.hpp"
 #include "rules/bundle.hpp"
+#include "rules/pruning.hpp"
 
 namespace bailiff::api {
 namespace {
@@ -52,7 +53,8 @@ void gather(const Exchange& exchange, const HandoffFilter& filter, bool with_ent
     HandoffFilter rest = filter;
     rest.after = step.resume_after.value_or(0);
     rest.limit -= std::ssize(step.found);
-    step.resume_after&& rest.limit > 0 ? gather(exchange, rest, with_entries, take, then) : then(step);
+    if (!step.resume_after || rest.limit <= 0) return then(step);
+    gather(exchange, rest, with_entries, take, then);
   });
 }
 
@@ -71,10 +73,7 @@ class History {
       (*appeal)["reason"] = json::string_at(read_part(dossier.texts->enclosures), "appeal_reason");
     bytes_ += json::write(view).size();
     const auto [input, is_new] = inputs_.try_emplace(handoff.fingerprint);
-    if (is_new) {
-      const json::Value question = read_part(dossier.texts->question);
-      input->second = handoff.semantic ? json::hash(json::member(question, "input")) : handoff.fingerprint;
-    }
+    if (is_new) input->second = rules::input_hash_of(dossier);
     asked_.emplace_back(input->second, std::move(view));
   }
 

@@ -51,5 +51,8 @@ void list_tokens(Exchange& exchange);
 void revoke_token(Exchange& exchange);
 void batch(Exchange& exchange);
 void check(Exchange& exchange);
+void prune(Exchange& exchange);
+void forget(Exchange& exchange);
+void compact(Exchange& exchange);
 
 }  // namespace bailiff::api

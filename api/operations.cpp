@@ -285,39 +285,6 @@ std::vector<Operation> for_managers() {
        .input = input(R"({})"),
        .output = "Caller",
        .handle = get_caller},
-      {.name = "create_token",
-       .method = "POST",
-       .path = "/v1/tokens",
-       .scope = Scope::admin,
-       .access = Access::write_by_id,
-       .summary = "Make a token. Its secret is shown this once.",
-       .input = input(R"({
-         "name": "id", "resource_prefix": "id", "session_prefix": "id",
-         "scopes": {"type": "array", "minItems": 1, "maxItems": 100, "items": {"type": "string", "format": "id"}},
-         "worker_classes": {"type": "array", "minItems": 1, "maxItems": 100,
-           "items": {"type": "string", "format": "id"}}
-       })",
-                      {"name", "scopes"}),
-       .output = "NewToken",
-       .handle = create_token,
-       .creates = true},
-      {.name = "list_tokens",
-       .method = "GET",
-       .path = "/v1/tokens",
-       .scope = Scope::admin,
-       .summary = "List tokens, without their secrets.",
-       .input = input(R"({"limit": "limit", "cursor": "cursor"})"),
-       .output = "Tokens",
-       .handle = list_tokens},
-      {.name = "revoke_token",
-       .method = "DELETE",
-       .path = "/v1/tokens/{name}",
-       .scope = Scope::admin,
-       .access = Access::write_by_id,
-       .summary = "Revoke a token for good.",
-       .input = input(R"({"name": "id"})", {"name"}),
-       .output = "Token",
-       .handle = revoke_token},
       {.name = "batch",
        .method = "POST",
        .path = "/v1/batch",
@@ -331,14 +298,6 @@ std::vector<Operation> for_managers() {
                       {"operations"}),
        .output = "Batch",
        .handle = batch},
-      {.name = "check",
-       .method = "GET",
-       .path = "/v1/check",
-       .scope = Scope::admin,
-       .summary = "Audit the store: every question, result, receipt and journal entry.",
-       .input = input(R"({})"),
-       .output = "Audit",
-       .handle = check},
   };
 }
 
@@ -348,6 +307,7 @@ std::span<const Operation> operations() {
   static const std::vector<Operation> table = [] {
     std::vector<Operation> all = for_managers();
     for (Operation& operation : operations_for_reviewers()) all.push_back(std::move(operation));
+    for (Operation& operation : operations_for_admins()) all.push_back(std::move(operation));
     return all;
   }();
   return table;

@@ -2,7 +2,7 @@
 
 #include "api/operation.hpp"
 
-// What the two halves of the table of operations are written with.
+// What the parts of the table of operations are written with.
 
 namespace bailiff::api {
 
@@ -15,7 +15,8 @@ namespace bailiff::api {
 /// A handoff, with one shared member more.
 [[nodiscard]] RequestSchema handoff_with(std::string_view extra);
 
-/// Those of workers, relays and people. The rest are in operations.cpp.
+// Those of managers are in operations.cpp.
 [[nodiscard]] std::vector<Operation> operations_for_reviewers();
+[[nodiscard]] std::vector<Operation> operations_for_admins();
 
 }  // namespace bailiff::api

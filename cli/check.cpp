@@ -1,3 +1,5 @@
+#include "cli/check.hpp"
+
 #include <fmt/core.h>
 
 #include "cli/connection.hpp"
@@ -42,6 +44,8 @@ json::Value audit(const Options& options) {
   return report;
 }
 
+}  // namespace
+
 void print_findings(const json::Value& report, const std::string& whole, std::string_view remedy) {
   const auto counted = [&](std::string_view member, std::string_view noun) {
     return count_of(json::integer_at(report, member), noun);
@@ -61,8 +65,6 @@ void print_findings(const json::Value& report, const std::string& whole, std::st
   }
 }
 
-}  // namespace
-
 Exit check(const Options& options, const std::optional<std::string>& bundle) {
   const json::Value report = bundle ? audit_bundle(options, *bundle) : audit(options);
   if (options.json) {
@@ -70,7 +72,7 @@ Exit check(const Options& options, const std::optional<std::string>& bundle) {
   } else if (bundle) {
     print_findings(report, "bundle", "Do not rely on it; export it again.");
   } else {
-    print_findings(report, "store", "Keep a copy of the data folder, and restore it from a backup.");
+    print_findings(report, "store", "Keep a copy of the data folder, and `bailiff restore` a backup.");
   }
   return json::member(report, "ok") == true ? Exit::ok : Exit::negative;
 }

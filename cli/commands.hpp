@@ -9,7 +9,7 @@ namespace bailiff::cli {
 
 enum class Exit {
   ok = 0,
-  /// `run`: a verdict is not a clean pass. `check`: it found damage. `sim`: a promise was broken.
+  /// `run`: a verdict is not a clean pass. `check`, `restore`: it found damage. `sim`: a promise was broken.
   /// `doctor`: something needs mending.
   negative = 1,
   bad_input = 2,
@@ -157,6 +157,20 @@ struct SimOptions {
   bool list_faults = false;
 };
 
+struct RestoreOptions {
+  std::string file;
+  std::optional<std::string> store;
+  bool replace = false;
+  bool allow_damage = false;
+};
+
+struct PruneOptions {
+  std::string older_than;
+  bool unconsumed = false;
+  bool dry_run = false;
+  bool no_compact = false;
+};
+
 struct McpOptions {
   std::string role;
   std::optional<std::string> name;
@@ -199,6 +213,10 @@ Exit history(const Options& options, const std::string& resource);
 Exit export_bundle(const Options& options, const ListOptions& which);
 /// With a `bundle`, no store is opened.
 Exit check(const Options& options, const std::optional<std::string>& bundle);
+Exit backup(const Options& options, const std::string& file);
+Exit restore(const Options& options, const RestoreOptions& how);
+Exit prune(const Options& options, const PruneOptions& how);
+Exit forget(const Options& options, const std::string& resource, const PruneOptions& how);
 Exit doctor(const Options& options);
 Exit budget(const Options& options, const std::string& session_id, const std::vector<std::string>& caps);
 Exit consume(const Options& options, const std::string& id, const ConsumeOptions& how);

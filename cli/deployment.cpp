@@ -7,31 +7,9 @@
 #include "api/http_request.hpp"
 #include "cli/connection.hpp"
 #include "persistence/postgres_url.hpp"
-#include "platform/log.hpp"
 #include "platform/text.hpp"
 
 namespace bailiff::cli {
-namespace {
-
-constexpr Millis glance = 100ms;
-/// Long enough for a server that has just been killed to let go.
-constexpr Millis patience_with_server = 2s;
-/// Long enough for any other holder to finish its calls, and leave.
-constexpr Millis patience_with_holder = 40s;
-
-Descriptor lock(const DataFolder& folder, Descriptor (DataFolder::*try_once)() const, Millis patience) {
-  for (Millis waited{}; waited < patience && !is_stop_asked(); waited += glance) {
-    if (Descriptor held = (folder.*try_once)()) return held;
-    if (waited == patience_with_server)
-      log::info("waiting for {} to hand the data folder over", folder.holder());
-    std::this_thread::sleep_for(glance);
-  }
-  throw Failure(Exit::bad_input, fmt::format("{} is held by {}, and a data folder has one server. Stop that, "
-                                             "or name another folder with --data.",
-                                             folder.path().string(), folder.holder()));
-}
-
-}  // namespace
 
 cluster::Credentials credentials_in(const std::string& file, MemberKind kind) {
   const std::string_view wanted = name_of(kind);
@@ -68,8 +46,13 @@ void check_store_url(std::string_view option, const std::string& url) {
                   option));
 }
 
-FolderLocks::FolderLocks(const DataFolder& folder)
-    : as_server(lock(folder, &DataFolder::try_server_lock, patience_with_server)),
-      as_holder(lock(folder, &DataFolder::try_lock, patience_with_holder)) {}
+FolderLocks lock_folder(const DataFolder& folder) {
+  try {
+    return FolderLocks(folder, is_stop_asked);
+  } catch (const FolderLocks::Held& held) {
+    throw Failure(Exit::bad_input,
+                  fmt::format("{} Stop that, or name another folder with --data.", held.what()));
+  }
+}
 
 }  // namespace bailiff::cli

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/commands.hpp"
-#include "runtime/data_folder.hpp"
+#include "runtime/folder_locks.hpp"
 #include "runtime/tenancy.hpp"
 
 // What the commands that run or move a deployment share. Each mistake is thrown as Failure.
@@ -15,12 +15,6 @@ namespace bailiff::cli {
 
 void check_store_url(std::string_view option, const std::string& url);
 
-/// Has any command but a server hand the folder over, and keeps all others out.
-struct FolderLocks {
-  explicit FolderLocks(const DataFolder& folder);
-
-  Descriptor as_server;
-  Descriptor as_holder;
-};
+[[nodiscard]] FolderLocks lock_folder(const DataFolder& folder);
 
 }  // namespace bailiff::cli

@@ -10,22 +10,10 @@
 namespace bailiff::cli {
 namespace {
 
-/// A sum of `{usd, tokens}`, whose money is unknown if any one's is.
-struct Total {
-  Amount amount;
-  bool is_priced = true;
-
-  void add(const json::Value& view) {
-    amount = amount + Amount{to_micros(json::member(view, "usd")), json::integer_at(view, "tokens")};
-    is_priced = is_priced && !json::member(view, "usd").is_null();
-  }
-
-  [[nodiscard]] json::Object view() const {
-    json::Object all = view_of(amount);
-    if (!is_priced) all["usd"] = nullptr;
-    return all;
-  }
-};
+void add_to(Total& total, const json::Value& view) {
+  total.add({to_micros(json::member(view, "usd")), json::integer_at(view, "tokens")},
+            !json::member(view, "usd").is_null());
+}
 
 json::Array estimates_of(Place place, const InputOptions& input, const RunOptions& how,
                          std::vector<Input>& inputs) {
@@ -64,8 +52,8 @@ json::Object summed(const json::Array& estimates, bool retries_failed) {
     ++counts[is_answered ? "answered" : is_stopped ? "stopped" : state.empty() ? "new" : "open"];
     if (is_answered || is_stopped) continue;
     if (json::member(estimate, "route").is_null()) ++counts["without_route"];
-    next_calls.add(json::member(estimate, "next_call"));
-    most.add(json::member(estimate, "most"));
+    add_to(next_calls, json::member(estimate, "next_call"));
+    add_to(most, json::member(estimate, "most"));
   }
   json::Object summary{{"questions", seen.size()}};
   for (const auto& [name, count] : counts) summary[name] = count;

@@ -24,6 +24,7 @@ class CommandLine {
     add_input_commands();
     add_store_commands();
     add_evidence_commands();
+    add_keeping_commands();
     add_service_commands();
     add_cluster_commands();
     add_reviewer_commands();
@@ -200,6 +201,36 @@ class CommandLine {
     option(command("check", "Audit the store, or a bundle; exit 1 if it is damaged",
                    [this] { return check(options_, bundle_); }),
            "BUNDLE", "", bundle_, "A file from `bailiff export`; - for stdin. It needs no store");
+  }
+
+  void add_keeping_commands() {
+    with_name(command("backup", "Copy the store to a file, even while it is served",
+                      [this] { return backup(options_, id_); }),
+              "FILE", "A new file");
+
+    CLI::App& restores = command("restore", "Bring a backup back, and void what it cannot know of",
+                                 [this] { return restore(options_, restore_); });
+    auto* file =
+        option(restores, "FILE", "", restore_.file, "From `bailiff backup`, or a copy of a bailiff.db");
+    restores.add_flag("--replace", restore_.replace, "Set the data folder's own store aside")->needs(file);
+    restores.add_flag("--allow-damage", restore_.allow_damage, "Go on even if the audit finds faults")
+        ->needs(file);
+    option(restores, "--store", "URL", restore_.store,
+           "In place of FILE: a PostgreSQL database that has gone back in time")
+        ->excludes(file);
+
+    CLI::App& prunes = command("prune", "Erase the text of old, finished work for good",
+                               [this] { return prune(options_, prune_); });
+    option(prunes, "--older-than", "AGE", prune_.older_than, "Untouched for this long: 12h, 90d, 2w or 1y")
+        ->required();
+    prunes.add_flag("--unconsumed", prune_.unconsumed, "Also results and events that nobody has consumed");
+    CLI::App& forgets = with_name(command("forget", "Erase all text about one resource for good",
+                                          [this] { return forget(options_, id_, prune_); }),
+                                  "RESOURCE", "Such as chapters/42.txt. Its open handoffs are cancelled");
+    for (CLI::App* erases : {&prunes, &forgets}) {
+      erases->add_flag("--dry-run", prune_.dry_run, "Only count");
+      erases->add_flag("--no-compact", prune_.no_compact, "Do not rewrite the files, which pauses a server");
+    }
   }
 
   template <class Target>
@@ -478,6 +509,8 @@ class CommandLine {
   McpOptions mcp_;
   RelayOptions relay_;
   SimOptions sim_;
+  RestoreOptions restore_;
+  PruneOptions prune_;
   bool only_in_doubt_ = false;
   bool applied_ = false;
   bool not_applied_ = false;

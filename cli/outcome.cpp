@@ -66,6 +66,7 @@ Table::Cell outcome_cell(const json::Value& view) {
 }
 
 std::string reason_given(const json::Value& view) {
+  if (is_pruned(view)) return "Its text was erased at " + json::string_at(view, "pruned_at") + ".";
   const json::Value& result = json::member(view, "result");
   std::vector<std::string> lines;
   for (const json::Value& vote : json::elements(json::member(result, "votes"))) {
@@ -74,6 +75,10 @@ std::string reason_given(const json::Value& view) {
                                 words_in(json::member(vote, "output"))));
   }
   return lines.empty() ? words_in(json::member(result, "output")) : text::joined(lines, "\n");
+}
+
+bool is_pruned(const json::Value& view) {
+  return !json::member(view, "pruned_at").is_null();
 }
 
 bool has_flag(const json::Value& view, std::string_view flag) {

@@ -27,6 +27,8 @@ enum class Standing {
 /// The output's own words for its verdict. For a panel, a line for each vote.
 [[nodiscard]] std::string reason_given(const json::Value& view);
 
+[[nodiscard]] bool is_pruned(const json::Value& view);
+
 [[nodiscard]] bool has_flag(const json::Value& view, std::string_view flag);
 
 /// How a seat of a panel, or either end of an appeal, stands: its verdict, or else its state.

@@ -103,9 +103,9 @@ class Run {
 
   void revive(const RunEntry& entry) {
     client_->send("retry", client_->keyed("retry", {{"handoff_id", entry.id}}), [](api::Response response) {
-      // Someone else has got it going.
-      if (json::string_at(response.body, "code") != name_of(Code::wrong_state))
-        (void)body_of(std::move(response));
+      // Someone else has got it going, or else the report will say why it cannot go.
+      const auto code = named<Code>(json::string_at(response.body, "code"));
+      if (code != Code::wrong_state && code != Code::pruned) (void)body_of(std::move(response));
     });
   }
 

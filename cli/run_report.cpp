@@ -85,8 +85,9 @@ bool was_asked_now(const RunEntry& entry) {
 
 void print_advice(const std::vector<RunEntry>& entries, bool accept_flagged) {
   const auto any_is = [&](Standing standing) {
-    return std::ranges::any_of(entries,
-                               [&](const RunEntry& entry) { return standing_of(entry.view) == standing; });
+    return std::ranges::any_of(entries, [&](const RunEntry& entry) {
+      return standing_of(entry.view) == standing && (standing != Standing::failed || !is_pruned(entry.view));
+    });
   };
   if (any_is(Standing::flagged) && !accept_flagged)
     print_line("Look at the flagged ones, and then change their text or add --accept-flagged.");
@@ -108,6 +109,9 @@ void print_advice(const std::vector<RunEntry>& entries, bool accept_flagged) {
 std::optional<Concern> concern_about(const RunEntry& entry) {
   if (!entry.refusal.empty()) return Concern{"Not consumed", entry.refusal};
   if (entry.is_superseded) return std::nullopt;
+  if (is_pruned(entry.view) && json::member(entry.view, "result").is_null())
+    return Concern{"Pruned",
+                   "Its text was erased before it had a verdict. Ask it at a gate of another name."};
   switch (standing_of(entry.view)) {
     case Standing::passed:
     case Standing::done: break;

@@ -89,7 +89,7 @@ void announce(const Options& options, const std::string& url, const DataFolder& 
 
 void serve_until_stopped(const Options& options, const ServeOptions& how, const Tenancy& tenancy) {
   const DataFolder folder(tenancy.folder);
-  FolderLocks locks(folder);
+  FolderLocks locks = lock_folder(folder);
   Holder holder(folder, std::move(locks.as_holder), tenancy);
   const std::string url = holder.serve_http(
       {how.listen, how.certificate, how.key, how.allow_plain, how.hosts, Millis(how.client_timeout_ms)},

@@ -4,6 +4,7 @@
 #include "adapters/prompt.hpp"
 #include "cli/connection.hpp"
 #include "cli/handoffs.hpp"
+#include "cli/outcome.hpp"
 #include "cli/story.hpp"
 #include "cli/terminal.hpp"
 #include "json/write.hpp"
@@ -79,6 +80,8 @@ Exit show(const Options& options, const std::string& id, const ShowOptions& how)
               client.call("list_routes", json::Object{{"handoff_id", json::member(found, "handoff_id")}}));
       });
   if (how.prompt) {
+    if (is_pruned(view))
+      throw Failure(Exit::bad_input, pruned_handoff(json::string_at(view, "handoff_id"), "shown").detail);
     print_prompt(options, view, how.route);
   } else if (options.json) {
     json::Object whole = view.as_object();

@@ -32,6 +32,12 @@ Exit judge_history(const Options& options, const std::string& file) {
       return body_of(client.call(operation, body));
     });
   });
+  if (std::ranges::any_of(stored.journal,
+                          [](const json::Value& entry) { return entry.at("action") == "pruned"; }))
+    throw Failure(
+        Exit::bad_input,
+        "The store has been pruned, so it lacks the texts that a history is held against. Judge a history "
+        "before you prune.");
   const auto violations = judge(sim::Ledger(history, stored));
   if (options.json) {
     print_json(json::write(json::Object{{"calls", history.calls.size()},

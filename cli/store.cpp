@@ -12,7 +12,7 @@ namespace bailiff::cli {
 namespace {
 
 CopiedStore move_store(const DataFolder& folder, const std::string& url) {
-  const FolderLocks locks(folder);
+  const FolderLocks locks = lock_folder(folder);
   // Work that was done there since would be missing from a second copy.
   if (const auto moved_to = DataFolder::store_elsewhere(folder.path())) {
     throw Failure(

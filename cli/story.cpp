@@ -81,10 +81,12 @@ void print_identity(const json::Value& view) {
   print_field("Asked", fmt::format("{} by session {}", json::string_at(view, "created_at"),
                                    text::joined(sessions, ", ")));
   const std::string state = json::string_at(view, "state");
-  print_field("State", state == "failed" || state == "cancelled"
+  print_field("State", (state == "failed" || state == "cancelled") && !is_pruned(view)
                            ? fmt::format("{}; `bailiff retry {}` queues it again", state,
                                          text::shell_word(json::string_at(view, "handoff_id")))
                            : state);
+  if (is_pruned(view))
+    print_field("Pruned", json::string_at(view, "pruned_at") + "; its text is gone for good");
   if (const json::Value& waiting = json::member(view, "waiting"); !waiting.is_null())
     print_field("Waiting", json::string_at(waiting, "reason"));
   const std::set<std::string> tied = print_ties(view);
@@ -193,7 +195,7 @@ void print_result(const json::Value& view) {
                             json::string_at(json::elements(json::member(view, "attempts")).back(), "detail"));
   print_field("Hash", json::string_at(result, "result_hash"));
   const json::Array& votes = json::elements(json::member(result, "votes"));
-  if (votes.empty()) {
+  if (votes.empty() && !is_pruned(view)) {
     print_line();
     print_outline(json::member(result, "output"), "  ");
   }

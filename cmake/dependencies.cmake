@@ -5,7 +5,6 @@ find_package(OpenSSL 3 REQUIRED)
 find_package(SQLite3 3.37 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
-find_package(CLI11 REQUIRED)
 find_package(PkgConfig REQUIRED)
 # Pipelines came with version 14.
 pkg_check_modules(LIBPQ REQUIRED IMPORTED_TARGET libpq>=14)

@@ -8,6 +8,8 @@ target_link_libraries(bailiff_options INTERFACE Boost::json fmt::fmt Threads::Th
 target_compile_options(bailiff_options INTERFACE
   # Some libraries bring this flag along, and a precompiled header fits only if every file has it.
   -pthread
+  # The same objects go into the program and into the shared library, which exports none of them.
+  -fPIC -fno-semantic-interposition
   -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
   # Designated initialisers leave members at their defaults on purpose.
   -Wno-missing-field-initializers

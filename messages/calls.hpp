@@ -97,6 +97,7 @@ struct HandoffFilter {
   /// Only those of which this consumer has no receipt.
   std::optional<std::string> unconsumed_by;
   bool without_seats = false;
+  bool without_pruned = false;
   Limits limits;
   /// Only those that come after this one in the list.
   HandoffKey after = 0;

@@ -14,6 +14,9 @@ struct StoreIdentity {
   /// These two change when a backup is restored, which voids the attempt ids and lease tokens from before.
   std::string incarnation;
   std::string secret;
+  /// The last handoff that the restored backup held, or 0. Any up to it may have had a result, and effects,
+  /// that the store knows nothing of.
+  HandoffKey last_restored = 0;
 };
 
 /// Which of its source's receipts a change writes.
@@ -42,6 +45,8 @@ struct Change {
   std::optional<Debit> debit;
   /// Its attempt has shown how its route is doing.
   bool observes_route = false;
+  /// All its texts go, and the remembered replies that may quote them.
+  bool erases_texts = false;
 };
 
 /// One step in the life of an event, a session, a token or a budget, refused as a handoff's is.

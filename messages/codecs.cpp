@@ -88,6 +88,15 @@ AnswerNote answer_note_from(const json::Value& given) {
           .polarity = named<Polarity>(json::string_at(given, "polarity")).value_or(Polarity::negative)};
 }
 
+json::Object to_json(const Pruning& pruning) {
+  return {{"at", pruning.at.time_since_epoch().count()}, {"input_hash", pruning.input_hash}};
+}
+
+std::optional<Pruning> pruning_from(const json::Value& stored) {
+  if (stored.is_null()) return std::nullopt;
+  return Pruning{WallTime(Millis(json::integer_at(stored, "at"))), json::string_at(stored, "input_hash")};
+}
+
 json::Object to_json(const Limits& limits) {
   const auto or_null = [](const std::string& prefix) {
     return prefix.empty() ? json::Value() : json::Value(prefix);

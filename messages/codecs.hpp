@@ -16,6 +16,10 @@ namespace bailiff {
 [[nodiscard]] json::Object to_json(const AnswerNote& note);
 [[nodiscard]] AnswerNote answer_note_from(const json::Value& given);
 
+[[nodiscard]] json::Object to_json(const Pruning& pruning);
+/// Nothing for a JSON null.
+[[nodiscard]] std::optional<Pruning> pruning_from(const json::Value& stored);
+
 [[nodiscard]] json::Object to_json(const Limits& limits);
 [[nodiscard]] Limits limits_from(const json::Value& given);
 

@@ -111,6 +111,13 @@ struct Result {
   Hash seal;
 };
 
+/// What is kept in place of a handoff's texts, once they have been erased.
+struct Pruning {
+  WallTime at;
+  /// By which a resource's history still tells its versions apart.
+  Hash input_hash;
+};
+
 /// Where a piece of work stands. Its question and output are in `Texts`.
 struct Handoff {
   /// 0 until it is stored.
@@ -151,6 +158,7 @@ struct Handoff {
   /// The configured consumers that its result is owed to.
   std::vector<std::string> owed;
   std::vector<Receipt> receipts;
+  std::optional<Pruning> pruned;
 
   /// Null for most.
   std::shared_ptr<const Ties> ties;
@@ -178,6 +186,7 @@ struct Handoff {
   [[nodiscard]] const Attempt* active_attempt() const;
   /// It has a result, has failed or was cancelled: nothing more happens unless someone asks.
   [[nodiscard]] bool is_settled() const { return state != State::queued && state != State::leased; }
+  [[nodiscard]] bool is_unanswered() const { return !result && active_attempt() == nullptr; }
   /// Its result is positive, but a reply that was thrown away, before or after, was legibly negative.
   [[nodiscard]] bool discarded_negative() const;
   /// The first legibly negative reply that it got, whether or not that became its result.

@@ -23,6 +23,7 @@ int http_status(Code code) {
     case Code::result_hash_conflict:
     case Code::fingerprint_mismatch:
     case Code::wrong_state: return 409;
+    case Code::pruned: return 410;
     case Code::too_large: return 413;
     case Code::invalid_request:
     case Code::unsupported_schema:
@@ -56,6 +57,12 @@ Problem field_problem(Code code, const std::string& pointer, std::string_view de
 
 Problem no_such_handoff(std::string_view id) {
   return {Code::not_found, fmt::format("There is no handoff '{}'. `bailiff list` shows the ids.", id)};
+}
+
+Problem pruned_handoff(std::string_view id, std::string_view action) {
+  return {Code::pruned, fmt::format("The text of handoff '{}' has been erased, so it cannot be {}. To go on, "
+                                    "submit its question again at another gate.",
+                                    id, action)};
 }
 
 Problem interrupted() {

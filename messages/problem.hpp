@@ -9,9 +9,9 @@ namespace bailiff {
 BOOST_DEFINE_ENUM_CLASS(Code, malformed_json, malformed_request, unauthenticated, forbidden,
                         authority_required, not_found, method_not_allowed, request_timeout,
                         idempotency_conflict, already_asked, version_conflict, lease_lost,
-                        result_hash_conflict, fingerprint_mismatch, wrong_state, too_large, invalid_request,
-                        unsupported_schema, unknown_event_type, semantic_invalid, overloaded, store_damaged,
-                        store_unavailable)
+                        result_hash_conflict, fingerprint_mismatch, wrong_state, pruned, too_large,
+                        invalid_request, unsupported_schema, unknown_event_type, semantic_invalid, overloaded,
+                        store_damaged, store_unavailable)
 
 /// A refusal. The code is for programs; the detail tells a person what happened and what to do next.
 struct Problem {
@@ -35,6 +35,9 @@ using Expected = Fallible<T, Problem>;
 [[nodiscard]] Problem field_problem(Code code, const std::string& pointer, std::string_view demand);
 
 [[nodiscard]] Problem no_such_handoff(std::string_view id);
+
+/// `action` is what the handoff can no longer be, such as "retried".
+[[nodiscard]] Problem pruned_handoff(std::string_view id, std::string_view action);
 
 [[nodiscard]] Problem reused_request_key();
 

@@ -25,6 +25,8 @@ struct Event {
   std::optional<HandoffKey> handoff;
   Hash journal_head;
   std::vector<std::string> owed;
+  /// When its payload was erased.
+  std::optional<WallTime> pruned_at;
   std::vector<Receipt> receipts;
 };
 

@@ -8,8 +8,6 @@
 namespace bailiff {
 namespace {
 
-constexpr std::size_t max_id_length = 400;
-
 bool takes_null(const json::Value* schema) {
   return schema != nullptr && std::ranges::count(json::strings_of(json::member(*schema, "type")), "null") > 0;
 }

@@ -5,6 +5,8 @@
 
 namespace bailiff {
 
+inline constexpr std::size_t max_id_length = 400;
+
 /// The shape of something that a person or a program writes for us: a request, a gate file or a config.
 ///
 /// It is a JSON Schema with two additions. A declared member that is null counts as absent, unless its `type`

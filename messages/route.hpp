@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -10,11 +12,14 @@
 
 namespace bailiff {
 
-BOOST_DEFINE_ENUM_CLASS(RouteKind, command, openai, anthropic, claude, codex, service, github, human)
+BOOST_DEFINE_ENUM_CLASS(RouteKind, command, openai, anthropic, claude, codex, service, github, human,
+                        function)
 
 /// What a model is sent as the shape of its output: the part of the contract that providers accept, all of
 /// it, or nothing but the prompt.
 BOOST_DEFINE_ENUM_CLASS(StructuredOutput, reduced, full, off)
+
+struct Packet;
 
 /// One configured way to get a question answered.
 struct Route {
@@ -35,6 +40,9 @@ struct Route {
   std::vector<std::string> command;
   /// The names of the environment variables that are passed on.
   std::vector<std::string> env;
+
+  /// For one that a program which embeds the runtime has registered. It returns the reply, or throws.
+  std::function<std::string(const Packet&, std::stop_token)> function;
 
   // For one that leads to a server.
   std::string url;

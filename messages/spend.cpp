@@ -63,6 +63,17 @@ Cap cap_from(const json::Value& view) {
   return cap;
 }
 
+void Total::add(const Amount& more, bool has_price) {
+  amount = amount + more;
+  is_priced = is_priced && has_price;
+}
+
+json::Object Total::view() const {
+  json::Object all = view_of(amount);
+  if (!is_priced) all["usd"] = nullptr;
+  return all;
+}
+
 Price price_from(const json::Value& given) {
   return {to_micros(json::member(given, "input_per_million")),
           to_micros(json::member(given, "output_per_million")), to_micros(json::member(given, "per_call"))};

@@ -94,6 +94,15 @@ struct Debit {
 [[nodiscard]] json::Object view_of(const Cap& cap);
 [[nodiscard]] Cap cap_from(const json::Value& view);
 /// As a config has it, in dollars.
+/// A sum whose money is unknown if that of any part is.
+struct Total {
+  Amount amount;
+  bool is_priced = true;
+
+  void add(const Amount& more, bool has_price);
+  [[nodiscard]] json::Object view() const;
+};
+
 [[nodiscard]] Price price_from(const json::Value& given);
 
 [[nodiscard]] json::Object view_of(const Cost& cost);

@@ -48,6 +48,7 @@ void add_ties(json::Object& view, const Handoff& handoff) {
 }
 
 void add_votes(json::Object& result, const Texts& texts) {
+  if (texts.output.empty()) return;
   json::Array votes = json::elements(json::member(result.at("output"), "votes"));
   for (json::Value& vote : votes) {
     const auto output = texts.votes.find(json::string_at(vote, "handoff_id"));

@@ -10,6 +10,10 @@ json::Value unless_empty(const std::string& text) {
   return text.empty() ? json::Value() : json::Value(text);
 }
 
+json::Value time_or_null(const std::optional<WallTime>& time) {
+  return time ? json::Value(to_rfc3339(*time)) : json::Value();
+}
+
 json::Value failure_of(AttemptStatus status) {
   if (status == AttemptStatus::invalid) return "semantic_invalid";
   if (status == AttemptStatus::failed || status == AttemptStatus::expired) return "execution_failed";
@@ -39,7 +43,7 @@ json::Object attempt_view(const Handoff& handoff, const Attempt& attempt) {
   view["cost"] = attempt.cost ? json::Value(view_of(*attempt.cost)) : json::Value();
   view["claimed_at"] = to_rfc3339(attempt.claimed_at);
   view["expires_at"] = to_rfc3339(attempt.expires_at);
-  view["ended_at"] = attempt.ended_at ? json::Value(to_rfc3339(*attempt.ended_at)) : json::Value();
+  view["ended_at"] = time_or_null(attempt.ended_at);
   return view;
 }
 
@@ -65,7 +69,7 @@ json::Array views_of(const std::vector<Item>& items, const View& view) {
 }  // namespace
 
 json::Object summary_of(const Handoff& handoff, const std::optional<Waiting>& waiting) {
-  json::Object view(28);
+  json::Object view(29);
   view["handoff_id"] = handoff.id;
   view["job_id"] = handoff.job_id;
   view["source_session_id"] = handoff.source_session_id();
@@ -77,6 +81,7 @@ json::Object summary_of(const Handoff& handoff, const std::optional<Waiting>& wa
   view["waiting"] = waiting ? json::Value(waiting_view(*waiting)) : json::Value();
   view["flags"] = flags_of(handoff);
   view["result"] = handoff.result ? json::Value(result_view_of(handoff)) : json::Value();
+  view["pruned_at"] = pruned_at(handoff);
   return view;
 }
 
@@ -109,6 +114,10 @@ json::Object result_view_of(const Handoff& handoff) {
   return view;
 }
 
+json::Value pruned_at(const Handoff& handoff) {
+  return handoff.pruned ? json::Value(to_rfc3339(handoff.pruned->at)) : json::Value();
+}
+
 json::Array flags_of(const Handoff& handoff) {
   json::Array flags;
   if (handoff.discarded_negative()) flags.emplace_back("discarded_negative");
@@ -135,7 +144,9 @@ void add_texts(json::Object& view, const Texts& texts) {
   view["relay_or_native_refs"] = json::members(json::member(enclosures, "relay_or_native_refs"));
   if (json::Value* appeal = view.if_contains("appeal_of"); appeal != nullptr && appeal->is_object())
     appeal->get_object()["reason"] = json::string_at(enclosures, "appeal_reason");
-  if (!texts.question.empty()) view["question"] = read_part(texts.question);
+  const json::Value* pruned = view.if_contains("pruned_at");
+  if (!texts.question.empty() || (pruned != nullptr && !pruned->is_null()))
+    view["question"] = read_part(texts.question);
 }
 
 void add_withheld(json::Object& view, const Texts& texts) {
@@ -165,7 +176,7 @@ json::Object view_of(const OpenEffect& effect) {
 }
 
 json::Object view_of(const Event& event, const Handoff* announced) {
-  json::Object view(11);
+  json::Object view(12);
   view["event_id"] = event.id;
   view["type"] = event.type;
   view["external"] = announced == nullptr;
@@ -177,6 +188,7 @@ json::Object view_of(const Event& event, const Handoff* announced) {
   view["owed_to"] = json::array_of(announced != nullptr ? announced->owed : event.owed);
   view["receipts"] = views_of(announced != nullptr ? announced->receipts : event.receipts, receipt_view);
   view["created_at"] = to_rfc3339(event.created_at);
+  view["pruned_at"] = announced != nullptr ? pruned_at(*announced) : time_or_null(event.pruned_at);
   return view;
 }
 
@@ -195,7 +207,7 @@ json::Object view_of(const Token& token) {
   json::Object view{{"name", token.id}, {"scopes", json::array_of(token.scopes)}};
   for (const auto& limit : to_json(token.limits)) view.insert(limit);
   view["created_at"] = to_rfc3339(token.created_at);
-  view["revoked_at"] = token.revoked_at ? json::Value(to_rfc3339(*token.revoked_at)) : json::Value();
+  view["revoked_at"] = time_or_null(token.revoked_at);
   return view;
 }
 

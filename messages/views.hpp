@@ -18,6 +18,9 @@ namespace bailiff {
 
 [[nodiscard]] json::Array flags_of(const Handoff& handoff);
 
+/// Null unless its texts have been erased.
+[[nodiscard]] json::Value pruned_at(const Handoff& handoff);
+
 /// Adds `result.output`, and for a tally `result.votes`, if `body` has a result.
 void add_output(json::Object& body, const Texts& texts);
 

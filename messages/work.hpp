@@ -33,6 +33,9 @@ struct Signer {
   Attestation attested_by = Attestation::declared;
 };
 
+/// As JSON.
+inline constexpr std::size_t max_usage_bytes = 2048;
+
 struct Answer {
   /// The reply as it came, still to be unwrapped.
   std::string text;

@@ -162,7 +162,8 @@ class PersistenceActor final : public Actor<PersistenceHandle> {
           }
           reading_ = false;
           if (ended == nullptr) return;
-          ended->problem&& tenure_ ? die(*ended->problem) : read_next();
+          if (ended->problem && tenure_) return die(*ended->problem);
+          read_next();
         });
   }
 

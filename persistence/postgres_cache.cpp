@@ -77,6 +77,7 @@ void Cache::note_commit(const Change& change, bool is_alone) {
     if (is_alone) note_alone(key);
     return keep_texts(key, change.texts ? change.texts : std::make_shared<const Texts>());
   }
+  if (change.erases_texts) return drop_texts(*slot_of(key));
   if (!change.texts || texts(key) == nullptr) return;
   const auto merged = std::make_shared<Texts>(*texts(key));
   for (const auto& [part, member] : text_parts) {

@@ -233,6 +233,7 @@ void Draft::put(Change& change) {
 
 void Draft::put_texts(const Change& change) {
   const Handoff& handoff = change.after;
+  if (change.erases_texts) return writes_.remove_texts(handoff.key);
   if (change.attempt_number != 0) {
     if (const Attempt& attempt = handoff.attempt(change.attempt_number); !attempt.detail.empty())
       writes_.replace_text(handoff.key, words_part(attempt), words_of(attempt));

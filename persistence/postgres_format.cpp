@@ -16,7 +16,8 @@ CREATE TABLE store (
   bailiff_format bigint NOT NULL,
   id bytea NOT NULL,
   incarnation bytea NOT NULL,
-  secret bytea NOT NULL
+  secret bytea NOT NULL,
+  last_restored bigint NOT NULL DEFAULT 0  -- the last handoff of the backup that it came from
 );
 
 -- Every commit starts by updating this row, so whoever has written anything holds its lock.
@@ -67,7 +68,7 @@ CREATE TABLE states (
   event bigint,  -- that announced its result
   state text COLLATE "C" NOT NULL,
   transport bytea,  -- of its active attempt
-  standing bytea NOT NULL  -- JSON: its routing, its ties, its attempts and its result
+  standing bytea NOT NULL  -- JSON: its routing, its ties, its attempts, its result and its pruning
 ) WITH (toast_tuple_target = 8160, autovacuum_vacuum_scale_factor = 0.05);
 CREATE INDEX states_by_state ON states (state, key);
 
@@ -117,7 +118,8 @@ CREATE TABLE events (
   created_at bigint NOT NULL,
   handoff bigint,  -- whose result it announces; null for one from outside
   journal_head bytea NOT NULL,
-  owed bytea NOT NULL
+  owed bytea NOT NULL,
+  pruned_at bigint
 );
 CREATE INDEX events_by_type ON events (type, key);
 CREATE INDEX events_by_session ON events (session_id) WHERE handoff IS NULL;
@@ -189,6 +191,7 @@ CREATE TABLE memos (
   status bigint NOT NULL,
   reply bytea NOT NULL
 ) WITH (toast_tuple_target = 8160);
+CREATE INDEX memos_by_handoff ON memos (handoff);
 
 CREATE TABLE journal (
   sequence bigint PRIMARY KEY,
@@ -318,18 +321,22 @@ void migrate(Connection& connection, std::span<const std::string_view> formats, 
   connection.query("UPDATE store SET bailiff_format = $1", std::ssize(formats));
 }
 
+void write_identity(Connection& connection, const StoreIdentity& identity) {
+  connection.query("UPDATE store SET id = $1, incarnation = $2, secret = $3, last_restored = $4", identity.id,
+                   identity.incarnation, identity.secret, identity.last_restored);
+}
+
 std::pair<StoreIdentity, Position> read_position(Connection& connection) {
   Rows row = connection.query(R"sql(
-    SELECT id, incarnation, secret, journal_sequence, journal_hash,
+    SELECT id, incarnation, secret, last_restored, journal_sequence, journal_hash,
       (SELECT max(key) FROM handoffs), (SELECT max(key) FROM events), (SELECT max(key) FROM sessions),
       (SELECT max(key) FROM tokens), (SELECT max(key) FROM budgets), (SELECT max(number) FROM receipts),
       last_delivery
     FROM store, head)sql");
   if (!row.next()) throw StoreError(StoreFault::damaged, "it has lost its identity");
-  return {StoreIdentity{row.text(), row.text(), row.text()},
-          Position{{row.integer(), row.text()},
-                   {row.integer(), row.integer(), row.integer(), row.integer(), row.integer(), row.integer(),
-                    row.integer()}}};
+  return {read_identity(row), Position{{row.integer(), row.text()},
+                                       {row.integer(), row.integer(), row.integer(), row.integer(),
+                                        row.integer(), row.integer(), row.integer()}}};
 }
 
 }  // namespace bailiff::postgres

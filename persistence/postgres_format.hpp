@@ -32,6 +32,8 @@ struct Position {
   LastKeys last;
 };
 
+void write_identity(Connection& connection, const StoreIdentity& identity);
+
 /// Both as they were at one moment.
 [[nodiscard]] std::pair<StoreIdentity, Position> read_position(Connection& connection);
 

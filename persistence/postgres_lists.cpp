@@ -121,6 +121,7 @@ Listed PostgresStore::list(const HandoffFilter& filter) {
                "OFFSET 0)");
   list.require(filter.transport.has_value(), "(SELECT transport = $9 FROM states WHERE key = t.key)");
   list.require(filter.without_seats, "is_seat = 0");
+  list.require(filter.without_pruned, "(SELECT true FROM texts WHERE handoff = t.key LIMIT 1)");
   if (filter.resource_id) list.ways.push_back({"handoffs", "key", "resource_id", "$3"});
   if (filter.state) list.ways.push_back({"states", "key", "state", "$1"});
   if (filter.source_session_id) list.ways.push_back({"askers", "handoff", "session_id", "$6"});
@@ -143,6 +144,7 @@ Listed PostgresStore::list_events(const EventFilter& filter) {
     return fmt::format("({} OR {})", condition, has_asker("t.handoff", condition));
   };
   List list{"events", "key"};
+  list.require(filter.with_payload, "(SELECT true FROM payloads WHERE event = t.key)");
   list.require(filter.type.has_value(), "(type = $1) IS TRUE");
   list.require(filter.session_id.has_value(), any_session("session_id = $2"));
   list.require(!filter.limits.resource_prefix.empty(), "position($3 IN resource_id) = 1");

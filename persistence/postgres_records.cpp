@@ -28,7 +28,7 @@ std::optional<std::int64_t> PostgresStore::find_event(std::string_view id) {
 Event PostgresStore::event(std::int64_t key) {
   std::vector<Rows> found = connection().run(std::array{
       statement("SELECT key, revision, id, type, session_id, resource_id, caller, payload_hash, created_at, "
-                "handoff, journal_head, owed FROM events WHERE key = $1",
+                "handoff, journal_head, owed, pruned_at FROM events WHERE key = $1",
                 key),
       statement("SELECT id, consumer, result_hash, effect, recorded_at, detail FROM (SELECT * FROM receipts "
                 "WHERE source = $1 AND kind = 'event' OFFSET 0) own ORDER BY number",
@@ -100,6 +100,10 @@ std::vector<Delivery> PostgresStore::deliveries(std::string_view consumer, std::
                                     "number > $2 ORDER BY number LIMIT $3",
                                     consumer, after, limit),
                  [](Rows& row) { return Delivery{row.integer(), read_source(row)}; });
+}
+
+std::vector<std::string> PostgresStore::owed_consumers() {
+  return collect(connection().query("SELECT DISTINCT consumer FROM deliveries ORDER BY consumer"), read_text);
 }
 
 std::optional<Token> PostgresStore::token_named(std::string_view name) {

@@ -1,5 +1,7 @@
 #include "persistence/postgres_seat.hpp"
 
+#include <thread>
+
 #include <fmt/format.h>
 
 #include "persistence/postgres.hpp"
@@ -65,6 +67,19 @@ class PostgresSeat final : public Seat {
 
 std::unique_ptr<Seat> make_postgres_seat(std::string url) {
   return std::make_unique<PostgresSeat>(std::move(url));
+}
+
+std::optional<SeatState> watch_until_vacant(Seat& seat) {
+  // An occupant confirms well within its tenure. This allows for one whose tenure is very short.
+  constexpr Millis least_watch = 1s;
+  SeatState seen = seat.look();
+  if (!seen.occupant) return seen;
+  const auto until = std::chrono::steady_clock::now() + std::max(seen.occupant->tenure, least_watch);
+  while (std::chrono::steady_clock::now() < until) {
+    std::this_thread::sleep_for(50ms);
+    if (seat.look() != seen) return std::nullopt;
+  }
+  return seen;
 }
 
 }  // namespace bailiff

@@ -11,4 +11,8 @@ namespace bailiff {
 /// and if it must connect, two for each host that does not answer.
 [[nodiscard]] std::unique_ptr<Seat> make_postgres_seat(std::string url);
 
+/// For a command that needs the store to itself: the seat, once any occupant has had its tenure in which to
+/// show that it lives. Nothing if it does.
+[[nodiscard]] std::optional<SeatState> watch_until_vacant(Seat& seat);
+
 }  // namespace bailiff

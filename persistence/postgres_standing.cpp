@@ -102,6 +102,7 @@ std::string standing_of(const Handoff& handoff) {
   json::Array& attempts = out["attempts"].emplace_array();
   for (const Attempt& attempt : handoff.attempts) attempts.emplace_back(stored_form(attempt));
   if (handoff.result) out["result"] = stored_form(*handoff.result);
+  if (handoff.pruned) out["pruned"] = to_json(*handoff.pruned);
   return json::write(out);
 }
 
@@ -118,6 +119,7 @@ void read_standing(const json::Value& standing, Handoff& handoff) {
   for (const json::Value& attempt : json::elements(json::member(standing, "attempts")))
     handoff.attempts.push_back(attempt_from(attempt));
   if (const auto* result = json::find(standing, "result")) handoff.result = result_from(*result);
+  handoff.pruned = pruning_from(json::member(standing, "pruned"));
 }
 
 std::optional<std::string_view> active_transport(const Handoff& handoff) {

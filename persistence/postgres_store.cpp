@@ -14,7 +14,7 @@ PostgresStore::PostgresStore(std::string url, Random& random, const std::optiona
     throw OtherStore();
   if (format < std::ssize(formats)) {
     connection_->execute("BEGIN");
-    postgres::migrate(*connection_, formats, {random.hex(32), random.hex(8), random.hex(64)});
+    postgres::migrate(*connection_, formats, new_identity(random));
     connection_->execute("COMMIT");
   }
   std::tie(identity_, position_) = postgres::read_position(*connection_);

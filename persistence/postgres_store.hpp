@@ -55,6 +55,7 @@ class PostgresStore : public Store {
   OpenEffect open_effect(std::int64_t number) override;
   std::vector<Delivery> deliveries(std::string_view consumer, std::int64_t after,
                                    std::int64_t limit) override;
+  std::vector<std::string> owed_consumers() override;
 
   std::optional<Token> token_named(std::string_view name) override;
   std::optional<Token> token_hashed(const Hash& secret_hash) override;
@@ -72,6 +73,7 @@ class PostgresStore : public Store {
   std::vector<JournalRow> journal(std::int64_t after, std::int64_t limit) override;
   JournalHead journal_head() override;
   std::vector<std::string> structural_faults() override;
+  bool compact() override { return false; }
 
  private:
   postgres::Connection& connection();

@@ -69,13 +69,22 @@ void Writes::replace_text(HandoffKey key, std::string_view part, std::string_vie
       key, part, body));
 }
 
+void Writes::remove_texts(HandoffKey key) {
+  amendments_.push_back(statement("DELETE FROM texts WHERE handoff = $1", key));
+  amendments_.push_back(statement("DELETE FROM memos WHERE handoff = $1", key));
+  removes_memos_ = true;
+}
+
 void Writes::add_submitted_checkpoint(HandoffKey key, const Hash& checkpoint) {
   submitted_checkpoints_.add(key, checkpoint);
 }
 
 void Writes::add_memo(const RequestKey& key, HandoffKey handoff, std::int64_t status,
                       std::string_view reply) {
-  memos_.add(key.key, key.request, handoff, status, reply);
+  if (!removes_memos_) return memos_.add(key.key, key.request, handoff, status, reply);
+  // It must not be removed with those before it.
+  amendments_.push_back(statement("INSERT INTO memos VALUES ($1, $2, $3, $4, $5)", key.key, key.request,
+                                  handoff, status, reply));
 }
 
 void Writes::add_receipt(std::int64_t number, SubjectKey source, const Receipt& receipt) {
@@ -104,7 +113,7 @@ void Writes::remove_delivery(SubjectKey source, std::string_view consumer) {
 void Writes::add(const Event& event) {
   events_.add(event.key, event.revision, event.id, event.type, event.session_id, event.resource_id,
               event.caller, event.payload_hash, event.created_at, event.handoff, event.journal_head,
-              list_text(event.owed));
+              list_text(event.owed), event.pruned_at);
 }
 
 void Writes::add_payload(std::int64_t event, std::string_view body) {
@@ -130,8 +139,10 @@ void Writes::add(const Budget& budget) {
 }
 
 void Writes::update(const Event& event) {
-  amendments_.push_back(statement("UPDATE events SET revision = $1, journal_head = $2 WHERE key = $3",
-                                  event.revision, event.journal_head, event.key));
+  amendments_.push_back(
+      statement("UPDATE events SET revision = $1, journal_head = $2, pruned_at = $3 WHERE key = $4",
+                event.revision, event.journal_head, event.pruned_at, event.key));
+  if (event.pruned_at) amendments_.push_back(statement("DELETE FROM payloads WHERE event = $1", event.key));
 }
 
 void Writes::update(const Session& session, std::string_view state) {
@@ -187,6 +198,7 @@ void Writes::move_to(std::vector<Statement>& statements) {
   for (NewRows* table : tables()) table->move_to(statements);
   std::ranges::move(amendments_, std::back_inserter(statements));
   amendments_.clear();
+  removes_memos_ = false;
 }
 
 }  // namespace bailiff::postgres

@@ -46,6 +46,8 @@ class Writes {
   void add_asker(HandoffKey key, std::int64_t number, const Asker& asker);
   void add_text(HandoffKey key, std::string_view part, std::string_view body);
   void replace_text(HandoffKey key, std::string_view part, std::string_view body);
+  /// And the memos that may quote them.
+  void remove_texts(HandoffKey key);
   void add_submitted_checkpoint(HandoffKey key, const Hash& checkpoint);
   void add_memo(const RequestKey& key, HandoffKey handoff, std::int64_t status, std::string_view reply);
 
@@ -110,6 +112,7 @@ class Writes {
   NewRows journal_{"INSERT INTO journal"};
   /// Changes to single rows, which are rarer. They follow the new rows, in their own order.
   std::vector<Statement> amendments_;
+  bool removes_memos_ = false;
 };
 
 }  // namespace bailiff::postgres

@@ -19,6 +19,10 @@ std::string list_text(const std::vector<std::string>& names) {
   return json::write(json::array_of(names));
 }
 
+StoreIdentity new_identity(Random& random) {
+  return {random.hex(32), random.hex(8), random.hex(64)};
+}
+
 std::shared_ptr<const Ties> stored_ties(const json::Value& stored) {
   return stored.is_null() ? nullptr : std::make_shared<const Ties>(ties_from(stored));
 }
@@ -38,7 +42,8 @@ bool holds_together(const Handoff& handoff) {
   return handoff.payer >= 0 && handoff.payer < std::ssize(handoff.askers) &&
          answered == handoff.result.has_value() &&
          (handoff.state == State::consumed) == !handoff.receipts.empty() &&
-         (handoff.state == State::leased) == (handoff.active_attempt() != nullptr) && handoff.rest >= 0ms;
+         (handoff.state == State::leased) == (handoff.active_attempt() != nullptr) && handoff.rest >= 0ms &&
+         (!handoff.pruned || handoff.is_settled());
 }
 
 bool charge(Account& account, const Debit& debit) {

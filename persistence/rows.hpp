@@ -4,6 +4,7 @@
 
 #include "messages/codecs.hpp"
 #include "persistence/store.hpp"
+#include "platform/random.hpp"
 
 // What the two stores keep alike, and the rules that both apply to it.
 namespace bailiff {
@@ -22,6 +23,8 @@ inline constexpr std::array<std::pair<std::string_view, std::string Texts::*>, 4
 [[nodiscard]] std::string words_of(const Attempt& attempt);
 
 [[nodiscard]] std::string list_text(const std::vector<std::string>& names);
+
+[[nodiscard]] StoreIdentity new_identity(Random& random);
 
 /// Null for a JSON null.
 [[nodiscard]] std::shared_ptr<const Ties> stored_ties(const json::Value& stored);
@@ -64,6 +67,14 @@ auto first(Rows rows, const Reader& read) {
 inline constexpr auto read_integer = [](auto& row) { return row.integer(); };
 inline constexpr auto read_text = [](auto& row) { return row.text(); };
 
+inline constexpr auto read_optional_time = [](auto& row) {
+  return row.skip_null() ? std::nullopt : std::optional(row.time());
+};
+
+inline constexpr auto read_identity = [](auto& row) {
+  return StoreIdentity{row.text(), row.text(), row.text(), row.integer()};
+};
+
 inline constexpr auto read_source = [](auto& row) {
   return SubjectKey{row.template word<SubjectKind>(), row.integer()};
 };
@@ -89,14 +100,24 @@ inline constexpr auto read_token = [](auto& row) {
                json::strings_of(row.document()),
                limits_from(row.document()),
                row.time(),
-               row.skip_null() ? std::nullopt : std::optional(row.time()),
+               read_optional_time(row),
                row.text()};
 };
 
 inline constexpr auto read_event = [](auto& row) {
-  return Event{row.integer(),       row.integer(),          row.text(), row.text(),
-               row.optional_text(), row.optional_text(),    row.text(), row.text(),
-               row.time(),          row.optional_integer(), row.text(), json::strings_of(row.document())};
+  return Event{row.integer(),
+               row.integer(),
+               row.text(),
+               row.text(),
+               row.optional_text(),
+               row.optional_text(),
+               row.text(),
+               row.text(),
+               row.time(),
+               row.optional_integer(),
+               row.text(),
+               json::strings_of(row.document()),
+               read_optional_time(row)};
 };
 
 inline constexpr auto read_observation = [](auto& row) {

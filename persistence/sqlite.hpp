@@ -82,8 +82,10 @@ void configure_library();
 
 class Database {
  public:
+  enum class Use { write, read };
+
   /// `vfs` names SQLite's way to the disk; empty for the real one.
-  Database(const std::string& path, const std::string& vfs);
+  Database(const std::string& path, const std::string& vfs, Use use = Use::write);
   Database(const Database&) = delete;
   Database& operator=(const Database&) = delete;
   ~Database();
@@ -109,6 +111,10 @@ class Database {
   std::int64_t integer(std::string_view sql);
   /// Syncs the write-ahead log, which must have been read from.
   void sync_log();
+  /// Moves all of that log into the database, and empties it. False if a reader is in the way.
+  [[nodiscard]] bool empty_log();
+  /// Closing would otherwise move it too.
+  void leave_log_as_it_is();
   [[nodiscard]] std::int64_t last_key() const;
   [[nodiscard]] bool in_transaction() const;
 

@@ -7,15 +7,13 @@
 namespace bailiff::sqlite {
 namespace {
 
-/// "BLFF".
-constexpr std::int64_t application_id = 0x424C4646;
-
 // Times are milliseconds since 1970. Tables are keyed by the handoff's number, so that writes land together.
 constexpr std::string_view format_1 = R"sql(
 CREATE TABLE store (
   id TEXT NOT NULL,
   incarnation TEXT NOT NULL,
   secret TEXT NOT NULL,
+  last_restored INTEGER NOT NULL DEFAULT 0,  -- the last handoff of the backup that it came from
   epoch INTEGER NOT NULL DEFAULT 1,  -- every commit checks it
   commits INTEGER NOT NULL DEFAULT 0,
   journal_sequence INTEGER NOT NULL DEFAULT 0,
@@ -47,7 +45,8 @@ CREATE TABLE handoffs (
   payer INTEGER NOT NULL,  -- which of its askers, from 0
   owed TEXT NOT NULL,  -- the configured consumers of its result
   journal_head TEXT NOT NULL,
-  ties TEXT  -- to a panel or an appeal
+  ties TEXT,  -- to a panel or an appeal
+  pruned TEXT  -- what is kept in place of its texts
 );
 CREATE INDEX handoffs_by_state ON handoffs (state);
 CREATE INDEX handoffs_by_gate ON handoffs (gate);
@@ -139,7 +138,8 @@ CREATE TABLE events (
   created_at INTEGER NOT NULL,
   handoff INTEGER,  -- whose result it announces; null for one from outside
   journal_head TEXT NOT NULL,
-  owed TEXT NOT NULL
+  owed TEXT NOT NULL,
+  pruned_at INTEGER
 );
 CREATE INDEX events_by_type ON events (type);
 CREATE INDEX events_by_session ON events (session_id) WHERE handoff IS NULL;
@@ -218,6 +218,7 @@ CREATE TABLE memos (
   status INTEGER NOT NULL,
   reply TEXT NOT NULL
 );
+CREATE INDEX memos_by_handoff ON memos (handoff);
 
 CREATE TABLE journal (
   sequence INTEGER PRIMARY KEY,
@@ -242,13 +243,24 @@ std::span<const std::string_view> migrations() {
   return all;
 }
 
-void migrate(Database& database, std::span<const std::string_view> formats, const StoreIdentity& if_new) {
+std::int64_t format_of(Database& database, std::span<const std::string_view> formats) {
+  if (database.integer("SELECT count(*) FROM sqlite_schema") == 0) return 0;
   const std::int64_t format = database.integer("PRAGMA user_version");
-  const bool is_empty = database.integer("SELECT count(*) FROM sqlite_schema") == 0;
-  if (!is_empty && (database.integer("PRAGMA application_id") != application_id || format < 1)) {
+  const std::int64_t mark = database.integer("PRAGMA application_id");
+  if ((mark != store_mark && mark != backup_mark) || format < 1)
     throw StoreError(StoreFault::damaged, "the database is not one of bailiff's");
+  if (format <= std::ssize(formats)) return format;
+  database.leave_log_as_it_is();
+  throw newer_format(format, formats.size());
+}
+
+void migrate(Database& database, std::span<const std::string_view> formats, const StoreIdentity& if_new) {
+  const std::int64_t format = format_of(database, formats);
+  if (format > 0 && database.integer("PRAGMA application_id") == backup_mark) {
+    throw StoreError(StoreFault::unavailable,
+                     "its file is a backup that was copied into place, which would revive old leases and "
+                     "repeat effects. Move it out of the folder, and give it to `bailiff restore`");
   }
-  if (format > std::ssize(formats)) throw newer_format(format, formats.size());
 
   database.execute(
       "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY; PRAGMA "
@@ -256,10 +268,10 @@ void migrate(Database& database, std::span<const std::string_view> formats, cons
   if (format == std::ssize(formats)) return;
   database.execute("BEGIN IMMEDIATE");
   for (const std::string_view script : formats.subspan(format)) database.execute(std::string(script));
-  if (is_empty)
+  if (format == 0)
     database.run("INSERT INTO store (id, incarnation, secret) VALUES (?, ?, ?)", if_new.id,
                  if_new.incarnation, if_new.secret);
-  database.execute(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}; COMMIT", application_id,
+  database.execute(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}; COMMIT", store_mark,
                                formats.size()));
 }
 

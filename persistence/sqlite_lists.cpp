@@ -79,7 +79,7 @@ Listed SqliteStore::list(const HandoffFilter& filter) {
       (SELECT 1 FROM receipts WHERE kind = 'handoff' AND source = t.key AND consumer = ?8))
     AND (?9 IS NULL OR EXISTS
       (SELECT 1 FROM attempts WHERE handoff = t.key AND status = 'active' AND provenance ->> '$.transport' = ?9))
-    AND (?11 = 0 OR ties ->> '$.seat_of' IS NULL))sql"};
+    AND (?11 = 0 OR ties ->> '$.seat_of' IS NULL) AND (?12 = 0 OR pruned IS NULL))sql"};
   std::vector<HandoffKey> of_resource;
   if (filter.resource_id) {
     const HandoffKey after = filter.newest_first && filter.after == 0 ? INT64_MAX : filter.after;
@@ -100,7 +100,8 @@ Listed SqliteStore::list(const HandoffFilter& filter) {
   return read_page(database(), list, {filter.after, filter.limit, filter.newest_first}, filter.state,
                    filter.gate, filter.resource_id, filter.resource_prefix, filter.limits.resource_prefix,
                    filter.source_session_id, filter.limits.session_prefix, filter.unconsumed_by,
-                   filter.transport, resource_keys, std::int64_t{filter.without_seats});
+                   filter.transport, resource_keys, std::int64_t{filter.without_seats},
+                   std::int64_t{filter.without_pruned});
 }
 
 // A result belongs to every session that asked for it.
@@ -110,7 +111,8 @@ Listed SqliteStore::list_events(const EventFilter& filter) {
     AND (?2 IS NULL OR session_id = ?2
       OR EXISTS (SELECT 1 FROM askers a WHERE a.handoff = t.handoff AND a.session_id = ?2))
     AND (instr(coalesce(session_id, ''), ?4) = 1
-      OR EXISTS (SELECT 1 FROM askers a WHERE a.handoff = t.handoff AND instr(a.session_id, ?4) = 1)))sql"};
+      OR EXISTS (SELECT 1 FROM askers a WHERE a.handoff = t.handoff AND instr(a.session_id, ?4) = 1))
+    AND (?5 = 0 OR (t.handoff IS NULL AND pruned_at IS NULL)))sql"};
   if (filter.type)
     list.ways.emplace_back("SELECT key AS k FROM events INDEXED BY events_by_type WHERE type = ?1");
   list.ways.push_back(whole_table);
@@ -120,7 +122,8 @@ Listed SqliteStore::list_events(const EventFilter& filter) {
       UNION SELECT key FROM events INDEXED BY events_by_session WHERE session_id = ?2 AND handoff IS NULL)sql");
   }
   return read_page(database(), list, {filter.after, filter.limit}, filter.type, filter.session_id,
-                   filter.limits.resource_prefix, filter.limits.session_prefix);
+                   filter.limits.resource_prefix, filter.limits.session_prefix,
+                   std::int64_t{filter.with_payload});
 }
 
 Listed SqliteStore::list_open_effects(const EffectFilter& filter) {

@@ -32,6 +32,7 @@ Handoff read_state(Rows& row) {
           .payer = row.integer(),
           .journal_head = row.text(),
           .owed = json::strings_of(row.document()),
+          .pruned = pruning_from(read_part(row.text())),
           .ties = row.skip_null() ? nullptr : stored_ties(row.document())};
 }
 
@@ -57,7 +58,7 @@ Attempt read_attempt(Rows& row) {
           .in_grace = row.integer() != 0,
           .claimed_at = row.time(),
           .expires_at = row.time(),
-          .ended_at = row.skip_null() ? std::nullopt : std::optional(row.time()),
+          .ended_at = read_optional_time(row),
           .answer = read_note(row),
           .late_answer = read_note(row),
           .cost = row.skip_null() ? std::nullopt : std::optional(cost_from(row.document())),
@@ -86,8 +87,7 @@ Handoff SqliteStore::read_handoff(HandoffKey key) {
   Rows main = db.query(
       "SELECT key, revision, id, job_id, resource_id, gate, fingerprint, semantic, independent, trace, "
       "created_at, question_bytes, worker_class, policy, state, queued_at, rest_ms, forgiven_attempts, "
-      "payer, "
-      "journal_head, owed, ties FROM handoffs WHERE key = ?",
+      "payer, journal_head, owed, pruned, ties FROM handoffs WHERE key = ?",
       key);
   if (!main.next()) throw missing("handoff", key);
   Handoff loaded = read_state(main);

@@ -29,7 +29,7 @@ std::optional<std::int64_t> SqliteStore::find_event(std::string_view id) {
 Event SqliteStore::event(std::int64_t key) {
   auto loaded = first(database().query("SELECT key, revision, id, type, session_id, resource_id, caller, "
                                        "payload_hash, created_at, handoff, "
-                                       "journal_head, owed FROM events WHERE key = ?",
+                                       "journal_head, owed, pruned_at FROM events WHERE key = ?",
                                        key),
                       read_event);
   if (!loaded) throw missing("event", key);
@@ -105,6 +105,10 @@ std::vector<Delivery> SqliteStore::deliveries(std::string_view consumer, std::in
                                   "> ? ORDER BY number LIMIT ?",
                                   consumer, after, limit),
                  [](Rows& row) { return Delivery{row.integer(), read_source(row)}; });
+}
+
+std::vector<std::string> SqliteStore::owed_consumers() {
+  return collect(database().query("SELECT DISTINCT consumer FROM deliveries ORDER BY consumer"), read_text);
 }
 
 std::optional<Token> SqliteStore::token_named(std::string_view name) {

@@ -9,9 +9,7 @@
 namespace bailiff {
 
 SqliteStore::SqliteStore(std::string path, Random& random, std::string vfs)
-    : path_(std::move(path)),
-      vfs_(std::move(vfs)),
-      identity_(open({random.hex(32), random.hex(8), random.hex(64)})) {}
+    : path_(std::move(path)), vfs_(std::move(vfs)), identity_(open(new_identity(random))) {}
 
 StoreIdentity SqliteStore::open(const StoreIdentity& if_new) {
   database_.reset();
@@ -20,10 +18,10 @@ StoreIdentity SqliteStore::open(const StoreIdentity& if_new) {
   sqlite::migrate(*opened, sqlite::migrations(), if_new);
   StoreIdentity found;
   {
-    auto row =
-        opened->query("SELECT id, incarnation, secret, epoch, journal_sequence, journal_hash FROM store");
+    auto row = opened->query(
+        "SELECT id, incarnation, secret, last_restored, epoch, journal_sequence, journal_hash FROM store");
     if (!row.next()) throw StoreError(StoreFault::damaged, "it has lost its identity");
-    found = {row.text(), row.text(), row.text()};
+    found = read_identity(row);
     epoch_ = row.integer();
     head_ = {row.integer(), row.text()};
   }
@@ -102,6 +100,21 @@ void SqliteStore::read_together(const std::function<void()>& reads) {
 
 void SqliteStore::end_reading() {
   if (database_ && database_->in_transaction()) database_->run("ROLLBACK");
+}
+
+// Zeroing what is deleted would not do: SQLite leaves copies of a row behind when it moves one between pages.
+bool SqliteStore::compact() {
+  end_reading();
+  try {
+    // The copy is as large as the store, so on a real disk it goes to a file.
+    if (vfs_.empty()) database().execute("PRAGMA temp_store = FILE");
+    database().execute("VACUUM; PRAGMA temp_store = MEMORY");
+    if (database().empty_log()) return true;
+  } catch (const sqlite::Error&) {
+    reopen();
+    throw;
+  }
+  throw StoreError(StoreFault::unavailable, "a backup or another program is reading its file");
 }
 
 bool SqliteStore::is_writable() {

@@ -46,6 +46,7 @@ class SqliteStore : public Store {
   OpenEffect open_effect(std::int64_t number) override;
   std::vector<Delivery> deliveries(std::string_view consumer, std::int64_t after,
                                    std::int64_t limit) override;
+  std::vector<std::string> owed_consumers() override;
 
   std::optional<Token> token_named(std::string_view name) override;
   std::optional<Token> token_hashed(const Hash& secret_hash) override;
@@ -63,6 +64,7 @@ class SqliteStore : public Store {
   std::vector<JournalRow> journal(std::int64_t after, std::int64_t limit) override;
   JournalHead journal_head() override { return head_; }
   std::vector<std::string> structural_faults() override;
+  bool compact() override;
 
  protected:
   sqlite::Database& database();

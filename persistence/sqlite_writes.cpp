@@ -107,14 +107,22 @@ class Writer {
     for (const auto& [part, member] : text_parts) {
       if (change.texts) put_text(handoff.key, part, (*change.texts).*member);
     }
+    if (change.erases_texts) erase_texts(handoff);
     return append(subject, change.entry);
+  }
+
+  void erase_texts(const Handoff& handoff) {
+    db_.run("UPDATE handoffs SET pruned = ? WHERE key = ?", json::write(to_json(handoff.pruned.value())),
+            handoff.key);
+    db_.run("DELETE FROM texts WHERE handoff = ?", handoff.key);
+    db_.run("DELETE FROM memos WHERE handoff = ?", handoff.key);
   }
 
   bool insert(Handoff& handoff, const std::optional<std::string>& question_id) {
     if (is_taken(Of::name, handoff.id) || (question_id && is_taken(Of::name, *question_id))) return false;
     db_.run(
         "INSERT INTO handoffs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '[]', "
-        "?, ?)",
+        "?, ?, NULL)",
         handoff.id, question_id, handoff.job_id, handoff.resource_id, handoff.gate, handoff.fingerprint,
         std::int64_t{handoff.semantic}, std::int64_t{handoff.independent}, json::write(handoff.trace),
         handoff.created_at, handoff.question_bytes, handoff.revision, handoff.worker_class,
@@ -173,11 +181,12 @@ class Writer {
       if (!insert(event)) return false;
       db_.run("INSERT INTO payloads VALUES (?, ?)", event.key, *step.text);
       for (const auto& consumer : event.owed) owe({SubjectKind::event, event.key}, consumer);
-    } else if (db_.run(
-                   "UPDATE events SET revision = ?1, journal_head = ? WHERE key = ? AND revision = ?1 - 1",
-                   event.revision, event.journal_head, event.key) != 1) {
+    } else if (db_.run("UPDATE events SET revision = ?1, journal_head = ?, pruned_at = ? WHERE key = ? AND "
+                       "revision = ?1 - 1",
+                       event.revision, event.journal_head, event.pruned_at, event.key) != 1) {
       return false;
     }
+    if (event.pruned_at) db_.run("DELETE FROM payloads WHERE event = ?", event.key);
     const SubjectKey subject{SubjectKind::event, event.key};
     if (step.receipt) put(subject, event.receipts.at(step.receipt->index), step.receipt->is_new, event.owed);
     return append(subject, step.entry);
@@ -185,8 +194,8 @@ class Writer {
 
   bool insert(Event& event) {
     if (is_taken(Of::event_id, event.id)) return false;
-    db_.run("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", event.revision, event.id,
-            event.type, event.session_id, event.resource_id, event.caller, event.payload_hash,
+    db_.run("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)", event.revision,
+            event.id, event.type, event.session_id, event.resource_id, event.caller, event.payload_hash,
             event.created_at, event.handoff, event.journal_head, list_text(event.owed));
     event.key = db_.last_key();
     index_.add(db_, Of::event_id, event.id, event.key);

@@ -35,6 +35,8 @@ struct EventFilter {
   Limits limits;
   std::int64_t after = 0;
   std::int64_t limit = 100;
+  /// Only those from outside that have not been pruned.
+  bool with_payload = false;
 };
 
 struct EffectFilter {
@@ -116,6 +118,8 @@ class Store {
   virtual OpenEffect open_effect(std::int64_t number) = 0;
   virtual std::vector<Delivery> deliveries(std::string_view consumer, std::int64_t after,
                                            std::int64_t limit) = 0;
+  /// Those that have a delivery.
+  virtual std::vector<std::string> owed_consumers() = 0;
 
   virtual std::optional<Token> token_named(std::string_view name) = 0;
   virtual std::optional<Token> token_hashed(const Hash& secret_hash) = 0;
@@ -140,6 +144,10 @@ class Store {
 
   /// What is wrong with the database's own structure or its sums, if anything.
   virtual std::vector<std::string> structural_faults() = 0;
+
+  /// Rewrites its files, so that they hold no byte of an erased text. It takes time in proportion to the
+  /// store's size. False if the files are a database server's, and so not ours to rewrite.
+  virtual bool compact() = 0;
 
   /// The same handoff, with its kin. One of them that is damaged is left out.
   Handoff with_kin(Handoff loaded);

@@ -1,7 +1,6 @@
 #include "persistence/store_copy.hpp"
 
 #include <filesystem>
-#include <thread>
 
 #include <fmt/core.h>
 
@@ -19,8 +18,6 @@ using sqlite::Rows;
 constexpr std::size_t bytes_in_a_round_trip = std::size_t{4} << 20;
 /// Counting a large table takes longer than anything that a server asks.
 constexpr postgres::Patience patience{.for_reply = 10min};
-/// An occupant confirms well within its tenure. This allows for one whose tenure is very short.
-constexpr Millis least_watch = 1s;
 
 /// Those that have a row for each row of SQLite's table of the same name.
 constexpr std::array tables{"handoffs", "askers",   "texts",       "submitted_checkpoints",
@@ -40,19 +37,6 @@ StoreError refusal(std::string_view cause_and_remedy) {
 
 StoreError in_use() {
   return refusal("a server is serving the database's store. Stop every server that uses it, and copy again");
-}
-
-/// The seat, once any occupant has had the time to show that it lives.
-SeatState watch_seat(const std::string& url) {
-  const auto seat = make_postgres_seat(url);
-  SeatState seen = seat->look();
-  if (!seen.occupant) return seen;
-  const auto until = std::chrono::steady_clock::now() + std::max(seen.occupant->tenure, least_watch);
-  while (std::chrono::steady_clock::now() < until) {
-    std::this_thread::sleep_for(50ms);
-    if (seat->look() != seen) throw in_use();
-  }
-  return seen;
 }
 
 class Copy {
@@ -77,7 +61,6 @@ class Copy {
  private:
   /// Raises the epoch, so that a server that was only frozen can commit nothing to the new store.
   void take_over(const SeatState& seat) {
-    const StoreIdentity& identity = source_.identity();
     const JournalHead head = source_.journal_head();
     const std::int64_t last_delivery =
         source_.database().integer("SELECT seq FROM sqlite_sequence WHERE name = 'deliveries'");
@@ -89,8 +72,7 @@ class Copy {
                     head.sequence, head.chain_hash, last_delivery)
              .next())
       throw in_use();
-    target_.query("UPDATE store SET id = $1, incarnation = $2, secret = $3", identity.id,
-                  identity.incarnation, identity.secret);
+    postgres::write_identity(target_, source_.identity());
     // Only these can be written without a journal entry.
     target_.execute("DELETE FROM memos");
   }
@@ -152,7 +134,7 @@ class Copy {
   void copy_records() {
     each(
         "SELECT key, revision, id, type, session_id, resource_id, caller, payload_hash, created_at, handoff, "
-        "journal_head, owed FROM events",
+        "journal_head, owed, pruned_at FROM events",
         [this](Rows& row) { writes_.add(read_event(row)); });
     each("SELECT event, body FROM payloads", [this](Rows& row) {
       const std::int64_t event = row.integer();
@@ -242,7 +224,9 @@ CopiedStore copy_to_postgres(const std::string& sqlite_path, const std::string& 
                                       position.head.sequence, source.journal_head().sequence)
                         : "the database has another store, which has been used. Copy to a new database");
     }
-    seat = watch_seat(url);
+    const auto vacant = watch_until_vacant(*make_postgres_seat(url));
+    if (!vacant) throw in_use();
+    seat = *vacant;
   }
   Copy(source, target).run(seat);
   return copied;

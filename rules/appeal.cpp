@@ -8,6 +8,7 @@
 #include "json/write.hpp"
 #include "messages/codecs.hpp"
 #include "platform/text.hpp"
+#include "rules/asking.hpp"
 #include "rules/authority.hpp"
 #include "rules/consumption.hpp"
 #include "rules/lifecycle.hpp"
@@ -17,14 +18,10 @@
 namespace bailiff::rules {
 namespace {
 
-Reply reply_about(const Handoff& appeal, int status, const std::vector<std::string>& ignored) {
-  return {status,
-          {{"handoff_id", appeal.id},
-           {"job_id", appeal.job_id},
-           {"task_or_gate", appeal.gate},
-           {"fingerprint", appeal.fingerprint},
-           {"state", name_of(appeal.state)},
-           {"ignored", json::array_of(ignored)}}};
+Reply reply_with_gate(const Handoff& appeal, int status, const std::vector<std::string>& ignored) {
+  Reply reply = reply_to_asker(appeal, status, ignored);
+  reply.body["task_or_gate"] = appeal.gate;
+  return reply;
 }
 
 std::optional<Problem> check_appealable(const Dossier& dossier, const AppealTerms& terms) {
@@ -34,6 +31,7 @@ std::optional<Problem> check_appealable(const Dossier& dossier, const AppealTerm
                    fmt::format("This is one vote of a panel. Appeal against the tally: `bailiff appeal {}`.",
                                text::shell_word(*handoff.ties->seat_of))};
   }
+  if (handoff.pruned) return pruned_handoff(handoff.id, "appealed");
   if (!handoff.semantic)
     return Problem{Code::wrong_state,
                    "Plain work has no verdict to appeal against. Submit it under a new id."};
@@ -75,16 +73,16 @@ Expected<Decision> appeal_again(const Handoff& standing, const AppealTerms& term
   std::vector<std::string> ignored;
   if (lodged.reason_hash != hash_of(terms.reason)) ignored.emplace_back("reason");
   if (!terms.worker_class || *terms.worker_class == standing.worker_class)
-    return Decision{reply_about(standing, 200, ignored)};
-  if (lodged.caller != terms.caller.name || standing.result || standing.active_attempt() != nullptr) {
+    return Decision{reply_with_gate(standing, 200, ignored)};
+  if (lodged.caller != terms.caller.name || !standing.is_unanswered() || standing.pruned) {
     ignored.emplace_back("target_worker_class");
-    return Decision{reply_about(standing, 200, ignored)};
+    return Decision{reply_with_gate(standing, 200, ignored)};
   }
   Handoff after = standing;
   after.worker_class = *terms.worker_class;
   const json::Array replaced = json::array_of({"target_worker_class"});
   json::Object facts{{"replaced", replaced}, {"routing_hash", routing_hash(after)}};
-  Reply reply = reply_about(standing, 200, ignored);
+  Reply reply = reply_with_gate(standing, 200, ignored);
   reply.body["replaced"] = replaced;
   return Decision{std::move(reply),
                   {record(std::move(after), "rerouted", std::move(facts), {now, terms.caller.name})}};
@@ -128,7 +126,7 @@ Expected<Decision> appeal(const Dossier& dossier, const AppealTerms& terms, Wall
       Texts{dossier.texts->question, json::write(enclosures), dossier.texts->withheld});
   const Occasion occasion{now, kept.caller.name};
   ties.appealed_as = second.id;
-  Decision decision{reply_about(second, 201, {}),
+  Decision decision{reply_with_gate(second, 201, {}),
                     {record_new(std::move(second), std::move(texts), occasion)}};
   decision.transaction.consequences.push_back(record_ties(first, std::move(ties), "appealed", {}, occasion));
   return decision;

@@ -18,16 +18,6 @@ namespace {
 
 using Fields = std::vector<std::string>;
 
-Reply reply_about(const Handoff& handoff, int status, const Fields& ignored) {
-  json::Object body(6);
-  body["handoff_id"] = handoff.id;
-  body["job_id"] = handoff.job_id;
-  body["fingerprint"] = handoff.fingerprint;
-  body["state"] = name_of(handoff.state);
-  body["ignored"] = json::array_of(ignored);
-  return {status, std::move(body)};
-}
-
 Occasion occasion_of(const Submission& submission, WallTime now) {
   return {now, submission.handoff.askers.at(0).caller};
 }
@@ -67,8 +57,9 @@ std::optional<std::string> first_difference(const Dossier& standing, const Submi
   if (before.job_id != now.job_id) return "/job/job_id";
   if (before.fingerprint != now.fingerprint) {
     const Fields fields = differing_members(standing.texts->question, submission.texts->question);
-    return fields.empty() ? "/job" : pointer_in_handoff(fields.front());
+    return fields.empty() || before.pruned ? "/job" : pointer_in_handoff(fields.front());
   }
+  if (before.pruned) return std::nullopt;
   for (const auto part : {&Texts::enclosures, &Texts::withheld}) {
     if (part == &Texts::withheld && !is_submitter(standing, submission)) break;
     const Fields fields = differing_members((*standing.texts).*part, (*submission.texts).*part);
@@ -125,10 +116,6 @@ Fields fixed_fields_in(const Dossier& standing, const Submission& submission) {
   return fields;
 }
 
-bool is_unanswered(const Handoff& handoff) {
-  return !handoff.result && handoff.active_attempt() == nullptr;
-}
-
 /// Its panel with the classes that a repeat gives its seats; with `only_unanswered`, only those that nobody
 /// has taken.
 std::optional<Panel> recast(const Handoff& standing, const Submission& submission, bool only_unanswered) {
@@ -140,7 +127,8 @@ std::optional<Panel> recast(const Handoff& standing, const Submission& submissio
   const std::vector<std::string> classes = classes_for(*panel, *repeat);
   for (std::size_t i = 0; i < classes.size(); ++i) {
     const Handoff* seat = standing.kin_named(after.seats[i].handoff_id);
-    if (!only_unanswered || seat == nullptr || is_unanswered(*seat)) after.seats[i].worker_class = classes[i];
+    if (!only_unanswered || seat == nullptr || seat->is_unanswered())
+      after.seats[i].worker_class = classes[i];
   }
   return after;
 }
@@ -176,7 +164,7 @@ Transaction reroute_all(const Handoff& standing, const Submission& submission, c
   Transaction transaction{reroute(std::move(after), submission, fields, now)};
   for (std::size_t i = 0; i < panel->seats.size(); ++i) {
     const Handoff* seat = standing.kin_named(panel->seats[i].handoff_id);
-    if (seat == nullptr || !is_unanswered(*seat)) continue;
+    if (seat == nullptr || !seat->is_unanswered()) continue;
     Handoff moved = *seat;
     if (panel->seats[i] != standing.panel()->seats[i]) moved.worker_class = panel->seats[i].worker_class;
     transaction.consequences.push_back(reroute(std::move(moved), submission, fields, now));
@@ -216,11 +204,21 @@ Transaction add_asker_to_all(const Handoff& handoff, const Submission& submissio
 
 }  // namespace
 
+Reply reply_to_asker(const Handoff& handoff, int status, const Fields& ignored) {
+  json::Object body(6);
+  body["handoff_id"] = handoff.id;
+  body["job_id"] = handoff.job_id;
+  body["fingerprint"] = handoff.fingerprint;
+  body["state"] = name_of(handoff.state);
+  body["ignored"] = json::array_of(ignored);
+  return {status, std::move(body)};
+}
+
 Decision ask(const Submission& submission, WallTime now) {
   const Occasion occasion = occasion_of(submission, now);
   Change change = record_new(submission.handoff, submission.texts, occasion);
   if (change.after.semantic && !submission.has_derived_id()) change.question_id = submission.derived_id;
-  Decision decision{reply_about(change.after, 201, {}), {std::move(change)}};
+  Decision decision{reply_to_asker(change.after, 201, {}), {std::move(change)}};
   if (const Panel* panel = submission.handoff.panel()) {
     for (const PanelSeat& seat : panel->seats) {
       if (!seat.handoff_id.empty())
@@ -238,15 +236,16 @@ Expected<Decision> ask_again(const Dossier& standing, const Submission& submissi
     if (const auto pointer = first_difference(standing, submission)) return conflict(handoff, *pointer);
     const Fields unread =
         is_submitter(standing, submission) ? Fields() : differing_members("", submission.texts->withheld);
-    return Decision{reply_about(handoff, 200, unread), add_asker_to_all(handoff, submission, now)};
+    return Decision{reply_to_asker(handoff, 200, unread), add_asker_to_all(handoff, submission, now)};
   }
 
   Fields ignored = fixed_fields_in(standing, submission);
   Fields replaced = corrections_in(standing, submission);
   const bool may_correct = handoff.id == submission.derived_id &&
-                           handoff.askers.at(0) == submission.handoff.askers.at(0) && is_unanswered(handoff);
+                           handoff.askers.at(0) == submission.handoff.askers.at(0) &&
+                           handoff.is_unanswered() && !handoff.pruned;
   const auto seats = handoff.other_seats();
-  if (!may_correct || !std::ranges::all_of(seats, [](const Handoff* seat) { return is_unanswered(*seat); })) {
+  if (!may_correct || !std::ranges::all_of(seats, &Handoff::is_unanswered)) {
     ignored.insert(ignored.begin(), replaced.begin(), replaced.end());
     replaced.clear();
   }
@@ -254,7 +253,7 @@ Expected<Decision> ask_again(const Dossier& standing, const Submission& submissi
   const std::optional<Panel> panel = may_correct ? recast(handoff, submission, true) : as_it_is;
   if (panel != as_it_is) replaced.emplace_back("panel");
   if (panel != recast(handoff, submission, false)) ignored.emplace_back("panel");
-  Reply reply = reply_about(handoff, 200, ignored);
+  Reply reply = reply_to_asker(handoff, 200, ignored);
   if (replaced.empty()) return Decision{std::move(reply), add_asker_to_all(handoff, submission, now)};
   if (auto problem = check_not_carried(submission.forbidden_text, envelope_of(handoff, *standing.texts)))
     return *problem;

@@ -7,6 +7,10 @@
 // A question is asked once.
 namespace bailiff::rules {
 
+/// `ignored` names the fields of the request that changed nothing.
+[[nodiscard]] Reply reply_to_asker(const Handoff& handoff, int status,
+                                   const std::vector<std::string>& ignored);
+
 /// Stores a new handoff. The store refuses the change if its id or its question is there already.
 [[nodiscard]] Decision ask(const Submission& submission, WallTime now);
 

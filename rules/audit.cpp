@@ -9,6 +9,7 @@
 #include "rules/authority.hpp"
 #include "rules/consumption.hpp"
 #include "rules/events.hpp"
+#include "rules/pruning.hpp"
 #include "rules/spend.hpp"
 #include "rules/tally.hpp"
 
@@ -39,7 +40,7 @@ Record replayed(const std::vector<JournalEntry>& entries) {
   for (const JournalEntry& entry : entries) {
     for (const auto& fact :
          picked(entry.facts, {"job_id", "resource_id", "task_or_gate", "fingerprint", "routing_hash", "state",
-                              "seal", "owed_to", "payer", "ties"})) {
+                              "seal", "owed_to", "payer", "ties", "pruned", "semantic", "independent"})) {
       record.facts[fact.key()] = fact.value();
     }
     std::ranges::copy(askers_added_by(entry), std::back_inserter(record.askers));
@@ -70,11 +71,22 @@ Record stored(const Handoff& handoff) {
                   {"payer", handoff.payer},
                   {"state", name_of(handoff.state)}};
   if (handoff.ties) record.facts["ties"] = to_json(*handoff.ties);
+  if (handoff.pruned) {
+    for (const auto& fact : pruning_facts(handoff)) record.facts.insert(fact);
+  }
   if (handoff.result) record.facts["seal"] = handoff.result->seal;
   for (const Attempt& attempt : handoff.attempts) record.attempts[attempt.id] = attempt_facts(attempt);
   if (!handoff.owed.empty()) record.facts["owed_to"] = json::array_of(handoff.owed);
   record.receipts = by_id(handoff.receipts);
   return record;
+}
+
+bool has_text(const Dossier& dossier) {
+  const Texts& texts = *dossier.texts;
+  return !texts.question.empty() || !texts.enclosures.empty() || !texts.withheld.empty() ||
+         !texts.output.empty() || std::ranges::any_of(dossier.handoff.attempts, [](const Attempt& one) {
+           return !one.detail.empty();
+         });
 }
 
 template <class Subject>
@@ -132,14 +144,18 @@ std::vector<std::string> audit_handoff(const Dossier& dossier, const std::vector
   const auto require = [&](bool holds, std::string_view fault) {
     if (!holds) faults.emplace_back(fault);
   };
-  require(question_is_intact(dossier), "its question does not match its fingerprint");
+  if (handoff.pruned) {
+    require(!has_text(dossier), "it was pruned, and still has text");
+  } else {
+    require(question_is_intact(dossier), "its question does not match its fingerprint");
+  }
   require(result_is_intact(dossier), "its result does not match its hash and verdict");
   const json::Value question = read_part(dossier.texts->question);
   require(
       question.is_null() || (handoff.semantic == (json::find(question, "rubric") != nullptr) &&
                              handoff.independent == (json::find(question, "independent_gate") != nullptr)),
       "its kind does not match its question");
-  if (handoff.ties && handoff.ties->appeal) {
+  if (handoff.ties && handoff.ties->appeal && !handoff.pruned) {
     require(hash_of(json::string_at(read_part(dossier.texts->enclosures), "appeal_reason")) ==
                 handoff.ties->appeal->reason_hash,
             "its reason for appeal does not match its hash");
@@ -166,7 +182,12 @@ std::vector<std::string> audit_handoff(const Dossier& dossier, const std::vector
 std::vector<std::string> audit_event(const Event& event, std::string_view payload,
                                      const std::vector<JournalEntry>& entries) {
   if (auto fault = audit_history(event, entries)) return {std::move(*fault)};
-  if (json::hash(read_part(payload)) != event.payload_hash) return {"its payload does not match its hash"};
+  const auto pruning = std::ranges::find(entries, "pruned", &JournalEntry::action);
+  if (event.pruned_at != (pruning != entries.end() ? std::optional(pruning->at) : std::nullopt))
+    return {not_as_recorded};
+  if (event.pruned_at && !payload.empty()) return {"it was pruned, and still has a payload"};
+  if (!event.pruned_at && json::hash(read_part(payload)) != event.payload_hash)
+    return {"its payload does not match its hash"};
   if (entries.front().facts != event_facts(event) || entries.front().caller != event.caller ||
       replayed(entries).receipts != by_id(event.receipts))
     return {not_as_recorded};

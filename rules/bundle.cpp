@@ -8,11 +8,11 @@
 #include "messages/codecs.hpp"
 #include "messages/views.hpp"
 #include "rules/audit.hpp"
+#include "rules/findings.hpp"
 
 namespace bailiff::rules {
 namespace {
 
-constexpr std::size_t max_listed_faults = 1000;
 constexpr std::size_t most_seats = 16;
 
 WallTime time_at(const json::Value& view, std::string_view name) {
@@ -90,16 +90,18 @@ void replay(Rebuilt& handoff, const JournalEntry& entry) {
   if (const auto* owed = json::find(facts, "owed_to")) handoff.owed = json::strings_of(*owed);
   if (const auto* ties = json::find(facts, "ties"))
     handoff.ties = std::make_shared<const Ties>(ties_from(*ties));
+  if (const auto* pruned = json::find(facts, "pruned")) {
+    handoff.pruned = pruning_from(*pruned);
+    handoff.semantic = json::member(facts, "semantic") == true;
+    handoff.independent = json::member(facts, "independent") == true;
+  }
   if (json::find(facts, "attempt_id") != nullptr) replay_attempt(handoff, entry, facts);
   if (json::find(facts, "receipt_id") != nullptr) replay_receipt(handoff, entry, facts);
 }
 
 /// What the journal has only a hash of, or does not have, is taken from the view.
 Dossier completed(Rebuilt handoff, const json::Value& view) {
-  const json::Value& question = json::member(view, "question");
   const json::Value& result = json::member(view, "result");
-  handoff.semantic = json::find(question, "rubric") != nullptr;
-  handoff.independent = json::find(question, "independent_gate") != nullptr;
   handoff.worker_class = json::string_at(view, "target_worker_class");
   handoff.policy = policy_from(json::member(view, "policy"));
   for (const json::Value& shown : json::elements(json::member(view, "attempts"))) {
@@ -121,6 +123,10 @@ Dossier completed(Rebuilt handoff, const json::Value& view) {
     handoff.result->polarity =
         named<Polarity>(json::string_at(result, "polarity")).value_or(Polarity::neutral);
   }
+  if (handoff.pruned) return {std::move(handoff), std::make_shared<const Texts>()};
+  const json::Value& question = json::member(view, "question");
+  handoff.semantic = json::find(question, "rubric") != nullptr;
+  handoff.independent = json::find(question, "independent_gate") != nullptr;
   const json::Object enclosures{{"relay_or_native_refs", json::member(view, "relay_or_native_refs")},
                                 {"appeal_reason", json::member(json::member(view, "appeal_of"), "reason")}};
   return {std::move(handoff),
@@ -131,7 +137,8 @@ Dossier completed(Rebuilt handoff, const json::Value& view) {
 
 class Check {
  public:
-  explicit Check(const json::Value& bundle) : store_{json::string_at(bundle, "store_id")} {}
+  Check(const json::Value& bundle, Findings& findings)
+      : store_{json::string_at(bundle, "store_id")}, findings_(findings) {}
 
   /// The handoff is rebuilt from its journal, audited as in a store, and must then look as the bundle shows
   /// it.
@@ -140,18 +147,19 @@ class Check {
     Rebuilt replayed;
     for (const json::Value& entry : json::elements(json::member(item, "journal")))
       replay(replayed, entries.emplace_back(entry_from(entry)));
-    const json::Value& id = json::member(item, "handoff_id");
-    entries_ += std::ssize(entries);
-    if (replayed.askers.empty()) return note("its journal entries do not say who asked", id);
+    const auto id = json::optional_string_at(item, "handoff_id");
+    findings_.journal_entries += std::ssize(entries);
+    if (replayed.askers.empty()) return findings_.note("its journal entries do not say who asked", id);
     Dossier dossier = completed(std::move(replayed), item);
     const auto faults = audit_handoff(dossier, entries, store_);
-    for (const std::string& fault : faults) note(fault, id);
+    for (const std::string& fault : faults) findings_.note(fault, id);
     if (faults.empty() && json::hash(bundle_item(dossier, entries)) != json::hash(item))
-      note("it is not shown as its journal entries have it", id);
-    results_ += dossier.handoff.result ? 1 : 0;
-    receipts_ += std::ssize(dossier.handoff.receipts);
+      findings_.note("it is not shown as its journal entries have it", id);
+    findings_.count_result_and_receipts(dossier.handoff);
     std::string key = dossier.handoff.id;
-    if (!handoffs_.emplace(std::move(key), std::move(dossier.handoff)).second) note("it is there twice", id);
+    if (!handoffs_.emplace(std::move(key), std::move(dossier.handoff)).second)
+      findings_.note("it is there twice", id);
+    findings_.handoffs = std::ssize(handoffs_);
   }
 
   void check_ties() {
@@ -159,14 +167,13 @@ class Check {
       if (!handoff.ties) continue;
       for (const auto& [other, what] :
            {std::pair(handoff.ties->seat_of, "panel"), {handoff.ties->appealed_as, "appeal"}}) {
-        if (other && !handoffs_.contains(*other))
-          note(fmt::format("its {} is missing", what), json::Value(id));
+        if (other && !handoffs_.contains(*other)) findings_.note(fmt::format("its {} is missing", what), id);
       }
     }
     for (const auto& [id, handoff] : handoffs_) {
       if (handoff.panel() == nullptr) continue;
       if (handoff.panel()->seats.size() > most_seats) {
-        note("it has more seats than a panel can", json::Value(id));
+        findings_.note("it has more seats than a panel can", id);
         continue;
       }
       std::vector<Handoff> seats;
@@ -179,30 +186,14 @@ class Check {
       }
       Handoff panel = handoff;
       panel.kin = std::make_shared<const std::vector<Handoff>>(std::move(seats));
-      for (const std::string& fault : audit_ties(panel)) note(fault, json::Value(id));
+      for (const std::string& fault : audit_ties(panel)) findings_.note(fault, id);
     }
-  }
-
-  void note(std::string_view fault, const json::Value& handoff_id) {
-    if (++fault_count_ > max_listed_faults) return;
-    faults_.emplace_back(
-        json::Object{{"handoff_id", handoff_id.is_string() ? handoff_id : json::Value()}, {"detail", fault}});
-  }
-
-  [[nodiscard]] json::Object report() const {
-    return {{"ok", fault_count_ == 0}, {"handoffs", handoffs_.size()}, {"results", results_},
-            {"receipts", receipts_},   {"journal_entries", entries_},  {"fault_count", fault_count_},
-            {"faults", faults_}};
   }
 
  private:
   StoreIdentity store_;
+  Findings& findings_;
   std::map<std::string, Handoff> handoffs_;
-  std::int64_t results_ = 0;
-  std::int64_t receipts_ = 0;
-  std::int64_t entries_ = 0;
-  std::size_t fault_count_ = 0;
-  json::Array faults_;
 };
 
 }  // namespace
@@ -238,7 +229,8 @@ Expected<json::Object> check_bundle(const json::Value& bundle) {
                     "bailiff needs that to check it.",
                     bundle_format)};
   }
-  Check check(bundle);
+  Findings findings;
+  Check check(bundle, findings);
   BundleHasher hasher;
   const json::Value& items = json::member(bundle, "handoffs");
   for (const json::Value& item : json::elements(items)) {
@@ -252,8 +244,8 @@ Expected<json::Object> check_bundle(const json::Value& bundle) {
     if (member.key() != "handoffs" && member.key() != "bundle_hash") head.insert(member);
   }
   if (!items.is_array() || hasher.finish(head) != json::string_at(bundle, "bundle_hash"))
-    check.note("its content does not match its bundle_hash", nullptr);
-  return check.report();
+    findings.note("its content does not match its bundle_hash");
+  return findings.report();
 }
 
 }  // namespace bailiff::rules

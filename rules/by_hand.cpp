@@ -95,6 +95,7 @@ Problem answered_by_its_seats(const Handoff& panel) {
 Expected<Decision> export_relay(const Dossier& dossier, Millis lease, const StoreIdentity& store,
                                 const Occasion& occasion) {
   const Handoff& handoff = dossier.handoff;
+  if (handoff.pruned) return pruned_handoff(handoff.id, "relayed");
   if (handoff.panel() != nullptr) return answered_by_its_seats(handoff);
   if (!question_is_intact(dossier))
     return Problem{

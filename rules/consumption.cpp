@@ -37,6 +37,14 @@ std::optional<Problem> check_expectations(const Found& found, const Receipt& rec
   return std::nullopt;
 }
 
+Problem nothing_left_of(const Found& found) {
+  if (found.dossier) return pruned_handoff(found.dossier->handoff.id, "given to a new consumer");
+  return {Code::pruned,
+          fmt::format("The payload of event '{}' has been erased, so it cannot be given to a new "
+                      "consumer. To go on, post it again under a new idempotency_key.",
+                      found.event.value().id)};
+}
+
 ReceiptChange place(std::vector<Receipt>& receipts, Receipt receipt) {
   const auto index = static_cast<std::size_t>(
       std::ranges::find(receipts, receipt.consumer, &Receipt::consumer) - receipts.begin());
@@ -61,6 +69,11 @@ bool Source::is_owed_to(std::string_view consumer) const {
                             consumer) > 0;
 }
 
+bool Source::is_pruned() const {
+  return found_.dossier ? found_.dossier->handoff.pruned.has_value()
+                        : found_.event.value().pruned_at.has_value();
+}
+
 std::optional<Problem> Source::check_reach(const Caller& caller) const {
   return found_.dossier ? rules::check_reach(caller, found_.dossier->handoff)
                         : rules::check_reach(caller, found_.event.value());
@@ -72,7 +85,8 @@ std::optional<Problem> Source::check_intact() const {
   };
   if (!found_.dossier) {
     const Event& event = found_.event.value();
-    if (json::hash(read_part(*found_.payload)) == event.payload_hash && all_are_for(event.payload_hash))
+    if ((event.pruned_at || json::hash(read_part(*found_.payload)) == event.payload_hash) &&
+        all_are_for(event.payload_hash))
       return std::nullopt;
     return altered(Code::result_hash_conflict, "payload of event", event.id);
   }
@@ -82,7 +96,7 @@ std::optional<Problem> Source::check_intact() const {
                    fmt::format("Handoff '{}' is {}, and has no result to consume. Wait for one, or retry it.",
                                handoff.id, name_of(handoff.state))};
   }
-  if (!question_is_intact(*found_.dossier))
+  if (!handoff.pruned && !question_is_intact(*found_.dossier))
     return altered(Code::fingerprint_mismatch, "question of handoff", handoff.id);
   if (result_is_intact(*found_.dossier) && all_are_for(handoff.result->hash)) return std::nullopt;
   return altered(Code::result_hash_conflict, "result of handoff", handoff.id);
@@ -134,6 +148,7 @@ Reply Source::reply_with(const Receipt& receipt) const {
                        {"task_or_gate", handoff->gate},
                        {"fingerprint", handoff->fingerprint},
                        {"flags", flags_of(*handoff)},
+                       {"pruned_at", pruned_at(*handoff)},
                        {"trace", handoff->trace}});
   }
   if (found_.event) {
@@ -150,8 +165,9 @@ Expected<Decision> consume(const Found& found, const ConsumeTerms& terms, const 
   const Source source(found);
   if (auto problem = source.check_reach(terms.caller)) return *problem;
   if (source.is_owed_to(terms.consumer)) return reserved_consumer();
-  if (auto problem = source.check_intact()) return *problem;
   const Receipt* standing = source.receipt_of(terms.consumer);
+  if (standing == nullptr && source.is_pruned()) return nothing_left_of(found);
+  if (auto problem = source.check_intact()) return *problem;
   Receipt receipt = standing != nullptr ? *standing : source.new_receipt(terms.consumer, store, now);
   if (auto problem = check_expectations(found, receipt, terms)) return *problem;
   if (standing == nullptr && !terms.hold) receipt.effect = Effect::done;
@@ -203,6 +219,7 @@ bool result_is_intact(const Dossier& dossier) {
   const Handoff& handoff = dossier.handoff;
   if (!handoff.result) return true;
   const Result& result = *handoff.result;
+  if (handoff.pruned) return seal_of(handoff, result) == result.seal;
   const auto output = json::parse(dossier.texts->output, json::max_wrapped_depth);
   if (!output || json::hash(*output) != result.hash || seal_of(handoff, result) != result.seal) return false;
   for (const json::Value& vote : json::elements(json::member(*output, "votes"))) {

@@ -14,6 +14,7 @@ class Source {
   [[nodiscard]] const Receipt* receipt_of(std::string_view consumer) const;
   [[nodiscard]] const std::vector<Receipt>& receipts() const;
   [[nodiscard]] bool is_owed_to(std::string_view consumer) const;
+  [[nodiscard]] bool is_pruned() const;
   [[nodiscard]] std::optional<Problem> check_reach(const Caller& caller) const;
 
   /// Recomputes its hashes from what is stored, which takes time in proportion to its size.
@@ -44,7 +45,7 @@ struct ConsumeTerms {
 };
 
 /// Writes the one receipt of this consumer, with its checkpoint, or answers `already_consumed` if it has one.
-/// Either way the source is first checked to be intact.
+/// Either way the source is first checked to be intact. One that is pruned takes no new consumer.
 [[nodiscard]] Expected<Decision> consume(const Found& found, const ConsumeTerms& terms,
                                          const StoreIdentity& store, WallTime now);
 
@@ -63,7 +64,7 @@ struct ConsumeTerms {
 [[nodiscard]] bool question_is_intact(const Dossier& dossier);
 
 /// Whether the stored output still has its hash, and gives the stored verdict; and a tally's votes have
-/// theirs. True if there is no result.
+/// theirs. True if there is no result. Of a pruned one, only the seal is left to check.
 [[nodiscard]] bool result_is_intact(const Dossier& dossier);
 
 }  // namespace bailiff::rules

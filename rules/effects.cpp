@@ -34,6 +34,17 @@ Decision moved(const Found& found, Receipt receipt, Effect effect, const std::st
   return decision;
 }
 
+/// Null if the consumer may be called.
+const char* why_not_to_call(const Found& found, const Consumer& consumer, const StoreIdentity& store) {
+  const Source source(found);
+  const Receipt* standing = source.receipt_of(consumer.name);
+  if (source.is_pruned()) return "Its text was erased before the consumer had confirmed it.";
+  if (consumer.idempotent) return nullptr;
+  if (standing != nullptr)
+    return standing->effect == Effect::calling ? "bailiff died during the call." : nullptr;
+  return found.dossier && found.dossier->handoff.key <= store.last_restored ? called_since_backup : nullptr;
+}
+
 }  // namespace
 
 Expected<Decision> acknowledge(const Found& found, const std::string& receipt_id, const Caller& caller,
@@ -53,6 +64,10 @@ Expected<Decision> settle(const Found& found, const std::string& receipt_id, boo
                           const Caller& caller, WallTime now) {
   auto receipt = receipt_for(found, receipt_id, caller);
   if (!receipt) return receipt.error();
+  if (receipt->effect == Effect::in_doubt && !applied && Source(found).is_pruned()) {
+    return moved(found, std::move(*receipt), Effect::done,
+                 "It was not applied, and its text has been erased.", "settled", {now, caller.name});
+  }
   const Effect settled = applied ? Effect::done : Effect::pending;
   if (receipt->effect == Effect::in_doubt)
     return moved(found, std::move(*receipt), settled, "", "settled", {now, caller.name});
@@ -64,18 +79,24 @@ Expected<Decision> settle(const Found& found, const std::string& receipt_id, boo
                                                 effect_view(receipt->effect))};
 }
 
+Transaction hold_in_doubt(const Found& found, const std::string& consumer, const std::string& why,
+                          const StoreIdentity& store, WallTime now) {
+  const Source source(found);
+  const Receipt* standing = source.receipt_of(consumer);
+  Receipt receipt = standing != nullptr ? *standing : source.new_receipt(consumer, store, now);
+  receipt.effect = Effect::in_doubt;
+  receipt.detail = why;
+  return source.put(std::move(receipt), standing != nullptr ? "effect_in_doubt" : "consumed", {now});
+}
+
 Expected<Decision> begin_delivery(const Found& found, const Consumer& consumer, const StoreIdentity& store,
                                   WallTime now) {
   const Source source(found);
   const Receipt* standing = source.receipt_of(consumer.name);
   if (standing != nullptr && (standing->effect == Effect::done || standing->effect == Effect::in_doubt))
     return Decision();
-  if (standing != nullptr && standing->effect == Effect::calling && !consumer.idempotent) {
-    return Decision{
-        {},
-        moved(found, *standing, Effect::in_doubt, "bailiff died during the call.", "effect_in_doubt", {now})
-            .transaction};
-  }
+  if (const char* why = why_not_to_call(found, consumer, store))
+    return Decision{{}, hold_in_doubt(found, consumer.name, why, store, now)};
   if (auto problem = source.check_intact()) return *problem;
   Receipt receipt = standing != nullptr ? *standing : source.new_receipt(consumer.name, store, now);
   Decision decision{source.reply_with(receipt)};

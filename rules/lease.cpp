@@ -84,6 +84,9 @@ Ending ending_for(Loss loss) {
     case Loss::node_lost:
       return {AttemptStatus::released, "node_lost",
               "The node that ran this attempt died, froze or was cut off."};
+    case Loss::restore:
+      return {AttemptStatus::released, "restore",
+              "The store was restored from a backup that was taken while this attempt ran."};
     case Loss::question_damaged:
       return {AttemptStatus::failed, "store_damaged",
               "The stored question does not match its fingerprint, so no answer to it can count. Run "

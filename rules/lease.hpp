@@ -51,7 +51,8 @@ enum class Loss {
   lease_actor_died,
   worker_died,
   node_lost,
-  question_damaged
+  question_damaged,
+  restore
 };
 
 [[nodiscard]] Ending ending_for(Loss loss);

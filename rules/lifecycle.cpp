@@ -190,6 +190,12 @@ std::optional<std::pair<HandoffKey, std::int64_t>> read_attempt_id(std::string_v
   return std::pair(key, number);
 }
 
+bool is_of_another_incarnation(std::string_view attempt_id, const StoreIdentity& store) {
+  const std::string_view named =
+      attempt_id.substr(std::min<std::size_t>(attempt_id.size(), 2), store.incarnation.size());
+  return named != store.incarnation && read_attempt_id(attempt_id, {.incarnation = std::string(named)});
+}
+
 Change claim(Handoff handoff, Attempt attempt, const Occasion& occasion) {
   ensure(handoff.state == State::queued, "only a queued handoff is claimed");
   const auto number = std::ssize(handoff.attempts) + 1;
@@ -263,6 +269,7 @@ Expected<Change> retry(const Dossier& dossier, const Rerouting& rerouting, const
                        WallTime now) {
   Handoff handoff = dossier.handoff;
   if (handoff.result) return result_stands(handoff, "retried");
+  if (handoff.pruned) return pruned_handoff(handoff.id, "retried");
   if (handoff.state == State::leased) {
     return Problem{
         Code::wrong_state,

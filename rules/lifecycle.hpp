@@ -50,6 +50,9 @@ inline constexpr Millis max_backoff = 5min;
 [[nodiscard]] std::optional<std::pair<HandoffKey, std::int64_t>> read_attempt_id(std::string_view id,
                                                                                  const StoreIdentity& store);
 
+/// Whether it is an attempt's id from before a restore, or from another store.
+[[nodiscard]] bool is_of_another_incarnation(std::string_view attempt_id, const StoreIdentity& store);
+
 /// Starts `attempt`, whose id, owner, provenance and lease are given. The handoff is queued.
 [[nodiscard]] Change claim(Handoff handoff, Attempt attempt, const Occasion& occasion);
 

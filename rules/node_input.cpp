@@ -5,22 +5,21 @@
 #include <fmt/core.h>
 
 #include "json/write.hpp"
+#include "messages/request_schema.hpp"
 #include "platform/text.hpp"
 
 namespace bailiff::rules {
 namespace {
 
 constexpr std::size_t most_items = 100;
-constexpr std::size_t longest_name = 400;
 constexpr std::size_t longest_code = 40;
 constexpr std::size_t longest_sentence = 2000;
-constexpr std::size_t max_usage_bytes = 2048;
 constexpr std::int64_t million = 1'000'000;
 constexpr std::int64_t highest_price = 100'000 * million;
 constexpr Millis longest_pause = std::chrono::days(30);
 
 bool is_name(const std::string& name) {
-  return !name.empty() && !text::first_invalid(name) && text::length(name) <= longest_name &&
+  return !name.empty() && !text::first_invalid(name) && text::length(name) <= max_id_length &&
          !text::has_control_character(name);
 }
 

@@ -4,13 +4,12 @@
 
 #include <fmt/core.h>
 
+#include "messages/request_schema.hpp"
 #include "platform/text.hpp"
 #include "rules/intake.hpp"
 
 namespace bailiff::rules {
 namespace {
-
-constexpr std::size_t max_gate_length = 400;
 
 std::string unused_name(const Panel& panel, const std::string& worker_class) {
   std::string name = worker_class;
@@ -100,7 +99,7 @@ Handoff offshoot_of(const Handoff& handoff, std::string_view name, std::string w
 }
 
 std::optional<Problem> check_gate_length(const Handoff& offshoot, const std::string& pointer) {
-  if (text::length(offshoot.gate) <= max_gate_length) return std::nullopt;
+  if (text::length(offshoot.gate) <= max_id_length) return std::nullopt;
   return field_problem(Code::invalid_request, pointer,
                        "would make a gate, GATE#NAME, of more than 400 characters. Use a shorter name");
 }

@@ -22,17 +22,6 @@ bool is_less_busy(const RouteStatus& a, const RouteStatus& b) {
 
 /// What handoffs could yet cost.
 struct Outlook {
-  struct Sum {
-    Amount amount;
-    bool is_priced = true;
-
-    [[nodiscard]] json::Object view() const {
-      json::Object all = view_of(amount);
-      if (!is_priced) all["usd"] = nullptr;
-      return all;
-    }
-  };
-
   /// One that is not open yet counts only toward the most.
   void add(Handoff handoff, bool is_open) {
     if (handoff.is_settled()) handoff.forgiven_attempts = std::ssize(handoff.attempts);
@@ -50,15 +39,14 @@ struct Outlook {
     most.amount = most.amount + dearest * std::max<std::int64_t>(1, handoff.policy.max_attempts - used);
     if (next == nullptr || !is_open) return;
     if (!first_route) first_route = next->name;
-    next_calls = {next_calls.amount + worst_case(*next, handoff.question_bytes),
-                  next_calls.is_priced && next->price};
+    next_calls.add(worst_case(*next, handoff.question_bytes), next->price.has_value());
   }
 
   const std::vector<Route>& routes;
   Cap cap;
   std::optional<std::string> first_route;
-  Sum next_calls;
-  Sum most;
+  Total next_calls;
+  Total most;
 };
 
 }  // namespace

@@ -122,9 +122,7 @@ bool is_kept_for_another(const Route& route, const Handoff& seat, const std::vec
   };
   const auto depends_on_it = [&](const PanelSeat& place) {
     const Handoff* opened = seat.kin_named(place.handoff_id);
-    if (place.handoff_id == seat.id ||
-        (opened != nullptr && (opened->result || opened->active_attempt() != nullptr)))
-      return false;
+    if (place.handoff_id == seat.id || (opened != nullptr && !opened->is_unanswered())) return false;
     const std::string& worker_class = opened != nullptr ? opened->worker_class : place.worker_class;
     return has_route(worker_class, true) && !has_route(worker_class, false);
   };

@@ -161,6 +161,7 @@ void ActorRuntime::stop(Millis patience) {
   if (parts_->injection) parts_->injection->thread.finish();
   if (parts_->post && parts_->post->network) parts_->post->network->finish();
   if (parts_->post) parts_->post->seat_thread.finish();
+  for (const auto& adapter : parts_->environment.adapters) adapter->finish();
   parts_->processes.wait_until_idle();
   parts_->http.finish();
   parts_->store_thread.finish();

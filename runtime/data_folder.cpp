@@ -9,8 +9,13 @@
 #include <sys/stat.h>
 #include <sys/un.h>
 
+#include "platform/files.hpp"
+
 namespace bailiff {
 namespace {
+
+using files::open_private;
+using files::require;
 
 constexpr const char* store_name = "bailiff.db";
 constexpr const char* elsewhere_name = "store.url";
@@ -19,26 +24,6 @@ constexpr const char* server_lock_name = "server.lock";
 constexpr const char* socket_name = "control.sock";
 /// SQLite opens no file whose path has more than 504.
 constexpr std::size_t max_path_bytes = 490;
-
-void require(bool succeeded, const std::filesystem::path& path) {
-  if (!succeeded) throw std::system_error(errno, std::generic_category(), path.string());
-}
-
-void sync_to_disk(const Descriptor& file, const std::filesystem::path& path) {
-  require(file && fsync(file.get()) == 0, path);
-}
-
-Descriptor open_folder(const std::filesystem::path& path) {
-  Descriptor folder(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  require(static_cast<bool>(folder), path);
-  return folder;
-}
-
-Descriptor open_private(const std::filesystem::path& path) {
-  Descriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
-  require(static_cast<bool>(file), path);
-  return file;
-}
 
 // A socket's path is limited to 107 bytes, so the folder is reached through its descriptor.
 sockaddr_un socket_address(const Descriptor& folder) {
@@ -66,16 +51,20 @@ DataFolder::DataFolder(std::filesystem::path path) : path_(std::move(path)) {
   if (mkdir(path_.c_str(), 0700) == 0) {
     std::ofstream(path_ / ".gitignore") << "*\n";
     // Or a power cut could take the folder, and every commit in it.
-    sync_to_disk(open_folder(parent), parent);
+    files::sync_folder(parent);
   } else {
     require(errno == EEXIST, path_);
   }
-  folder_ = open_folder(path_);
+  folder_ = files::open_folder(path_);
 }
 
 bool DataFolder::has_store(const std::filesystem::path& path) {
   std::error_code unreadable;
   return exists(path / store_name, unreadable) || unreadable || store_elsewhere(path);
+}
+
+std::filesystem::path DataFolder::store_file(const std::filesystem::path& path) {
+  return absolute(path / store_name);
 }
 
 std::optional<std::string> DataFolder::store_elsewhere(const std::filesystem::path& path) {
@@ -131,7 +120,7 @@ std::string DataFolder::holder() const {
 std::filesystem::path DataFolder::prepare_store_file() const {
   // SQLite gives its other files the mode of this one.
   open_private(path_ / store_name);
-  return absolute(path_ / store_name);
+  return store_file(path_);
 }
 
 Descriptor DataFolder::listen() const {
@@ -163,15 +152,13 @@ void DataFolder::note_store_elsewhere(const std::string& url, const std::string&
 }
 
 // By way of a new file, as one that is there may be open to others, and a crash must leave one or the other.
-void DataFolder::write_line(const std::filesystem::path& file, const std::string& text) const {
+void DataFolder::write_line(const std::filesystem::path& file, const std::string& text) {
   const std::filesystem::path draft = file.string() + ".new";
   unlink(draft.c_str());
   const Descriptor opened = open_private(draft);
   const std::string line = text + "\n";
   require(write(opened.get(), line.data(), line.size()) == std::ssize(line), file);
-  sync_to_disk(opened, file);
-  require(::rename(draft.c_str(), file.c_str()) == 0, file);
-  sync_to_disk(folder_, path_);
+  files::publish(draft, file);
 }
 
 }  // namespace bailiff

@@ -16,6 +16,9 @@ class DataFolder {
 
   [[nodiscard]] static bool has_store(const std::filesystem::path& path);
 
+  /// Its SQLite file, whether or not that is there.
+  [[nodiscard]] static std::filesystem::path store_file(const std::filesystem::path& path);
+
   /// Where the folder's store is, if that is in PostgreSQL. A SQLite file beside it has been left behind.
   [[nodiscard]] static std::optional<std::string> store_elsewhere(const std::filesystem::path& path);
 
@@ -48,7 +51,7 @@ class DataFolder {
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
  private:
-  void write_line(const std::filesystem::path& file, const std::string& text) const;
+  static void write_line(const std::filesystem::path& file, const std::string& text);
 
   std::filesystem::path path_;
   Descriptor folder_;

@@ -39,6 +39,7 @@ const std::vector<CommitKind>& commit_kinds() {
       {"event", "an event from outside", {"event_posted"}},
       {"session", "a checkpoint", {"checkpointed"}},
       {"budget", "a session's cap", {"budget_set"}},
+      {"prune", "the erasing of a handoff's texts or an event's payload", {"pruned"}},
       {"token", "a token, or its revocation", {"token_created", "token_revoked"}}};
   return all;
 }

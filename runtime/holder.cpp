@@ -96,6 +96,13 @@ bool Holder::make_admin_token(const DataFolder& folder) {
       .has_value();
 }
 
+// Off the loop, as a large question takes time to hash.
+void Holder::call(api::Request request, api::Api::Respond respond) {
+  heavy_.post([this, request = std::move(request), respond = std::move(respond)]() mutable {
+    api_.call(std::move(request), heavy_, std::move(respond));
+  });
+}
+
 Descriptor Holder::connect() {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends.data()) != 0) {

@@ -18,6 +18,10 @@ class Holder {
   /// A connection for this process's own command, which thus takes the same path as any other.
   [[nodiscard]] Descriptor connect();
 
+  /// For a program that embeds the runtime. Callable from any thread. `respond` is dropped unused if the
+  /// holder leaves first.
+  void call(api::Request request, api::Api::Respond respond);
+
   /// Also answers over HTTP, and returns the URL. Throws api::CannotListen.
   std::string serve_http(const api::HttpOptions& options, const DataFolder& folder);
 

@@ -22,6 +22,8 @@ std::span<const FaultDescription> fault_kinds() {
       {kill_worker, timed, Aim::worker, 1s, "A worker is killed, and started again"},
       {kill_pipeline, timed, Aim::nothing, 1s, "A pipeline is killed, and resumes from its session"},
       {trespass, timed, Aim::nothing, 0s, "An intruder tries for more than its token allows"},
+      {prune, timed, Aim::nothing, 0s, "An operator erases the text of all that is finished, and compacts"},
+      {forget, timed, Aim::nothing, 0s, "An operator erases the text of one resource, whatever its state"},
       {slow_disk, chance, Aim::nothing, 2s, "A read or commit takes long"},
       {read_error, chance, Aim::nothing, 0s, "A read of the disk fails"},
       {write_error, chance, Aim::nothing, 0s, "A write fails part of the way"},

@@ -12,13 +12,14 @@
 namespace bailiff::sim {
 
 BOOST_DEFINE_ENUM_CLASS(FaultKind, crash, power_loss, restart, kill_actor, error, sleep, clock_jump,
-                        disk_full, partition, pause_worker, kill_worker, kill_pipeline, trespass, slow_disk,
-                        read_error, write_error, sync_error, drop_request, drop_reply, repeat_request,
-                        delay_request, delay_reply, garbage, wrong_fingerprint, excess_permission,
-                        second_answer, gives_up, call_fails, call_hangs, cut_off, cannot_start, rate_limit,
-                        bad_key, bad_request, cached_reply, other_model, consumer_down, consumer_dies,
-                        consumer_dies_late, kill_node, freeze_node, drain_node, partition_node,
-                        partition_server, lose_database, restart_database, late_commit, break_wire)
+                        disk_full, partition, pause_worker, kill_worker, kill_pipeline, trespass, prune,
+                        forget, slow_disk, read_error, write_error, sync_error, drop_request, drop_reply,
+                        repeat_request, delay_request, delay_reply, garbage, wrong_fingerprint,
+                        excess_permission, second_answer, gives_up, call_fails, call_hangs, cut_off,
+                        cannot_start, rate_limit, bad_key, bad_request, cached_reply, other_model,
+                        consumer_down, consumer_dies, consumer_dies_late, kill_node, freeze_node, drain_node,
+                        partition_node, partition_server, lose_database, restart_database, late_commit,
+                        break_wire)
 
 /// What a fault's `target` may name.
 enum class Aim { nothing, actor, client, worker, route, reviewer, message, consumer, server, node, member };
@@ -32,6 +33,7 @@ struct FaultDescription {
   Millis lasts;
   std::string_view summary;
 
+  [[nodiscard]] bool erases() const { return kind == FaultKind::prune || kind == FaultKind::forget; }
   [[nodiscard]] bool needs_cluster() const { return kind >= FaultKind::kill_node; }
 };
 

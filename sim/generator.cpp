@@ -35,6 +35,7 @@ class Generator {
     all["person"].emplace_object()["takes_ms"] = work_time();
     all["faults"] = faults();
     if (dice_.one_in(5)) make_cluster(all);
+    if (dice_.one_in(4)) add_erasures(all["faults"].as_array());
     return all;
   }
 
@@ -146,7 +147,7 @@ class Generator {
     json::Array all;
     const std::size_t rarity = dice_.pick({2, 3, 5, 8});
     for (const FaultDescription& kind : fault_kinds()) {
-      if (kind.needs_cluster() || !dice_.one_in(rarity)) continue;
+      if (kind.needs_cluster() || kind.erases() || !dice_.one_in(rarity)) continue;
       for (std::int64_t count = kind.is_timed ? dice_.between(1, 3) : 1; count > 0; --count) {
         json::Object fault{{"kind", name_of(kind.kind)}};
         kind.is_timed ? set_moment(fault, kind.kind) : set_odds(fault, kind);
@@ -208,6 +209,17 @@ class Generator {
     return {{"kind", "rate_limit"}, {"percent", 25.0}, {"for_ms", dice_.between(3000, 20000)}};
   }
 
+  void add_erasures(json::Array& all) {
+    for (std::int64_t count = dice_.between(1, 6); count > 0; --count) {
+      json::Object fault{{"kind", dice_.pick({"prune", "forget", "forget"})}};
+      set_moment(fault, FaultKind::prune);
+      all.emplace_back(std::move(fault));
+    }
+    if (dice_.one_in(2)) return;
+    all.emplace_back(json::Object{{"kind", dice_.pick({"crash", "power_loss", "error"})},
+                                  {"point", dice_.pick({"prune.before_commit", "prune.after_commit"})}});
+  }
+
   // Two faults picked apart would hardly ever meet within one sync.
   void add_double_outage(json::Array& all) {
     json::Object fault{{"kind", "crash"},
@@ -220,12 +232,19 @@ class Generator {
     all.emplace_back(std::move(fault));
   }
 
+  // Most seeds erase nothing, so those that do aim at that themselves.
+  std::string any_point() {
+    std::vector<FaultPoint> points = fault_points();
+    std::erase_if(points, [](const FaultPoint& point) { return point.name.starts_with("prune."); });
+    return dice_.pick(points).name;
+  }
+
   // A moment on the clock mostly finds the server idle. A point finds it in the middle of something.
   void set_moment(json::Object& fault, FaultKind kind) {
     fault["at_ms"] =
         dice_.one_in(3) ? moment() : dice_.pick(bursts_) + dice_.pick({0, 1}) * dice_.between(0, pace_);
     if (kind == FaultKind::error || dice_.one_in(3)) {
-      fault["point"] = dice_.pick(fault_points()).name;
+      fault["point"] = any_point();
       fault["times"] = dice_.between(1, 2);
     } else if (!dice_.one_in(3)) {
       fault["point"] = dice_.pick({"disk.write", "disk.sync", "actor.step", "actor.step"});

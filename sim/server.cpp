@@ -193,6 +193,7 @@ bool Server::suffer(const Fault& fault) {
 
 bool Server::fails_at(const std::string& point) {
   if (is_dead()) return true;
+  if (point == "prune.before_commit") world_.archive.copy_from(process_->store);
   const Fault* fault = world_.strikes_at(point);
   if (fault == nullptr) return false;
   take_stock();

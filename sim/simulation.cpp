@@ -28,7 +28,7 @@ struct NoAnswer : std::runtime_error {
 bool is_for_clients(FaultKind kind) {
   using enum FaultKind;
   return kind == partition || kind == pause_worker || kind == kill_worker || kind == kill_pipeline ||
-         kind == trespass;
+         kind == trespass || describe(kind).erases();
 }
 
 class Simulation {
@@ -98,6 +98,10 @@ class Simulation {
     Findings succession(Promise::succession, run.violations);
     for (const std::string& usurpation : world_.usurpations) succession.require(false, "{}", usurpation);
     if (run.stored.audit.is_null()) return;
+
+    Findings erasure(Promise::erasure, run.violations);
+    check_erasure(Ledger(run.history, run.stored), erasure);
+    world_.archive.put_back(run.stored);
 
     const Ledger ledger(run.history, run.stored);
     const auto unsafe = judge(ledger);

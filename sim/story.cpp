@@ -58,6 +58,7 @@ Note tell_of(const Ledger& ledger, const json::Value& entry) {
       {"tie_break_opened", "finds it undecided, and opens the tie-break"},
       {"undecided", "has too few votes, and fails it"},
       {"reopened", "opens it again"},
+      {"pruned", "erases its text"},
       {"event_posted", "posts it"},
       {"budget_set", "sets the cap of this session"},
       {"consumed", "gets its receipt"},

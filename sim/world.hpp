@@ -5,6 +5,7 @@
 #include <set>
 
 #include "sim/agenda.hpp"
+#include "sim/archive.hpp"
 #include "sim/history.hpp"
 #include "sim/scenario.hpp"
 
@@ -81,6 +82,7 @@ class World {
   Dice dice;
   Agenda agenda;
   History history;
+  Archive archive;
   std::deque<Note> notes;
   Tally tally;
   /// The receipts whose effects have been carried out.

@@ -3,7 +3,7 @@ find_package(rapidcheck REQUIRED)
 
 add_executable(bailiff_tests
   actors/calls_test.cpp actors/effects_test.cpp actors/leases_test.cpp actors/panels_test.cpp
-  actors/supervision_test.cpp actors/workers_test.cpp
+  actors/pruning_test.cpp actors/supervision_test.cpp actors/workers_test.cpp
   adapters/output_schema_test.cpp
   cluster/basp_screen_test.cpp cluster/frame_codec_test.cpp
   json/parse_test.cpp json/schema_test.cpp
@@ -36,5 +36,11 @@ target_compile_options(bailiff_store_tests PRIVATE -O0)
 bailiff_precompile(bailiff_store_tests tests)
 add_test(NAME stores COMMAND bailiff_store_tests)
 set_tests_properties(stores PROPERTIES TIMEOUT 600)
+
+add_executable(bailiff_library_tests library/runtime_test.cpp)
+target_link_libraries(bailiff_library_tests PRIVATE bailiff::bailiff bailiff_options Catch2::Catch2WithMain)
+target_compile_options(bailiff_library_tests PRIVATE -O0)
+bailiff_precompile(bailiff_library_tests tests)
+catch_discover_tests(bailiff_library_tests PROPERTIES TIMEOUT 600)
 
 add_subdirectory(fuzz)

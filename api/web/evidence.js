@@ -6,7 +6,7 @@ import { get, path } from "./api.js";
 import { appealFacts } from "./appeals.js";
 import { bundleChecker, downloadBundle } from "./bundles.js";
 import { fill, h, update } from "./dom.js";
-import { flagNotices } from "./flags.js";
+import { flagNotices, prunedNotice } from "./flags.js";
 import { exactTime } from "./format.js";
 import { outcomeBadge, seatCards } from "./panel.js";
 import { heading, live, setTitle } from "./view.js";
@@ -14,8 +14,8 @@ import { button, empty, handoffLink, message, name, outline, section } from "./w
 
 /** @param {Asked} asked @param {boolean} isOpen */
 function gateCard(asked, isOpen) {
-  const { result, panel, appeal_of: appeal } = asked;
-  const answer = panel ? seatCards(panel, result) : result && outline(result.output ?? null);
+  const { result, panel, appeal_of: appeal, pruned_at } = asked;
+  const answer = panel ? seatCards(panel, result) : result && !pruned_at && outline(result.output ?? null);
   return h(
     "li",
     { class: "card", "data-key": asked.handoff_id },
@@ -27,6 +27,7 @@ function gateCard(asked, isOpen) {
       outcomeBadge({ ...asked, ...result }),
     ),
     flagNotices(asked.flags),
+    prunedNotice(pruned_at),
     appeal && appealFacts(appeal),
     answer && h("details", { open: isOpen }, h("summary", {}, panel ? "The votes" : "The answer"), answer),
   );

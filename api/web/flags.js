@@ -1,7 +1,7 @@
 // What the flags on a result, and the less plain codes on an attempt, mean.
 
 import { h } from "./dom.js";
-import { label } from "./format.js";
+import { exactTime, label } from "./format.js";
 import { message } from "./widgets.js";
 
 /** @type {Record<string, string>} */
@@ -19,6 +19,12 @@ export const CODES = {
 /** @param {string} tone @param {string} title @param {string} text */
 export function notice(tone, title, text) {
   return h("p", { class: `notice ${tone}` }, h("strong", {}, `${label(title)}. `), message(text));
+}
+
+/** @param {string | null} time */
+export function prunedNotice(time) {
+  if (time === null) return null;
+  return notice("", "pruned", `Its text was erased at ${exactTime(time)}. Hashes, verdict and receipts stay.`);
 }
 
 /** @param {string[]} flags */

@@ -5,7 +5,7 @@ import { asProblem, get, path, query } from "./api.js";
 import { appealSections } from "./appeals.js";
 import { fill, h, update } from "./dom.js";
 import { settleButton } from "./effects.js";
-import { flagNotices, notice } from "./flags.js";
+import { flagNotices, notice, prunedNotice } from "./flags.js";
 import { actionsFor } from "./handoff_actions.js";
 import { panelViewer } from "./panel.js";
 import { timeline } from "./timeline.js";
@@ -13,7 +13,7 @@ import { heading, live, recoverFocus, setTitle } from "./view.js";
 import { badge, facts, handoffLink, message, name, outline, section, verdictBadge } from "./widgets.js";
 
 /** @param {Handoff} handoff */
-function notices({ waiting, flags, state, panel, seat_of: panelId }) {
+function notices({ waiting, flags, state, panel, seat_of: panelId, pruned_at }) {
   const failure = panel
     ? "Too few seats voted to decide it. This is not a verdict."
     : "No attempt brought a valid answer. This is not a verdict.";
@@ -29,6 +29,7 @@ function notices({ waiting, flags, state, panel, seat_of: panelId }) {
     waiting && notice("", waiting.cause, waiting.reason),
     state === "failed" && notice("bad", "failed", failure),
     flagNotices(flags),
+    prunedNotice(pruned_at),
   ];
 }
 
@@ -109,9 +110,11 @@ export function showHandoff(view) {
       appealSections(handoff),
     ]);
     const { result } = handoff;
+    const hasText = handoff.pruned_at === null;
+    const output = result && hasText && h("div", { class: "card" }, outline(result.output ?? null));
     if (!view.signal.aborted) setTitle(handoff.resource_id);
     update(title, name(handoff.resource_id));
-    question.hidden = false;
+    question.hidden = !hasText;
     return [
       h(
         "div",
@@ -132,7 +135,7 @@ export function showHandoff(view) {
           "div",
           {},
           appeals,
-          panel ?? (result && section("Result", h("div", { class: "card" }, outline(result.output ?? null)))),
+          panel ?? (output && section("Result", output)),
           section(
             "Timeline",
             timeline(handoff, (receipt) => settleButton(view.caller, receipt, afterAction)),

@@ -113,7 +113,8 @@ async function shareLink({ handoff_id }) {
  * @param {() => unknown} then
  */
 export function actionsFor({ scopes }, current, then) {
-  const { state, result, attempts, semantic, seat_of: panelId, appealed_as: appealed } = current();
+  const { state, result, attempts, semantic, seat_of: panelId, appealed_as: appealed, pruned_at } = current();
+  if (pruned_at) return [];
   const mayChange = !result && scopes.includes("manage");
   const mayAppeal = result && semantic && panelId === null && !appealed && scopes.includes("manage");
   const isWithPerson = state === "leased" && attempts.at(-1)?.provenance.transport === "human";

@@ -72,9 +72,10 @@ export function panelViewer() {
     outputs.set(id, result?.output);
   }
 
-  return async (/** @type {Handoff} */ { panel, result }) => {
+  return async (/** @type {Handoff} */ { panel, result, pruned_at }) => {
     if (!panel) return null;
-    if (!result) await Promise.all(panel.seats.map(fetchVote));
+    if (pruned_at) outputs.clear();
+    else if (!result) await Promise.all(panel.seats.map(fetchVote));
     const votes = panel.seats.filter((seat) => seat.polarity);
     const positive = votes.filter((seat) => seat.polarity === "positive").length;
     const count = `${counted(votes.length, "vote")}${result ? "" : " so far"}, ${positive} positive.`;

@@ -83,6 +83,7 @@
 
 /**
  * @typedef {object} Asked
+ * @property {string | null} pruned_at
  * @property {string} handoff_id
  * @property {string} source_session_id
  * @property {string} target_worker_class

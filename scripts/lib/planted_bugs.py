@@ -170,4 +170,22 @@ BUGS = [
         "} else if (is_sitting() && (tally().voters().empty() || seats_.size() > 2 ||"
         " !rule().has_tie_break)) {",
     ),
+    Bug(
+        "pruned-takes-new-consumer",
+        "rules/consumption.cpp",
+        "if (standing == nullptr && source.is_pruned()) return nothing_left_of(found);",
+        "",
+    ),
+    Bug(
+        "prune-ignores-effects",
+        "rules/pruning.cpp",
+        "!is_settled || has_open_effect || awaits_consumer",
+        "!is_settled || awaits_consumer",
+    ),
+    Bug(
+        "prune-leaves-text",
+        "persistence/sqlite_writes.cpp",
+        "DELETE FROM texts WHERE handoff = ?",
+        "DELETE FROM texts WHERE handoff = ? AND part != 'withheld'",
+    ),
 ]

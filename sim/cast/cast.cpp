@@ -9,7 +9,7 @@ Cast::Cast(World& world, Network& network, const Deployment& deployment)
     : world_(world), network_(network), deployment_(deployment) {
   const Scenario& scenario = world.scenario;
   world.answer_later = [this](const std::string& route, const json::Value& packet, const Conduct& conduct) {
-    later_answers_.emplace_back(make_later_answer(world_, network_, route, packet, conduct))
+    extras_.emplace_back(make_later_answer(world_, network_, route, packet, conduct))
         ->start_at(world_.now() + conduct.takes);
   };
   scenario.is_cluster() ? world.agenda.at(-500ms, [this] { make_tokens(); }) : make_tokens();
@@ -81,6 +81,15 @@ bool Cast::suffer(const Fault& fault) {
     sim::trespass(world_, network_, identity("intruder", "intruder"), identity("intruder", "reader"));
     return true;
   }
+  if (describe(fault.kind).erases()) {
+    const auto& plans = world_.scenario.handoffs;
+    if (fault.kind == forget && plans.empty()) return false;
+    const auto resource = fault.kind == forget ? std::optional(world_.dice.pick(plans).name) : std::nullopt;
+    world_.note("operator", resource.value_or(""),
+                resource ? "asks to forget it" : "prunes all that is finished", Tone::fault);
+    extras_.emplace_back(make_eraser(world_, network_, resource))->start_at(world_.now());
+    return true;
+  }
   Player* victim =
       pick(fault.target, fault.kind != kill_pipeline, fault.kind == kill_pipeline || fault.kind == partition);
   if (victim == nullptr) return false;
@@ -105,8 +114,7 @@ Player* Cast::pick(std::string_view target, bool among_workers, bool among_pipel
 bool Cast::is_busy() const {
   return tokens_awaited_ > 0 || (person_ && person_->is_busy()) ||
          std::ranges::any_of(workers_, &Player::is_busy) ||
-         std::ranges::any_of(pipelines_, &Player::is_busy) ||
-         std::ranges::any_of(later_answers_, &Player::is_busy);
+         std::ranges::any_of(pipelines_, &Player::is_busy) || std::ranges::any_of(extras_, &Player::is_busy);
 }
 
 }  // namespace bailiff::sim

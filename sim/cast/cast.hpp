@@ -32,7 +32,8 @@ class Cast {
   std::vector<std::unique_ptr<Player>> pipelines_;
   std::unique_ptr<Player> operator_;
   std::unique_ptr<Player> person_;
-  std::vector<std::unique_ptr<Player>> later_answers_;
+  /// Those with one thing to do: a service's later answer, or an erasure.
+  std::vector<std::unique_ptr<Player>> extras_;
 };
 
 }  // namespace bailiff::sim

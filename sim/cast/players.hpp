@@ -21,6 +21,10 @@ namespace bailiff::sim {
 [[nodiscard]] std::unique_ptr<Player> make_operator(World& world, Network& network, Identity identity,
                                                     const Deployment& deployment);
 
+/// Forgets the resource, or without one prunes all that is finished. It then compacts the store, and is done.
+[[nodiscard]] std::unique_ptr<Player> make_eraser(World& world, Network& network,
+                                                  std::optional<std::string> resource);
+
 /// Answers what is in the inbox, relays the handoffs that are planned for that, and corrects what is refused.
 [[nodiscard]] std::unique_ptr<Player> make_person(World& world, Network& network, Identity identity);
 

@@ -163,6 +163,7 @@ void check_validity(const Ledger& ledger, Findings& findings) {
   }
   for (const CallRecord* call : ledger.acknowledged("consume")) {
     const std::string id = text_at(call->reply, "/handoff_id");
+    if (!at(call->reply, "/pruned_at").is_null()) continue;
     findings.require(at(call->reply, "/result/output") == at(ledger.source(id), "/result/output"),
                      "{} was given another output than the result of {}.", call->caller, ledger.name(id));
   }

@@ -32,6 +32,8 @@ std::string_view wording_of(Promise promise) {
       return "A route that says no is left alone, and costs a job no attempt when it is to blame";
     case Promise::panels:
       return "Nobody votes twice, a tally is the count of its votes, and an appeal replaces nothing";
+    case Promise::erasure:
+      return "Erased text is gone, is not asked or applied again, and was not still needed";
     case Promise::succession:
       return "One server is active at a time, and a deposed one commits and calls nothing";
     case Promise::soundness:

@@ -64,6 +64,8 @@ bool can_be_carried(const Scenario& scenario, const HandoffPlan& plan, const jso
 
 /// A consumer that should have confirmed its effect and has not; empty if there is none.
 std::string debtor_of(const Scenario& scenario, const json::Value& source) {
+  // There is nothing left to apply.
+  if (!at(source, "/pruned_at").is_null()) return "";
   std::vector<std::string> consumers{pipeline_name};
   const std::string polarity = text_at(source, "/result/polarity");
   const std::string type = at(source, "/semantic") == true ? "semantic_result" : text_at(source, "/type");
@@ -150,7 +152,9 @@ void check_totals(const Ledger& ledger, Findings& findings) {
     const std::string id = text_at(entry, "/facts/receipt_id");
     const std::string consumer = text_at(entry, "/facts/consumer");
     receipts += consumer == pipeline_name ? 1 : 0;
-    const bool was_held = at(entry, "/facts/effect") != "done";
+    // One that can no longer be applied is closed, and says so.
+    const bool was_held = at(entry, "/facts/effect") != "done" &&
+                          !text_at(ledger.receipt(id), "/detail").starts_with("It was not applied");
     findings.require(!was_held || at(ledger.receipt(id), "/effect") != "done" || applied.contains(id),
                      "The effect of {} for {} is stored as done, and was never applied.", consumer,
                      ledger.name(id));

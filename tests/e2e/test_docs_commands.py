@@ -164,6 +164,23 @@ def http(reader):
     reader.follow("api $WORKER /v1/claims")
 
 
+@walk("docs/keeping.md")
+def keeping(reader, postgres):
+    reader.copy_examples()
+    reader.follow("bailiff run gate.yaml", statuses=[1])
+    reader.follow("bailiff backup")
+    reader.follow("bailiff restore monday.db")
+    reader.follow("bailiff prune")
+    reader.follow("bailiff forget")
+
+    (socket,) = postgres.sql("SHOW unix_socket_directories")
+    reader.do(f"export PGHOST={socket} PGPORT={postgres.port} PGUSER=owner PGPASSWORD={PASSWORD}")
+    reader.do("createdb bailiff && createdb restored")
+    reader.stand_ins["bailiff@db/"] = f"owner@{postgres.host}:{postgres.port}/"
+    reader.do(f"bailiff store copy postgres://owner@{postgres.host}:{postgres.port}/bailiff")
+    reader.follow("pg_dump")
+
+
 @walk("docs/panels.md")
 def panels(reader):
     reader.copy_examples()

@@ -9,12 +9,16 @@ import pytest
 from consumer import CommandConsumer
 from harness import BAILIFF, REJECT, wait_until
 from history import History
-from provider import raw
+from jury import BOTH, PAIR, Jury
+from provider import raw, stored_bytes
 from server import CUT_OFF, LONGEST_WAIT_MS, OTHER_HASH, REJECTED, answer, checkpoint, held, job
 
 LISTED = subprocess.check_output([BAILIFF, "sim", "--list-faults", "--json"], text=True)
 ROWS = [json.loads(line) for line in LISTED.splitlines()]
-POINTS = [row["point"] for row in ROWS if row.get("in_serve")]
+SERVED = [row["point"] for row in ROWS if row.get("in_serve")]
+# A history cannot be judged against a store without its texts, so these have a test of their own.
+PRUNING_POINTS = ["prune.before_commit", "prune.after_commit"]
+POINTS = [point for point in SERVED if point not in PRUNING_POINTS]
 
 
 class Office(History):
@@ -258,6 +262,55 @@ def test_a_point_is_on_the_side_of_the_commit_that_its_name_says(
 
     server.kill()
     assert len(project.listed()) == stored
+
+
+@pytest.mark.parametrize("subject", ["panel", "event"])
+@pytest.mark.parametrize("how", ["crash", "error"])
+@pytest.mark.parametrize("point", PRUNING_POINTS)
+def test_a_pruning_is_whole_or_undone_and_can_be_repeated(project, server, point, how, subject):
+    api = server.start("--fault", f"{point}={how}")
+    text = "Mira burned the letter."
+    if subject == "panel":
+        jury = Jury(server)
+        operation, source = "consume", {"handoff_id": jury.convene(PAIR, text=text)}
+        for seat in BOTH:
+            jury.vote(seat)
+    else:
+        event = {"type": "resume_request", "idempotency_key": "wake", "resource_id": "letter"}
+        posted = api.post_event(**event, payload=text)
+        operation, source = "consume_event", {"event_id": posted["event_id"]}
+    receipt_id = api.call(operation, **source, consumer="editor").body["receipt_id"]
+
+    def forget():
+        page = api.call("forget", resource_id="letter")
+        if page.status != 200:
+            return page
+        return api.call("forget", resource_id="letter", cursor=page.body["next_cursor"])
+
+    def are_pruned():
+        # A result's event shows whether its handoff is.
+        return {each["pruned_at"] is not None for each in api.list_events()["events"]}
+
+    if how == "crash":
+        with pytest.raises(CUT_OFF):
+            forget()
+        server.command.finish(-signal.SIGKILL)
+        api = server.start()
+        api.hang_up()
+    else:
+        assert forget().refusal == (503, "store_unavailable")
+
+    assert are_pruned() == {point == "prune.after_commit"}
+    server.assert_sound()
+    wait_until(lambda: forget().status == 200, "the store to be writable")
+    assert api.compact() == {"compacted": True}
+    assert are_pruned() == {True}
+    assert text.encode() not in stored_bytes(project)
+    again = api.call(operation, **source, consumer="editor").body
+    assert (again["status"], again["receipt_id"]) == ("already_consumed", receipt_id)
+    pruned = [entry["subject"] for entry in api.entries() if entry["action"] == "pruned"]
+    assert len(pruned) == len(set(pruned)) == (3 if subject == "panel" else 1)
+    server.assert_sound()
 
 
 def test_only_the_arrival_that_is_named_fails(server):

@@ -145,6 +145,24 @@ def test_a_null_is_kept_where_it_is_a_value(connect):
 
 
 @only_blocking
+def test_an_erased_result_keeps_its_verdict_and_refuses_its_output(connect):
+    client = connect()
+    asked = client.ask(**question())
+    client.complete(lease_of(client), PASS)
+    client.consume(asked, consumer="early")
+    client.call("forget", resource_id="letter")
+
+    review = client.wait(asked)
+    assert review.pruned_at
+    assert (review.passed, review.question, review.result.output) == (True, None, None)
+    again = client.consume(review, consumer="early")
+    assert again.status == "already_consumed"
+    assert [problem_of(getattr, it, "output").code for it in (review, again)] == ["pruned"] * 2
+    late = problem_of(client.consume, review, consumer="late")
+    assert (late.status, late.code) == (410, "pruned")
+
+
+@only_blocking
 def test_any_id_reaches_its_own_handoff_and_session(connect):
     client = connect()
     for name in ["a/b", "a%2Fb", ".", "..", "../claims", "a b+c&d=e?f#g", "{id}\\1", "第一章😀"]:

@@ -13,6 +13,7 @@
 #include "rules/intake.hpp"
 #include "rules/outcome.hpp"
 #include "rules/panel.hpp"
+#include "rules/pruning.hpp"
 #include "rules/sessions.hpp"
 #include "rules/spend.hpp"
 
@@ -112,6 +113,8 @@ class Work {
     const auto and_what_follows = [&](std::optional<Change> change) {
       return change ? rules::with_consequences(dossier, std::move(*change), court, {now_}) : Transaction();
     };
+    if (dice_.one_in(12) && fate_of(handoff, rules::PruneTerms{handoff.resource_id}) == rules::Fate::erased)
+      return rules::prune(found, {now_});
     if (handoff.result && dice_.one_in(10))
       return transaction_of(rules::appeal(dossier, {local_caller(), odd_text(), "editor", session_}, now_));
     if (handoff.result) return on_receipts(found);
@@ -190,8 +193,9 @@ class Work {
   Transaction on_event() {
     const auto keys = store_.list_events({.type = "eval_request"}).keys;
     if (keys.empty()) return {};
-    return on_receipts(
-        store_.look_up({.source = {{SubjectKind::event, dice_.pick(keys)}}, .session_id = session_}));
+    const Found found =
+        store_.look_up({.source = {{SubjectKind::event, dice_.pick(keys)}}, .session_id = session_});
+    return dice_.one_in(8) && !found.event->pruned_at ? rules::prune(found, {now_}) : on_receipts(found);
   }
 
   Transaction on_token() {
@@ -314,6 +318,9 @@ class Reader {
   }
 
   void read_records() {
+    note("unpruned", describe(store_.list({.without_pruned = true})),
+         describe(store_.list_events({.with_payload = true})),
+         json::write(json::array_of(store_.owed_consumers())));
     for (const Session& session : store_.sessions(1, 3)) note("listed session", session.id);
     for (const Account& account : store_.accounts(1, 3)) note("listed account", describe(account));
     for (const Account& account : store_.largest_accounts(4)) note("large account", describe(account));

@@ -25,7 +25,7 @@ _CONNECT_S = 5.0
 _SILENCE_S = 1.0
 _PROBE_S = 2.0
 _FIRST_PAUSE_S = 0.05
-_LONGEST_PAUSE_S = 2.0
+_LONGEST_PAUSE_S = 1.0
 # In any other member, the server takes a null for absence.
 _NULLABLE = ("output", "payload", "state")
 
@@ -90,6 +90,8 @@ class Link:
         pause_s = _FIRST_PAUSE_S
         while True:
             setbacks = []
+            # A try that took its time, as a long poll does, has rested enough.
+            next_round_at = time.monotonic() + pause_s * random.uniform(0.5, 1)
             for place in self._round():
                 outcome = await self._try(self.servers[place], call, time.monotonic() - began)
                 if not isinstance(outcome, _Setback):
@@ -107,9 +109,10 @@ class Link:
                     break
 
             mendable = [each for each in setbacks if each.problem.code != "untrusted_certificate"]
-            give_up_at = give_up_at or time.monotonic() + self._retry_for_s
-            rest_s = max(each.retry_after_s for each in setbacks) + pause_s * random.uniform(0.5, 1)
-            if not mendable or time.monotonic() + rest_s > give_up_at:
+            now = time.monotonic()
+            give_up_at = give_up_at or now + self._retry_for_s
+            rest_s = max(each.retry_after_s for each in setbacks) + max(next_round_at - now, 0)
+            if not mendable or now + rest_s >= give_up_at:
                 raise (mendable or setbacks)[-1].problem
             await asyncio.sleep(rest_s)
             pause_s = min(2 * pause_s, _LONGEST_PAUSE_S)

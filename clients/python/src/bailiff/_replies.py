@@ -105,6 +105,7 @@ class Summary(Reply):
     flags: list[str]
     waiting: Waiting | None
     result: Result | None
+    pruned_at: datetime | None = None
 
     @property
     def passed(self) -> bool:
@@ -119,7 +120,6 @@ class Handoff(Summary):
     attempts: list[Attempt]
     receipts: list[Receipt]
     created_at: datetime
-    pruned_at: datetime | None = None
     private: Any = Field(default=None, repr=False)
     forbidden_text: list[str] | None = Field(default=None, repr=False)
 
@@ -153,6 +153,7 @@ class Event(Posted):
     resource_id: str | None
     payload: Any
     created_at: datetime
+    pruned_at: datetime | None = None
 
 
 class Events(Reply):
@@ -169,6 +170,7 @@ class Delivery(Contracted[Output], Generic[Output]):
     handoff_id: str | None = None
     flags: list[str] = []
     event: Event | None = None
+    pruned_at: datetime | None = None
 
     @property
     def output(self) -> Output:

@@ -1,0 +1,133 @@
+#include <charconv>
+
+#include <fmt/core.h>
+
+#include "cli/handoffs.hpp"
+#include "cli/terminal.hpp"
+#include "json/write.hpp"
+#include "platform/text.hpp"
+
+namespace bailiff::cli {
+namespace {
+
+// There is no unit `m`: taken for months, it would erase what is minutes old.
+Millis age_in(const std::string& argument) {
+  using namespace std::chrono;
+  const std::map<std::string, Millis, std::less<>> units{{"s", 1s},      {"min", 1min},   {"h", 1h},
+                                                         {"d", days(1)}, {"w", weeks(1)}, {"y", days(365)}};
+  const std::string_view given = text::trimmed(argument);
+  std::int64_t count = -1;
+  const char* const end = std::from_chars(given.begin(), given.end(), count).ptr;
+  const auto unit = units.find(std::string_view(end, given.end()));
+  if (count >= 0 && unit != units.end() && count <= 1000 * units.at("y") / unit->second)
+    return count * unit->second;
+  throw Failure(
+      Exit::bad_input,
+      fmt::format("--older-than takes a whole number and one of s, min, h, d, w or y, such as 90d, up to "
+                  "1000y, and not '{}'.",
+                  as_text(argument)));
+}
+
+struct Erased {
+  std::map<std::string, std::int64_t> counts;
+  /// Nothing if it was not tried.
+  std::optional<bool> compacted;
+};
+
+void sweep(Client& client, std::string_view operation, json::Object request, Erased& erased) {
+  do {
+    const json::Value page = body_of(client.call(operation, request));
+    for (const char* name : {"handoffs", "events", "cancelled", "open_effects", "kept"})
+      erased.counts[name] += json::integer_at(page, name);
+    request["cursor"] = json::member(page, "next_cursor");
+  } while (!request["cursor"].is_null());
+}
+
+// Also if nothing was erased now, as that is how an earlier command that was cut short is finished.
+bool compact(Client& client) {
+  const api::Response response = client.call("compact", json::Object());
+  if (response.ok()) return json::member(response.body, "compacted") == true;
+  throw Failure(
+      Exit::unfinished,
+      fmt::format("The text is out of the store, but its bytes may still be in the files. {} Run this "
+                  "again once that is mended.",
+                  json::string_at(response.body, "detail")));
+}
+
+void print(const Erased& erased, bool is_dry, std::string_view why_kept) {
+  const auto counted = [&](const char* name, std::string_view noun) {
+    return count_of(erased.counts.at(name), noun);
+  };
+  print_line(fmt::format("{} the text of {} and {}. Ids, hashes, verdicts and receipts stay.",
+                         is_dry ? "This would erase" : "Erased", counted("handoffs", "handoff"),
+                         counted("events", "event")));
+  if (erased.counts.at("cancelled") > 0)
+    print_line(fmt::format("{} first: {}.", is_dry ? "It would cancel" : "Cancelled",
+                           counted("cancelled", "open handoff")));
+  if (erased.counts.at("open_effects") > 0)
+    print_line(
+        fmt::format("Not confirmed: {}. No consumer is called without the text; see `bailiff effects`.",
+                    counted("open_effects", "effect")));
+  if (erased.counts.at("kept") > 0)
+    print_line(fmt::format("Kept {}: {}", erased.counts.at("kept"), why_kept));
+  if (erased.compacted == false)
+    print_line(
+        "PostgreSQL keeps deleted rows in its files until you run: VACUUM FULL bailiff.texts, "
+        "bailiff.payloads, bailiff.memos");
+  if (!is_dry && erased.counts.at("handoffs") + erased.counts.at("events") > 0)
+    print_line("Backups and exports from before now still have the text.");
+}
+
+Erased erase(const Options& options, std::string_view operation, json::Object request,
+             const PruneOptions& how, const std::function<void(Client&)>& first = {}) {
+  request["dry_run"] = how.dry_run;
+  Erased erased;
+  with_client(find_existing_place(options), {}, [&](Client& client) {
+    if (first) first(client);
+    sweep(client, operation, request, erased);
+    if (!how.dry_run && !how.no_compact) erased.compacted = compact(client);
+  });
+  return erased;
+}
+
+void report(const Options& options, const Erased& erased, const PruneOptions& how,
+            std::string_view why_kept) {
+  if (!options.json) return print(erased, how.dry_run, why_kept);
+  json::Object summary(erased.counts.begin(), erased.counts.end());
+  summary["compacted"] = erased.compacted.value_or(false);
+  summary["dry_run"] = how.dry_run;
+  print_json(json::write(summary));
+}
+
+}  // namespace
+
+Exit prune(const Options& options, const PruneOptions& how) {
+  const json::Object request{{"older_than_ms", age_in(how.older_than).count()},
+                             {"unconsumed", how.unconsumed}};
+  report(
+      options, erase(options, "prune", request, how), how,
+      how.unconsumed
+          ? "unanswered, damaged, or with an effect that is not confirmed."
+          : "unanswered, damaged, with an effect that is not confirmed, or not consumed (see --unconsumed).");
+  return Exit::ok;
+}
+
+Exit forget(const Options& options, const std::string& resource, const PruneOptions& how) {
+  const std::string id = resource_named(resource);
+  bool has_handoffs = false;
+  const Erased erased = erase(options, "forget", {{"resource_id", id}}, how, [&](Client& client) {
+    for_each_listed(client, "list_handoffs", "handoffs", {{"resource_id", id}, {"limit", 1}},
+                    [&](const json::Value&) {
+                      has_handoffs = true;
+                      return false;
+                    });
+  });
+  // A slip in the name must not pass for an erasure.
+  if (!has_handoffs && erased.counts.at("events") == 0)
+    throw Failure(Exit::bad_input,
+                  fmt::format("The store has no text about {}. `bailiff list` shows the resources.", id));
+  report(options, erased, how, "retried meanwhile, or damaged. Run this again, and then `bailiff check`.");
+  return erased.counts.at("kept") == 0 ? Exit::ok : Exit::unfinished;
+}
+
+}  // namespace bailiff::cli

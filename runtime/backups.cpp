@@ -1,0 +1,145 @@
+#include "runtime/backups.hpp"
+
+#include <sys/file.h>
+
+#include "persistence/postgres_seat.hpp"
+#include "persistence/postgres_store.hpp"
+#include "persistence/sqlite_store.hpp"
+#include "persistence/store_audit.hpp"
+#include "platform/files.hpp"
+#include "platform/text.hpp"
+
+namespace bailiff {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::array companions{"-wal", "-shm", "-journal"};
+
+fs::path with_ending(fs::path file, std::string_view ending) {
+  return file += ending;
+}
+
+void remove_database(const fs::path& file) {
+  std::error_code absent;
+  remove(file, absent);
+  for (const char* ending : companions) remove(with_ending(file, ending), absent);
+}
+
+Restored resume_and_audit(Store& store, const std::vector<Consumer>& consumers) {
+  Restoration restoration = resume_from_backup(store, consumers, SystemClock().now().wall);
+  StoreAudit audit;
+  while (!audit.is_over()) audit.step(store);
+  return {std::move(restoration), audit.report()};
+}
+
+/// The name stays taken throughout, or a crash would leave a folder in which the next command starts afresh.
+fs::path set_aside(const fs::path& store, const fs::path& folder) {
+  try {
+    sqlite::Database old(store, "");
+    (void)old.empty_log();
+  } catch (const StoreError&) {  // NOLINT(bugprone-empty-catch): a damaged one goes as it is, with its log.
+  }
+  const fs::path aside =
+      folder / ("replaced-" + text::replaced(to_rfc3339(SystemClock().now().wall), ":", ""));
+  create_directory(aside);
+  std::error_code cannot_link;
+  create_hard_link(store, aside / store.filename(), cannot_link);
+  if (cannot_link) copy_file(store, aside / store.filename());
+  for (const char* ending : companions) {
+    if (const fs::path companion = with_ending(store, ending); exists(companion))
+      rename(companion, aside / companion.filename());
+  }
+  files::sync_folder(aside);
+  files::sync_folder(folder);
+  return aside;
+}
+
+}  // namespace
+
+sqlite::Backup back_up(const fs::path& folder, const fs::path& file) {
+  const fs::path draft = absolute(with_ending(file, ".partial"));
+  // One that an interrupted backup has left is written over.
+  const Descriptor held = files::open_private(draft);
+  if (flock(held.get(), LOCK_EX | LOCK_NB) != 0)
+    throw StoreError(StoreFault::unavailable, "another backup is being written to that file");
+  try {
+    resize_file(draft, 0);
+    permissions(draft, fs::perms::owner_read | fs::perms::owner_write);
+    sqlite::Backup backup = sqlite::write_backup(DataFolder::store_file(folder), draft);
+    files::publish(draft, file);
+    return backup;
+  } catch (...) {
+    remove_database(draft);
+    throw;
+  }
+}
+
+RestoredCopy::Draft::Draft(fs::path given) : file(std::move(given)) {
+  remove_database(file);
+  files::open_private(file);
+}
+
+RestoredCopy::Draft::~Draft() {
+  remove_database(file);
+}
+
+RestoredCopy::RestoredCopy(const DataFolder& folder, const fs::path& backup,
+                           const std::vector<Consumer>& consumers)
+    : folder_(folder), draft_(with_ending(DataFolder::store_file(folder.path()), ".restoring")) {
+  SystemRandom random;
+  sqlite::unpack_backup(absolute(backup), draft_.file, random);
+  {
+    SqliteStore store(draft_.file, random);
+    outcome_ = resume_and_audit(store, consumers);
+  }
+  // Closing it has moved its log into it, unless the disk is full.
+  if (exists(with_ending(draft_.file, "-wal")))
+    throw StoreError(StoreFault::unavailable, "its copy could not be finished. Free some space on the disk");
+}
+
+std::optional<fs::path> RestoredCopy::take_over() {
+  const fs::path store = DataFolder::store_file(folder_.path());
+  std::optional<fs::path> aside;
+  if (exists(store)) {
+    aside = set_aside(store, folder_.path());
+  } else {
+    // A log that has outlived its store would be played into this one.
+    remove_database(store);
+  }
+  files::publish(draft_.file, store);
+  return aside;
+}
+
+Restored restore_in_place(const std::string& url, const std::vector<Consumer>& consumers) {
+  SystemRandom random;
+  postgres::Connection connection(url);
+  if (postgres::format_of(connection, postgres::migrations()) == 0)
+    throw StoreError(StoreFault::unavailable, "the database has no store. Load the dump into it first");
+  const auto seat = make_postgres_seat(url);
+  const auto vacant = watch_until_vacant(*seat);
+  // If this process dies, a server waits that long for the seat, which gives the time to run it again.
+  if (!vacant || !seat->take(*vacant, {"restore", random.hex(16), "", 10s})) {
+    throw StoreError(StoreFault::unavailable,
+                     "a server is serving it. Stop every server that uses it, and restore again");
+  }
+  const std::int64_t epoch = vacant->epoch + 1;
+  const std::jthread confirming([&](const std::stop_token& stop) {
+    try {
+      while (!stop.stop_requested() && seat->confirm(epoch)) std::this_thread::sleep_for(100ms);
+      seat->leave(epoch);
+    } catch (const StoreError&) {  // NOLINT(bugprone-empty-catch): the epoch fences the commits all the same.
+    }
+  });
+
+  connection.execute("BEGIN");
+  postgres::migrate(connection, postgres::migrations(), {});
+  const auto [before, position] = postgres::read_position(connection);
+  postgres::write_identity(connection, next_incarnation(before, position.last.handoff, random));
+  connection.execute("COMMIT");
+  PostgresStore store(url, random);
+  store.commit_under(epoch);
+  return resume_and_audit(store, consumers);
+}
+
+}  // namespace bailiff

@@ -1,0 +1,70 @@
+#include "sim/checks/checks.hpp"
+
+namespace bailiff::sim {
+namespace {
+
+bool has_text(const json::Value& view) {
+  const auto has_detail = [](const json::Value& attempt) { return !at(attempt, "/detail").is_null(); };
+  return std::ranges::any_of(
+             std::array{"/question", "/result/output", "/payload", "/private", "/forbidden_text"},
+             [&](const char* place) { return !at(view, place).is_null(); }) ||
+         std::ranges::any_of(list_at(view, "/attempts"), has_detail);
+}
+
+bool may_have_been_forgotten(const Ledger& ledger, const json::Value& view) {
+  return std::ranges::any_of(ledger.calls("forget"), [&](const CallRecord* call) {
+    return at(call->request, "/resource_id") == at(view, "/resource_id");
+  });
+}
+
+void check_pruned(const Ledger& ledger, Findings& findings, const json::Value& view, const std::string& id) {
+  const Ledger::Entries& entries = ledger.entries(id);
+  const auto pruning = std::ranges::find_if(
+      entries, [](const json::Value* entry) { return at(*entry, "/action") == "pruned"; });
+  const std::string name = ledger.name(id);
+  findings.require((pruning == entries.end()) == at(view, "/pruned_at").is_null(),
+                   "{} is not shown as pruned exactly if the journal says so.", name);
+  if (pruning == entries.end()) return;
+  findings.require(!has_text(view), "{} was pruned, and still has text.", name);
+
+  const bool was_forgotten = may_have_been_forgotten(ledger, view);
+  findings.require(
+      was_forgotten || at(**pruning, "/facts/state") != "validated" || !at(view, "/seat_of").is_null(),
+      "The result of {} was pruned before anybody had consumed it.", name);
+  for (const json::Value* later : std::span(pruning + 1, entries.end())) {
+    const json::Value& action = at(*later, "/action");
+    findings.require(
+        !has({"claimed", "validated", "retried", "rerouted", "appealed", "effect_started", "pruned"},
+             action) &&
+            (action != "consumed" || at(*later, "/facts/effect") == "in_doubt"),
+        "{} was pruned, and the journal then has it {}.", name, json::string_of(action));
+    findings.require(was_forgotten || at(*later, "/facts/receipt_id").is_null(),
+                     "{} was pruned while an effect of it was not confirmed.", name);
+  }
+}
+
+/// Its first page has all the handoffs of so small a store.
+void check_forgotten(const Ledger& ledger, Findings& findings, const CallRecord& forget) {
+  if (!at(forget.request, "/cursor").is_null() || at(forget.reply, "/kept") != 0) return;
+  for (const CallRecord* submit : ledger.acknowledged("submit")) {
+    if (submit->ended >= forget.began ||
+        at(submit->request, "/resource_id") != at(forget.request, "/resource_id"))
+      continue;
+    const std::string id = text_at(submit->reply, "/handoff_id");
+    findings.require(!at(ledger.source(id), "/pruned_at").is_null(),
+                     "{} was acknowledged as forgotten, and is not pruned.", ledger.name(id));
+  }
+}
+
+}  // namespace
+
+void check_erasure(const Ledger& ledger, Findings& findings) {
+  for (const json::Value& handoff : ledger.stored.handoffs)
+    check_pruned(ledger, findings, handoff, text_at(handoff, "/handoff_id"));
+  for (const json::Value& event : ledger.stored.events) {
+    if (at(event, "/external") == true) check_pruned(ledger, findings, event, text_at(event, "/event_id"));
+  }
+  for (const CallRecord* call : ledger.acknowledged("forget")) check_forgotten(ledger, findings, *call);
+}
+
+}  // namespace bailiff::sim
