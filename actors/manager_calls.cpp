@@ -71,6 +71,7 @@ std::optional<Resumption> read_resumption(Store& store, const std::string& sessi
        in_states(store, filter, {State::queued, State::leased, State::failed, State::cancelled}))
     read.open.push_back({{store.with_kin(store.handoff(key))}});
   filter.unconsumed_by = consumer;
+  filter.without_pruned = true;
   for (const HandoffKey key : consumer ? in_states(store, filter, {State::validated, State::consumed})
                                        : in_states(store, filter, {State::validated}))
     read.unconsumed.push_back(store.handoff(key));

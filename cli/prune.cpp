@@ -6,6 +6,7 @@
 #include "cli/terminal.hpp"
 #include "json/write.hpp"
 #include "platform/text.hpp"
+#include "runtime/backups.hpp"
 
 namespace bailiff::cli {
 namespace {
@@ -32,6 +33,7 @@ struct Erased {
   std::map<std::string, std::int64_t> counts;
   /// Nothing if it was not tried.
   std::optional<bool> compacted;
+  std::vector<std::string> unused_stores;
 };
 
 void sweep(Client& client, std::string_view operation, json::Object request, Erased& erased) {
@@ -76,15 +78,22 @@ void print(const Erased& erased, bool is_dry, std::string_view why_kept) {
         "bailiff.payloads, bailiff.memos");
   if (!is_dry && erased.counts.at("handoffs") + erased.counts.at("events") > 0)
     print_line("Backups and exports from before now still have the text.");
+  for (const std::string& path : erased.unused_stores)
+    print_line(fmt::format("Not erased: the older store in {}. Remove it once you no longer need it.", path));
 }
 
 Erased erase(const Options& options, std::string_view operation, json::Object request,
-             const PruneOptions& how, const std::function<void(Client&)>& first = {}) {
+             const PruneOptions& how, const std::function<void(Client&, const Erased&)>& after_sweep = {}) {
   request["dry_run"] = how.dry_run;
+  Place place = find_existing_place(options);
   Erased erased;
-  with_client(find_existing_place(options), {}, [&](Client& client) {
-    if (first) first(client);
+  if (!place.server) {
+    for (const auto& path : unused_stores_in(place.tenancy.folder))
+      erased.unused_stores.push_back(text::repaired(path.string()));
+  }
+  with_client(std::move(place), {}, [&](Client& client) {
     sweep(client, operation, request, erased);
+    if (after_sweep) after_sweep(client, erased);
     if (!how.dry_run && !how.no_compact) erased.compacted = compact(client);
   });
   return erased;
@@ -96,7 +105,19 @@ void report(const Options& options, const Erased& erased, const PruneOptions& ho
   json::Object summary(erased.counts.begin(), erased.counts.end());
   summary["compacted"] = erased.compacted.value_or(false);
   summary["dry_run"] = how.dry_run;
+  summary["unused_stores"] = json::array_of(erased.unused_stores);
   print_json(json::write(summary));
+}
+
+bool is_known(Client& client, const std::string& resource_id) {
+  bool found = false;
+  const auto look = [&](const json::Value& item) {
+    found = json::string_at(item, "resource_id") == resource_id;
+    return !found;
+  };
+  for_each_listed(client, "list_handoffs", "handoffs", {{"resource_id", resource_id}, {"limit", 1}}, look);
+  if (!found) for_each_listed(client, "list_events", "events", {}, look);
+  return found;
 }
 
 }  // namespace
@@ -114,18 +135,13 @@ Exit prune(const Options& options, const PruneOptions& how) {
 
 Exit forget(const Options& options, const std::string& resource, const PruneOptions& how) {
   const std::string id = resource_named(resource);
-  bool has_handoffs = false;
-  const Erased erased = erase(options, "forget", {{"resource_id", id}}, how, [&](Client& client) {
-    for_each_listed(client, "list_handoffs", "handoffs", {{"resource_id", id}, {"limit", 1}},
-                    [&](const json::Value&) {
-                      has_handoffs = true;
-                      return false;
-                    });
-  });
   // A slip in the name must not pass for an erasure.
-  if (!has_handoffs && erased.counts.at("events") == 0)
+  const auto check_name = [&](Client& client, const Erased& erased) {
+    if (erased.counts.at("handoffs") + erased.counts.at("events") > 0 || is_known(client, id)) return;
     throw Failure(Exit::bad_input,
                   fmt::format("The store has no text about {}. `bailiff list` shows the resources.", id));
+  };
+  const Erased erased = erase(options, "forget", {{"resource_id", id}}, how, check_name);
   report(options, erased, how, "retried meanwhile, or damaged. Run this again, and then `bailiff check`.");
   return erased.counts.at("kept") == 0 ? Exit::ok : Exit::unfinished;
 }

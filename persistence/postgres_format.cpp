@@ -193,6 +193,12 @@ CREATE TABLE memos (
 ) WITH (toast_tuple_target = 8160);
 CREATE INDEX memos_by_handoff ON memos (handoff);
 
+-- Or ANALYZE would keep samples of the text, which no erasure reaches.
+ALTER TABLE texts ALTER body SET STATISTICS 0;
+ALTER TABLE payloads ALTER body SET STATISTICS 0;
+ALTER TABLE checkpoints ALTER body SET STATISTICS 0;
+ALTER TABLE memos ALTER reply SET STATISTICS 0;
+
 CREATE TABLE journal (
   sequence bigint PRIMARY KEY,
   subject_key bigint NOT NULL,

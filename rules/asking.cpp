@@ -94,6 +94,7 @@ Fields corrections_in(const Dossier& standing, const Submission& submission) {
       standing.handoff.panel() == nullptr && submission.handoff.panel() == nullptr)
     fields.emplace_back("target_worker_class");
   if (standing.handoff.policy != submission.handoff.policy) fields.emplace_back("policy");
+  if (standing.handoff.pruned && is_submitter(standing, submission)) return fields;
   for (auto& field : differing_members(is_submitter(standing, submission) ? standing.texts->withheld : "",
                                        submission.texts->withheld)) {
     fields.push_back(std::move(field));
@@ -108,7 +109,8 @@ Fields fixed_fields_in(const Dossier& standing, const Submission& submission) {
   if (repeat.job_id != repeat.id && repeat.job_id != standing.handoff.job_id)
     fields.emplace_back("job.job_id");
   const Fields enclosures = differing_members(standing.texts->enclosures, submission.texts->enclosures);
-  if (std::ranges::count(enclosures, "relay_or_native_refs") > 0) fields.emplace_back("relay_or_native_refs");
+  if (!standing.handoff.pruned && std::ranges::count(enclosures, "relay_or_native_refs") > 0)
+    fields.emplace_back("relay_or_native_refs");
   const Panel* panel = standing.handoff.panel();
   if (panel != nullptr && repeat.panel() != nullptr ? !count_alike(*panel, *repeat.panel())
                                                     : panel != repeat.panel())

@@ -1,5 +1,7 @@
 #include "runtime/backups.hpp"
 
+#include <algorithm>
+
 #include <sys/file.h>
 
 #include "persistence/postgres_seat.hpp"
@@ -15,6 +17,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::array companions{"-wal", "-shm", "-journal"};
+constexpr std::string_view set_aside_prefix = "replaced-";
+constexpr std::string_view restoring_ending = ".restoring";
 
 fs::path with_ending(fs::path file, std::string_view ending) {
   return file += ending;
@@ -40,8 +44,8 @@ fs::path set_aside(const fs::path& store, const fs::path& folder) {
     (void)old.empty_log();
   } catch (const StoreError&) {  // NOLINT(bugprone-empty-catch): a damaged one goes as it is, with its log.
   }
-  const fs::path aside =
-      folder / ("replaced-" + text::replaced(to_rfc3339(SystemClock().now().wall), ":", ""));
+  const fs::path aside = folder / (std::string(set_aside_prefix) +
+                                   text::replaced(to_rfc3339(SystemClock().now().wall), ":", ""));
   create_directory(aside);
   std::error_code cannot_link;
   create_hard_link(store, aside / store.filename(), cannot_link);
@@ -60,19 +64,37 @@ fs::path set_aside(const fs::path& store, const fs::path& folder) {
 sqlite::Backup back_up(const fs::path& folder, const fs::path& file) {
   const fs::path draft = absolute(with_ending(file, ".partial"));
   // One that an interrupted backup has left is written over.
-  const Descriptor held = files::open_private(draft);
+  const Descriptor held = files::open_draft(draft);
+  if (!held)
+    throw StoreError(
+        StoreFault::unavailable,
+        draft.string() + " is a link, and the draft needs that name. Remove it, or name another file");
   if (flock(held.get(), LOCK_EX | LOCK_NB) != 0)
     throw StoreError(StoreFault::unavailable, "another backup is being written to that file");
   try {
     resize_file(draft, 0);
     permissions(draft, fs::perms::owner_read | fs::perms::owner_write);
     sqlite::Backup backup = sqlite::write_backup(DataFolder::store_file(folder), draft);
-    files::publish(draft, file);
+    files::publish_new(draft, file);
     return backup;
   } catch (...) {
     remove_database(draft);
     throw;
   }
+}
+
+std::vector<fs::path> unused_stores_in(const fs::path& folder) {
+  const fs::path store = DataFolder::store_file(folder).filename();
+  std::vector<fs::path> found;
+  std::error_code unreadable;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, unreadable)) {
+    const fs::path name = entry.path().filename();
+    if (name.native().starts_with(set_aside_prefix) || name == with_ending(store, restoring_ending) ||
+        (name == store && DataFolder::store_elsewhere(folder)))
+      found.push_back(entry.path());
+  }
+  std::ranges::sort(found);
+  return found;
 }
 
 RestoredCopy::Draft::Draft(fs::path given) : file(std::move(given)) {
@@ -86,7 +108,7 @@ RestoredCopy::Draft::~Draft() {
 
 RestoredCopy::RestoredCopy(const DataFolder& folder, const fs::path& backup,
                            const std::vector<Consumer>& consumers)
-    : folder_(folder), draft_(with_ending(DataFolder::store_file(folder.path()), ".restoring")) {
+    : folder_(folder), draft_(with_ending(DataFolder::store_file(folder.path()), restoring_ending)) {
   SystemRandom random;
   sqlite::unpack_backup(absolute(backup), draft_.file, random);
   {

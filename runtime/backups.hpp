@@ -10,6 +10,9 @@ namespace bailiff {
 /// Writes the folder's SQLite store to `file`, which is then whole and synced, or else is not there.
 sqlite::Backup back_up(const std::filesystem::path& folder, const std::filesystem::path& file);
 
+/// What a restore or `store copy` has left in a data folder. No erasure reaches these.
+[[nodiscard]] std::vector<std::filesystem::path> unused_stores_in(const std::filesystem::path& folder);
+
 struct Restored {
   Restoration restoration;
   /// The report of an audit of the whole store.

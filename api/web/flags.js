@@ -24,7 +24,11 @@ export function notice(tone, title, text) {
 /** @param {string | null} time */
 export function prunedNotice(time) {
   if (time === null) return null;
-  return notice("", "pruned", `Its text was erased at ${exactTime(time)}. Hashes, verdict and receipts stay.`);
+  return notice(
+    "",
+    "pruned",
+    `Its text was erased at ${exactTime(time)}. Hashes, verdict and receipts stay.`,
+  );
 }
 
 /** @param {string[]} flags */

@@ -19,7 +19,7 @@ STAYS_RUNNING = re.compile(r"bailiff (serve|node)\b")
 # These differ from store to store. One that a page shows twice must be the same both times.
 IDS = [r"\ba_[0-9a-f]{8}_", r"\br_[0-9a-f]{32}\b", r"\be_[0-9a-f]{32}\b"]
 # These differ every time, or from build to build.
-FLEETING = [r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z", r"Trace sha256:[0-9a-f]{64}"]
+FLEETING = [r"\d{4}-\d\d-\d\dT\d\d:?\d\d:?\d\d\.\d{3}Z", r"Trace sha256:[0-9a-f]{64}"]
 LEFT_OUT = r"(?m:^\.\.\.\n)"
 VARYING = re.compile("|".join(f"({shape})" for shape in [*IDS, *FLEETING, LEFT_OUT]))
 
