@@ -58,8 +58,8 @@ BUGS = [
     Bug(
         "effect-repeated-after-crash",
         "rules/effects.cpp",
-        "standing->effect == Effect::calling && !consumer.idempotent",
-        "false",
+        "standing->effect == Effect::calling ?",
+        "false ?",
     ),
     Bug(
         "event-conflict-ignored",
