@@ -18,7 +18,7 @@ MOST_REPAIRS = 3
 
 
 class State(BaseModel):
-    step: Literal["draft", "gate", "repair", "passed", "given_up"] = "draft"
+    step: Literal["draft", "gate", "repair", "passed", "flagged", "given_up"] = "draft"
     text: str = ""
     faults: list[Fault] = []
     repairs: int = 0
@@ -66,6 +66,10 @@ def take_step(client: Client, state: State) -> tuple[Decided, State, str]:
     if review.passed:
         return review, State(step="passed", text=state.text, passed_as=review.handoff_id), "pass"
     after = state.model_copy()
+    if review.output.verdict == "pass":
+        # The reject that came before it was lost, and with it the faults to repair.
+        after.step = "flagged"
+        return review, after, "pass, but a reject was discarded on the way"
     after.step = "repair" if state.repairs < MOST_REPAIRS else "given_up"
     after.faults = review.output.faults
     return review, after, "\n".join(["reject", *(f"{f.why}: {f.quote}" for f in after.faults)])
@@ -88,6 +92,8 @@ def main() -> None:
             state = State.model_validate(session.state)
             if state.step == "given_up":
                 sys.exit(f"{CHAPTER} is still rejected after {state.repairs} repairs.")
+            if state.step == "flagged":
+                sys.exit(f"{CHAPTER} has only a flagged pass. A person should read it.")
             if state.step == "passed":
                 print(f"{CHAPTER} has passed. Only its owner can settle it.")
                 return

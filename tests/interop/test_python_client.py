@@ -75,6 +75,8 @@ def test_wait_says_why_no_result_will_come(connect):
     assert client.retry(asked.handoff_id, policy={"priority": 3}).policy["priority"] == 3
     client.cancel(asked.handoff_id)
     assert problem_of(client.wait, asked).code == "handoff_cancelled"
+    client.call("forget", resource_id="letter")
+    assert problem_of(client.wait, asked).code == "pruned"
 
 
 @only_blocking
@@ -104,6 +106,34 @@ def test_a_pass_after_a_discarded_reject_has_not_passed(connect):
 
     review = client.wait(asked)
     assert (review.output.verdict, review.passed) == ("pass", False)
+
+
+@only_blocking
+def test_a_delivery_shows_a_reject_that_came_after_the_wait(connect):
+    client = connect()
+    asked = client.ask(**question())
+    slow = lease_of(client)
+    client.release(slow)
+    client.complete(lease_of(client, wait_ms=DEADLINE_S * 1000), PASS)
+    review = client.wait(asked)
+    assert (review.passed, client.consume(review, consumer="early").passed) == (True, True)
+
+    assert problem_of(client.complete, slow, REJECT).code == "lease_lost"
+    assert not client.consume(review, consumer="late").passed
+
+
+@only_blocking
+def test_a_panels_tally_is_not_held_to_the_contract_of_its_votes(connect):
+    client = connect()
+    seats = ["left", "right"]
+    asked = client.ask(**question(target_worker_class=None, panel={"seats": seats}))
+    for seat in seats:
+        voter = connect(token=client.create_token(seat, scopes=["work"]).token)
+        voter.work(lambda _: PASS, worker_class=seat, until_idle=True)
+
+    review = client.wait(asked)
+    assert review.output["positive_votes"] == 2
+    assert client.consume(review, consumer="editor").output == review.output
 
 
 @only_blocking

@@ -90,6 +90,50 @@ def test_a_write_that_was_given_up_can_be_repeated_with_its_key(connect, meddler
 
 
 @only_blocking
+def test_a_batch_that_was_given_up_can_be_repeated_with_its_key(connect, meddler):
+    lossy = meddler(lambda it: it.forward() if it.method == "GET" else it.forward() and None)
+    hasty = connect(lossy.url, retry_for_ms=0)
+    steps = [{"op": "put_session", "body": checkpoint(version, "batched")} for version in (0, 1)]
+    problem = problem_of(hasty.call, "batch", operations=steps)
+
+    again = connect().call("batch", operations=steps, request_key=problem.request_key)
+    assert [each["status"] for each in again["results"]] == [200, 200]
+    assert connect().get_session("draft").version == 2
+
+
+@only_blocking
+def test_an_overload_does_not_hide_that_an_earlier_try_may_have_taken_effect(connect, meddler):
+    dying = meddler(lambda request: request.forward() and None)
+    busy = meddler(lambda _: refusal(429, "overloaded"))
+    hasty = connect([dying.url, busy.url], retry_for_ms=0)
+    problem = problem_of(hasty.put_session, "draft", expected_version=0, state=1)
+    assert (problem.code, len(busy.seen)) == ("store_unavailable", 1)
+
+
+@only_blocking
+def test_a_call_that_goes_through_the_whole_store_has_no_timeout(connect, meddler, monkeypatch):
+    def slowly(request):
+        time.sleep(0.2)
+        return request.forward()
+
+    client = connect(meddler(slowly).url, retry_for_ms=0)
+    monkeypatch.setattr(bailiff._link.Call, "timeout_s", 0.05)
+    assert problem_of(client.call, "get_caller").code == "store_unavailable"
+    assert client.call("check")["ok"]
+    assert client.call("compact")["compacted"]
+
+
+@only_blocking
+def test_a_worker_keeps_its_answer_through_any_status_that_passes(connect, meddler):
+    setbacks = first(refusal(408, "request_timeout"), Reply(502, b'{"code": "no_upstream"}'))
+    proxy = meddler(lambda it: setbacks(it) if it.path.endswith("/complete") else it.forward())
+    asked = connect().ask(**question())
+    hasty = connect(proxy.url, retry_for_ms=0)
+    hasty.work(lambda _: PASS, worker_class="reviewer", until_idle=True)
+    assert connect().wait(asked, timeout_ms=0).passed
+
+
+@only_blocking
 def test_making_a_token_is_repeated_only_if_it_cannot_have_arrived(connect, meddler, nowhere):
     busy = meddler(first(refusal(429, "overloaded")))
     made = connect([nowhere, busy.url]).create_token("kept", scopes=["observe"])

@@ -78,6 +78,91 @@ def test_each_thing_that_a_handler_does_ends_its_attempt_as_it_should(connect, r
     assert review.attempts[-1].usage == {"tokens": 7}
 
 
+def nested(depth):
+    value = []
+    for _ in range(depth):
+        value = [value]
+    return value
+
+
+UNSENDABLE = {
+    "nan": {"score": float("nan"), "verdict": "reject"},
+    "set": {"seen": {1}, "verdict": "reject"},
+    "half a character": bailiff.Answer(text='{"verdict": "reject", "reason": "\ud83d'),
+    "empty model": bailiff.Answer(output=REJECT, provenance={"model": ""}),
+    "large usage": bailiff.Answer(output=REJECT, usage={"notes": "x" * 3000}),
+}
+
+
+@only_blocking
+def test_a_reject_that_cannot_be_sent_still_flags_the_pass_after_it(connect):
+    client = connect()
+    asked = {name: client.ask(**question(name)) for name in UNSENDABLE}
+    client.work(
+        lambda it: UNSENDABLE[it.resource_id] if it.attempt_number == 1 else PASS,
+        worker_class="reviewer",
+        until_idle=True,
+    )
+    flags = {name: client.wait(each, timeout_ms=0).flags for name, each in asked.items()}
+    assert flags == {name: ["discarded_negative"] for name in UNSENDABLE}
+
+
+@only_blocking
+def test_an_odd_failure_ends_its_attempt_and_not_the_worker(connect):
+    failures = [
+        bailiff.AttemptFailed(OSError("No route.")),
+        bailiff.AttemptFailed("Late.", retry_after_ms=-1),
+        bailiff.AttemptFailed("Endless.", partial_text="x" * 2**24),
+        bailiff.AttemptFailed("Slow down.", retry_after_ms=600_000.5),
+    ]
+
+    def handle(lease):
+        if lease.attempt_number == 1:
+            return nested(100_000)
+        raise failures[lease.attempt_number - 2]
+
+    client = connect()
+    asked = client.ask(**question(policy={"max_attempts": 9}))
+    client.work(handle, worker_class="reviewer", until_idle=True)
+    view = client.get_handoff(asked.handoff_id)
+    assert [each.status for each in view.attempts] == ["failed"] * 5
+    assert (view.attempts[1].detail, view.waiting.cause) == ("No route.", "backoff")
+
+
+@only_blocking
+def test_a_cancel_is_heard_of_soon_however_long_the_lease(connect, monkeypatch):
+    monkeypatch.setattr(bailiff._worker, "_LONGEST_BEAT_S", 0.05)
+    client = connect()
+    asked = client.ask(**question())
+    desk = Desk(client, lease_ms=86_400_000)
+    lease = desk.next_lease()
+    client.cancel(asked.handoff_id)
+    assert lease.lost.wait(DEADLINE_S)
+    desk.answers.put(PASS)
+    desk.finish()
+
+
+@only_asyncio
+def test_a_reject_that_a_cancelled_worker_had_in_part_is_noted(connect, running):
+    began = threading.Event()
+
+    async def stream(_):
+        began.set()
+        try:
+            await asyncio.Future()
+        except asyncio.CancelledError:
+            raise bailiff.AttemptFailed("Cut off.", partial_text='{"verdict": "reject", ') from None
+
+    client = connect()
+    asked = client.ask(**question())
+    working = client.begin("work", stream, worker_class="reviewer")
+    assert began.wait(DEADLINE_S)
+    working.cancel()
+    wait_until(lambda: running.admin.view(asked.handoff_id)["attempts"][0]["late_answer"], "a note")
+    client.work(lambda _: PASS, worker_class="reviewer", until_idle=True)
+    assert client.wait(asked, timeout_ms=0).flags == ["discarded_negative"]
+
+
 def test_heartbeats_go_on_while_the_handler_works_and_through_a_crash(connect, meddler, running):
     proxy = meddler()
     asked = connect().ask(**question())

@@ -132,7 +132,7 @@ def test_the_manuals_manager_and_worker_do_the_job_once(app, server, node):
 
     assert running.finish().stderr == ""
     session = admin.get_session(session_id="draft-1")
-    assert (session["version"], session["state"]) == (1, {"ch1": "reject"})
+    assert (session["version"], session["state"]) == (1, {"ch1_passed": False})
     server.assert_sound(handoffs=1, results=1, receipts=1)
 
 

@@ -11,7 +11,8 @@ from collections import Counter
 import pytest
 from harness import BAILIFF, CHECKOUT, statuses, wait_until
 from meddler import Meddler
-from python_client import CLIENT, launch
+from python_client import CLIENT, bailiff, launch
+from server import LONG_MS
 
 pytest_plugins = ["python_fixtures"]
 
@@ -172,6 +173,30 @@ def test_nothing_enters_the_canon_without_both_a_pass_and_the_grant(running):
         ungranted = api.ask("the-letter", **order, policy={"max_attempts": 1})
         assert "canon_write" in api.await_state(ungranted, "failed")["attempts"][0]["detail"]
     assert not workflow.file.exists()
+
+
+def test_a_flagged_pass_stops_the_manager_and_cannot_be_settled(running):
+    client = bailiff.Client(running.url, token=running.admin.token)
+    answers = [{"verdict": "reject"}, {"faults": [], "verdict": "pass"}]
+    stop = threading.Event()
+    reviewer = threading.Thread(
+        target=client.work,
+        args=[lambda lease: answers[lease.attempt_number > 1]],
+        kwargs={"worker_class": "reviewer", "lease_ms": LONG_MS, "stop": stop},
+    )
+    with client, contextlib.closing(Workflow(running, "nobody")) as workflow:
+        reviewer.start()
+        try:
+            workflow.start("writer")
+            assert "only a flagged pass" in workflow.run("manager", status=1).stderr
+            assert "has not passed" in workflow.run("owner", status=1).stderr
+        finally:
+            stop.set()
+            reviewer.join()
+        assert [it.task_or_gate for it in client.list_handoffs().handoffs] == [
+            "draft",
+            "continuity",
+        ]
 
 
 def test_one_command_tells_the_story_in_the_manual(project):

@@ -1,9 +1,10 @@
+import { randomUUID } from "node:crypto";
 import type { $ZodType, output } from "zod/v4/core";
 import { decode, isZod } from "./contract.js";
 import { Problem } from "./errors.js";
-import { requestFor, type Operations } from "./operations.js";
+import { keyFrom, requestFor, type Operations } from "./operations.js";
 import { Transport } from "./transport.js";
-import type { Handoff, Json, Result, Submitted } from "./wire.js";
+import type { Handoff, Json, Polarity, Result, Submitted } from "./wire.js";
 import { work, type Handler, type WorkOptions, type WorkTerms } from "./worker.js";
 
 const POLL_MS = 20_000;
@@ -12,7 +13,7 @@ export interface CallOptions {
   /** Ends the call, which then throws the signal's reason. */
   signal?: AbortSignal;
   /** How long one server may be silent, beyond the call's `wait_ms`. 30 s by default. */
-  timeoutMs?: number;
+  silenceMs?: number;
   /** How long to go on trying after the first failure. 60 s by default; with 0, each server is tried once. */
   retryForMs?: number;
 }
@@ -33,6 +34,14 @@ export type Decided<Output = Json> = Omit<Handoff, "result"> & {
   passed: boolean;
 };
 
+/** Whether a view or a delivery has a positive verdict, and is not flagged `discarded_negative`. */
+export function hasPassed(view: {
+  result: { polarity: Polarity } | null;
+  flags?: readonly string[];
+}): boolean {
+  return view.result?.polarity === "positive" && !view.flags?.includes("discarded_negative");
+}
+
 type Input<Op extends keyof Operations> = Operations[Op]["input"];
 type Method<Op extends keyof Operations> = (
   ...call: Record<string, never> extends Input<Op>
@@ -44,7 +53,7 @@ type Awaiting = { handoff_id: string };
 /** Has a method for each HTTP operation. It can be shared by any number of calls, and needs no closing. */
 export class Client {
   readonly #transport: Transport;
-  readonly #timeoutMs: number;
+  readonly #silenceMs: number;
   readonly #retryForMs: number;
 
   /** `servers` is a URL, a list of them, or several with commas between. It is BAILIFF_URL by default. */
@@ -53,7 +62,7 @@ export class Client {
     const urls = Array.isArray(servers) ? servers : String(servers).split(",");
     const token = (options.token ?? process.env.BAILIFF_TOKEN ?? "").trim();
     this.#transport = new Transport(urls, token, options.ca);
-    this.#timeoutMs = options.timeoutMs ?? 30_000;
+    this.#silenceMs = options.silenceMs ?? 30_000;
     this.#retryForMs = options.retryForMs ?? 60_000;
   }
 
@@ -64,19 +73,29 @@ export class Client {
   ): Promise<Asked<Schema>>;
   ask(handoff: Input<"submit">, options?: CallOptions): Promise<Submitted>;
   async ask(handoff: Input<"submit">, options?: CallOptions): Promise<Submitted | Asked<$ZodType>> {
-    const submitted = await this.submit(handoff, options).catch((error: unknown) => {
+    const keyed = { ...handoff, request_key: handoff.request_key ?? randomUUID() };
+    const submitted = await this.submit(keyed, options).catch((error: unknown) => {
       if (!(error instanceof Problem && error.code === "already_asked")) throw error;
-      // The refusal applied no checkpoint, and did not record this session as an asker.
-      return this.submit({ ...handoff, handoff_id: undefined }, options);
+      return this.#join(keyed, options);
     });
     const { return_contract, panel } = handoff;
     // A panel's output is its tally, which does not follow the contract.
     return isZod(return_contract) && !panel ? { ...submitted, return_contract } : submitted;
   }
 
+  /** Under no id of its own, a repeat records its asker and applies its checkpoint. */
+  async #join(handoff: Input<"submit"> & { request_key: string }, options?: CallOptions): Promise<Submitted> {
+    const { request_key } = handoff;
+    const repeat = { ...handoff, handoff_id: undefined, request_key: keyFrom(request_key, "join") };
+    return this.submit(repeat, options).catch((error: unknown) => {
+      // It is `ask` that the caller will repeat.
+      throw error instanceof Problem && error.request_key ? Object.assign(error, { request_key }) : error;
+    });
+  }
+
   /**
    * Waits, however long, for a result of any verdict, and decodes its output with `return_contract`. Throws
-   * `handoff_failed` or `handoff_cancelled` if none will come.
+   * `handoff_failed`, `handoff_cancelled` or `pruned` if none will come.
    */
   wait<Schema extends $ZodType>(
     asked: Awaiting & { return_contract: Schema },
@@ -92,10 +111,13 @@ export class Client {
       const view = await this.getHandoff({ handoff_id, wait_ms: POLL_MS }, options);
       const { result, state } = view;
       if (result) {
-        const isTyped = isZod(return_contract) && !view.pruned_at;
+        const isTyped = isZod(return_contract) && !view.pruned_at && !result.votes;
         const output = isTyped ? decode(return_contract, result.output) : result.output;
-        const passed = result.polarity === "positive" && !view.flags.includes("discarded_negative");
-        return { ...view, result: { ...result, output }, passed };
+        return { ...view, result: { ...result, output }, passed: hasPassed(view) };
+      }
+      if (view.pruned_at) {
+        const detail = `Handoff '${handoff_id}' was erased without a result, and cannot be retried. Ask the question at another gate.`;
+        throw new Problem({ code: "pruned", status: null, detail, handoff_id });
       }
       if (state === "failed" || state === "cancelled") {
         const detail = `Handoff '${handoff_id}' is ${state}, which is no verdict. See its attempts, or retry it.`;
@@ -162,8 +184,8 @@ export class Client {
 
   #method<Op extends keyof Operations>(operation: Op): Method<Op> {
     const method = async (input: object = {}, options: CallOptions = {}) => {
-      const { signal, timeoutMs = this.#timeoutMs, retryForMs = this.#retryForMs } = options;
-      return this.#transport.send(requestFor(operation, input), { signal, timeoutMs, retryForMs });
+      const { signal, silenceMs = this.#silenceMs, retryForMs = this.#retryForMs } = options;
+      return this.#transport.send(requestFor(operation, input), { signal, silenceMs, retryForMs });
     };
     return method as unknown as Method<Op>;
   }

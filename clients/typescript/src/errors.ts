@@ -10,7 +10,7 @@ export class Problem extends Error {
   declare readonly pointer?: string;
   /** With `semantic_invalid`. */
   declare readonly reasons?: string[];
-  /** With `already_asked`, `handoff_failed` and `handoff_cancelled`. */
+  /** With `already_asked`, and when `wait` finds that no result will come. */
   declare readonly handoff_id?: string;
   /** With `version_conflict`. */
   declare readonly version?: number;

@@ -10,7 +10,7 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 export interface Terms {
   token: string;
   ca: string | undefined;
-  timeoutMs: number;
+  silenceMs: number;
   signal: AbortSignal | undefined;
 }
 
@@ -56,14 +56,14 @@ export function exchange(server: URL, request: Request, terms: Terms): Promise<R
     let mayHaveArrived = false;
     const onConnect = () => {
       mayHaveArrived = true;
-      allow(terms.timeoutMs + request.waitMs);
+      allow(terms.silenceMs + request.waitMs);
     };
     const onError = (error: NodeJS.ErrnoException) => {
       const isUntrusted = Boolean((outgoing.socket as TLSSocket | null)?.authorizationError);
       finish({ reason: error.code ?? error.message, mayHaveArrived, isUntrusted });
     };
 
-    allow(Math.min(terms.timeoutMs, CONNECT_TIMEOUT_MS));
+    allow(Math.min(terms.silenceMs, CONNECT_TIMEOUT_MS));
     outgoing.on("socket", (socket) => {
       if (socket.connecting) socket.once(isSecure ? "secureConnect" : "connect", onConnect);
       else onConnect();
@@ -74,7 +74,7 @@ export function exchange(server: URL, request: Request, terms: Terms): Promise<R
       incoming.on("error", onError);
       incoming.on("data", (chunk: Buffer) => {
         chunks.push(chunk);
-        allow(terms.timeoutMs);
+        allow(terms.silenceMs);
       });
       incoming.on("end", () => {
         const text = Buffer.concat(chunks).toString();

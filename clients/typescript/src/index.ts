@@ -1,4 +1,4 @@
-export { Client } from "./client.js";
+export { Client, hasPassed } from "./client.js";
 export type { Asked, CallOptions, ClientOptions, Decided } from "./client.js";
 export { decode } from "./contract.js";
 export { AttemptFailed, Problem } from "./errors.js";

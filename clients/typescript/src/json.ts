@@ -36,6 +36,17 @@ export function canonicalJson(value: unknown): string {
   return write(value, true, 0);
 }
 
+/** As much as can be written of a value that `stringifyJson` or the server refuses. */
+export function sketchJson(value: unknown): string | undefined {
+  const plain = (_: string, part: unknown): unknown =>
+    part instanceof Map ? Object.fromEntries(part) : typeof part === "bigint" ? Number(part) : part;
+  try {
+    return JSON.stringify(value, plain);
+  } catch {
+    return undefined;
+  }
+}
+
 // The libraries write NaN as null and a Map as {}, which would quietly ask another question.
 function write(value: unknown, sorted: boolean, depth: number): string {
   if (depth > MAX_DEPTH) throw new TypeError("A value contains itself, or is nested too deeply for JSON.");

@@ -1,6 +1,7 @@
 // The server's operations: what each takes and gives, and the request that carries it.
 import { randomUUID } from "node:crypto";
 import { jsonSchemaOf } from "./contract.js";
+import { resultHash } from "./fingerprint.js";
 import { stringifyJson } from "./json.js";
 import type * as wire from "./wire.js";
 
@@ -116,7 +117,12 @@ export interface Operations {
   consume: Write<OfHandoff & Consumption, wire.Consumed>;
   consume_event: Write<
     { event_id: string } & Consumption,
-    wire.Delivery & { event_id: string; event: wire.StoredEvent; result: wire.Result | null }
+    wire.Delivery & {
+      event_id: string;
+      event: wire.StoredEvent;
+      result: wire.Result | null;
+      flags?: string[];
+    }
   >;
   ack: Write<{ receipt_id: string }, wire.Receipt>;
   settle_effect: Write<{ receipt_id: string; applied: boolean }, wire.Receipt>;
@@ -147,10 +153,10 @@ export interface Operations {
   };
   list_tokens: Read<Page, Paged<"tokens", wire.Token>>;
   revoke_token: Write<{ name: string }, wire.Token>;
-  batch: {
-    input: { operations: readonly BatchCall[] };
-    output: { results: { status: number; body: wire.JsonObject }[] };
-  };
+  batch: Write<
+    { operations: readonly BatchCall[] },
+    { results: { status: number; body: wire.JsonObject }[] }
+  >;
 }
 
 type Batchable = Exclude<keyof Operations, "batch">;
@@ -205,8 +211,7 @@ export const ENDPOINTS: Record<keyof Operations, [method: string, path: string, 
   create_token: ["POST", "/v1/tokens", "never"],
   list_tokens: ["GET", "/v1/tokens", "harmless"],
   revoke_token: ["DELETE", "/v1/tokens/{name}", "keyed"],
-  // Each of its calls gets a key of its own.
-  batch: ["POST", "/v1/batch", "harmless"],
+  batch: ["POST", "/v1/batch", "keyed"],
 };
 
 // These go through the whole store, and a repeat after a timeout would only start that again.
@@ -229,9 +234,18 @@ type Members = Record<string, unknown>;
 
 export function requestFor(operation: keyof Operations, input: object): Request {
   const [method, path] = ENDPOINTS[operation];
-  const members = prepared(operation, input);
+  const members = prepared(operation, input, randomUUID());
+  const key = members.request_key as string | undefined;
   const calls = operation === "batch" ? (members.operations as BatchCall[]) : undefined;
-  if (calls) members.operations = calls.map((call) => ({ ...call, body: prepared(call.op, call.body) }));
+  if (calls) {
+    // The server heeds only the keys of its calls.
+    members.request_key = undefined;
+    members.operations = calls.map((call, i) => ({
+      ...call,
+      body: prepared(call.op, call.body, keyFrom(key, i)),
+    }));
+  }
+  const names = calls?.map(({ op }) => op) ?? [operation];
 
   let target = path.replace(/{(\w+)}/, (_, name: string) => {
     const id = members[name];
@@ -247,10 +261,15 @@ export function requestFor(operation: keyof Operations, input: object): Request 
     method,
     target,
     body: hasBody ? stringifyJson(members) : undefined,
-    key: members.request_key as string | undefined,
-    isRepeatable: (calls ?? [{ op: operation }]).every(({ op }) => repeatOf(op) !== "never"),
-    waitMs: SLOW.includes(operation) ? SLOW_MS : Number(members.wait_ms) || 0,
+    key,
+    isRepeatable: names.every((name) => repeatOf(name) !== "never"),
+    waitMs: names.some((name) => SLOW.includes(name)) ? SLOW_MS : Number(members.wait_ms) || 0,
   };
+}
+
+/** The key of one part of a call. It follows from the call's, so that a repeat finds it. */
+export function keyFrom(key: string | undefined, part: string | number): string {
+  return resultHash([part, key]);
 }
 
 /** A batch may name an operation that only a newer server knows. */
@@ -258,10 +277,10 @@ function repeatOf(operation: keyof Operations): Repeat {
   return Object.hasOwn(ENDPOINTS, operation) ? ENDPOINTS[operation][2] : "never";
 }
 
-function prepared(operation: keyof Operations, input: object | undefined): Members {
+function prepared(operation: keyof Operations, input: object | undefined, key: string): Members {
   const members: Members = { ...input };
   members.return_contract = jsonSchemaOf(members.return_contract);
-  if (repeatOf(operation) === "keyed") members.request_key ??= randomUUID();
+  if (repeatOf(operation) === "keyed") members.request_key ??= key;
   return members;
 }
 

@@ -51,7 +51,7 @@ export class Pulse {
     if (performance.now() - this.#heardAt < INTERVAL_MS) return true;
     this.#probe ??= exchange(this.#server, PROBE, {
       ...terms,
-      timeoutMs: TIMEOUT_MS,
+      silenceMs: TIMEOUT_MS,
       signal: undefined,
     }).then((outcome) => {
       this.#probe = undefined;

@@ -13,7 +13,7 @@ const LONGEST_BACKOFF_MS = 2000;
 const TRANSIENT = [408, 429, 502, 503, 504];
 
 interface Limits {
-  timeoutMs: number;
+  silenceMs: number;
   retryForMs: number;
   signal: AbortSignal | undefined;
 }
@@ -44,7 +44,7 @@ export class Transport {
     this.#ca = ca;
   }
 
-  async send(request: Request, { timeoutMs, retryForMs, signal }: Limits): Promise<JsonObject> {
+  async send(request: Request, { silenceMs, retryForMs, signal }: Limits): Promise<JsonObject> {
     const inTurn = [...this.#servers.slice(this.#preferred), ...this.#servers.slice(0, this.#preferred)];
     const candidates = inTurn.map((server) => ({ server, failures: 0, notBefore: 0, trouble: "" }));
     let deadline: number | undefined;
@@ -58,12 +58,12 @@ export class Transport {
       signal?.throwIfAborted();
 
       const index = this.#servers.indexOf(next.server);
-      const terms = { token: this.#token, ca: this.#ca, timeoutMs, signal };
+      const terms = { token: this.#token, ca: this.#ca, silenceMs, signal };
       const pulse = request.isRepeatable ? this.#pulses[index] : undefined;
       const outcome = await (pulse ? pulse.exchange(request, terms) : exchange(next.server, request, terms));
       if ("status" in outcome) {
         const reply = read(outcome, next.server);
-        if (!TRANSIENT.includes(outcome.status)) {
+        if (!isTransient(outcome.status, reply)) {
           if (reply instanceof Problem) throw reply;
           this.#preferred = index;
           return reply;
@@ -99,6 +99,12 @@ function read({ status, text }: Response, server: URL): JsonObject | Problem {
   // The text is left out: a stranger's page may echo the request's headers.
   const detail = `${server.origin} answered ${status}, and not as bailiff does. Check the URL; redirects are not followed.`;
   return new Problem({ code: "unexpected_reply", status, detail });
+}
+
+function isTransient(status: number, reply: JsonObject | Problem): boolean {
+  // A load balancer has statuses of its own for a server that it cannot reach.
+  const isStrangers = reply instanceof Problem && reply.code === "unexpected_reply";
+  return TRANSIENT.includes(status) || (isStrangers && status >= 500);
 }
 
 function objectIn(text: string): JsonObject | undefined {

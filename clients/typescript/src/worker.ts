@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import type { CallOptions, Client } from "./client.js";
 import { AttemptFailed, Problem } from "./errors.js";
+import { sketchJson } from "./json.js";
 import { onAbort, pause } from "./signals.js";
 import type { Answer, Claim, Lease, Packet } from "./wire.js";
 
@@ -10,6 +11,8 @@ const POLL_MS = 20_000;
 const RETRY_MS = 600_000;
 const FAREWELL_MS = 5000;
 const LONGEST_REASON = 2000;
+// It fits in a request, even if every character is escaped.
+const LONGEST_PARTIAL_TEXT = 2 ** 21;
 const LONGEST_DELAY_MS = 30 * 86_400_000;
 
 export type WorkTerms = Pick<Claim, "worker_class" | "capabilities" | "lease_ms"> & {
@@ -62,7 +65,7 @@ export async function work(
     let patience = options.retryForMs;
     try {
       while (!signal.aborted) {
-        const [lease] = (await client.claim(claim, { signal, retryForMs: patience })).attempts;
+        const lease = await claimOne(client, claim, { signal, retryForMs: patience });
         patience = retryForMs;
         if (lease) await attempt(client, lease, handler, { signal, retryForMs, onError });
         else if (untilIdle) return;
@@ -76,6 +79,25 @@ export async function work(
   await Promise.all(Array.from({ length: concurrency }, loop));
   unlink();
   if (errors.length > 0) throw errors[0];
+}
+
+async function claimOne(client: Client, claim: Claim, options: CallOptions): Promise<Lease | undefined> {
+  const keyed = { ...claim, request_key: randomUUID() };
+  try {
+    return (await client.claim(keyed, options)).attempts[0];
+  } catch (error) {
+    // If this fails, the lease runs out by itself.
+    if (options.signal?.aborted) await undoClaim(client, keyed).catch(() => undefined);
+    throw error;
+  }
+}
+
+/** A lease may have been on its way, and would cost an attempt. The same key finds it. */
+async function undoClaim(client: Client, keyed: Claim & { request_key: string }): Promise<void> {
+  const options = { signal: AbortSignal.timeout(FAREWELL_MS), retryForMs: 0 };
+  const { attempts } = await client.claim({ ...keyed, wait_ms: 0 }, options);
+  for (const { attempt_id, lease_token } of attempts)
+    await client.release({ attempt_id, lease_token }, options);
 }
 
 async function attempt(
@@ -105,10 +127,15 @@ async function attempt(
       interrupt.signal.throwIfAborted();
       answer = await handler(packet, interrupt.signal);
     } catch (error) {
-      if (loss) throw loss;
       const failure = failureOf(error);
       const { partial_text } = failure;
-      if (stopped.aborted) return void (await lastCall((o) => client.release({ ...held, partial_text }, o)));
+      const release = () => lastCall((o) => client.release({ ...held, partial_text }, o));
+      if (loss) {
+        // The server refuses it, but notes a reject in the text.
+        if (partial_text) await release().catch(() => undefined);
+        throw loss;
+      }
+      if (stopped.aborted) return await release();
       await lastCall((o) => client.fail({ ...held, ...failure }, o));
       throw error;
     }
@@ -116,7 +143,10 @@ async function attempt(
       // Even after a loss: the server notes a late reject, and flags a pass that replaces it.
       await lastCall((o) => client.complete({ ...answer, ...held, fingerprint: lease.fingerprint }, o));
     } catch (error) {
-      if (leavesAttemptOpen(error)) await lastCall((o) => client.fail({ ...held, reason: error.message }, o));
+      if (leavesAttemptOpen(error, stopped)) {
+        const failure = failureOf(unsent(answer, error));
+        await lastCall((o) => client.fail({ ...held, ...failure }, o));
+      }
       throw error;
     }
   } catch (error) {
@@ -139,7 +169,7 @@ async function renew(
   const intervalMs = Math.min(leaseMs / 4, 10_000);
   for (;;) {
     await pause(intervalMs, options.signal);
-    await client.heartbeat(held, { ...options, timeoutMs: Math.max(intervalMs, 250) });
+    await client.heartbeat(held, { ...options, silenceMs: Math.max(intervalMs, 250) });
   }
 }
 
@@ -160,22 +190,34 @@ async function withFarewell(
 }
 
 /** The answer was refused for its form, here or by the server, before anything judged it. */
-function leavesAttemptOpen(error: unknown): error is Error {
+function leavesAttemptOpen(error: unknown, stopped: AbortSignal): boolean {
   if (error instanceof Problem)
     return ["invalid_request", "malformed_json", "too_large"].includes(error.code);
-  return error instanceof TypeError;
+  return !(stopped.aborted && error === stopped.reason);
+}
+
+/** A reject in an answer that nothing has judged must still flag a later pass. */
+function unsent(answer: Answer | undefined, error: unknown): AttemptFailed {
+  const reason =
+    error instanceof Problem
+      ? `The answer was refused as ${error.code}.`
+      : `The answer is not JSON (${nameOf(error)}).`;
+  const partial_text = typeof answer?.text === "string" ? answer.text : sketchJson(answer?.output ?? answer);
+  return new AttemptFailed(reason, { partial_text });
+}
+
+/** An error's message may quote a reply or a credential, and a reason is stored. */
+function nameOf(error: unknown): string {
+  return error instanceof Error ? error.name : "a value";
 }
 
 function failureOf(error: unknown): { reason: string; retry_after_ms?: number; partial_text?: string } {
-  // Another error's message may quote a reply or a credential, and a reason is stored.
-  if (!(error instanceof AttemptFailed)) {
-    return { reason: `The handler threw ${error instanceof Error ? error.name : "a value"}.` };
-  }
+  if (!(error instanceof AttemptFailed)) return { reason: `The handler threw ${nameOf(error)}.` };
   const { message, retry_after_ms: delay = 0, partial_text } = error;
   return {
     reason: message.slice(0, LONGEST_REASON).toWellFormed(),
     retry_after_ms: delay > 0 ? Math.ceil(Math.min(delay, LONGEST_DELAY_MS)) : undefined,
-    partial_text: partial_text?.toWellFormed(),
+    partial_text: partial_text?.slice(0, LONGEST_PARTIAL_TEXT).toWellFormed(),
   };
 }
 

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { Client, Problem, resultHash } from "bailiff-client";
+import { Client, hasPassed, Problem, resultHash } from "bailiff-client";
 import { z } from "zod";
-import { client, drain, job, PASS, proxy, REJECT, SERVER, TOKEN } from "./support.js";
+import { classOf, client, drain, job, PASS, proxy, REJECT, SERVER, TOKEN } from "./support.js";
 
 const Review = z.object({ verdict: z.enum(["pass", "reject"]) });
 
@@ -55,6 +55,22 @@ test("a failed or cancelled handoff is no verdict", async () => {
   for (const [state, asked] of Object.entries({ failed, cancelled })) {
     await assert.rejects(client.wait(asked), { code: `handoff_${state}`, handoff_id: asked.handoff_id });
   }
+  await client.forget({ resource_id: doomed.resource_id });
+  await assert.rejects(client.wait(failed), { code: "pruned", handoff_id: failed.handoff_id });
+});
+
+test("a delivery shows a reject that came after the wait", async () => {
+  const handoff = job();
+  const { handoff_id } = await client.ask(handoff);
+  const claim = { ...classOf(handoff), worker_session_id: "slow" };
+  const [{ attempt_id, lease_token, fingerprint }] = (await client.claim(claim)).attempts;
+  await client.release({ attempt_id, lease_token });
+  await drain(handoff, () => PASS);
+  assert.equal(hasPassed(await client.consume({ handoff_id, consumer: "early" })), true);
+
+  const late = client.complete({ attempt_id, lease_token, fingerprint, ...REJECT });
+  await assert.rejects(late, { code: "lease_lost" });
+  assert.equal(hasPassed(await client.consume({ handoff_id, consumer: "late" })), false);
 });
 
 test("a signal ends a wait with its reason", async (t) => {
@@ -75,7 +91,9 @@ test("a panel's tally is not held to the contract of its votes", async () => {
     const vote = () => ({ output: { verdict: "pass", reason: name } });
     await drain({ target_worker_class: name }, vote, new Client(SERVER, { token }));
   }
-  assert.equal((await client.wait(asked)).result.output.positive_votes, 2);
+  for (const awaited of [asked, { handoff_id: asked.handoff_id, return_contract }]) {
+    assert.equal((await client.wait(awaited)).result.output.positive_votes, 2);
+  }
 });
 
 test("a pruned result keeps its verdict, and only its earlier consumers", async () => {

@@ -59,6 +59,46 @@ test("a write that was given up can be repeated with its error's key", async (t)
   assert.equal((await client.putSession({ ...write, request_key: error.request_key })).version, 1);
 });
 
+test("a batch that was given up can be repeated with its error's key", async (t) => {
+  const front = await proxy(t, loseFirstReply);
+  const operations = [0, 1].map((expected_version) => ({
+    op: "put_session",
+    body: { session_id: "given-up-batch", expected_version, state: 1 },
+  }));
+  const error = await new Client(front.url, { retryForMs: 0 }).batch({ operations }).catch((error) => error);
+  const { results } = await client.batch({ operations, request_key: error.request_key });
+  assert.deepEqual(
+    results.map((each) => each.body.version),
+    [1, 2],
+  );
+  assert.equal(results[0].status, 200);
+});
+
+test("an ask that joined a handoff can be repeated with its key", async (t) => {
+  const first = job({ handoff_id: "joined" });
+  await client.ask(first);
+  const front = await proxy(t, async (_, forward) => {
+    const reply = await forward();
+    return reply.status === 409 ? reply : DROP;
+  });
+  const second = { ...first, handoff_id: "joiner" };
+  const error = await new Client(front.url, { retryForMs: 0 }).ask(second).catch((error) => error);
+  assert.equal(error.code, "store_unavailable");
+  for (const request_key of [error.request_key, "mine", "mine"]) {
+    assert.equal((await client.ask({ ...second, request_key })).handoff_id, "joined");
+  }
+});
+
+test("a load balancer's own 5xx is repeated, and bailiff's 500 is not", async (t) => {
+  const balancer = await proxy(t, (request, forward) =>
+    request.isRepeat ? forward() : { status: 521, body: "<h1>Down</h1>" },
+  );
+  assert.equal((await new Client(balancer.url).getCaller()).name, "suite");
+  const damaged = await proxy(t, () => problem(500, "store_damaged"));
+  await assert.rejects(new Client(damaged.url).getCaller(), { code: "store_damaged" });
+  assert.equal(damaged.requests.length, 1);
+});
+
 test("a token is not asked for again once the request may have arrived", async (t) => {
   const front = await proxy(t, loseFirstReply);
   const unlucky = new Client([front.url, SERVER]);
@@ -119,7 +159,7 @@ test("a call passes over servers that fail, and the next starts at the one that 
 
 test("a silent server is given up", async (t) => {
   const silent = await proxy(t, () => SILENCE);
-  await assert.rejects(new Client(silent.url).getCaller({}, { timeoutMs: 50, retryForMs: 0 }), /timed out/);
+  await assert.rejects(new Client(silent.url).getCaller({}, { silenceMs: 50, retryForMs: 0 }), /timed out/);
 });
 
 test("a call stays at a server that shows signs of life, and leaves once it has frozen", async (t) => {
@@ -129,13 +169,13 @@ test("a call stays at a server that shows signs of life, and leaves once it has 
     () => SILENCE,
     () => (++probes === 1 ? "{}" : SILENCE),
   );
-  const { name } = await new Client([frozen.url, SERVER], { timeoutMs: Infinity }).getCaller();
+  const { name } = await new Client([frozen.url, SERVER], { silenceMs: Infinity }).getCaller();
   assert.deepEqual([name, probes], ["suite", 2]);
 });
 
 test("a long poll is not taken for silence", async () => {
   const { handoff_id } = await client.ask(job());
-  const view = await client.getHandoff({ handoff_id, wait_ms: 600 }, { timeoutMs: 400 });
+  const view = await client.getHandoff({ handoff_id, wait_ms: 600 }, { silenceMs: 400 });
   assert.equal(view.state, "queued");
 });
 

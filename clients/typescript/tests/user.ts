@@ -1,5 +1,5 @@
 // A user's program, which must type-check against the package's declarations. It is never run.
-import { Client, decode, fingerprint, Problem, type Handler, type Json } from "bailiff-client";
+import { Client, decode, fingerprint, hasPassed, Problem, type Handler, type Json } from "bailiff-client";
 import { z } from "zod";
 
 type Same<A, B> = (<T>() => T extends A ? 1 : 2) extends <T>() => T extends B ? 1 : 2 ? true : false;
@@ -21,6 +21,7 @@ is<Json>()(
 is<Review>()(decode(Review, null), true);
 is<string>()(fingerprint(typed), true);
 is<string | null>()((await client.listHandoffs()).next_cursor, true);
+is<boolean>()(hasPassed(await client.consume({ handoff_id: "h", consumer: "editor" })), true);
 await client.batch({ operations: [{ op: "submit", body: typed }, { op: "get_caller" }] });
 
 const handler: Handler = async (packet, signal) => ({ output: [packet.question.input, signal.aborted] });

@@ -100,7 +100,7 @@ test("a heartbeat turns from a silent server to the next", async (t) => {
   const handler = () => next.until(2, "/heartbeat").then(() => PASS);
   // Should a stall send another call to the silent one, that must not wait for long.
   assert.deepEqual(
-    await drain(handoff, handler, new Client([silent.url, next.url], { timeoutMs: 5000 })),
+    await drain(handoff, handler, new Client([silent.url, next.url], { silenceMs: 5000 })),
     [],
   );
   assert.deepEqual(await statuses(asked), ["valid"]);
@@ -155,6 +155,60 @@ test("an error or a bad answer ends its attempt, and the worker goes on", async 
   assert.match(attempts[1].detail, /RangeError/);
   assert.doesNotMatch(attempts[1].detail, /made-up-secret/);
   assert.deepEqual(flags, ["discarded_negative"]);
+});
+
+test("a reject that cannot be sent still flags the pass after it, and its error is not stored", async () => {
+  const secretive = {
+    toJSON() {
+      throw new RangeError("The key is made-up-secret.");
+    },
+  };
+  const answers = [
+    { output: { score: NaN, id: 1n, verdict: "reject" } },
+    { text: '{"verdict": "reject", "reason": "\ud83d' },
+    { ...REJECT, provenance: { model: "" } },
+    { ...REJECT, usage: { notes: "x".repeat(3000) } },
+    { ...REJECT, usage: secretive },
+    REJECT.output,
+  ];
+  for (const answer of answers) {
+    const handoff = job();
+    const asked = await client.ask(handoff);
+    await drain(handoff, (packet) => (packet.attempt_number === 1 ? answer : PASS));
+    assert.deepEqual(await statuses(asked), ["failed", "valid"]);
+    const { flags, attempts } = await client.wait(asked);
+    assert.deepEqual(flags, ["discarded_negative"]);
+    assert.doesNotMatch(attempts[0].detail, /made-up-secret/);
+  }
+});
+
+test("a reject that was cut off by the loss of its lease is noted", async (t) => {
+  const front = await proxy(t, hurried());
+  const handoff = job();
+  const asked = await client.ask(handoff);
+  const handler = async ({ handoff_id }, signal) => {
+    await client.cancel({ handoff_id });
+    await aborted(signal);
+    throw new AttemptFailed("Cut off.", { partial_text: '{"verdict": "reject", "rea' });
+  };
+  await drain(handoff, handler, new Client(front.url));
+  await client.retry({ handoff_id: asked.handoff_id });
+  await drain(handoff, () => PASS);
+  assert.deepEqual((await client.wait(asked)).flags, ["discarded_negative"]);
+});
+
+test("a lease that was on its way at a stop is given back", async (t) => {
+  const stop = new AbortController();
+  const front = await proxy(t, async (_, forward) => {
+    const reply = await forward();
+    if (stop.signal.aborted) return reply;
+    stop.abort();
+    return SILENCE;
+  });
+  const handoff = job();
+  const asked = await client.ask(handoff);
+  await new Client(front.url).work(classOf(handoff), () => PASS, { signal: stop.signal });
+  assert.deepEqual(await statuses(asked), ["released"]);
 });
 
 test("an error's retry_after_ms holds the next attempt back", async () => {

@@ -6,8 +6,7 @@ import time
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, Self, Unpack, cast
 
-from ._fingerprint import result_hash
-from ._operations import Operations
+from ._operations import Operations, key_from
 from ._problem import Problem
 from ._replies import Asked, Decided, Lease, Output, Submitted
 from ._requests import Submission
@@ -57,8 +56,7 @@ class AsyncClient(Operations):
 
     async def _join(self, contract: Any, fields: Submission, key: str | None) -> Submitted:
         """Under no id of its own, a repeat records its asker and applies its checkpoint."""
-        # Another body needs another key, which must follow from the caller's.
-        fields = {**fields, "handoff_id": None, "request_key": result_hash(["join", key])}
+        fields = {**fields, "handoff_id": None, "request_key": key_from(key, "join")}
         try:
             return await self.submit(return_contract=contract, **fields)
         except Problem as problem:
@@ -70,7 +68,7 @@ class AsyncClient(Operations):
     ) -> Decided[Output]:
         """Waits for a result, of any verdict.
 
-        Raises the Problem `handoff_failed` or `handoff_cancelled` if none will come, and
+        Raises the Problem `handoff_failed`, `handoff_cancelled` or `pruned` if none will come, and
         TimeoutError if the time is up first, which leaves the handoff as it is.
         """
         handoff_id = handoff if isinstance(handoff, str) else handoff.handoff_id
@@ -83,6 +81,13 @@ class AsyncClient(Operations):
                 view = await self.get_handoff(handoff_id, wait_ms=math.ceil(wait_s * 1000))
                 if view.result is not None:
                     return Decided.model_validate(view.model_dump())._under(handoff)
+                if view.pruned_at is not None:
+                    raise Problem(
+                        "pruned",
+                        f"Handoff '{handoff_id}' was erased without a result, and cannot be "
+                        "retried. Ask the question at another gate.",
+                        {"handoff_id": handoff_id},
+                    )
                 if view.state in ("failed", "cancelled"):
                     raise Problem(
                         f"handoff_{view.state}",

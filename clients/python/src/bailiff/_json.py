@@ -19,6 +19,21 @@ def encode(value: Any) -> bytes:
     raise ValueError("A string has half of a surrogate pair, which is not text.")
 
 
+def sketch(value: Any) -> str | None:
+    """As much as can be written of a value that `encode` or the server refuses."""
+
+    def plain_or_blank(part: object) -> object:
+        try:
+            return _plain(part)
+        except Exception:
+            return vars(part) if isinstance(part, BaseModel) else ""
+
+    try:
+        return json.dumps(value, default=plain_or_blank, skipkeys=True, ensure_ascii=False)
+    except (ValueError, RecursionError):
+        return None
+
+
 def _plain(value: object) -> object:
     if isinstance(value, BaseModel):
         return value.model_dump(mode="json", by_alias=True)

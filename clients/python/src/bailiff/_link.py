@@ -26,6 +26,8 @@ _SILENCE_S = 1.0
 _PROBE_S = 2.0
 _FIRST_PAUSE_S = 0.05
 _LONGEST_PAUSE_S = 1.0
+# 502 and 504 come from a load balancer in front.
+_PASSING = (408, 429, 502, 503, 504)
 # In any other member, the server takes a null for absence.
 _NULLABLE = ("output", "payload", "state")
 
@@ -87,6 +89,7 @@ class Link:
     async def _persist(self, call: Call) -> dict[str, Any]:
         began = time.monotonic()
         give_up_at = None
+        in_doubt = None
         pause_s = _FIRST_PAUSE_S
         while True:
             setbacks = []
@@ -103,8 +106,10 @@ class Link:
                 is_overloaded = outcome.problem.code == "overloaded"
                 if self._current == place and not is_overloaded:
                     self._current = (place + 1) % len(self.servers)
-                if outcome.may_have_acted and not call.is_repeatable:
-                    raise _token_in_doubt(outcome.problem)
+                if outcome.may_have_acted:
+                    in_doubt = outcome.problem
+                    if not call.is_repeatable:
+                        raise _token_in_doubt(in_doubt)
                 if is_overloaded:
                     break
 
@@ -113,7 +118,8 @@ class Link:
             give_up_at = give_up_at or now + self._retry_for_s
             rest_s = max(each.retry_after_s for each in setbacks) + max(next_round_at - now, 0)
             if not mendable or now + rest_s >= give_up_at:
-                raise (mendable or setbacks)[-1].problem
+                # A later `overloaded` would say that nothing was done.
+                raise in_doubt or (mendable or setbacks)[-1].problem
             await asyncio.sleep(rest_s)
             pause_s = min(2 * pause_s, _LONGEST_PAUSE_S)
 
@@ -170,6 +176,11 @@ class Link:
                 return await self._http.send(request)
             finally:
                 watcher.cancel()
+
+
+def is_outage(problem: Problem) -> bool:
+    """Whether the call was given up, rather than refused."""
+    return problem.code in ("store_unavailable", "overloaded") or problem.status in _PASSING
 
 
 def _addresses(servers: str | Sequence[str] | None) -> list[str]:
@@ -235,8 +246,8 @@ def _outcome_of(server: str, response: httpx2.Response) -> dict[str, Any] | _Set
     if isinstance(body, dict) and response.is_success:
         return body
     if isinstance(body, dict) and status >= 400 and isinstance(body.get("code"), str):
-        problem = Problem(body["code"], body.get("detail", ""), body)
-        is_passing = status in (408, 429, 502, 503, 504)
+        problem = Problem(body["code"], body.get("detail", ""), body | {"status": status})
+        is_passing = status in _PASSING
     else:
         # A load balancer's page, perhaps. It is not quoted, as it may echo the request.
         is_passing = status in (408, 429) or status >= 500

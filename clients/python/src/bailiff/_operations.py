@@ -8,6 +8,7 @@ from typing import Any, Unpack
 
 from pydantic import BaseModel
 
+from ._fingerprint import result_hash
 from ._link import Call, Link
 from ._replies import (
     Asked,
@@ -36,9 +37,17 @@ from ._requests import (
     Write,
 )
 
+# These go through the whole store, and a repeat after a timeout would only start that again.
+_SLOW = ("check", "compact")
+
 
 def new_key() -> str:
     return uuid.uuid4().hex
+
+
+def key_from(key: str | None, part: str | int) -> str:
+    """The key of one part of a call. It follows from the call's, so that a repeat finds it."""
+    return result_hash([part, key])
 
 
 def _keyed(members: Mapping[str, Any]) -> dict[str, Any]:
@@ -273,27 +282,34 @@ class Operations:
     async def call(self, operation: str, /, **members: Any) -> dict[str, Any]:
         """Any operation in the server's OpenAPI document, as plain JSON. A path's id is a member.
 
-        Each write in a `batch` gets a request key of its own.
+        Each write in a `batch` gets a request key of its own, which follows from the batch's.
         """
         described = await self._describe()
         if operation not in described:
             raise ValueError(f"The server has no operation {operation!r}.")
         method, path, _ = described[operation]
 
-        def ready(name: str, body: Mapping[str, Any]) -> dict[str, Any]:
-            return _keyed(body) if name in described and described[name][2] else dict(body)
+        def ready(name: str, body: Mapping[str, Any], key: str) -> dict[str, Any]:
+            takes_key = name in described and described[name][2]
+            return (
+                {**body, "request_key": body.get("request_key") or key} if takes_key else {**body}
+            )
 
+        key = members.get("request_key") or new_key()
+        members = ready(operation, members, key)
         names = [operation]
         if operation == "batch":
             calls = members["operations"]
             names = [each["op"] for each in calls]
+            members["request_key"] = key
             members["operations"] = [
-                {**each, "body": ready(each["op"], each.get("body") or {})} for each in calls
+                {**each, "body": ready(each["op"], each.get("body") or {}, key_from(key, place))}
+                for place, each in enumerate(calls)
             ]
-        # An audit of a large store is one call.
-        timeout_s = None if operation == "check" else Call.timeout_s
-        call = Call(method, path, ready(operation, members), "create_token" not in names, timeout_s)
-        return await self._link.send(call)
+        timeout_s = None if any(name in _SLOW for name in names) else Call.timeout_s
+        return await self._link.send(
+            Call(method, path, members, "create_token" not in names, timeout_s)
+        )
 
     async def _describe(self) -> dict[str, tuple[str, str, bool]]:
         """Each operation's method and path, and whether it takes a request key."""

@@ -30,6 +30,13 @@ class Result(Completed):
     attempt_id: str
     provenance: dict[str, Any]
     output: Any = None
+    votes: list[dict[str, Any]] | None = None
+
+
+def _has_passed(result: Result | None, flags: list[str]) -> bool:
+    return (
+        result is not None and result.polarity == "positive" and "discarded_negative" not in flags
+    )
 
 
 class Contracted(Reply, Generic[Output]):
@@ -47,7 +54,8 @@ class Contracted(Reply, Generic[Output]):
     def _read(self, result: Result) -> Output:
         if result.output is None and result.result_hash != result_hash(None):
             raise Problem("pruned", "The output has been erased. Its verdict and hash remain.")
-        if self._contract is None:
+        # A panel's output is its tally, which does not follow the contract.
+        if self._contract is None or result.votes is not None:
             return cast(Output, result.output)
         # As JSON, since a strict model takes a date or a tuple from nothing else.
         return cast(Output, self._contract.model_validate_json(encode(result.output)))
@@ -110,8 +118,7 @@ class Summary(Reply):
     @property
     def passed(self) -> bool:
         """Whether the verdict is positive, and no reject was discarded on the way to it."""
-        is_positive = self.result is not None and self.result.polarity == "positive"
-        return is_positive and "discarded_negative" not in self.flags
+        return _has_passed(self.result, self.flags)
 
 
 class Handoff(Summary):
@@ -171,6 +178,11 @@ class Delivery(Contracted[Output], Generic[Output]):
     flags: list[str] = []
     event: Event | None = None
     pruned_at: datetime | None = None
+
+    @property
+    def passed(self) -> bool:
+        """As that of a view. A late reject may have flagged the pass since `wait`."""
+        return _has_passed(self.result, self.flags)
 
     @property
     def output(self) -> Output:

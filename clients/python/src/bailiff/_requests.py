@@ -110,7 +110,7 @@ class AttemptFailed(Exception):
     """A handler raises this to end its attempt with a reason, which the server stores."""
 
     def __init__(
-        self, reason: str, *, retry_after_ms: int | None = None, partial_text: str | None = None
+        self, reason: str, *, retry_after_ms: float | None = None, partial_text: str | None = None
     ) -> None:
         super().__init__(reason)
         self.reason = reason

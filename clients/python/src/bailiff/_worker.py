@@ -2,22 +2,29 @@
 
 import asyncio
 import contextlib
+import math
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
-from ._link import log
+from ._json import sketch
+from ._link import is_outage, log
 from ._operations import Operations, new_key
 from ._problem import Problem
 from ._replies import Lease
-from ._requests import AttemptFailed, ClaimTerms
+from ._requests import Answer, AttemptFailed, ClaimTerms
 
 T = TypeVar("T")
 
 _CLAIM_WAIT_MS = 30_000
 _STOP_POLL_S = 0.05
 _FAREWELL_S = 5.0
-_OUTAGES = ("store_unavailable", "overloaded")
+# However long the lease, a cancel should be heard of soon.
+_LONGEST_BEAT_S = 10.0
+_LONGEST_REASON = 2000
+# It fits in a request, even if every character is escaped.
+_LONGEST_PARTIAL_TEXT = 2**21
+_LONGEST_DELAY_MS = 30 * 86_400_000
 # After these the attempt is still running.
 _UNSENDABLE = ("too_large", "invalid_request", "malformed_json")
 
@@ -108,12 +115,14 @@ class Worker:
             await _end(beating)
 
     async def _leave(self, lease: Lease, handling: asyncio.Task[Any]) -> None:
-        if handling.done() and not handling.cancelled():
-            await self._report(lease, handling.result())
-        else:
+        if not handling.done() or handling.cancelled():
             handling.cancel()
-            await self.api.release(lease)
+            with contextlib.suppress(Problem):
+                await self.api.release(lease)
             await _end(handling)
+        # A handler may answer its cancellation with what it had, and that may hold a reject.
+        if not handling.cancelled():
+            await self._report(lease, handling.result())
 
     async def _handle(self, lease: Lease) -> Any:
         try:
@@ -129,7 +138,7 @@ class Worker:
         """Only the server can say that a lease is lost: one outlives an outage of any length."""
         try:
             while True:
-                await asyncio.sleep(lease.lease_ms / 3000)
+                await asyncio.sleep(min(lease.lease_ms / 3000, _LONGEST_BEAT_S))
                 await _outlast(lambda: self.api.heartbeat(lease))
         except Problem as problem:
             if not handling.done():
@@ -151,26 +160,33 @@ class Worker:
     async def _complete(self, lease: Lease, answer: Any) -> AttemptFailed | None:
         try:
             await _outlast(lambda: self.api.complete(lease, answer))
-        except (TypeError, ValueError) as error:
-            log.exception("The answer in attempt %s is not JSON.", lease.attempt_id)
-            return AttemptFailed(f"The answer is not JSON ({type(error).__name__}).")
+            return None
         except Problem as problem:
             if problem.code not in _UNSENDABLE:
                 raise
-            return AttemptFailed(f"The answer was refused as {problem.code}.")
-        return None
+            log.warning("The answer in attempt %s was refused: %s", lease.attempt_id, problem)
+            reason = f"The answer was refused as {problem.code}."
+        except Exception as error:
+            log.exception("The answer in attempt %s is not JSON.", lease.attempt_id)
+            reason = f"The answer is not JSON ({type(error).__name__})."
+        # Nothing has judged it, and a reject in it must still flag a later pass.
+        given = answer if isinstance(answer, Answer) else Answer(output=answer)
+        return AttemptFailed(reason, partial_text=given.text or sketch(given.output))
 
     async def _fail(self, lease: Lease, failure: AttemptFailed) -> None:
-        # A reply that was cut off may end in half a character.
-        def whole(text: str) -> str:
-            return text.encode(errors="replace").decode()
-
+        """Brings each member within the server's bounds, as a refusal would lose all of them."""
+        delay_ms = failure.retry_after_ms if isinstance(failure.retry_after_ms, int | float) else 0
         await self.api.fail(
             lease,
-            whole(failure.reason),
-            retry_after_ms=failure.retry_after_ms,
-            partial_text=failure.partial_text and whole(failure.partial_text),
+            _whole(failure.reason, _LONGEST_REASON),
+            retry_after_ms=math.ceil(min(delay_ms, _LONGEST_DELAY_MS)) if delay_ms > 0 else None,
+            partial_text=_whole(failure.partial_text or "", _LONGEST_PARTIAL_TEXT) or None,
         )
+
+
+def _whole(text: object, longest: int) -> str:
+    # A reply that was cut off may end in half a character.
+    return str(text)[:longest].encode(errors="replace").decode()
 
 
 async def _outlast(call: Callable[[], Awaitable[T]]) -> T:
@@ -179,7 +195,7 @@ async def _outlast(call: Callable[[], Awaitable[T]]) -> T:
         try:
             return await call()
         except Problem as problem:
-            if problem.code not in _OUTAGES:
+            if not is_outage(problem):
                 raise
             log.warning("Still trying: %s", problem)
         await asyncio.sleep(1)
