@@ -385,7 +385,11 @@ class LeaseActor final : public Actor<LeaseHandle> {
 
   void await_report() {
     if (!worker_ || !report_due_) return;
-    *report_due_ <= now().steady ? kill(worker_) : tell(staff_.expiry, SetAlarm{handle(), report_due_});
+    if (*report_due_ > now().steady) return tell(staff_.expiry, SetAlarm{handle(), report_due_});
+    if (route().kind != RouteKind::function) return kill(worker_);
+    // Its thread cannot be killed, and may yet bring a reject. The job goes on meanwhile.
+    report_due_.reset();
+    tell(manager_, Vacated{key_, id(), false});
   }
 
   void serve(const Heartbeat& heartbeat) {

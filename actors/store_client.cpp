@@ -1,5 +1,7 @@
 #include "actors/store_client.hpp"
 
+#include "rules/pruning.hpp"
+
 namespace bailiff {
 namespace {
 
@@ -10,7 +12,9 @@ constexpr int max_refusals = 10000;
 
 Expected<Reply> first_answer(const Memo& memo, const RequestKey& request_key, const Found& found) {
   if (memo.key.request != request_key.request) return reused_request_key();
-  return Reply{memo.status, memo.body, found.dossier ? found.dossier->texts : nullptr, found.payload};
+  Reply reply{memo.status, memo.body, found.dossier ? found.dossier->texts : nullptr, found.payload};
+  if (found.event) rules::allow_for_pruning(reply, *found.event);
+  return reply;
 }
 
 void tie_to(const Handoff& handoff, Transaction& transaction, bool is_remembered) {

@@ -1,3 +1,4 @@
+#include <condition_variable>
 #include <future>
 #include <list>
 
@@ -7,16 +8,45 @@
 namespace bailiff {
 namespace {
 
+/// A call that was told to stop may run on, though the dispatcher has given its place to another.
+class Places {
+ public:
+  explicit Places(std::int64_t count) : free_(count) {}
+
+  /// False if it was stopped first.
+  bool take(const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    if (!freed_.wait(lock, stop, [this] { return free_ > 0; })) return false;
+    --free_;
+    return true;
+  }
+
+  void give_back() {
+    const std::lock_guard lock(mutex_);
+    ++free_;
+    freed_.notify_all();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable_any freed_;
+  std::int64_t free_;
+};
+
 class FunctionAdapter final : public Adapter {
  public:
-  explicit FunctionAdapter(Route route) : route_(std::move(route)) {}
+  explicit FunctionAdapter(Route route) : route_(std::move(route)), places_(route_.concurrency) {}
 
   void call(const Errand& errand, std::stop_token stop, Done done) const override {
     const std::lock_guard lock(mutex_);
     calls_.remove_if([](const auto& call) { return call.wait_for(0s) == std::future_status::ready; });
     try {
       calls_.push_back(std::async(std::launch::async, [this, packet = errand.grant.packet, stop, done] {
-        done(outcome_of(packet, stop));
+        if (!places_.take(stop))
+          return done(Failure{.blame = Blame::runtime, .code = "cannot_start", .is_free = true});
+        Outcome outcome = outcome_of(packet, stop);
+        places_.give_back();
+        done(std::move(outcome));
       }));
     } catch (const std::system_error&) {
       done(Failure{.blame = Blame::route,
@@ -56,6 +86,7 @@ class FunctionAdapter final : public Adapter {
   }
 
   Route route_;
+  mutable Places places_;
   mutable std::mutex mutex_;
   /// Each waits for its thread when it is destroyed.
   mutable std::list<std::future<void>> calls_;

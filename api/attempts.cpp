@@ -29,10 +29,18 @@ Expected<Answer> answer_in(const json::Value& body) {
   return answer;
 }
 
+Problem void_or_absent(const std::string& id, const StoreIdentity& store, const Problem& if_absent) {
+  if (!rules::is_of_another_incarnation(id, store)) return if_absent;
+  return {Code::lease_lost,
+          "This attempt is from before the store was restored, or from another store, so its lease is void. "
+          "Stop work on it, and take the job again. If you copied its id, check that too."};
+}
+
 void with_attempt(const Exchange& exchange, const std::string& id, Parts parts, const Problem& if_absent,
                   WithAttempt then) {
-  const auto place = rules::read_attempt_id(id, exchange.services().plane.identity());
-  if (!place) return exchange.respond(refusal(if_absent));
+  const StoreIdentity& identity = exchange.services().plane.identity();
+  const auto place = rules::read_attempt_id(id, identity);
+  if (!place) return exchange.respond(refusal(void_or_absent(id, identity, if_absent)));
   exchange.read([key = place->first, parts](
                     Store& store) { return store.has_handoff(key) ? store.dossier(key, parts) : Dossier(); },
                 [respond = exchange.respond, if_absent, number = place->second,

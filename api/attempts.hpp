@@ -11,6 +11,10 @@ inline constexpr std::size_t max_text_bytes = std::size_t{4} << 20;
 /// The answer in a request that has `output` or `text`.
 [[nodiscard]] Expected<Answer> answer_in(const json::Value& body);
 
+/// Why an id that this store did not issue is refused.
+[[nodiscard]] Problem void_or_absent(const std::string& id, const StoreIdentity& store,
+                                     const Problem& if_absent);
+
 using WithAttempt = std::function<void(const Dossier&, const Attempt&)>;
 
 /// Reads the attempt with this id and calls `then`, or refuses the call with `if_absent`.

@@ -185,7 +185,14 @@ void compact(Exchange& exchange) {
   if (exchange.refuses(exchange.check_whole_view())) return;
   exchange.read(
       [](Store& store) { return store.compact(); },
-      [respond = exchange.respond](bool done) { respond({200, json::Object{{"compacted", done}}}); });
+      [respond = exchange.respond](Compaction outcome) {
+        if (outcome != Compaction::blocked)
+          return respond({200, json::Object{{"compacted", outcome == Compaction::done}}});
+        // Clients would repeat a 503, and the server waits for the reader each time.
+        respond(refusal(
+            {Code::wrong_state,
+             "The store cannot be compacted while a backup or another program is reading its file."}));
+      });
 }
 
 }  // namespace bailiff::api

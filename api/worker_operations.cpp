@@ -31,21 +31,12 @@ Problem no_such_attempt(std::string_view id) {
   return {Code::not_found, fmt::format("You have no attempt '{}'. Use the attempt_id of your claim.", id)};
 }
 
-Problem lease_voided() {
-  return {
-      Code::lease_lost,
-      "This attempt is from before the store was restored, or from another store, so its lease is void. Stop "
-      "work on it, and claim again."};
-}
-
 /// A lease token is derived from its attempt's id, so a wrong one is refused without troubling an actor.
 void send_about_attempt(const Exchange& exchange, std::optional<Outcome> outcome) {
   const StoreIdentity& store = exchange.services().plane.identity();
   const std::string id = json::string_at(exchange.body, "attempt_id");
   const auto place = rules::read_attempt_id(id, store);
-  if (!place)
-    return exchange.respond(
-        refusal(rules::is_of_another_incarnation(id, store) ? lease_voided() : no_such_attempt(id)));
+  if (!place) return exchange.respond(refusal(void_or_absent(id, store, no_such_attempt(id))));
   if (!same_secret(json::string_at(exchange.body, "lease_token"), rules::lease_token(store, id))) {
     return exchange.respond(refusal(field_problem(
         Code::lease_lost, "/lease_token", "is not this attempt's. Use the one that came with its claim")));

@@ -11,11 +11,11 @@ Exit export_bundle(const Options& options, const ListOptions& which) {
     throw Failure(Exit::bad_input, "Say what to export: --session ID, or --resource ID.");
   json::Object request;
   if (which.session) request["session_id"] = as_text(*which.session);
-  if (which.resource) request["resource_id"] = resource_named(*which.resource);
   rules::BundleHasher hasher;
   std::string items;
   json::Object head;
   with_client(find_existing_place(options), {}, [&](Client& client) {
+    if (which.resource) request["resource_id"] = resource_named(client, *which.resource);
     do {
       head = std::move(body_of(client.call("export", request)).as_object());
       for (const json::Value& item : json::elements(head["handoffs"])) {

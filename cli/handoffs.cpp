@@ -12,7 +12,7 @@ namespace {
 std::optional<std::string> only_one_about(Client& client, const std::string& resource) {
   std::vector<std::string> ids;
   std::vector<std::string> described;
-  const std::string path = resource_named(resource);
+  const std::string path = resource_named(client, resource);
   for_each_listed(client, "list_handoffs", "handoffs", {{"resource_id", path}, {"without_seats", true}},
                   [&](const json::Value& view) {
                     if (!json::member(view, "appeal_of").is_null()) return true;
@@ -30,8 +30,19 @@ std::optional<std::string> only_one_about(Client& client, const std::string& res
 
 }  // namespace
 
-std::string resource_named(const std::string& argument) {
-  return as_text(argument.starts_with("./") ? argument.substr(2) : argument);
+bool has_handoff_about(Client& client, const std::string& resource_id) {
+  bool found = false;
+  for_each_listed(client, "list_handoffs", "handoffs", {{"resource_id", resource_id}, {"limit", 1}},
+                  [&](const json::Value&) {
+                    found = true;
+                    return false;
+                  });
+  return found;
+}
+
+std::string resource_named(Client& client, const std::string& argument) {
+  const std::string given = as_text(argument);
+  return given.starts_with("./") && !has_handoff_about(client, given) ? given.substr(2) : given;
 }
 
 json::Value call_about(const Options& options, const std::string& name, std::string_view operation,

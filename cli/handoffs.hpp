@@ -12,7 +12,9 @@ namespace bailiff::cli {
                                      const std::function<void(Client&, const json::Value&)>& then = {},
                                      const LocalIdentity& identity = {});
 
-/// A resource's id, from its path as a shell completes it.
-[[nodiscard]] std::string resource_named(const std::string& argument);
+[[nodiscard]] bool has_handoff_about(Client& client, const std::string& resource_id);
+
+/// A resource's id, from that or from its path as a shell completes it.
+[[nodiscard]] std::string resource_named(Client& client, const std::string& argument);
 
 }  // namespace bailiff::cli

@@ -28,8 +28,12 @@ void print_handoff(const json::Value& view) {
 }  // namespace
 
 Exit history(const Options& options, const std::string& resource) {
-  const std::string id = resource_named(resource);
-  const json::Value reply = call_once(find_existing_place(options), "get_history", {{"resource_id", id}});
+  std::string id;
+  json::Value reply;
+  with_client(find_existing_place(options), {}, [&](Client& client) {
+    id = resource_named(client, resource);
+    reply = body_of(client.call("get_history", json::Object{{"resource_id", id}}));
+  });
   const json::Array& versions = json::elements(json::member(reply, "versions"));
   if (versions.empty())
     throw Failure(Exit::bad_input,

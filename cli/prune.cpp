@@ -82,9 +82,8 @@ void print(const Erased& erased, bool is_dry, std::string_view why_kept) {
     print_line(fmt::format("Not erased: the older store in {}. Remove it once you no longer need it.", path));
 }
 
-Erased erase(const Options& options, std::string_view operation, json::Object request,
-             const PruneOptions& how, const std::function<void(Client&, const Erased&)>& after_sweep = {}) {
-  request["dry_run"] = how.dry_run;
+Erased erase(const Options& options, std::string_view operation, const PruneOptions& how,
+             const std::function<json::Object(Client&)>& make_request) {
   Place place = find_existing_place(options);
   Erased erased;
   if (!place.server) {
@@ -92,8 +91,9 @@ Erased erase(const Options& options, std::string_view operation, json::Object re
       erased.unused_stores.push_back(text::repaired(path.string()));
   }
   with_client(std::move(place), {}, [&](Client& client) {
-    sweep(client, operation, request, erased);
-    if (after_sweep) after_sweep(client, erased);
+    json::Object request = make_request(client);
+    request["dry_run"] = how.dry_run;
+    sweep(client, operation, std::move(request), erased);
     if (!how.dry_run && !how.no_compact) erased.compacted = compact(client);
   });
   return erased;
@@ -109,24 +109,28 @@ void report(const Options& options, const Erased& erased, const PruneOptions& ho
   print_json(json::write(summary));
 }
 
-bool is_known(Client& client, const std::string& resource_id) {
-  bool found = false;
-  const auto look = [&](const json::Value& item) {
-    found = json::string_at(item, "resource_id") == resource_id;
-    return !found;
-  };
-  for_each_listed(client, "list_handoffs", "handoffs", {{"resource_id", resource_id}, {"limit", 1}}, look);
-  if (!found) for_each_listed(client, "list_events", "events", {}, look);
-  return found;
+// A slip in the name must not pass for an erasure.
+std::string known_resource(Client& client, const std::string& argument) {
+  std::string id = resource_named(client, argument);
+  if (has_handoff_about(client, id)) return id;
+  const std::string given = as_text(argument);
+  std::optional<std::string> found;
+  for_each_listed(client, "list_events", "events", {}, [&](const json::Value& event) {
+    if (auto about = json::optional_string_at(event, "resource_id"); about == id || about == given)
+      found = std::move(about);
+    return found != given;
+  });
+  if (found) return *found;
+  throw Failure(Exit::bad_input,
+                fmt::format("The store has no text about {}. `bailiff list` shows the resources.", id));
 }
 
 }  // namespace
 
 Exit prune(const Options& options, const PruneOptions& how) {
-  const json::Object request{{"older_than_ms", age_in(how.older_than).count()},
-                             {"unconsumed", how.unconsumed}};
+  json::Object request{{"older_than_ms", age_in(how.older_than).count()}, {"unconsumed", how.unconsumed}};
   report(
-      options, erase(options, "prune", request, how), how,
+      options, erase(options, "prune", how, [&](Client&) { return request; }), how,
       how.unconsumed
           ? "unanswered, damaged, or with an effect that is not confirmed."
           : "unanswered, damaged, with an effect that is not confirmed, or not consumed (see --unconsumed).");
@@ -134,14 +138,9 @@ Exit prune(const Options& options, const PruneOptions& how) {
 }
 
 Exit forget(const Options& options, const std::string& resource, const PruneOptions& how) {
-  const std::string id = resource_named(resource);
-  // A slip in the name must not pass for an erasure.
-  const auto check_name = [&](Client& client, const Erased& erased) {
-    if (erased.counts.at("handoffs") + erased.counts.at("events") > 0 || is_known(client, id)) return;
-    throw Failure(Exit::bad_input,
-                  fmt::format("The store has no text about {}. `bailiff list` shows the resources.", id));
-  };
-  const Erased erased = erase(options, "forget", {{"resource_id", id}}, how, check_name);
+  const Erased erased = erase(options, "forget", how, [&](Client& client) {
+    return json::Object{{"resource_id", known_resource(client, resource)}};
+  });
   report(options, erased, how, "retried meanwhile, or damaged. Run this again, and then `bailiff check`.");
   return erased.counts.at("kept") == 0 ? Exit::ok : Exit::unfinished;
 }

@@ -59,6 +59,7 @@ std::string outline_of(const json::Value& value) {
 std::string answers_in(const json::Value& view) {
   const json::Value& result = json::member(view, "result");
   if (result.is_null()) return {};
+  if (is_pruned(view)) return "<p>" + markup_escaped(reason_given(view)) + "</p>";
   std::string html;
   for (const json::Value& vote : json::elements(json::member(result, "votes")))
     html += fmt::format("<h3>Vote of {}</h3>{}", escaped_at(vote, "seat"),

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <condition_variable>
 
 #include "bailiff/bailiff.hpp"
 #include "json/write.hpp"
@@ -31,7 +32,29 @@ Packet packet_in(const json::Value& given, std::stop_token stop) {
           std::move(stop)};
 }
 
-std::vector<library::FunctionRoute> function_routes(std::vector<Route> routes) {
+/// Unfinished work starts while the Runtime is being made, and its function may want to call that.
+class Opening {
+ public:
+  void finish() {
+    const std::lock_guard lock(mutex_);
+    is_over_ = true;
+    changed_.notify_all();
+  }
+
+  void await(const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    if (!changed_.wait(lock, stop, [this] { return is_over_; }))
+      throw std::runtime_error("The runtime could not be opened.");
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable_any changed_;
+  bool is_over_ = false;
+};
+
+std::vector<library::FunctionRoute> function_routes(std::vector<Route> routes,
+                                                    const std::shared_ptr<Opening>& opening) {
   std::vector<library::FunctionRoute> all;
   for (Route& route : routes) {
     library::FunctionRoute& added =
@@ -43,8 +66,9 @@ std::vector<library::FunctionRoute> function_routes(std::vector<Route> routes) {
                                       {"model", json::string_or_null(route.model)}});
     if (!route.answer) continue;
     // The runtime copies its routes, and a function with state of its own must stay one.
-    added.answer = [answer = std::make_shared<decltype(route.answer)>(std::move(route.answer))](
+    added.answer = [opening, answer = std::make_shared<decltype(route.answer)>(std::move(route.answer))](
                        const json::Value& packet, std::stop_token stop) {
+      opening->await(stop);
       return (*answer)(packet_in(packet, std::move(stop)));
     };
   }
@@ -106,11 +130,15 @@ class Runtime::Parts : public library::Engine {
   using Engine::Engine;
 };
 
-Runtime::Runtime(const std::filesystem::path& folder, Options options)
-    : parts_(with_problems([&] {
-        return std::make_unique<Parts>(folder, options.config, function_routes(std::move(options.routes)),
-                                       std::move(options.grants));
-      })) {}
+Runtime::Runtime(const std::filesystem::path& folder, Options options) {
+  const auto opening = std::make_shared<Opening>();
+  parts_ = with_problems([&] {
+    return std::make_unique<Parts>(folder, options.config,
+                                   function_routes(std::move(options.routes), opening),
+                                   std::move(options.grants));
+  });
+  opening->finish();
+}
 
 Runtime::Runtime(Runtime&& other) noexcept = default;
 Runtime& Runtime::operator=(Runtime&& other) noexcept = default;

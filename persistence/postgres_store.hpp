@@ -73,7 +73,7 @@ class PostgresStore : public Store {
   std::vector<JournalRow> journal(std::int64_t after, std::int64_t limit) override;
   JournalHead journal_head() override;
   std::vector<std::string> structural_faults() override;
-  bool compact() override { return false; }
+  Compaction compact() override { return Compaction::not_ours; }
 
  private:
   postgres::Connection& connection();

@@ -103,18 +103,19 @@ void SqliteStore::end_reading() {
 }
 
 // Zeroing what is deleted would not do: SQLite leaves copies of a row behind when it moves one between pages.
-bool SqliteStore::compact() {
+Compaction SqliteStore::compact() {
   end_reading();
   try {
+    // Or each try would add a copy of the store to a log that cannot be emptied.
+    if (!database().empty_log()) return Compaction::blocked;
     // The copy is as large as the store, so on a real disk it goes to a file.
     if (vfs_.empty()) database().execute("PRAGMA temp_store = FILE");
     database().execute("VACUUM; PRAGMA temp_store = MEMORY");
-    if (database().empty_log()) return true;
+    return database().empty_log() ? Compaction::done : Compaction::blocked;
   } catch (const sqlite::Error&) {
     reopen();
     throw;
   }
-  throw StoreError(StoreFault::unavailable, "a backup or another program is reading its file");
 }
 
 bool SqliteStore::is_writable() {

@@ -64,7 +64,7 @@ class SqliteStore : public Store {
   std::vector<JournalRow> journal(std::int64_t after, std::int64_t limit) override;
   JournalHead journal_head() override { return head_; }
   std::vector<std::string> structural_faults() override;
-  bool compact() override;
+  Compaction compact() override;
 
  protected:
   sqlite::Database& database();

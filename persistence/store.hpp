@@ -64,6 +64,9 @@ struct Backlog {
   std::int64_t in_doubt = 0;
 };
 
+/// `not_ours`: the files are a database server's. `blocked`: another program is reading them.
+enum class Compaction { done, not_ours, blocked };
+
 /// Durable state. One thread uses it at a time, and a read sees only what is committed and synced.
 /// Any function may throw StoreError.
 class Store {
@@ -146,8 +149,8 @@ class Store {
   virtual std::vector<std::string> structural_faults() = 0;
 
   /// Rewrites its files, so that they hold no byte of an erased text. It takes time in proportion to the
-  /// store's size. False if the files are a database server's, and so not ours to rewrite.
-  virtual bool compact() = 0;
+  /// store's size.
+  virtual Compaction compact() = 0;
 
   /// The same handoff, with its kin. One of them that is damaged is left out.
   Handoff with_kin(Handoff loaded);

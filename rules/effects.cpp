@@ -64,9 +64,11 @@ Expected<Decision> settle(const Found& found, const std::string& receipt_id, boo
                           const Caller& caller, WallTime now) {
   auto receipt = receipt_for(found, receipt_id, caller);
   if (!receipt) return receipt.error();
-  if (receipt->effect == Effect::in_doubt && !applied && Source(found).is_pruned()) {
+  const bool awaits_call = receipt->effect == Effect::pending && Source(found).is_owed_to(receipt->consumer);
+  if ((receipt->effect == Effect::in_doubt || awaits_call) && Source(found).is_pruned()) {
     return moved(found, std::move(*receipt), Effect::done,
-                 "It was not applied, and its text has been erased.", "settled", {now, caller.name});
+                 applied ? "" : "It was not applied, and its text has been erased.", "settled",
+                 {now, caller.name});
   }
   const Effect settled = applied ? Effect::done : Effect::pending;
   if (receipt->effect == Effect::in_doubt)

@@ -89,6 +89,13 @@ Transaction prune(const Found& found, const Occasion& occasion) {
   return transaction;
 }
 
+void allow_for_pruning(Reply& remembered, const Event& event) {
+  json::Value* view = remembered.body.if_contains("event");
+  if (!event.pruned_at || view == nullptr) return;
+  view->as_object()["pruned_at"] = to_rfc3339(*event.pruned_at);
+  if (json::Value* status = remembered.body.if_contains("status")) *status = "already_consumed";
+}
+
 Hash input_hash_of(const Dossier& dossier) {
   const Handoff& handoff = dossier.handoff;
   if (handoff.pruned) return handoff.pruned->input_hash;

@@ -29,6 +29,10 @@ enum class Fate { not_meant, needed, erased };
 /// Erases the texts of a handoff and its seats, or the payload of an event. `found` has the question.
 [[nodiscard]] Transaction prune(const Found& found, const Occasion& occasion);
 
+/// Mends the remembered reply to a consume, if the event has lost its payload since. Whoever is told
+/// `consumed` acts on that. A handoff's remembered replies are erased with its texts.
+void allow_for_pruning(Reply& remembered, const Event& event);
+
 /// The hash by which one input is known, whichever gates it went to. The question is loaded, or pruned.
 [[nodiscard]] Hash input_hash_of(const Dossier& dossier);
 

@@ -32,7 +32,8 @@ void check_address(Assessment& assessment, const Handoff& handoff, const json::V
     fault(assessment, "wrong_job", fmt::format("it answers another job than '{}'", handoff.job_id));
   }
   const std::string subject = json::optional_string_at(question, "subject_id").value_or(handoff.resource_id);
-  if (answer.subject_id && *answer.subject_id != subject) {
+  // A pruned question no longer says, and a late reject must still count. The fingerprint binds the subject.
+  if (!handoff.pruned && answer.subject_id && *answer.subject_id != subject) {
     fault(assessment, "wrong_subject", "it is about another subject than the question's");
   }
 }

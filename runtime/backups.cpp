@@ -30,6 +30,14 @@ void remove_database(const fs::path& file) {
   for (const char* ending : companions) remove(with_ending(file, ending), absent);
 }
 
+fs::path draft_for(const DataFolder& folder, const fs::path& backup) {
+  fs::path draft = with_ending(DataFolder::store_file(folder.path()), restoring_ending);
+  if (std::error_code absent; equivalent(draft, backup, absent))
+    throw StoreError(StoreFault::damaged,
+                     "it is what an interrupted restore has left. Name the backup itself");
+  return draft;
+}
+
 Restored resume_and_audit(Store& store, const std::vector<Consumer>& consumers) {
   Restoration restoration = resume_from_backup(store, consumers, SystemClock().now().wall);
   StoreAudit audit;
@@ -108,7 +116,7 @@ RestoredCopy::Draft::~Draft() {
 
 RestoredCopy::RestoredCopy(const DataFolder& folder, const fs::path& backup,
                            const std::vector<Consumer>& consumers)
-    : folder_(folder), draft_(with_ending(DataFolder::store_file(folder.path()), restoring_ending)) {
+    : folder_(folder), draft_(draft_for(folder, backup)) {
   SystemRandom random;
   sqlite::unpack_backup(absolute(backup), draft_.file, random);
   {

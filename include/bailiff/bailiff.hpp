@@ -124,6 +124,7 @@ struct Receipt {
 /// answers commands such as `bailiff show`.
 ///
 /// Its functions are callable from any thread, a route's too, and throw Problem. What they report is on disk.
+/// Do not move one that a route refers to. Destroy it before `main` returns, and never from a route.
 class Runtime {
  public:
   /// Creates the folder and its store if need be, and takes up what an earlier run left unfinished.

@@ -11,7 +11,7 @@ import pytest
 from consumer import CommandConsumer
 from harness import GATE, REJECT, Reply, statuses, wait_until
 from jury import PAIR, Jury, on_panel, seat_ids, seat_route
-from keeping import SHORT_TENURE, await_doubts, configure_consumers, postgres_tool
+from keeping import SHORT_TENURE, await_doubts, back_up, configure_consumers, postgres_tool, restore
 from provider import flowing, stored_bytes
 from server import OTHER_HASH, REJECTED, answer, checkpoint, held, ids, job
 from test_bundles import rehashed
@@ -353,6 +353,7 @@ def test_a_pruned_event_is_still_known_by_its_key_and_its_receipts(project, serv
     assert (repeated["receipt_id"], repeated["event"]["payload"]) == (first["receipt_id"], None)
     # Whoever is told `consumed` acts on the payload.
     assert repeated["status"] == "already_consumed"
+    assert repeated["event"]["pruned_at"] == view["pruned_at"]
     assert api.refused("consume_event", event_id=posted["event_id"], consumer="new") == PRUNED
     server.assert_sound(receipts=1)
 
@@ -460,6 +461,40 @@ def test_the_commands_show_a_pruned_verdict_and_call_nobody(project, panel):
     assert "another gate" in flowing(refused.stdout)
     assert len(project.calls()) == calls
     project.assert_sound()
+
+
+@pytest.mark.parametrize("finding", ["--applied", "--not-applied"])
+def test_a_forgotten_effect_is_settled_though_no_server_has_come_to_it(project, server, finding):
+    repair = CommandConsumer(project, "repair")
+    repair.switch("fail")
+    configure_consumers(project, repair.entry(polarity=["negative"], idempotent=True))
+    api = server.start()
+    api.decided(output=REJECTED)
+    (failed,) = wait_until(
+        lambda: [each for each in api.list_effects()["effects"] if each["detail"]], "a failure"
+    )
+    server.stop()
+    configure_consumers(project)
+    project.bailiff("forget", "letter")
+
+    assert project.bailiff("settle", failed["receipt_id"], finding, "--json").value["effect"] == "done"
+    project.assert_sound()
+
+
+def test_a_late_reject_flags_a_pass_whose_text_is_gone(project, server, api):
+    request = job()
+    request["job"]["subject_id"] = "scene-4"
+    handoff_id = api.submit(**request)["handoff_id"]
+    first = api.lease()
+    api.release(**held(first))
+    api.complete(**answer(api.lease()))
+    project.bailiff("forget", "letter")
+
+    late = answer(first, REJECTED) | {"subject_id": "scene-4"}
+    assert api.refused("complete", **late) == (409, "lease_lost")
+
+    assert api.view(handoff_id)["flags"] == ["discarded_negative"]
+    server.assert_sound()
 
 
 def test_a_run_does_not_pass_on_a_result_that_it_could_not_consume(project):
@@ -623,20 +658,37 @@ def test_a_later_run_finishes_what_no_compact_left(project, api, about):
     assert MARK.encode() not in stored_bytes(project)
 
 
+def test_an_older_store_in_the_folder_is_named_as_not_erased(project):
+    project.write_chapters(1)
+    project.gate()
+    assert project.bailiff("prune", "--older-than", "1d", "--json").value["unused_stores"] == []
+    set_aside = restore(project, back_up(project), "--replace")["set_aside"]
+
+    said = project.bailiff("prune", "--older-than", "0s").stdout
+
+    assert f"Not erased: the older store in {set_aside}." in said
+
+
 def test_a_reader_in_the_way_is_reported_and_the_server_goes_on(project, server, api):
+    consumed(api, "large", text="x" * 500_000)
     consumed(api, text=MARK)
+    api.compact()
     with contextlib.closing(sqlite3.connect(project.database)) as reader:
         reader.execute("BEGIN")
         reader.execute("SELECT count(*) FROM texts").fetchall()
+        log = project.database.with_name("bailiff.db-wal")
+        before = log.stat().st_size
 
         said = project.bailiff("forget", "letter", status=3).stderr
 
         assert "may still be in the files" in said
         assert "a backup or another program" in said
+        assert api.refused("compact") == (409, "wrong_state")
+        assert log.stat().st_size < before + project.database.stat().st_size
         consumed(api, "meanwhile")
     project.bailiff("forget", "letter")
     assert MARK.encode() not in stored_bytes(project)
-    server.assert_sound(receipts=2)
+    server.assert_sound(receipts=3)
 
 
 # Who may, and what is refused.
@@ -690,6 +742,20 @@ def test_a_slip_in_a_name_does_not_pass_for_an_erasure(project, api):
     assert api.refused("prune") == (422, "invalid_request")
     assert api.refused("prune", older_than_ms=0, cursor="forged") == (422, "invalid_request")
     assert erased(api) == set()
+
+
+def test_an_id_that_begins_like_a_path_names_its_own_resource(project, api):
+    dotted, _ = (consumed(api, name) for name in ("./letter", "letter"))
+    for name in ("./note", "note"):
+        api.post_event(**event(name, resource_id=name))
+
+    project.bailiff("forget", "./letter")
+    project.bailiff("forget", "./note")
+
+    assert erased(api) == {"./letter", "./note"}
+    assert project.bailiff("show", "./letter", "--json").value["handoff_id"] == dotted
+    assert dotted in project.bailiff("history", "./letter").stdout
+    assert dotted in project.bailiff("export", "--resource", "./letter").stdout
 
 
 # Evidence.

@@ -521,6 +521,9 @@ def test_what_an_interrupted_restore_left_is_written_over(project):
     back_up(project)
     for ending in ("", "-wal", "-journal"):
         project.write(f".bailiff/bailiff.db.restoring{ending}", "Half of one. " * 1000)
+    left = project.folder / ".bailiff/bailiff.db.restoring"
+    assert "interrupted" in project.bailiff("restore", left, "--replace", status=2).stderr
+    assert left.read_text().startswith("Half of one.")
 
     assert restore(project, "monday.db", "--replace")["audit"]["results"] == 1
 

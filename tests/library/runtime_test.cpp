@@ -5,6 +5,7 @@
 #include <future>
 #include <latch>
 #include <mutex>
+#include <thread>
 
 #include <catch2/catch.hpp>
 
@@ -132,6 +133,67 @@ TEST_CASE_METHOD(InAFolder, "functions run side by side, and may call the runtim
     }));
   }
   for (auto& one : passed) CHECK(one.get());
+}
+
+TEST_CASE_METHOD(InAFolder,
+                 "a function that outlives its attempt is not waited for, and its reject still counts") {
+  std::latch began(1);
+  std::latch may_answer(1);
+  bailiff::Runtime runtime = open([&](const bailiff::Packet& packet) {
+    if (packet.attempt_number > 1) return pass;
+    began.count_down();
+    may_answer.wait();
+    return R"({"verdict": "reject"})";
+  });
+  const std::string id = runtime.submit(question());
+  began.wait();
+  runtime.call("cancel", "handoff_id: " + id);
+  runtime.call("retry", "handoff_id: " + id);
+  CHECK(runtime.wait(id, patience).result.value().passed());
+
+  may_answer.count_down();
+
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  while (runtime.wait(id, 0ms).result.value().passed() && std::chrono::steady_clock::now() < deadline)
+    std::this_thread::yield();
+  CHECK(runtime.wait(id, 0ms).result.value().flags == std::vector<std::string>{"discarded_negative"});
+}
+
+TEST_CASE_METHOD(InAFolder, "a function that outlives its attempt keeps its place") {
+  std::latch began(1);
+  std::latch may_answer(1);
+  std::atomic<int> calls = 0;
+  const auto review = [&](const bailiff::Packet&) {
+    if (++calls == 1) {
+      began.count_down();
+      may_answer.wait();
+    }
+    return pass;
+  };
+  bailiff::Runtime runtime(
+      folder, {.routes = {{.name = "own", .classes = {"reviewer"}, .answer = review, .concurrency = 1}}});
+  const std::string first = runtime.submit(question("first"));
+  began.wait();
+  runtime.call("cancel", "handoff_id: " + first);
+  std::string hasty = question("second");
+  const std::string_view tries = R"("max_attempts": 3)";
+  hasty.replace(hasty.find(tries), tries.size(), R"("max_attempts": 1, "attempt_timeout_ms": 200)");
+
+  CHECK(runtime.wait(runtime.submit(hasty), patience).state == "failed");
+  CHECK(calls == 1);
+
+  may_answer.count_down();
+  CHECK(runtime.wait(runtime.submit(question("third")), patience).result.value().passed());
+}
+
+TEST_CASE_METHOD(InAFolder, "a function that takes up unfinished work may call the runtime at once") {
+  const std::string id = bailiff::Runtime(folder).submit(question());
+  bailiff::Runtime runtime(
+      folder,
+      {.routes = {{.name = "own", .classes = {"reviewer"}, .answer = [&](const bailiff::Packet& packet) {
+                     return runtime.wait(packet.handoff_id, 0ms).state == "leased" ? pass : "";
+                   }}}});
+  CHECK(runtime.wait(id, patience).result.value().passed());
 }
 
 TEST_CASE_METHOD(InAFolder, "a config's routes serve an embedding program too") {

@@ -38,12 +38,14 @@ struct LargeStore : OnEachStore {
       if (key % std::ssize(batch) == 0) store.commit(batch);
     }
     tamper(either(R"sql(
-      INSERT INTO events SELECT key, 1, id, gate, resource_id, resource_id, '', '', 0, key, '', '[]' FROM handoffs;
+      INSERT INTO events SELECT key, 1, id, gate, resource_id, resource_id, '', '', 0, key, '', '[]', NULL
+        FROM handoffs;
       INSERT INTO results SELECT key, 1, '', '', '', '', key FROM handoffs;
       INSERT INTO receipts SELECT key, 'handoff', key, gate, id, '', iif(state = 'failed', 'in_doubt', 'pending'), 0, ''
         FROM handoffs)sql",
                   R"sql(
-      INSERT INTO events SELECT key, 1, id, gate, resource_id, resource_id, '', '', 0, key, '', '[]' FROM handoffs;
+      INSERT INTO events SELECT key, 1, id, gate, resource_id, resource_id, '', '', 0, key, '', '[]', NULL
+        FROM handoffs;
       UPDATE states SET event = key;
       INSERT INTO receipts SELECT key, key, 'handoff', id, gate, '',
         CASE resource_id WHEN 'rare' THEN 'in_doubt' ELSE 'pending' END, 0, '' FROM handoffs)sql"));

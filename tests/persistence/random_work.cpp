@@ -381,7 +381,7 @@ class Reader {
                          {perhaps(static_cast<State>(dice_.below(6))), session, perhaps<std::string>("tone"),
                           perhaps(numbered("ch", dice_.below(25))), dice_.pick({"", "", "ch2"}),
                           perhaps<std::string>("openai"), perhaps<std::string>("cli"), dice_.one_in(3),
-                          limits, after, limit, dice_.one_in(2)})));
+                          dice_.one_in(3), limits, after, limit, dice_.one_in(2)})));
     note("events",
          describe(store_.list_events({perhaps<std::string>("eval_request"), session, limits, after, limit})));
     note("effects",
