@@ -23,6 +23,7 @@ class Archive {
   struct Kept {
     json::Value question;
     json::Value output;
+    json::Value appeal_reason;
   };
 
   // By id.

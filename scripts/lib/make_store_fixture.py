@@ -157,7 +157,9 @@ class Work:
         self.ask("flagged", source_session_id="second-draft")
 
         self.ask("failed", policy={"max_attempts": 1})
-        self.api("fail", **self.claim() | {"fingerprint": None}, reason="Le modèle est en panne.")
+        lease = self.claim()
+        del lease["fingerprint"]
+        self.api("fail", **lease, reason="Le modèle est en panne.")
         self.api("cancel", handoff_id=self.ask("cancelled"))
         self.ask("plain", job=None, instructions="Count the words.")
         self.answer({"verdict": 4096})

@@ -8,6 +8,7 @@ bool has_text(const json::Value& view) {
   return std::ranges::any_of(
              std::array{"/question", "/result/output", "/payload", "/private", "/forbidden_text"},
              [&](const char* place) { return !at(view, place).is_null(); }) ||
+         !text_at(view, "/appeal_of/reason").empty() ||
          std::ranges::any_of(list_at(view, "/attempts"), has_detail);
 }
 
