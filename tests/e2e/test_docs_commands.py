@@ -175,9 +175,10 @@ def keeping(reader, postgres):
 
     (socket,) = postgres.sql("SHOW unix_socket_directories")
     reader.do(f"export PGHOST={socket} PGPORT={postgres.port} PGUSER=owner PGPASSWORD={PASSWORD}")
+    postgres.sql(f"ALTER ROLE owner PASSWORD '{PASSWORD}'")
     reader.do("createdb bailiff && createdb restored")
     reader.stand_ins["bailiff@db/"] = f"owner@{postgres.host}:{postgres.port}/"
-    reader.do(f"bailiff store copy postgres://owner@{postgres.host}:{postgres.port}/bailiff")
+    reader.do("bailiff store copy postgres://bailiff@db/bailiff")
     reader.follow("pg_dump")
 
 

@@ -477,7 +477,9 @@ def test_a_forgotten_effect_is_settled_though_no_server_has_come_to_it(project, 
     configure_consumers(project)
     project.bailiff("forget", "letter")
 
-    assert project.bailiff("settle", failed["receipt_id"], finding, "--json").value["effect"] == "done"
+    settled = project.bailiff("settle", failed["receipt_id"], finding, "--json").value
+
+    assert settled["effect"] == "done"
     project.assert_sound()
 
 

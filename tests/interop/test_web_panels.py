@@ -67,6 +67,29 @@ def test_a_panel_shows_its_rule_and_each_vote_as_it_comes(server, open_tab):
     expect(seats(tab)).to_have_count(3)
 
 
+@pytest.mark.parametrize("by_panel", [False, True])
+def test_a_forgotten_handoff_shows_its_verdict_and_none_of_its_text(server, open_tab, by_panel):
+    admin = server.start()
+    handoff_id = ask_panel(admin) if by_panel else admin.ask("letter")
+    for name in PANEL["seats"] if by_panel else ["reviewer"]:
+        voter(server, name)(REJECTED)
+    tab = open_tab().sign_in(admin.token, f"handoffs/{handoff_id}")
+    expect(tab.main).to_contain_text(REJECTED["reason"])
+    expect(tab.button("Appeal…")).to_have_count(1)
+
+    admin.forget(resource_id="letter")
+    tab.skip_to_next_poll()
+
+    tab.shows("Its text was erased")
+    expect(tab.button("Appeal…")).to_have_count(0)
+    expect(tab.main).not_to_contain_text(REJECTED["reason"])
+    tab.link("History").click()
+    tab.shows("Version 1")
+    expect(tab.main).to_contain_text("Its text was erased")
+    expect(tab.main).to_contain_text("reject")
+    expect(tab.main).not_to_contain_text(REJECTED["reason"])
+
+
 def test_the_list_leaves_seats_out_until_they_are_asked_for(server, open_tab):
     admin = server.start()
     ask_panel(admin)
