@@ -1,13 +1,15 @@
 """Measures how a server bears a large store, a long queue, many leases and large questions."""
 
 import argparse
+import json
+import subprocess
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from statistics import median
 from typing import Any
 
-from systems import Bailiff, Report, cpu_seconds, wait_until
+from systems import BUILD, Bailiff, Report, cpu_seconds, wait_until
 
 ROUNDS = 3
 
@@ -77,6 +79,29 @@ def finished(size: int) -> None:
         )
         print(f"  {stored / full.receipts():,.0f} bytes on disk for each")
         time_listings(full)
+
+
+def time_command(server: Bailiff, *arguments: str) -> Any:
+    start = time.perf_counter()
+    printed = subprocess.check_output([BUILD / "bailiff", *arguments, "--json"], cwd=server.folder)
+    print(f"  {time.perf_counter() - start:6.1f} s  {' '.join(arguments)}")
+    return json.loads(printed)
+
+
+def upkeep(size: int) -> None:
+    count = size // 10
+    with Bailiff() as server:
+        fill(server, count)
+        print(f"Upkeep of {count:,} finished:")
+        made = time_command(server, "backup", "backup.db")
+        restored = time_command(server, "restore", "backup.db", "--data", "restored")
+        pruned = time_command(server, "prune", "--older-than", "0s", "--no-compact")
+        if {made["handoffs"], restored["audit"]["handoffs"], pruned["handoffs"]} != {count}:
+            raise RuntimeError(f"not all {count} handoffs were taken: {made} {restored} {pruned}")
+        # Nothing is left to erase, so this is the compaction.
+        time_command(server, "prune", "--older-than", "0s")
+        left = (server.folder / ".bailiff/bailiff.db").stat().st_size
+        print(f"  {made['bytes'] / 1e6:,.0f} MB in the backup, {left / 1e6:,.0f} MB once pruned")
 
 
 def queued(size: int) -> None:
@@ -153,7 +178,7 @@ def idle(_: int) -> None:
 
 
 def main() -> None:
-    every: list[Callable[[int], None]] = [finished, queued, leases, large, idle]
+    every: list[Callable[[int], None]] = [finished, upkeep, queued, leases, large, idle]
     by_name = {measure.__name__: measure for measure in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", action="append", choices=by_name)

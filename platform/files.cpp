@@ -54,7 +54,8 @@ void publish_new(const std::filesystem::path& draft, const std::filesystem::path
 }
 
 void sync_folder(const std::filesystem::path& folder) {
-  require(fsync(open_folder(folder).get()) == 0, folder);
+  const Descriptor opened = open_folder(folder);
+  require(opened && fsync(opened.get()) == 0, folder);
 }
 
 }  // namespace bailiff::files

@@ -1,6 +1,7 @@
 #include "runtime/backups.hpp"
 
 #include <algorithm>
+#include <thread>
 
 #include <sys/file.h>
 
