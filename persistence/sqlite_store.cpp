@@ -30,6 +30,7 @@ StoreIdentity SqliteStore::open(const StoreIdentity& if_new) {
   // lost.
   opened->sync_log();
   database_ = std::move(opened);
+  needs_reopening_ = false;
   return found;
 }
 
@@ -42,9 +43,11 @@ void SqliteStore::reopen() {
 
 void SqliteStore::close() {
   database_.reset();
+  needs_reopening_ = false;
 }
 
 sqlite::Database& SqliteStore::database() {
+  if (needs_reopening_) reopen();
   if (!database_) throw StoreError(StoreFault::unavailable, "it could not be opened again");
   return *database_;
 }
@@ -113,7 +116,8 @@ Compaction SqliteStore::compact() {
     database().execute("VACUUM; PRAGMA temp_store = MEMORY");
     return database().empty_log() ? Compaction::done : Compaction::blocked;
   } catch (const sqlite::Error&) {
-    reopen();
+    database_.reset();
+    needs_reopening_ = true;
     throw;
   }
 }

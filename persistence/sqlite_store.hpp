@@ -82,6 +82,8 @@ class SqliteStore : public Store {
   std::unique_ptr<sqlite::Database> database_;
   std::int64_t epoch_ = 0;
   bool failing_ = false;
+  /// A compaction has failed, and the file is to be opened afresh at its next use.
+  bool needs_reopening_ = false;
   JournalHead head_;
   sqlite::HashIndex index_;
   RecentHandoffs recent_;

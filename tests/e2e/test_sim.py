@@ -184,6 +184,15 @@ def test_every_fault_of_a_named_scenario_strikes(project, name):
     assert "never struck" not in project.bailiff("sim", name).stderr
 
 
+def test_a_store_that_fails_while_it_is_compacted_comes_back(project):
+    faults = [{"kind": "read_error", "percent": 10}, {"kind": "prune", "at_ms": 10000}]
+    scenario = {"handoffs": [{"name": "ch1"}], "routes": [{"name": "strict"}], "faults": faults}
+
+    swept = summary(project, project.write("compact.yaml", scenario), "--seeds", "1..3")
+
+    assert (swept["violations"], swept["faults"]["prune"]) == (0, 3)
+
+
 def test_a_fault_that_never_strikes_is_pointed_out(project):
     file = project.write("idle.yaml", SMALL + "faults:\n  - {kind: wrong_fingerprint}\n")
 
