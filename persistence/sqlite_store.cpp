@@ -47,7 +47,7 @@ void SqliteStore::close() {
 }
 
 sqlite::Database& SqliteStore::database() {
-  if (needs_reopening_) reopen();
+  if (needs_reopening_) SqliteStore::reopen();
   if (!database_) throw StoreError(StoreFault::unavailable, "it could not be opened again");
   return *database_;
 }

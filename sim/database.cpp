@@ -34,6 +34,9 @@ class Database::Tables final : public SqliteStore {
     SqliteStore::read_together(reads);
   }
 
+  /// As on PostgreSQL.
+  Compaction compact() override { return Compaction::not_ours; }
+
   using SqliteStore::close;
   void store_epoch(std::int64_t epoch) { database().run("UPDATE store SET epoch = ?", epoch); }
 
