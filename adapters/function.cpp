@@ -8,15 +8,30 @@
 namespace bailiff {
 namespace {
 
+/// How long a call that was told to stop may keep the next one waiting.
+constexpr Millis time_to_leave = 1s;
+constexpr std::int64_t patience_with_stragglers = 8;
+
+Failure no_place(const std::stop_token& stop) {
+  return {.blame = stop.stop_requested() ? Blame::runtime : Blame::route,
+          .code = "still_running",
+          .detail =
+              "Calls that were told to stop take up the route's concurrency. Have the function watch "
+              "packet.stop.",
+          .is_free = true,
+          .patience = patience_with_stragglers};
+}
+
 /// A call that was told to stop may run on, though the dispatcher has given its place to another.
 class Places {
  public:
   explicit Places(std::int64_t count) : free_(count) {}
 
-  /// False if it was stopped first.
+  /// False if it was stopped first, or none came free soon.
   bool take(const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
-    if (!freed_.wait(lock, stop, [this] { return free_ > 0; })) return false;
+    if (!freed_.wait_for(lock, stop, time_to_leave, [this] { return free_ > 0; }) || stop.stop_requested())
+      return false;
     --free_;
     return true;
   }
@@ -42,8 +57,7 @@ class FunctionAdapter final : public Adapter {
     calls_.remove_if([](const auto& call) { return call.wait_for(0s) == std::future_status::ready; });
     try {
       calls_.push_back(std::async(std::launch::async, [this, packet = errand.grant.packet, stop, done] {
-        if (!places_.take(stop))
-          return done(Failure{.blame = Blame::runtime, .code = "cannot_start", .is_free = true});
+        if (!places_.take(stop)) return done(no_place(stop));
         Outcome outcome = outcome_of(packet, stop);
         places_.give_back();
         done(std::move(outcome));

@@ -31,8 +31,9 @@ Millis age_in(const std::string& argument) {
 
 struct Erased {
   std::map<std::string, std::int64_t> counts;
-  /// Nothing if it was not tried.
+  /// Nothing if it was not tried, or failed.
   std::optional<bool> compacted;
+  std::optional<std::string> why_not_compacted;
   std::vector<std::string> unused_stores;
 };
 
@@ -46,14 +47,13 @@ void sweep(Client& client, std::string_view operation, json::Object request, Era
 }
 
 // Also if nothing was erased now, as that is how an earlier command that was cut short is finished.
-bool compact(Client& client) {
+void compact(Client& client, Erased& erased) {
   const api::Response response = client.call("compact", json::Object());
-  if (response.ok()) return json::member(response.body, "compacted") == true;
-  throw Failure(
-      Exit::unfinished,
-      fmt::format("The text is out of the store, but its bytes may still be in the files. {} Run this "
-                  "again once that is mended.",
-                  json::string_at(response.body, "detail")));
+  if (response.ok()) {
+    erased.compacted = json::member(response.body, "compacted") == true;
+  } else {
+    erased.why_not_compacted = json::string_at(response.body, "detail");
+  }
 }
 
 void print(const Erased& erased, bool is_dry, std::string_view why_kept) {
@@ -94,33 +94,50 @@ Erased erase(const Options& options, std::string_view operation, const PruneOpti
     json::Object request = make_request(client);
     request["dry_run"] = how.dry_run;
     sweep(client, operation, std::move(request), erased);
-    if (!how.dry_run && !how.no_compact) erased.compacted = compact(client);
+    if (!how.dry_run && !how.no_compact) compact(client, erased);
   });
   return erased;
 }
 
-void report(const Options& options, const Erased& erased, const PruneOptions& how,
-            std::string_view why_kept) {
-  if (!options.json) return print(erased, how.dry_run, why_kept);
+json::Object summary_of(const Erased& erased, bool is_dry) {
   json::Object summary(erased.counts.begin(), erased.counts.end());
   summary["compacted"] = erased.compacted.value_or(false);
-  summary["dry_run"] = how.dry_run;
+  summary["dry_run"] = is_dry;
   summary["unused_stores"] = json::array_of(erased.unused_stores);
-  print_json(json::write(summary));
+  return summary;
+}
+
+void report(const Options& options, const Erased& erased, const PruneOptions& how,
+            std::string_view why_kept) {
+  if (options.json) {
+    print_json(json::write(summary_of(erased, how.dry_run)));
+  } else {
+    print(erased, how.dry_run, why_kept);
+  }
+  if (!erased.why_not_compacted) return;
+  flush_output();
+  throw Failure(
+      Exit::unfinished,
+      fmt::format("The text is out of the store, but its bytes may still be in the files. {} Run this "
+                  "again once that is mended.",
+                  *erased.why_not_compacted));
+}
+
+bool is_known(Client& client, const std::string& resource_id) {
+  if (has_handoff_about(client, resource_id)) return true;
+  bool found = false;
+  for_each_listed(client, "list_events", "events", {}, [&](const json::Value& event) {
+    found = json::optional_string_at(event, "resource_id") == resource_id;
+    return !found;
+  });
+  return found;
 }
 
 // A slip in the name must not pass for an erasure.
 std::string known_resource(Client& client, const std::string& argument) {
+  if (std::string given = as_text(argument); is_known(client, given)) return given;
   std::string id = resource_named(client, argument);
-  if (has_handoff_about(client, id)) return id;
-  const std::string given = as_text(argument);
-  std::optional<std::string> found;
-  for_each_listed(client, "list_events", "events", {}, [&](const json::Value& event) {
-    if (auto about = json::optional_string_at(event, "resource_id"); about == id || about == given)
-      found = std::move(about);
-    return found != given;
-  });
-  if (found) return *found;
+  if (argument.starts_with("./") && is_known(client, id)) return id;
   throw Failure(Exit::bad_input,
                 fmt::format("The store has no text about {}. `bailiff list` shows the resources.", id));
 }

@@ -123,7 +123,7 @@ Compaction SqliteStore::compact() {
 }
 
 bool SqliteStore::is_writable() {
-  if (failing_) commit({});
+  if (failing_ || needs_reopening_) commit({});
   return !failing_;
 }
 

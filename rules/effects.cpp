@@ -70,7 +70,7 @@ Expected<Decision> settle(const Found& found, const std::string& receipt_id, boo
                  applied ? "" : "It was not applied, and its text has been erased.", "settled",
                  {now, caller.name});
   }
-  const Effect settled = applied ? Effect::done : Effect::pending;
+  const Effect settled = applied || Source(found).is_pruned() ? Effect::done : Effect::pending;
   if (receipt->effect == Effect::in_doubt)
     return moved(found, std::move(*receipt), settled, "", "settled", {now, caller.name});
   // A repeat, after a lost reply.
@@ -113,6 +113,8 @@ Decision end_delivery(const Found& found, const Consumer& consumer, const Delive
                       WallTime now) {
   const Receipt* receipt = Source(found).receipt_of(consumer.name);
   ensure(receipt != nullptr, "a consumer is called only once it has a receipt");
+  // Its text was erased during the call, and a person has settled it.
+  if (receipt->effect == Effect::done) return {{200, receipt_view(*receipt)}};
   if (outcome.end == DeliveryEnd::succeeded)
     return moved(found, *receipt, Effect::done, "", "acknowledged", {now});
   if (outcome.end == DeliveryEnd::never_began || consumer.idempotent)

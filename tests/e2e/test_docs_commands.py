@@ -35,7 +35,8 @@ NOT_RUN = {
     },
     "docs/performance.md": {
         "scripts/bench compare": MEASURES,
-        "scripts/bench scale": MEASURES,
+        "scripts/bench scale  ": MEASURES,
+        "scripts/bench scale --only": MEASURES,
         "scripts/bench cluster": MEASURES,
         "python3 bench/gate.py": MEASURES,
         "scripts/bench waiting": MEASURES,
@@ -176,8 +177,9 @@ def keeping(reader, postgres):
     (socket,) = postgres.sql("SHOW unix_socket_directories")
     reader.do(f"export PGHOST={socket} PGPORT={postgres.port} PGUSER=owner PGPASSWORD={PASSWORD}")
     postgres.sql(f"ALTER ROLE owner PASSWORD '{PASSWORD}'")
-    reader.do("createdb bailiff && createdb restored")
-    reader.stand_ins["bailiff@db/"] = f"owner@{postgres.host}:{postgres.port}/"
+    # Another page's walk has a database named bailiff.
+    reader.do("createdb kept-bailiff && createdb kept-restored")
+    reader.stand_ins["bailiff@db/"] = f"owner@{postgres.host}:{postgres.port}/kept-"
     reader.do("bailiff store copy postgres://bailiff@db/bailiff")
     reader.follow("pg_dump")
 

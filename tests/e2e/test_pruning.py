@@ -480,7 +480,30 @@ def test_a_forgotten_effect_is_settled_though_no_server_has_come_to_it(project, 
     settled = project.bailiff("settle", failed["receipt_id"], finding, "--json").value
 
     assert settled["effect"] == "done"
+    assert project.bailiff("settle", failed["receipt_id"], finding, "--json").value == settled
     project.assert_sound()
+
+
+def test_a_call_that_fails_after_its_effect_was_settled_does_not_reopen_it(project, server):
+    waits = 'cd "$0"; [ -e began ] && { touch again; exit; }; touch began; '
+    waits += "until [ -e end ]; do sleep 0.05; done; exit 1"
+    entry = {"name": "repair", "command": ["sh", "-c", waits, str(project.folder)]}
+    configure_consumers(
+        project, entry | {"polarity": ["negative"], "idempotent": True, "concurrency": 1}
+    )
+    api = server.start()
+    handoff_id = api.decided(output=REJECTED)
+    wait_until((project.folder / "began").exists, "the call")
+    project.bailiff("forget", "letter")
+    (effect,) = api.list_effects()["effects"]
+    api.settle_effect(receipt_id=effect["receipt_id"], applied=False)
+
+    (project.folder / "end").touch()
+    api.decided("next", REJECTED)
+    wait_until((project.folder / "again").exists, "the next call")
+
+    assert [receipt["effect"] for receipt in api.view(handoff_id)["receipts"]] == ["done"]
+    server.assert_sound()
 
 
 def test_a_late_reject_flags_a_pass_whose_text_is_gone(project, server, api):
@@ -681,8 +704,10 @@ def test_a_reader_in_the_way_is_reported_and_the_server_goes_on(project, server,
         log = project.database.with_name("bailiff.db-wal")
         before = log.stat().st_size
 
-        said = project.bailiff("forget", "letter", status=3).stderr
+        done = project.bailiff("forget", "letter", status=3)
 
+        said = done.stderr
+        assert "Erased the text of 1 handoff" in done.stdout
         assert "may still be in the files" in said
         assert "a backup or another program" in said
         assert api.refused("compact") == (409, "wrong_state")
@@ -747,7 +772,7 @@ def test_a_slip_in_a_name_does_not_pass_for_an_erasure(project, api):
 
 
 def test_an_id_that_begins_like_a_path_names_its_own_resource(project, api):
-    dotted, _ = (consumed(api, name) for name in ("./letter", "letter"))
+    dotted, *_ = (consumed(api, name) for name in ("./letter", "letter", "note"))
     for name in ("./note", "note"):
         api.post_event(**event(name, resource_id=name))
 

@@ -56,6 +56,15 @@ std::string code_of(const Work& work) {
   return "no problem";
 }
 
+bool soon(const std::function<bool()>& holds) {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  while (!holds()) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
+    std::this_thread::sleep_for(5ms);
+  }
+  return true;
+}
+
 void wait_for(const std::stop_token& stop) {
   std::mutex mutex;
   std::unique_lock lock(mutex);
@@ -153,9 +162,7 @@ TEST_CASE_METHOD(InAFolder,
 
   may_answer.count_down();
 
-  const auto deadline = std::chrono::steady_clock::now() + patience;
-  while (runtime.wait(id, 0ms).result.value().passed() && std::chrono::steady_clock::now() < deadline)
-    std::this_thread::yield();
+  CHECK(soon([&] { return !runtime.wait(id, 0ms).result.value().passed(); }));
   CHECK(runtime.wait(id, 0ms).result.value().flags == std::vector<std::string>{"discarded_negative"});
 }
 
@@ -175,15 +182,13 @@ TEST_CASE_METHOD(InAFolder, "a function that outlives its attempt keeps its plac
   const std::string first = runtime.submit(question("first"));
   began.wait();
   runtime.call("cancel", "handoff_id: " + first);
-  std::string hasty = question("second");
-  const std::string_view tries = R"("max_attempts": 3)";
-  hasty.replace(hasty.find(tries), tries.size(), R"("max_attempts": 1, "attempt_timeout_ms": 200)");
+  const std::string second = runtime.submit(question("second"));
 
-  CHECK(runtime.wait(runtime.submit(hasty), patience).state == "failed");
+  CHECK(soon([&] { return runtime.wait(second, 0ms).json.find("still_running") != std::string::npos; }));
   CHECK(calls == 1);
 
   may_answer.count_down();
-  CHECK(runtime.wait(runtime.submit(question("third")), patience).result.value().passed());
+  CHECK(runtime.wait(second, patience).result.value().passed());
 }
 
 TEST_CASE_METHOD(InAFolder, "a function that takes up unfinished work may call the runtime at once") {
