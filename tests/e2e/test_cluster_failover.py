@@ -259,7 +259,8 @@ def test_a_deposed_server_commits_nothing_and_then_stands_by(project, servers):
     successor.await_member(deposed, "standby")
     deposed.await_ready()
     # Only its successor writes, and only if the late answer was passed on.
-    assert {entry["action"] for entry in api.entries()[len(before) :]} <= {"late_answer"}
+    written = [(entry["action"], entry["subject"]) for entry in api.entries()[len(before) :]]
+    assert written in ([], [("answered_late", by_worker)])
     assert [deposed.admin.view(each)["state"] for each in (by_worker, by_server)] == [
         "cancelled"
     ] * 2
