@@ -299,6 +299,8 @@ def test_a_pruning_is_whole_or_undone_and_can_be_repeated(project, server, point
         api.hang_up()
     else:
         assert forget().refusal == (503, "store_unavailable")
+        # After a commit of unknown outcome, even reads are refused until the actors are rebuilt.
+        wait_until(lambda: api.call("list_events").status == 200, "the store to be read again")
 
     assert are_pruned() == {point == "prune.after_commit"}
     server.assert_sound()
