@@ -6,6 +6,7 @@ pytest.register_assert_rewrite(
 
 from harness import BAILIFF, Project  # noqa: E402
 from jury import Jury  # noqa: E402
+from keeping import SHORT_TENURE  # noqa: E402
 from postgres import Postgres  # noqa: E402
 from provider import Provider  # noqa: E402
 from server import Server  # noqa: E402
@@ -35,6 +36,15 @@ def server(project):
     server = Server(project)
     yield server
     server.close()
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def start(request, server):
+    """Starts the server, on either kind of store."""
+    if request.param == "sqlite":
+        return server.start
+    url = request.getfixturevalue("postgres").new_database().url
+    return lambda: server.start("--store", url, *SHORT_TENURE)
 
 
 @pytest.fixture
