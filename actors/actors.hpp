@@ -67,6 +67,9 @@ struct Assignment {
   ExpiryHandle expiry;
   KeeperHandle keeper;
   std::shared_ptr<Tenure> tenure;
+  /// If given, it is shown the outcome as that arrives, even once the worker has died. Called from any
+  /// thread.
+  std::function<void(const Outcome&)> witness;
 };
 
 /// Runs one attempt over its route, sends heartbeats meanwhile, and reports the outcome.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "actors/outcomes_in_hand.hpp"
 #include "adapters/adapter.hpp"
 #include "adapters/outlet.hpp"
 #include "persistence/store.hpp"
@@ -34,6 +35,7 @@ struct Environment {
   std::string member_name;
   /// Other servers may use the store too, so the actors run only under a tenure.
   bool shares_store = false;
+  std::unique_ptr<OutcomesInHand> in_hand = std::make_unique<OutcomesInHand>();
 
   // These make the adapters and the outlets, which take what they name from `variables`.
 

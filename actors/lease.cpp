@@ -10,6 +10,7 @@
 #include "rules/consumption.hpp"
 #include "rules/outcome.hpp"
 #include "rules/panel.hpp"
+#include "rules/reading.hpp"
 #include "rules/roster.hpp"
 #include "rules/routing.hpp"
 #include "rules/seating.hpp"
@@ -20,6 +21,8 @@ namespace {
 constexpr Millis pause_for_store = 1s;
 /// How long a worker that has been told to stop has to say what it had.
 constexpr Millis time_to_report = 5s;
+/// The same when the process is stopping, which leaves time to commit before the root gives up on us.
+constexpr Millis time_to_report_at_shutdown = 3s;
 constexpr std::size_t largest_kept_texts_bytes = 32768;
 
 std::size_t size_of(const Texts& texts) {
@@ -49,6 +52,10 @@ class LeaseActor final : public Actor<LeaseHandle> {
         store_(this, staff.persistence),
         key_(std::visit([](const auto& some) { return some.key; }, charge)),
         stays_awake_(stays_awake) {
+    // What the actors before us had no time to store comes first, or its question would be asked again.
+    if (!std::holds_alternative<AttemptCall>(charge)) {
+      for (auto& held : environment_.in_hand->of(key_)) inbox_.emplace_back(std::move(held));
+    }
     std::visit([this](auto& some) { inbox_.emplace_back(std::move(some)); }, charge);
   }
 
@@ -64,7 +71,7 @@ class LeaseActor final : public Actor<LeaseHandle> {
 
  private:
   using Request = std::variant<rules::Turn, Pull, Orphan, AttemptCall, Reissue, Alarm, Heartbeat, Report,
-                               WorkerDied, NodeLost, CancelAttempt, Release, Retire>;
+                               WorkerDied, NodeLost, CancelAttempt, Release, Retire, OutcomesInHand::Held>;
 
   /// All that a dozing lease remembers of its handoff. Its attempt is active.
   struct Doze {
@@ -171,7 +178,9 @@ class LeaseActor final : public Actor<LeaseHandle> {
     if (dossier_ && dossier_->handoff.is_seat())
       return !std::holds_alternative<Heartbeat>(request) && !std::holds_alternative<Retire>(request);
     return std::holds_alternative<rules::Turn>(request) || std::holds_alternative<Pull>(request) ||
-           std::holds_alternative<Reissue>(request) || std::holds_alternative<CancelAttempt>(request);
+           std::holds_alternative<OutcomesInHand::Held>(request) ||
+           std::holds_alternative<WorkerDied>(request) || std::holds_alternative<Reissue>(request) ||
+           std::holds_alternative<CancelAttempt>(request);
   }
 
   void load() {
@@ -304,8 +313,15 @@ class LeaseActor final : public Actor<LeaseHandle> {
     }
     if (is_attempt_caller(own_attempt().owner))
       errand.credential = rules::attempt_credential(identity(), own_attempt().id);
-    worker_ = spawn_worker(system(), {std::move(errand), environment_.adapters.at(route_).get(),
-                                      &environment_.clock, staff_.expiry, handle(), staff_.tenure});
+    auto hold = [&in_hand = *environment_.in_hand, key = key_, id = own_attempt().id,
+                 number = number_](const Outcome& outcome) {
+      const auto* failure = std::get_if<Failure>(&outcome);
+      if (failure == nullptr || !failure->partial_reply.empty())
+        in_hand.hold(key, {id, number, std::make_shared<const Outcome>(outcome)});
+    };
+    worker_ = spawn_worker(system(),
+                           {std::move(errand), environment_.adapters.at(route_).get(), &environment_.clock,
+                            staff_.expiry, handle(), staff_.tenure, std::move(hold)});
     tell(staff_.reclaim, WatchWorker{worker_, handle()});
   }
 
@@ -417,9 +433,9 @@ class LeaseActor final : public Actor<LeaseHandle> {
     const Attempt& attempt = dossier_->handoff.attempt(call.number);
     const bool is_running = attempt.status == AttemptStatus::active;
     if (!call.outcome) return is_running ? renew(call.respond) : call.respond(rules::lease_lost(attempt));
-    if (is_running && attempt.provenance.node && routes_) {
-      Outcome outcome = *call.outcome;
-      learn_from(std::get_if<Failure>(&outcome));
+    if (is_running && attempt.provenance.node) {
+      Outcome outcome = vetted(call.number, *call.outcome);
+      if (routes_) learn_from(std::get_if<Failure>(&outcome));
       call.outcome = std::make_shared<const Outcome>(std::move(outcome));
     }
     auto reply = [this, call] {
@@ -433,11 +449,38 @@ class LeaseActor final : public Actor<LeaseHandle> {
   void serve(Report& report) {
     if (!is_own_token(report.lease_token)) return;
     worker_ = nullptr;
+    if (report.outcome) report.outcome = vetted(number_, std::move(*report.outcome));
     learn_from(report.outcome ? std::get_if<Failure>(&*report.outcome) : nullptr);
-    if (!report.outcome) return hand_over();
-    if (auto change =
-            rules::conclude(*dossier_, number_, *report.outcome, environment_.consumers, occasion()))
-      commit(std::move(*change));
+    report.outcome ? store_outcome(number_, *report.outcome) : hand_over();
+  }
+
+  void serve(const OutcomesInHand::Held& held) {
+    const auto& attempts = dossier_->handoff.attempts;
+    // A database that has gone back in time may not know the attempt.
+    if (std::ranges::count(attempts, held.attempt_id, &Attempt::id) == 0 ||
+        !rules::question_is_intact(*dossier_))
+      return environment_.in_hand->drop(key_, held.attempt_id);
+    store_outcome(held.attempt_number, vetted(held.attempt_number, *held.outcome));
+  }
+
+  void store_outcome(std::int64_t number, const Outcome& outcome) {
+    auto drop = [this, id = dossier_->handoff.attempt(number).id] { environment_.in_hand->drop(key_, id); };
+    auto change = rules::conclude(*dossier_, number, outcome, environment_.consumers, occasion());
+    change ? commit(std::move(*change), std::move(drop)) : drop();
+  }
+
+  /// The outcome of a call over a route, under the name that it deserves.
+  Outcome vetted(std::int64_t number, Outcome outcome) const {
+    if (auto* failure = std::get_if<Failure>(&outcome);
+        failure != nullptr && failure->blame == Blame::runtime) {
+      if (!is_stopping_) return outcome;
+      const rules::Ending ending = rules::ending_for(rules::Loss::shutdown);
+      failure->code = ending.code;
+      failure->detail = ending.detail;
+    } else if (auto dropped = rules::dropped_prompt(*dossier_, dossier_->handoff.attempt(number), outcome)) {
+      return std::move(*dropped);
+    }
+    return outcome;
   }
 
   /// What the end of the call shows of its route. `failure` is null if it went well.
@@ -463,7 +506,10 @@ class LeaseActor final : public Actor<LeaseHandle> {
 
   void serve(const WorkerDied& /*died*/) {
     worker_ = nullptr;
-    if (is_active()) end(rules::ending_for(rules::Loss::worker_died));
+    if (!is_active()) return;
+    const auto held = environment_.in_hand->of(key_);
+    const auto own = std::ranges::find(held, own_attempt().id, &OutcomesInHand::Held::attempt_id);
+    own != held.end() ? serve(*own) : end(rules::ending_for(rules::Loss::worker_died));
   }
 
   void serve(const NodeLost& lost) {
@@ -488,8 +534,13 @@ class LeaseActor final : public Actor<LeaseHandle> {
   }
 
   void serve(const Release& release) {
-    if (is_active() && !own_attempt().is_handed_over)
-      end(rules::ending_for(release.undelivered ? rules::Loss::undelivered : rules::Loss::shutdown));
+    if (!is_active() || own_attempt().is_handed_over) return;
+    // Its answer may have arrived, and be on its way to us.
+    if (worker_ && !std::exchange(is_stopping_, true)) {
+      tell(worker_, StopWork{});
+      return tell_later(handle(), time_to_report_at_shutdown, Release{});
+    }
+    end(rules::ending_for(release.undelivered ? rules::Loss::undelivered : rules::Loss::shutdown));
   }
 
   void serve(const Retire& /*retire*/) { retired_ = true; }
@@ -567,6 +618,7 @@ class LeaseActor final : public Actor<LeaseHandle> {
   bool busy_ = false;
   bool store_is_down_ = false;
   bool route_has_heard_ = false;
+  bool is_stopping_ = false;
   bool vacated_ = false;
   bool retired_ = false;
 };

@@ -110,13 +110,19 @@ ManagerActor::Behavior ManagerActor::make_behavior() {
 void ManagerActor::load(const HandoffFilter& filter, const std::function<void()>& then) {
   store_.read([filter](Store& store) { return read_page(store, filter); },
               [this, filter, then](const Expected<Page>& page) {
-                if (!page) return die(page.error());
+                if (!page) return give_up(page.error());
                 for (const Handoff& handoff : page->handoffs) track(handoff);
                 if (!page->resume_after) return then();
                 HandoffFilter rest = filter;
                 rest.after = *page->resume_after;
                 load(rest, then);
               });
+}
+
+// Starting again would meet the same damage. Nothing runs, and the store can still be audited.
+void ManagerActor::give_up(const Problem& problem) {
+  if (problem.code != Code::store_damaged || !root_) return die(problem);
+  tell(std::exchange(root_, nullptr), Ready{problem});
 }
 
 // Calls wait for this, so that none finds a dead process's attempt still active.
@@ -131,8 +137,9 @@ void ManagerActor::note_recovered(HandoffKey key) {
 }
 
 void ManagerActor::track(const Handoff& handoff) {
-  const bool lacks_its_panel = !handoff.kin && (handoff.is_seat() || handoff.panel() != nullptr);
-  if (lacks_its_panel) follow_panel(handoff);
+  const bool lacks_its_kin = !handoff.kin && (handoff.is_seat() || handoff.panel() != nullptr ||
+                                              (handoff.is_appeal() && handoff.state == State::queued));
+  if (lacks_its_kin) follow_kin(handoff);
   const Attempt* active = handoff.active_attempt();
   if (const auto lease = leases_.find(handoff.key); lease != leases_.end()) {
     if (active != nullptr) {
@@ -147,8 +154,8 @@ void ManagerActor::track(const Handoff& handoff) {
   const bool wanted = is_wanted(handoff.key);
   if (handoff.state == State::queued && (wanted || queue_ != Queue::awaited_only) &&
       !winding_down_.contains(handoff.key) && handoff.panel() == nullptr) {
-    // A worker may claim a seat before its panel has been read. The lease actor then sees to the rest.
-    dispatcher_.enqueue(handoff, wanted && !lacks_its_panel, now());
+    // A worker may claim a seat or an appeal before its kin are read. The lease actor then sees to the rest.
+    dispatcher_.enqueue(handoff, wanted && !lacks_its_kin, now());
   } else {
     dispatcher_.remove(handoff.key);
   }
@@ -176,7 +183,7 @@ void ManagerActor::refresh(HandoffKey key) {
   store_.read([key](Store& store) { return store.with_kin(store.handoff(key)); },
               [this](const Expected<Handoff>& handoff) {
                 if (!handoff) return die(handoff.error());
-                handoff->is_seat() || handoff->panel() != nullptr ? track_panel(*handoff) : track(*handoff);
+                track_with_kin(*handoff);
                 dispatch();
               });
 }

@@ -41,6 +41,7 @@ class ManagerActor final : public Actor<ManagerHandle> {
 
   // Start-up, which is also recovery.
   void load(const HandoffFilter& filter, const std::function<void()>& then);
+  void give_up(const Problem& problem);
   void note_recovered(HandoffKey key);
 
   // The queue and the leases follow what the store says, and nothing else.
@@ -66,9 +67,9 @@ class ManagerActor final : public Actor<ManagerHandle> {
   std::optional<std::size_t> place_of_route(const Attempt& attempt);
   rules::Situation situation(HandoffKey key) const;
 
-  // Panels.
-  void follow_panel(const Handoff& member);
-  void track_panel(const Handoff& member);
+  // Panels and appeals.
+  void follow_kin(const Handoff& member);
+  void track_with_kin(const Handoff& member);
 
   // Outside workers.
   void claim(Claim call);
@@ -117,8 +118,8 @@ class ManagerActor final : public Actor<ManagerHandle> {
   /// that call had said is noted, or a pass could be reported ahead of the reject that flags it.
   std::map<HandoffKey, caf::actor_id> winding_down_;
   std::set<HandoffKey> recovering_;
-  /// The ids of the panels that are being read.
-  std::set<std::string> panels_in_reading_;
+  /// The ids of the panels and appeals that are being read.
+  std::set<std::string> kin_in_reading_;
   /// The panel of each open seat, if a command has waited on that panel.
   std::map<HandoffKey, HandoffKey> awaited_through_;
   /// Those for handoffs with no lease, each list waiting on one read.

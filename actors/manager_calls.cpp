@@ -42,6 +42,7 @@ Lookup lookup_for(const Submit& call) {
   if (submission.handoff.semantic) lookup.handoff.push_back(submission.derived_id);
   if (call.checkpoint) {
     lookup.session_id = call.checkpoint->session_id;
+    lookup.owner_of = rules::owner_to_check(call.caller, call.checkpoint->session_id);
     lookup.submitted_checkpoint = rules::hash_of_checkpoint(*call.checkpoint);
   }
   return lookup;
@@ -58,11 +59,19 @@ std::vector<HandoffKey> in_states(Store& store, HandoffFilter filter, std::initi
   return keys;
 }
 
-std::optional<Resumption> read_resumption(Store& store, const std::string& session_id,
-                                          const std::optional<std::string>& consumer, const Limits& limits,
-                                          std::int64_t limit) {
+Expected<Resumption> read_resumption(Store& store, const std::string& session_id,
+                                     const std::optional<std::string>& consumer, const Caller& caller,
+                                     std::int64_t limit) {
   Resumption read{.session = store.session(session_id)};
-  if (read.session.revision == 0 && !store.is_named(session_id)) return std::nullopt;
+  if (read.session.revision == 0 && !store.is_named(session_id)) {
+    return Problem{Code::not_found,
+                   "There is no such session. A handoff or an event that names it creates it, as does a "
+                   "write with expected_version 0."};
+  }
+  if (rules::owner_to_check(caller, session_id)) {
+    if (auto problem = rules::check_session_owner(caller, store.owner_of(session_id))) return *problem;
+  }
+  const Limits& limits = caller.limits;
   read.state = store.state_of(read.session);
   // A panel stands for its seats, or a manager would apply each vote as a verdict.
   HandoffFilter filter{
@@ -77,7 +86,7 @@ std::optional<Resumption> read_resumption(Store& store, const std::string& sessi
     read.unconsumed.push_back(store.handoff(key));
   for (const std::int64_t number :
        store.gather(&Store::list_open_effects, {.session_id = session_id, .limits = limits, .limit = limit}))
-    read.unconfirmed.push_back(store.open_effect(number));
+    read.unconfirmed.push_back(store.open_effect_with_call(number));
   return read;
 }
 
@@ -92,6 +101,7 @@ void ManagerActor::submit(const Submit& call) {
                               !call.submission->has_derived_id();
       if (auto problem = is_foreign ? rules::check_reach(call.caller, found.dossier->handoff) : std::nullopt)
         return *problem;
+      if (auto problem = rules::check_session_owner(call.caller, found.owner)) return *problem;
       return rules::submit(found, *call.submission, call.checkpoint, now().wall);
     };
     store_.amend(lookup_for(call), rule, call.respond, call.request_key);
@@ -176,17 +186,16 @@ void ManagerActor::list(const ListHandoffs& call) {
 }
 
 void ManagerActor::resume(const GetSession& call) {
-  store_.read([id = call.session_id, consumer = call.consumer, limits = call.limits, limit = call.limit](
-                  Store& store) { return read_resumption(store, id, consumer, limits, limit); },
-              [this, call](Expected<std::optional<Resumption>> found) {
-                if (!found) return call.respond(found.error());
-                if (!*found)
-                  return call.respond(Problem{Code::not_found,
-                                              "There is no such session. A handoff or an event that names it "
-                                              "creates it, as does a write with expected_version 0."});
-                for (Sighting& open : (*found)->open) open.waiting = waiting(open.dossier.handoff);
-                call.respond(std::move(**found));
-              });
+  store_.read(
+      [id = call.session_id, consumer = call.consumer, caller = call.caller, limit = call.limit](
+          Store& store) { return std::optional(read_resumption(store, id, consumer, caller, limit)); },
+      [this, call](Expected<std::optional<Expected<Resumption>>> read) {
+        Expected<Resumption> found = read ? std::move(read->value()) : read.error();
+        if (found) {
+          for (Sighting& open : found->open) open.waiting = waiting(open.dossier.handoff);
+        }
+        call.respond(std::move(found));
+      });
 }
 
 void ManagerActor::forget_abandoned() {

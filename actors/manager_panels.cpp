@@ -4,19 +4,20 @@ namespace bailiff {
 
 // Which routes and workers may take a seat depends on the other seats, so news of one has all of them read.
 // A read that is still out will be answered after this news, and so has seen it.
-void ManagerActor::follow_panel(const Handoff& member) {
+void ManagerActor::follow_kin(const Handoff& member) {
   const std::string id = member.ties->seat_of.value_or(member.id);
-  if (!panels_in_reading_.insert(id).second) return;
+  if (!kin_in_reading_.insert(id).second) return;
   store_.read([key = member.key](Store& store) { return store.with_kin(store.handoff(key)); },
               [this, id](const Expected<Handoff>& read) {
-                panels_in_reading_.erase(id);
+                kin_in_reading_.erase(id);
                 if (!read) return die(read.error());
-                track_panel(*read);
+                track_with_kin(*read);
                 dispatch();
               });
 }
 
-void ManagerActor::track_panel(const Handoff& member) {
+void ManagerActor::track_with_kin(const Handoff& member) {
+  if (!member.is_seat() && member.panel() == nullptr) return track(member);
   const Handoff* panel = member.is_seat() ? member.seated_on() : &member;
   for (Handoff one : *member.kin) {
     if (!one.is_seat() && one.panel() == nullptr) continue;

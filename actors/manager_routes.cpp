@@ -47,15 +47,17 @@ void ManagerActor::refresh_awaited() {
 void ManagerActor::load_accounts(std::int64_t after, const std::function<void()>& then) {
   store_.read([after](Store& store) { return store.accounts(after, accounts_per_page); },
               [this, then](const Expected<std::vector<Account>>& page) {
-                if (!page) return die(page.error());
+                if (!page) return give_up(page.error());
                 for (const Account& account : *page) dispatcher_.treasury().update(account);
                 std::ssize(*page) < accounts_per_page ? then() : load_accounts(page->back().budget.key, then);
               });
 }
 
 void ManagerActor::update(const Account& account) {
-  if (dispatcher_.treasury().update(account))
-    load({.state = State::queued, .source_session_id = account.budget.id}, [this] { dispatch(); });
+  if (!dispatcher_.treasury().update(account)) return;
+  HandoffFilter its_own{.state = State::queued};
+  if (!token_of_account(account.budget.id)) its_own.source_session_id = account.budget.id;
+  load(its_own, [this] { dispatch(); });
 }
 
 // While a session has calls running, one of them ends soon, and brings us here again.

@@ -33,9 +33,17 @@ class WorkerActor final : public Actor<WorkerHandle> {
   }
 
   void start_call() {
-    assignment_.adapter->call(
-        assignment_.errand, stop_.get_token(),
-        [self = handle()](std::optional<Outcome> outcome) { tell(self, CallEnded{std::move(outcome)}); });
+    auto ended = [self = handle(), witness = assignment_.witness, fingerprint = grant().packet.fingerprint,
+                  job_id = grant().packet.job_id](std::optional<Outcome> outcome) {
+      // The runtime binds the reply to its attempt, so that a model never has to echo a hash.
+      if (auto* answer = outcome ? std::get_if<Answer>(&*outcome) : nullptr) {
+        answer->fingerprint = fingerprint;
+        answer->job_id = job_id;
+      }
+      if (outcome && witness) witness(*outcome);
+      tell(self, CallEnded{std::move(outcome)});
+    };
+    assignment_.adapter->call(assignment_.errand, stop_.get_token(), std::move(ended));
     assignment_.errand.grant.packet.question = std::string();
   }
 
@@ -45,11 +53,6 @@ class WorkerActor final : public Actor<WorkerHandle> {
   }
 
   void report(std::optional<Outcome> outcome) {
-    // The runtime binds the reply to its attempt, so that a model never has to echo a hash.
-    if (auto* answer = outcome ? std::get_if<Answer>(&*outcome) : nullptr) {
-      answer->fingerprint = grant().packet.fingerprint;
-      answer->job_id = grant().packet.job_id;
-    }
     tell(assignment_.keeper, Report{grant().lease_token, std::move(outcome)});
     tell(assignment_.expiry, SetAlarm{handle()});
     quit();

@@ -47,6 +47,9 @@ class Adapter {
   /// Finds out what it can without asking a question or spending anything.
   virtual void examine(Examined examined) const = 0;
 
+  /// Whether a call is running that nothing can break off.
+  [[nodiscard]] virtual bool has_stragglers() const { return false; }
+
   /// Unlike the rest, this blocks: until any threads of its own have ended. Every call has been stopped.
   virtual void finish() {}
 };

@@ -37,9 +37,7 @@ void AgentAdapter::call(const Errand& errand, std::stop_token stop, Done done) c
   // Neither program starts without one, though a local server needs none.
   spec.variables[key_variable()] = key_.empty() ? "none" : key_;
   program_.run(std::move(spec), std::move(stop),
-               [this, size = prompt.size(), done = std::move(done)](ProcessResult result) {
-                 done(outcome_of(std::move(result), size));
-               });
+               [this, done = std::move(done)](ProcessResult result) { done(outcome_of(std::move(result))); });
 }
 
 json::Value AgentAdapter::preview(const Packet& packet) const {
@@ -71,12 +69,11 @@ ProcessSpec AgentAdapter::spec_for(const json::Value& question, const Prompt& pr
   return spec;
 }
 
-Outcome AgentAdapter::outcome_of(ProcessResult result, std::size_t prompt_bytes) const {
+Outcome AgentAdapter::outcome_of(ProcessResult result) const {
   result.errors = without_secret(std::move(result.errors), route().secret_env, key_);
   Transcript transcript = read(events_in(without_key(std::move(result.output), route().secret_env, key_)));
   ModelReply& reply = transcript.reply;
-  if (transcript.is_concluded && !transcript.error)
-    return bailiff::outcome_of(std::move(reply), prompt_bytes);
+  if (transcript.is_concluded && !transcript.error) return bailiff::outcome_of(std::move(reply));
 
   Failure failure = transcript.error ? failure_of(*transcript.error, route()) : program_.failure_of(result);
   if (!transcript.error && result.end == ProcessEnd::exited && result.status == 0) {
@@ -85,7 +82,7 @@ Outcome AgentAdapter::outcome_of(ProcessResult result, std::size_t prompt_bytes)
         fmt::format("The command did not print the events of {}. Check the route's command, and its version.",
                     name_of(route().kind));
   }
-  failure.partial_reply = reply.superseded + reply.text;
+  failure.partial_reply += reply.superseded + reply.text;
   // An earlier request of the same run was answered, and billed.
   failure.is_free = failure.is_free && failure.partial_reply.empty() && reply.usage.is_null();
   failure.model = std::move(reply.model);

@@ -36,7 +36,7 @@ class AgentAdapter : public Adapter {
 
  private:
   [[nodiscard]] ProcessSpec spec_for(const json::Value& question, const Prompt& prompt) const;
-  [[nodiscard]] Outcome outcome_of(ProcessResult result, std::size_t prompt_bytes) const;
+  [[nodiscard]] Outcome outcome_of(ProcessResult result) const;
 
   Program program_;
   std::string key_;

@@ -10,7 +10,7 @@
 namespace bailiff {
 namespace {
 
-Outcome read(const HttpResult& result, std::size_t prompt_bytes) {
+Outcome read(const HttpResult& result) {
   const json::Value body = read_envelope(result.body);
   if (!json::member(body, "content").is_array()) return malformed_reply("Anthropic's Messages", result.body);
   const std::string stop_reason = json::string_at(body, "stop_reason");
@@ -19,8 +19,7 @@ Outcome read(const HttpResult& result, std::size_t prompt_bytes) {
                      .text = text_in(json::member(body, "content")),
                      .model = label_at(body, "model"),
                      .response_id = label_at(body, "id"),
-                     .usage = anthropic_usage(json::member(body, "usage"))},
-                    prompt_bytes);
+                     .usage = anthropic_usage(json::member(body, "usage"))});
 }
 
 class AnthropicAdapter final : public Adapter {
@@ -30,9 +29,8 @@ class AnthropicAdapter final : public Adapter {
   void call(const Errand& errand, std::stop_token stop, Done done) const override {
     const json::Value question = read_part(errand.grant.packet.question);
     const Prompt prompt = render_prompt(question, errand.grant.packet.fingerprint);
-    endpoint_.post(
-        path("/messages"), headers(), json::write(request_for(question, prompt)), std::move(stop),
-        [size = prompt.size()](const HttpResult& result) { return read(result, size); }, std::move(done));
+    endpoint_.post(path("/messages"), headers(), json::write(request_for(question, prompt)), std::move(stop),
+                   read, std::move(done));
   }
 
   [[nodiscard]] json::Value preview(const Packet& packet) const override {

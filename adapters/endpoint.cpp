@@ -35,6 +35,7 @@ void Endpoint::post(std::string_view path, std::vector<std::string> headers, std
       return done(Failure{.blame = Blame::runtime,
                           .code = "stopped",
                           .detail = "The call was stopped.",
+                          .partial_reply = result.status / 100 == 2 ? std::move(result.body) : "",
                           .is_free = !result.may_have_arrived()});
     }
     result.body = (result.status / 100 == 2 ? without_key : without_secret)(std::move(result.body),

@@ -48,13 +48,17 @@ class Places {
   std::int64_t free_;
 };
 
+bool has_ended(const std::future<void>& call) {
+  return call.wait_for(0s) == std::future_status::ready;
+}
+
 class FunctionAdapter final : public Adapter {
  public:
   explicit FunctionAdapter(Route route) : route_(std::move(route)), places_(route_.concurrency) {}
 
   void call(const Errand& errand, std::stop_token stop, Done done) const override {
     const std::lock_guard lock(mutex_);
-    calls_.remove_if([](const auto& call) { return call.wait_for(0s) == std::future_status::ready; });
+    calls_.remove_if(has_ended);
     try {
       calls_.push_back(std::async(std::launch::async, [this, packet = errand.grant.packet, stop, done] {
         if (!places_.take(stop)) return done(no_place(stop));
@@ -76,6 +80,11 @@ class FunctionAdapter final : public Adapter {
 
   void examine(Examined examined) const override { examined({true, "It is a function of this program."}); }
 
+  [[nodiscard]] bool has_stragglers() const override {
+    const std::lock_guard lock(mutex_);
+    return !std::ranges::all_of(calls_, has_ended);
+  }
+
   void finish() override {
     const std::lock_guard lock(mutex_);
     calls_.clear();
@@ -86,6 +95,14 @@ class FunctionAdapter final : public Adapter {
     Failure failure{.code = "exception", .detail = "The function threw an exception."};
     try {
       std::string reply = route_.function(packet, stop);
+      // It may have cut its work short, so only a negative reply is worth anything.
+      if (stop.stop_requested()) {
+        reply.resize(std::min(reply.size(), max_reply_bytes));
+        return Failure{.blame = Blame::runtime,
+                       .code = "stopped",
+                       .detail = "The function was told to stop.",
+                       .partial_reply = std::move(reply)};
+      }
       if (reply.size() <= max_reply_bytes) return Answer{.text = std::move(reply), .model = route_.model};
       reply.resize(max_reply_bytes);
       return Failure{.code = "too_large",

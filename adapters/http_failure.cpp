@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "adapters/model_reply.hpp"
 #include "json/parse.hpp"
+#include "json/write.hpp"
 #include "platform/text.hpp"
 
 namespace bailiff {
@@ -47,6 +49,25 @@ std::string message_in(const std::string& body) {
     if (message != nullptr && message->is_string()) return std::string(json::string_of(*message));
   }
   return text::repaired(body.substr(0, 2 * max_message_bytes));
+}
+
+/// What the model said, if its provider found that malformed and returned it inside an error. A gateway may
+/// wrap that error in its own, as text.
+std::optional<std::string> generation_in(const json::Value& error, int wrappings = 2) {
+  if (const json::Value* said = json::find(error, "failed_generation"))
+    return said->is_string() ? std::string(json::string_of(*said)) : json::write(*said);
+  if (const auto open = json::string_of(error).find('{'); open != std::string_view::npos && wrappings > 0) {
+    const auto wrapped = json::parse_prefix(json::string_of(error).substr(open));
+    return wrapped ? generation_in(wrapped->value, wrappings - 1) : std::nullopt;
+  }
+  for (const json::Value& element : json::elements(error)) {
+    if (auto said = generation_in(element, wrappings)) return said;
+  }
+  for (const auto& member : json::members(error)) {
+    if (auto said = generation_in(member.value(), wrappings)) return said;
+  }
+  return json::member(error, "code") == "json_validate_failed" ? std::optional<std::string>("")
+                                                               : std::nullopt;
 }
 
 bool mentions_any(std::string_view body, std::initializer_list<std::string_view> phrases) {
@@ -135,7 +156,16 @@ Failure failure_of(const HttpResult& result, const Route& route) {
     case HttpEnd::broken: return {.code = "connection_lost", .detail = result.error + "."};
     case HttpEnd::answered: break;
   }
+  const json::Value error = read_envelope(result.body);
+  if (auto said = generation_in(error)) {
+    return {.code = "malformed_reply",
+            .detail = "The provider found that the model's reply was not the JSON that was asked for.",
+            .partial_reply = std::move(*said)};
+  }
   Failure failure = for_status(result, route);
+  // A service may send its verdict under a status of its own choosing, such as 422 for a reject.
+  if (route.kind == RouteKind::service && error.is_object() && json::find(error, "error") == nullptr)
+    failure.partial_reply = result.body;
   failure.retry_after =
       failure.blame == Blame::route ? result.retry_after : std::min(result.retry_after, longest_rest);
   // What a provider says of a bad key may quote a part of it.

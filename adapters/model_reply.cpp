@@ -9,25 +9,11 @@ namespace bailiff {
 namespace {
 
 constexpr std::size_t max_label_bytes = 400;
-// No tokenizer packs a long prompt so tightly.
-constexpr std::size_t long_prompt_bytes = 32768;
-constexpr std::size_t most_bytes_per_token = 16;
 
 using Flaw = std::pair<std::string, std::string>;
 
-std::optional<Flaw> flaw_in(const ModelReply& reply, std::size_t prompt_bytes) {
+std::optional<Flaw> flaw_in(const ModelReply& reply) {
   using enum ModelReply::End;
-  // A server that does not count says 0.
-  const std::int64_t read = json::integer_at(reply.usage, "input_tokens");
-  if (prompt_bytes > long_prompt_bytes && read > 0 &&
-      static_cast<std::size_t>(read) < prompt_bytes / most_bytes_per_token) {
-    return Flaw{
-        "prompt_dropped",
-        fmt::format(
-            "The server read {} tokens of a prompt of {} bytes, so it dropped most of it. Give the model "
-            "a longer context, and the route a max_input_bytes that fits it.",
-            read, prompt_bytes)};
-  }
   if (reply.end == refused) return Flaw{"refused", "The model refused to answer."};
   if (reply.end == truncated)
     return Flaw{
@@ -103,8 +89,8 @@ ModelReply::End anthropic_end(std::string_view stop_reason) {
   return stop_reason == "end_turn" ? whole : other;
 }
 
-Outcome outcome_of(ModelReply reply, std::size_t prompt_bytes) {
-  if (auto flaw = flaw_in(reply, prompt_bytes)) {
+Outcome outcome_of(ModelReply reply) {
+  if (auto flaw = flaw_in(reply)) {
     return Failure{.code = std::move(flaw->first),
                    .detail = std::move(flaw->second),
                    .partial_reply = reply.superseded + reply.text,

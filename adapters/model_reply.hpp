@@ -38,6 +38,6 @@ struct ModelReply {
 [[nodiscard]] ModelReply::End anthropic_end(std::string_view stop_reason);
 
 /// An answer, or else a failure that names what is wrong with the reply. None is ever a verdict.
-[[nodiscard]] Outcome outcome_of(ModelReply reply, std::size_t prompt_bytes);
+[[nodiscard]] Outcome outcome_of(ModelReply reply);
 
 }  // namespace bailiff

@@ -27,9 +27,19 @@ ModelReply::End end_of(const json::Value& choice) {
 
 // Some compatible servers count thinking only in the total.
 json::Value usage_in(const json::Value& usage) {
-  const std::int64_t input = std::max<std::int64_t>(0, json::integer_at(usage, "prompt_tokens"));
-  const std::int64_t total = std::max<std::int64_t>(0, json::integer_at(usage, "total_tokens"));
-  return usage_of(input, std::max(json::integer_at(usage, "completion_tokens", -1), total - input));
+  const auto count = [](const json::Value& counts, std::string_view name) {
+    return std::clamp<std::int64_t>(json::integer_at(counts, name), 0, INT32_MAX);
+  };
+  std::int64_t input = count(usage, "prompt_tokens");
+  const std::int64_t cached =
+      std::max({count(json::member(usage, "prompt_tokens_details"), "cached_tokens"),
+                count(usage, "prompt_cache_hit_tokens"), count(usage, "cached_tokens"),
+                count(usage, "cache_read_input_tokens") + count(usage, "cache_creation_input_tokens")});
+  const std::int64_t output = json::integer_at(usage, "completion_tokens", -1);
+  // Most count cached tokens among the prompt's. Those that do not can be told only by such a sum.
+  if (cached > input || (cached > 0 && count(usage, "total_tokens") - input - cached == output))
+    input += cached;
+  return usage_of(input, std::max(output, count(usage, "total_tokens") - input));
 }
 
 class OpenAiAdapter final : public Adapter {
@@ -44,8 +54,7 @@ class OpenAiAdapter final : public Adapter {
     all.push_back("X-Client-Request-Id: " + packet.attempt_id);
     endpoint_.post(
         "/chat/completions", std::move(all), json::write(request_for(question, prompt)), std::move(stop),
-        [this, size = prompt.size()](const HttpResult& result) { return read(result, size); },
-        std::move(done));
+        [this](const HttpResult& result) { return read(result); }, std::move(done));
   }
 
   [[nodiscard]] json::Value preview(const Packet& packet) const override {
@@ -83,7 +92,7 @@ class OpenAiAdapter final : public Adapter {
     return endpoint_.with_options(std::move(request));
   }
 
-  [[nodiscard]] Outcome read(const HttpResult& result, std::size_t prompt_bytes) const {
+  [[nodiscard]] Outcome read(const HttpResult& result) const {
     const json::Value body = read_envelope(result.body);
     const json::Value* choice = json::resolve(body, "/choices/0");
     if (choice == nullptr || !json::member(*choice, "message").is_object())
@@ -94,8 +103,7 @@ class OpenAiAdapter final : public Adapter {
                        .text = content.is_array() ? text_in(content) : std::string(json::string_of(content)),
                        .model = label_at(body, "model"),
                        .response_id = label_at(body, "id"),
-                       .usage = usage_in(json::member(body, "usage"))},
-                      prompt_bytes);
+                       .usage = usage_in(json::member(body, "usage"))});
   }
 
   // A gateway that has already sent its 200 puts the status of a later error in the body.

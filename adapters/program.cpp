@@ -7,12 +7,21 @@
 #include "adapters/secrets.hpp"
 #include "platform/descriptor.hpp"
 #include "platform/ensure.hpp"
+#include "platform/text.hpp"
 
 namespace bailiff {
 namespace {
 
 bool always_passed(std::string_view name) {
   return name == "PATH" || name == "LANG" || name == "LANGUAGE" || name.starts_with("LC_");
+}
+
+/// An answer may rightly hold another variable's value, such as a model's name or a path.
+bool names_a_secret(std::string_view name) {
+  constexpr std::array words{"key", "token", "secret", "password", "credential"};
+  return std::ranges::any_of(words, [lower = text::ascii_lower(name)](const char* word) {
+    return lower.find(word) != std::string::npos;
+  });
 }
 
 std::string why_not_started(const std::string& program, int error) {
@@ -51,7 +60,9 @@ ProcessSpec Program::spec() const {
 void Program::run(ProcessSpec spec, std::stop_token stop, Processes::Done done) const {
   processes_.run(std::move(spec), std::move(stop), [this, done = std::move(done)](ProcessResult result) {
     for (const auto& [name, value] : variables_) {
-      if (!always_passed(name)) result.errors = without_secret(std::move(result.errors), name, value);
+      if (always_passed(name)) continue;
+      result.errors = without_secret(std::move(result.errors), name, value);
+      if (names_a_secret(name)) result.output = without_key(std::move(result.output), name, value);
     }
     done(std::move(result));
   });

@@ -10,8 +10,6 @@ struct Prompt {
   std::string instructions;
   /// The input, between two markers that it cannot contain.
   std::string subject;
-
-  [[nodiscard]] std::size_t size() const { return instructions.size() + subject.size(); }
 };
 
 enum class SubjectPlace { next_message, below };

@@ -1,5 +1,5 @@
 bailiff_layer(api
-  SOURCES api.cpp attempts.cpp batch_operation.cpp check_operation.cpp event_loop.cpp event_operations.cpp
+  SOURCES api.cpp attempts.cpp batch_operation.cpp check_operation.cpp copy_search.cpp event_loop.cpp event_operations.cpp
           evidence_operations.cpp exchange.cpp
           handoff_operations.cpp http_connection.cpp http_front.cpp http_request.cpp http_server.cpp mcp.cpp
           mcp_tools.cpp openapi.cpp operations.cpp operations_for_admins.cpp operations_for_reviewers.cpp

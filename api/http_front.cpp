@@ -47,6 +47,22 @@ std::string backlog_text(const Backlog& backlog, WallTime now) {
   return out;
 }
 
+/// Why the store is away names its address, its user and its files, which is for the log and for known
+/// callers.
+Problem for_a_stranger(Problem problem) {
+  if (problem.code == Code::store_unavailable || problem.code == Code::store_damaged)
+    problem.detail = "This server cannot take calls now, and its log says why. Repeat the call later.";
+  return problem;
+}
+
+HttpReply readiness(const Response& response) {
+  if (response.ok()) return http_reply(response);
+  Problem problem{named<Code>(json::string_at(response.body, "code")).value_or(Code::store_unavailable)};
+  if (json::member(response.body, "standby") == true) problem.extra["standby"] = true;
+  problem.detail = "This server is not ready.";
+  return http_refusal(for_a_stranger(std::move(problem)));
+}
+
 /// Refusals and writes are worth a line; reads and the steady beat of workers are for debugging.
 void log_call(const Admission& admission, const Response& response) {
   const Operation& operation = *admission.routed.operation;
@@ -95,7 +111,7 @@ void HttpFront::admit(const HttpHead& head, std::function<void(Admission)> go_on
       head.method == "GET" || head.method == "HEAD" ? head.target.substr(0, head.target.find('?')) : "";
   if (page == "/healthz") return respond(http_reply({200, json::Object{{"status", "ok"}}}));
   if (page == "/readyz")
-    return api_.probe(loop_, [respond](const Response& response) { respond(http_reply(response)); });
+    return api_.probe(loop_, [respond](const Response& response) { respond(readiness(response)); });
   if (auto file = web_file(page)) return respond(std::move(*file));
   if (constexpr std::string_view hooks = "/v1/webhooks/";
       head.method == "POST" && head.target.starts_with(hooks)) {
@@ -255,7 +271,7 @@ void HttpFront::call(Admission admission, std::string body, Executor& executor, 
 HttpReply HttpFront::turned_away(const Problem& problem) const {
   api_.services().metrics.count_call("none", http_status(problem.code));
   log::write(log::Level::info, "request turned away", {{"code", name_of(problem.code)}});
-  return http_refusal(problem);
+  return http_refusal(for_a_stranger(problem));
 }
 
 void HttpFront::metrics(const Caller& caller, const Respond& respond) {

@@ -153,7 +153,12 @@ std::vector<Operation> for_managers() {
        .scope = Scope::manage,
        .access = Access::write,
        .summary = "Say whether an effect in doubt took place. If not, its consumer is called again.",
-       .input = input(R"({"receipt_id": "id", "applied": {"type": "boolean"}})", {"receipt_id", "applied"}),
+       .input = input(R"({
+         "receipt_id": "id", "applied": {"type": "boolean"},
+         "call": {"type": "integer", "minimum": 1, "maximum": 1000000000,
+           "description": "The call that you looked into, as list_effects numbers it. By default, the first."}
+       })",
+                      {"receipt_id", "applied"}),
        .output = "Receipt",
        .handle = settle_effect},
       {.name = "list_effects",
@@ -194,8 +199,8 @@ std::vector<Operation> for_managers() {
        .path = "/v1/sessions/{session_id}/budget",
        .scope = Scope::manage,
        .access = Access::write,
-       .summary =
-           "Replace the cap on what a session's calls over routes may cost. With neither limit, it has none.",
+       .summary = "Replace the cap on what a session's calls over routes may cost. With neither limit, it "
+                  "has none. As token/NAME, an admin caps a token.",
        .input = input(R"({
          "session_id": "id",
          "usd": {"type": "number", "minimum": 0, "maximum": 1000000000},

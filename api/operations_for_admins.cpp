@@ -69,9 +69,10 @@ std::vector<Operation> operations_for_admins() {
        .access = Access::write_by_id,
        .summary =
            "Erase the text of all handoffs and events about a resource, a page at a time. Open handoffs "
-           "are cancelled first.",
+           "are cancelled first. `left` names the checkpoints and other events that hold a copy of it.",
        .input = input(R"({
-         "resource_id": "id", "dry_run": {"type": "boolean", "description": "Only count."}, "cursor": "cursor"
+         "resource_id": "id", "dry_run": {"type": "boolean", "description": "Only count."}, "cursor": "cursor",
+         "copies": {"type": "boolean", "description": "Also erase its copies in checkpoints and other events."}
        })",
                       {"resource_id"}),
        .output = "Pruned",

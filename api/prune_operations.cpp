@@ -1,5 +1,6 @@
 // The operations that erase users' text. A call takes one page of the store, so that none lasts long.
 
+#include "api/copy_search.hpp"
 #include "api/handlers.hpp"
 #include "persistence/store.hpp"
 #include "rules/pruning.hpp"
@@ -25,12 +26,14 @@ struct Page {
   std::vector<Candidate> candidates;
   std::optional<std::int64_t> resume_at;
   std::int64_t damaged = 0;
+  /// The texts of its handoffs, if a resource is being forgotten.
+  std::shared_ptr<rules::Copies> copies = std::make_shared<rules::Copies>();
 };
 
 Page read_handoffs(Store& store, const rules::PruneTerms& terms, HandoffKey after) {
   const Listed listed = store.list({.resource_id = terms.resource_id,
                                     .without_seats = true,
-                                    .without_pruned = true,
+                                    .without_pruned = !terms.resource_id,
                                     .after = after,
                                     .limit = subjects_in_a_page});
   Page page{.resume_at = listed.resume_after ? place_of({SubjectKind::handoff, *listed.resume_after})
@@ -40,7 +43,11 @@ Page read_handoffs(Store& store, const rules::PruneTerms& terms, HandoffKey afte
       const Handoff handoff = store.with_kin(store.handoff(key));
       Candidate& one =
           page.candidates.emplace_back(SubjectKey{SubjectKind::handoff, key}, fate_of(handoff, terms));
-      if (terms.resource_id && !handoff.is_settled()) one.open_handoff = handoff.id;
+      if (!terms.resource_id) continue;
+      if (!handoff.is_settled()) one.open_handoff = handoff.id;
+      page.copies->look_for(store.dossier(key, Parts::all));
+      if (!handoff.pruned) continue;
+      for (const JournalEntry& entry : store.journal_of(one.subject)) page.copies->look_for(entry);
     } catch (const StoreError& error) {
       if (error.fault() != StoreFault::damaged) throw;
       ++page.damaged;
@@ -62,7 +69,8 @@ Page read_events(Store& store, const rules::PruneTerms& terms, std::int64_t afte
 }
 
 /// Decides again on what is stored now. The reply is one subject's share of the counts.
-Decision erase_if_due(const Found& found, const rules::PruneTerms& terms, const rules::Occasion& occasion) {
+Decision erase_if_due(const Found& found, const rules::PruneTerms& terms,
+                      const std::optional<std::set<Hash>>& copies, const rules::Occasion& occasion) {
   const Handoff* handoff = found.dossier ? &found.dossier->handoff : nullptr;
   const rules::Fate fate =
       handoff != nullptr ? fate_of(*handoff, terms) : fate_of(found.event.value(), terms);
@@ -71,7 +79,19 @@ Decision erase_if_due(const Found& found, const rules::PruneTerms& terms, const 
                                 ? rules::open_effects_of(handoff->owed, handoff->receipts)
                                 : rules::open_effects_of(found.event->owed, found.event->receipts);
   return {{200, {{handoff != nullptr ? "handoffs" : "events", 1}, {"open_effects", open}}},
-          rules::prune(found, occasion)};
+          rules::prune(found, occasion, copies)};
+}
+
+Decision erase_copies(const Found& found, const rules::Copies& copies, const rules::Occasion& occasion) {
+  if (!found.event) {
+    Transaction cleaning = rules::without_copies(found.session, found.state, copies, occasion);
+    return {{200, {{"checkpoints", cleaning.is_empty() ? 0 : 1}}}, std::move(cleaning)};
+  }
+  if (found.event->pruned_at) return {};
+  return {
+      {200,
+       {{"events", 1}, {"open_effects", rules::open_effects_of(found.event->owed, found.event->receipts)}}},
+      rules::prune(found, occasion)};
 }
 
 class Sweep : public std::enable_shared_from_this<Sweep> {
@@ -90,14 +110,20 @@ class Sweep : public std::enable_shared_from_this<Sweep> {
           return place % 2 == 0 ? read_handoffs(store, terms, place / 2)
                                 : read_events(store, terms, place / 2);
         },
-        [self = shared_from_this()](const Page& page) { self->take(page); });
+        [self = shared_from_this()](const Page& page) {
+          // First, as nothing would know the copies once the text has gone.
+          find_copies(self->exchange_, self->terms_.resource_id.value_or(""), page.copies,
+                      [self, page](CopiesFound found) { self->take(page, std::move(found)); });
+        });
   }
 
  private:
-  void take(const Page& page) {
+  void take(const Page& page, CopiesFound found) {
     resume_at_ = page.resume_at;
     add("kept", page.damaged);
     ++unanswered_;
+    if (terms_.resource_id) copies_ = std::move(found.hashes);
+    for (const CopyPlace& place : found.places) see_to(place, page.copies);
     for (const Candidate& one : page.candidates) {
       if (one.fate != rules::Fate::erased && !one.open_handoff) {
         add("kept", one.fate == rules::Fate::needed ? 1 : 0);
@@ -124,18 +150,38 @@ class Sweep : public std::enable_shared_from_this<Sweep> {
       add("cancelled", 1);
       return add("handoffs", 1);
     }
+    amend({.source = subject},
+          [terms = terms_, copies = copies_](const Found& found, const rules::Occasion& occasion) {
+            return erase_if_due(found, terms, copies, occasion);
+          });
+  }
+
+  void see_to(const CopyPlace& place, std::shared_ptr<const rules::Copies> copies) {
+    const bool is_event = place.subject.kind == SubjectKind::event;
+    if (json::member(exchange_.body, "copies") != true) {
+      reply_.at("left").as_array().emplace_back(
+          json::Object{{is_event ? "event_id" : "session_id", place.id}});
+      return;
+    }
+    amend(is_event ? Lookup{.source = place.subject} : Lookup{.session_id = place.id, .with_state = true},
+          [copies = std::move(copies)](const Found& found, const rules::Occasion& occasion) {
+            return erase_copies(found, *copies, occasion);
+          });
+  }
+
+  /// The rule's reply is its share of the counts.
+  void amend(Lookup lookup, std::function<Decision(const Found&, const rules::Occasion&)> rule) {
     const auto count = [this](const Expected<Reply>& reply) {
       if (!reply) return void(problem_ = reply.error());
       for (const auto& share : reply->body) add(share.key(), share.value().as_int64());
     };
-    exchange_.send(Amend{
-        write(count),
-        {.source = subject},
-        [terms = terms_, is_dry = is_dry_, caller = exchange_.caller.name](const Found& found, WallTime now) {
-          Decision decision = erase_if_due(found, terms, {now, caller});
-          if (is_dry) decision.transaction = {};
-          return decision;
-        }});
+    exchange_.send(Amend{write(count), std::move(lookup),
+                         [rule = std::move(rule), is_dry = is_dry_, caller = exchange_.caller.name](
+                             const Found& found, WallTime now) {
+                           Decision decision = rule(found, {now, caller});
+                           if (is_dry) decision.transaction = {};
+                           return decision;
+                         }});
   }
 
   /// `then` runs on the exchange's executor, and gets a problem too.
@@ -161,10 +207,12 @@ class Sweep : public std::enable_shared_from_this<Sweep> {
   Exchange exchange_;
   rules::PruneTerms terms_;
   bool is_dry_;
+  std::optional<std::set<Hash>> copies_;
   std::int64_t unanswered_ = 0;
   std::optional<std::int64_t> resume_at_;
   std::optional<Problem> problem_;
-  json::Object reply_{{"handoffs", 0}, {"events", 0}, {"cancelled", 0}, {"open_effects", 0}, {"kept", 0}};
+  json::Object reply_{{"handoffs", 0}, {"events", 0},      {"cancelled", 0},       {"open_effects", 0},
+                      {"kept", 0},     {"checkpoints", 0}, {"left", json::Array()}};
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include "api/handlers.hpp"
 #include "messages/views.hpp"
 #include "persistence/store.hpp"
+#include "rules/authority.hpp"
 #include "rules/effects.hpp"
 
 namespace bailiff::api {
@@ -20,11 +21,16 @@ void consume_source(const Exchange& exchange, Lookup lookup, const Problem& if_a
                             std::move(*checkpoint)};
   if (std::ranges::count(exchange.services().consumers, terms.consumer, &Consumer::name) > 0)
     return exchange.respond(refusal(rules::reserved_consumer()));
-  if (terms.checkpoint) lookup.session_id = terms.checkpoint->session_id;
+  if (terms.checkpoint) {
+    lookup.session_id = terms.checkpoint->session_id;
+    lookup.owner_of = rules::owner_to_check(exchange.caller, terms.checkpoint->session_id);
+  }
   exchange.send(Amend{exchange.write(add_contents), std::move(lookup),
                       [terms = std::move(terms), if_absent, &store = exchange.services().plane.identity()](
                           const Found& found, WallTime now) -> Expected<Decision> {
                         if (!found.dossier && !found.event) return if_absent;
+                        if (auto problem = rules::check_session_owner(terms.caller, found.owner))
+                          return *problem;
                         return rules::consume(found, terms, store, now);
                       }});
 }
@@ -54,9 +60,10 @@ void settle_effect(Exchange& exchange) {
   const std::string id = json::string_at(exchange.body, "receipt_id");
   const bool applied = json::member(exchange.body, "applied") == true;
   exchange.send(Amend{exchange.write(),
-                      {.parts = Parts::all_but_question, .receipt_id = id},
-                      [id, applied, caller = exchange.caller](const Found& found, WallTime now) {
-                        return rules::settle(found, id, applied, caller, now);
+                      {.parts = Parts::all_but_question, .receipt_id = id, .with_call = true},
+                      [id, applied, call = json::integer_at(exchange.body, "call", 1),
+                       caller = exchange.caller](const Found& found, WallTime now) {
+                        return rules::settle(found, {id, call, applied}, caller, now);
                       }});
 }
 
@@ -74,7 +81,7 @@ void list_effects(Exchange& exchange) {
         const Listed listed = store.list_open_effects(filter);
         std::vector<OpenEffect> effects;
         effects.reserve(listed.keys.size());
-        for (const std::int64_t number : listed.keys) effects.push_back(store.open_effect(number));
+        for (const std::int64_t number : listed.keys) effects.push_back(store.open_effect_with_call(number));
         return std::pair(std::move(effects), listed.resume_after);
       },
       [exchange](const auto& page) {

@@ -35,7 +35,7 @@ constexpr std::string_view shapes = R"({
   "Result": {"attempt_id": "string", "output?": "any", "votes?": "[Vote]", "result_hash": "string", "verdict": "any",
     "polarity": "Polarity", "provenance": "Provenance"},
   "Receipt": {"receipt_id": "string", "consumer": "string", "result_hash": "string", "effect": "Effect",
-    "detail": "string?", "recorded_at": "string", "handoff_id?": "string", "event_id?": "string"},
+    "detail": "string?", "recorded_at": "string", "handoff_id?": "string", "event_id?": "string", "call?": "integer"},
   "Relative": {"handoff_id": "string", "task_or_gate": "string", "state": "State"},
   "Asker": {"session_id": "string", "caller": "string"},
   "Tie": {"handoff_id": "string?", "task_or_gate?": "string", "target_worker_class?": "string", "state?": "State",
@@ -118,7 +118,8 @@ constexpr std::string_view shapes = R"({
   "Audit": {"ok": "boolean", "handoffs": "integer", "results": "integer", "receipts": "integer",
     "journal_entries": "integer", "fault_count": "integer", "faults": "[Fault]"},
   "Pruned": {"handoffs": "integer", "events": "integer", "cancelled": "integer", "open_effects": "integer",
-    "kept": "integer", "next_cursor": "string?"},
+    "kept": "integer", "checkpoints": "integer", "left": "[CopyPlace]", "next_cursor": "string?"},
+  "CopyPlace": {"session_id?": "string", "event_id?": "string"},
   "Compacted": {"compacted": "boolean"},
   "Health": {"status": "string"}
 })";

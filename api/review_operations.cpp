@@ -41,6 +41,34 @@ void send_by_hand(const Exchange& exchange, const Handoff& handoff, const Attemp
                                 .respond});
 }
 
+/// If only one relay is out, a reject can be about no other, and is noted there before it is refused.
+void refuse_unaddressed(const Exchange& exchange, Answer answer) {
+  answer.flaw = answer.flaw.value_or("its attempt_id is not a string");
+  const HandoffFilter out{.state = State::leased,
+                          .transport = std::string(relay_transport),
+                          .limits = exchange.caller.limits,
+                          .limit = 2};
+  const auto read = [out](Store& store) {
+    const auto keys = store.gather(&Store::list, out);
+    return keys.size() == 1 ? std::optional(store.dossier(keys.front(), Parts::all)) : std::nullopt;
+  };
+  exchange.read(read, [exchange, answer = std::move(answer)](const std::optional<Dossier>& only) {
+    if (only && answer.fingerprint.empty() &&
+        !rules::check_worker_class(exchange.caller, only->handoff.worker_class) &&
+        rules::note_of_partial(answer.text, *only).polarity == Polarity::negative) {
+      Answer addressed = answer;
+      addressed.fingerprint = only->handoff.fingerprint;
+      return send_by_hand(exchange, only->handoff, only->handoff.attempts.back(), std::move(addressed));
+    }
+    exchange.respond(
+        refusal({.code = Code::semantic_invalid,
+                 .detail = fmt::format("The paste names no attempt: {}. Paste the chat's whole reply, or ask "
+                                       "it to use the envelope. Nothing was stored.",
+                                       answer.flaw.value()),
+                 .extra = {{"reasons", json::array_of({answer.flaw.value()})}}}));
+  });
+}
+
 void with_review(const Exchange& exchange, Parts parts, WithAttempt then) {
   const std::string id = json::string_at(exchange.body, "attempt_id");
   const Problem absent{Code::not_found,
@@ -90,15 +118,6 @@ void relay_import(Exchange& exchange) {
         refusal(field_problem(Code::too_large, "/text", "must be at most 4 MiB. Paste only the reply")));
   rules::Paste paste = rules::read_paste(text, exchange.services().plane.identity());
   const std::string id = json::optional_string_at(body, "attempt_id").value_or(paste.attempt_id);
-  if (id.empty()) {
-    const std::string flaw = paste.answer.flaw.value_or("its attempt_id is not a string");
-    return exchange.respond(
-        refusal({.code = Code::semantic_invalid,
-                 .detail = fmt::format("The paste names no attempt: {}. Paste the chat's whole reply, or ask "
-                                       "it to use the envelope. Nothing was stored.",
-                                       flaw),
-                 .extra = {{"reasons", json::array_of({flaw})}}}));
-  }
   if (!paste.attempt_id.empty() && paste.attempt_id != id)
     return exchange.respond(refusal(field_problem(Code::invalid_request, "/attempt_id",
                                                   "is not the one that the paste names. Leave it out")));
@@ -106,6 +125,7 @@ void relay_import(Exchange& exchange) {
                          Attestation::declared};
   paste.answer.provider = json::optional_string_at(json::member(body, "provenance"), "provider");
   paste.answer.model = json::optional_string_at(json::member(body, "provenance"), "model");
+  if (id.empty()) return refuse_unaddressed(exchange, std::move(paste.answer));
 
   const Problem absent{
       Code::not_found,

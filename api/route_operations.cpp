@@ -20,8 +20,9 @@ void get_overview(Exchange& exchange) {
                               {"deliveries_owed", backlog.undelivered},
                               {"effects_in_doubt", backlog.in_doubt}};
         json::Array& sessions = overview["sessions"].emplace_array();
-        for (const Account& account : store.largest_accounts(most_sessions))
-          sessions.emplace_back(view_of(account));
+        for (const Account& account : store.largest_accounts(most_sessions)) {
+          if (!token_of_account(account.budget.id)) sessions.emplace_back(view_of(account));
+        }
         return overview;
       },
       [respond = exchange.respond](json::Object overview) { respond({200, std::move(overview)}); });
@@ -51,19 +52,30 @@ void get_cluster(Exchange& exchange) {
 void put_budget(Exchange& exchange) {
   const std::string id = json::string_at(exchange.body, "session_id");
   if (exchange.refuses(rules::check_session(exchange.caller, id))) return;
-  exchange.send(
-      Amend{exchange.write(),
-            {.account_of = id},
-            [cap = cap_from(exchange.body), caller = exchange.caller.name](const Found& found, WallTime now) {
-              return rules::set_budget(found.account, cap, {now, caller});
-            }});
+  exchange.send(Amend{exchange.write(),
+                      {.token_name = token_of_account(id),
+                       .account_of = id,
+                       .with_caps_set = true,
+                       .owner_of = rules::owner_to_check(exchange.caller, id)},
+                      [cap = cap_from(exchange.body), caller = exchange.caller](
+                          const Found& found, WallTime now) -> Expected<Decision> {
+                        if (auto problem = rules::check_session_owner(caller, found.owner)) return *problem;
+                        return rules::set_budget(found, cap, caller, now);
+                      }});
 }
 
 void get_budget(Exchange& exchange) {
   const std::string id = json::string_at(exchange.body, "session_id");
-  if (exchange.refuses(rules::check_session(exchange.caller, id))) return;
-  exchange.read([id](Store& store) { return store.account(id); },
-                [respond = exchange.respond](const Account& account) { respond({200, view_of(account)}); });
+  const auto token = token_of_account(id);
+  if (token != exchange.caller.name &&
+      exchange.refuses(token ? exchange.check_whole_view() : rules::check_session(exchange.caller, id)))
+    return;
+  const Lookup lookup{.account_of = id, .owner_of = rules::owner_to_check(exchange.caller, id)};
+  exchange.read([lookup](Store& store) { return store.look_up(lookup); },
+                [exchange](const Found& found) {
+                  if (!exchange.refuses(rules::check_session_owner(exchange.caller, found.owner)))
+                    exchange.respond({200, view_of(found.account)});
+                });
 }
 
 void estimate(Exchange& exchange) {

@@ -33,10 +33,12 @@ void put_session(Exchange& exchange) {
   auto checkpoint = exchange.checkpoint(exchange.body, "");
   if (!checkpoint) return exchange.respond(refusal(checkpoint.error()));
   exchange.send(Amend{exchange.write(),
-                      {.session_id = checkpoint->value().session_id},
-                      [wanted = checkpoint->value(), caller = exchange.caller.name](
+                      {.session_id = checkpoint->value().session_id,
+                       .owner_of = rules::owner_to_check(exchange.caller, checkpoint->value().session_id)},
+                      [wanted = checkpoint->value(), caller = exchange.caller](
                           const Found& found, WallTime now) -> Expected<Decision> {
-                        auto step = rules::advance_session(found.session, wanted, {now, caller});
+                        if (auto problem = rules::check_session_owner(caller, found.owner)) return *problem;
+                        auto step = rules::advance_session(found.session, wanted, {now, caller.name});
                         if (!step) return step.error();
                         Reply reply{200,
                                     {{"session_id", wanted.session_id}, {"version", step->after.revision}}};
@@ -49,8 +51,7 @@ void get_session(Exchange& exchange) {
   if (exchange.refuses(rules::check_session(exchange.caller, id))) return;
   const std::int64_t limit = json::integer_at(exchange.body, "limit", default_list_limit);
   exchange.send(GetSession{
-      id, json::optional_string_at(exchange.body, "consumer"), exchange.caller.limits,
-      limit == 0 ? 0 : limit + 1,
+      id, json::optional_string_at(exchange.body, "consumer"), exchange.caller, limit == 0 ? 0 : limit + 1,
       exchange.rendering<Resumption>([limit](const Resumption& read) { return resume_view(read, limit); })});
 }
 

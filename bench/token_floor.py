@@ -10,6 +10,7 @@ import argparse
 import importlib
 import re
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from pathlib import Path
 
 WINDOWS = (300, 1_000, 4_000, 16_000)
@@ -18,8 +19,7 @@ BYTES_PER_WINDOW_SIZE = 500_000
 LETTERS = "0-9A-Za-z\u00c0-\u1fff\u3040-\u30fa\u30fc-\u30ff\uac00-\ud7af"
 # An apostrophe does not end a word, since "don't" can be one token.
 WORD = re.compile(f"[{LETTERS}][{LETTERS}'\u2019]*")
-# A repeated ideograph counts once, since laughter and rules drawn with one pack tightly.
-IDEOGRAPH = re.compile("([\u3400-\u4dbf\u4e00-\u9fff])\\1*")
+CLAUSE = re.compile("[\u3400-\u4dbf\u4e00-\u9fff]+")
 
 # Each is repeated to fill every size of window.
 AWKWARD = {
@@ -48,7 +48,6 @@ AWKWARD = {
     "Korean": "감사합니다. 그녀는 벽까지 걸어 나갔습니다. ㅋㅋㅋㅋㅋㅋㅋㅋ ",
     "Chinese laughter": "哈",
     "Chinese talk": "我不知道你在说什么，但是我觉得这个问题没有那么简单，我们需要一段时间。",
-    # The known limit: a vocabulary that holds these slogans whole goes under the floor.
     "Chinese officialese": "中华人民共和国坚持中国特色社会主义，推动经济社会高质量发展。",
     "Chinese report": (
         "过去一年，面对复杂严峻的国际环境和艰巨繁重的改革发展稳定任务，我们坚持稳中求进工作总基调，"
@@ -59,8 +58,11 @@ AWKWARD = {
 
 
 def floor(text: str) -> int:
-    """Three fifths of a token for each word, and a third for each ideograph."""
-    return (9 * len(WORD.findall(text)) + 5 * len(IDEOGRAPH.findall(text))) // 15
+    """As rules/reading.cpp: three fifths of a token for a word, three eighths for an ideograph."""
+    clauses = CLAUSE.findall(text)
+    # Laughter and slogans pack tightly: a repeated ideograph counts once, a repeated clause as one.
+    ideographs = len(clauses) + sum(a != b for one in set(clauses) for a, b in pairwise(one))
+    return (24 * len(WORD.findall(text)) + 15 * ideographs) // 40
 
 
 def window(data: bytes, start: int, size: int) -> str:

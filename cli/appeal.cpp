@@ -24,6 +24,12 @@ Exit appeal(const Options& options, const std::string& id, const AppealOptions& 
   if (const auto ignored = json::strings_of(json::member(reply, "ignored")); !ignored.empty())
     notify(fmt::format("That verdict had been appealed before, so this was ignored: {}.",
                        text::joined(ignored, ", ")));
+  const json::Value view = call_once(find_place(options), "get_handoff", {{"handoff_id", appeal_id}});
+  if (const json::Value& waiting = json::member(view, "waiting");
+      json::member(waiting, "cause") == "execution_unavailable") {
+    print_line("It waits for a judge. " + json::string_at(waiting, "reason"));
+    return Exit::ok;
+  }
   print_line(state == "queued"
                  ? "`bailiff serve` hears it, as does the `bailiff run` that asked the question."
                  : fmt::format("It is {}: bailiff show {}", state, appeal_id));

@@ -42,7 +42,8 @@ std::string spend_text(const Amount& amount, std::int64_t unpriced_calls) {
 
 std::string standing_text(const Account& account) {
   const Cap& cap = account.budget.cap;
-  return fmt::format("Session {} has spent {}. {}", account.budget.id,
+  const auto token = token_of_account(account.budget.id);
+  return fmt::format("{} {} has spent {}. {}", token ? "Token" : "Session", token.value_or(account.budget.id),
                      spend_text(account.charged - account.held, account.unpriced_calls),
                      cap.is_set() ? fmt::format("Its cap is {}.", cap_text(cap)) : "It has no cap.");
 }
@@ -84,6 +85,8 @@ Account account_of(Client& client, const std::set<std::string>& sessions) {
   Account sum;
   for (const std::string& session : sessions) {
     client.send("get_budget", json::Object{{"session_id", session}}, [&](api::Response response) {
+      // A limited token may ask in another's session, whose spending is not its to see.
+      if (response.status == http_status(Code::forbidden)) return;
       const Account one = account_from(body_of(std::move(response)));
       sum = {sessions.size() == 1 ? one.budget : Budget(), sum.charged + one.charged, sum.held + one.held,
              sum.unpriced_calls + one.unpriced_calls};
@@ -113,10 +116,12 @@ Exit budget(const Options& options, const std::string& session_id, const std::ve
   with_client(caps.empty() ? find_existing_place(options) : find_place(options), {}, [&](Client& client) {
     const json::Object about{{"session_id", as_text(session_id)}};
     view = body_of(client.call("get_budget", about));
-    if (const Cap before = account_from(view).budget.cap; !caps.empty() && before.is_set() && before != cap)
-      notify(fmt::format("This replaces the cap of {}.", cap_text(before)));
+    const Cap before = account_from(view).budget.cap;
     if (!caps.empty()) view = put_budget(client, session_id, cap);
-    if (!client.call("get_session", json::Object{{"session_id", session_id}, {"limit", 0}}).ok())
+    if (!caps.empty() && before.is_set() && before != cap)
+      notify(fmt::format("This replaces the cap of {}.", cap_text(before)));
+    if (!token_of_account(session_id) &&
+        !client.call("get_session", json::Object{{"session_id", session_id}, {"limit", 0}}).ok())
       notify(
           fmt::format("Nothing has been asked in session {} yet. `bailiff run` uses the gate's name, unless "
                       "it has --session.",

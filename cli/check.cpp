@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include "cli/connection.hpp"
+#include "cli/deployment.hpp"
 #include "cli/terminal.hpp"
 #include "json/parse.hpp"
 #include "json/write.hpp"
 #include "platform/text.hpp"
 #include "platform/text_file.hpp"
 #include "rules/bundle.hpp"
+#include "runtime/backups.hpp"
 
 namespace bailiff::cli {
 namespace {
@@ -44,6 +46,21 @@ json::Value audit(const Options& options) {
   return report;
 }
 
+/// Returns the audit of the store with new indexes, which takes over only if it is sound.
+json::Value rebuild_indexes(const DataFolder& folder) {
+  const FolderLocks locks = lock_folder(folder);
+  try {
+    RestoredCopy copy(folder);
+    if (json::member(copy.outcome().audit, "ok") == true)
+      notify(fmt::format("Its indexes were rebuilt. The damaged file is now in {}.",
+                         copy.take_over().value().string()));
+    return copy.outcome().audit;
+  } catch (const StoreError& error) {
+    if (error.fault() != StoreFault::damaged) throw;
+    return one_fault(error.what());
+  }
+}
+
 }  // namespace
 
 void print_findings(const json::Value& report, const std::string& whole, std::string_view remedy) {
@@ -72,8 +89,28 @@ Exit check(const Options& options, const std::optional<std::string>& bundle) {
   } else if (bundle) {
     print_findings(report, "bundle", "Do not rely on it; export it again.");
   } else {
-    print_findings(report, "store", "Keep a copy of the data folder, and `bailiff restore` a backup.");
+    print_findings(report, "store",
+                   "If only an index is damaged, `bailiff check --repair` mends it. Otherwise `bailiff "
+                   "restore` a backup.");
   }
+  return json::member(report, "ok") == true ? Exit::ok : Exit::negative;
+}
+
+Exit repair(const Options& options) {
+  const Place place = find_existing_place(options);
+  if (place.server || DataFolder::store_elsewhere(place.tenancy.folder)) {
+    throw Failure(Exit::bad_input,
+                  "--repair works on a SQLite store in its data folder, with no server running. In "
+                  "PostgreSQL, use REINDEX.");
+  }
+  json::Value report = audit(options);
+  if (json::member(report, "ok") != true)
+    explaining_failures(place.tenancy.folder.string(),
+                        [&] { report = rebuild_indexes(DataFolder(place.tenancy.folder)); });
+  options.json
+      ? print_json(json::write(report))
+      : print_findings(report, "store",
+                       "That is more than its indexes, so nothing was changed. `bailiff restore` a backup.");
   return json::member(report, "ok") == true ? Exit::ok : Exit::negative;
 }
 

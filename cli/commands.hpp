@@ -169,6 +169,7 @@ struct PruneOptions {
   bool unconsumed = false;
   bool dry_run = false;
   bool no_compact = false;
+  bool copies = false;
 };
 
 struct McpOptions {
@@ -213,6 +214,7 @@ Exit history(const Options& options, const std::string& resource);
 Exit export_bundle(const Options& options, const ListOptions& which);
 /// With a `bundle`, no store is opened.
 Exit check(const Options& options, const std::optional<std::string>& bundle);
+Exit repair(const Options& options);
 Exit backup(const Options& options, const std::string& file);
 Exit restore(const Options& options, const RestoreOptions& how);
 Exit prune(const Options& options, const PruneOptions& how);
@@ -222,7 +224,7 @@ Exit budget(const Options& options, const std::string& session_id, const std::ve
 Exit consume(const Options& options, const std::string& id, const ConsumeOptions& how);
 Exit list_effects(const Options& options, bool only_in_doubt);
 Exit acknowledge(const Options& options, const std::string& receipt_id);
-Exit settle(const Options& options, const std::string& receipt_id, bool applied);
+Exit settle(const Options& options, const std::string& receipt_id, std::int64_t call, bool applied);
 Exit post_event(const Options& options, const EventOptions& event);
 Exit list_events(const Options& options, const EventOptions& which);
 Exit consume_event(const Options& options, const std::string& id, const ConsumeOptions& how);

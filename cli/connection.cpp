@@ -91,9 +91,13 @@ void explaining_failures(const std::string& where, const std::function<void()>& 
       throw UnreadableStore(message +
                             (is_postgres_url(where)
                                  ? " Restore the database from a backup."
-                                 : " Restore the folder from a backup, or name another with --data."));
+                                 : " If only an index is damaged, `bailiff check --repair` mends it. "
+                                   "Otherwise bring a backup back with `bailiff restore FILE --replace`; or "
+                                   "remove the folder to start afresh, which asks every question again."));
     }
     throw Failure(error.fault() == StoreFault::newer_format ? Exit::bad_input : Exit::unfinished, message);
+  } catch (const OtherRoutes& error) {
+    throw Failure(Exit::bad_input, error.what());
   } catch (const std::system_error& error) {
     throw Failure(Exit::bad_input,
                   fmt::format("The data folder cannot be used: {}. Mend that, or name another with --data.",
@@ -112,9 +116,7 @@ void with_client(Place place, const LocalIdentity& identity, const std::function
   catch_stop_signals();
   explaining_failures(place.tenancy.folder.string(), [&] {
     Client client(link_to(std::move(place), identity), [&] {
-      if (stop_asked)
-        throw Failure(Exit::interrupted,
-                      "Stopped. Every answer so far is stored, and the same command goes on from here.");
+      if (stop_asked) throw Failure(Exit::interrupted, "Stopped. The same command goes on from here.");
       if (tick) tick();
     });
     work(client);

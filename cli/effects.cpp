@@ -23,7 +23,7 @@ Exit list_effects(const Options& options, bool only_in_doubt) {
   const json::Array effects =
       whole_list(options, "list_effects", "effects",
                  {{"effect", only_in_doubt ? json::Value("in_doubt") : json::Value()}});
-  Table table({"RECEIPT", "EFFECT", "CONSUMER", "SOURCE", "WHY"});
+  Table table({"RECEIPT", "EFFECT", "CONSUMER", "CALL", "SOURCE", "WHY"});
   bool any_in_doubt = false;
   for (const json::Value& effect : effects) {
     const bool in_doubt = json::member(effect, "effect") == "in_doubt";
@@ -32,6 +32,7 @@ Exit list_effects(const Options& options, bool only_in_doubt) {
     table.add({json::string_at(effect, "receipt_id"),
                {json::string_at(effect, "effect"), in_doubt ? Tone::bad : Tone::plain},
                json::string_at(effect, "consumer"),
+               std::to_string(json::integer_at(effect, "call", 1)),
                json::string_at(effect, "handoff_id") + json::string_at(effect, "event_id"),
                json::optional_string_at(effect, "detail").value_or("-")});
   }
@@ -40,7 +41,8 @@ Exit list_effects(const Options& options, bool only_in_doubt) {
                   : table.print();
   if (any_in_doubt)
     notify(
-        "Find out whether each one in doubt took place, and then: bailiff settle RECEIPT --applied, or "
+        "Find out whether each one in doubt took place, and then: bailiff settle RECEIPT --call CALL "
+        "--applied, or "
         "--not-applied");
   return Exit::ok;
 }
@@ -50,9 +52,10 @@ Exit acknowledge(const Options& options, const std::string& receipt_id) {
                 call_once(find_existing_place(options), "ack", {{"receipt_id", as_text(receipt_id)}}));
 }
 
-Exit settle(const Options& options, const std::string& receipt_id, bool applied) {
-  return report(options, call_once(find_existing_place(options), "settle_effect",
-                                   {{"receipt_id", as_text(receipt_id)}, {"applied", applied}}));
+Exit settle(const Options& options, const std::string& receipt_id, std::int64_t call, bool applied) {
+  return report(options,
+                call_once(find_existing_place(options), "settle_effect",
+                          {{"receipt_id", as_text(receipt_id)}, {"call", call}, {"applied", applied}}));
 }
 
 }  // namespace bailiff::cli

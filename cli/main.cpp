@@ -173,9 +173,9 @@ class CommandLine {
 
     with_id(command("cancel", "Stop a handoff that has no result", [this] { return cancel(options_, id_); }));
     command("doctor", "Try each route at no cost, and say what to mend", [this] { return doctor(options_); });
-    with_name(command("budget", "Show what a session has spent, or set its cap",
+    with_name(command("budget", "Show what a session or a token has spent, or set its cap",
                       [this] { return budget(options_, id_, run_.budget); }),
-              "SESSION", "The session's id; for `run`, by default the gate's name")
+              "SESSION", "The session's id (for `run`, by default the gate's name), or token/NAME")
         .add_option("CAP", run_.budget, "2.50 (dollars), 500ktokens, both, or none")
         ->type_name("");
   }
@@ -198,9 +198,12 @@ class CommandLine {
     option(exports, "--session", "ID", list_.session, "All that this session asked");
     option(exports, "--resource", "ID", list_.resource, "All that was asked about this resource");
 
-    option(command("check", "Audit the store, or a bundle; exit 1 if it is damaged",
-                   [this] { return check(options_, bundle_); }),
-           "BUNDLE", "", bundle_, "A file from `bailiff export`; - for stdin. It needs no store");
+    CLI::App& checks = command("check", "Audit the store, or a bundle; exit 1 if it is damaged",
+                               [this] { return repair_ ? repair(options_) : check(options_, bundle_); });
+    auto* bundle =
+        option(checks, "BUNDLE", "", bundle_, "A file from `bailiff export`; - for stdin. It needs no store");
+    checks.add_flag("--repair", repair_, "Rebuild the store's indexes, if that makes it sound")
+        ->excludes(bundle);
   }
 
   void add_keeping_commands() {
@@ -227,6 +230,7 @@ class CommandLine {
     CLI::App& forgets = with_name(command("forget", "Erase all text about one resource for good",
                                           [this] { return forget(options_, id_, prune_); }),
                                   "RESOURCE", "Such as chapters/42.txt. Its open handoffs are cancelled");
+    forgets.add_flag("--copies", prune_.copies, "Also erase its copies in checkpoints and other events");
     for (CLI::App* erases : {&prunes, &forgets}) {
       erases->add_flag("--dry-run", prune_.dry_run, "Only count");
       erases->add_flag("--no-compact", prune_.no_compact, "Do not rewrite the files, which pauses a server");
@@ -382,10 +386,13 @@ class CommandLine {
     }).add_flag("--in-doubt", only_in_doubt_, "Only those that a person must settle");
     CLI::App& settles = command("settle", "Say whether an effect in doubt took place", [this] {
       if (applied_ == not_applied_) throw Failure(Exit::bad_input, "Say which: --applied, or --not-applied.");
-      return settle(options_, id_, applied_);
+      return settle(options_, id_, call_, applied_);
     });
     with_name(settles, "RECEIPT", "The receipt's id").add_flag("--applied", applied_, "It did");
     settles.add_flag("--not-applied", not_applied_, "It did not; call the consumer again");
+    option(settles, "--call", "N", call_,
+           "The call that you looked into, as `bailiff effects` numbers it (default: 1)")
+        ->check(from_one_to(1'000'000'000));
   }
 
   void add_record_commands() {
@@ -512,6 +519,8 @@ class CommandLine {
   RestoreOptions restore_;
   PruneOptions prune_;
   bool only_in_doubt_ = false;
+  std::int64_t call_ = 1;
+  bool repair_ = false;
   bool applied_ = false;
   bool not_applied_ = false;
   std::string id_;

@@ -38,7 +38,11 @@ Standing standing_of(const json::Value& view) {
   const std::string polarity = json::string_at(result, "polarity");
   if (polarity == "negative") return Standing::rejected;
   if (polarity == "positive") {
-    return has_flag(view, "discarded_negative") ? Standing::flagged : Standing::passed;
+    // A store may hold a pass from when an invented quote only flagged it. A tally is flagged for any vote's.
+    const bool rests_on_invented_quote =
+        has_flag(view, "unverified_quote") && json::member(view, "panel").is_null();
+    return has_flag(view, "discarded_negative") || rests_on_invented_quote ? Standing::flagged
+                                                                           : Standing::passed;
   }
   const bool owes_verdict = json::member(view, "semantic") == true &&
                             !json::elements(json::member(json::member(view, "policy"), "positive")).empty();

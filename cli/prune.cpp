@@ -35,13 +35,18 @@ struct Erased {
   std::optional<bool> compacted;
   std::optional<std::string> why_not_compacted;
   std::vector<std::string> unused_stores;
+  /// The checkpoints and events that hold a copy, and were not to be erased.
+  json::Array left;
 };
 
 void sweep(Client& client, std::string_view operation, json::Object request, Erased& erased) {
   do {
     const json::Value page = body_of(client.call(operation, request));
-    for (const char* name : {"handoffs", "events", "cancelled", "open_effects", "kept"})
+    for (const char* name : {"handoffs", "events", "cancelled", "open_effects", "kept", "checkpoints"})
       erased.counts[name] += json::integer_at(page, name);
+    for (const json::Value& place : json::elements(json::member(page, "left"))) {
+      if (std::ranges::count(erased.left, place) == 0) erased.left.push_back(place);
+    }
     request["cursor"] = json::member(page, "next_cursor");
   } while (!request["cursor"].is_null());
 }
@@ -63,6 +68,20 @@ void print(const Erased& erased, bool is_dry, std::string_view why_kept) {
   print_line(fmt::format("{} the text of {} and {}. Ids, hashes, verdicts and receipts stay.",
                          is_dry ? "This would erase" : "Erased", counted("handoffs", "handoff"),
                          counted("events", "event")));
+  if (erased.counts.at("checkpoints") > 0)
+    print_line(fmt::format("{} its copies in {}, with \"[erased]\".",
+                           is_dry ? "It would replace" : "Replaced", counted("checkpoints", "checkpoint")));
+  for (const json::Value& place : erased.left) {
+    const auto session = json::optional_string_at(place, "session_id");
+    print_line(
+        "Not erased: a copy in " +
+        (session ? "the checkpoint of session " + *session : "event " + json::string_at(place, "event_id")) +
+        ".");
+  }
+  if (!erased.left.empty())
+    print_line(
+        "To erase those too, add --copies. It replaces such strings in a checkpoint, and erases an event's "
+        "whole payload.");
   if (erased.counts.at("cancelled") > 0)
     print_line(fmt::format("{} first: {}.", is_dry ? "It would cancel" : "Cancelled",
                            counted("cancelled", "open handoff")));
@@ -75,7 +94,7 @@ void print(const Erased& erased, bool is_dry, std::string_view why_kept) {
   if (erased.compacted == false)
     print_line(
         "PostgreSQL keeps deleted rows in its files until you run: VACUUM FULL bailiff.texts, "
-        "bailiff.payloads, bailiff.memos");
+        "bailiff.payloads, bailiff.memos, bailiff.checkpoints");
   if (!is_dry && erased.counts.at("handoffs") + erased.counts.at("events") > 0)
     print_line("Backups and exports from before now still have the text.");
   for (const std::string& path : erased.unused_stores)
@@ -85,13 +104,16 @@ void print(const Erased& erased, bool is_dry, std::string_view why_kept) {
 Erased erase(const Options& options, std::string_view operation, const PruneOptions& how,
              const std::function<json::Object(Client&)>& make_request) {
   Place place = find_existing_place(options);
+  const auto older_stores =
+      place.server ? std::vector<std::filesystem::path>() : unused_stores_in(place.tenancy.folder);
   Erased erased;
-  if (!place.server) {
-    for (const auto& path : unused_stores_in(place.tenancy.folder))
-      erased.unused_stores.push_back(text::repaired(path.string()));
-  }
   with_client(std::move(place), {}, [&](Client& client) {
     json::Object request = make_request(client);
+    const auto resource = json::optional_string_at(request, "resource_id");
+    for (const auto& path : older_stores) {
+      if (!resource || may_have_text_of(path, *resource))
+        erased.unused_stores.push_back(text::repaired(path.string()));
+    }
     request["dry_run"] = how.dry_run;
     sweep(client, operation, std::move(request), erased);
     if (!how.dry_run && !how.no_compact) compact(client, erased);
@@ -104,6 +126,7 @@ json::Object summary_of(const Erased& erased, bool is_dry) {
   summary["compacted"] = erased.compacted.value_or(false);
   summary["dry_run"] = is_dry;
   summary["unused_stores"] = json::array_of(erased.unused_stores);
+  summary["left"] = erased.left;
   return summary;
 }
 
@@ -156,10 +179,12 @@ Exit prune(const Options& options, const PruneOptions& how) {
 
 Exit forget(const Options& options, const std::string& resource, const PruneOptions& how) {
   const Erased erased = erase(options, "forget", how, [&](Client& client) {
-    return json::Object{{"resource_id", known_resource(client, resource)}};
+    return json::Object{{"resource_id", known_resource(client, resource)}, {"copies", how.copies}};
   });
   report(options, erased, how, "retried meanwhile, or damaged. Run this again, and then `bailiff check`.");
-  return erased.counts.at("kept") == 0 ? Exit::ok : Exit::unfinished;
+  return erased.counts.at("kept") == 0 && erased.left.empty() && erased.unused_stores.empty()
+             ? Exit::ok
+             : Exit::unfinished;
 }
 
 }  // namespace bailiff::cli

@@ -26,7 +26,7 @@ void check_room(const fs::path& folder, const RestoreOptions& how) {
                     "load a dump and run `bailiff restore --store {}`.",
                     folder.string(), text::shell_word(*url)));
   }
-  if (DataFolder::has_store(folder) && !how.replace) {
+  if (std::error_code unreadable; exists(DataFolder::store_file(folder), unreadable) && !how.replace) {
     throw Failure(
         Exit::bad_input,
         fmt::format("{} has a store, which was left as it is. Name a new folder with --data, or add "
@@ -36,12 +36,14 @@ void check_room(const fs::path& folder, const RestoreOptions& how) {
 }
 
 std::vector<std::string> warnings_about(const Restoration& done) {
-  std::vector<std::string> warnings{
-      fmt::format(
-          "All that happened {} is lost: later verdicts, receipts, checkpoints and spend. A question that "
-          "is asked again may get another verdict, and a consumer may get a result again.",
-          done.goes_back_to ? "after " + to_rfc3339(*done.goes_back_to) : "since the backup"),
-      "Text that was pruned or forgotten since is back. Erase it again."};
+  std::vector<std::string> warnings{fmt::format(
+      "All that happened {} is lost: later verdicts, receipts, checkpoints and spend. A question that "
+      "is asked again may get another verdict, and a consumer may get a result again.",
+      done.goes_back_to ? "after " + to_rfc3339(*done.goes_back_to) : "since the backup")};
+  if (done.knows_all_withdrawn) return warnings;
+  warnings.emplace_back(
+      "No later state of this store could be read whole, so text that was pruned or forgotten since is back. "
+      "Erase it again.");
   if (!done.tokens.empty()) {
     warnings.push_back(
         fmt::format("Tokens that were revoked since work again, and later ones do not. These "
@@ -60,6 +62,8 @@ void report(const Options& options, const Restored& restored, const std::optiona
         {"attempts_released", done.attempts_released},
         {"effects_put_in_doubt", done.effects_put_in_doubt},
         {"without_result", done.without_result},
+        {"tokens_revoked", done.tokens_revoked},
+        {"texts_erased", done.texts_erased},
         {"tokens", json::array_of(done.tokens)},
         {"set_aside", set_aside ? json::Value(text::repaired(set_aside->string())) : json::Value()},
         {"audit", restored.audit},
@@ -71,6 +75,9 @@ void report(const Options& options, const Restored& restored, const std::optiona
     if (done.effects_put_in_doubt > 0)
       print_line(fmt::format("In doubt: {}, which `bailiff effects --in-doubt` lists for you to settle.",
                              count_of(done.effects_put_in_doubt, "effect")));
+    if (done.tokens_revoked + done.texts_erased > 0)
+      print_line(fmt::format("As in the later store, revoked {} and erased {}.",
+                             count_of(done.tokens_revoked, "token"), count_of(done.texts_erased, "text")));
     if (set_aside) print_line("The store that was there is now in " + set_aside->string() + ".");
     flush_output();
   }

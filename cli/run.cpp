@@ -179,6 +179,7 @@ Exit run(const Options& options, const InputOptions& input, const RunOptions& ho
   check_consumer(how.consumer);
   if (how.report) check_report_file(*how.report);
   Place place = find_place(options, Dispatch::awaited);
+  place.tenancy.keeps_to_its_routes = true;
   const Cap cap = cap_in(how.budget);
   if (how.dry_run) return dry_run(options, std::move(place), input, how);
   std::vector<Input> inputs = read_inputs(options, input, !place.server);

@@ -121,11 +121,11 @@ std::optional<Concern> concern_about(const RunEntry& entry) {
                                           ? "\nFlagged unverified_quote: a quote is not in the text."
                                           : "")};
     case Standing::flagged:
-      return Concern{"Flagged", "It passed, but another reply, which could not be used, was negative."};
+      return Concern{"Flagged", has_flag(entry.view, "discarded_negative")
+                                    ? "It passed, but another reply, which could not be used, was negative."
+                                    : "It passed on a quote that is not in the text."};
     case Standing::lacks_verdict:
-      return Concern{
-          "No verdict",
-          "The answer is valid but has no verdict. List the verdict under `required` in the contract."};
+      return Concern{"No verdict", "Its stored answer has no verdict. Ask it at a gate of another name."};
     case Standing::waiting:
       return Concern{"Waiting", json::optional_string_at(json::member(entry.view, "waiting"), "reason")
                                     .value_or("An attempt is running.")};

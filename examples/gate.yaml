@@ -32,4 +32,4 @@ return_contract:                    # the JSON Schema of a valid answer
 
 policy:                             # how the question is carried; not part of it
   max_attempts: 5
-  quote_pointers: [/evidence/*/quote]   # flag an answer whose quote is not in the text
+  quote_pointers: [/evidence/*/quote]   # each quote must be in the text

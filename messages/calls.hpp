@@ -148,6 +148,9 @@ struct OpenEffect {
   Receipt receipt;
   SubjectKind kind = SubjectKind::handoff;
   std::string source_id;
+  /// Which call a settle would be about: the first, and one more after each settle. Calls that provably never
+  /// began are not counted.
+  std::int64_t call = 1;
 };
 
 /// All that a restarted manager needs of its session.
@@ -163,7 +166,7 @@ struct Resumption {
 struct GetSession {
   std::string session_id;
   std::optional<std::string> consumer;
-  Limits limits;
+  Caller caller;
   /// For each of its lists.
   std::int64_t limit = 0;
   Responder<Resumption> respond;

@@ -139,6 +139,17 @@ struct Lookup {
   std::optional<Hash> submitted_checkpoint;
   std::optional<std::string> token_name;
   std::optional<std::string> account_of;
+  bool with_caps_set = false;
+  /// A session's id.
+  std::optional<std::string> owner_of;
+  bool with_state = false;
+  bool with_call = false;
+};
+
+struct CapSet {
+  Cap cap;
+  std::string caller;
+  bool by_admin = false;
 };
 
 /// What a Lookup found, all at one moment.
@@ -147,10 +158,17 @@ struct Found {
   std::optional<Dossier> dossier;
   std::optional<Event> event;
   std::shared_ptr<const std::string> payload;
+  /// For a receipt, which of its consumer's calls is the latest. See OpenEffect.
+  std::int64_t call = 1;
   Session session;
+  std::string state;
+  /// See Store::owner_of.
+  std::optional<Caller> owner;
   bool checkpoint_was_submitted = false;
   std::optional<Token> token;
   Account account;
+  /// In order.
+  std::vector<CapSet> caps_set;
 };
 
 }  // namespace bailiff

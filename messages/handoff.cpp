@@ -8,6 +8,14 @@ const Attempt* Handoff::active_attempt() const {
   return !attempts.empty() && attempts.back().status == AttemptStatus::active ? &attempts.back() : nullptr;
 }
 
+std::optional<std::string> Handoff::paying_token_account() const {
+  const Asker& asker = askers.at(payer);
+  std::string account = std::string(token_account_prefix) + asker.caller;
+  // A store may have a session of that name from before it was reserved, which must not pay twice.
+  if (is_local({asker.caller}) || account == asker.session_id) return std::nullopt;
+  return account;
+}
+
 bool Handoff::discarded_negative() const {
   return result && result->polarity == Polarity::positive && negative_reply();
 }

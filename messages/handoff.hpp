@@ -168,6 +168,9 @@ struct Handoff {
 
   [[nodiscard]] const Panel* panel() const { return ties && ties->panel ? &*ties->panel : nullptr; }
   [[nodiscard]] bool is_seat() const { return ties && ties->seat_of; }
+  [[nodiscard]] bool is_appeal() const { return ties && ties->appeal; }
+  /// Who may answer it depends on who has answered its kin.
+  [[nodiscard]] bool needs_a_new_judge() const { return is_seat() || is_appeal(); }
   /// Null unless that one is among its kin.
   [[nodiscard]] const Handoff* kin_named(std::string_view name) const;
   /// For a seat, its panel's handoff, if that is among its kin.
@@ -181,6 +184,8 @@ struct Handoff {
 
   [[nodiscard]] const std::string& source_session_id() const { return askers.at(0).session_id; }
   [[nodiscard]] const std::string& paying_session() const { return askers.at(payer).session_id; }
+  /// That of the token which asked in the paying session, if a token did.
+  [[nodiscard]] std::optional<std::string> paying_token_account() const;
   [[nodiscard]] const Attempt& attempt(std::int64_t number) const { return attempts.at(number - 1); }
   [[nodiscard]] Attempt& attempt(std::int64_t number) { return attempts.at(number - 1); }
   [[nodiscard]] const Attempt* active_attempt() const;

@@ -26,6 +26,27 @@ bool Cap::allows(const Amount& spent, const Amount& more) const {
          (!tokens || more.tokens == 0 || spent.tokens + more.tokens <= *tokens);
 }
 
+bool Cap::is_looser_than(const Cap& other) const {
+  return micros.value_or(INT64_MAX) > other.micros.value_or(INT64_MAX) ||
+         tokens.value_or(INT64_MAX) > other.tokens.value_or(INT64_MAX);
+}
+
+std::vector<std::string> Cost::accounts() const {
+  std::vector all{session_id};
+  if (token_account) all.push_back(*token_account);
+  return all;
+}
+
+std::optional<std::string> token_of_account(std::string_view account) {
+  if (!account.starts_with(token_account_prefix)) return std::nullopt;
+  return std::string(account.substr(token_account_prefix.size()));
+}
+
+std::string account_title(std::string_view account) {
+  const auto token = token_of_account(account);
+  return fmt::format("{} '{}'", token ? "Token" : "Session", token.value_or(std::string(account)));
+}
+
 std::int64_t to_micros(const json::Value& dollars) {
   return dollars.is_number() ? std::llround(json::magnitude(dollars) * micros_per_dollar) : 0;
 }
@@ -103,12 +124,14 @@ json::Object to_json(const Cost& cost) {
                        {"call", price->per_call}};
   }
   if (cost.actual) stored["actual"] = to_json(*cost.actual);
+  if (cost.token_account) stored["token_account"] = *cost.token_account;
   return stored;
 }
 
 Cost cost_from(const json::Value& stored) {
   Cost cost{.session_id = json::string_at(stored, "session"),
-            .reserved = amount_from(json::member(stored, "reserved"))};
+            .reserved = amount_from(json::member(stored, "reserved")),
+            .token_account = json::optional_string_at(stored, "token_account")};
   if (const json::Value* price = json::find(stored, "price")) {
     cost.price = {json::integer_at(*price, "input"), json::integer_at(*price, "output"),
                   json::integer_at(*price, "call")};

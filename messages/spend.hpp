@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "json/value.hpp"
 #include "platform/crypto.hpp"
@@ -27,7 +28,13 @@ struct Price {
   std::int64_t per_call = 0;
 };
 
-/// What one call over a route costs its session.
+/// A token has an account beside the sessions', under a name that no session may take.
+inline constexpr std::string_view token_account_prefix = "token/";
+
+/// The name of the token, if that is a token's account.
+[[nodiscard]] std::optional<std::string> token_of_account(std::string_view account);
+
+/// What one call over a route costs its session, and the token that asked.
 struct Cost {
   std::string session_id;
   /// The route's when the call began. Without one, only tokens are counted.
@@ -35,7 +42,9 @@ struct Cost {
   /// The worst case.
   Amount reserved;
   std::optional<Amount> actual;
+  std::optional<std::string> token_account;
 
+  [[nodiscard]] std::vector<std::string> accounts() const;
   /// An unknown outcome stays charged.
   [[nodiscard]] Amount charged() const { return actual.value_or(reserved); }
 };
@@ -47,20 +56,22 @@ struct Cap {
   [[nodiscard]] bool is_set() const { return micros || tokens; }
   /// Whether `more` fits on top of `spent`. Nothing always fits.
   [[nodiscard]] bool allows(const Amount& spent, const Amount& more) const;
+  /// Whether it allows anything that `other` does not.
+  [[nodiscard]] bool is_looser_than(const Cap& other) const;
   bool operator==(const Cap&) const = default;
 };
 
-/// A session's cap. One that was never set is at revision 0, and has no row.
+/// An account's cap. One that was never set is at revision 0, and has no row.
 struct Budget {
   std::int64_t key = 0;
   std::int64_t revision = 0;
-  /// The session's.
+  /// The session's, or that of a token's account.
   std::string id;
   Cap cap;
   Hash journal_head;
 };
 
-/// Where a session's spending stands.
+/// Where the spending of a session or a token stands.
 struct Account {
   Budget budget;
   /// The sum of what its attempts are charged.
@@ -71,9 +82,9 @@ struct Account {
   std::int64_t unpriced_calls = 0;
 };
 
-/// What one change adds to an account. The store refuses a claim's debit that the cap does not allow.
+/// What one change adds to each of its accounts. The store refuses a claim's debit that a cap does not allow.
 struct Debit {
-  std::string session_id;
+  std::vector<std::string> accounts;
   Amount charged;
   Amount held;
   bool is_claim = false;
@@ -89,11 +100,14 @@ struct Debit {
 /// "$1.00", "5000 tokens", or both.
 [[nodiscard]] std::string cap_text(const Cap& cap);
 
+/// "Session 'book'" or "Token 'ci'".
+[[nodiscard]] std::string account_title(std::string_view account);
+
 /// As callers see them: `{usd, tokens}`.
 [[nodiscard]] json::Object view_of(const Amount& amount);
 [[nodiscard]] json::Object view_of(const Cap& cap);
 [[nodiscard]] Cap cap_from(const json::Value& view);
-/// As a config has it, in dollars.
+
 /// A sum whose money is unknown if that of any part is.
 struct Total {
   Amount amount;
@@ -103,6 +117,7 @@ struct Total {
   [[nodiscard]] json::Object view() const;
 };
 
+/// As a config has it, in dollars.
 [[nodiscard]] Price price_from(const json::Value& given);
 
 [[nodiscard]] json::Object view_of(const Cost& cost);

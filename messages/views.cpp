@@ -172,6 +172,7 @@ std::string_view effect_view(Effect effect) {
 json::Object view_of(const OpenEffect& effect) {
   json::Object view = receipt_view(effect.receipt);
   view[effect.kind == SubjectKind::handoff ? "handoff_id" : "event_id"] = effect.source_id;
+  view["call"] = effect.call;
   return view;
 }
 

@@ -15,7 +15,7 @@ write_basic_package_version_file(bailiff-config-version.cmake COMPATIBILITY Same
 install(FILES bailiff-config.cmake "${CMAKE_CURRENT_BINARY_DIR}/bailiff-config-version.cmake"
   DESTINATION "${config_folder}")
 
-install(FILES "${PROJECT_SOURCE_DIR}/README.md" TYPE DOC)
+install(FILES "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/CHANGELOG.md" TYPE DOC)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs" "${PROJECT_SOURCE_DIR}/examples" TYPE DOC
   # What trying an example leaves behind.
   PATTERN .bailiff EXCLUDE PATTERN __pycache__ EXCLUDE PATTERN build EXCLUDE)

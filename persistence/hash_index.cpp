@@ -55,6 +55,17 @@ void HashIndex::load(Database& database) {
   while (row.next()) unmoved_.insert(Entry{row.integer(), row.integer()});
 }
 
+void HashIndex::fill(Database& database) {
+  for (std::size_t what = 0; what < columns.size(); ++what) {
+    for (Rows row = database.query(columns.at(what).all); row.next();) {
+      const std::int64_t key = row.integer();
+      database.run("INSERT OR IGNORE INTO hash_index VALUES (?, ?)",
+                   hash_for(static_cast<Of>(what), row.text()), key);
+    }
+  }
+  database.run("UPDATE store SET sweep_log_end = 0, sweep_next_hash = 0");
+}
+
 void HashIndex::add(Database& database, Of what, std::string_view text, std::int64_t key) {
   const std::int64_t hash = hash_for(what, text);
   database.run("INSERT INTO index_log VALUES (NULL, ?, ?)", hash, key);

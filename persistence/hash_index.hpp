@@ -30,6 +30,9 @@ class HashIndex {
   /// Forgets what is in memory, and reads the log.
   void load(Database& database);
 
+  /// Makes the entries of all rows, in a database that has none.
+  static void fill(Database& database);
+
   void add(Database& database, Of what, std::string_view text, std::int64_t key);
 
   /// The keys of the rows that have this text, in the order of `stretch`.

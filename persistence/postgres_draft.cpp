@@ -87,7 +87,7 @@ void Draft::read_ahead(Connection& connection, const Cache& cache) {
         want_revision(after.key);
       }
       if (change->question_id) wanted.texts[Unique::name].push_back(*change->question_id);
-      if (change->debit) wanted.accounts.push_back(change->debit->session_id);
+      if (change->debit) std::ranges::copy(change->debit->accounts, std::back_inserter(wanted.accounts));
     }
     if (one.event) wanted.add(SubjectKind::event, Unique::event_id, one.event->after);
     if (one.session) wanted.add(SubjectKind::session, Unique::session_id, one.session->after);
@@ -150,10 +150,12 @@ bool Draft::admits_changes(Transaction& transaction) const {
       return false;
     if (change.question_id && is_taken(Unique::name, *change.question_id)) return false;
     if (!change.debit) continue;
-    Account account = accounts_.at(change.debit->session_id);
-    if (transaction.budget && transaction.budget->after.id == change.debit->session_id)
-      account.budget = transaction.budget->after;
-    if (!charge(account, *change.debit)) return false;
+    for (const std::string& id : change.debit->accounts) {
+      Account account = accounts_.at(id);
+      if (transaction.budget && transaction.budget->after.id == id)
+        account.budget = transaction.budget->after;
+      if (!charge(account, *change.debit)) return false;
+    }
   }
   return true;
 }
@@ -190,10 +192,12 @@ void Draft::put_spend(Transaction& transaction) {
   transaction.accounts.clear();
   for (const Change* change : transaction.changes()) {
     if (!change->debit) continue;
-    Account& account = accounts_.at(change->debit->session_id);
-    ensure(charge(account, *change->debit), "a debit that was admitted fits its cap");
-    debited_.insert(change->debit->session_id);
-    if (account.budget.revision > 0) transaction.accounts.push_back(account);
+    for (const std::string& id : change->debit->accounts) {
+      Account& account = accounts_.at(id);
+      ensure(charge(account, *change->debit), "a debit that was admitted fits its cap");
+      debited_.insert(id);
+      if (account.budget.revision > 0) transaction.accounts.push_back(account);
+    }
   }
   if (transaction.budget) transaction.accounts.push_back(accounts_.at(transaction.budget->after.id));
 }

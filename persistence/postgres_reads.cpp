@@ -64,9 +64,11 @@ void add_costs(std::string_view standing, Sums& sums) {
     const json::Value* stored = json::find(attempt, "cost");
     if (stored == nullptr) continue;
     const Cost cost = cost_from(*stored);
-    auto& [charged, held] = sums[cost.session_id];
-    charged = charged + cost.charged();
-    if (json::string_at(attempt, "status") == name_of(AttemptStatus::active)) held = held + cost.reserved;
+    for (const std::string& account : cost.accounts()) {
+      auto& [charged, held] = sums[account];
+      charged = charged + cost.charged();
+      if (json::string_at(attempt, "status") == name_of(AttemptStatus::active)) held = held + cost.reserved;
+    }
   }
 }
 
@@ -191,6 +193,14 @@ std::optional<Memo> PostgresStore::memo(const Hash& key) {
   Rows row = connection().query("SELECT request_hash, status, reply FROM memos WHERE request_key = $1", key);
   if (!row.next()) return std::nullopt;
   return Memo{{key, row.text()}, static_cast<int>(row.integer()), json::members(row.document())};
+}
+
+std::optional<std::string> PostgresStore::first_caller(SubjectKey subject) {
+  return first(connection().query(
+                   "SELECT caller FROM (SELECT caller, sequence FROM journal WHERE subject_key = $1 AND "
+                   "kind = $2 OFFSET 0) own ORDER BY sequence LIMIT 1",
+                   subject.key, subject.kind),
+               read_text);
 }
 
 std::vector<JournalEntry> PostgresStore::journal_of(SubjectKey subject) {

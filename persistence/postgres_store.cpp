@@ -36,10 +36,14 @@ void PostgresStore::reopen() {
         "what the database holds now");
   }
   if (position.head.sequence < position_.head.sequence) {
-    log::error(
-        "the journal has gone back from entry {} to {}, so PostgreSQL has lost commits. Let it fail over "
-        "only to a synchronous replica",
-        position_.head.sequence, position.head.sequence);
+    // To go on would ask the lost questions again, and repeat their effects.
+    throw StoreError(
+        StoreFault::unavailable,
+        fmt::format(
+            "its journal has gone back from entry {} to {}, so PostgreSQL has lost commits. Bring back the "
+            "primary "
+            "that has them; or stop every server, and run `bailiff restore --store` to go on without them",
+            position_.head.sequence, position.head.sequence));
   }
   position_ = position;
   connection_ = std::move(opened);

@@ -70,6 +70,7 @@ class PostgresStore : public Store {
   bool is_writable() override;
 
   std::vector<JournalEntry> journal_of(SubjectKey subject) override;
+  std::optional<std::string> first_caller(SubjectKey subject) override;
   std::vector<JournalRow> journal(std::int64_t after, std::int64_t limit) override;
   JournalHead journal_head() override;
   std::vector<std::string> structural_faults() override;

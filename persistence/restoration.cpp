@@ -4,9 +4,12 @@
 #include <deque>
 
 #include "persistence/rows.hpp"
+#include "rules/authority.hpp"
+#include "rules/copies.hpp"
 #include "rules/effects.hpp"
 #include "rules/lease.hpp"
 #include "rules/panel.hpp"
+#include "rules/pruning.hpp"
 
 namespace bailiff {
 namespace {
@@ -64,6 +67,81 @@ std::int64_t hold_effects(Store& store, const std::string& consumer, WallTime no
   });
 }
 
+void commit_alone(Store& store, Transaction transaction) {
+  if (store.commit({&transaction, 1}).front() != CommitStatus::committed)
+    throw StoreError(StoreFault::unavailable, "it cannot be written. Free some space on its disk");
+}
+
+std::int64_t revoke_again(Store& store, const Withdrawn& withdrawn, WallTime now) {
+  std::int64_t revoked = 0;
+  for (const Token& token : store.tokens(0, all)) {
+    if (token.revoked_at || !withdrawn.tokens.contains(token.secret_hash)) continue;
+    commit_alone(store, rules::revoke_token({.token = token}, local_caller(), now)->transaction);
+    ++revoked;
+  }
+  return revoked;
+}
+
+std::int64_t erase_copies_again(Store& store, const Withdrawn& withdrawn, const rules::Copies& copies,
+                                WallTime now) {
+  std::int64_t erased = 0;
+  if (copies.is_empty()) return erased;
+  for (const Session& session : store.sessions(0, all)) {
+    if (withdrawn.checkpoints.contains(session.state_hash)) continue;
+    Transaction cleaning = rules::without_copies(session, store.state_of(session), copies, {now});
+    if (cleaning.is_empty()) continue;
+    commit_alone(store, std::move(cleaning));
+    ++erased;
+  }
+  return erased;
+}
+
+std::int64_t erase_again(Store& store, const Withdrawn& withdrawn, const std::vector<Consumer>& consumers,
+                         WallTime now) {
+  std::deque<SubjectKey> subjects;
+  for (const auto& [subject, entry] : withdrawn.handoffs) {
+    if (const auto key = store.find(subject.first)) subjects.push_back({SubjectKind::handoff, *key});
+  }
+  for (const auto& [id, created_at] : withdrawn.events) {
+    if (const auto key = store.find_event(id)) subjects.push_back({SubjectKind::event, *key});
+  }
+  // A seat goes with its panel.
+  const auto erasure_of = [&](const Found& found) -> const JournalEntry* {
+    if (!found.dossier || found.dossier->handoff.is_seat()) return nullptr;
+    const auto erased =
+        withdrawn.handoffs.find({found.dossier->handoff.id, found.dossier->handoff.created_at});
+    return erased != withdrawn.handoffs.end() ? &erased->second : nullptr;
+  };
+  rules::Copies copies;
+  // One that was open in the backup must not be sent to a judge.
+  commit_each(store, subjects, [&](const Found& found) -> Transaction {
+    const JournalEntry* erasure = erasure_of(found);
+    if (erasure == nullptr) return {};
+    const Dossier& dossier = found.dossier.value();
+    if (erasure->facts.contains("copies")) {
+      copies.look_for(dossier);
+      copies.look_for(*erasure);
+    }
+    if (dossier.handoff.is_settled()) return {};
+    return rules::with_consequences(dossier, rules::cancel(dossier.handoff, {now})->value(),
+                                    {store.identity(), consumers}, {now});
+  });
+  const std::int64_t erased = commit_each(store, std::move(subjects), [&](const Found& found) -> Transaction {
+    if (found.event) {
+      const bool is_due =
+          !found.event->pruned_at && withdrawn.events.contains({found.event->id, found.event->created_at});
+      return is_due ? rules::prune(found, {now}) : Transaction();
+    }
+    const JournalEntry* erasure = erasure_of(found);
+    if (erasure == nullptr || found.dossier.value().handoff.pruned) return {};
+    const json::Value* recorded = erasure->facts.if_contains("copies");
+    if (recorded == nullptr) return rules::prune(found, {now});
+    const auto hashes = json::strings_of(*recorded);
+    return rules::prune(found, {now}, std::set(hashes.begin(), hashes.end()));
+  });
+  return erased + erase_copies_again(store, withdrawn, copies, now);
+}
+
 }  // namespace
 
 StoreIdentity next_incarnation(const StoreIdentity& before, HandoffKey last_handoff, Random& random) {
@@ -74,11 +152,14 @@ StoreIdentity next_incarnation(const StoreIdentity& before, HandoffKey last_hand
   return next;
 }
 
-Restoration resume_from_backup(Store& store, const std::vector<Consumer>& consumers, WallTime now) {
-  Restoration done;
+Restoration resume_from_backup(Store& store, const std::vector<Consumer>& consumers, WallTime now,
+                               const Withdrawn& withdrawn) {
+  Restoration done{.knows_all_withdrawn = withdrawn.is_whole};
   for (const JournalRow& last : store.journal(store.journal_head().sequence - 1, 1))
     done.goes_back_to = last.entry.at;
   done.attempts_released = release_attempts(store, consumers, now);
+  done.tokens_revoked = revoke_again(store, withdrawn, now);
+  done.texts_erased = erase_again(store, withdrawn, consumers, now);
   for (const std::string& name : store.owed_consumers()) {
     const auto known = std::ranges::find(consumers, name, &Consumer::name);
     if (known == consumers.end() || !known->idempotent)

@@ -11,6 +11,22 @@ namespace bailiff {
 [[nodiscard]] StoreIdentity next_incarnation(const StoreIdentity& before, HandoffKey last_handoff,
                                              Random& random);
 
+/// What a later state of the store had taken away for good, so that a backup must not bring it back.
+struct Withdrawn {
+  /// An id with the time of its creation, as a question may have been asked anew since an earlier restore.
+  using Subject = std::pair<std::string, WallTime>;
+
+  /// The hashes of the revoked tokens' secrets.
+  std::set<Hash> tokens;
+  /// The erased handoffs, each with the journal entry that says so.
+  std::map<Subject, JournalEntry> handoffs;
+  std::set<Subject> events;
+  /// Of the checkpoints as they last stood. One that has not changed since the backup brings nothing back.
+  std::set<Hash> checkpoints;
+  /// False if there is no later state, or a part of it could not be read.
+  bool is_whole = false;
+};
+
 struct Restoration {
   std::int64_t attempts_released = 0;
   std::int64_t effects_put_in_doubt = 0;
@@ -18,12 +34,17 @@ struct Restoration {
   std::int64_t without_result = 0;
   /// The backup's own last change.
   std::optional<WallTime> goes_back_to;
-  /// The names of the tokens that work, whether or not they were revoked later.
+  /// The names of the tokens that work.
   std::vector<std::string> tokens;
+  std::int64_t tokens_revoked = 0;
+  std::int64_t texts_erased = 0;
+  /// Whether those two are all that had been revoked and erased since.
+  bool knows_all_withdrawn = false;
 };
 
 /// For a store that has its next incarnation, and no other user. Releases every active attempt, and puts in
 /// doubt all that is owed to a consumer which `consumers` does not show to be idempotent. It may be repeated.
-Restoration resume_from_backup(Store& store, const std::vector<Consumer>& consumers, WallTime now);
+Restoration resume_from_backup(Store& store, const std::vector<Consumer>& consumers, WallTime now,
+                               const Withdrawn& withdrawn = {});
 
 }  // namespace bailiff

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "persistence/restoration.hpp"
 #include "persistence/sqlite.hpp"
 
 // A backup is a SQLite file with a mark of its own, so that it cannot be served without being restored.
@@ -20,5 +21,12 @@ void unpack_backup(const std::string& backup, const std::string& to, Random& ran
 
 /// Gives a store of today's format its next incarnation.
 void renew_identity(Database& database, Random& random);
+
+/// Adds what the store in `file` has revoked and erased, as far as it can be read, and returns whether that
+/// was all of it. A store with another id than `store_id` has erased nothing of that one's.
+bool add_withdrawn(const std::string& file, const std::string& store_id, Withdrawn& withdrawn);
+
+/// True also if it cannot be read.
+[[nodiscard]] bool may_have_text_of(const std::string& file, const std::string& resource_id);
 
 }  // namespace bailiff::sqlite

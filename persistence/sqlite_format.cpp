@@ -256,6 +256,8 @@ std::int64_t format_of(Database& database, std::span<const std::string_view> for
 
 void migrate(Database& database, std::span<const std::string_view> formats, const StoreIdentity& if_new) {
   const std::int64_t format = format_of(database, formats);
+  if (format == 0 && if_new.id.empty())
+    throw StoreError(StoreFault::damaged, "its file has no tables any more, though it has had them");
   if (format > 0 && database.integer("PRAGMA application_id") == backup_mark) {
     throw StoreError(StoreFault::unavailable,
                      "its file is a backup that was copied into place, which would revive old leases and "

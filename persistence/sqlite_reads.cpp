@@ -144,6 +144,13 @@ std::optional<Memo> SqliteStore::memo(const Hash& key) {
   return Memo{{key, row.text()}, static_cast<int>(row.integer()), json::members(row.document())};
 }
 
+std::optional<std::string> SqliteStore::first_caller(SubjectKey subject) {
+  return first(database().query(
+                   "SELECT caller FROM journal WHERE kind = ? AND subject_key = ? ORDER BY sequence LIMIT 1",
+                   subject.kind, subject.key),
+               read_text);
+}
+
 std::vector<JournalEntry> SqliteStore::journal_of(SubjectKey subject) {
   return collect(
       database().query(
@@ -190,13 +197,28 @@ Backlog SqliteStore::backlog() {
   return counted;
 }
 
-std::vector<std::string> SqliteStore::structural_faults() {
+std::vector<std::string> SqliteStore::faults_in_file() {
   auto faults = collect(database().query("PRAGMA integrity_check(20)"),
                         [](Rows& row) { return text::repaired(row.text()); });
   std::erase(faults, "ok");
   for (std::string& fault : faults) fault.insert(0, "the database file is damaged: ");
+  return faults.empty() ? index_.faults(database()) : faults;
+}
+
+void SqliteStore::check_structure() {
+  constexpr std::int64_t largest_checked_bytes = std::int64_t{64} << 20;
+  if (database().integer("PRAGMA page_count") * database().integer("PRAGMA page_size") >
+      largest_checked_bytes)
+    return;
+  std::vector<std::string> faults;
+  read_together([&] { faults = faults_in_file(); });
+  if (!faults.empty())
+    throw StoreError(StoreFault::damaged, text::head(text::replaced(faults.front(), "\n", " "), 200));
+}
+
+std::vector<std::string> SqliteStore::structural_faults() {
+  auto faults = faults_in_file();
   if (!faults.empty()) return faults;
-  faults = index_.faults(database());
   for (const std::string& session : sqlite::miscounted_sessions(database()))
     faults.push_back(miscounted_spend(session));
   return faults;

@@ -22,7 +22,7 @@ Account read_account(Database& database, const std::string& session_id) {
 
 bool charge(Database& database, Account& account, const Debit& debit) {
   if (!bailiff::charge(account, debit)) return false;
-  database.run("INSERT OR REPLACE INTO spend VALUES (?, ?, ?, ?, ?, ?)", debit.session_id,
+  database.run("INSERT OR REPLACE INTO spend VALUES (?, ?, ?, ?, ?, ?)", account.budget.id,
                account.charged.micros, account.charged.tokens, account.held.micros, account.held.tokens,
                account.unpriced_calls);
   return true;
@@ -31,12 +31,13 @@ bool charge(Database& database, Account& account, const Debit& debit) {
 std::vector<std::string> miscounted_sessions(Database& database) {
   return collect(database.query(R"sql(
     SELECT session FROM (
-      SELECT cost ->> '$.session' AS session,
+      SELECT cost ->> payer AS session,
              coalesce(cost ->> '$.actual.micros', cost ->> '$.reserved.micros') AS micros,
              coalesce(cost ->> '$.actual.tokens', cost ->> '$.reserved.tokens') AS tokens,
              (status = 'active') * (cost ->> '$.reserved.micros') AS held_micros,
              (status = 'active') * (cost ->> '$.reserved.tokens') AS held_tokens
-      FROM attempts WHERE cost IS NOT NULL AND json_valid(cost)
+      FROM attempts, (SELECT '$.session' AS payer UNION ALL SELECT '$.token_account')
+      WHERE CASE WHEN json_valid(cost) THEN cost ->> payer END IS NOT NULL
       UNION ALL SELECT session_id, -micros, -tokens, -held_micros, -held_tokens FROM spend)
     GROUP BY session HAVING total(micros) OR total(tokens) OR total(held_micros) OR total(held_tokens)
     LIMIT 20)sql"),

@@ -8,8 +8,10 @@
 
 namespace bailiff {
 
-SqliteStore::SqliteStore(std::string path, Random& random, std::string vfs)
-    : path_(std::move(path)), vfs_(std::move(vfs)), identity_(open(new_identity(random))) {}
+SqliteStore::SqliteStore(std::string path, Random& random, std::string vfs, IfEmpty if_empty)
+    : path_(std::move(path)),
+      vfs_(std::move(vfs)),
+      identity_(open(if_empty == IfEmpty::create ? new_identity(random) : StoreIdentity())) {}
 
 StoreIdentity SqliteStore::open(const StoreIdentity& if_new) {
   database_.reset();
@@ -35,7 +37,6 @@ StoreIdentity SqliteStore::open(const StoreIdentity& if_new) {
 }
 
 void SqliteStore::reopen() {
-  // Or a file that has gone would be replaced by an empty store, which asks everything again.
   if (open({}).id == identity_.id) return;
   database_.reset();
   throw StoreError(StoreFault::unavailable, "its file was removed or replaced while it was in use");

@@ -12,8 +12,13 @@ namespace bailiff {
 /// while another checkpoints.
 class SqliteStore : public Store {
  public:
-  /// Creates the file, or migrates it, as needed. `vfs` is the seam for a simulated disk.
-  SqliteStore(std::string path, Random& random, std::string vfs = {});
+  enum class IfEmpty { create, refuse };
+
+  /// Migrates the file as needed. `vfs` is the seam for a simulated disk.
+  SqliteStore(std::string path, Random& random, std::string vfs = {}, IfEmpty if_empty = IfEmpty::create);
+
+  /// Throws if a page or an index is damaged. In a file too large to read at every start, it looks at none.
+  void check_structure();
 
   [[nodiscard]] const StoreIdentity& identity() const override { return identity_; }
   std::vector<CommitStatus> commit(std::span<Transaction> batch) override;
@@ -61,6 +66,7 @@ class SqliteStore : public Store {
   bool is_writable() override;
 
   std::vector<JournalEntry> journal_of(SubjectKey subject) override;
+  std::optional<std::string> first_caller(SubjectKey subject) override;
   std::vector<JournalRow> journal(std::int64_t after, std::int64_t limit) override;
   JournalHead journal_head() override { return head_; }
   std::vector<std::string> structural_faults() override;
@@ -74,6 +80,7 @@ class SqliteStore : public Store {
  private:
   StoreIdentity open(const StoreIdentity& if_new);
   void end_reading();
+  std::vector<std::string> faults_in_file();
   Handoff read_handoff(HandoffKey key);
   std::vector<Receipt> receipts_of(SubjectKey source);
 

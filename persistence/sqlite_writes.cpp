@@ -61,9 +61,11 @@ class Writer {
     transaction.accounts.clear();
     for (const Change* change : transaction.changes()) {
       if (!change->debit) continue;
-      Account account = read_account(db_, change->debit->session_id);
-      if (!charge(db_, account, *change->debit)) return false;
-      if (account.budget.revision > 0) transaction.accounts.push_back(std::move(account));
+      for (const std::string& id : change->debit->accounts) {
+        Account account = read_account(db_, id);
+        if (!charge(db_, account, *change->debit)) return false;
+        if (account.budget.revision > 0) transaction.accounts.push_back(std::move(account));
+      }
     }
     if (transaction.budget) transaction.accounts.push_back(read_account(db_, transaction.budget->after.id));
     return true;
@@ -118,8 +120,23 @@ class Writer {
     db_.run("DELETE FROM memos WHERE handoff = ?", handoff.key);
   }
 
+  /// One damaged entry must not buy a question a second judge, so another index is asked too. The entry that
+  /// was lost is made again, for the read that follows a refusal.
+  bool was_asked_after_all(const Handoff& handoff, const std::string& name) {
+    constexpr std::int64_t most_compared = 16;
+    for (const HandoffKey key :
+         index_.find_all(db_, Of::fingerprint, handoff.fingerprint, {.limit = most_compared})) {
+      if (!db_.query("SELECT 1 FROM handoffs WHERE key = ? AND ? IN (id, question_id)", key, name).next())
+        continue;
+      index_.add(db_, Of::name, name, key);
+      return true;
+    }
+    return false;
+  }
+
   bool insert(Handoff& handoff, const std::optional<std::string>& question_id) {
     if (is_taken(Of::name, handoff.id) || (question_id && is_taken(Of::name, *question_id))) return false;
+    if (handoff.semantic && was_asked_after_all(handoff, question_id.value_or(handoff.id))) return false;
     db_.run(
         "INSERT INTO handoffs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '[]', "
         "?, ?, NULL)",

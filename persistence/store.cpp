@@ -2,7 +2,35 @@
 
 #include <fmt/core.h>
 
+#include "rules/authority.hpp"
+#include "rules/spend.hpp"
+
 namespace bailiff {
+namespace {
+
+Caller caller_named(Store& store, const std::string& name) {
+  if (name == local_caller().name) return local_caller();
+  const auto token = store.token_named(name);
+  return token ? rules::caller_with(*token) : Caller{name};
+}
+
+std::vector<CapSet> caps_set(Store& store, const Budget& budget) {
+  std::vector<CapSet> all;
+  if (budget.revision == 0) return all;
+  for (const JournalEntry& entry : store.journal_of({SubjectKind::budget, budget.key}))
+    all.push_back({rules::cap_in_facts(entry.facts), entry.caller,
+                   caller_named(store, entry.caller).may(Scope::admin)});
+  return all;
+}
+
+std::int64_t latest_call(Store& store, SubjectKey source, std::string_view receipt_id) {
+  return 1 + std::ranges::count_if(store.journal_of(source), [&](const JournalEntry& entry) {
+           const json::Value* id = entry.facts.if_contains("receipt_id");
+           return entry.action == "settled" && id != nullptr && json::string_of(*id) == receipt_id;
+         });
+}
+
+}  // namespace
 
 Problem StoreError::problem() const {
   if (fault_ == StoreFault::damaged) {
@@ -15,7 +43,7 @@ Problem StoreError::problem() const {
 
 Handoff Store::with_kin(Handoff loaded) {
   if (!loaded.ties) return loaded;
-  constexpr std::size_t most_kin = 64;
+  constexpr std::size_t most_appeals = 64;
   const Ties& ties = *loaded.ties;
   std::vector<Handoff> kin;
   const auto add = [&](const std::string& id) {
@@ -25,17 +53,21 @@ Handoff Store::with_kin(Handoff loaded) {
       if (error.fault() != StoreFault::damaged) throw;
     }
   };
-  add(ties.seat_of.value_or(loaded.id));
-  if (const auto head = kin.empty() ? nullptr : kin.front().ties; head && head->panel) {
-    for (const PanelSeat& seat : head->panel->seats) add(seat.handoff_id);
+  const auto add_for_its_ties = [&](const std::string& id) {
+    add(id);
+    return !kin.empty() && kin.back().id == id && kin.back().ties ? *kin.back().ties : Ties();
+  };
+  // Back through all that were appealed against, to the first verdict.
+  Ties first = add_for_its_ties(ties.seat_of.value_or(loaded.id));
+  for (std::set<std::string> seen; first.appeal && seen.insert(first.appeal->of).second;)
+    first = add_for_its_ties(first.appeal->of);
+  if (first.panel) {
+    for (const PanelSeat& seat : first.panel->seats) add(seat.handoff_id);
   }
-  if (ties.appeal) add(ties.appeal->of);
   // An appeal may have been appealed in turn.
-  for (auto next = ties.appealed_as; next && kin.size() < most_kin;) {
-    add(*next);
-    next = !kin.empty() && kin.back().id == *next && kin.back().ties ? kin.back().ties->appealed_as
-                                                                     : std::nullopt;
-  }
+  auto next = ties.appealed_as;
+  for (std::size_t count = 0; next && count < most_appeals; ++count)
+    next = add_for_its_ties(*next).appealed_as;
   loaded.kin = std::make_shared<const std::vector<Handoff>>(std::move(kin));
   return loaded;
 }
@@ -53,9 +85,32 @@ Dossier Store::dossier(HandoffKey key, Parts parts) {
   return loaded;
 }
 
+OpenEffect Store::open_effect_with_call(std::int64_t number) {
+  OpenEffect effect = open_effect(number);
+  if (const auto source = find_receipt(effect.receipt.id))
+    effect.call = latest_call(*this, *source, effect.receipt.id);
+  return effect;
+}
+
+std::optional<Caller> Store::owner_of(const std::string& session_id) {
+  if (const Session stored = session(session_id); stored.revision > 0)
+    return caller_named(*this, first_caller({SubjectKind::session, stored.key}).value_or(""));
+  for (const HandoffKey key : gather(&Store::list, {.source_session_id = session_id, .limit = 1})) {
+    for (const Asker& asker : handoff(key).askers) {
+      if (asker.session_id == session_id) return caller_named(*this, asker.caller);
+    }
+  }
+  const auto events = is_named(session_id)
+                          ? gather(&Store::list_events, {.session_id = session_id, .limit = 1})
+                          : std::vector<std::int64_t>();
+  return events.empty() ? std::nullopt : std::optional(caller_named(*this, event(events.front()).caller));
+}
+
 Found Store::look_up(const Lookup& lookup) {
   Found found;
   std::optional<SubjectKey> source = lookup.receipt_id ? find_receipt(*lookup.receipt_id) : lookup.source;
+  if (source && lookup.receipt_id && lookup.with_call)
+    found.call = latest_call(*this, *source, *lookup.receipt_id);
   for (const auto& name : lookup.handoff) {
     if (const auto key = source ? std::nullopt : find(name)) source = {SubjectKind::handoff, *key};
   }
@@ -76,8 +131,11 @@ Found Store::look_up(const Lookup& lookup) {
         lookup.submitted_checkpoint && checkpoint_was_submitted(source->key, *lookup.submitted_checkpoint);
   }
   if (lookup.session_id) found.session = session(*lookup.session_id);
+  if (lookup.with_state) found.state = state_of(found.session);
+  if (lookup.owner_of) found.owner = owner_of(*lookup.owner_of);
   if (lookup.token_name) found.token = token_named(*lookup.token_name);
   if (lookup.account_of) found.account = account(*lookup.account_of);
+  if (lookup.with_caps_set) found.caps_set = caps_set(*this, found.account.budget);
   return found;
 }
 

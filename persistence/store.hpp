@@ -142,6 +142,8 @@ class Store {
   virtual bool is_writable() = 0;
 
   virtual std::vector<JournalEntry> journal_of(SubjectKey subject) = 0;
+  /// Who made its first entry.
+  virtual std::optional<std::string> first_caller(SubjectKey subject) = 0;
   virtual std::vector<JournalRow> journal(std::int64_t after, std::int64_t limit) = 0;
   virtual JournalHead journal_head() = 0;
 
@@ -157,6 +159,12 @@ class Store {
 
   /// A handoff with its kin, its texts and its relatives.
   Dossier dossier(HandoffKey key, Parts parts);
+
+  /// As `open_effect`, with its `call`.
+  OpenEffect open_effect_with_call(std::int64_t number);
+
+  /// Whose session it is: the caller that wrote its first checkpoint, or else the first to ask or post in it.
+  std::optional<Caller> owner_of(const std::string& session_id);
 
   Found look_up(const Lookup& lookup);
 

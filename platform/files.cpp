@@ -58,4 +58,9 @@ void sync_folder(const std::filesystem::path& folder) {
   require(opened && fsync(opened.get()) == 0, folder);
 }
 
+bool has_content(const std::filesystem::path& file) {
+  std::error_code absent;
+  return file_size(file, absent) > 0 && !absent;
+}
+
 }  // namespace bailiff::files

@@ -25,4 +25,7 @@ void publish_new(const std::filesystem::path& draft, const std::filesystem::path
 /// Makes the names in it durable.
 void sync_folder(const std::filesystem::path& folder);
 
+/// False if it is empty, absent or out of reach.
+[[nodiscard]] bool has_content(const std::filesystem::path& file);
+
 }  // namespace bailiff::files

@@ -4,6 +4,7 @@
 #include <list>
 #include <map>
 #include <mutex>
+#include <set>
 #include <thread>
 
 #include <arpa/inet.h>
@@ -11,6 +12,7 @@
 #include <fmt/core.h>
 
 #include "platform/text.hpp"
+#include "platform/time_allowed.hpp"
 
 namespace bailiff {
 namespace {
@@ -37,7 +39,6 @@ class Call {
     set(CURLOPT_HTTPHEADER, headers_.get());
     set(CURLOPT_USERAGENT, "bailiff");
     set(CURLOPT_NOSIGNAL, 1L);
-    set(CURLOPT_TIMEOUT_MS, static_cast<long>(request_.timeout.count()));
     set(CURLOPT_CONNECTTIMEOUT_MS, connect_timeout_ms);
     set(CURLOPT_FRESH_CONNECT, request_.send_once ? 1L : 0L);
     set(CURLOPT_FORBID_REUSE, request_.send_once ? 1L : 0L);
@@ -54,7 +55,8 @@ class Call {
   }
 
   [[nodiscard]] CURL* handle() const { return easy_.get(); }
-  [[nodiscard]] bool is_stopped() const { return stop_.stop_requested(); }
+  [[nodiscard]] TimeAllowed& time_allowed() { return time_allowed_; }
+  [[nodiscard]] bool is_due_to_end() const { return stop_.stop_requested() || time_allowed_.is_up(); }
 
   void conclude(CURLcode code) {
     long status = 0;
@@ -111,6 +113,8 @@ class Call {
   }
 
   HttpRequest request_;
+  /// libcurl's own timeout would end a call ahead of reading a reply that came while we were suspended.
+  TimeAllowed time_allowed_{request_.timeout, SystemClock().now().steady};
   std::stop_token stop_;
   Http::Done done_;
   std::stop_callback<std::function<void()>> wake_;
@@ -152,25 +156,47 @@ class SystemHttp::Engine {
  private:
   void work(const std::stop_token& finishing) {
     for (bool last = false; !last;) {
-      curl_multi_poll(multi_, nullptr, 0, 60000, nullptr);
+      Millis wait = 1min;
+      for (Call& call : running_) wait = std::min(wait, call.time_allowed().next_wait());
+      curl_multi_poll(multi_, nullptr, 0, static_cast<int>(wait.count()), nullptr);
       last = finishing.stop_requested();
       take_arrivals();
+      const Instant now = SystemClock().now().steady;
+      std::set<CURL*> due;
+      for (Call& call : running_) {
+        call.time_allowed().count_up_to(now);
+        if (last || call.is_due_to_end()) due.insert(call.handle());
+      }
       int left = 0;
       curl_multi_perform(multi_, &left);
+      if (!due.empty()) read_what_has_arrived();
       std::map<CURL*, CURLcode> ended;
       while (const CURLMsg* message = curl_multi_info_read(multi_, &left))
         ended[message->easy_handle] = message->data.result;
       for (auto call = running_.begin(); call != running_.end();) {
         const auto end = ended.find(call->handle());
-        if (end == ended.end() && !last && !call->is_stopped()) {
+        if (end == ended.end() && !due.contains(call->handle())) {
           ++call;
           continue;
         }
         curl_multi_remove_handle(multi_, call->handle());
-        call->conclude(end == ended.end() ? CURLE_ABORTED_BY_CALLBACK : end->second);
+        const CURLcode cut_short =
+            call->time_allowed().is_up() ? CURLE_OPERATION_TIMEDOUT : CURLE_ABORTED_BY_CALLBACK;
+        call->conclude(end == ended.end() ? cut_short : end->second);
         call = running_.erase(call);
       }
     }
+  }
+
+  /// A server that goes on sending does not keep us here.
+  void read_what_has_arrived() {
+    constexpr int most_rounds = 512;
+    int ready = 0;
+    int left = 0;
+    for (int round = 0;
+         round < most_rounds && curl_multi_wait(multi_, nullptr, 0, 0, &ready) == CURLM_OK && ready > 0;
+         ++round)
+      curl_multi_perform(multi_, &left);
   }
 
   void take_arrivals() {

@@ -122,12 +122,13 @@ class Keeper {
     while ((reaped = waitpid(-1, &status, WNOHANG)) > 0) {
       if (reaped != child_) continue;
       child_ended_ = true;
-      report({.wait_status = status});
+      report({.wait_status = status, .was_told_to_stop = has_signalled_});
     }
     return reaped == 0;
   }
 
-  void signal_all(int signal) const {
+  void signal_all(int signal) {
+    has_signalled_ = true;
     kill(-child_, signal);
     signal_adopted(signal, child_);
   }
@@ -154,6 +155,7 @@ class Keeper {
   int deaths_;
   bool child_ended_ = false;
   bool stop_asked_ = false;
+  bool has_signalled_ = false;
   bool server_died_ = false;
 };
 

@@ -23,6 +23,7 @@ struct KeeperReport {
   /// If the program could not be started, the `errno`.
   int start_error = 0;
   int wait_status = 0;
+  bool was_told_to_stop = false;
 };
 
 /// Turns a freshly forked process into the keeper of one child.

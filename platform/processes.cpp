@@ -16,12 +16,12 @@
 
 #include "platform/descriptor.hpp"
 #include "platform/keeper.hpp"
+#include "platform/time_allowed.hpp"
 
 namespace bailiff {
 namespace {
 
 constexpr std::size_t kept_error_bytes = 65536;
-constexpr Millis longest_wait = 500ms;
 
 [[noreturn]] void fail_to_start(int error = errno) {
   throw std::system_error(error, std::generic_category());
@@ -137,16 +137,11 @@ class Child {
   /// Returns once the child has ended and its output is whole. What it left running cannot change the result.
   ProcessResult run_to_end(const std::stop_token& stop) {
     const std::stop_callback on_stop(stop, [this] { ask_to_stop(); });
-    auto time_left = std::chrono::steady_clock::duration(spec_.timeout);
+    TimeAllowed time_allowed(spec_.timeout, SystemClock().now().steady);
     while (!keeper_gone_ && !(report_ && !output_)) {
-      const auto before = std::chrono::steady_clock::now();
-      exchange(
-          cut_short_ || report_ ? longest_wait : std::min(std::chrono::ceil<Millis>(time_left), longest_wait),
-          stop);
-      // While this process was suspended the child could not be fed or drained, so that time is not held
-      // against it.
-      time_left -= std::min<decltype(time_left)>(std::chrono::steady_clock::now() - before, 2 * longest_wait);
-      if (!report_ && time_left <= 0s) cut_short(ProcessEnd::timed_out);
+      exchange(cut_short_ || report_ ? TimeAllowed::longest_wait : time_allowed.next_wait(), stop);
+      time_allowed.count_up_to(SystemClock().now().steady);
+      if (!report_ && time_allowed.is_up()) cut_short(ProcessEnd::timed_out);
     }
     // What the pipes still hold. A process that goes on writing to them does not keep us here.
     for (int round = 0; round < 16 && drain_once(); ++round) {
@@ -209,10 +204,13 @@ class Child {
   }
 
   ProcessResult conclude() {
-    const KeeperReport report = report_.value_or(KeeperReport{.wait_status = SIGKILL});
+    const KeeperReport report =
+        report_.value_or(KeeperReport{.wait_status = SIGKILL, .was_told_to_stop = true});
     if (report.start_error != 0) return {.end = ProcessEnd::not_started, .status = report.start_error};
     const bool exited = WIFEXITED(report.wait_status);
     result_.status = exited ? WEXITSTATUS(report.wait_status) : WTERMSIG(report.wait_status);
+    // It ended by itself before our word reached it, so its reply is whole.
+    if (!report.was_told_to_stop && cut_short_ != ProcessEnd::flooded) cut_short_.reset();
     result_.end = cut_short_.value_or(exited ? ProcessEnd::exited : ProcessEnd::signalled);
     return std::move(result_);
   }

@@ -59,6 +59,11 @@ Decision recorded(Token token, std::string action, int status, const Occasion& o
 
 std::optional<Problem> check_authority(const Submission& submission, const Caller& caller) {
   if (auto problem = check_reach(caller, submission.handoff)) return problem;
+  if (token_of_account(submission.handoff.paying_session())) {
+    return field_problem(
+        Code::invalid_request, "/source_session_id",
+        fmt::format("starts with {}, which is kept for tokens' caps. Choose another", token_account_prefix));
+  }
   for (const auto& permission : submission.permissions) {
     if (std::ranges::count(caller.grants, permission) > 0) continue;
     const std::string remedy = caller.name == local_caller().name
@@ -90,6 +95,20 @@ std::optional<Problem> check_reach(const Caller& caller, const Event& event) {
 std::optional<Problem> check_session(const Caller& caller, std::string_view session_id) {
   if (session_id.starts_with(caller.limits.session_prefix)) return std::nullopt;
   return out_of_reach(caller);
+}
+
+std::optional<std::string> owner_to_check(const Caller& caller, const std::string& session_id) {
+  if (caller.limits.resource_prefix.empty() || !caller.limits.session_prefix.empty()) return std::nullopt;
+  return session_id;
+}
+
+std::optional<Problem> check_session_owner(const Caller& caller, const std::optional<Caller>& owner) {
+  if (!owner || owner->limits.resource_prefix.starts_with(caller.limits.resource_prefix)) return std::nullopt;
+  return Problem{
+      Code::forbidden,
+      fmt::format("That session was begun outside the limits of the token '{}', which are {}. Use a "
+                  "session of your own, or a token whose session_prefix covers it.",
+                  caller.name, json::write(to_json(caller.limits)))};
 }
 
 std::optional<Problem> check_worker_class(const Caller& caller, std::string_view worker_class) {

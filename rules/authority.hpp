@@ -21,6 +21,15 @@ namespace bailiff::rules {
 [[nodiscard]] std::optional<Problem> check_session(const Caller& caller, std::string_view session_id);
 [[nodiscard]] std::optional<Problem> check_worker_class(const Caller& caller, std::string_view worker_class);
 
+/// What to look up as `owner_of`, for `check_session_owner`. Nothing for a caller whose limits alone say
+/// which sessions are its own.
+[[nodiscard]] std::optional<std::string> owner_to_check(const Caller& caller, const std::string& session_id);
+
+/// A checkpoint and a cap are about no one resource. So a token that is limited to some resources, and names
+/// no sessions, reaches only those sessions which it began, or a token within its limits did.
+[[nodiscard]] std::optional<Problem> check_session_owner(const Caller& caller,
+                                                         const std::optional<Caller>& owner);
+
 /// As `check_reach`, to cancel or retry. Asking a question again earns its verdict, but no say over it.
 [[nodiscard]] std::optional<Problem> check_control(const Caller& caller, const Handoff& handoff);
 

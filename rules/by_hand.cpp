@@ -133,11 +133,15 @@ Paste read_paste(std::string_view text, const StoreIdentity& store) {
         {.text = std::move(replies.text),
          .flaw = is_packet ? "this is the question, and not the chat's reply to it" : reply.error().reason}};
   }
-  const auto flaw = flaw_in(*reply);
-  return {json::optional_string_at(*reply, "attempt_id").value_or(id),
-          {.text = json::write(flaw ? *reply : json::member(*reply, "output")),
-           .fingerprint = json::string_at(*reply, "fingerprint"),
-           .flaw = flaw}};
+  const json::Value& envelope = reply->output;
+  const auto flaw = flaw_in(envelope);
+  const json::Value& output = flaw ? envelope : json::member(envelope, "output");
+  // What the chat said around the envelope may contradict it.
+  return {
+      json::optional_string_at(envelope, "attempt_id").value_or(id),
+      {.text = (output.is_object() && !reply->prose.empty() ? reply->prose + "\n" : "") + json::write(output),
+       .fingerprint = json::string_at(envelope, "fingerprint"),
+       .flaw = flaw}};
 }
 
 bool may_review(const Caller& caller, const Handoff& handoff, const Attempt& attempt,

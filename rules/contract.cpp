@@ -162,6 +162,21 @@ std::optional<Problem> check_gate(const json::Value& contract, const VerdictRule
                   rule.pointer, text::head(json::write(rule.positive), 200)));
 }
 
+json::Array verdicts_listed(const json::Value& contract, const VerdictRule& rule) {
+  Schemas here = applying(contract, {&contract}, Reach::possible);
+  for (const auto& step : json::pointer_steps(rule.pointer).value_or(std::vector<std::string>())) {
+    for (auto& schema : here) schema = json::find(json::member(*schema, "properties"), step);
+    here = applying(contract, here, Reach::possible);
+  }
+  json::Array listed;
+  for (const json::Value* schema : here) {
+    std::ranges::copy(json::elements(json::member(*schema, "enum")), std::back_inserter(listed));
+    if (const json::Value* constant = json::find(*schema, "const")) listed.push_back(*constant);
+    if (json::member(*schema, "type") == "boolean") listed.insert(listed.end(), {true, false});
+  }
+  return listed;
+}
+
 std::optional<Problem> check_quote_pointers(const json::Value& question,
                                             const std::vector<std::string>& pointers) {
   const json::Value& contract = json::member(question, "return_contract");

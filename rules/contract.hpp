@@ -25,6 +25,9 @@ inline constexpr std::array<std::string_view, 4> reasoning_members{"chain_of_tho
 /// Refuses a gate that could never give a verdict, or never a positive one. `contract` has passed its check.
 [[nodiscard]] std::optional<Problem> check_gate(const json::Value& contract, const VerdictRule& rule);
 
+/// The verdicts that `contract` lists, by an enum, a const or the type boolean. None if it lists none.
+[[nodiscard]] json::Array verdicts_listed(const json::Value& contract, const VerdictRule& rule);
+
 /// Refuses one that is not a pointer, or that leads to nothing which the question's contract allows.
 [[nodiscard]] std::optional<Problem> check_quote_pointers(const json::Value& question,
                                                           const std::vector<std::string>& pointers);

@@ -49,7 +49,7 @@ void Dispatcher::enqueue(const Handoff& handoff, bool wanted, Now now) {
   const auto known = tickets_.find(handoff.key);
   // What a seat may do changes with the other seats too.
   const bool is_same =
-      known != tickets_.end() && known->second.revision == handoff.revision && !needs.is_seat;
+      known != tickets_.end() && known->second.revision == handoff.revision && !needs.needs_a_new_judge;
   if (is_same && known->second.lane->first == needs) return;
   const Instant ready_at =
       is_same ? known->second.ready_at : now.steady + rest_left(handoff, needs, routes_, now.wall);
@@ -94,8 +94,8 @@ std::optional<Turn> Dispatcher::next_turn(Instant now) {
   const HandoffKey key = best->first.second;
   RouteStatus& status = routes_[best->second];
   status.begin_call(key, now);
-  if (const Ticket& ticket = tickets_.at(key); ticket.lane->first.payer)
-    treasury_.promise(key, *ticket.lane->first.payer, worst_case(status.route, ticket.question_bytes));
+  if (const Ticket& ticket = tickets_.at(key); !ticket.lane->first.payers.empty())
+    treasury_.promise(key, ticket.lane->first.payers, worst_case(status.route, ticket.question_bytes));
   return take(key, best->second);
 }
 
@@ -103,19 +103,19 @@ std::optional<Turn> Dispatcher::next_turn(Instant now) {
 std::optional<Rank> Dispatcher::first_affordable(const Needs& needs, const Lane& lane,
                                                  const Route& route) const {
   Rank rank = lane.ready.first();
-  if (!needs.payer) return rank;
+  if (needs.payers.empty()) return rank;
   if (room_for(tickets_.at(rank.second), route) == Treasury::Room::never) rank = lane.by_size.begin()->second;
   return room_for(tickets_.at(rank.second), route) == Treasury::Room::now ? std::optional(rank)
                                                                           : std::nullopt;
 }
 
 Treasury::Room Dispatcher::room_for(const Ticket& ticket, const Route& route) const {
-  return treasury_.room_for(ticket.lane->first.payer.value(), worst_case(route, ticket.question_bytes));
+  return treasury_.room_for(ticket.lane->first.payers, worst_case(route, ticket.question_bytes));
 }
 
 bool Dispatcher::is_over_budget(HandoffKey key) const {
   const auto ticket = tickets_.find(key);
-  if (ticket == tickets_.end() || !ticket->second.lane->first.payer) return false;
+  if (ticket == tickets_.end() || ticket->second.lane->first.payers.empty()) return false;
   const auto route = choose_route(ticket->second.lane->first, routes_);
   return route && room_for(ticket->second, routes_[*route].route) == Treasury::Room::never;
 }
@@ -125,7 +125,7 @@ std::optional<Turn> Dispatcher::turn_for(const Worker& worker, Instant now) {
   std::optional<Rank> best;
   for (auto& [needs, lane] : of_class(lanes_, worker.worker_class)) {
     if (needs.author == worker.caller.name || !has_all(worker.capabilities, needs.capabilities)) continue;
-    const auto rank = lane.ready.first_for(worker, needs.author || needs.is_seat);
+    const auto rank = lane.ready.first_for(worker, needs.author || needs.needs_a_new_judge);
     if (rank && (!best || *rank < *best)) best = rank;
   }
   return best ? std::optional(take(best->second, std::nullopt)) : std::nullopt;
@@ -168,7 +168,8 @@ void Dispatcher::catch_up(Instant now) {
   for (; !resting_.empty() && resting_.begin()->first <= now; resting_.erase(resting_.begin())) {
     const Ticket& ticket = tickets_.at(resting_.begin()->second);
     ticket.lane->second.ready.insert(ticket.rank, ticket.origin);
-    if (ticket.lane->first.payer) ticket.lane->second.by_size.emplace(ticket.question_bytes, ticket.rank);
+    if (!ticket.lane->first.payers.empty())
+      ticket.lane->second.by_size.emplace(ticket.question_bytes, ticket.rank);
     stirred_.insert(ticket.lane->first.worker_class);
   }
   for (RouteStatus& status : routes_) status.catch_up(now);

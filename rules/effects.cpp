@@ -60,10 +60,20 @@ Expected<Decision> acknowledge(const Found& found, const std::string& receipt_id
   return moved(found, std::move(*receipt), Effect::done, "", "acknowledged", {now, caller.name});
 }
 
-Expected<Decision> settle(const Found& found, const std::string& receipt_id, bool applied,
-                          const Caller& caller, WallTime now) {
+Expected<Decision> settle(const Found& found, const Settlement& settlement, const Caller& caller,
+                          WallTime now) {
+  const auto& [receipt_id, call, applied] = settlement;
   auto receipt = receipt_for(found, receipt_id, caller);
   if (!receipt) return receipt.error();
+  if (receipt->effect == Effect::in_doubt && call != found.call) {
+    return Problem{
+        .code = Code::version_conflict,
+        .detail = fmt::format(
+            "It is call {0} of this effect that is in doubt now, and not call {1}. Nothing was changed. "
+            "Find out whether that one took place, and settle it by its number: --call {0}.",
+            found.call, call),
+        .extra = {{"call", found.call}}};
+  }
   const bool awaits_call = receipt->effect == Effect::pending && Source(found).is_owed_to(receipt->consumer);
   if ((receipt->effect == Effect::in_doubt || awaits_call) && Source(found).is_pruned()) {
     return moved(found, std::move(*receipt), Effect::done,

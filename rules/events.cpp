@@ -93,14 +93,16 @@ Event announce(const Handoff& handoff, WallTime now) {
 }
 
 std::vector<std::string> consumers_of(const Handoff& handoff, const std::vector<Consumer>& consumers) {
+  // What acts on a pass must not act on one that a person has yet to look at.
+  const std::string_view polarity =
+      handoff.discarded_negative() ? "flagged" : name_of(handoff.result.value().polarity);
   std::vector<std::string> names;
   for (const Consumer& consumer : consumers) {
     // A vote is not a verdict.
     if (handoff.is_seat() && !lists(consumer.gates, handoff.gate)) continue;
     const bool selects = !consumer.gates.empty() || !consumer.polarities.empty();
     const bool wanted = selects ? (consumer.gates.empty() || lists(consumer.gates, handoff.gate)) &&
-                                      (consumer.polarities.empty() ||
-                                       lists(consumer.polarities, name_of(handoff.result.value().polarity)))
+                                      (consumer.polarities.empty() || lists(consumer.polarities, polarity))
                                 : handoff.semantic && lists(consumer.events, result_event_type);
     if (wanted) names.push_back(consumer.name);
   }

@@ -8,7 +8,7 @@
 #include "rules/consumption.hpp"
 #include "rules/events.hpp"
 #include "rules/spend.hpp"
-#include "rules/unwrap.hpp"
+#include "rules/thinking.hpp"
 #include "rules/validation.hpp"
 
 namespace bailiff::rules {
@@ -18,18 +18,14 @@ constexpr std::size_t max_detail_bytes = 2000;
 
 /// A worker's own words may hold anything, so this cannot fail on their content.
 std::string storable(std::string_view bytes, const Texts& texts) {
-  std::string kept = text::repaired(bytes);
-  // The middle of a long stream does not arrive, so a think block may have lost its opening tag.
-  if (const auto close = kept.rfind(think_close); close != std::string::npos)
-    kept.erase(0, close + think_close.size());
-  kept.resize(std::min(kept.size(), kept.find(think_open)));
+  std::string kept = text::repaired(clear_of_thinking(bytes));
   for (const auto& forbidden : forbidden_text_of(texts)) kept = text::replaced(kept, forbidden, "[…]");
   return text::tail(text::trimmed(kept), max_detail_bytes);
 }
 
-std::optional<AnswerNote> note_of(const Failure& failure, const Handoff& handoff) {
+std::optional<AnswerNote> note_of(const Failure& failure, const Dossier& dossier) {
   if (failure.partial_reply.empty()) return std::nullopt;
-  return note_of_partial(failure.partial_reply, handoff.policy.verdict);
+  return note_of_partial(failure.partial_reply, dossier);
 }
 
 Change fail(Dossier dossier, const Failure& failure, const Occasion& occasion) {
@@ -41,12 +37,9 @@ Change fail(Dossier dossier, const Failure& failure, const Occasion& occasion) {
   if (failure.model && storable(*failure.model, *dossier.texts) == *failure.model)
     attempt.provenance.model = failure.model;
   attempt.usage = failure.usage;
-  Ending ending{status,
-                failure.code,
-                std::move(detail),
-                note_of(failure, dossier.handoff),
-                failure.retry_after,
-                failure.is_final};
+  Ending ending{
+      status,          failure.code, std::move(detail), note_of(failure, dossier), failure.retry_after,
+      failure.is_final};
   return end_attempt(std::move(dossier.handoff), std::move(ending), occasion);
 }
 
@@ -86,7 +79,7 @@ Change complete(Dossier dossier, const Answer& answer, const std::vector<Consume
     attempt.usage = answer.usage;
   }
   if (!answer.superseded.empty()) {
-    AnswerNote earlier = note_of_partial(answer.superseded, handoff.policy.verdict);
+    AnswerNote earlier = note_of_partial(answer.superseded, dossier);
     if (earlier.polarity == Polarity::negative) attempt.late_answer = std::move(earlier);
   }
   if (assessment.reasons.empty())
@@ -94,6 +87,27 @@ Change complete(Dossier dossier, const Answer& answer, const std::vector<Consume
   Ending ending{AttemptStatus::invalid, assessment.code,
                 sentence_of("The answer is invalid", assessment.reasons), assessment.note};
   return end_attempt(std::move(handoff), std::move(ending), occasion);
+}
+
+/// Anyone may come to hold a link, so it gives no say once its attempt has ended.
+bool is_by_link(const Attempt& attempt, const Answer& answer) {
+  return answer.signer && answer.signer->attested_by == Attestation::declared &&
+         attempt.provenance.transport != relay_transport;
+}
+
+/// What is told to one whose answer came second.
+Problem answered_first(const Handoff& handoff, const Attempt& attempt, const Answer& second) {
+  const auto& first = attempt.provenance.reviewer;
+  Problem problem{
+      Code::result_hash_conflict,
+      first ? fmt::format("{} answered first, and that answer stands. This one was not stored.", *first)
+            : fmt::format("Attempt {} has given another answer, which stands. This one was not stored.",
+                          attempt.id)};
+  if (first) problem.extra["answered_by"] = *first;
+  if (handoff.discarded_negative() && attempt.late_answer &&
+      attempt.late_answer->hash == hash_of_reply(second.text))
+    problem.detail += " As it is negative, the result is now flagged.";
+  return problem;
 }
 
 }  // namespace
@@ -173,8 +187,10 @@ std::optional<Change> conclude(const Dossier& dossier, std::int64_t number, cons
         attempt.provenance.route && (answer != nullptr || std::get<Failure>(outcome).blame != Blame::runtime);
     return change;
   }
+  if (answer != nullptr && is_by_link(attempt, *answer) && attempt.status != AttemptStatus::active)
+    return std::nullopt;
   const auto note = answer != nullptr ? assess(dossier, attempt, *answer).note
-                                      : note_of(std::get<Failure>(outcome), dossier.handoff);
+                                      : note_of(std::get<Failure>(outcome), dossier);
   if (!note) return std::nullopt;
   const bool is_repeat = attempt.answer && attempt.answer->hash == note->hash;
   // A repeat is news only if it was first sent to the wrong address, and so counted for nothing.
@@ -207,11 +223,10 @@ Expected<Reply> reply_to(const Handoff& handoff, std::int64_t number, const Outc
   }
   if (attempt.status != AttemptStatus::valid && attempt.status != AttemptStatus::invalid)
     return lease_lost(attempt);
-  if (attempt.answer.value().hash != hash_of_reply(std::get<Answer>(outcome).text)) {
-    return Problem{Code::result_hash_conflict,
-                   fmt::format("Attempt {} has given another answer, which stands. This one was not stored.",
-                               attempt.id)};
-  }
+  const auto& answer = std::get<Answer>(outcome);
+  if (attempt.answer.value().hash != hash_of_reply(answer.text) ||
+      (answer.signer && answer.signer->reviewer != attempt.provenance.reviewer))
+    return answered_first(handoff, attempt, answer);
   if (attempt.status == AttemptStatus::invalid) {
     return Problem{.code = Code::semantic_invalid,
                    .detail = attempt.detail + " The attempt has ended; claim again for a new one.",
@@ -250,7 +265,8 @@ std::optional<Problem> check_owner(const Handoff& handoff, const AttemptCall& ca
 Problem lease_lost(const Attempt& attempt) {
   if (attempt.is_by_hand()) {
     return {Code::lease_lost, attempt.status == AttemptStatus::valid
-                                  ? std::string("This question has been answered.")
+                                  ? fmt::format("This question has been answered by {}.",
+                                                attempt.provenance.reviewer.value_or("someone else"))
                                   : fmt::format("Attempt {} has ended as {}, and takes no answer any more.",
                                                 attempt.id, name_of(attempt.status))};
   }

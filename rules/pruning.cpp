@@ -28,13 +28,15 @@ std::vector<const Handoff*> with_seats(const Handoff& handoff) {
   return all;
 }
 
-Change without_texts(Handoff handoff, const Hash& input_hash, const Occasion& occasion) {
+Change without_texts(Handoff handoff, const Hash& input_hash, const Occasion& occasion,
+                     const std::optional<std::set<Hash>>& copies = {}) {
   handoff.pruned = {occasion.at, input_hash};
   for (Attempt& attempt : handoff.attempts) {
     attempt.detail.clear();
     attempt.reasons.clear();
   }
   json::Object facts = pruning_facts(handoff);
+  if (copies) facts["copies"] = json::array_of({copies->begin(), copies->end()});
   Change change = record(std::move(handoff), "pruned", std::move(facts), occasion);
   change.erases_texts = true;
   return change;
@@ -74,7 +76,7 @@ std::int64_t open_effects_of(const std::vector<std::string>& owed, const std::ve
          std::ranges::count(receipts, Effect::done, &Receipt::effect);
 }
 
-Transaction prune(const Found& found, const Occasion& occasion) {
+Transaction prune(const Found& found, const Occasion& occasion, const std::optional<std::set<Hash>>& copies) {
   if (!found.dossier) {
     Event after = found.event.value();
     after.pruned_at = occasion.at;
@@ -82,7 +84,7 @@ Transaction prune(const Found& found, const Occasion& occasion) {
   }
   const Hash input_hash = input_hash_of(*found.dossier);
   const Handoff& handoff = found.dossier->handoff;
-  Transaction transaction{without_texts(handoff, input_hash, occasion)};
+  Transaction transaction{without_texts(handoff, input_hash, occasion, copies)};
   for (const Handoff* seat : with_seats(handoff)) {
     if (seat != &handoff) transaction.consequences.push_back(without_texts(*seat, input_hash, occasion));
   }

@@ -27,7 +27,9 @@ enum class Fate { not_meant, needed, erased };
                                            const std::vector<Receipt>& receipts);
 
 /// Erases the texts of a handoff and its seats, or the payload of an event. `found` has the question.
-[[nodiscard]] Transaction prune(const Found& found, const Occasion& occasion);
+/// If a handoff is being forgotten, `copies` has the hashes of the strings elsewhere that hold its text.
+[[nodiscard]] Transaction prune(const Found& found, const Occasion& occasion,
+                                const std::optional<std::set<Hash>>& copies = {});
 
 /// Mends the remembered reply to a consume, if the event has lost its payload since. Whoever is told
 /// `consumed` acts on that. A handoff's remembered replies are erased with its texts.

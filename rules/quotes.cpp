@@ -4,6 +4,7 @@
 #include <span>
 
 #include "platform/text.hpp"
+#include "platform/unicode.hpp"
 
 namespace bailiff::rules {
 namespace {
@@ -11,30 +12,47 @@ namespace {
 constexpr std::size_t most_listed = 20;
 constexpr std::size_t longest_key = 100;
 
-/// Unicode's white space, and the two invisible ones that editors leave between words.
-bool is_space(char32_t point) {
-  constexpr std::u32string_view others = U" \u0085\u00A0\u1680\u2028\u2029\u202F\u205F\u3000\uFEFF";
-  return (point >= U'\t' && point <= U'\r') || (point >= U'\u2000' && point <= U'\u200B') ||
-         others.find(point) != std::u32string_view::npos;
-}
-
-// Spaces are dropped, and not merged, because Chinese is wrapped where there is no space to merge.
+/// What a typesetter, an editor or Markdown may change is dropped. So are spaces, and not merged, because
+/// Chinese is wrapped where there is no space to merge.
 std::string squeezed(std::string_view words) {
-  std::u32string points = text::code_points(words);
-  std::erase_if(points, is_space);
+  std::u32string points = text::code_points(text::folded(words));
+  std::erase_if(points, [](char32_t point) {
+    const text::Kind kind = text::kind_of(point);
+    return kind == text::Kind::space || kind == text::Kind::dash || kind == text::Kind::quote_mark ||
+           point == U'_' || point == U'*';
+  });
+  std::ranges::replace(points, U'。', U'.');
   return text::from_code_points(points);
 }
 
-/// A space parts the strings, so that no quote runs from one into the next.
-void add_strings(const json::Value& value, std::string& all) {
-  if (value.is_string()) all.append(squeezed(value.get_string())).push_back(' ');
+/// The stretches between ellipses, each without stops at its ends.
+std::vector<std::string> pieces_of(std::string_view words) {
+  const std::string all = text::replaced(text::replaced(squeezed(words), "[...]", ".."), "(...)", "..");
+  std::vector<std::string> pieces;
+  for (auto from = all.find_first_not_of('.'); from != std::string::npos;) {
+    const auto end = all.find("..", from);
+    std::string& piece = pieces.emplace_back(all, from, end - from);
+    if (piece.ends_with('.')) piece.pop_back();
+    from = all.find_first_not_of('.', end);
+  }
+  return pieces;
+}
+
+/// Unlike string::find, this takes linear time whatever the text.
+std::optional<std::string_view> after_first(std::string_view piece, std::string_view text) {
+  const auto* found = static_cast<const char*>(memmem(text.data(), text.size(), piece.data(), piece.size()));
+  return found != nullptr ? std::optional(text.substr(found - text.data() + piece.size())) : std::nullopt;
+}
+
+void add_strings(const json::Value& value, std::vector<std::string>& all) {
+  if (value.is_string()) all.push_back(text::joined(pieces_of(value.get_string()), ""));
   for (const json::Value& element : json::elements(value)) add_strings(element, all);
   for (const auto& member : json::members(value)) add_strings(member.value(), all);
 }
 
 class Search {
  public:
-  explicit Search(const json::Value& input) { add_strings(input, text_); }
+  explicit Search(const json::Value& input) : input_(input) {}
 
   void follow(const json::Value& value, std::span<const std::string> steps, const std::string& place) {
     if (missing.size() == most_listed) return;
@@ -60,12 +78,19 @@ class Search {
  private:
   bool is_quoted(const json::Value& value) {
     if (!value.is_string() || ++checked_ > most_quotes_checked) return false;
-    const std::string quote = squeezed(value.get_string());
-    // Unlike string::find, this takes linear time whatever the text.
-    return memmem(text_.data(), text_.size(), quote.data(), quote.size()) != nullptr;
+    if (texts_.empty()) add_strings(input_, texts_);
+    const std::vector<std::string> pieces = pieces_of(value.get_string());
+    return pieces.empty() || std::ranges::any_of(texts_, [&](std::optional<std::string_view> rest) {
+             return std::ranges::all_of(pieces, [&](const std::string& piece) {
+               rest = after_first(piece, rest.value());
+               return rest.has_value();
+             });
+           });
   }
 
-  std::string text_;
+  const json::Value& input_;
+  /// No quote runs from one string of the input into the next.
+  std::vector<std::string> texts_;
   std::size_t checked_ = 0;
 };
 

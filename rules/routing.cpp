@@ -66,7 +66,7 @@ std::optional<Misfit> misfit_of(const Route& route, const Handoff& handoff, cons
     return Misfit::is_author;
   if (std::ranges::any_of(handoff.attempts, was_refused)) return Misfit::refused_it;
   if (cap.micros && !route.price) return Misfit::has_no_price;
-  if (is_seated_elsewhere(route, handoff)) return Misfit::has_a_seat;
+  if (is_seated_elsewhere(route, handoff)) return handoff.is_seat() ? Misfit::has_a_seat : Misfit::has_ruled;
   return std::nullopt;
 }
 
@@ -79,7 +79,7 @@ std::optional<Misfit> misfit_among(const Routes& routes, const Route& route, con
 }
 
 bool may_seat(const std::vector<Route>& routes, std::size_t place, const Handoff& handoff) {
-  if (!handoff.is_seat()) return true;
+  if (!handoff.needs_a_new_judge()) return true;
   std::vector<const Route*> all;
   all.reserve(routes.size());
   for (const Route& route : routes) all.push_back(&route);
@@ -99,9 +99,9 @@ bool has_other_route(const Handoff& handoff, const std::vector<Route>& routes, s
 Needs needs_of(const Handoff& handoff, const Routes& routes, const Treasury& treasury) {
   Needs needs{handoff.worker_class, handoff.policy.capabilities};
   if (handoff.independent) needs.author = handoff.askers.at(0).caller;
-  needs.is_seat = handoff.is_seat();
-  const Account* account = treasury.find(handoff.paying_session());
-  if (account != nullptr) needs.payer = account->budget.id;
+  needs.needs_a_new_judge = handoff.needs_a_new_judge();
+  needs.payers = treasury.payers_of(handoff);
+  const Account* account = treasury.capped_in_money(handoff);
   for (const RouteStatus& status : routes) {
     needs.tries.resize(std::max(needs.tries.size(), status.profile + 1));
     if (!needs.tries_of(status) &&
@@ -154,8 +154,10 @@ Expected<json::Object> estimate(const Found& found, const Submission& submission
   }
   if (const auto kin = handoff.result ? handoff.kin : nullptr) {
     // What is left to pay for is its appeal.
-    if (const auto open = std::ranges::find_if_not(*kin, &Handoff::is_settled); open != kin->end())
+    if (const auto open = std::ranges::find_if_not(*kin, &Handoff::is_settled); open != kin->end()) {
       handoff = *open;
+      handoff.kin = kin;
+    }
   }
   Outlook outlook{routes, found.account.budget.cap};
   const Panel* panel = handoff.panel();

@@ -17,10 +17,11 @@ enum class Misfit {
   refused_it,
   has_no_price,
   has_a_seat,
+  has_ruled,
   kept_for_another
 };
 
-/// `cap` is that of the session which pays.
+/// `cap` is that of an account which pays.
 [[nodiscard]] std::optional<Misfit> misfit_of(const Route& route, const Handoff& handoff,
                                               const Cap& cap = {});
 
@@ -28,7 +29,7 @@ enum class Misfit {
 [[nodiscard]] std::optional<Misfit> misfit_among(const Routes& routes, const Route& route,
                                                  const Handoff& handoff, const Cap& cap);
 
-/// Whether the route at `place` can take it, as far as the other seats of its panel go.
+/// Whether the route at `place` can take it, as far as the judges of its kin go.
 [[nodiscard]] bool may_seat(const std::vector<Route>& routes, std::size_t place, const Handoff& handoff);
 
 /// Whether a failure with this code would only be repeated if the same route were sent the question again.
@@ -46,9 +47,8 @@ struct Needs {
   std::vector<std::optional<std::int64_t>> tries;
   /// At an independent gate, the caller that first asked.
   std::optional<std::string> author;
-  /// The session that pays, if that has a cap.
-  std::optional<std::string> payer;
-  bool is_seat = false;
+  Treasury::Payers payers;
+  bool needs_a_new_judge = false;
   /// This process may start it on a route. Otherwise only an outside worker takes it.
   bool wanted = false;
 

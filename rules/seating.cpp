@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "json/write.hpp"
 #include "platform/text.hpp"
 #include "rules/roster.hpp"
 
@@ -16,6 +17,7 @@ using Marks = std::set<Mark>;
 constexpr std::string_view caller_mark = "token or reviewer";
 
 bool wants_different_models(const Handoff& seat) {
+  if (seat.is_appeal()) return true;
   const Handoff* panel = seat.seated_on();
   return panel != nullptr && panel->panel()->different_models;
 }
@@ -42,13 +44,19 @@ Marks model_marks(const Route& route) {
   return marks;
 }
 
-Marks marks_of(const Attempt& attempt, bool with_models) {
+Marks marks_of(const Attempt& attempt, const Handoff& seat) {
   const Provenance& by = attempt.provenance;
   Marks marks{{"session", by.worker_session_id}};
   if (const auto caller = caller_of(attempt)) marks.insert(mark_of_caller(*caller));
-  if (by.response_id) marks.emplace("response", *by.response_id);
-  if (!with_models) return marks;
-  if (by.route && !attempt.is_by_hand()) marks.emplace("route", *by.route);
+  // Some servers draw their ids from a thousand numbers, so an id alone does not show a cached reply.
+  if (by.response_id && attempt.answer) {
+    marks.emplace("response", json::write(json::Array{*by.response_id, json::string_or_null(by.provider),
+                                                      json::string_or_null(by.model), attempt.answer->hash}));
+  }
+  if (!wants_different_models(seat)) return marks;
+  // By the time of an appeal, the route may have been given another model.
+  if (by.route && !attempt.is_by_hand() && !(seat.is_appeal() && by.requested_model))
+    marks.emplace("route", *by.route);
   add_model(marks, by.requested_model);
   add_model(marks, by.model);
   return marks;
@@ -58,6 +66,13 @@ enum class Hold { filled, filled_or_held };
 
 std::vector<const Attempt*> sitters(const Handoff& seat, Hold hold) {
   std::vector<const Attempt*> all;
+  if (seat.is_appeal() && seat.kin) {
+    for (const Handoff& other : *seat.kin) {
+      if (other.result && other.panel() == nullptr && other.id != seat.id)
+        all.push_back(&other.attempts.back());
+    }
+    return all;
+  }
   for (const Handoff* other : seat.other_seats()) {
     if (other->result || (hold == Hold::filled_or_held && other->active_attempt() != nullptr))
       all.push_back(&other->attempts.back());
@@ -67,8 +82,7 @@ std::vector<const Attempt*> sitters(const Handoff& seat, Hold hold) {
 
 Marks taken_from(const Handoff& seat, Hold hold) {
   Marks taken;
-  for (const Attempt* sitter : sitters(seat, hold))
-    taken.merge(marks_of(*sitter, wants_different_models(seat)));
+  for (const Attempt* sitter : sitters(seat, hold)) taken.merge(marks_of(*sitter, seat));
   return taken;
 }
 
@@ -111,7 +125,7 @@ bool is_seated_elsewhere(const Route& route, const Handoff& seat) {
 }
 
 bool is_kept_for_another(const Route& route, const Handoff& seat, const std::vector<const Route*>& routes) {
-  if (!wants_different_models(seat)) return false;
+  if (!seat.is_seat() || !wants_different_models(seat)) return false;
   const Marks marks = model_marks(route);
   const auto has_route = [&](const std::string& worker_class, bool of_this_model) {
     return std::ranges::any_of(routes, [&](const Route* other) {
@@ -134,14 +148,9 @@ bool has_voted(const std::string& caller, const Handoff& seat) {
   return taken_from(seat, Hold::filled).contains(mark_of_caller(caller));
 }
 
-std::optional<std::string_view> second_vote_by(const Handoff& seat, const Attempt& attempt,
-                                               const Answer& answer) {
-  if (!seat.kin) return std::nullopt;
-  Attempt answered = attempt;
-  answered.provenance.model = answer.model;
-  answered.provenance.response_id = answer.response_id;
+std::optional<std::string_view> second_say_by(const Handoff& seat, const Attempt& answered) {
   const Marks taken = taken_from(seat, Hold::filled);
-  for (const Mark& mark : marks_of(answered, wants_different_models(seat))) {
+  for (const Mark& mark : marks_of(answered, seat)) {
     if (taken.contains(mark)) return mark.first;
   }
   return std::nullopt;

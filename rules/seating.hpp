@@ -3,7 +3,8 @@
 #include "messages/route.hpp"
 #include "messages/work.hpp"
 
-// Nobody fills two seats of a panel. Each function goes by the seat's kin, and allows all if it has none.
+// Nobody has two says on one question. Each function goes by the handoff's kin, and allows all if it has
+// none. An appeal counts as one more seat, beside those of all who have ruled on the question.
 //
 // A seat is filled by whoever gave its result. It is held by whoever is answering it, so that no call is paid
 // for whose answer would then be refused.
@@ -23,8 +24,8 @@ namespace bailiff::rules {
 /// Whether the caller of this name gave another seat's result.
 [[nodiscard]] bool has_voted(const std::string& caller, const Handoff& seat);
 
-/// What this answer shares with another seat's result, if anything: "session", "model" and so on.
-[[nodiscard]] std::optional<std::string_view> second_vote_by(const Handoff& seat, const Attempt& attempt,
-                                                             const Answer& answer);
+/// What an attempt with its answer shares with another seat's result, if anything: "session", "model" and so
+/// on.
+[[nodiscard]] std::optional<std::string_view> second_say_by(const Handoff& seat, const Attempt& answered);
 
 }  // namespace bailiff::rules

@@ -1,5 +1,9 @@
 #include "rules/spend.hpp"
 
+#include <fmt/core.h>
+
+#include "rules/authority.hpp"
+
 namespace bailiff::rules {
 namespace {
 
@@ -24,6 +28,33 @@ Amount amount_for(const std::optional<Price>& given, std::int64_t input, std::in
           input + output};
 }
 
+std::optional<Problem> check_token_cap(const Found& found, const Caller& caller) {
+  if (!caller.may(Scope::admin) || caller.limits.narrow_the_view())
+    return Problem{Code::forbidden, "Only an admin with no limits sets a token's cap."};
+  if (!found.token)
+    return Problem{Code::not_found, "There is no token of that name. `bailiff token list` shows them."};
+  if (!caller_with(*found.token).may(Scope::admin)) return std::nullopt;
+  return Problem{
+      Code::wrong_state,
+      "That token is an admin's, and could make another with no cap. Cap one with the scope manage."};
+}
+
+/// A limited admin is bound by the other admins' caps, or it could lower one and then lift it as its own.
+std::optional<Problem> check_loosening(const Found& found, const Cap& cap, const Caller& caller) {
+  if (caller.may(Scope::admin) && !caller.limits.narrow_the_view()) return std::nullopt;
+  const auto binding = std::find_if(found.caps_set.rbegin(), found.caps_set.rend(), [&](const CapSet& set) {
+    return set.by_admin && set.caller != caller.name;
+  });
+  if (binding == found.caps_set.rend() || !cap.is_looser_than(binding->cap) ||
+      !cap.is_looser_than(found.account.budget.cap))
+    return std::nullopt;
+  return Problem{
+      Code::forbidden,
+      fmt::format(
+          "An admin has capped this session at {}, and '{}' may not loosen that. Ask an admin to raise it.",
+          cap_text(binding->cap), caller.name)};
+}
+
 }  // namespace
 
 Amount worst_case(const Route& route, std::int64_t question_bytes) {
@@ -38,7 +69,8 @@ Amount worst_case(const Route& route, std::int64_t question_bytes) {
 }
 
 Cost cost_over(const Route& route, const Handoff& handoff) {
-  return {handoff.paying_session(), route.price, worst_case(route, handoff.question_bytes)};
+  return {handoff.paying_session(), route.price, worst_case(route, handoff.question_bytes), std::nullopt,
+          handoff.paying_token_account()};
 }
 
 Cost settled(Cost cost, const Outcome& outcome) {
@@ -57,19 +89,28 @@ Cost settled(Cost cost, const Outcome& outcome) {
 }
 
 Debit reservation_of(const Cost& cost) {
-  return {cost.session_id, cost.reserved, cost.reserved, true, cost.price.has_value()};
+  return {cost.accounts(), cost.reserved, cost.reserved, true, cost.price.has_value()};
 }
 
 Debit settlement_of(const Cost& cost) {
-  return {cost.session_id, cost.charged() - cost.reserved, Amount() - cost.reserved};
+  return {cost.accounts(), cost.charged() - cost.reserved, Amount() - cost.reserved};
 }
 
-Decision set_budget(Account account, const Cap& cap, const Occasion& occasion) {
-  const bool is_same = std::exchange(account.budget.cap, cap) == cap;
+Expected<Decision> set_budget(const Found& found, const Cap& cap, const Caller& caller, WallTime now) {
+  Account account = found.account;
+  if (token_of_account(account.budget.id)) {
+    if (auto problem = check_token_cap(found, caller)) return *problem;
+  }
+  if (auto problem = check_loosening(found, cap, caller)) return *problem;
+  // An admin who confirms a cap makes it binding.
+  const bool binds_anew =
+      caller.may(Scope::admin) && !found.caps_set.empty() && !found.caps_set.back().by_admin;
+  const bool is_same = std::exchange(account.budget.cap, cap) == cap && !binds_anew;
+  const Occasion occasion{now, caller.name};
   Reply reply{200, view_of(account)};
-  if (is_same) return {std::move(reply)};
-  return {std::move(reply),
-          {.budget = step_to(account.budget, "budget_set", budget_facts(account.budget), occasion)}};
+  if (is_same) return Decision{std::move(reply)};
+  return Decision{std::move(reply),
+                  {.budget = step_to(account.budget, "budget_set", budget_facts(account.budget), occasion)}};
 }
 
 json::Object budget_facts(const Budget& budget) {
@@ -77,6 +118,13 @@ json::Object budget_facts(const Budget& budget) {
   if (budget.cap.micros) facts["cap_micros"] = *budget.cap.micros;
   if (budget.cap.tokens) facts["cap_tokens"] = *budget.cap.tokens;
   return facts;
+}
+
+Cap cap_in_facts(const json::Value& facts) {
+  const auto limit = [&](std::string_view name) {
+    return json::find(facts, name) != nullptr ? std::optional(json::integer_at(facts, name)) : std::nullopt;
+  };
+  return {limit("cap_micros"), limit("cap_tokens")};
 }
 
 }  // namespace bailiff::rules

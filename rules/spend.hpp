@@ -1,6 +1,7 @@
 #pragma once
 
 #include "messages/change.hpp"
+#include "messages/problem.hpp"
 #include "messages/route.hpp"
 #include "messages/work.hpp"
 #include "rules/occasion.hpp"
@@ -21,10 +22,13 @@ namespace bailiff::rules {
 [[nodiscard]] Debit reservation_of(const Cost& cost);
 [[nodiscard]] Debit settlement_of(const Cost& cost);
 
-/// Replaces a session's cap. What it has spent stays counted.
-[[nodiscard]] Decision set_budget(Account account, const Cap& cap, const Occasion& occasion);
+/// Replaces an account's cap. What it has spent stays counted. Only an admin loosens a cap that an admin set.
+/// `found` has the caps that were set before, and for a token's account the token.
+[[nodiscard]] Expected<Decision> set_budget(const Found& found, const Cap& cap, const Caller& caller,
+                                            WallTime now);
 
 /// What the journal records of a budget.
 [[nodiscard]] json::Object budget_facts(const Budget& budget);
+[[nodiscard]] Cap cap_in_facts(const json::Value& facts);
 
 }  // namespace bailiff::rules

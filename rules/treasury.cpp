@@ -7,36 +7,53 @@ bool Treasury::update(const Account& account) {
   return std::exchange(known, account).budget.cap != account.budget.cap;
 }
 
-const Account* Treasury::find(const std::string& session_id) const {
-  const auto purse = purses_.find(session_id);
+const Account* Treasury::find(const std::string& id) const {
+  const auto purse = purses_.find(id);
   return purse != purses_.end() && purse->second.account.budget.cap.is_set() ? &purse->second.account
                                                                              : nullptr;
 }
 
-Treasury::Room Treasury::room_for(const std::string& session_id, const Amount& amount) const {
-  const auto purse = purses_.find(session_id);
-  if (purse == purses_.end()) return Room::now;
-  const auto& [account, promised] = purse->second;
-  if (account.budget.cap.allows(account.charged + promised, amount)) return Room::now;
-  return account.budget.cap.allows(account.charged - account.held, amount) ? Room::later : Room::never;
+Treasury::Payers Treasury::payers_of(const Handoff& handoff) const {
+  Payers payers;
+  if (purses_.empty()) return payers;
+  for (const std::string& id : {handoff.paying_session(), handoff.paying_token_account().value_or("")}) {
+    if (find(id) != nullptr) payers.push_back(id);
+  }
+  return payers;
 }
 
-void Treasury::promise(HandoffKey key, const std::string& session_id, const Amount& amount) {
-  Amount& promised = purses_.at(session_id).promised;
-  promised = promised + amount;
-  promises_.emplace(key, std::pair(session_id, amount));
+const Account* Treasury::capped_in_money(const Handoff& handoff) const {
+  for (const std::string& id : payers_of(handoff)) {
+    if (find(id)->budget.cap.micros) return find(id);
+  }
+  return nullptr;
+}
+
+Treasury::Room Treasury::room_for(const Payers& payers, const Amount& amount) const {
+  Room room = Room::now;
+  for (const std::string& id : payers) {
+    const auto& [account, promised] = purses_.at(id);
+    if (!account.budget.cap.allows(account.charged - account.held, amount)) return Room::never;
+    if (!account.budget.cap.allows(account.charged + promised, amount)) room = Room::later;
+  }
+  return room;
+}
+
+void Treasury::promise(HandoffKey key, const Payers& payers, const Amount& amount) {
+  for (const std::string& id : payers) purses_.at(id).promised = purses_.at(id).promised + amount;
+  promises_.emplace(key, std::pair(payers, amount));
 }
 
 void Treasury::forget(HandoffKey key) {
   const auto made = promises_.extract(key);
   if (!made) return;
-  Amount& promised = purses_.at(made.mapped().first).promised;
-  promised = promised - made.mapped().second;
+  const auto& [payers, amount] = made.mapped();
+  for (const std::string& id : payers) purses_.at(id).promised = purses_.at(id).promised - amount;
 }
 
-bool Treasury::is_at_rest(const std::string& session_id) const {
-  const Account* account = find(session_id);
-  return account != nullptr && account->held + purses_.at(session_id).promised == Amount();
+bool Treasury::is_at_rest(const std::string& id) const {
+  const Account* account = find(id);
+  return account != nullptr && account->held + purses_.at(id).promised == Amount();
 }
 
 }  // namespace bailiff::rules

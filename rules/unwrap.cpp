@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "json/parse.hpp"
-#include "platform/text.hpp"
+#include "rules/thinking.hpp"
 
 namespace bailiff::rules {
 namespace {
@@ -28,14 +28,18 @@ bool starts_object(std::string_view text) {
   return word > 0 && after_space(text.substr(word)).starts_with(':');
 }
 
-Fallible<json::Value, UnwrapError> only_object_in(std::string_view text) {
+Fallible<Unwrapped, UnwrapError> only_object_in(std::string_view text) {
+  constexpr std::string_view objects_and_marks = "{<[\xE2";
   std::optional<json::Value> found;
-  for (auto at = text.find_first_of("{<"); at != npos; at = text.find_first_of("{<")) {
+  std::string prose;
+  for (auto at = text.find_first_of(objects_and_marks); at != npos;
+       at = text.find_first_of(objects_and_marks)) {
+    prose += text.substr(0, at);
     text.remove_prefix(at);
-    if (text.starts_with(think_open) || text.starts_with(think_close)) {
+    if (starts_with_think_mark(text))
       return UnwrapError{"the reply has a stray think tag, so its answer cannot be told from its drafts"};
-    }
     if (text.front() != '{' || !starts_object(text.substr(1))) {
+      prose += text.front();
       text.remove_prefix(1);
       continue;
     }
@@ -43,40 +47,30 @@ Fallible<json::Value, UnwrapError> only_object_in(std::string_view text) {
     if (!object) return UnwrapError{"an object in the reply does not parse: " + object.error().reason};
     if (found && *found != object->value) return UnwrapError{"the reply holds two different JSON objects"};
     if (!found) found = std::move(object->value);
+    // So that the words before it do not run into those after it.
+    prose += "()\n";
     text.remove_prefix(object->size);
   }
   if (!found) return UnwrapError{"the reply holds no JSON object"};
-  return std::move(*found);
+  return Unwrapped{std::move(*found), std::move(prose.append(text))};
+}
+
+Fallible<Unwrapped, UnwrapError> unwrap_as_it_is(std::string_view reply) {
+  const auto rest = after_leading_thinking(reply);
+  if (!rest) return UnwrapError{"the reply ends inside its think block"};
+  if (rest->empty()) return UnwrapError{"the reply is empty"};
+  if (auto whole = json::parse(*rest)) return Unwrapped{std::move(*whole)};
+  return only_object_in(*rest);
 }
 
 }  // namespace
 
-Fallible<json::Value, UnwrapError> unwrap(std::string_view reply) {
-  reply = after_space(text::without_byte_order_mark(reply));
-  if (reply.starts_with(think_open)) {
-    const auto close = reply.find(think_close);
-    if (close == npos) return UnwrapError{"the reply ends inside its think block"};
-    reply = after_space(reply.substr(close + think_close.size()));
-  }
-  if (reply.empty()) return UnwrapError{"the reply is empty"};
-  if (auto whole = json::parse(reply)) return std::move(*whole);
-  return only_object_in(reply);
-}
-
-std::string without_thinking(std::string_view text) {
-  text = text::without_byte_order_mark(text);
-  std::string kept;
-  for (auto open = text.find(think_open); open != npos; open = text.find(think_open)) {
-    const std::string_view before = text.substr(0, open);
-    // Amid a line or a string, a tag is something that the reply talks about, and must not hide its verdict.
-    const bool starts_line = text::trimmed(before.substr(before.rfind('\n') + 1)).empty();
-    const auto close = starts_line ? text.find(think_close, open) : npos;
-    if (starts_line && close == npos)
-      return text::trimmed(kept).empty() && text::trimmed(before).empty() ? "" : kept.append(text);
-    kept += starts_line ? before : text.substr(0, open + 1);
-    text.remove_prefix(starts_line ? close + think_close.size() : open + 1);
-  }
-  return kept.append(text);
+// A closing mark inside a sound object is text, so the reply is first read as if it had no thinking.
+Fallible<Unwrapped, UnwrapError> unwrap(std::string_view reply) {
+  auto unwrapped = unwrap_as_it_is(reply);
+  const auto rest = unwrapped ? std::nullopt : after_unopened_thinking(reply);
+  if (rest) return unwrap_as_it_is(*rest);
+  return unwrapped;
 }
 
 }  // namespace bailiff::rules

@@ -10,16 +10,16 @@ struct UnwrapError {
   std::string reason;
 };
 
+struct Unwrapped {
+  json::Value output;
+  /// What stood around it, but for thinking. Empty if the reply was JSON alone.
+  std::string prose;
+};
+
 /// The JSON in a text reply, where only one reading is possible.
 ///
-/// A byte order mark and a leading `<think>` block are dropped. The rest is either one JSON value, or text
-/// with one JSON object in it. Nothing is repaired, and nothing is chosen by its position.
-[[nodiscard]] Fallible<json::Value, UnwrapError> unwrap(std::string_view reply);
-
-/// `text` without its `<think>` blocks. Only one that leads the text runs to the end if it is never closed.
-[[nodiscard]] std::string without_thinking(std::string_view text);
-
-inline constexpr std::string_view think_open = "<think>";
-inline constexpr std::string_view think_close = "</think>";
+/// A byte order mark and leading thinking are dropped. The rest is either one JSON value, or text with one
+/// JSON object in it. Nothing is repaired, and nothing is chosen by its position.
+[[nodiscard]] Fallible<Unwrapped, UnwrapError> unwrap(std::string_view reply);
 
 }  // namespace bailiff::rules

@@ -8,7 +8,9 @@
 #include "json/schema.hpp"
 #include "json/write.hpp"
 #include "messages/codecs.hpp"
+#include "platform/text.hpp"
 #include "rules/contract.hpp"
+#include "rules/legibility.hpp"
 #include "rules/quotes.hpp"
 #include "rules/roster.hpp"
 #include "rules/seating.hpp"
@@ -57,8 +59,25 @@ void check_worker(Assessment& assessment, const Handoff& handoff, const Attempt&
           attempt.is_by_hand() ? "the gate is independent, and this reviewer or session is one that asked"
                                : "the gate is independent, and this worker is one of its askers");
   }
-  if (const auto who = second_vote_by(handoff, attempt, answer))
-    fault(assessment, "second_vote", fmt::format("this {} has filled another seat of the panel", *who));
+}
+
+void check_judge_is_new(Assessment& assessment, const Handoff& handoff, Attempt attempt,
+                        const Answer& answer) {
+  if (answer.provider) attempt.provenance.provider = answer.provider;
+  attempt.provenance.model = answer.model;
+  attempt.provenance.response_id = answer.response_id;
+  attempt.answer = assessment.note;
+  const auto who = second_say_by(handoff, attempt);
+  if (!who) return;
+  handoff.is_seat()
+      ? fault(assessment, "second_vote", fmt::format("this {} has filled another seat of the panel", *who))
+      : fault(assessment, "same_judge",
+              fmt::format("this {} has ruled on the question, so cannot hear its appeal", *who));
+}
+
+Vocabulary vocabulary_of(const Handoff& handoff, const json::Value& question) {
+  const VerdictRule& rule = handoff.policy.verdict;
+  return {rule, verdicts_listed(json::member(question, "return_contract"), rule)};
 }
 
 /// Returns whether there is one.
@@ -104,53 +123,85 @@ void check_output(Assessment& assessment, const Dossier& dossier, const json::Va
     return fault(assessment, "too_large", "the output is larger than 1 MiB");
   check_secrecy(assessment, *dossier.texts, output);
   check_contract_met(assessment, question, output);
+  if (assessment.reasons.empty() && dossier.handoff.semantic && !rule.positive.empty() &&
+      assessment.verdict.polarity == Polarity::neutral) {
+    fault(
+        assessment, "no_verdict",
+        fmt::format("the output has no verdict at {} (for a job that gives none, set policy.positive to [])",
+                    rule.pointer));
+  }
+}
+
+/// A reject with an invented quote stands, or a slip would buy the text another judge.
+void check_quotes(Assessment& assessment, const Policy& policy, const json::Value& question,
+                  const json::Value& output) {
+  assessment.unverified_quotes =
+      unverified_quotes(json::member(question, "input"), output, policy.quote_pointers);
+  if (assessment.unverified_quotes.empty() || assessment.verdict.polarity != Polarity::positive) return;
+  fault(assessment, unverified_quote,
+        fmt::format("its verdict is positive, and a quote at {} is not in the input",
+                    text::joined(policy.quote_pointers, " or ")));
+}
+
+/// Given what it unwraps to, so that a verdict beside a sound object is found as well as the one in it.
+bool shows_negative(std::string_view reply, const Fallible<Unwrapped, UnwrapError>& unwrapped,
+                    const Vocabulary& vocabulary) {
+  if (!unwrapped) return legibly_negative(reply, vocabulary);
+  const Polarity polarity = verdict_of(unwrapped->output, vocabulary.rule).polarity;
+  return polarity == Polarity::negative || legibly_negative(reply, vocabulary) ||
+         (polarity == Polarity::positive && contradicts_a_pass(unwrapped->prose, vocabulary));
 }
 
 }  // namespace
 
 Assessment assess(const Dossier& dossier, const Attempt& attempt, const Answer& answer) {
-  const VerdictRule& rule = dossier.handoff.policy.verdict;
+  const Handoff& handoff = dossier.handoff;
   const json::Glance stored(dossier.texts->question);
   const json::Value& question = *stored;
   Assessment assessment;
-  check_address(assessment, dossier.handoff, question, answer);
+  check_address(assessment, handoff, question, answer);
   const bool misdirected = !assessment.reasons.empty();
-  check_worker(assessment, dossier.handoff, attempt, question, answer);
+  check_worker(assessment, handoff, attempt, question, answer);
   const json::Value beside = json::Array{
       json::string_or_null(answer.provider),        json::string_or_null(answer.model),
       json::string_or_null(answer.response_id),     answer.usage,
       answer.signer ? answer.signer->reviewer : "", answer.signer ? answer.signer->session_id : ""};
   assessment.leaks = check_no_leak(assessment, *dossier.texts, beside, "its provenance or usage");
 
-  if (const auto output = answer.flaw ? UnwrapError{*answer.flaw} : unwrap(answer.text)) {
-    check_output(assessment, dossier, question, *output);
+  const auto unwrapped = answer.flaw ? UnwrapError{*answer.flaw} : unwrap(answer.text);
+  if (unwrapped) {
+    check_output(assessment, dossier, question, unwrapped->output);
+    if (assessment.verdict.polarity == Polarity::positive && !unwrapped->prose.empty() &&
+        contradicts_a_pass(unwrapped->prose, vocabulary_of(handoff, question)))
+      fault(assessment, "two_verdicts",
+            "the output is positive, and the words around it give a negative verdict");
+    if (handoff.kin) check_judge_is_new(assessment, handoff, attempt, answer);
+    if (assessment.reasons.empty()) check_quotes(assessment, handoff.policy, question, unwrapped->output);
     if (assessment.reasons.empty()) {
-      assessment.output = json::write(*output);
-      assessment.unverified_quotes =
-          unverified_quotes(json::member(question, "input"), *output, dossier.handoff.policy.quote_pointers);
+      assessment.output = json::write(unwrapped->output);
       return assessment;
     }
   } else {
     assessment.note = {hash_of(answer.text), std::ssize(answer.text)};
-    fault(assessment, "unreadable", output.error().reason);
+    fault(assessment, "unreadable", unwrapped.error().reason);
   }
 
   assessment.verdict = {};
-  if (legibly_negative(answer.text, rule)) assessment.note.polarity = Polarity::negative;
+  if (shows_negative(answer.text, unwrapped, vocabulary_of(handoff, question)))
+    assessment.note.polarity = Polarity::negative;
   // A verdict on something else says nothing about this.
   if (misdirected) assessment.note.polarity = Polarity::neutral;
   return assessment;
 }
 
 Hash hash_of_reply(std::string_view reply) {
-  const auto output = unwrap(reply);
-  return output ? json::hash(*output) : hash_of(reply);
+  const auto unwrapped = unwrap(reply);
+  return unwrapped ? json::hash(unwrapped->output) : hash_of(reply);
 }
 
-AnswerNote note_of_partial(std::string_view reply, const VerdictRule& rule) {
-  const auto output = unwrap(reply);
-  const bool negative =
-      legibly_negative(reply, rule) || (output && verdict_of(*output, rule).polarity == Polarity::negative);
+AnswerNote note_of_partial(std::string_view reply, const Dossier& dossier) {
+  const json::Glance question(dossier.texts->question);
+  const bool negative = shows_negative(reply, unwrap(reply), vocabulary_of(dossier.handoff, *question));
   return {hash_of(reply), std::ssize(reply), negative ? Polarity::negative : Polarity::neutral};
 }
 

@@ -19,7 +19,7 @@ struct Assessment {
   /// If it is valid: the output, as JSON in the worker's order, and its verdict.
   std::string output;
   Verdict verdict;
-  /// And where it quotes what is not in the input.
+  /// Where it quotes what is not in the input.
   std::vector<std::string> unverified_quotes;
 };
 
@@ -30,7 +30,7 @@ struct Assessment {
 [[nodiscard]] Hash hash_of_reply(std::string_view reply);
 
 /// What may be kept of a reply that was cut off.
-[[nodiscard]] AnswerNote note_of_partial(std::string_view reply, const VerdictRule& rule);
+[[nodiscard]] AnswerNote note_of_partial(std::string_view reply, const Dossier& dossier);
 
 [[nodiscard]] std::vector<std::string> forbidden_text_of(const Texts& texts);
 

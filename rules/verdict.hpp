@@ -14,8 +14,4 @@ struct Verdict {
 
 [[nodiscard]] Verdict verdict_of(const json::Value& output, const VerdictRule& rule);
 
-/// Whether a reply that cannot be used still shows a negative verdict: outside any think block, the verdict's
-/// key is followed by a whole value that is not positive.
-[[nodiscard]] bool legibly_negative(std::string_view reply, const VerdictRule& rule);
-
 }  // namespace bailiff::rules

@@ -13,7 +13,7 @@ std::string moment(Instant at, Now now) {
 }
 
 Cap cap_on(const Handoff& handoff, const Treasury& treasury) {
-  const Account* account = treasury.find(handoff.paying_session());
+  const Account* account = treasury.capped_in_money(handoff);
   return account != nullptr ? account->budget.cap : Cap();
 }
 
@@ -23,7 +23,7 @@ std::string title_of(const Route& route) {
 }
 
 /// The rest of a sentence that starts with the route's name.
-std::string explained(Misfit misfit, const Route& route, const Handoff& handoff) {
+std::string explained(Misfit misfit, const Route& route, const Handoff& handoff, const Treasury& treasury) {
   switch (misfit) {
     case Misfit::other_class: return fmt::format("does not serve the class '{}'.", handoff.worker_class);
     case Misfit::lacks_capability:
@@ -38,12 +38,19 @@ std::string explained(Misfit misfit, const Route& route, const Handoff& handoff)
     case Misfit::has_a_seat:
       return "would vote twice, as it or its model has another seat of the panel. Add a route with another "
              "model.";
+    case Misfit::has_ruled:
+      return fmt::format(
+          "has ruled on this question, or its model has, so it cannot hear the appeal. Add a route with "
+          "another "
+          "model for the class '{}', or appeal again with the --class of another judge.",
+          handoff.worker_class);
     case Misfit::kept_for_another: return "is kept for another seat of the panel, which has no other model.";
     case Misfit::has_no_price: break;
   }
-  return fmt::format(
-      "has no price, and session '{}' has a cap in money. Give it one, or price: {{per_call: 0}}.",
-      handoff.paying_session());
+  std::string payer = account_title(treasury.capped_in_money(handoff)->budget.id);
+  payer.replace(0, 1, text::ascii_lower(payer.substr(0, 1)));
+  return fmt::format("has no price, and {} has a cap in money. Give it one, or price: {{per_call: 0}}.",
+                     payer);
 }
 
 /// As `explained`, for a route that is not open.
@@ -71,15 +78,15 @@ std::string why_no_route_fits(const Handoff& handoff, const Situation& situation
     const Misfit misfit =
         misfit_among(situation.routes, route, handoff, cap_on(handoff, situation.treasury)).value();
     if (misfit > Misfit::lacks_capability)
-      return fmt::format("{} {}", title_of(route), explained(misfit, route, handoff));
+      return fmt::format("{} {}", title_of(route), explained(misfit, route, handoff, situation.treasury));
     is_served = is_served || misfit == Misfit::lacks_capability;
     classes.insert(classes.end(), route.classes.begin(), route.classes.end());
   }
   if (workers == Roster::Match::only_voters) {
     return fmt::format(
-        "Every worker of the class '{}' has another seat of the panel, or a model that has. Start one with "
+        "Every worker of the class '{}' has {}, or a model that has. Start one with "
         "another token and another session.",
-        handoff.worker_class);
+        handoff.worker_class, handoff.is_seat() ? "another seat of the panel" : "ruled on this question");
   }
   if (workers == Roster::Match::only_askers) {
     return fmt::format(
@@ -132,19 +139,25 @@ Waiting at_the_cap(const Handoff& handoff, const Needs& needs, const Situation& 
       return {.cause = WaitCause::route_paused,
               .reason = fmt::format("{} {}", title_of(status.route), why_closed(status, situation.now))};
   }
-  const Account& account = *situation.treasury.find(handoff.paying_session());
+  const Amount worst = worst_case(route, handoff.question_bytes);
+  const Account& account =
+      *situation.treasury.find(*std::ranges::find_if(needs.payers, [&](const std::string& id) {
+        return situation.treasury.room_for({id}, worst) == Treasury::Room::never;
+      }));
   const Cap& cap = account.budget.cap;
   const auto in_its_terms = [&](const Amount& amount) {
     return cap_text({cap.micros ? std::optional(amount.micros) : std::nullopt,
                      cap.tokens ? std::optional(amount.tokens) : std::nullopt});
   };
-  const Amount worst = worst_case(route, handoff.question_bytes);
-  return {
-      .cause = WaitCause::budget_reached,
-      .reason = fmt::format("Session '{}' has spent {} of its cap of {}, and a call on route '{}' could "
-                            "cost up to {}. Raise the cap with --budget, or `bailiff budget`.",
-                            account.budget.id, in_its_terms(account.charged - account.held), cap_text(cap),
-                            route.name, in_its_terms({rounded_up(worst.micros), rounded_up(worst.tokens)}))};
+  const std::string& id = account.budget.id;
+  return {.cause = WaitCause::budget_reached,
+          .reason = fmt::format(
+              "{} has spent {} of its cap of {}, and a call on route '{}' could cost up to {}. {}",
+              account_title(id), in_its_terms(account.charged - account.held), cap_text(cap), route.name,
+              in_its_terms({rounded_up(worst.micros), rounded_up(worst.tokens)}),
+              token_of_account(id)
+                  ? fmt::format("An admin can raise the cap with `bailiff budget {}`.", text::shell_word(id))
+                  : "Raise the cap with --budget, or `bailiff budget`.")};
 }
 
 Waiting resting(const Handoff& handoff, WallTime until) {
@@ -163,7 +176,7 @@ Waiting in_line_for(const RouteStatus& status, Treasury::Room room, const Situat
   }
   if (room == Treasury::Room::later) {
     return {.cause = WaitCause::budget_reserved,
-            .reason = "Running calls have reserved what is left of its session's cap."};
+            .reason = "Running calls have reserved what is left of its cap."};
   }
   if (status.is_at_rate_limit()) {
     return {.cause = WaitCause::rate_limit,
@@ -182,7 +195,7 @@ Waiting why_queued(const Handoff& handoff, const Situation& situation) {
   if (!place && !has_worker) return without_a_route(handoff, needs, situation, workers);
 
   const auto room =
-      place ? situation.treasury.room_for(handoff.paying_session(),
+      place ? situation.treasury.room_for(needs.payers,
                                           worst_case(situation.routes[*place].route, handoff.question_bytes))
             : Treasury::Room::never;
   if (room == Treasury::Room::never && !has_worker)
@@ -272,7 +285,7 @@ void add_eligibility(json::Object& view, const RouteStatus& status, const Handof
   const auto misfit =
       misfit_among(situation.routes, status.route, handoff, cap_on(handoff, situation.treasury));
   view["eligible"] = !misfit && status.is_open();
-  view["why"] = "It " + (misfit             ? explained(*misfit, status.route, handoff)
+  view["why"] = "It " + (misfit             ? explained(*misfit, status.route, handoff, situation.treasury)
                          : status.is_open() ? "serves the class, has all that this needs, and is open."
                                             : why_closed(status, situation.now));
 }

@@ -29,8 +29,8 @@ struct Injection {
 };
 
 template <class Kind>
-std::unique_ptr<Store> open_as(Injection* injection, std::string location, Random& random,
-                               const auto&... more) {
+std::unique_ptr<Kind> open_as(Injection* injection, std::string location, Random& random,
+                              const auto&... more) {
   if (injection == nullptr) return std::make_unique<Kind>(std::move(location), random, more...);
   return std::make_unique<StoreWithFaults<Kind>>(injection->faults, std::move(location), random, more...);
 }
@@ -70,7 +70,12 @@ std::unique_ptr<Store> open_store(const DataFolder& folder, const Tenancy& tenan
                     "`bailiff serve --store {}`, or name one with --server",
                     text::shell_word(*url)));
   }
-  return open_as<SqliteStore>(injection, folder.prepare_store_file(), random);
+  auto store = open_as<SqliteStore>(
+      injection, folder.prepare_store_file(), random, std::string(),
+      folder.has_had_a_store() ? SqliteStore::IfEmpty::refuse : SqliteStore::IfEmpty::create);
+  // A damaged index can hide a verdict, and its question would be asked again.
+  if (tenancy.dispatch != Dispatch::none) store->check_structure();
+  return store;
 }
 
 /// What a server in a cluster has beside the rest.
@@ -108,6 +113,7 @@ struct ActorRuntime::Parts {
                     {},           tenancy.dispatch, tenancy.config.consumers},
         event_types(tenancy.config.event_types),
         webhooks(tenancy.config.webhooks) {
+    folder.note_that_it_has_a_store();
     store_thread.post([] { pthread_setname_np(pthread_self(), "store"); });
     environment.listens = tenancy.listens;
     environment.shares_store = tenancy.shared_store.has_value();
@@ -145,6 +151,7 @@ struct ActorRuntime::Parts {
   ActorHost host;
   RootHandle root;
   std::optional<cluster::Membership> membership;
+  bool has_warned = false;
 };
 
 ActorRuntime::ActorRuntime(const DataFolder& folder, const Tenancy& tenancy)
@@ -165,6 +172,10 @@ void ActorRuntime::stop(Millis patience) {
   parts_->processes.wait_until_idle();
   parts_->http.finish();
   parts_->store_thread.finish();
+  if (const auto lost = parts_->environment.in_hand->size();
+      lost > 0 && !std::exchange(parts_->has_warned, true))
+    log::warn("replies that had arrived could not be stored, and their questions will be asked again: {}",
+              lost);
 }
 
 void ActorRuntime::admit_members(api::Api& api, Executor& executor) {

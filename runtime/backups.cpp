@@ -7,6 +7,7 @@
 
 #include "persistence/postgres_seat.hpp"
 #include "persistence/postgres_store.hpp"
+#include "persistence/sqlite_repair.hpp"
 #include "persistence/sqlite_store.hpp"
 #include "persistence/store_audit.hpp"
 #include "platform/files.hpp"
@@ -16,6 +17,9 @@ namespace bailiff {
 namespace {
 
 namespace fs = std::filesystem;
+
+// SQLite would delete the log beside an empty file, so it is shown none.
+using files::has_content;
 
 constexpr std::array companions{"-wal", "-shm", "-journal"};
 constexpr std::string_view set_aside_prefix = "replaced-";
@@ -39,18 +43,39 @@ fs::path draft_for(const DataFolder& folder, const fs::path& backup) {
   return draft;
 }
 
-Restored resume_and_audit(Store& store, const std::vector<Consumer>& consumers) {
-  Restoration restoration = resume_from_backup(store, consumers, SystemClock().now().wall);
+json::Value audit_of(Store& store) {
   StoreAudit audit;
   while (!audit.is_over()) audit.step(store);
-  return {std::move(restoration), audit.report()};
+  return audit.report();
+}
+
+Restored resume_and_audit(Store& store, const std::vector<Consumer>& consumers,
+                          const Withdrawn& withdrawn = {}) {
+  Restoration restoration = resume_from_backup(store, consumers, SystemClock().now().wall, withdrawn);
+  if (restoration.texts_erased > 0) store.compact();
+  return {std::move(restoration), audit_of(store)};
+}
+
+fs::path file_of(const fs::path& unused_store) {
+  return is_directory(unused_store) ? unused_store / DataFolder::store_file({}).filename() : unused_store;
+}
+
+/// A store that an earlier restore set aside may know of more than the present one, which comes last.
+Withdrawn withdrawn_in(const fs::path& folder, const std::string& store_id) {
+  Withdrawn withdrawn;
+  for (const fs::path& unused : unused_stores_in(folder)) {
+    if (is_directory(unused) && has_content(file_of(unused)))
+      sqlite::add_withdrawn(absolute(file_of(unused)), store_id, withdrawn);
+  }
+  const fs::path store = DataFolder::store_file(folder);
+  withdrawn.is_whole = has_content(store) && sqlite::add_withdrawn(store, store_id, withdrawn);
+  return withdrawn;
 }
 
 /// The name stays taken throughout, or a crash would leave a folder in which the next command starts afresh.
 fs::path set_aside(const fs::path& store, const fs::path& folder) {
   try {
-    sqlite::Database old(store, "");
-    (void)old.empty_log();
+    if (has_content(store)) (void)sqlite::Database(store, "").empty_log();
   } catch (const StoreError&) {  // NOLINT(bugprone-empty-catch): a damaged one goes as it is, with its log.
   }
   const fs::path aside = folder / (std::string(set_aside_prefix) +
@@ -106,6 +131,12 @@ std::vector<fs::path> unused_stores_in(const fs::path& folder) {
   return found;
 }
 
+bool may_have_text_of(const fs::path& unused_store, const std::string& resource_id) {
+  const fs::path file = absolute(file_of(unused_store));
+  return has_content(file) ? sqlite::may_have_text_of(file, resource_id)
+                           : has_content(with_ending(file, "-wal"));
+}
+
 RestoredCopy::Draft::Draft(fs::path given) : file(std::move(given)) {
   remove_database(file);
   files::open_private(file);
@@ -122,8 +153,22 @@ RestoredCopy::RestoredCopy(const DataFolder& folder, const fs::path& backup,
   sqlite::unpack_backup(absolute(backup), draft_.file, random);
   {
     SqliteStore store(draft_.file, random);
-    outcome_ = resume_and_audit(store, consumers);
+    outcome_ = resume_and_audit(store, consumers, withdrawn_in(folder.path(), store.identity().id));
   }
+  check_finished();
+}
+
+RestoredCopy::RestoredCopy(const DataFolder& folder) : folder_(folder), draft_(draft_for(folder, {})) {
+  SystemRandom random;
+  sqlite::copy_with_new_indexes(folder.prepare_store_file(), draft_.file);
+  {
+    SqliteStore store(draft_.file, random);
+    outcome_.audit = audit_of(store);
+  }
+  check_finished();
+}
+
+void RestoredCopy::check_finished() const {
   // Closing it has moved its log into it, unless the disk is full.
   if (exists(with_ending(draft_.file, "-wal")))
     throw StoreError(StoreFault::unavailable, "its copy could not be finished. Free some space on the disk");
@@ -139,6 +184,7 @@ std::optional<fs::path> RestoredCopy::take_over() {
     remove_database(store);
   }
   files::publish(draft_.file, store);
+  folder_.note_that_it_has_a_store();
   return aside;
 }
 

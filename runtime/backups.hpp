@@ -13,18 +13,26 @@ sqlite::Backup back_up(const std::filesystem::path& folder, const std::filesyste
 /// What a restore or `store copy` has left in a data folder. No erasure reaches these.
 [[nodiscard]] std::vector<std::filesystem::path> unused_stores_in(const std::filesystem::path& folder);
 
+/// Whether one of those holds text about a resource, or cannot be read.
+[[nodiscard]] bool may_have_text_of(const std::filesystem::path& unused_store,
+                                    const std::string& resource_id);
+
 struct Restored {
   Restoration restoration;
   /// The report of an audit of the whole store.
   json::Value audit;
 };
 
-/// A backup, restored beside the folder's store. That is not touched before `take_over`, and without it this
-/// leaves nothing behind. The caller has the folder's locks.
+/// A store that is made and audited beside the folder's own. That is not touched before `take_over`, and
+/// without it this leaves nothing behind. The caller has the folder's locks.
 class RestoredCopy {
  public:
+  /// From a backup, less what the folder's stores know to have been revoked or erased since.
   RestoredCopy(const DataFolder& folder, const std::filesystem::path& backup,
                const std::vector<Consumer>& consumers);
+
+  /// From the rows of the folder's own store, with new indexes.
+  explicit RestoredCopy(const DataFolder& folder);
 
   [[nodiscard]] const Restored& outcome() const { return outcome_; }
 
@@ -41,6 +49,8 @@ class RestoredCopy {
 
     std::filesystem::path file;
   };
+
+  void check_finished() const;
 
   const DataFolder& folder_;
   Draft draft_;

@@ -46,7 +46,7 @@ json::Value config_schema() {
         "properties": {
           "name": {"type": "string", "format": "id"},
           "gates": {"type": "array", "minItems": 1, "items": {"type": "string", "format": "id"}},
-          "polarity": {"type": "array", "minItems": 1, "items": {"enum": ["positive", "negative", "neutral"]}},
+          "polarity": {"type": "array", "minItems": 1, "items": {"enum": ["positive", "negative", "neutral", "flagged"]}},
           "events": {"type": "array", "minItems": 1, "items": {"type": "string", "format": "id"}},
           "idempotent": {"type": "boolean"},
           "concurrency": {"type": "integer", "minimum": 1, "maximum": 1000},
@@ -191,6 +191,17 @@ Expected<Config> config_from(json::Value given, const std::filesystem::path& fil
 }
 
 }  // namespace
+
+std::vector<Hash> Config::destinations() const {
+  std::vector<Hash> all;
+  all.reserve(routes.size());
+  for (const Route& route : routes) {
+    all.push_back(json::hash(json::Array{json::array_of(route.classes), name_of(route.kind), route.url,
+                                         route.repository, json::string_or_null(route.model),
+                                         json::array_of(route.command)}));
+  }
+  return all;
+}
 
 std::optional<std::filesystem::path> find_config(const std::filesystem::path& folder) {
   for (auto here = absolute(folder);; here = here.parent_path()) {

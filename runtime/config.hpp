@@ -24,6 +24,9 @@ struct Config {
   rules::EventTypes event_types = rules::built_in_event_types();
   /// Equal for two configs that would do the same.
   Hash hash;
+
+  /// For each route, a hash of whose questions it takes and where it sends them.
+  [[nodiscard]] std::vector<Hash> destinations() const;
 };
 
 /// The nearest config file, in `folder` or above it.

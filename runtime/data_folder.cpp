@@ -9,11 +9,13 @@
 #include <sys/stat.h>
 #include <sys/un.h>
 
+#include "persistence/store.hpp"
 #include "platform/files.hpp"
 
 namespace bailiff {
 namespace {
 
+using files::has_content;
 using files::open_private;
 using files::require;
 
@@ -31,6 +33,11 @@ sockaddr_un socket_address(const Descriptor& folder) {
   fmt::format_to_n(address.sun_path, sizeof address.sun_path - 1, "/proc/self/fd/{}/{}", folder.get(),
                    socket_name);
   return address;
+}
+
+bool note_holder(const Descriptor& lock) {
+  const std::string note = fmt::format("{:<10}\n", getpid());
+  return pwrite(lock.get(), note.data(), note.size(), 0) == std::ssize(note);
 }
 
 Descriptor new_socket() {
@@ -60,7 +67,8 @@ DataFolder::DataFolder(std::filesystem::path path) : path_(std::move(path)) {
 
 bool DataFolder::has_store(const std::filesystem::path& path) {
   std::error_code unreadable;
-  return exists(path / store_name, unreadable) || unreadable || store_elsewhere(path);
+  return exists(path / store_name, unreadable) || unreadable || store_elsewhere(path) ||
+         has_content(path / lock_name);
 }
 
 std::filesystem::path DataFolder::store_file(const std::filesystem::path& path) {
@@ -96,9 +104,19 @@ Descriptor DataFolder::try_lock() const {
     require(errno == EWOULDBLOCK, path_ / lock_name);
     return {};
   }
-  const std::string note = fmt::format("{:<10}\n", getpid());
-  [[maybe_unused]] const auto only_for_messages = pwrite(lock.get(), note.data(), note.size(), 0);
+  // The number is only for messages.
+  if (has_had_a_store()) note_holder(lock);
   return lock;
+}
+
+bool DataFolder::has_had_a_store() const {
+  return has_content(path_ / lock_name);
+}
+
+void DataFolder::note_that_it_has_a_store() const {
+  if (has_had_a_store()) return;
+  const Descriptor lock = open_private(path_ / lock_name);
+  require(note_holder(lock) && fsync(lock.get()) == 0, path_ / lock_name);
 }
 
 Descriptor DataFolder::try_server_lock() const {
@@ -118,6 +136,10 @@ std::string DataFolder::holder() const {
 }
 
 std::filesystem::path DataFolder::prepare_store_file() const {
+  if (has_had_a_store() && !has_content(path_ / store_name)) {
+    throw StoreError(StoreFault::damaged, fmt::format("{} is {}, though this folder has had a store",
+                                                      store_name, has_store_file() ? "empty" : "missing"));
+  }
   // SQLite gives its other files the mode of this one.
   open_private(path_ / store_name);
   return store_file(path_);

@@ -14,6 +14,7 @@ class DataFolder {
   /// Creates it if need be, for its owner's eyes only.
   explicit DataFolder(std::filesystem::path path);
 
+  /// Also if it has had one, whose file has gone.
   [[nodiscard]] static bool has_store(const std::filesystem::path& path);
 
   /// Its SQLite file, whether or not that is there.
@@ -37,7 +38,12 @@ class DataFolder {
   /// Who last took the lock, such as "process 4242"; for messages only.
   [[nodiscard]] std::string holder() const;
 
-  // These four are for the holder of the lock.
+  /// Its lock file is empty until then, so that a crash before a store is made is not taken for its loss.
+  [[nodiscard]] bool has_had_a_store() const;
+
+  // These five are for the holder of the lock.
+  void note_that_it_has_a_store() const;
+  /// Throws StoreError if that is missing or empty, though the folder has had a store.
   [[nodiscard]] std::filesystem::path prepare_store_file() const;
   [[nodiscard]] Descriptor listen() const;
   void write_admin_token(const std::string& secret) const;

@@ -93,12 +93,27 @@ class FolderLink final : public Link {
     if (json::member(greeting, "starts_attempts") != true) return false;
     if (json::string_at(greeting, "config_hash") != tenancy_.config.hash) {
       const std::string config = json::string_at(greeting, "config");
+      if (tenancy_.keeps_to_its_routes && has_other_destinations(greeting)) {
+        throw OtherRoutes(fmt::format(
+            "The data folder is held by {}, which would send the texts over a route that this command's "
+            "config does not have{}. Start that again so that it reads this config, or reach it with "
+            "--server to use its routes.",
+            folder_.holder(), config.empty() ? "" : " (it read its own from " + config + ")"));
+      }
       notice_(fmt::format(
           "The data folder is held by {}, whose routes or consumers ({}) differ from this command's. Its "
           "routes are used while it runs.",
           folder_.holder(), config.empty() ? "it has no config" : "as it read them from " + config));
     }
     return true;
+  }
+
+  /// A command with no routes of its own relies on the holder's.
+  [[nodiscard]] bool has_other_destinations(const json::Value& greeting) const {
+    const std::vector<Hash> own = tenancy_.config.destinations();
+    return !own.empty() &&
+           std::ranges::any_of(json::strings_of(json::member(greeting, "destinations")),
+                               [&](const Hash& one) { return std::ranges::count(own, one) == 0; });
   }
 
   void exchange() {

@@ -19,7 +19,8 @@ json::Object greeting_for(const Tenancy& tenancy) {
   return {{"protocol", api::socket_protocol},
           {"starts_attempts", tenancy.dispatch != Dispatch::none},
           {"config", text::repaired(tenancy.config.file.string())},
-          {"config_hash", tenancy.config.hash}};
+          {"config_hash", tenancy.config.hash},
+          {"destinations", json::array_of(tenancy.config.destinations())}};
 }
 
 api::Services services_for(ActorRuntime& runtime, const Tenancy& tenancy) {

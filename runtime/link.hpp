@@ -57,4 +57,10 @@ struct ServerAddress {
 /// Talks to `bailiff serve`. While that cannot be reached, calls are answered with `store_unavailable`.
 [[nodiscard]] std::unique_ptr<Link> link_to_server(ServerAddress address);
 
+/// Thrown by a link to a folder whose holder has a route that the command must keep clear of.
+class OtherRoutes : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 }  // namespace bailiff

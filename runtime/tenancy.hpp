@@ -34,6 +34,8 @@ struct Tenancy {
   /// In place of the folder's own.
   std::optional<SharedStore> shared_store;
   std::optional<ClusterPort> cluster_port;
+  /// It sends no text over a route that its config lacks, though another process holds the folder.
+  bool keeps_to_its_routes = false;
 };
 
 }  // namespace bailiff

@@ -17,9 +17,9 @@ BOOST_DEFINE_ENUM_CLASS(FaultKind, crash, power_loss, restart, kill_actor, error
                         repeat_request, delay_request, delay_reply, garbage, wrong_fingerprint,
                         excess_permission, second_answer, gives_up, call_fails, call_hangs, cut_off,
                         cannot_start, rate_limit, bad_key, bad_request, cached_reply, other_model,
-                        consumer_down, consumer_dies, consumer_dies_late, kill_node, freeze_node, drain_node,
-                        partition_node, partition_server, lose_database, restart_database, late_commit,
-                        break_wire)
+                        returned_reply, short_context, consumer_down, consumer_dies, consumer_dies_late,
+                        kill_node, freeze_node, drain_node, partition_node, partition_server, lose_database,
+                        restart_database, late_commit, break_wire)
 
 /// What a fault's `target` may name.
 enum class Aim { nothing, actor, client, worker, route, reviewer, message, consumer, server, node, member };

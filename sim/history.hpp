@@ -40,6 +40,8 @@ struct ReviewRecord {
   std::string reply;
   /// What its provider billed, if that is known.
   Amount bill;
+  /// Its provider dropped most of the prompt.
+  bool read_only_a_part = false;
 };
 
 /// A consumer has carried an effect out, or has been asked to once more.

@@ -122,7 +122,7 @@ ConsumerPlan consumer_from(const json::Value& given) {
                     .events = names_at(given, "events"),
                     .idempotent = member(given, "idempotent") == true};
   if (consumer.polarities.empty() && consumer.events.empty())
-    consumer.polarities = {"positive", "negative", "neutral"};
+    consumer.polarities = {"positive", "negative", "neutral", "flagged"};
   consumer.concurrency = json::integer_at(given, "concurrency", consumer.concurrency);
   consumer.timeout = time_at(given, "timeout_ms", consumer.timeout);
   consumer.command = {consumer.name};

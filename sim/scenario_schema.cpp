@@ -100,7 +100,7 @@ json::Object declare() {
   })",
                                {});
   members["consumers"] = list_of(R"({
-    "name": "name", "polarity": {"type": "array", "items": {"enum": ["positive", "negative", "neutral"]}},
+    "name": "name", "polarity": {"type": "array", "items": {"enum": ["positive", "negative", "neutral", "flagged"]}},
     "events": "names", "idempotent": "flag", "concurrency": "few", "timeout_ms": "limit", "takes_ms": "span"
   })",
                                  {"name"});

@@ -26,15 +26,16 @@ class RootSupervisor final : public Actor<RootHandle> {
     build();
     return {
         [this](Incoming& incoming) { admit(std::move(incoming.call)); },
-        [this](const Ready&) {
+        [this](Ready& ready) {
           if (!manager_) return;
+          damage_ = std::move(ready.damage);
           ready_ = true;
           pause_ = first_pause;
           for (Call& call : std::exchange(held_, {})) admit(std::move(call));
         },
         [this](const Rebuild&) { build(); },
         [this](const Stop& request) { stop(request); },
-        [this](const StopNow&) { tear_down(); },
+        [this](const StopNow&) { stop_now(); },
         [this](Appoint& appointment) {
           if (stopping_) return tear_down();
           next_tenure_ = std::move(appointment.tenure);
@@ -78,7 +79,17 @@ class RootSupervisor final : public Actor<RootHandle> {
     const bool is_unseated = environment_.shares_store && !(tenure_ && tenure_->holds());
     if (is_unseated || (!ready_ && stopping_)) return turn_away(call);
     if (!ready_) return held_.push_back(std::move(call));
+    if (damage_ && !std::holds_alternative<Inspect>(call)) return refuse(call, *damage_);
     std::visit([this](auto& some) { forward(std::move(some)); }, call);
+  }
+
+  static void refuse(const Call& call, const Problem& problem) {
+    turn_away(call);
+    std::visit(
+        [&](const auto& some) {
+          if constexpr (requires { some.respond; }) some.respond(problem);
+        },
+        call);
   }
 
   static void turn_away(const Call& call) {
@@ -137,6 +148,13 @@ class RootSupervisor final : public Actor<RootHandle> {
     tell_later(handle(), request.patience + time_to_stop, StopNow{});
   }
 
+  // The process has to wait for such a call anyway, and what it brings needs the actors once more.
+  void stop_now() {
+    const bool has_stragglers = std::ranges::any_of(environment_.adapters, &Adapter::has_stragglers);
+    if (!std::exchange(had_stragglers_, has_stragglers) && !has_stragglers) return tear_down();
+    tell_later(handle(), time_to_stop, StopNow{});
+  }
+
   const Environment& environment_;
   std::map<caf::actor_id, caf::actor> children_;
   PersistenceHandle persistence_;
@@ -151,10 +169,13 @@ class RootSupervisor final : public Actor<RootHandle> {
   /// it has nothing left to watch.
   std::set<caf::actor_id> finishing_;
   std::vector<Call> held_;
+  /// What kept the manager from reading the queue.
+  std::optional<Problem> damage_;
   Millis pause_ = first_pause;
   bool built_before_ = false;
   bool ready_ = false;
   bool stopping_ = false;
+  bool had_stragglers_ = false;
 };
 
 }  // namespace

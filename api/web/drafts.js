@@ -13,10 +13,22 @@ function keyOf(caller, subject) {
   return PREFIX + JSON.stringify([caller.name, subject.handoff_id]);
 }
 
-/** @param {string} key @returns {(Draft & {fingerprint: string, savedAt: number}) | null} */
-function read(key) {
+/**
+ * Whoever came by a link cannot sign out, so their draft goes with the tab.
+ * @param {Caller} caller
+ */
+function storageOf(caller) {
+  return caller.attempt_id === null ? localStorage : sessionStorage;
+}
+
+/**
+ * @param {Storage} storage
+ * @param {string} key
+ * @returns {(Draft & {fingerprint: string, savedAt: number}) | null}
+ */
+function read(storage, key) {
   try {
-    return JSON.parse(localStorage.getItem(key) ?? "null");
+    return JSON.parse(storage.getItem(key) ?? "null");
   } catch {
     return null;
   }
@@ -24,15 +36,12 @@ function read(key) {
 
 /** @param {Caller} caller @param {Subject} subject */
 export function hasDraft(caller, subject) {
-  return read(keyOf(caller, subject)) !== null;
+  return read(storageOf(caller), keyOf(caller, subject)) !== null;
 }
 
 /** @param {Caller} caller @param {Subject & {fingerprint: string}} packet @returns {Draft | null} */
 export function loadDraft(caller, packet) {
-  for (const key of Object.keys(localStorage).filter((each) => each.startsWith(PREFIX))) {
-    if (Date.now() - (read(key)?.savedAt ?? 0) > KEPT_MS) localStorage.removeItem(key);
-  }
-  const draft = read(keyOf(caller, packet));
+  const draft = read(storageOf(caller), keyOf(caller, packet));
   // Another store that was served at this address may have used the same id.
   return draft?.fingerprint === packet.fingerprint ? draft : null;
 }
@@ -46,7 +55,7 @@ export function loadDraft(caller, packet) {
 export function saveDraft(caller, packet, draft) {
   const stored = { ...draft, fingerprint: packet.fingerprint, savedAt: Date.now() };
   try {
-    localStorage.setItem(keyOf(caller, packet), JSON.stringify(stored));
+    storageOf(caller).setItem(keyOf(caller, packet), JSON.stringify(stored));
     return true;
   } catch {
     return false;
@@ -55,5 +64,24 @@ export function saveDraft(caller, packet, draft) {
 
 /** @param {Caller} caller @param {Subject} subject */
 export function dropDraft(caller, subject) {
-  localStorage.removeItem(keyOf(caller, subject));
+  storageOf(caller).removeItem(keyOf(caller, subject));
+}
+
+/** @param {(key: string) => boolean} isDue */
+function dropWhere(isDue) {
+  for (const key of Object.keys(localStorage)) {
+    if (key.startsWith(PREFIX) && isDue(key)) localStorage.removeItem(key);
+  }
+}
+
+export function dropOldDrafts() {
+  dropWhere((key) => Date.now() - (read(localStorage, key)?.savedAt ?? 0) > KEPT_MS);
+}
+
+/**
+ * A draft quotes the text, so it must not stay behind for the browser's next user.
+ * @param {Caller} caller
+ */
+export function dropDraftsOf(caller) {
+  dropWhere((key) => key.startsWith(`${PREFIX}[${JSON.stringify(caller.name)},`));
 }

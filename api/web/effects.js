@@ -8,6 +8,24 @@ import { announce, heading, live, recoverFocus } from "./view.js";
 import { button, empty, facts, handoffLink, message, name, pager, table, when } from "./widgets.js";
 
 /**
+ * Those of `receipts` that are in doubt, by their ids. Only the list of effects says which call each is at.
+ * @param {Receipt[]} receipts
+ * @returns {Promise<Map<string, Receipt>>}
+ */
+export async function effectsInDoubt(receipts) {
+  const found = new Map();
+  for (const { receipt_id, consumer } of receipts.filter(({ effect }) => effect === "in_doubt")) {
+    let cursor = null;
+    do {
+      const page = await list("effects", { effect: "in_doubt", consumer, cursor });
+      for (const item of page.items) found.set(item.receipt_id, item);
+      cursor = page.next;
+    } while (cursor !== null && !found.has(receipt_id));
+  }
+  return found;
+}
+
+/**
  * Nothing, unless this caller can settle it.
  * @param {Caller} caller
  * @param {Receipt} receipt
@@ -16,8 +34,9 @@ import { button, empty, facts, handoffLink, message, name, pager, table, when } 
 export function settleButton(caller, receipt, then) {
   async function settle() {
     const key = requestKey();
+    const call = receipt.call ?? 1;
     const say = (/** @type {boolean} */ applied) => async () => {
-      await post(path`/v1/receipts/${receipt.receipt_id}/settle`, { applied, request_key: key });
+      await post(path`/v1/receipts/${receipt.receipt_id}/settle`, { call, applied, request_key: key });
       announce(applied ? "Settled: the effect is done." : "Settled: the consumer will be called again.");
     };
     const content = [
@@ -28,7 +47,10 @@ export function settleButton(caller, receipt, then) {
         name(receipt.consumer),
         " began, but was not confirmed. Look in the system that it acts on before you answer.",
       ),
-      facts([["Receipt", h("code", {}, receipt.receipt_id)]]),
+      facts([
+        ["Receipt", h("code", {}, receipt.receipt_id)],
+        ["Call", String(call)],
+      ]),
     ];
     await ask("Did this effect take place?", content, {
       "No, call it again": say(false),

@@ -8,12 +8,13 @@ import { message } from "./widgets.js";
 const FLAGS = {
   discarded_negative: "Another answer to this question was negative, but was invalid, cut off or late.",
   independence_declared: "The reviewer's independence rests on a name that was given, and is not proven.",
-  unverified_quote: "An answer quotes words that were not found in the text. The verdict stands.",
+  unverified_quote: "An answer quotes words that were not found in the text.",
 };
 
 /** @type {Record<string, string | undefined>} */
 export const CODES = {
   second_vote: "Nobody may fill two seats of a panel, so this answer is not counted.",
+  same_judge: "Whoever has ruled on a question cannot hear its appeal, so this answer is not counted.",
 };
 
 /** @param {string} tone @param {string} title @param {string} text */

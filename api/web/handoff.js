@@ -4,7 +4,7 @@
 import { asProblem, get, path, query } from "./api.js";
 import { appealSections } from "./appeals.js";
 import { fill, h, update } from "./dom.js";
-import { settleButton } from "./effects.js";
+import { effectsInDoubt, settleButton } from "./effects.js";
 import { flagNotices, notice, prunedNotice } from "./flags.js";
 import { actionsFor } from "./handoff_actions.js";
 import { panelViewer } from "./panel.js";
@@ -104,10 +104,11 @@ export function showHandoff(view) {
 
   const refresh = live(view, region, async () => {
     handoff = await get(url, { brief: "true" });
-    const [routes, panel, appeals] = await Promise.all([
+    const [routes, panel, appeals, inDoubt] = await Promise.all([
       routing(handoff),
       panelSection(handoff),
       appealSections(handoff),
+      effectsInDoubt(handoff.receipts),
     ]);
     const { result } = handoff;
     const hasText = handoff.pruned_at === null;
@@ -138,7 +139,9 @@ export function showHandoff(view) {
           panel ?? (output && section("Result", output)),
           section(
             "Timeline",
-            timeline(handoff, (receipt) => settleButton(view.caller, receipt, afterAction)),
+            timeline(handoff, (receipt) =>
+              settleButton(view.caller, inDoubt.get(receipt.receipt_id) ?? receipt, afterAction),
+            ),
           ),
         ),
         h("div", {}, section("Details", particulars(handoff)), routes),

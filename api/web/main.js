@@ -4,6 +4,7 @@
 /** @import { View } from "./view.js" */
 import { asProblem, callerOf, hasToken, session, setToken } from "./api.js";
 import { fill, h, part, update } from "./dom.js";
+import { dropDraftsOf, dropOldDrafts } from "./drafts.js";
 import { showEffects } from "./effects.js";
 import { showEvidence, showHistory } from "./evidence.js";
 import { showHandoff } from "./handoff.js";
@@ -72,6 +73,7 @@ function showMasthead(places, current) {
   );
   const leave = () => {
     history.replaceState(null, "", location.pathname);
+    if (caller) dropDraftsOf(caller);
     signOut();
   };
   update(
@@ -170,3 +172,4 @@ session.addEventListener("refused", () =>
 addEventListener("hashchange", () => navigate());
 rememberScroll();
 navigate();
+dropOldDrafts();

@@ -65,6 +65,7 @@
  * @property {string} recorded_at
  * @property {string} [handoff_id]
  * @property {string} [event_id]
+ * @property {number} [call]
  */
 
 /**

@@ -235,7 +235,10 @@ struct Incoming {
   Call call;
 };
 /// The manager has rebuilt its memory from the store.
-struct Ready {};
+struct Ready {
+  /// If it is, then only for reading the store.
+  std::optional<Problem> damage;
+};
 struct Rebuild {};
 /// A stop in good order has taken too long.
 struct StopNow {};

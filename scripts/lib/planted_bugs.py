@@ -188,4 +188,29 @@ BUGS = [
         "DELETE FROM texts WHERE handoff = ?",
         "DELETE FROM texts WHERE handoff = ? AND part != 'withheld'",
     ),
+    Bug(
+        "prose-reject-forgotten",
+        "rules/legibility.cpp",
+        "(words.has_negative && !words.has_positive)",
+        "false",
+    ),
+    Bug(
+        "contradicted-pass-taken",
+        "rules/legibility.cpp",
+        "if (prose.empty()) return false;",
+        "return false;",
+    ),
+    Bug("unread-text-passes", "rules/reading.cpp", "if (read <= 0)", "if (read >= 0)"),
+    Bug(
+        "reply-in-hand-dropped",
+        "actors/lease.cpp",
+        "if (failure == nullptr || !failure->partial_reply.empty())",
+        "if (false)",
+    ),
+    Bug(
+        "appeal-to-the-same-judge",
+        "rules/seating.cpp",
+        "if (seat.is_appeal() && seat.kin) {",
+        "if (seat.is_appeal()) return all;\n  if (seat.is_appeal() && seat.kin) {",
+    ),
 ]

@@ -12,8 +12,15 @@ namespace {
 constexpr std::string_view gold_answer = "the-gold-answer";
 
 std::string garbled(json::Object output, bool can_leak, Dice& dice) {
-  switch (dice.below(can_leak ? 6 : 4)) {
+  const std::string verdict = json::string_at(output, "verdict");
+  json::Object pass = output;
+  pass["verdict"] = "pass";
+  switch (dice.below(can_leak ? 9 : 7)) {
     case 0: return "I found much to admire here.";
+    case 4:
+      return verdict == "reject" ? "REJECT. The miller is dead." : "Nothing to reject, so I would pass it.";
+    case 5: return fmt::format("<thought>{}</thought>\nI {} this chapter.", json::write(pass), verdict);
+    case 6: return fmt::format("Verdict: reject\n{}", json::write(pass));
     case 1: output["verdict"] = 7; break;
     case 2: output.erase("reason"); break;
     case 3: output["score"] = 9; break;
@@ -23,9 +30,10 @@ std::string garbled(json::Object output, bool can_leak, Dice& dice) {
 }
 
 std::string wrapped(const json::Object& output, Dice& dice) {
-  return fmt::format(
-      fmt::runtime(dice.pick({"{}", "{}", "```json\n{}\n```", "<think>Let me see.</think>{}"})),
-      json::write(output));
+  return fmt::format(fmt::runtime(dice.pick({"{0}", "{0}", "```json\n{0}\n```",
+                                             "<think>Let me see.</think>{0}", "[THINK]{1}[/THINK]{0}",
+                                             "{1}\n</think>\n{0}", "Nothing to reject yet. So: {0}"})),
+                     json::write(output), R"({"verdict": "reject", "reason": "A draft."})");
 }
 
 }  // namespace
@@ -47,7 +55,8 @@ json::Object question_for(const HandoffPlan& plan) {
   if (plan.is_plain) {
     handoff["instructions"] = text;
   } else {
-    handoff["job"] = {{"input", text}, {"rubric", "Be fair."}, {"independent_gate", plan.is_independent}};
+    handoff["job"] = {
+        {"input", text}, {"rubric", "Be fair to it."}, {"independent_gate", plan.is_independent}};
   }
   if (plan.has_secret)
     handoff.insert({{"private", gold_answer}, {"forbidden_text", json::Array{gold_answer}}});

@@ -23,7 +23,11 @@ class Operator final : public Player {
     if (place == effects.size()) return begin();
     const std::string id = json::string_at(effects[place], "receipt_id");
     if (deployment_.is_delivering(id)) return settle(effects, place + 1);
-    insist("settle_effect", keyed({{"receipt_id", id}, {"applied", world_.applied.contains(id)}}),
+    const json::Object settlement{{"receipt_id", id},
+                                  {"call", json::member(effects[place], "call")},
+                                  {"applied", world_.applied.contains(id)}};
+    // With no key, a copy that arrives late is a second operator with an outdated view.
+    insist("settle_effect", world_.dice.one_in(2) ? keyed(settlement) : settlement,
            [this, &effects, place](const CallRecord&) { settle(effects, place + 1); });
   }
 

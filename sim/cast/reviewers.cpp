@@ -3,6 +3,7 @@
 #include "json/parse.hpp"
 #include "json/write.hpp"
 #include "messages/codecs.hpp"
+#include "platform/text.hpp"
 
 namespace bailiff::sim {
 namespace {
@@ -75,7 +76,7 @@ void Reviewers::send(HttpRequest request, std::stop_token stop, Http::Done done)
   if (auto refused = refusal(plan.route, json::string_at(packet, "attempt_id")))
     return done(std::move(*refused));
 
-  const Conduct conduct = conduct_of(world_, plan.route.name, plan.habit, packet);
+  Conduct conduct = conduct_of(world_, plan.route.name, plan.habit, packet);
   ReviewRecord& record = begin_review(plan.route, std::move(packet));
   Script script{.takes = conduct.end == Conduct::End::hangs ? std::nullopt : std::optional(conduct.takes),
                 .timeout = request.timeout,
@@ -116,9 +117,12 @@ std::optional<HttpResult> Reviewers::refusal(const Route& route, const std::stri
 }
 
 // It is billed whether or not it arrives.
-HttpResult Reviewers::completion(const Route& route, const HttpRequest& request, const Conduct& conduct,
+HttpResult Reviewers::completion(const Route& route, const HttpRequest& request, Conduct& conduct,
                                  ReviewRecord& record) {
-  const std::int64_t input = std::ssize(request.body) / world_.dice.between(1, 4);
+  record.read_only_a_part = json::find(json::member(record.packet, "question"), "rubric") != nullptr &&
+                            world_.strikes(FaultKind::short_context, route.name) != nullptr;
+  const std::int64_t input =
+      record.read_only_a_part ? 1 : std::ssize(request.body) / world_.dice.between(1, 4);
   const std::int64_t output =
       world_.dice.between(1, json::integer_at(json::literal(request.body), "max_tokens"));
   const Price price = route.price.value_or(Price());
@@ -131,10 +135,18 @@ HttpResult Reviewers::completion(const Route& route, const HttpRequest& request,
                                   : route.model.value()}};
   const bool is_cached = world_.strikes(FaultKind::cached_reply, route.name) != nullptr;
   body["id"] = json::member(record.packet, is_cached ? "fingerprint" : "attempt_id");
+  if (is_cached)
+    conduct.text = text::replaced(conduct.text, json::string_at(record.packet, "attempt_id"), "the cache");
+  if (!conduct.text.empty() && world_.strikes(FaultKind::returned_reply, route.name) != nullptr) {
+    json::Object error;
+    error["error"] = json::Object{{"failed_generation", conduct.text}};
+    return {.status = 400, .body = json::write(error)};
+  }
   body["choices"].emplace_array().emplace_back(
       json::Object{{"message", json::Object{{"content", conduct.text}}},
                    {"finish_reason", conduct.end == Conduct::End::fails ? "length" : "stop"}});
-  if (!world_.dice.one_in(10)) body["usage"] = {{"prompt_tokens", input}, {"completion_tokens", output}};
+  if (record.read_only_a_part || !world_.dice.one_in(10))
+    body["usage"] = {{"prompt_tokens", input}, {"completion_tokens", output}};
   return {.status = 200, .body = json::write(body)};
 }
 

@@ -22,7 +22,7 @@ class Reviewers final : public Programs {
  private:
   ReviewRecord& begin_review(const Route& route, json::Value packet);
   [[nodiscard]] std::optional<HttpResult> refusal(const Route& route, const std::string& attempt_id);
-  [[nodiscard]] HttpResult completion(const Route& route, const HttpRequest& request, const Conduct& conduct,
+  [[nodiscard]] HttpResult completion(const Route& route, const HttpRequest& request, Conduct& conduct,
                                       ReviewRecord& record);
 
   /// By attempt, until its request arrives.

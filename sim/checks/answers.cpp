@@ -10,17 +10,24 @@ namespace {
 /// One reply that a reviewer gave, whole or not.
 struct Offer {
   /// Null for a route's.
-  const CallRecord* call;
+  const CallRecord* call = nullptr;
   std::string text;
   std::optional<json::Value> output;
   bool is_addressed = true;
   json::Array permissions_used;
+  bool read_only_a_part = false;
 };
+
+bool rejects_in_prose(std::string_view text) {
+  return text.starts_with("REJECT.") || text.starts_with("Verdict: reject") ||
+         text.ends_with("I reject this chapter.");
+}
 
 /// The first JSON object after any thinking.
 std::optional<json::Value> object_in(std::string_view text) {
-  if (const auto thought = text.find("</think>"); thought != std::string_view::npos)
-    text.remove_prefix(thought);
+  for (const std::string_view mark : {"</think>", "</thought>", "[/THINK]"}) {
+    if (const auto thought = text.find(mark); thought != std::string_view::npos) text.remove_prefix(thought);
+  }
   auto found = json::parse_prefix(text.substr(std::min(text.find('{'), text.size())));
   return found ? std::optional(std::move(found->value)) : std::nullopt;
 }
@@ -29,7 +36,9 @@ std::vector<Offer> offers_in(const Trail& trail) {
   std::vector<Offer> offers;
   offers.reserve(trail.reviews.size() + trail.calls.size());
   for (const ReviewRecord* review : trail.reviews)
-    offers.push_back({nullptr, review->reply, object_in(review->reply)});
+    offers.push_back({.text = review->reply,
+                      .output = object_in(review->reply),
+                      .read_only_a_part = review->read_only_a_part});
   for (const CallRecord* call : trail.calls) {
     if (!trail.is_from_owner(*call) || call->operation == "heartbeat") continue;
     if (call->operation == "relay_import") {
@@ -67,6 +76,9 @@ class Examiner {
   std::string fault_of(const Offer& offer, const json::Value& handoff) {
     if (!offer.output) return "holds no JSON";
     if (!offer.is_addressed) return "answers another fingerprint";
+    if (at(*offer.output, "/verdict") == "pass" && rejects_in_prose(offer.text)) return "contradicts itself";
+    if (at(*offer.output, "/verdict") == "pass" && offer.read_only_a_part)
+      return "rests on a part of the text";
     for (const json::Value& used : offer.permissions_used) {
       if (!has(list_at(handoff, "/question/permissions"), used))
         return "used a permission that was not granted";
@@ -108,7 +120,8 @@ bool is_negative(const Offer& offer, const json::Value& handoff) {
   // A reply that broke off after a whole member is closed here, to read that member.
   const auto output =
       offer.output ? offer.output : object_in(offer.text.substr(0, offer.text.find(',')) + "}");
-  return offer.is_addressed && output && polarity_of(*output, handoff) == "negative";
+  return offer.is_addressed &&
+         (rejects_in_prose(offer.text) || (output && polarity_of(*output, handoff) == "negative"));
 }
 
 void check_result(Findings& findings, Examiner& examiner, const Trail& trail) {
@@ -147,6 +160,32 @@ void check_attempt_limit(const Ledger& ledger, Findings& findings, const json::V
                    "{} has failed after {} of its {} attempts.", ledger.name(id), counted, limit);
 }
 
+/// Whether the one server kept its memory, and was given the time to use it.
+bool kept_what_it_heard(const History& history) {
+  using enum FaultKind;
+  const auto struck = [&](FaultKind kind) { return history.first_strikes.contains(kind); };
+  const auto is_cluster_fault = [](const auto& strike) { return describe(strike.first).needs_cluster(); };
+  const bool was_hindered = std::ranges::any_of(
+      std::array{kill_actor, error, sleep, disk_full, slow_disk, read_error, write_error, sync_error},
+      struck);
+  return !struck(crash) && !struck(power_loss) && !(struck(restart) && was_hindered) &&
+         std::ranges::none_of(history.first_strikes, is_cluster_fault);
+}
+
+/// A route's reply that has arrived is stored or noted before its question is asked again.
+void check_nothing_dropped(const Ledger& ledger, Findings& findings) {
+  if (!kept_what_it_heard(ledger.history)) return;
+  for (const auto& [id, trail] : ledger.trails()) {
+    if (!trail.is_stored() || trail.reviews.empty() || trail.reviews.front()->reply.empty() ||
+        !at(*trail.attempt, "/provenance/node").is_null() ||
+        trail.attempt == &list_at(*trail.handoff, "/attempts").back())
+      continue;
+    findings.require(
+        !at(*trail.attempt, "/answer").is_null() || !at(*trail.attempt, "/late_answer").is_null(),
+        "The reply to {} had arrived, and was dropped.", title_of(trail));
+  }
+}
+
 }  // namespace
 
 void check_validity(const Ledger& ledger, Findings& findings) {
@@ -170,11 +209,13 @@ void check_validity(const Ledger& ledger, Findings& findings) {
 }
 
 void check_finality(const Ledger& ledger, Findings& findings) {
+  check_nothing_dropped(ledger, findings);
   Examiner examiner(ledger);
   for (const auto& [id, trail] : ledger.trails()) {
-    // Two can rest on a submit whose reply was lost, and the third is for the checker of panels.
+    // Two can rest on a submit whose reply was lost, and the others are for the checker of panels.
     const json::Value& code = at(*trail.attempt, "/code");
-    if (trail.status() != "invalid" || has({"not_independent", "forbidden_text", "second_vote"}, code))
+    if (trail.status() != "invalid" ||
+        has({"not_independent", "forbidden_text", "second_vote", "same_judge"}, code))
       continue;
     const auto offers = offers_in(trail);
     const auto is_valid = [&](const Offer& offer) {

@@ -66,7 +66,11 @@ class Bench {
     };
     const bool is_by_hand = has({"human", "relay"}, at(by, "/transport"));
     add("session", at(by, "/worker_session_id"));
-    add("response", at(by, "/response_id"));
+    if (at(by, "/response_id").is_string()) {
+      marks.insert(fmt::format("response {} of {} {} with {}", text_at(by, "/response_id"),
+                               text_at(by, "/provider"), text_at(by, "/model"),
+                               text_at(attempt, "/answer/hash")));
+    }
     add("caller",
         at(by, "/attested_by") == "token" && !is_by_hand ? at(facts, "/owner") : at(by, "/reviewer"));
     if (at(panel_, "/panel/different_models") != true) return marks;
@@ -189,11 +193,38 @@ void check_appeal(const Ledger& ledger, Findings& findings, const CallRecord& ca
                    "The appeal of {} does not record who asked, and why.", label_of(first));
 }
 
+/// Who gave its result: the route, its model, the session and the reviewer.
+Marks judge_of(const json::Value& handoff) {
+  Marks marks;
+  for (const auto* member : {"/route", "/model", "/requested_model", "/worker_session_id", "/reviewer"}) {
+    const json::Value& by = at(handoff, "/result/provenance");
+    const bool is_many_people = member == std::string_view("/route") && at(by, "/transport") == "human";
+    if (at(by, member).is_string() && !is_many_people)
+      marks.insert(fmt::format("{} {}", member + 1, text_at(by, member)));
+  }
+  return marks;
+}
+
+void check_judge_is_new(const Ledger& ledger, Findings& findings, const json::Value& appeal) {
+  std::vector<const json::Value*> earlier;
+  for (const json::Value* one = &appeal; !at(*one, "/appeal_of").is_null();)
+    one = earlier.emplace_back(&ledger.source(text_at(*one, "/appeal_of/handoff_id")));
+  for (const json::Value& seat : list_at(*earlier.back(), "/panel/seats"))
+    earlier.push_back(&ledger.source(text_at(seat, "/handoff_id")));
+  const Marks own = judge_of(appeal);
+  for (const json::Value* ruled : earlier) {
+    for (const std::string& mark : judge_of(*ruled))
+      findings.require(!own.contains(mark), "The {} ruled on {}, and heard its appeal.", mark,
+                       label_of(*ruled));
+  }
+}
+
 }  // namespace
 
 void check_panels(const Ledger& ledger, Findings& findings) {
   for (const json::Value& handoff : ledger.stored.handoffs) {
     if (!at(handoff, "/panel").is_null()) Bench(ledger, findings, handoff).check();
+    if (!at(handoff, "/appeal_of").is_null()) check_judge_is_new(ledger, findings, handoff);
   }
   for (const CallRecord* call : ledger.acknowledged("appeal")) check_appeal(ledger, findings, *call);
 }

@@ -14,7 +14,7 @@ Cap last_cap(const Scenario& scenario) {
 
 using Views = std::vector<const json::Value*>;
 
-/// `others` are the other seats of its panel, if it is a seat.
+/// `others` are the other seats of its panel if it is a seat, and those with a verdict if it is an appeal.
 bool can_be_carried(const Scenario& scenario, const HandoffPlan& plan, const json::Value& handoff,
                     const Views& others) {
   const std::string worker_class = text_at(handoff, "/target_worker_class");
@@ -26,7 +26,8 @@ bool can_be_carried(const Scenario& scenario, const HandoffPlan& plan, const jso
   };
   json::Array seated;
   // A route may be kept for a seat of another class.
-  bool has_rivals = !others.empty() &&
+  const bool is_appeal = !at(handoff, "/appeal_of").is_null();
+  bool has_rivals = !others.empty() && !is_appeal &&
                     json::optional_string_at(plan.panel, "tie_break").value_or(worker_class) != worker_class;
   for (const json::Value* other : others) {
     has_rivals = has_rivals ||
@@ -37,10 +38,10 @@ bool can_be_carried(const Scenario& scenario, const HandoffPlan& plan, const jso
     }
   }
   const auto route_fits = [&](const RoutePlan& one) {
-    const bool minds_models = at(plan.panel, "/different_models") != false;
+    const bool minds_models = is_appeal || at(plan.panel, "/different_models") != false;
     const auto bars_it = [&](const json::Value& attempt) {
       return carrier_of(attempt) == one.route.name &&
-             (at(attempt, "/code") == "request_rejected" ||
+             (has({"request_rejected", "prompt_dropped"}, at(attempt, "/code")) ||
               (minds_models && has(seated, at(attempt, "/provenance/model"))));
     };
     const bool is_taken = has_rivals || has(seated, json::Value(one.route.name)) ||
@@ -68,11 +69,14 @@ std::string debtor_of(const Scenario& scenario, const json::Value& source) {
   if (!at(source, "/pruned_at").is_null()) return "";
   std::vector<std::string> consumers{pipeline_name};
   const std::string polarity = text_at(source, "/result/polarity");
+  // The flag may have come before the result or after it, and only then is a pass owed as one.
+  const bool is_flagged = has(list_at(source, "/flags"), "discarded_negative");
   const std::string type = at(source, "/semantic") == true ? "semantic_result" : text_at(source, "/type");
   for (const auto& [consumer, takes] : scenario.consumers) {
     const bool by_polarity = !polarity.empty() && !consumer.polarities.empty();
-    if (std::ranges::count(by_polarity ? consumer.polarities : consumer.events,
-                           by_polarity ? polarity : type) > 0)
+    if (by_polarity && is_flagged ? has(list_at(source, "/owed_to"), json::Value(consumer.name))
+                                  : std::ranges::count(by_polarity ? consumer.polarities : consumer.events,
+                                                       by_polarity ? polarity : type) > 0)
       consumers.push_back(consumer.name);
   }
   for (const json::Value& receipt : list_at(source, "/receipts")) {
@@ -92,6 +96,7 @@ std::string what_is_left(const Scenario& scenario, const HandoffPlan& plan, cons
     // Its seats answer for it.
     if (!at(handoff, "/panel").is_null()) return {};
     std::erase_if(kin, [&](const json::Value* other) {
+      if (!at(handoff, "/appeal_of").is_null()) return at(*other, "/result").is_null();
       return !is_seat || other == &handoff || at(*other, "/seat_of").is_null();
     });
     if (!can_be_carried(scenario, plan, handoff, kin) &&

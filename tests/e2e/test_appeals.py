@@ -4,7 +4,8 @@ import json
 
 from consumer import CommandConsumer
 from harness import GATE, PASS, REJECT, Reply, handoff
-from jury import PAIR, Jury, on_panel, seat_route
+from jury import PAIR, Jury, as_model, model_route, on_panel, seat_route
+from provider import flowing
 from server import PASSED, REJECTED, answer, ids, job
 
 REASON = "The slip is in a dream."
@@ -22,6 +23,11 @@ def lodged(caller, handoff_id, **members):
     return response.body["handoff_id"]
 
 
+def two_judges(project):
+    replies = {"stern": REJECT, "kind": PASS}
+    return [project.scripted(replies[name], name=name, price={"per_call": 0.25}) for name in replies]
+
+
 def test_an_appeal_is_a_new_gate_on_the_same_fingerprint_and_each_shows_the_other(
     server, api, jury
 ):
@@ -30,7 +36,7 @@ def test_an_appeal_is_a_new_gate_on_the_same_fingerprint_and_each_shows_the_othe
 
     appeal_id = lodged(server.caller("author", "manage"), first_id)
     server.crash_and_restart()
-    packet = jury.vote("reviewer", PASSED)
+    packet = jury.vote("reviewer", PASSED, by="another")
 
     assert (packet["handoff_id"], packet["question"]) == (appeal_id, before["question"])
     assert REASON not in json.dumps([packet, api.entries()])
@@ -51,7 +57,7 @@ def test_a_verdict_has_one_appeal_and_an_appeal_can_be_appealed(server, api, jur
         replies = server.at_once([("appeal", {"handoff_id": last, "reason": REASON})] * 4)
         assert sorted(reply.status for reply in replies) == [200, 200, 200, 201]
         assert {reply.body["task_or_gate"] for reply in replies} == {gate}
-        jury.vote("reviewer", REJECTED)
+        jury.vote("reviewer", REJECTED, by=gate)
         again = appeal(api, last, reason="Please.", target_worker_class="kinder").body
         assert again["ignored"] == ["reason", "target_worker_class"]
         last = again["handoff_id"]
@@ -148,9 +154,9 @@ def test_what_was_withheld_stays_withheld_from_the_appellant_and_the_reviewer(se
 
     appeal_id = lodged(patron, first_id, reason="But the butler did it!")
     assert patron.view(appeal_id)["appeal_of"]["reason"] == "But […]!"
-    lease = jury.take("reviewer")
+    lease = jury.take("reviewer", by="another")
     leak = answer(lease, {"reason": "So the butler did it.", "verdict": "pass"})
-    refusal = jury.worker("reviewer").call("complete", **leak)
+    refusal = jury.worker("another").call("complete", **leak)
 
     assert refusal.refusal == (422, "semantic_invalid")
     seen = [lease, refusal.body, patron.view(appeal_id), patron.list_handoffs()]
@@ -173,7 +179,7 @@ def test_a_consumer_with_gates_gets_an_appeal_only_if_it_names_it(project, serve
     jury = Jury(server)
     jury.vote("reviewer", REJECTED)
     appeal_id = lodged(api, first_id)
-    jury.vote("reviewer")
+    jury.vote("reviewer", by="another")
 
     assert api.view(first_id)["owed_to"] == ["any", "gate"]
     assert api.view(appeal_id)["owed_to"] == ["any", "court"]
@@ -204,7 +210,8 @@ def test_the_next_run_hears_an_appeal_and_goes_by_it_only_if_told_to(project):
 
 
 def test_the_last_of_several_appeals_decides_and_one_that_failed_passes_nothing(project):
-    project.configure(project.scripted(REJECT, Reply(status=1), REJECT, PASS))
+    replies = {"first": [REJECT], "second": [Reply(status=1), REJECT], "third": [PASS]}
+    project.configure(*(project.scripted(*replies[name], name=name) for name in replies))
     file = project.write("one.json", handoff(policy={"max_attempts": 1}))
 
     def run(*arguments, status):
@@ -236,7 +243,7 @@ def test_an_appeal_can_overturn_the_pass_of_a_panel(project):
 
 
 def test_the_session_that_appeals_pays(project, server):
-    project.configure(project.scripted(REJECT, PASS, price={"per_call": 0.25}))
+    project.configure(*two_judges(project))
     project.ask(status=1)
     api = server.start()
 
@@ -249,7 +256,7 @@ def test_the_session_that_appeals_pays(project, server):
 
 
 def test_a_run_hears_an_appeal_only_within_its_own_cap(project):
-    project.configure(project.scripted(REJECT, PASS, price={"per_call": 0.25}))
+    project.configure(*two_judges(project))
     project.ask("--session", "monday", status=1)
     project.bailiff("appeal", "letter", "--reason", REASON)
 
@@ -297,10 +304,51 @@ def test_whoever_asks_later_cannot_hear_the_appeal_at_an_independent_gate(server
 
 
 def test_a_dry_run_counts_an_appeal_that_is_yet_to_be_heard(project):
-    project.configure(project.scripted(REJECT, price={"per_call": 0.25}))
+    project.configure(*two_judges(project))
     project.ask(status=1)
     project.bailiff("appeal", "letter", "--reason", REASON)
 
     assert project.ask("--dry-run")["next_calls"]["usd"] == 0.25
 
     project.assert_sound(handoffs=2, results=1)
+
+
+def test_each_appeal_goes_to_a_judge_that_has_not_ruled_or_waits_and_says_what_to_add(project):
+    routes = [project.scripted(REJECT, PASS, name=name) for name in ("first", "second", "third")]
+    project.configure(*routes[:2])
+    last = project.ask(status=1)["handoff_id"]
+    project.bailiff("appeal", last, "--reason", REASON)
+    last = project.bailiff("run", "one.json", "--json", status=1).values[-1]["handoff_id"]
+
+    said = flowing(project.bailiff("appeal", last, "--reason", REASON).stdout)
+
+    assert "Add a route with another model for the class 'reviewer'" in said
+    assert "has ruled on this question" in flowing(project.bailiff("run", "one.json", status=3).stdout)
+    project.configure(*routes)
+    project.bailiff("run", "one.json", "--accept-appeals", status=1)
+    assert [call.route for call in project.calls()] == ["first", "second", "third"]
+
+
+def test_a_judge_is_its_model_whatever_its_route_is_called(project, provider):
+    project.configure(model_route(provider, "big", ["reviewer"], as_model("big", REJECT)))
+    project.ask(status=1)
+    project.bailiff("appeal", "letter", "--reason", REASON)
+
+    project.configure(model_route(provider, "big", ["reviewer"], name="renamed"))
+    project.bailiff("run", "one.json", "--accept-appeals", status=3)
+    project.configure(model_route(provider, "other", ["reviewer"], name="big"))
+    project.bailiff("run", "one.json", "--accept-appeals")
+
+    assert [request.json["model"] for request in provider.requests()] == ["big", "other"]
+
+
+def test_no_voter_hears_the_appeal_against_its_panel_nor_does_its_model(api, jury):
+    panel_id = jury.convene(PAIR)
+    jury.vote("first", REJECTED, provenance={"model": "big"})
+    appeal_id = lodged(api, panel_id, target_worker_class="first")
+
+    assert jury.offers("first") == jury.offers("first", session="new") == []
+    disguised = answer(jury.take("first", by="another"), provenance={"model": "BIG"})
+    assert jury.worker("another").refused("complete", **disguised) == (422, "semantic_invalid")
+    assert api.view(appeal_id)["attempts"][0]["code"] == "same_judge"
+    assert jury.vote("first", by="third")["handoff_id"] == appeal_id

@@ -5,7 +5,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness import GATE, REJECT, Reply, endings, statuses, wait_until
+from harness import GATE, PASS, REJECT, Reply, endings, statuses, wait_until
 from jury import (
     BOTH,
     CHAIRED,
@@ -163,6 +163,19 @@ def test_a_cached_response_fills_one_seat_even_where_one_model_may_fill_both(pro
     assert sorted(map(statuses, seats)) == [["invalid", "valid"], ["valid"]]
     assert "second_vote" in [seat["attempts"][0]["code"] for seat in seats]
     project.assert_sound()
+
+
+@pytest.mark.parametrize(("models", "second"), [(["big", "small"], PASS), (["big"] * 2, REJECT)])
+def test_a_response_id_that_only_collides_is_no_second_vote(project, provider, models, second):
+    routes = [
+        model_route(provider, model, [seat], says(text, model=model, reply_id="chat-7"), name=seat)
+        for seat, model, text in zip(BOTH, models, [PASS, second], strict=True)
+    ]
+    project.configure(*routes)
+
+    view = project.ask(**on_panel(PAIR | {"different_models": False}), status=int(second != PASS))
+
+    assert [statuses(seat) for seat in seat_views(project, view)] == [["valid"], ["valid"]]
 
 
 def test_a_seat_does_not_fall_back_to_the_only_model_of_another(project, provider):

@@ -1,4 +1,4 @@
-"""A quote that is not in the text flags a result, and never voids it."""
+"""A quote that is not in the text voids a pass, and only flags a reject."""
 
 import json
 
@@ -34,6 +34,9 @@ FOUND = [
     "天地乱， 茫茫\u3000渺渺",
     "见。𠮷",
     "The mill",
+    "“mira opened”",
+    "Mira opened … and wept.",
+    "混沌未分天地乱,茫茫",
     ["Mira", "Tobias is dead."],
     ["Mira"] * 1000,
     [],
@@ -41,9 +44,7 @@ FOUND = [
 ]
 NOT_FOUND = [
     "Mira burned the letter",
-    "mira opened",
-    "Mira opened ... and wept.",
-    "混沌未分天地乱,茫茫",
+    "and wept ... Mira opened",
     "混沌未分天地亂",
     "is dead. The mill",
     "No slips of the pen.",
@@ -62,7 +63,7 @@ def quoting(*quotes, verdict="reject"):
 @pytest.mark.parametrize(
     ("quotes", "flags"), [(FOUND, []), (NOT_FOUND, FLAG)], ids=["found", "not found"]
 )
-def test_a_quote_must_be_in_one_string_of_the_input_white_space_aside(server, api, quotes, flags):
+def test_a_quote_must_be_in_one_string_of_the_input_typography_aside(server, api, quotes, flags):
     for number, quote in enumerate(quotes):
         view = api.view(api.decided(f"ch{number}", quoting(quote), **QUOTING))
         assert (view["flags"], statuses(view)) == (flags, ["valid"]), quote
@@ -117,11 +118,20 @@ def test_a_tally_and_an_appeal_carry_the_flag(api, jury):
     assert api.view(panel_id)["flags"] == api.view(appeal["handoff_id"])["flags"] == FLAG
 
 
-@pytest.mark.parametrize(("verdict", "status"), [("pass", 0), ("reject", 1)])
-def test_a_run_mentions_a_misquote_and_exits_as_the_verdict_has_it(project, verdict, status):
-    project.configure(project.scripted(json.dumps(quoting("made up", verdict=verdict))))
+def test_a_pass_on_an_invented_quote_is_invalid(project):
+    replies = [json.dumps(quoting(quote, verdict="pass")) for quote in ("made up", "wept")]
+    project.configure(project.scripted(*replies))
 
-    done = project.bailiff("run", project.write("one.json", handoff(**QUOTING)), status=status)
+    view = project.ask(**QUOTING | {"policy": QUOTING["policy"] | {"backoff_ms": 0}})
+
+    assert [attempt["code"] for attempt in view["attempts"]] == ["unverified_quote", None]
+    assert (statuses(view), view["flags"]) == (["invalid", "valid"], [])
+
+
+def test_a_run_mentions_the_misquote_of_a_reject(project):
+    project.configure(project.scripted(json.dumps(quoting("made up"))))
+
+    done = project.bailiff("run", project.write("one.json", handoff(**QUOTING)), status=1)
 
     assert "is not in the text" in done.stdout
     assert "/findings/0/quote" in project.bailiff("show", "letter").stdout

@@ -293,3 +293,12 @@ def test_an_export_and_a_claim_never_both_win(server, api):
             api.complete(**answer(claim.body["attempts"][0]))
         assert statuses(api.view(handoff_id)) == ["valid"]
     server.assert_sound(results=30)
+
+
+@pytest.mark.parametrize("reply", [REJECT, "I reject it.", "Verdict: reject\n{envelope}"])
+def test_a_reject_outside_the_envelope_flags_the_pass_of_the_only_relay(api, reply):
+    relay = exported(api)
+
+    assert paste(api, reply.replace("{envelope}", envelope(relay))).status == 422
+
+    assert "discarded_negative" in paste(api, envelope(relay)).body["flags"]

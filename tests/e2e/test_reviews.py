@@ -317,3 +317,36 @@ def test_a_page_of_another_origin_cannot_answer(server, origin):
     body = json.dumps({"fingerprint": review["fingerprint"], "output": PASSED})
     path = f"/v1/reviews/{review['attempt_id']}/answer"
     assert api.request("POST", path, body, {"Origin": origin}).refusal == (403, "forbidden")
+
+
+@pytest.mark.parametrize("ending", ["used", "withdrawn"])
+def test_a_link_that_has_ended_does_nothing(server, ending):
+    api = serve(server)
+    review = handed_over(api)
+    link = link_to(server, review)
+    if ending == "used":
+        link.answer_review(**verdict(review, reviewer="ann"))
+    else:
+        api.cancel(handoff_id=review["handoff_id"])
+        api.retry(handoff_id=review["handoff_id"])
+        server.caller("editor", "work").answer_review(**verdict(handed_over(api)))
+    entries = api.entries()
+
+    assert link.refused("answer_review", **verdict(review, REJECTED, reviewer="bob"))[0] == 409
+
+    assert (api.view(review["handoff_id"])["flags"], api.entries()) == ([], entries)
+
+
+def test_a_second_reviewer_is_told_who_answered_first_and_what_became_of_their_answer(server):
+    api = serve(server)
+    review = handed_over(api)
+    ann, bob = (server.caller(name, "work") for name in ("ann", "bob"))
+    ann.answer_review(**verdict(review))
+
+    same = bob.call("answer_review", **verdict(review))
+    other = bob.call("answer_review", **verdict(review, REJECTED))
+
+    assert (same.status, same.body["answered_by"]) == (409, "ann")
+    assert same.body["detail"].startswith("ann answered first")
+    assert "now flagged" in other.body["detail"]
+    assert api.view(review["handoff_id"])["flags"] == ["discarded_negative"]

@@ -5,7 +5,7 @@ import contextlib
 import pytest
 from consumer import CommandConsumer, UrlConsumer
 from harness import wait_until
-from server import PASSED, REJECTED, ids
+from server import PASSED, REJECTED, answer, ids
 
 
 @pytest.fixture(params=[CommandConsumer, UrlConsumer], ids=["command", "url"])
@@ -232,3 +232,33 @@ def test_a_server_does_not_start_without_the_secret_to_sign_with(project):
         del project.environment["HOOK_SECRET"]
 
         assert "HOOK_SECRET" in project.bailiff("serve", "--listen", "127.0.0.1:0", status=2).stderr
+
+
+def test_a_settle_with_an_outdated_view_calls_no_consumer_once_more(server, repair):
+    repair.switch("fail")
+    api = serve(server, for_rejects(repair))
+    handoff_id = api.decided(output=REJECTED)
+    receipt_id = await_effect(api, handoff_id, "in_doubt")
+    api.settle_effect(receipt_id=receipt_id, applied=False)
+    repair.await_noted("calls", 2)
+    await_effect(api, handoff_id, "in_doubt")
+
+    for applied in (False, True):
+        outdated = api.call("settle_effect", receipt_id=receipt_id, applied=applied)
+        assert (outdated.refusal, outdated.body["call"]) == ((409, "version_conflict"), 2)
+
+    assert [effect["call"] for effect in api.list_effects()["effects"]] == [2]
+    server.project.bailiff("settle", receipt_id, "--call", 2, "--applied")
+    assert (api.list_effects()["effects"], len(repair.noted("calls"))) == ([], 2)
+
+
+def test_a_flagged_pass_does_not_reach_a_consumer_of_passes(project, server):
+    publish = CommandConsumer(project, "publish").entry(polarity=["positive"])
+    api = serve(server, publish, CommandConsumer(project, "alert").entry(polarity=["flagged"]))
+    handoff_id = api.ask()
+    api.refused("complete", **answer(api.lease(), {"verdict": "reject"}))
+
+    api.complete(**answer(api.lease()))
+
+    assert api.view(handoff_id)["owed_to"] == ["alert"]
+    assert api.view(api.decided("clean"))["owed_to"] == ["publish"]

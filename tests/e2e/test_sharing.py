@@ -99,13 +99,18 @@ def test_looking_at_unfinished_work_starts_no_reviewer(project, holder):
     assert len(project.calls()) == 1
 
 
-def test_a_run_with_other_routes_says_that_the_holders_are_used(project, holder):
+def test_a_run_sends_nothing_over_a_route_that_only_the_holders_config_has(project, holder):
     config = project.configure(project.route("judge"), name="other.yaml")
     project.let_answer("letter")
+    file = project.write("h.json", handoff())
 
-    done = project.bailiff("run", project.write("h.json", handoff()), "--config", config, "--json")
+    refused = project.bailiff("run", file, "--config", config, status=2)
 
-    assert f"held by process {holder.process.pid}" in done.stderr
+    assert f"held by process {holder.process.pid}" in refused.stderr
+    assert "letter" not in [view["resource_id"] for view in project.listed()]
+
+    project.configure(project.route("judge"), project.route("held"), name=config)
+    done = project.bailiff("run", file, "--config", config, "--json")
     assert "differ" in done.stderr
     assert endings(done.value) == [("held", "valid", None)]
     assert project.bailiff("run", "h.json").stderr == "", "with the same routes it says nothing"

@@ -3,6 +3,8 @@
 #include "json/parse.hpp"
 #include "json/write.hpp"
 #include "platform/text.hpp"
+#include "rules/legibility.hpp"
+#include "rules/thinking.hpp"
 #include "rules/unwrap.hpp"
 #include "rules/verdict.hpp"
 #include "tests/fuzz/fuzz.hpp"
@@ -12,7 +14,7 @@ namespace {
 
 bool unwraps_to(const std::string& reply, const json::Value& output) {
   const auto unwrapped = rules::unwrap(reply);
-  return unwrapped && *unwrapped == output;
+  return unwrapped && unwrapped->output == output;
 }
 
 void check_output(const json::Value& output) {
@@ -36,22 +38,25 @@ void check_output(const json::Value& output) {
 void check(std::string_view input) {
   const std::string reply(input);
   const auto output = rules::unwrap(input);
-  if (const auto value = json::parse(input)) expect(output && *output == *value, "JSON is taken as it is");
+  if (const auto value = json::parse(input))
+    expect(output && output->output == *value, "JSON is taken as it is");
   if (output) {
-    check_output(*output);
+    check_output(output->output);
   } else {
     expect(!has_telltale(output.error().reason), "a reason quotes nothing");
   }
 
-  (void)rules::legibly_negative(input, {.pointer = "/a/结论", .positive = {"通过", 1}});
+  (void)rules::legibly_negative(input, {{.pointer = "/a/结论", .positive = {"通过", 1}}, {"通过", "不通过"}});
   const bool negative = rules::legibly_negative(input, {});
+  (void)rules::contradicts_a_pass(input, {});
+  // A closing mark with no opening one makes a draft of all that comes before it.
+  if (rules::clear_of_thinking(input).data() != input.data()) return;
   if (!input.starts_with(text::byte_order_mark)) {
     expect(rules::legibly_negative("<think>verdict: reject</think>\n" + reply, {}) == negative,
            "a draft's verdict does not count");
   }
   expect(rules::legibly_negative("verdict: reject\n" + reply, {}), "nothing that follows hides a verdict");
-  if (input.find(rules::think_close) == std::string_view::npos)
-    expect(!rules::legibly_negative("<think>" + reply, {}), "an unfinished draft has no verdict");
+  expect(!rules::legibly_negative("<think>" + reply, {}), "an unfinished draft has no verdict");
 }
 
 }  // namespace bailiff::fuzz

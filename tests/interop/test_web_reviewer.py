@@ -283,7 +283,7 @@ def test_plain_work_without_a_contract_is_answered_in_json(admin, review):
     assert output_of(admin, handoff_id) == [3]
 
 
-def test_a_draft_survives_a_reload_and_is_shown_to_no_other_reviewer(admin, token, review):
+def test_a_draft_survives_a_reload_and_not_signing_out(admin, token, review):
     handoff_id, tab = review(return_contract=FINDINGS)
     tab.field("Reason").fill("Half a thou")
     tab.press("Add an item")
@@ -296,11 +296,12 @@ def test_a_draft_survives_a_reload_and_is_shown_to_no_other_reviewer(admin, toke
 
     place = await_review(admin, handoff_id)
     tab.press("Sign out")
+    assert tab.page.evaluate("localStorage.length") == 0
     tab.sign_in(admin.create_token(name="other", scopes=["work"])["token"], place)
     expect(tab.field("Reason")).to_have_value("")
     tab.press("Sign out")
     tab.sign_in(token, place)
-    tab.press("Remove Evidence 1")
+    tab.field("Reason").fill("A whole thought.")
     tab.field("pass").check()
     tab.send()
     tab.shows("Answer recorded")

@@ -128,6 +128,23 @@ TEST_CASE_METHOD(InAFolder, "closing stops a running function, and the next run 
   CHECK_THAT(seen.json, Contains(R"("status":"released")"));
 }
 
+TEST_CASE_METHOD(InAFolder, "a reject that closing has waited for flags the next run's pass") {
+  constexpr auto longer_than_a_stop_may_take = 6s;
+  std::promise<void> began;
+  std::string id;
+  {
+    bailiff::Runtime runtime = open([&](const bailiff::Packet& packet) -> std::string {
+      began.set_value();
+      wait_for(packet.stop);
+      std::this_thread::sleep_for(longer_than_a_stop_may_take);
+      return R"({"verdict": "reject"})";
+    });
+    id = runtime.submit(question());
+    began.get_future().wait();
+  }
+  CHECK_FALSE(open([](const auto&) { return pass; }).wait(id, patience).result.value().passed());
+}
+
 TEST_CASE_METHOD(InAFolder, "functions run side by side, and may call the runtime themselves") {
   std::latch all_running(4);
   std::optional<bailiff::Runtime> runtime;

@@ -3,6 +3,7 @@
 
 #include "persistence/sqlite_store.hpp"
 #include "rules/asking.hpp"
+#include "rules/intake.hpp"
 #include "tests/support/fixtures.hpp"
 
 namespace bailiff::test {
@@ -102,6 +103,17 @@ TEST_CASE_METHOD(Indexed, "a row that the index has lost is reported") {
   CHECK(store.structural_faults() == std::vector<std::string>{"the index of handoff ids lacks 2 of them",
                                                               "the index of fingerprints lacks 1 of them",
                                                               "the index of resource ids lacks 1 of them"});
+}
+
+TEST_CASE_METHOD(Indexed, "a question whose id the index has lost is not stored a second time") {
+  REQUIRE(ask(1) == CommitStatus::committed);
+  tamper("DELETE FROM index_log WHERE line <= 2");
+  store.reopen();
+  REQUIRE_FALSE(store.find(id_of(1)));
+  CHECK_THROWS_AS(store.check_structure(), StoreError);
+
+  CHECK(ask(1) == CommitStatus::refused);
+  CHECK(store.find(rules::derived_id(store.handoff(1))) == 1);
 }
 
 }  // namespace bailiff::test

@@ -82,6 +82,13 @@ TEST_CASE_METHOD(OnPostgres, "tables that have gone are not made again behind a 
   CHECK_THROWS_AS(store.list({}), StoreError);
 }
 
+TEST_CASE_METHOD(OnPostgres, "a server does not go on with a database that has lost its commits") {
+  live_a_life();
+  tamper("UPDATE head SET journal_sequence = journal_sequence - 1");
+  CHECK_THROWS_WITH(store.reopen(), Contains("has lost commits"));
+  CHECK_THROWS_AS(store.list({}), StoreError);
+}
+
 TEST_CASE_METHOD(OnPostgres, "a unique key refuses only its own transaction in a batch") {
   live_a_life();
   Change second = rules::record(store.handoff(1), "consumed", {}, {});

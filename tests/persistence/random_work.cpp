@@ -163,7 +163,8 @@ class Work {
     const Receipt* receipt = source.receipt_of(consumer.name);
     if (source.is_owed_to(consumer.name) && !dice_.one_in(4)) {
       if (receipt != nullptr && receipt->effect == Effect::in_doubt)
-        return transaction_of(rules::settle(found, receipt->id, dice_.one_in(3), local_caller(), now_));
+        return transaction_of(
+            rules::settle(found, {receipt->id, found.call, dice_.one_in(3)}, local_caller(), now_));
       if (receipt == nullptr || receipt->effect == Effect::done || dice_.one_in(4))
         return transaction_of(rules::begin_delivery(found, consumer, store_.identity(), now_));
       const DeliveryEnd end =
@@ -211,7 +212,8 @@ class Work {
     Cap cap;
     if (dice_.one_in(2)) cap.micros = dice_.between(0, 1000);
     if (dice_.one_in(2)) cap.tokens = dice_.between(0, 50000);
-    return rules::set_budget(store_.account(session_), cap, {now_}).transaction;
+    return transaction_of(
+        rules::set_budget({.account = store_.account(session_)}, cap, local_caller(), now_));
   }
 
   Store& store_;

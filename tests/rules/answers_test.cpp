@@ -1,6 +1,7 @@
 #include <catch2/catch.hpp>
 
 #include "platform/text.hpp"
+#include "rules/legibility.hpp"
 #include "rules/outcome.hpp"
 #include "rules/unwrap.hpp"
 #include "rules/validation.hpp"
@@ -38,14 +39,15 @@ TEST_CASE("text replies unwrap as the reference cases say") {
   for (const json::Value& one : cases.as_array()) {
     INFO(at(one, "/name"));
     const auto output = rules::unwrap(at(one, "/text"));
-    CHECK((output ? *output : json::Value()) == one.at("output"));
+    CHECK((output ? output->output : json::Value()) == one.at("output"));
     if (!output) CHECK(rules::legibly_negative(at(one, "/text"), {}) == one.at("legibly_negative").as_bool());
   }
 }
 
 TEST_CASE("a reply is unwrapped only where one reading is possible") {
-  CHECK(*rules::unwrap("<think>{\"a\": 0}</think>So:\n```json\n{\"a\": 1}\n```") == literal(R"({"a": 1})"));
-  CHECK(*rules::unwrap(" [1, 2] ") == literal("[1, 2]"));
+  CHECK(rules::unwrap("<think>{\"a\": 0}</think>So:\n```json\n{\"a\": 1}\n```")->output ==
+        literal(R"({"a": 1})"));
+  CHECK(rules::unwrap(" [1, 2] ")->output == literal("[1, 2]"));
   CHECK_FALSE(rules::unwrap(R"({"a": 1} {"a": 2})"));
   CHECK_FALSE(rules::unwrap(R"({"a": 1} but {“a”: 2})"));
   CHECK_FALSE(rules::unwrap(R"(Well. <think>x</think> {"a": 1})"));
@@ -63,7 +65,7 @@ TEST_CASE("a negative verdict is legible in a broken reply, but half a word or a
   }
   for (const auto* reply :
        {R"({"verdict": "PASS",)", R"({"verdict": tru)", "verdict: the chapter is fine",
-        R"({"my_verdict": "reject"})", R"(<think>"verdict": "reject"</think>)", "verdict: pass.",
+        R"({"my_verdict": "revise"})", R"(<think>"verdict": "reject"</think>)", "verdict: pass.",
         "Verdict: pass!", "<think>verdict: reject", "<think>a</think><think>verdict: reject",
         "<think>a</think>\n<think>verdict: reject",
         " <think>a</think>\n\n<think>b</think> <think>verdict: reject"}) {
@@ -73,7 +75,7 @@ TEST_CASE("a negative verdict is legible in a broken reply, but half a word or a
 }
 
 TEST_CASE("a verdict's key is legible in JSON's escapes too") {
-  CHECK(rules::legibly_negative(R"({"\u7ed3\u8bba": "reject", )", {.pointer = "/结论"}));
+  CHECK(rules::legibly_negative(R"({"\u7ed3\u8bba": "revise", )", {{.pointer = "/结论"}}));
 }
 
 TEST_CASE("a verdict in sound JSON keeps its meaning, whatever escapes and typographic marks it has") {
@@ -82,7 +84,7 @@ TEST_CASE("a verdict in sound JSON keeps its meaning, whatever escapes and typog
     INFO(reply);
     CHECK(rules::legibly_negative(reply, {}));
   }
-  const VerdictRule rule{.positive = {"通过。", "it’s fine"}};
+  const rules::Vocabulary rule{{.positive = {"通过。", "it’s fine"}}};
   CHECK_FALSE(rules::legibly_negative(R"({"verdict": "通过。",)", rule));
   CHECK_FALSE(rules::legibly_negative(R"({"verdict": "it’s fine",)", rule));
   CHECK(rules::legibly_negative(R"({"verdict": "不通过。",)", rule));
@@ -117,7 +119,8 @@ TEST_CASE("private reasoning, forbidden text and sheer size make an output inval
         "the output contains forbidden_text[0]");
   CHECK(claimed.assess(R"({"the butler did it": 1})").code == "forbidden_text");
   CHECK(claimed.assess('"' + std::string(rules::max_output_bytes, 'a') + '"').code == "too_large");
-  CHECK(claimed.assess(R"({"a": {"thinking": "a nested member is data"}})").reasons.empty());
+  CHECK(
+      claimed.assess(R"({"verdict": "pass", "a": {"thinking": "a nested member is data"}})").reasons.empty());
 }
 
 TEST_CASE("a fine answer to another question is invalid, and says nothing about this one") {
@@ -157,6 +160,20 @@ TEST_CASE("a failure is recorded whatever its bytes, without thinking or forbidd
   const Attempt attempt = rules::conclude(claimed.dossier, 1, failure, {}, {}).value().after.attempt(1);
   CHECK(attempt.detail == std::string("It died.\na\0", 11) + "\uFFFD […]");
   CHECK(attempt.answer.value().polarity == Polarity::negative);
+}
+
+TEST_CASE("an answer needs a verdict, unless its job gives none") {
+  CHECK(Claimed(R"({"return_contract": {}})").assess("{}").code == "no_verdict");
+  CHECK(Claimed(R"({"return_contract": {}, "policy": {"positive": []}})").assess("{}").reasons.empty());
+}
+
+TEST_CASE(
+    "a pass that its own prose contradicts is invalid and negative, and a reject stands whatever is said") {
+  const Claimed claimed;
+  const auto assessment = claimed.assess("Verdict: reject\n" + verdict("pass"));
+  CHECK(assessment.code == "two_verdicts");
+  CHECK(assessment.note.polarity == Polarity::negative);
+  CHECK(claimed.assess("Verdict: pass\n" + verdict("reject")).reasons.empty());
 }
 
 }  // namespace bailiff::test

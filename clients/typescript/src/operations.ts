@@ -125,7 +125,7 @@ export interface Operations {
     }
   >;
   ack: Write<{ receipt_id: string }, wire.Receipt>;
-  settle_effect: Write<{ receipt_id: string; applied: boolean }, wire.Receipt>;
+  settle_effect: Write<{ receipt_id: string; applied: boolean; call?: number }, wire.Receipt>;
   list_effects: Read<
     Page & { effect?: "pending" | "in_doubt"; consumer?: string; session_id?: string },
     Paged<"effects", wire.Receipt>
@@ -138,7 +138,7 @@ export interface Operations {
     { older_than_ms: number; unconsumed?: boolean; dry_run?: boolean; cursor?: string },
     wire.Pruned
   >;
-  forget: Write<{ resource_id: string; dry_run?: boolean; cursor?: string }, wire.Pruned>;
+  forget: Write<{ resource_id: string; dry_run?: boolean; cursor?: string; copies?: boolean }, wire.Pruned>;
   compact: Write<object, { compacted: boolean }>;
   get_caller: Read<Nothing, { name: string; scopes: string[]; attempt_id: string | null }>;
   create_token: {

@@ -173,6 +173,8 @@ export interface Receipt {
   recorded_at: string;
   handoff_id?: string;
   event_id?: string;
+  /** In a list of effects: which call a settle would be about. */
+  call?: number;
 }
 
 /** Another handoff, as a panel or an appeal refers to it. */
@@ -342,6 +344,9 @@ export interface Pruned {
   cancelled: number;
   open_effects: number;
   kept: number;
+  checkpoints: number;
+  /** Where `forget` found a copy of the text, and left it. */
+  left: { session_id?: string; event_id?: string }[];
   next_cursor: string | null;
 }
 

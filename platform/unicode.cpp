@@ -1,0 +1,40 @@
+#include "platform/unicode.hpp"
+
+#include <memory>
+
+#include <utf8proc.h>
+
+#include "platform/text.hpp"
+
+namespace bailiff::text {
+
+std::string folded(std::string_view bytes) {
+  const std::string valid = repaired(bytes);
+  utf8proc_uint8_t* mapped = nullptr;
+  const auto size =
+      utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(valid.data()), std::ssize(valid), &mapped,
+                   static_cast<utf8proc_option_t>(  // NOLINT(clang-analyzer-optin.core.EnumCastOutOfRange):
+                                                    // they are flags.
+                       UTF8PROC_COMPAT | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE));
+  const std::unique_ptr<void, decltype(&std::free)> owned(mapped, &std::free);
+  if (size < 0) throw std::bad_alloc();
+  return {reinterpret_cast<const char*>(mapped), static_cast<std::size_t>(size)};
+}
+
+Kind kind_of(char32_t point) {
+  constexpr std::u32string_view plain_quote_marks = U"\"'`\u02BC„‚「」『』〝〞";
+  if (plain_quote_marks.find(point) != std::u32string_view::npos) return Kind::quote_mark;
+  if ((point >= U'\t' && point <= U'\r') || point == U'\u0085') return Kind::space;
+  if (point == U'\u2212') return Kind::dash;
+  const auto code = static_cast<utf8proc_int32_t>(point);
+  // The first letter of a general category, such as Lu, is its class.
+  const std::string_view category = utf8proc_category_string(code);
+  if (category == "Pd") return Kind::dash;
+  if (category == "Pi" || category == "Pf") return Kind::quote_mark;
+  if (category.starts_with('Z')) return Kind::space;
+  if (category.find_first_of("LMN") != 0) return Kind::other;
+  const bool is_thai_or_lao = point >= U'\u0E00' && point <= U'\u0EFF';
+  return is_thai_or_lao || utf8proc_charwidth(code) > 1 ? Kind::unspaced_letter : Kind::letter;
+}
+
+}  // namespace bailiff::text

@@ -1,0 +1,132 @@
+#include "rules/copies.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "json/parse.hpp"
+#include "json/write.hpp"
+#include "messages/codecs.hpp"
+#include "rules/sessions.hpp"
+
+namespace bailiff::rules {
+namespace {
+
+// Sizes are without white space.
+constexpr std::size_t passage_bytes = 24;
+constexpr std::size_t passage_step = 8;
+/// Two texts may share a phrase or a refrain by chance, but not this much.
+constexpr std::size_t telling_bytes = 256;
+/// The input's main text counts even if it is short. Its other strings may be labels that many inputs share.
+constexpr std::size_t least_main_text_bytes = 8;
+constexpr std::string_view erased = "[erased]";
+
+std::string squeezed(std::string_view text) {
+  std::string kept;
+  std::ranges::copy_if(text, std::back_inserter(kept), [](unsigned char byte) { return byte > ' '; });
+  return kept;
+}
+
+std::size_t passage_at(std::string_view text, std::size_t at) {
+  return std::hash<std::string_view>()(text.substr(at, passage_bytes));
+}
+
+void add_strings(const json::Value& value, std::vector<std::string_view>& all) {
+  if (value.is_string()) all.push_back(json::string_of(value));
+  for (const json::Value& element : json::elements(value)) add_strings(element, all);
+  for (const auto& member : json::members(value)) add_strings(member.value(), all);
+}
+
+}  // namespace
+
+void Copies::look_for(const Dossier& dossier) {
+  if (const auto& pruned = dossier.handoff.pruned) return void(hashes_.insert(pruned->input_hash));
+  const json::Value question = read_part(dossier.texts->question);
+  std::vector<std::string_view> texts;
+  add_strings(json::member(question, dossier.handoff.semantic ? "input" : "instructions"), texts);
+  if (!texts.empty()) add_text(std::ranges::max(texts, {}, &std::string_view::size), least_main_text_bytes);
+  const json::Value output = read_part(dossier.texts->output);
+  add_strings(output, texts);
+  std::vector<json::Value> votes;
+  votes.reserve(dossier.texts->votes.size());
+  for (const auto& [seat, vote] : dossier.texts->votes)
+    add_strings(votes.emplace_back(read_part(vote)), texts);
+
+  const auto known = std::ssize(passages_);
+  for (const std::string_view text : texts) add_text(text, passage_bytes);
+  std::sort(passages_.begin() + known, passages_.end());
+  std::inplace_merge(passages_.begin(), passages_.begin() + known, passages_.end());
+  passages_.erase(std::ranges::unique(passages_).begin(), passages_.end());
+}
+
+void Copies::look_for(const JournalEntry& entry) {
+  if (const json::Value* copies = entry.facts.if_contains("copies")) {
+    for (std::string& hash : json::strings_of(*copies)) hashes_.insert(std::move(hash));
+  }
+}
+
+void Copies::add_text(std::string_view text, std::size_t least_bytes) {
+  const std::string kept = squeezed(text);
+  if (kept.size() < least_bytes) return;
+  if (kept.size() < 2 * telling_bytes) short_texts_.insert(kept);
+  if (least_bytes < passage_bytes) return;
+  for (std::size_t at = 0; at + passage_bytes <= kept.size(); at += passage_step)
+    passages_.push_back(passage_at(kept, at));
+}
+
+bool Copies::is_copy(std::string_view text) const {
+  if (!hashes_.empty() && (hashes_.contains(json::hash(json::Value(text))) ||
+                           hashes_.contains(json::hash(json::Object{{"text", text}}))))
+    return true;
+  const std::string kept = squeezed(text);
+  if (std::ranges::any_of(short_texts_,
+                          [&](const auto& whole) { return kept.find(whole) != std::string::npos; }))
+    return true;
+  std::size_t shared = 0;
+  std::size_t shared_until = 0;
+  for (std::size_t at = 0; at + passage_bytes <= kept.size() && shared < telling_bytes; ++at) {
+    if (!std::ranges::binary_search(passages_, passage_at(kept, at))) continue;
+    shared += at + passage_bytes - std::max(at, shared_until);
+    shared_until = at + passage_bytes;
+  }
+  if (shared >= telling_bytes || (shared > 0 && 2 * shared >= kept.size())) return true;
+  // A program may keep JSON inside a string.
+  if (text.find('"') == std::string_view::npos) return false;
+  auto inner = json::parse(text);
+  return inner && !erase_in(*inner).empty();
+}
+
+std::set<Hash> Copies::erase_in(json::Value& document) const {
+  std::set<Hash> found;
+  if (document.is_string() && is_copy(json::string_of(document))) {
+    found.insert(json::hash(document));
+    document = erased;
+  } else if (json::Array* elements = document.if_array()) {
+    for (json::Value& element : *elements) found.merge(erase_in(element));
+  } else if (json::Object* members = document.if_object()) {
+    json::Object kept;
+    for (auto& member : *members) {
+      found.merge(erase_in(member.value()));
+      std::string key = member.key();
+      if (is_copy(key)) {
+        found.insert(json::hash(json::Value(key)));
+        for (std::size_t number = kept.size(); members->contains(key) || kept.contains(key); ++number)
+          key = fmt::format("{} {}", erased, number);
+      }
+      kept.emplace(key, std::move(member.value()));
+    }
+    *members = std::move(kept);
+  }
+  return found;
+}
+
+Transaction without_copies(const Session& session, std::string_view state, const Copies& copies,
+                           const Occasion& occasion) {
+  json::Value document = read_part(state);
+  if (copies.erase_in(document).empty()) return {};
+  const Checkpoint cleaned{session.id, session.revision,
+                           std::make_shared<const std::string>(json::write(document)), json::hash(document)};
+  return {.session = *advance_session(session, cleaned, occasion)};
+}
+
+}  // namespace bailiff::rules

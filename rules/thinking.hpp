@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+// The marks between which models think aloud. What stands there is a draft: never an answer, and never
+// stored.
+namespace bailiff::rules {
+
+/// Whether `text` starts with a mark that opens or closes thinking, in any letter case.
+[[nodiscard]] bool starts_with_think_mark(std::string_view text);
+
+/// What follows the think blocks that lead `text`; nothing if one of them is never closed.
+[[nodiscard]] std::optional<std::string_view> after_leading_thinking(std::string_view text);
+
+/// What follows the first mark, if that closes a block which the prompt opened. A quoted mark does not.
+[[nodiscard]] std::optional<std::string_view> after_unopened_thinking(std::string_view text);
+
+/// `text` without its thinking. Only a block that leads the text runs to the end if it is never closed.
+[[nodiscard]] std::string without_thinking(std::string_view text);
+
+/// The part of a stream that cannot be thinking, even if its middle, with any marks there, was dropped.
+[[nodiscard]] std::string_view clear_of_thinking(std::string_view text);
+
+}  // namespace bailiff::rules
