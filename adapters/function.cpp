@@ -48,6 +48,16 @@ class Places {
   std::int64_t free_;
 };
 
+/// It may have cut its work short, so what it returned is worth only a flag, if it is negative.
+Failure stopped(Outcome outcome) {
+  auto* answer = std::get_if<Answer>(&outcome);
+  return {.blame = Blame::runtime,
+          .code = "stopped",
+          .detail = "The function was told to stop.",
+          .partial_reply =
+              std::move(answer != nullptr ? answer->text : std::get<Failure>(outcome).partial_reply)};
+}
+
 bool has_ended(const std::future<void>& call) {
   return call.wait_for(0s) == std::future_status::ready;
 }
@@ -63,6 +73,7 @@ class FunctionAdapter final : public Adapter {
       calls_.push_back(std::async(std::launch::async, [this, packet = errand.grant.packet, stop, done] {
         if (!places_.take(stop)) return done(no_place(stop));
         Outcome outcome = outcome_of(packet, stop);
+        if (stop.stop_requested()) outcome = stopped(std::move(outcome));
         places_.give_back();
         done(std::move(outcome));
       }));
@@ -95,14 +106,6 @@ class FunctionAdapter final : public Adapter {
     Failure failure{.code = "exception", .detail = "The function threw an exception."};
     try {
       std::string reply = route_.function(packet, stop);
-      // It may have cut its work short, so only a negative reply is worth anything.
-      if (stop.stop_requested()) {
-        reply.resize(std::min(reply.size(), max_reply_bytes));
-        return Failure{.blame = Blame::runtime,
-                       .code = "stopped",
-                       .detail = "The function was told to stop.",
-                       .partial_reply = std::move(reply)};
-      }
       if (reply.size() <= max_reply_bytes) return Answer{.text = std::move(reply), .model = route_.model};
       reply.resize(max_reply_bytes);
       return Failure{.code = "too_large",

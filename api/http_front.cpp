@@ -50,8 +50,12 @@ std::string backlog_text(const Backlog& backlog, WallTime now) {
 /// Why the store is away names its address, its user and its files, which is for the log and for known
 /// callers.
 Problem for_a_stranger(Problem problem) {
-  if (problem.code == Code::store_unavailable || problem.code == Code::store_damaged)
-    problem.detail = "This server cannot take calls now, and its log says why. Repeat the call later.";
+  if (problem.code != Code::store_unavailable && problem.code != Code::store_damaged) return problem;
+  problem.detail = problem.extra.contains("standby")
+                       ? "This server stands by, and can pass the call to no active one. Repeat it later, or "
+                         "at another server. "
+                         "Servers pass calls on only if they have --cluster-cert."
+                       : "This server cannot take calls now, and its log says why. Repeat the call later.";
   return problem;
 }
 
@@ -59,7 +63,6 @@ HttpReply readiness(const Response& response) {
   if (response.ok()) return http_reply(response);
   Problem problem{named<Code>(json::string_at(response.body, "code")).value_or(Code::store_unavailable)};
   if (json::member(response.body, "standby") == true) problem.extra["standby"] = true;
-  problem.detail = "This server is not ready.";
   return http_refusal(for_a_stranger(std::move(problem)));
 }
 

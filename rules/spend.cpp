@@ -104,7 +104,7 @@ Expected<Decision> set_budget(const Found& found, const Cap& cap, const Caller& 
   if (auto problem = check_loosening(found, cap, caller)) return *problem;
   // An admin who confirms a cap makes it binding.
   const bool binds_anew =
-      caller.may(Scope::admin) && !found.caps_set.empty() && !found.caps_set.back().by_admin;
+      caller.may(Scope::admin) && !found.caps_set.empty() && found.caps_set.back().caller != caller.name;
   const bool is_same = std::exchange(account.budget.cap, cap) == cap && !binds_anew;
   const Occasion occasion{now, caller.name};
   Reply reply{200, view_of(account)};

@@ -108,6 +108,8 @@ class Simulation {
     run.violations.insert(run.violations.begin(), unsafe.begin(), unsafe.end());
     Findings once(Promise::once, run.violations);
     check_totals(ledger, once);
+    Findings finality(Promise::finality, run.violations);
+    check_nothing_dropped(scenario_, ledger, finality);
     Findings routing(Promise::routing, run.violations);
     check_pauses(scenario_, ledger, routing);
     Findings progress(Promise::progress, run.violations);

@@ -160,32 +160,6 @@ void check_attempt_limit(const Ledger& ledger, Findings& findings, const json::V
                    "{} has failed after {} of its {} attempts.", ledger.name(id), counted, limit);
 }
 
-/// Whether the one server kept its memory, and was given the time to use it.
-bool kept_what_it_heard(const History& history) {
-  using enum FaultKind;
-  const auto struck = [&](FaultKind kind) { return history.first_strikes.contains(kind); };
-  const auto is_cluster_fault = [](const auto& strike) { return describe(strike.first).needs_cluster(); };
-  const bool was_hindered = std::ranges::any_of(
-      std::array{kill_actor, error, sleep, disk_full, slow_disk, read_error, write_error, sync_error},
-      struck);
-  return !struck(crash) && !struck(power_loss) && !(struck(restart) && was_hindered) &&
-         std::ranges::none_of(history.first_strikes, is_cluster_fault);
-}
-
-/// A route's reply that has arrived is stored or noted before its question is asked again.
-void check_nothing_dropped(const Ledger& ledger, Findings& findings) {
-  if (!kept_what_it_heard(ledger.history)) return;
-  for (const auto& [id, trail] : ledger.trails()) {
-    if (!trail.is_stored() || trail.reviews.empty() || trail.reviews.front()->reply.empty() ||
-        !at(*trail.attempt, "/provenance/node").is_null() ||
-        trail.attempt == &list_at(*trail.handoff, "/attempts").back())
-      continue;
-    findings.require(
-        !at(*trail.attempt, "/answer").is_null() || !at(*trail.attempt, "/late_answer").is_null(),
-        "The reply to {} had arrived, and was dropped.", title_of(trail));
-  }
-}
-
 }  // namespace
 
 void check_validity(const Ledger& ledger, Findings& findings) {
@@ -209,7 +183,6 @@ void check_validity(const Ledger& ledger, Findings& findings) {
 }
 
 void check_finality(const Ledger& ledger, Findings& findings) {
-  check_nothing_dropped(ledger, findings);
   Examiner examiner(ledger);
   for (const auto& [id, trail] : ledger.trails()) {
     // Two can rest on a submit whose reply was lost, and the others are for the checker of panels.

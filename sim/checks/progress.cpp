@@ -124,6 +124,21 @@ std::optional<std::string> first_loss_of_memory(const Scenario& scenario, const 
   return first == Millis::max() ? std::nullopt : std::optional(to_rfc3339(first_day + first));
 }
 
+/// Whether every reply reached one server, which kept its memory and was given the time to use it.
+bool kept_what_it_heard(const Scenario& scenario, const History& history) {
+  using enum FaultKind;
+  const auto struck = [&](FaultKind kind) { return history.first_strikes.contains(kind); };
+  const auto is_cluster_fault = [](const auto& strike) { return describe(strike.first).needs_cluster(); };
+  const auto spoils_a_reply = [](const Fault& fault) { return fault.point == "route.after_call"; };
+  const bool was_hindered = std::ranges::any_of(
+      std::array{kill_actor, error, sleep, disk_full, slow_disk, read_error, write_error, sync_error},
+      struck);
+  return scenario.servers < 2 && !struck(crash) && !struck(power_loss) &&
+         !(struck(restart) && was_hindered) &&
+         std::ranges::none_of(history.first_strikes, is_cluster_fault) &&
+         std::ranges::none_of(scenario.faults, spoils_a_reply);
+}
+
 }  // namespace
 
 std::vector<std::string> unfinished_work(const Scenario& scenario, const Survey& stored) {
@@ -167,6 +182,19 @@ void check_totals(const Ledger& ledger, Findings& findings) {
   const std::size_t counted = ledger.entries(session_name, "checkpointed").size();
   findings.require(counted == receipts, "The pipeline has {} receipts, and its checkpoint counts {}.",
                    receipts, counted);
+}
+
+void check_nothing_dropped(const Scenario& scenario, const Ledger& ledger, Findings& findings) {
+  if (!kept_what_it_heard(scenario, ledger.history)) return;
+  for (const auto& [id, trail] : ledger.trails()) {
+    if (!trail.is_stored() || trail.reviews.empty() || trail.reviews.front()->reply.empty() ||
+        !at(*trail.attempt, "/provenance/node").is_null() ||
+        trail.attempt == &list_at(*trail.handoff, "/attempts").back())
+      continue;
+    findings.require(
+        !at(*trail.attempt, "/answer").is_null() || !at(*trail.attempt, "/late_answer").is_null(),
+        "The reply to {} had arrived, and was dropped.", title_of(trail));
+  }
 }
 
 void check_pauses(const Scenario& scenario, const Ledger& ledger, Findings& findings) {

@@ -12,6 +12,10 @@ namespace bailiff::sim {
 /// What holds only once all is finished: each confirmed effect was applied, and each receipt counted.
 void check_totals(const Ledger& ledger, Findings& findings);
 
+/// A route's reply that has arrived is stored or noted before its question is asked again, unless its process
+/// dies.
+void check_nothing_dropped(const Scenario& scenario, const Ledger& ledger, Findings& findings);
+
 /// Holds the calls of each route against the pauses that it asked for, until the server may start anew.
 void check_pauses(const Scenario& scenario, const Ledger& ledger, Findings& findings);
 

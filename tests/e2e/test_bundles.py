@@ -67,6 +67,7 @@ def check(project, content, status=0):
 
 
 def test_a_history_goes_from_reject_through_repair_to_pass(project):
+    project.configure(project.route("judge"), project.route("judge", name="another"))
     project.write_chapters(2, slips=[1])
     project.gate(status=1)
     project.bailiff("appeal", "chapters/001.txt", "--reason", REASON)

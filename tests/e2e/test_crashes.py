@@ -70,7 +70,7 @@ def test_ctrl_c_releases_the_attempts_and_does_not_count_them(project):
 
     stopped = run.interrupt()
 
-    assert "the same command goes on" in stopped.stderr
+    assert "The same command goes on" in stopped.stderr
     project.await_no_processes()
     released = [("held", "released", "shutdown")]
     assert [(view["state"], endings(view)) for view in project.listed()] == [

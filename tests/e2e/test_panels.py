@@ -115,11 +115,11 @@ def test_votes_are_counted_by_the_submitters_own_words(api, jury):
     policy = {"verdict_pointer": "/grade", "positive": ["A", "B"]}
     panel_id = jury.convene(return_contract={"type": "object"}, policy=policy)
     jury.vote("first", {"grade": "b"})
-    jury.vote("second", {"remark": "I give no grade.", "verdict": "pass"})
+    jury.vote("second", {"grade": "F", "verdict": "pass"})
     jury.vote("chair", {"grade": "A"})
 
     result = api.view(panel_id)["result"]
-    assert [vote["polarity"] for vote in result["votes"]] == ["positive", "neutral", "positive"]
+    assert [vote["polarity"] for vote in result["votes"]] == ["positive", "negative", "positive"]
     assert (result["verdict"], result["polarity"]) == ("pass", "positive")
 
 

@@ -213,7 +213,7 @@ def test_a_server_that_drops_most_of_a_long_prompt_gives_no_verdict(project, pro
     view = project.ask(text=LONG_TEXT, status=3)
 
     assert (view["state"], endings(view)) == ("failed", [(kind, "failed", "prompt_dropped")])
-    assert "max_input_bytes" in view["attempts"][0]["detail"]
+    assert "longer context" in view["attempts"][0]["detail"]
 
 
 def test_a_question_over_max_input_bytes_is_never_sent_there(project, provider, kind):

@@ -210,13 +210,13 @@ def test_forget_ends_a_running_call_and_the_run_says_why(project):
 
 @pytest.mark.parametrize("panel", [False, True])
 def test_the_commands_show_a_pruned_verdict_and_call_nobody(project, panel):
+    classes = ["reviewer", "senior", *PAIR["seats"]]
+    project.configure(*(seat_route(project, name, REJECT) for name in classes))
     if panel:
-        project.configure(*(seat_route(project, seat, REJECT) for seat in PAIR["seats"]))
         project.write_gate(**on_panel(PAIR))
     (chapter,) = project.write_chapters(1, slips=[1])
     (view,) = project.gate(status=1)
-    heard_by = "first" if panel else "reviewer"
-    project.bailiff("appeal", chapter, "--reason", "It is a dream.", "--class", heard_by)
+    project.bailiff("appeal", chapter, "--reason", "It is a dream.", "--class", "senior")
     project.gate(status=1)
     history = project.bailiff("history", chapter, "--json").value
     calls = len(project.calls())

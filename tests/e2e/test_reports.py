@@ -7,7 +7,7 @@ import re
 import shlex
 
 import pytest
-from harness import CONTRACT, GATE, PASS, REJECT, Capture, Reply, handoff, wait_until
+from harness import GATE, PASS, REJECT, Capture, Reply, handoff, wait_until
 
 COMMANDS = ["init", "run", "submit", "fingerprint", "show", "list", "retry", "cancel", "check"]
 
@@ -61,7 +61,7 @@ def test_help_covers_every_command_and_version_gives_a_number(project):
     [
         (PASS, {}, 0, "1 passed, 0 rejected."),
         (REJECT, {}, 1, "0 passed, 1 rejected."),
-        ("{}", {"return_contract": CONTRACT | {"required": []}}, 1, "1 with no verdict"),
+        ("{}", {"return_contract": {}, "policy": {"max_attempts": 1}}, 3, "has no verdict"),
         ("{}", {"return_contract": {"type": "object"}, "policy": {"positive": []}}, 0, "1 done"),
         ('{"verdict": "Approve"}', {"return_contract": {"type": "object"}}, 0, "1 passed"),
         ("Hmm.", {"policy": {"max_attempts": 1}}, 3, "1 failed"),

@@ -290,7 +290,8 @@ def test_more_attempts_than_one_commit_takes_are_all_released(sqlite, server):
     assert len(sqlite.start().whole("list_handoffs", "handoffs", state="queued")) == 300
 
 
-def test_revoked_tokens_return_with_a_warning_and_later_ones_are_gone(server, store):
+def test_with_no_later_store_revoked_tokens_return_with_a_warning(server, postgres):
+    store = OnPostgres(server, postgres)
     api = store.start()
     returning, revoked = (server.caller(name, "observe") for name in ("returning", "revoked"))
     api.revoke_token(name="revoked")
@@ -340,14 +341,15 @@ def test_later_spend_is_not_counted_and_a_running_call_costs_its_worst_case(
     server.assert_sound()
 
 
-def test_text_that_was_forgotten_since_is_back_and_what_was_before_is_not(project):
+def test_with_no_later_store_text_that_was_forgotten_since_is_back_with_a_warning(project):
     for name in ("before", "since"):
         project.ask(resource_id=name, text=f"Erased {name} the backup.")
     project.bailiff("forget", "before", "--no-compact")
     content = back_up(project).read_bytes()
     project.bailiff("forget", "since")
+    project.database.unlink()
 
-    report = restore(project, "monday.db", "--replace")
+    report = restore(project, "monday.db")
 
     assert any("Erase it again" in warning for warning in report["warnings"])
     assert b"Erased before the backup." not in content
@@ -371,7 +373,7 @@ def test_the_store_that_was_there_is_set_aside_whole(project, server):
     (aside,) = project.database.parent.glob("replaced-*")
     assert "The restored store is sound: 1 handoff, 1 result" in done.stdout
     assert f"is now in .bailiff/{aside.name}." in done.stdout
-    assert done.stderr.count("Warning: ") == 3
+    assert done.stderr.count("Warning: ") == 1
     assert file.read_bytes() == content
     assert list(project.folder.glob("monday*")) == [file]
     assert stat.S_IMODE(project.database.stat().st_mode) == 0o600
