@@ -24,6 +24,7 @@ add_subdirectory(library)
 
 if(BAILIFF_PROGRAM)
   add_subdirectory(sim)
+  add_subdirectory(gates)
   add_subdirectory(cli)
   add_subdirectory(packaging)
 endif()

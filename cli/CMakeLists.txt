@@ -8,7 +8,7 @@ add_executable(bailiff
 bailiff_embed(bailiff starter_files.inc StarterFile "${PROJECT_SOURCE_DIR}/examples" bailiff.yaml gate.yaml review.py
   chapters/01-the-ferry.txt chapters/02-the-lamp-room.txt chapters/03-the-letter.txt)
 find_package(CLI11 REQUIRED)
-target_link_libraries(bailiff PRIVATE bailiff_sim CLI11::CLI11)
+target_link_libraries(bailiff PRIVATE bailiff_gates bailiff_sim CLI11::CLI11)
 # A sanitizer brings an allocator of its own.
 if(CMAKE_BUILD_TYPE STREQUAL Release)
   find_package(mimalloc 2 REQUIRED)

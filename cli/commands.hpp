@@ -41,6 +41,8 @@ struct Options {
 struct InputOptions {
   std::string file;
   std::vector<std::string> texts;
+  std::vector<std::string> include;
+  std::vector<std::string> exclude;
   std::vector<std::string> grants;
   /// In place of each handoff's own.
   std::optional<std::string> session;

@@ -38,21 +38,25 @@ ServerAddress server_in(const Options& options) {
 
 }  // namespace
 
+std::optional<fs::path> config_file_of(const Options& options) {
+  if (!options.config.empty()) return options.config;
+  const auto found = find_config(fs::current_path());
+  return found ? std::optional(found->lexically_proximate(fs::current_path())) : std::nullopt;
+}
+
+fs::path data_folder_of(const Options& options) {
+  if (!options.data.empty()) return options.data;
+  return config_file_of(options).value_or("").parent_path() / ".bailiff";
+}
+
 Place find_place(const Options& options, Dispatch dispatch) {
   if (!options.server.empty()) return {server_in(options)};
-  Tenancy tenancy{.dispatch = dispatch};
-  std::optional<fs::path> file = options.config;
-  if (options.config.empty()) {
-    file = find_config(fs::current_path());
-    if (file) file = file->lexically_proximate(fs::current_path());
-  }
-  if (file) {
+  Tenancy tenancy{.folder = data_folder_of(options), .dispatch = dispatch};
+  if (const auto file = config_file_of(options)) {
     auto config = load_config(*file, options.encoding);
     if (!config) throw Failure(Exit::bad_input, config.error().message);
     tenancy.config = std::move(*config);
   }
-  tenancy.folder =
-      options.data.empty() ? file.value_or("").parent_path() / ".bailiff" : fs::path(options.data);
   return {std::nullopt, std::move(tenancy)};
 }
 

@@ -14,6 +14,10 @@ struct Place {
   [[nodiscard]] bool has_store() const { return server || DataFolder::has_store(tenancy.folder); }
 };
 
+/// Where the options and the current folder put them. Neither is read.
+[[nodiscard]] std::optional<std::filesystem::path> config_file_of(const Options& options);
+[[nodiscard]] std::filesystem::path data_folder_of(const Options& options);
+
 /// Reads the options and the config. It touches neither the folder nor the network.
 [[nodiscard]] Place find_place(const Options& options, Dispatch dispatch = Dispatch::none);
 

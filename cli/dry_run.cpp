@@ -38,6 +38,13 @@ json::Array estimates_of(Place place, const InputOptions& input, const RunOption
   return estimates;
 }
 
+std::string standing_in(const json::Value& estimate, bool retries_failed) {
+  const std::string state = json::string_at(estimate, "state");
+  if (state == "validated" || state == "consumed") return "answered";
+  if (state == "cancelled" || (state == "failed" && !retries_failed)) return "stopped";
+  return state.empty() ? "new" : "open";
+}
+
 json::Object summed(const json::Array& estimates, bool retries_failed) {
   std::map<std::string, std::int64_t> counts{
       {"new", 0}, {"open", 0}, {"answered", 0}, {"stopped", 0}, {"without_route", 0}};
@@ -46,11 +53,9 @@ json::Object summed(const json::Array& estimates, bool retries_failed) {
   Total most;
   for (const json::Value& estimate : estimates) {
     if (!seen.insert(json::string_at(estimate, "handoff_id")).second) continue;
-    const std::string state = json::string_at(estimate, "state");
-    const bool is_answered = state == "validated" || state == "consumed";
-    const bool is_stopped = state == "cancelled" || (state == "failed" && !retries_failed);
-    ++counts[is_answered ? "answered" : is_stopped ? "stopped" : state.empty() ? "new" : "open"];
-    if (is_answered || is_stopped) continue;
+    const std::string standing = standing_in(estimate, retries_failed);
+    ++counts[standing];
+    if (standing == "answered" || standing == "stopped") continue;
     if (json::member(estimate, "route").is_null()) ++counts["without_route"];
     add_to(next_calls, json::member(estimate, "next_call"));
     add_to(most, json::member(estimate, "most"));
@@ -60,6 +65,16 @@ json::Object summed(const json::Array& estimates, bool retries_failed) {
   summary["next_calls"] = next_calls.view();
   summary["most"] = most.view();
   return summary;
+}
+
+void print_items(const json::Array& items) {
+  Table table({"ITEM", "GATE", "QUESTION"});
+  for (const json::Value& item : items) {
+    table.add({json::string_at(item, "resource_id"), json::string_at(item, "task_or_gate"),
+               json::string_at(item, "question")});
+  }
+  table.print();
+  print_line();
 }
 
 void print_summary(const json::Value& summary, const RunOptions& how) {
@@ -93,8 +108,21 @@ Exit dry_run(const Options& options, Place place, const InputOptions& input, con
     if (const auto obstacle = obstacle_to(route, own_variables(), true))
       notify(fmt::format("Route {} cannot be used yet. {}", route.name, *obstacle));
   }
-  const json::Object summary = summed(estimates_of(std::move(place), input, how, inputs), how.retry_failed);
-  options.json ? print_json(json::write(summary)) : print_summary(summary, how);
+  const json::Array estimates = estimates_of(std::move(place), input, how, inputs);
+  json::Object summary = summed(estimates, how.retry_failed);
+  json::Array items;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    items.emplace_back(json::Object{{"resource_id", inputs[i].resource_id},
+                                    {"task_or_gate", inputs[i].gate},
+                                    {"question", standing_in(estimates[i], how.retry_failed)}});
+  }
+  if (options.json) {
+    summary["items"] = std::move(items);
+    print_json(json::write(summary));
+  } else {
+    print_items(items);
+    print_summary(summary, how);
+  }
   return Exit::ok;
 }
 

@@ -1,18 +1,20 @@
 #include "cli/inputs.hpp"
 
 #include <algorithm>
-#include <set>
+#include <map>
 
 #include <fmt/core.h>
 
 #include "cli/connection.hpp"
 #include "cli/terminal.hpp"
+#include "gates/walk.hpp"
 #include "json/document.hpp"
+#include "json/write.hpp"
+#include "messages/request_schema.hpp"
 #include "platform/text.hpp"
 #include "rules/asking.hpp"
 #include "rules/authority.hpp"
 #include "rules/intake.hpp"
-#include "runtime/config.hpp"
 
 namespace bailiff::cli {
 namespace {
@@ -26,72 +28,30 @@ constexpr std::size_t max_text_bytes = std::size_t{16} << 20;
   throw Failure(Exit::bad_input, message);
 }
 
-/// Finds the files that TEXT names: folders in name order, to any depth, and each file once.
-class TextFinder {
- public:
-  explicit TextFinder(fs::path gate_file) : gate_file_(std::move(gate_file)) {}
+std::vector<gates::Pattern> patterns_of(const std::vector<std::string>& sources) {
+  return {sources.begin(), sources.end()};
+}
 
-  std::vector<fs::path> find(const std::vector<std::string>& names) && {
-    for (const fs::path name : names) {
-      try {
-        const std::size_t before = visits_;
-        add(name);
-        if (visits_ == before)
-          refuse(fmt::format("{}: this folder holds no file to ask about. Hidden files are left out.",
-                             name.string()));
-      } catch (const fs::filesystem_error& error) {
-        refuse(fmt::format("{}: cannot read it: {}. Check the path.", error.path1().string(),
-                           error.code().message()));
-      }
-    }
-    return std::move(files_);
-  }
+gates::Search search_for(const Options& options, const InputOptions& input) {
+  // `run gate.yaml . > verdicts.txt` has made that file before the command starts.
+  std::vector<fs::path> own{"/dev/stdout", "/dev/stderr", data_folder_of(options)};
+  std::ranges::copy(DataFolder::own_files(data_folder_of(options)), std::back_inserter(own));
+  if (const auto config = config_file_of(options)) own.push_back(*config);
+  if (input.file == "-") own.emplace_back("/dev/stdin");
+  std::error_code missing;
+  std::erase_if(own, [&](const fs::path& path) { return !exists(path, missing); });
+  return {input.texts, input.file, std::move(own), {patterns_of(input.include), patterns_of(input.exclude)}};
+}
 
- private:
-  void add(const fs::path& path) {
-    if (is_directory(path)) return add_folder(path);
-    ++visits_;
-    if (seen_.insert(absolute(path).lexically_normal()).second) files_.push_back(path);
-  }
-
-  void add_folder(const fs::path& folder) {
-    const fs::path real = canonical(folder);
-    if (!open_folders_.insert(real).second) return;  // A link back up.
-    for (const fs::path& entry : std::set<fs::path>(fs::directory_iterator(folder), {})) {
-      if (!is_left_out(entry)) add(entry);
-    }
-    open_folders_.erase(real);
-  }
-
-  [[nodiscard]] bool is_left_out(const fs::path& entry) const {
-    // These are Windows' hidden files.
-    const std::string name = text::ascii_lower(entry.filename().string());
-    if (name.starts_with('.') || name == "thumbs.db" || name == "desktop.ini" || name == config_file_name)
-      return true;
-    std::error_code missing;
-    return is_other(entry, missing) || equivalent(entry, gate_file_, missing);
-  }
-
-  fs::path gate_file_;
-  std::vector<fs::path> files_;
-  std::set<fs::path> seen_;
-  std::set<fs::path> open_folders_;
-  std::size_t visits_ = 0;
-};
-
-/// The same however either path was spelt, so that a fingerprint does not depend on where the command was
-/// typed.
-std::string resource_id_of(const fs::path& text_file, const fs::path& gate_file) {
-  const fs::path base = absolute(gate_file).parent_path();
-  fs::path id = absolute(text_file).lexically_normal().lexically_relative(base.lexically_normal());
-  if (id.empty() || *id.begin() == "..") {
-    // One of the two may have been reached through a link.
-    const fs::path real = weakly_canonical(absolute(text_file).parent_path()) / text_file.filename();
-    id = real.lexically_relative(weakly_canonical(base));
-  }
-  if (text::first_invalid(id.string()))
-    refuse(fmt::format("{}: the file's name is not UTF-8. Rename it.", text_file.string()));
-  return id.string();
+/// The part of a gate that is about files, and so no part of a handoff.
+const RequestSchema& texts_schema() {
+  static const RequestSchema schema(json::literal(R"({"properties": {"texts": {
+    "type": "object", "additionalProperties": false,
+    "properties": {
+      "include": {"type": "array", "items": {"type": "string", "minLength": 1}},
+      "exclude": {"type": "array", "items": {"type": "string", "minLength": 1}}
+    }}}})"));
+  return schema;
 }
 
 void set_default(json::Object& object, std::string_view name, const json::Value& value) {
@@ -103,6 +63,7 @@ class Reader {
   Reader(const Options& options, const InputOptions& input, bool check_grants)
       : encoding_(options.encoding),
         file_(input.file),
+        search_(search_for(options, input)),
         session_(text_or_null(input.session)),
         caller_(check_grants ? std::optional(local_caller(input.grants)) : std::nullopt) {
     auto documents = json::read_documents(file_, encoding_);
@@ -119,18 +80,13 @@ class Reader {
                          file_.string()));
   }
 
-  std::vector<Input> read(const std::vector<std::string>& texts) && {
-    if (texts.empty()) {
-      for (const Source& source : sources_) add(source, object_of(source), nullptr);
-    }
-    for (const fs::path& path : TextFinder(file_).find(texts)) {
-      const auto content = read_text_file(path, encoding_, max_text_bytes);
-      if (!content) refuse(content.error().message);
-      if (text::trimmed(*content).empty())
-        notify(fmt::format("{}: this file is empty, and is asked about as it is.", path.string()));
-      for (const Source& source : sources_) add(source, filled(source, path, *content), &path);
-    }
-    return std::move(inputs_);
+  std::vector<Input> read() && {
+    for (const Source& source : sources_) take(source);
+    // File by file, whichever gates there are.
+    std::vector<Input> inputs;
+    for (std::vector<Input>& of_file : inputs_by_file_)
+      std::ranges::move(of_file, std::back_inserter(inputs));
+    return inputs;
   }
 
  private:
@@ -146,18 +102,61 @@ class Reader {
     refuse(json::mistake_in(file_, source.document->line_of(source.pointer + pointer), message).message);
   }
 
-  [[nodiscard]] json::Object object_of(const Source& source) const {
+  void take(const Source& source) {
     if (!source.value->is_object()) {
       refuse_at(source, "",
                 "this is not a handoff, which has fields such as task_or_gate. The gate file comes first, "
                 "and the texts after it.");
     }
-    return source.value->get_object();
+    json::Object handoff = source.value->get_object();
+    const json::Value texts = take_texts(source, handoff);
+    if (search_.arguments.empty()) {
+      inputs_by_file_.resize(1);
+      return inputs_by_file_[0].push_back(checked(source, std::move(handoff), nullptr));
+    }
+    for (const gates::Spellings& file : files_for(texts)) {
+      const auto [place, is_new] = places_.emplace(file.typed, inputs_by_file_.size());
+      std::vector<Input>& of_file = is_new ? inputs_by_file_.emplace_back() : inputs_by_file_[place->second];
+      // Each file is read once, as it may be a pipe.
+      json::Value text = is_new ? text_in(file.typed) : *json::resolve(of_file[0].handoff, "/job/input/text");
+      of_file.push_back(checked(source, filled(source, handoff, file, std::move(text)), &file.typed));
+    }
   }
 
-  [[nodiscard]] json::Object filled(const Source& source, const fs::path& path,
-                                    const std::string& content) const {
-    json::Object handoff = object_of(source);
+  json::Value take_texts(const Source& source, json::Object& handoff) const {
+    if (!handoff.contains("texts")) return nullptr;
+    json::Value part(json::Object{{"texts", handoff["texts"]}});
+    handoff.stable_erase("texts");
+    if (const auto problem = texts_schema().admit(part))
+      refuse_at(source, problem->pointer.value_or(""), problem->detail);
+    return json::member(part, "texts");
+  }
+
+  const std::vector<gates::Spellings>& files_for(const json::Value& texts) {
+    const auto [known, is_new] = files_by_texts_.try_emplace(json::canonical(texts));
+    if (!is_new) return known->second;
+    search_.of_gate = {patterns_of(json::strings_of(json::member(texts, "include"))),
+                       patterns_of(json::strings_of(json::member(texts, "exclude")))};
+    auto found = gates::find_texts(search_);
+    if (!found) {
+      const std::vector<std::string> lines = text::split(found.error().message, '\n');
+      std::for_each(lines.begin(), lines.end() - 1, complain);
+      refuse(lines.back());
+    }
+    if (!found->left_out.empty()) notify(fmt::format("Files left out: {}.", found->left_out));
+    return known->second = std::move(found->files);
+  }
+
+  [[nodiscard]] json::Value text_in(const fs::path& path) const {
+    const auto content = read_text_file(path, encoding_, max_text_bytes);
+    if (!content) refuse(content.error().message);
+    if (text::trimmed(*content).empty())
+      notify(fmt::format("{}: this file is empty, and is asked about as it is.", path.string()));
+    return json::Value(*content);
+  }
+
+  [[nodiscard]] json::Object filled(const Source& source, json::Object handoff, const gates::Spellings& file,
+                                    json::Value text) const {
     json::Object* holder = &handoff;
     std::string pointer;
     for (const auto* name : {"job", "input"}) {
@@ -168,23 +167,26 @@ class Reader {
         refuse_at(source, pointer,
                   json::field_name(pointer) + " must be an object, to take each file's text.");
     }
-    (*holder)["text"] = content;
-    set_default(handoff, "resource_id", json::Value(resource_id_of(path, file_)));
+    (*holder)["text"] = std::move(text);
+    set_default(handoff, "resource_id", json::Value(file.id.string()));
     return handoff;
   }
 
-  void add(const Source& source, json::Object handoff, const fs::path* text_file) {
-    const json::Value gate = json::member(*source.value, "task_or_gate");
+  Input checked(const Source& source, json::Object handoff, const fs::path* text_file) {
+    const json::Value gate = handoff.contains("task_or_gate") ? handoff["task_or_gate"] : json::Value();
     if (!session_.is_null()) handoff["source_session_id"] = session_;
     if (!json::string_of(gate).empty()) set_default(handoff, "source_session_id", gate);
     const auto submission = rules::intake(handoff, local_caller().name);
     auto problem = submission ? check(*submission) : submission.error();
     if (problem) refuse_at(source, problem->pointer.value_or(""), explained(*problem, text_file));
     const std::string line = std::to_string(source.document->line_of(source.pointer));
-    inputs_.push_back({std::move(handoff),
-                       text_file != nullptr ? text_file->string() : file_.string() + ":" + line,
-                       submission->handoff.resource_id, submission->handoff.fingerprint,
-                       submission->handoff.policy.priority, submission->handoff.source_session_id()});
+    return {std::move(handoff),
+            text_file != nullptr ? text_file->string() : file_.string() + ":" + line,
+            submission->handoff.resource_id,
+            submission->handoff.fingerprint,
+            submission->handoff.policy.priority,
+            submission->handoff.source_session_id(),
+            submission->handoff.gate};
   }
 
   std::optional<Problem> check(const Submission& submission) {
@@ -212,12 +214,16 @@ class Reader {
 
   std::string encoding_;
   fs::path file_;
+  gates::Search search_;
   json::Value session_;
   std::optional<Caller> caller_;
   std::vector<json::Document> documents_;
   std::vector<Source> sources_;
   std::map<std::string, Dossier> by_given_id_;
-  std::vector<Input> inputs_;
+  std::map<std::string, std::vector<gates::Spellings>> files_by_texts_;
+  /// Where each text file is in `inputs_by_file_`.
+  std::map<fs::path, std::size_t> places_;
+  std::vector<std::vector<Input>> inputs_by_file_;
 };
 
 }  // namespace
@@ -225,7 +231,7 @@ class Reader {
 std::vector<Input> read_inputs(const Options& options, const InputOptions& input, bool check_grants) {
   if (input.session && (input.session->empty() || text::has_control_character(as_text(*input.session))))
     refuse("--session takes a name, such as draft-2.");
-  return Reader(options, input, check_grants).read(input.texts);
+  return Reader(options, input, check_grants).read();
 }
 
 }  // namespace bailiff::cli

@@ -15,6 +15,7 @@ struct Input {
   Hash fingerprint;
   std::int64_t priority = 0;
   std::string session_id;
+  std::string gate;
 };
 
 /// Reads FILE, and with TEXT files makes one handoff of each template for each. The first mistake in any of

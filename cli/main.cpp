@@ -100,8 +100,14 @@ class CommandLine {
     app.add_option("FILE", input_.file, "Handoffs, as YAML, JSON or JSON Lines; - for stdin")
         ->required()
         ->type_name("");
-    app.add_option("TEXT", input_.texts, "Files or folders. FILE is then a template, asked of each file")
-        ->type_name("");
+    auto* texts =
+        app.add_option("TEXT", input_.texts, "Files or folders. FILE is then a template, asked of each file")
+            ->type_name("");
+    option(app, "--include", "PATTERN", input_.include,
+           "Of a folder, only this prose, or these other files too; may be repeated")
+        ->needs(texts);
+    option(app, "--exclude", "PATTERN", input_.exclude, "Leave these files out; may be repeated")
+        ->needs(texts);
     return app;
   }
 
@@ -136,8 +142,7 @@ class CommandLine {
     option(runs, "--report", "FILE", run_.report, "Also write a page (.html), or JUnit XML for CI (.xml)");
     option(runs, "--budget", "CAP", run_.budget,
            "The most that the session may spend: 2.50 (dollars), 500ktokens or none");
-    runs.add_flag("--dry-run", run_.dry_run,
-                  "Only say how many questions are new, and the most they can cost");
+    runs.add_flag("--dry-run", run_.dry_run, "Only list the items, and say the most they can cost");
     runs.footer(
         "Exit status: 0 all passed; 1 a result is negative, flagged or lacks its verdict;\n"
         "2 bad usage, input or config; 3 some handoff has no result; 130 interrupted.\n"

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "cli/outcome.hpp"
+#include "gates/file_kind.hpp"
 #include "platform/descriptor.hpp"
 #include "platform/markup.hpp"
 
@@ -17,7 +18,9 @@ namespace {
 constexpr std::string_view page_head = R"html(<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>bailiff report</title>
+)html";
+
+constexpr std::string_view page_style = R"html(
 <style>
 :root { color-scheme: light dark; --faint: #656d76; --rule: #d8dee4; --good: #1a7f37; --bad: #c4362b; --warning: #9a5b00; }
 @media (prefers-color-scheme: dark) {
@@ -100,8 +103,9 @@ std::string page_of(const std::vector<RunEntry>& entries) {
   std::string troubled;
   std::string clean;
   for (const RunEntry& entry : entries) (concern_about(entry) ? troubled : clean) += section_about(entry);
-  return fmt::format("{}<h1>Verdicts</h1>\n<p>{} <small>{}</small></p>\n{}{}{}{}</html>\n", page_head,
-                     summary_of(entries), entries.empty() ? "" : entries.front().began_at,
+  return fmt::format("{}{}{}<h1>Verdicts</h1>\n<p>{} <small>{}</small></p>\n{}{}{}{}</html>\n", page_head,
+                     gates::page_report_mark, page_style, summary_of(entries),
+                     entries.empty() ? "" : entries.front().began_at,
                      troubled.empty() ? "" : "<h2>To look at</h2>\n", troubled,
                      clean.empty() ? "" : "<h2>Passed</h2>\n", clean);
 }
@@ -139,7 +143,7 @@ std::string junit_of(const std::vector<RunEntry>& entries, bool accept_flagged) 
   std::map<std::string, Suite> suites;
   for (const RunEntry& entry : entries)
     add_case(suites[escaped_at(entry.view, "task_or_gate")], entry, accept_flagged);
-  std::string xml = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"bailiff\">\n";
+  std::string xml = fmt::format("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n{}\n", gates::junit_report_mark);
   for (const auto& [gate, suite] : suites) {
     xml += fmt::format(
         "  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"{}\">\n{}  </testsuite>\n", gate,

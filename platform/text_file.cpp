@@ -38,6 +38,13 @@ std::size_t line_after(std::string_view text) {
   return 1 + std::ranges::count(text, '\n');
 }
 
+FileError not_text(const std::filesystem::path& path) {
+  return {
+      fmt::format("{}: this is not text, as it has NUL bytes. Leave it out; or, if it is UTF-16 without a "
+                  "byte order mark, pass --encoding utf-16le (or utf-16be).",
+                  path.string())};
+}
+
 Text convert(const std::filesystem::path& path, std::string bytes, const std::string& encoding) {
   iconv_t converter = iconv_open("UTF-8", encoding.c_str());
   if (reinterpret_cast<std::intptr_t>(converter) == -1) {
@@ -46,15 +53,20 @@ Text convert(const std::filesystem::path& path, std::string bytes, const std::st
                     "`iconv -l` lists them all.",
                     encoding)};
   }
-  std::string text(4 * bytes.size() + 16, '\0');
+  std::string text;
+  std::array<char, 65536> chunk{};
   char* in = bytes.data();
-  char* out = text.data();
   std::size_t in_left = bytes.size();
-  std::size_t out_left = text.size();
-  iconv(converter, &in, &in_left, &out, &out_left);
-  iconv(converter, nullptr, nullptr, &out, &out_left);
+  const auto take_chunk = [&](char** from) {
+    char* out = chunk.data();
+    std::size_t out_left = chunk.size();
+    const bool is_full = iconv(converter, from, &in_left, &out, &out_left) == SIZE_MAX && errno == E2BIG;
+    text.append(chunk.data(), out);
+    return is_full;
+  };
+  while (take_chunk(&in)) continue;
+  take_chunk(nullptr);  // Some encodings hold a letter back, in case an accent follows.
   iconv_close(converter);
-  text.resize(text.size() - out_left);
   if (in_left == 0 && !text::first_invalid(text)) return text;
   return FileError{
       fmt::format("{}:{}: this is not {} text. Name its real encoding with --encoding, or save it as UTF-8.",
@@ -69,31 +81,27 @@ std::string encoding_by_mark(std::string_view bytes) {
 }
 
 Text decode(const std::filesystem::path& path, std::string bytes, const std::string& encoding) {
-  if (const auto marked = encoding_by_mark(bytes); !marked.empty()) {
+  if (const auto marked = encoding_by_mark(bytes); !marked.empty())
     return convert(path, std::move(bytes), marked);
-  }
   const auto invalid = text::first_invalid(bytes);
-  // Latin text in UTF-16 is also valid UTF-8, but half of it is NUL.
-  const auto nuls = static_cast<std::size_t>(std::ranges::count(bytes, '\0'));
-  const bool wide = nuls > 1 && nuls * 3 > bytes.size();
-  if (!encoding.empty()) {
-    // NUL and ESC betray the encodings that can pass for UTF-8.
-    const bool plainly_utf8 = !invalid && bytes.find_first_of("\0\x1B"sv) == std::string::npos;
-    return plainly_utf8 ? Text(std::move(bytes)) : convert(path, std::move(bytes), encoding);
+  // NUL and ESC betray the encodings that can pass for UTF-8.
+  if (!encoding.empty() && (invalid || bytes.find_first_of("\0\x1B"sv) != std::string::npos))
+    return convert(path, std::move(bytes), encoding);
+  if (!invalid) return bytes;
+  if (bytes.find('\0') != std::string::npos) return not_text(path);
+  return FileError{
+      fmt::format("{}:{}: this is not UTF-8 text. Name its encoding with --encoding (such as gbk, "
+                  "big5 or windows-1252), or save it as UTF-8; if it is no text, leave it out.",
+                  path.string(), line_after(std::string_view(bytes).substr(0, *invalid)))};
+}
+
+/// In place, as the file may be large.
+void even_out(std::string& text) {
+  std::size_t size = 0;
+  for (std::size_t i = text.size() - text::without_byte_order_mark(text).size(); i < text.size(); ++i) {
+    if (text[i] != '\r' || text[i + 1] != '\n') text[size++] = text[i] == '\r' ? '\n' : text[i];
   }
-  if (wide) {
-    return FileError{
-        fmt::format("{}: this is not UTF-8 text. If it is UTF-16 without a byte order mark, pass "
-                    "--encoding utf-16le (or utf-16be); if it is no text, leave it out.",
-                    path.string())};
-  }
-  if (invalid) {
-    return FileError{
-        fmt::format("{}:{}: this is not UTF-8 text. Name its encoding with --encoding (such as gbk, "
-                    "big5 or windows-1252), or save it as UTF-8; if it is no text, leave it out.",
-                    path.string(), line_after(std::string_view(bytes).substr(0, *invalid)))};
-  }
-  return bytes;
+  text.resize(size);
 }
 
 }  // namespace
@@ -105,9 +113,9 @@ Text read_text_file(const std::filesystem::path& path, const std::string& encodi
   if (!bytes) return bytes;
   auto decoded = decode(path, std::move(*bytes), encoding);
   if (!decoded) return decoded;
-  std::string result = text::replaced(text::without_byte_order_mark(*decoded), "\r\n", "\n");
-  std::ranges::replace(result, '\r', '\n');
-  return result;
+  if (decoded->find('\0') != std::string::npos) return not_text(path);
+  even_out(*decoded);
+  return decoded;
 }
 
 }  // namespace bailiff

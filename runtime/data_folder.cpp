@@ -75,6 +75,14 @@ std::filesystem::path DataFolder::store_file(const std::filesystem::path& path) 
   return absolute(path / store_name);
 }
 
+std::vector<std::filesystem::path> DataFolder::own_files(const std::filesystem::path& path) {
+  std::vector files{path / elsewhere_name, path / lock_name, path / server_lock_name, path / socket_name,
+                    path / "admin.token"};
+  for (const char* ending : {"", "-wal", "-shm", "-journal", ".restoring"})
+    files.push_back(path / (std::string(store_name) + ending));
+  return files;
+}
+
 std::optional<std::string> DataFolder::store_elsewhere(const std::filesystem::path& path) {
   std::ifstream file(path / elsewhere_name);
   if (!file) return std::nullopt;

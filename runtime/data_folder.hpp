@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <vector>
 
 #include "platform/descriptor.hpp"
 
@@ -19,6 +20,9 @@ class DataFolder {
 
   /// Its SQLite file, whether or not that is there.
   [[nodiscard]] static std::filesystem::path store_file(const std::filesystem::path& path);
+
+  /// All that a store may keep in the folder, whether or not they are there.
+  [[nodiscard]] static std::vector<std::filesystem::path> own_files(const std::filesystem::path& path);
 
   /// Where the folder's store is, if that is in PostgreSQL. A SQLite file beside it has been left behind.
   [[nodiscard]] static std::optional<std::string> store_elsewhere(const std::filesystem::path& path);
