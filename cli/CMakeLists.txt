@@ -1,7 +1,7 @@
 add_executable(bailiff
   appeal.cpp backup.cpp budget.cpp cancel.cpp check.cpp cluster_init.cpp cluster_status.cpp connection.cpp consume.cpp
   deployment.cpp doctor.cpp dry_run.cpp effects.cpp event.cpp export.cpp fingerprint.cpp handoffs.cpp history.cpp
-  init.cpp inputs.cpp line_reader.cpp list.cpp main.cpp mcp.cpp node.cpp outcome.cpp prune.cpp relay.cpp
+  init.cpp inputs.cpp line_reader.cpp list.cpp main.cpp mcp.cpp node.cpp outcome.cpp outputs.cpp prune.cpp relay.cpp
   report_file.cpp restore.cpp retry.cpp run.cpp run_report.cpp serve.cpp session.cpp show.cpp sim.cpp sim_history.cpp
   sim_report.cpp store.cpp story.cpp submit.cpp terminal.cpp token.cpp worker.cpp)
 # `bailiff init` writes the example, so the program carries it.

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/connection.hpp"
+#include "cli/outputs.hpp"
 #include "cli/terminal.hpp"
 #include "json/write.hpp"
 #include "platform/text.hpp"
@@ -38,6 +39,7 @@ Exit backup(const Options& options, const std::string& file) {
                     folder.string(), text::shell_word(file), text::shell_word(*url)));
   }
   check_destination(file);
+  check_output(options, "backup", file);
   sqlite::Backup made;
   try {
     made = back_up(folder, file);

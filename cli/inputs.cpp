@@ -186,7 +186,8 @@ class Reader {
             submission->handoff.fingerprint,
             submission->handoff.policy.priority,
             submission->handoff.source_session_id(),
-            submission->handoff.gate};
+            submission->handoff.gate,
+            text_file != nullptr ? text_file->string() : ""};
   }
 
   std::optional<Problem> check(const Submission& submission) {

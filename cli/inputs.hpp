@@ -16,6 +16,8 @@ struct Input {
   std::int64_t priority = 0;
   std::string session_id;
   std::string gate;
+  /// Empty if the gate file had the whole handoff.
+  std::string text_file;
 };
 
 /// Reads FILE, and with TEXT files makes one handoff of each template for each. The first mistake in any of

@@ -8,7 +8,8 @@
 #include <unistd.h>
 
 #include "cli/outcome.hpp"
-#include "gates/file_kind.hpp"
+#include "cli/outputs.hpp"
+#include "gates/walk.hpp"
 #include "platform/descriptor.hpp"
 #include "platform/markup.hpp"
 
@@ -169,6 +170,22 @@ void check_report_file(const std::string& path) {
   if (!is_directory(file.parent_path(), missing)) refuse(path, "there is no such folder");
   if (access((exists(file, missing) ? file : file.parent_path()).c_str(), W_OK) != 0)
     refuse(path, system_message());
+}
+
+void check_report_replaces_no_input(const std::string& path, const Options& options, const Place& place,
+                                    const InputOptions& input, const std::vector<Input>& inputs) {
+  std::vector<KeptFile> kept{{"the gate file", input.file}};
+  for (const Input& one : inputs) kept.push_back({"the text", one.text_file});
+  for (const Route& route : place.tenancy.config.routes) {
+    for (const std::string& word : route.command) {
+      if (word.starts_with('/')) kept.push_back({"a route's file", word});
+    }
+  }
+  // A chapter that a pattern leaves out of this run is a chapter still.
+  const auto holds_it = [&](const std::string& folder) { return gates::lies_within(path, folder); };
+  if (std::ranges::any_of(input.texts, holds_it) && gates::kind_on_disk(path) != gates::FileKind::own)
+    kept.push_back({"the text", path});
+  check_output(options, "--report", path, std::move(kept));
 }
 
 void write_report_file(const std::string& path, const std::vector<RunEntry>& entries, bool accept_flagged) {

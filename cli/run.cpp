@@ -183,6 +183,7 @@ Exit run(const Options& options, const InputOptions& input, const RunOptions& ho
   const Cap cap = cap_in(how.budget);
   if (how.dry_run) return dry_run(options, std::move(place), input, how);
   std::vector<Input> inputs = read_inputs(options, input, !place.server);
+  if (how.report) check_report_replaces_no_input(*how.report, options, place, input, inputs);
   std::set<std::string> sessions;
   for (const Input& one : inputs) sessions.insert(one.session_id);
   if (!how.budget.empty() && sessions.size() > 1) {

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "cli/connection.hpp"
+#include "cli/outputs.hpp"
 #include "cli/sim_report.hpp"
 #include "cli/terminal.hpp"
 #include "json/document.hpp"
@@ -81,6 +82,16 @@ void write_file(const std::string& path, const std::string& content) {
   std::ofstream file(path, std::ios::binary);
   if (!(file << content).flush())
     throw Failure(Exit::bad_input, fmt::format("{} cannot be written: {}.", path, system_message()));
+}
+
+void check_outputs(const Options& options, const SimOptions& how) {
+  std::vector<KeptFile> kept;
+  if (std::error_code absent; how.scenario == "-" || std::filesystem::exists(how.scenario, absent))
+    kept.push_back({"the scenario", how.scenario});
+  if (how.policy && how.policy->starts_with('@')) kept.push_back({"the policy", how.policy->substr(1)});
+  if (!how.save.empty()) check_output(options, "--save", how.save, kept);
+  kept.push_back({"the saved scenario", how.save});
+  if (!how.timeline.empty()) check_output(options, "--timeline", how.timeline, kept);
 }
 
 void list_scenarios(const Options& options) {
@@ -218,6 +229,7 @@ Exit simulate(const Options& options, const SimOptions& how) {
                   "Say what to simulate: a scenario, such as `bailiff sim stale-owner`, or --seed 1, or "
                   "--seeds 1..200.");
   }
+  check_outputs(options, how);
   Session session(options, how);
   how.seeds ? session.sweep(seeds_from(*how.seeds)) : session.run_one();
   return session.conclude();
