@@ -65,23 +65,15 @@ class Reader {
         file_(input.file),
         search_(search_for(options, input)),
         session_(text_or_null(input.session)),
-        caller_(check_grants ? std::optional(local_caller(input.grants)) : std::nullopt) {
-    auto documents = json::read_documents(file_, encoding_);
-    if (!documents) refuse(documents.error().message);
-    documents_ = std::move(*documents);
-    for (const json::Document& document : documents_) {
-      if (!document.value.is_array()) sources_.push_back({&document, &document.value, ""});
-      const json::Array& list = json::elements(document.value);
-      for (std::size_t i = 0; i < list.size(); ++i)
-        sources_.push_back({&document, &list[i], json::pointer_to("", i)});
-    }
-    if (sources_.empty())
-      refuse(fmt::format("{}: the file holds no handoff. `bailiff init` writes one to start from.",
-                         file_.string()));
-  }
+        caller_(check_grants ? std::optional(local_caller(input.grants)) : std::nullopt) {}
 
   std::vector<Input> read() && {
-    for (const Source& source : sources_) take(source);
+    // Each is checked as it comes, so that a file of oversized questions is never in memory as a whole.
+    if (const auto error = json::read_items(file_, encoding_, [this](Source source) { take(source); }))
+      refuse(error->message);
+    if (inputs_by_file_.empty())
+      refuse(fmt::format("{}: the file holds no handoff. `bailiff init` writes one to start from.",
+                         file_.string()));
     // File by file, whichever gates there are.
     std::vector<Input> inputs;
     for (std::vector<Input>& of_file : inputs_by_file_)
@@ -91,24 +83,20 @@ class Reader {
 
  private:
   /// One handoff, or template, in the file.
-  struct Source {
-    const json::Document* document;
-    const json::Value* value;
-    std::string pointer;
-  };
+  using Source = json::Item;
 
   [[noreturn]] void refuse_at(const Source& source, const std::string& pointer,
                               std::string_view message) const {
-    refuse(json::mistake_in(file_, source.document->line_of(source.pointer + pointer), message).message);
+    refuse(json::mistake_in(file_, source.document.line_of(source.pointer + pointer), message).message);
   }
 
-  void take(const Source& source) {
-    if (!source.value->is_object()) {
+  void take(Source& source) {
+    if (!source.document.value.is_object()) {
       refuse_at(source, "",
                 "this is not a handoff, which has fields such as task_or_gate. The gate file comes first, "
                 "and the texts after it.");
     }
-    json::Object handoff = source.value->get_object();
+    json::Object handoff = std::move(source.document.value.get_object());
     const json::Value texts = take_texts(source, handoff);
     if (search_.arguments.empty()) {
       inputs_by_file_.resize(1);
@@ -179,7 +167,7 @@ class Reader {
     const auto submission = rules::intake(handoff, local_caller().name);
     auto problem = submission ? check(*submission) : submission.error();
     if (problem) refuse_at(source, problem->pointer.value_or(""), explained(*problem, text_file));
-    const std::string line = std::to_string(source.document->line_of(source.pointer));
+    const std::string line = std::to_string(source.document.line_of(source.pointer));
     return {std::move(handoff),
             text_file != nullptr ? text_file->string() : file_.string() + ":" + line,
             submission->handoff.resource_id,
@@ -218,8 +206,6 @@ class Reader {
   gates::Search search_;
   json::Value session_;
   std::optional<Caller> caller_;
-  std::vector<json::Document> documents_;
-  std::vector<Source> sources_;
   std::map<std::string, Dossier> by_given_id_;
   std::map<std::string, std::vector<gates::Spellings>> files_by_texts_;
   /// Where each text file is in `inputs_by_file_`.

@@ -6,6 +6,7 @@
 #include <boost/json/basic_parser_impl.hpp>
 #include <fmt/core.h>
 
+#include "json/items.hpp"
 #include "json/number.hpp"
 #include "platform/ensure.hpp"
 #include "platform/text.hpp"
@@ -34,7 +35,8 @@ class Builder {
   explicit Builder(boost::json::storage_ptr memory) : document{Value(std::move(memory))} {}
 
   Document document;
-  /// The line being read, or 0 if lines are not wanted.
+  /// Set for a file, along with the line being read.
+  ItemMeter* meter = nullptr;
   std::size_t line = 0;
   std::string_view refusal;
 
@@ -53,14 +55,16 @@ class Builder {
     return path;
   }
 
-  bool on_object_begin(error_code& /*error*/) {
+  bool on_object_begin(error_code& error) {
+    if (!fits(2, error)) return false;
     open_.push_back(&place());
     // Growing a member at a time is a large part of the work on a small document.
     open_.back()->emplace_object().reserve(++objects_ <= roomy_objects ? 6 : 0);
     return true;
   }
 
-  bool on_array_begin(error_code& /*error*/) {
+  bool on_array_begin(error_code& error) {
+    if (!open_.empty() && !fits(2, error)) return false;
     open_.push_back(&place());
     open_.back()->emplace_array();
     return true;
@@ -69,11 +73,16 @@ class Builder {
   bool on_object_end(std::size_t /*size*/, error_code& /*error*/) { return close(); }
   bool on_array_end(std::size_t /*size*/, error_code& /*error*/) { return close(); }
 
-  bool on_key_part(Piece part, std::size_t /*size*/, error_code& /*error*/) { return collect(part); }
-  bool on_string_part(Piece part, std::size_t /*size*/, error_code& /*error*/) { return collect(part); }
+  bool on_key_part(Piece part, std::size_t /*size*/, error_code& error) {
+    return fits(part.size(), error) && collect(part);
+  }
+  bool on_string_part(Piece part, std::size_t /*size*/, error_code& error) {
+    return fits(part.size(), error) && collect(part);
+  }
   bool on_number_part(Piece part, error_code& /*error*/) { return collect(part); }
 
   bool on_key(Piece last, std::size_t /*size*/, error_code& error) {
+    if (!fits(last.size() + 3, error)) return false;
     Object& object = open_.back()->get_object();
     const auto [entry, is_new] = object.emplace(token(last), nullptr);
     parts_.clear();
@@ -83,12 +92,14 @@ class Builder {
     return true;
   }
 
-  bool on_string(Piece last, std::size_t /*size*/, error_code& /*error*/) { return add(Piece(token(last))); }
+  bool on_string(Piece last, std::size_t /*size*/, error_code& error) {
+    return fits(last.size() + 3, error) && add(Piece(token(last)));
+  }
   bool on_int64(std::int64_t /*value*/, Piece last, error_code& error) { return add_number(last, error); }
   bool on_uint64(std::uint64_t /*value*/, Piece last, error_code& error) { return add_number(last, error); }
   bool on_double(double /*value*/, Piece last, error_code& error) { return add_number(last, error); }
-  bool on_bool(bool value, error_code& /*error*/) { return add(value); }
-  bool on_null(error_code& /*error*/) { return add(nullptr); }
+  bool on_bool(bool value, error_code& error) { return fits(4, error) && add(value); }
+  bool on_null(error_code& error) { return fits(4, error) && add(nullptr); }
 
   static bool on_document_begin(error_code& /*error*/) { return true; }
   static bool on_document_end(error_code& /*error*/) { return true; }
@@ -103,8 +114,24 @@ class Builder {
 
   std::string_view token(Piece last) { return parts_.empty() ? std::string_view(last) : parts_.append(last); }
 
+  bool fits(std::size_t bytes, error_code& error) {
+    if (meter == nullptr) return true;
+    meter->count(bytes);
+    return meter->refusal().empty() || refuse(meter->refusal(), error);
+  }
+
+  /// How many containers are around an item.
+  [[nodiscard]] std::size_t item_depth() const { return document.value.is_array() ? 1 : 0; }
+
   void note_line() {
-    if (line != 0) document.note_line(pointer(longest_noted_pointer), line);
+    if (meter != nullptr && meter->admits_line(open_.size() - item_depth()))
+      document.note_line(pointer(longest_noted_pointer), line);
+  }
+
+  bool end_value(Value& value) {
+    if (meter != nullptr && open_.size() == item_depth())
+      meter->finish(value, document, open_.empty() ? "" : pointer_to("", open_[0]->get_array().size() - 1));
+    return true;
   }
 
   /// Where the next value goes.
@@ -115,19 +142,20 @@ class Builder {
   }
 
   bool add(const auto& scalar) {
-    place() = scalar;
+    Value& value = place() = scalar;
     parts_.clear();
-    return true;
+    return end_value(value);
   }
 
   bool add_number(Piece last, error_code& error) {
     auto number = read_number(token(last));
-    return number ? add(*number) : refuse(number.error().reason, error);
+    return number ? fits(2, error) && add(*number) : refuse(number.error().reason, error);
   }
 
   bool close() {
+    Value& value = *open_.back();
     open_.pop_back();
-    return true;
+    return end_value(value);
   }
 
   bool refuse(std::string_view reason, error_code& error) {
@@ -199,6 +227,27 @@ Fallible<Prefix, ParseError> parse_first(std::string_view text, std::size_t dept
   return Prefix{std::move(parser.builder().document.value), size};
 }
 
+// The tokeniser tells no positions, so it is fed a line at a time.
+Documents parse_file(std::string_view text, const TakeItem& take) {
+  std::vector<Document> documents;
+  ItemMeter meter(take);
+  std::optional<Parser> parser;
+  for (std::size_t line = 1; !text.empty(); ++line) {
+    std::string_view piece = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
+    text.remove_prefix(piece.size());
+    while (parser || !text::trimmed(piece).empty()) {
+      if (!parser) parser.emplace(max_depth).builder().meter = &meter;
+      parser->builder().line = line;
+      piece.remove_prefix(parser->feed(piece, !text.empty()));
+      if (parser->failed()) return parser->error_at(line);
+      if (!parser->done()) break;
+      if (!take) documents.push_back(std::move(parser->builder().document));
+      parser.reset();
+    }
+  }
+  return documents;
+}
+
 }  // namespace
 
 Fallible<Value, ParseError> parse(std::string_view text, std::size_t depth_limit) {
@@ -226,24 +275,13 @@ Value literal(std::string_view text) {
   return std::move(*value);
 }
 
-// The tokeniser tells no positions, so it is fed a line at a time.
 Documents parse_documents(std::string_view text) {
-  std::vector<Document> documents;
-  std::optional<Parser> parser;
-  for (std::size_t line = 1; !text.empty(); ++line) {
-    std::string_view piece = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
-    text.remove_prefix(piece.size());
-    while (parser || !text::trimmed(piece).empty()) {
-      if (!parser) parser.emplace(max_depth);
-      parser->builder().line = line;
-      piece.remove_prefix(parser->feed(piece, !text.empty()));
-      if (parser->failed()) return parser->error_at(line);
-      if (!parser->done()) break;
-      documents.push_back(std::move(parser->builder().document));
-      parser.reset();
-    }
-  }
-  return documents;
+  return parse_file(text, nullptr);
+}
+
+std::optional<ParseError> parse_items(std::string_view text, const TakeItem& take) {
+  const Documents none = parse_file(text, take);
+  return none ? std::nullopt : std::optional(none.error());
 }
 
 void Document::note_line(const std::string& pointer, std::size_t line) {

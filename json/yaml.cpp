@@ -8,6 +8,7 @@
 #include <re2/re2.h>
 #include <yaml.h>
 
+#include "json/items.hpp"
 #include "json/number.hpp"
 #include "json/write.hpp"
 #include "platform/text.hpp"
@@ -65,7 +66,7 @@ class Reader {
     ParseError error;
   };
 
-  explicit Reader(std::string_view text) : text_(text) {
+  Reader(std::string_view text, const TakeItem& take) : text_(text), meter_(take), keeps_documents_(!take) {
     place_stand_ins();
     yaml_parser_initialize(&parser_);
     yaml_parser_set_input_string(&parser_, reinterpret_cast<const unsigned char*>(text_.data()),
@@ -84,8 +85,11 @@ class Reader {
       if (event_.type != YAML_DOCUMENT_START_EVENT) continue;
       advance();
       document_ = {};
+      item_nesting_ = event_.type == YAML_SEQUENCE_START_EVENT ? 1 : 0;
       document_.value = node(0);
-      if (!document_.value.is_null()) all.push_back(std::move(document_));
+      if (document_.value.is_null()) continue;
+      if (item_nesting_ == 0) meter_.finish(document_.value, document_, "");
+      if (keeps_documents_) all.push_back(std::move(document_));
     }
     return all;
   }
@@ -96,12 +100,12 @@ class Reader {
     for (const auto& stand_in : stand_ins) {
       const auto at = text_.find(stand_in.first);
       if (at == std::string::npos) continue;
-      if (!has_stand_ins_ && RE2::PartialMatch(text_, taken)) {
+      if (!has_stand_ins_ && RE2::PartialMatch({text_.data(), text_.size()}, taken)) {
         throw Refusal({"this line separator cannot be kept; write it as an escape in double quotes", "",
                        line_at(text_, at)});
       }
       has_stand_ins_ = true;
-      text_ = text::replaced(text_, stand_in.first, stand_in.second);
+      text_ = with_stand_ins_ = text::replaced(text_, stand_in.first, stand_in.second);
     }
   }
 
@@ -137,8 +141,19 @@ class Reader {
     return "indent with spaces, and put text that holds ': ' or ' #' in quotes";
   }
 
+  void count(std::size_t bytes) {
+    meter_.count(bytes);
+    if (!meter_.refusal().empty()) refuse(meter_.refusal());
+  }
+
+  void note_line(std::size_t nesting) {
+    if (nesting < item_nesting_ || meter_.admits_line(nesting - item_nesting_))
+      document_.note_line(pointer_, line());
+  }
+
   Value node(std::size_t nesting) {
-    document_.note_line(pointer_, line());
+    count(event_.type == YAML_SCALAR_EVENT ? event_.data.scalar.length + 1 : 2);
+    note_line(nesting);
     switch (event_.type) {
       case YAML_ALIAS_EVENT: return alias(nesting);
       case YAML_SCALAR_EVENT: return anchored(std::string(view(event_.data.scalar.anchor)), scalar());
@@ -170,14 +185,14 @@ class Reader {
 
   Value anchored(const std::string& anchor, Value value) {
     if (!anchor.empty()) {
-      count_copy(value);
+      count_copy(anchor.size() + written_size(value));
       anchors_.insert_or_assign(anchor, value);
     }
     return value;
   }
 
-  void count_copy(const Value& value) {
-    aliased_bytes_ += write(value).size();
+  void count_copy(std::size_t bytes) {
+    aliased_bytes_ += bytes;
     if (aliased_bytes_ > max_aliased_bytes) refuse("aliases expand to more than 16 MiB; use fewer");
   }
 
@@ -186,7 +201,9 @@ class Reader {
     if (found == anchors_.end()) {
       refuse("this alias has no anchor before it; put text that starts with '*' in quotes");
     }
-    count_copy(found->second);
+    const std::size_t bytes = written_size(found->second);
+    count_copy(bytes);
+    count(bytes);
     check_depth(nesting + depth(found->second));
     return found->second;
   }
@@ -216,6 +233,7 @@ class Reader {
     for (; advance() != YAML_SEQUENCE_END_EVENT; pointer_.resize(own)) {
       pointer_ += pointer_to("", array.size());
       array.push_back(node(nesting));
+      if (nesting == item_nesting_) meter_.finish(array.back(), document_, pointer_);
     }
     return array;
   }
@@ -228,12 +246,13 @@ class Reader {
     for (; advance() != YAML_MAPPING_END_EVENT; pointer_.resize(own)) {
       if (event_.type != YAML_SCALAR_EVENT)
         refuse("a key must be text; put text that starts with '{' or '[' in quotes");
+      count(event_.data.scalar.length + 3);
       const std::string key = scalar_text();
       pointer_ += pointer_to("", key);
       const bool merges = key == "<<" && is_plain();
       if (merges ? std::exchange(has_merge, true) : object.contains(key))
         refuse("this key appears twice; keep one");
-      document_.note_line(pointer_, line());
+      note_line(nesting);
       advance();
       Value value = node(nesting);
       if (!merges) {
@@ -254,28 +273,43 @@ class Reader {
     return object;
   }
 
-  std::string text_;
+  std::string_view text_;
+  /// What `text_` is a view of, if it has stand-ins.
+  std::string with_stand_ins_;
   bool has_stand_ins_ = false;
   /// The field being read. It is changed in place, or each item would copy the long key that it stands under.
   std::string pointer_;
   yaml_parser_t parser_{};
   yaml_event_t event_{};
   Document document_;
+  ItemMeter meter_;
+  bool keeps_documents_;
+  /// 1 if the document is a list of items, and 0 if it is one itself.
+  std::size_t item_nesting_ = 0;
   std::map<std::string, Value> anchors_;
   std::size_t aliased_bytes_ = 0;
 };
 
-}  // namespace
-
-Documents parse_yaml(std::string_view text) {
+Documents parse_file(std::string_view text, const TakeItem& take) {
   // libyaml would take a byte order mark of UTF-16 as leave to read that.
   if (const auto at = text::first_invalid(text))
     return ParseError{"these bytes are not UTF-8; save the text in that encoding", "", line_at(text, *at)};
   try {
-    return Reader(text).documents();
+    return Reader(text, take).documents();
   } catch (const Reader::Refusal& refusal) {
     return refusal.error;
   }
+}
+
+}  // namespace
+
+Documents parse_yaml(std::string_view text) {
+  return parse_file(text, nullptr);
+}
+
+std::optional<ParseError> parse_yaml_items(std::string_view text, const TakeItem& take) {
+  const Documents none = parse_file(text, take);
+  return none ? std::nullopt : std::optional(none.error());
 }
 
 }  // namespace bailiff::json

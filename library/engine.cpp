@@ -138,8 +138,8 @@ json::Value Engine::call(std::string_view operation, json::Value body) {
 json::Value document_in(std::string_view text) {
   if (text.size() > api::max_request_bytes) refuse(api::request_too_large());
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  auto documents = json::parse_documents(text);
-  if (!documents) documents = json::parse_yaml(text);
+  if (auto value = json::parse(text)) return std::move(*value);
+  auto documents = json::parse_yaml(text);
   if (!documents) {
     const json::ParseError& error = documents.error();
     refuse({error.too_deep ? Code::too_large : Code::malformed_json,

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <iconv.h>
+#include <sys/stat.h>
 
 #include "platform/descriptor.hpp"
 #include "platform/text.hpp"
@@ -20,16 +21,19 @@ using Text = Fallible<std::string, FileError>;
 Text read_bytes(const std::filesystem::path& path, std::size_t max_bytes) {
   const Descriptor file(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
   std::string bytes;
+  // Or a large file would take up to three times its size while the string grows.
+  if (struct stat status{}; file && fstat(file.get(), &status) == 0)
+    bytes.reserve(std::min(static_cast<std::size_t>(status.st_size), max_bytes));
   std::array<char, 65536> chunk{};
   while (file) {
     const auto count = read(file.get(), chunk.data(), chunk.size());
     if (count == 0) return bytes;
     if (count < 0) break;
-    bytes.append(chunk.data(), count);
-    if (bytes.size() > max_bytes) {
+    if (bytes.size() + count > max_bytes) {
       return FileError{fmt::format("{}: the file is larger than {} MiB. Split it into smaller files.",
                                    path.string(), max_bytes >> 20)};
     }
+    bytes.append(chunk.data(), count);
   }
   return FileError{fmt::format("{}: cannot read it: {}. Check the path.", path.string(), system_message())};
 }

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import resource
 import signal
 import sqlite3
 import subprocess
@@ -46,6 +47,13 @@ def wait_until(condition, what, deadline_s=DEADLINE_S):
             pytest.fail(f"gave up waiting for {what}")
         time.sleep(0.005)
     return value
+
+
+def memory_cap(size=1 << 30):
+    """Options that start a command with this much address space."""
+    if b"__asan_init" in BAILIFF.read_bytes():
+        pytest.skip("the address sanitizer needs terabytes of address space")
+    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (size, size))}
 
 
 def template(**fields):
