@@ -13,7 +13,7 @@ namespace bailiff::api {
 namespace {
 
 /// So that commits go on between the steps of a long read.
-constexpr std::int64_t handoffs_per_step = 8;
+constexpr std::size_t handoffs_per_step = 8;
 constexpr std::int64_t longest_history = 1000;
 
 struct Evidence {
@@ -27,35 +27,71 @@ struct Gathered {
   JournalHead head;
 };
 
-/// Reads what `filter` lets through, up to its limit, and hands each to `take` until that returns false.
+/// Reads what a filter lets through, up to its limit, and hands each to `take` until that returns false.
 /// `then` gets the last step, whose `resume_after` says where to go on.
-void gather(const Exchange& exchange, const HandoffFilter& filter, bool with_entries,
-            const std::function<bool(const Evidence&)>& take,
-            const std::function<void(const Gathered&)>& then) {
-  const auto read = [filter, with_entries](Store& store) {
-    HandoffFilter step = filter;
-    step.limit = std::min(step.limit, handoffs_per_step);
-    const Listed listed = store.list(step);
-    Gathered gathered{.resume_after = listed.resume_after, .head = store.journal_head()};
-    for (const HandoffKey key : listed.keys) {
-      gathered.found.push_back(
-          {store.dossier(key, Parts::all),
-           with_entries ? store.journal_of({SubjectKind::handoff, key}) : std::vector<JournalEntry>()});
-    }
-    return gathered;
-  };
-  exchange.read(read, [exchange, filter, with_entries, take, then](Gathered step) {
+class Gathering : public std::enable_shared_from_this<Gathering> {
+ public:
+  using Take = std::function<bool(const Evidence&)>;
+  using Then = std::function<void(const Gathered&)>;
+
+  Gathering(Exchange exchange, HandoffFilter filter, bool with_entries, Take take, Then then)
+      : exchange_(std::move(exchange)),
+        rest_(std::move(filter)),
+        with_entries_(with_entries),
+        take_(std::move(take)),
+        then_(std::move(then)) {}
+
+  // A list may examine thousands of rows however few it gives, so it is made for a page and not for a step.
+  void list() {
+    exchange_.read([filter = rest_](Store& store) { return store.list(filter); },
+                   [self = shared_from_this()](Listed listed) {
+                     self->listed_ = std::move(listed);
+                     self->read_from(0);
+                   });
+  }
+
+ private:
+  void read_from(std::size_t first) {
+    const std::size_t end = std::min(first + handoffs_per_step, listed_.keys.size());
+    const auto keys = std::span(listed_.keys).subspan(first, end - first);
+    const auto read = [keys = std::vector(keys.begin(), keys.end()),
+                       with_entries = with_entries_](Store& store) {
+      Gathered step{.head = store.journal_head()};
+      for (const HandoffKey key : keys) {
+        step.found.push_back(
+            {store.dossier(key, Parts::all),
+             with_entries ? store.journal_of({SubjectKind::handoff, key}) : std::vector<JournalEntry>()});
+      }
+      return step;
+    };
+    exchange_.read(
+        read, [self = shared_from_this(), end](Gathered step) { self->hand_over(std::move(step), end); });
+  }
+
+  void hand_over(Gathered step, std::size_t end) {
+    step.resume_after = listed_.resume_after;
     for (const Evidence& one : step.found) {
-      if (take(one)) continue;
-      if (&one != &step.found.back()) step.resume_after = one.dossier.handoff.key;
-      return then(step);
+      if (take_(one)) continue;
+      if (one.dossier.handoff.key != listed_.keys.back()) step.resume_after = one.dossier.handoff.key;
+      return then_(step);
     }
-    HandoffFilter rest = filter;
-    rest.after = step.resume_after.value_or(0);
-    rest.limit -= std::ssize(step.found);
-    if (!step.resume_after || rest.limit <= 0) return then(step);
-    gather(exchange, rest, with_entries, take, then);
-  });
+    if (end < listed_.keys.size()) return read_from(end);
+    rest_.after = listed_.resume_after.value_or(0);
+    rest_.limit -= std::ssize(listed_.keys);
+    listed_.resume_after&& rest_.limit > 0 ? list() : then_(step);
+  }
+
+  Exchange exchange_;
+  HandoffFilter rest_;
+  bool with_entries_;
+  Take take_;
+  Then then_;
+  Listed listed_;
+};
+
+void gather(const Exchange& exchange, const HandoffFilter& filter, bool with_entries, Gathering::Take take,
+            Gathering::Then then) {
+  std::make_shared<Gathering>(exchange, filter, with_entries, std::move(take), std::move(then))->list();
 }
 
 /// A version is one input, whichever gates it went to.

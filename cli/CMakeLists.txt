@@ -3,7 +3,7 @@ add_executable(bailiff
   deployment.cpp doctor.cpp dry_run.cpp effects.cpp event.cpp export.cpp fingerprint.cpp handoffs.cpp history.cpp
   init.cpp inputs.cpp line_reader.cpp list.cpp main.cpp mcp.cpp node.cpp outcome.cpp outputs.cpp prune.cpp relay.cpp
   report_file.cpp restore.cpp retry.cpp run.cpp run_report.cpp serve.cpp session.cpp show.cpp sim.cpp sim_history.cpp
-  sim_report.cpp store.cpp story.cpp submit.cpp terminal.cpp token.cpp worker.cpp)
+  sim_report.cpp spool.cpp store.cpp story.cpp submit.cpp terminal.cpp token.cpp worker.cpp)
 # `bailiff init` writes the example, so the program carries it.
 bailiff_embed(bailiff starter_files.inc StarterFile "${PROJECT_SOURCE_DIR}/examples" bailiff.yaml gate.yaml review.py
   chapters/01-the-ferry.txt chapters/02-the-lamp-room.txt chapters/03-the-letter.txt)

@@ -1,4 +1,7 @@
+#include <cstdio>
+
 #include "cli/handoffs.hpp"
+#include "cli/spool.hpp"
 #include "cli/terminal.hpp"
 #include "json/write.hpp"
 #include "rules/bundle.hpp"
@@ -12,7 +15,8 @@ Exit export_bundle(const Options& options, const ListOptions& which) {
   json::Object request;
   if (which.session) request["session_id"] = as_text(*which.session);
   rules::BundleHasher hasher;
-  std::string items;
+  // The hash is printed before the items, and is known only after them.
+  Spool items;
   json::Object head;
   with_client(find_existing_place(options), {}, [&](Client& client) {
     if (which.resource) request["resource_id"] = resource_named(client, *which.resource);
@@ -20,8 +24,9 @@ Exit export_bundle(const Options& options, const ListOptions& which) {
       head = std::move(body_of(client.call("export", request)).as_object());
       for (const json::Value& item : json::elements(head["handoffs"])) {
         hasher.add(item);
-        items.append(items.empty() ? "" : ",").append(json::write(item));
+        items.add((items.empty() ? "" : ",") + json::write(item));
       }
+      head["handoffs"] = nullptr;
       request["cursor"] = head["next_cursor"];
     } while (!request["cursor"].is_null());
   });
@@ -35,7 +40,9 @@ Exit export_bundle(const Options& options, const ListOptions& which) {
   head["bundle_hash"] = hash;
   std::string bundle = json::write(head);
   bundle.pop_back();
-  print_json(bundle.append(R"(,"handoffs":[)").append(items).append("]}"));
+  (void)std::fputs(bundle.append(R"(,"handoffs":[)").c_str(), stdout);
+  items.print();
+  print_json("]}");
   return Exit::ok;
 }
 

@@ -10,6 +10,7 @@
 #include <openssl/evp.h>
 
 #include "platform/ensure.hpp"
+#include "platform/hash_stream.hpp"
 
 namespace bailiff {
 namespace {
@@ -76,6 +77,20 @@ Digest hmac(std::string_view secret, std::string_view bytes) {
 
 Hash hash_of(std::string_view bytes) {
   return with_hex(hash_prefix, digest_of(bytes));
+}
+
+HashStream::HashStream() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
+  ensure(EVP_DigestInit_ex(context_.get(), sha256(), nullptr) == 1, "OpenSSL provides SHA-256");
+}
+
+void HashStream::add(std::string_view bytes) {
+  ensure(EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()) == 1, "the hash is not finished");
+}
+
+Hash HashStream::finish() {
+  Digest digest{};
+  ensure(EVP_DigestFinal_ex(context_.get(), digest.data(), nullptr) == 1, "the hash is not finished");
+  return with_hex(hash_prefix, digest);
 }
 
 std::int64_t short_hash_of(std::string_view bytes) {

@@ -196,6 +196,16 @@ class Check {
   std::map<std::string, Handoff> handoffs_;
 };
 
+/// The members whose names are on that `side` of "handoffs", in canonical form and without braces.
+std::string canonical_members(const json::Object& head, const auto& side) {
+  json::Object part;
+  for (const auto& member : head) {
+    if (side(std::string_view(member.key()), std::string_view("handoffs"))) part.insert(member);
+  }
+  const std::string text = json::canonical(part);
+  return text.substr(1, text.size() - 2);
+}
+
 }  // namespace
 
 // How other handoffs stood is left out, as this one's journal could not vouch for it.
@@ -211,14 +221,20 @@ json::Object bundle_item(const Dossier& dossier, const std::vector<JournalEntry>
   return item;
 }
 
-void BundleHasher::add(const json::Value& item) {
-  hashes_.emplace_back(json::hash(item));
+// What is hashed is the canonical form of the bundle, with each item's hash in the place of the item.
+BundleHasher::BundleHasher(const json::Object& head) {
+  const std::string before = canonical_members(head, std::less());
+  stream_.add(fmt::format(R"({{{}{}"handoffs":[)", before, before.empty() ? "" : ","));
 }
 
-Hash BundleHasher::finish(const json::Object& head) const {
-  json::Object whole = head;
-  whole["handoffs"] = hashes_;
-  return json::hash(whole);
+void BundleHasher::add(const json::Value& item) {
+  stream_.add(fmt::format(R"({}"{}")", std::exchange(has_items_, true) ? "," : "", json::hash(item)));
+}
+
+Hash BundleHasher::finish(const json::Object& head) {
+  const std::string after = canonical_members(head, std::greater());
+  stream_.add(fmt::format("]{}{}}}", after.empty() ? "" : ",", after));
+  return stream_.finish();
 }
 
 Expected<json::Object> check_bundle(const json::Value& bundle) {
@@ -231,7 +247,11 @@ Expected<json::Object> check_bundle(const json::Value& bundle) {
   }
   Findings findings;
   Check check(bundle, findings);
-  BundleHasher hasher;
+  json::Object head;
+  for (const auto& member : json::members(bundle)) {
+    if (member.key() != "handoffs" && member.key() != "bundle_hash") head.insert(member);
+  }
+  BundleHasher hasher(head);
   const json::Value& items = json::member(bundle, "handoffs");
   for (const json::Value& item : json::elements(items)) {
     hasher.add(item);
@@ -239,10 +259,6 @@ Expected<json::Object> check_bundle(const json::Value& bundle) {
   }
   // A page may end between a panel and its seats.
   if (json::member(bundle, "is_whole") != false) check.check_ties();
-  json::Object head;
-  for (const auto& member : json::members(bundle)) {
-    if (member.key() != "handoffs" && member.key() != "bundle_hash") head.insert(member);
-  }
   if (!items.is_array() || hasher.finish(head) != json::string_at(bundle, "bundle_hash"))
     findings.note("its content does not match its bundle_hash");
   return findings.report();

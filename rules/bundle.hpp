@@ -2,6 +2,7 @@
 
 #include "messages/change.hpp"
 #include "messages/problem.hpp"
+#include "platform/hash_stream.hpp"
 
 // Evidence that can be checked with no store: handoffs with their texts, and their journal entries.
 namespace bailiff::rules {
@@ -9,18 +10,22 @@ namespace bailiff::rules {
 /// One handoff of a bundle. Nothing that was withheld is in it.
 [[nodiscard]] json::Object bundle_item(const Dossier& dossier, const std::vector<JournalEntry>& entries);
 
-/// Makes a bundle's hash from its parts, so that a large one need not be in memory at once.
+inline constexpr std::string_view bundle_format = "bailiff-bundle-1";
+
+/// Makes a bundle's hash from its parts, in the same memory however many they are. A head is the bundle
+/// without `handoffs` and `bundle_hash`.
 class BundleHasher {
  public:
+  /// Only the members that sort before `handoffs` must be known so early.
+  explicit BundleHasher(const json::Object& head = {{"format", bundle_format}});
+
   void add(const json::Value& item);
-  /// `head` is the bundle without `handoffs` and `bundle_hash`.
-  [[nodiscard]] Hash finish(const json::Object& head) const;
+  [[nodiscard]] Hash finish(const json::Object& head);
 
  private:
-  json::Array hashes_;
+  HashStream stream_;
+  bool has_items_ = false;
 };
-
-inline constexpr std::string_view bundle_format = "bailiff-bundle-1";
 
 /// The same report as the audit of a store gives. Refuses what is not a bundle of a format that we know.
 [[nodiscard]] Expected<json::Object> check_bundle(const json::Value& bundle);

@@ -2,7 +2,7 @@ find_package(Catch2 2.13 REQUIRED)
 find_package(rapidcheck REQUIRED)
 
 add_executable(bailiff_tests
-  actors/calls_test.cpp actors/effects_test.cpp actors/leases_test.cpp actors/panels_test.cpp
+  actors/calls_test.cpp actors/effects_test.cpp actors/export_test.cpp actors/leases_test.cpp actors/panels_test.cpp
   actors/pruning_test.cpp actors/supervision_test.cpp actors/workers_test.cpp
   adapters/output_schema_test.cpp
   cluster/basp_screen_test.cpp cluster/frame_codec_test.cpp

@@ -45,6 +45,12 @@ struct FaultyStore final : SqliteStore {
     return statuses;
   }
 
+  Listed list(const HandoffFilter& filter) override {
+    ++lists;
+    return SqliteStore::list(filter);
+  }
+
+  std::size_t lists = 0;
   DiskFault fault = DiskFault::none;
   std::vector<std::size_t> batches;
 };
@@ -233,6 +239,10 @@ void Stage::hold_store(bool held) {
 
 const std::vector<std::size_t>& Stage::batches() const {
   return world_->store.batches;
+}
+
+std::size_t Stage::lists() const {
+  return world_->store.lists;
 }
 
 }  // namespace bailiff::test

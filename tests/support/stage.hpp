@@ -75,6 +75,8 @@ class Stage {
   void hold_store(bool held);
   /// The size of each batch that has been committed.
   [[nodiscard]] const std::vector<std::size_t>& batches() const;
+  /// How often the store has been asked for a list of handoffs.
+  [[nodiscard]] std::size_t lists() const;
 
  private:
   struct World;
