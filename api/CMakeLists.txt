@@ -1,9 +1,9 @@
 bailiff_layer(api
-  SOURCES api.cpp attempts.cpp batch_operation.cpp check_operation.cpp copy_search.cpp event_loop.cpp event_operations.cpp
+  SOURCES api.cpp attempts.cpp batch_operation.cpp bulk.cpp check_operation.cpp copy_search.cpp event_loop.cpp event_operations.cpp
           evidence_operations.cpp exchange.cpp
           handoff_operations.cpp http_connection.cpp http_front.cpp http_request.cpp http_server.cpp mcp.cpp
           mcp_tools.cpp openapi.cpp operations.cpp operations_for_admins.cpp operations_for_reviewers.cpp
-          prune_operations.cpp receipt_operations.cpp reply_schemas.cpp review_operations.cpp
+          prune_operations.cpp receipt_operations.cpp reply_room.cpp reply_schemas.cpp review_operations.cpp
           route_operations.cpp session_operations.cpp socket_server.cpp table.cpp token_operations.cpp web_page.cpp
           webhooks.cpp worker_operations.cpp
   PUBLIC bailiff_rules bailiff_store

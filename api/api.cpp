@@ -62,7 +62,7 @@ void Api::call(Request request, Executor& executor, Respond respond) {
       std::max<std::int64_t>(1, std::ssize(json::elements(json::member(request.body, "operations"))));
   if (count.fetch_add(weight) >= services_.max_calls * (waits ? waits_per_call : 1)) {
     count -= weight;
-    services_.metrics.count_call(operation->name, http_status(Code::overloaded));
+    if (request.is_counted) services_.metrics.count_call(operation->name, http_status(Code::overloaded));
     return respond(refusal(overloaded()));
   }
   perform(std::move(request), executor, [&count, weight, respond = std::move(respond)](Response response) {
@@ -77,9 +77,9 @@ void Api::perform(Request request, Executor& executor, Respond respond) {
     return respond(refusal(
         {Code::not_found, fmt::format("There is no operation '{}'.", text::head(request.operation, 100))}));
   // Handlers copy the exchange freely, so what the transport's callback holds is shared.
-  auto counted = [this, operation,
+  auto counted = [this, operation, is_counted = request.is_counted,
                   shared = std::make_shared<Respond>(std::move(respond))](Response response) {
-    services_.metrics.count_call(operation->name, response.status);
+    if (is_counted) services_.metrics.count_call(operation->name, response.status);
     (*shared)(std::move(response));
   };
   if (stands_by())

@@ -4,6 +4,7 @@
 
 #include "api/operation.hpp"
 #include "api/peers.hpp"
+#include "api/reply_room.hpp"
 #include "messages/calls.hpp"
 #include "messages/route.hpp"
 #include "platform/executor.hpp"
@@ -36,6 +37,8 @@ struct Request {
   json::Value body;
   Caller caller;
   HangUp hang_up;
+  /// False for one that only prepares a client's call, which is counted itself.
+  bool is_counted = true;
 };
 
 /// The table of operations, in front of the actors. Every transport calls this and nothing else.
@@ -76,11 +79,13 @@ class Api {
   [[nodiscard]] std::string url();
 
   [[nodiscard]] const Services& services() const { return services_; }
+  [[nodiscard]] ReplyRoom& reply_room() { return reply_room_; }
 
  private:
   bool is_revoked(const Caller& caller);
 
   Services services_;
+  ReplyRoom reply_room_;
   std::atomic<std::int64_t> working_ = 0;
   std::atomic<std::int64_t> waiting_ = 0;
 

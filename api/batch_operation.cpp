@@ -1,3 +1,4 @@
+#include "api/bulk.hpp"
 #include "api/handlers.hpp"
 #include "json/write.hpp"
 
@@ -6,7 +7,7 @@ namespace {
 
 /// Once the replies come to this, the calls that are left are refused.
 constexpr std::size_t max_reply_bytes = std::size_t{64} << 20;
-/// Of calls whose reply may hold a whole question or list.
+/// Of calls whose reply may hold a whole question or result.
 constexpr std::size_t max_large_at_once = 16;
 
 /// Its calls take effect in order, except that neighbours of one operation go together and so share a commit.
@@ -21,11 +22,16 @@ class Batch : public std::enable_shared_from_this<Batch> {
     if (next_ == calls_.size()) {
       json::Object reply;
       reply["results"] = std::move(results_);
+      hold_.reset();
       return exchange_.respond({200, std::move(reply)});
     }
     const std::size_t first = next_;
     const std::string name = json::string_at(calls_[first], "op");
-    const std::size_t most = has_large_reply(name) ? max_large_at_once : calls_.size();
+    const Operation* operation = find_operation(name);
+    const Bulk bulk = operation != nullptr ? bulk_of(*operation) : Bulk::none;
+    const std::size_t most = most_at_once(bulk);
+    // Many batches of results run at once, to share commits, so what they have gathered counts as unsent.
+    takes_room_ = bulk == Bulk::result && !is_local(exchange_.caller);
     const auto joins = [&](std::size_t index) {
       return index - first < most && json::string_at(calls_[index], "op") == name && !moves_session(index);
     };
@@ -36,10 +42,9 @@ class Batch : public std::enable_shared_from_this<Batch> {
   }
 
  private:
-  static bool has_large_reply(std::string_view name) {
-    const Operation* operation = find_operation(name);
-    return operation != nullptr && (operation->access == Access::read || operation->output == "Handoff" ||
-                                    operation->output == "Consumed" || operation->output == "Claimed");
+  [[nodiscard]] std::size_t most_at_once(Bulk bulk) const {
+    if (bulk == Bulk::none) return calls_.size();
+    return bulk == Bulk::page ? 1 : max_large_at_once;
   }
 
   /// Such a call may expect the version that the one before it makes.
@@ -62,6 +67,7 @@ class Batch : public std::enable_shared_from_this<Batch> {
       return note(
           refusal({Code::too_large,
                    "The batch's replies have come to 64 MiB, so this call was not made. Send it again."}));
+    if (takes_room_ && exchange_.api.reply_room().is_full()) return note(refusal(overloaded()));
     exchange_.api.perform(
         {name, body.is_null() ? json::Object() : std::move(body), exchange_.caller, exchange_.hang_up},
         exchange_.executor, note);
@@ -69,6 +75,7 @@ class Batch : public std::enable_shared_from_this<Batch> {
 
   void note(std::size_t index, Response response) {
     reply_bytes_ += json::written_size(response.body);
+    if (takes_room_) hold_ = exchange_.api.reply_room().hold(reply_bytes_);
     json::Object& result = results_[index].emplace_object();
     result["status"] = response.status;
     result["body"] = std::move(response.body);
@@ -81,6 +88,8 @@ class Batch : public std::enable_shared_from_this<Batch> {
   std::size_t next_ = 0;
   std::size_t unanswered_ = 0;
   std::size_t reply_bytes_ = 0;
+  bool takes_room_ = false;
+  ReplyRoom::Hold hold_;
 };
 
 }  // namespace

@@ -52,6 +52,7 @@ class Connection final : public HttpConnection, public std::enable_shared_from_t
     *hang_up_ = true;
     enter(Phase::closed);
     give_back_room();
+    reply_hold_.reset();
     error_code ignored;
     std::ignore = socket_.close(ignored);
     site_.connections.erase(self);
@@ -209,14 +210,16 @@ class Connection final : public HttpConnection, public std::enable_shared_from_t
     is_last_ = is_last_ || !parser_->is_done() || *hang_up_;
     const std::string_view reason = http::obsolete_reason(http::int_to_status(reply.status));
     enter(Phase::replying, timeouts_per_body * site_.client_timeout);
-    write(
-        fmt::format("HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\nCache-Control: "
-                    "no-store\r\nX-Content-Type-Options: nosniff\r\n{}{}\r\n{}",
-                    reply.status, reason, reply.content_type, reply.body.size(), reply.headers,
-                    is_last_                         ? "Connection: close\r\n"
-                    : parser_->get().version() == 10 ? "Connection: keep-alive\r\n"
-                                                     : "",
-                    parser_->get().method() == http::verb::head ? std::string_view() : reply.body));
+    std::string bytes = fmt::format(
+        "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\nCache-Control: "
+        "no-store\r\nX-Content-Type-Options: nosniff\r\n{}{}\r\n",
+        reply.status, reason, reply.content_type, reply.body.size(), reply.headers,
+        is_last_                         ? "Connection: close\r\n"
+        : parser_->get().version() == 10 ? "Connection: keep-alive\r\n"
+                                         : "");
+    if (parser_->get().method() != http::verb::head) bytes += reply.body;
+    reply_hold_ = reply.hold;
+    write(std::move(bytes));
   }
 
   void write(std::string bytes) {
@@ -225,7 +228,8 @@ class Connection final : public HttpConnection, public std::enable_shared_from_t
     sending_ = std::exchange(unsent_, {});
     auto then = [self = shared_from_this()](error_code error, std::size_t) {
       if (error) return self->close();
-      self->sending_ = std::string();
+      // To assign an empty string would keep the buffer for as long as the connection lasts.
+      std::string().swap(self->sending_);
       if (!self->unsent_.empty()) return self->write("");
       if (self->phase_ == Phase::replying) self->finish_request();
     };
@@ -234,6 +238,7 @@ class Connection final : public HttpConnection, public std::enable_shared_from_t
   }
 
   void finish_request() {
+    reply_hold_.reset();
     if (is_last_ && (*hang_up_ || (parser_->is_done() && received_.empty()))) return close();
     // Closing with bytes unread would reset the connection, and the client might never see why it was
     // refused.
@@ -276,6 +281,7 @@ class Connection final : public HttpConnection, public std::enable_shared_from_t
   bool reading_ = false;
   std::string unsent_;
   std::string sending_;
+  ReplyRoom::Hold reply_hold_;
 
   std::optional<http::request_parser<http::string_body>> parser_;
   Admission admission_;

@@ -147,7 +147,8 @@ void HttpFront::admit(const HttpHead& head, std::function<void(Admission)> go_on
        respond = std::move(respond)](Expected<Caller> caller) mutable {
         if (!caller) return respond(turned_away(caller.error()));
         if (page == "/metrics") return metrics(*caller, respond);
-        if (page == "/openapi.json") return respond(http_reply({200, openapi_document()}));
+        if (page == "/openapi.json")
+          return respond(in_room(http_reply({200, openapi_document()}), true, http_reply));
         if (!routed) return respond(turned_away(routed.error()));
         Admission admission{std::move(*routed), std::move(*caller), traceparent};
         const Operation& operation = *admission.routed.operation;
@@ -223,10 +224,13 @@ Admission HttpFront::admit_mcp(Caller caller, mcp::Headers headers) {
     lock.unlock();
     Request request{std::string(call->operation->name), std::exchange(call->arguments, nullptr), caller,
                     hang_up};
-    api_.call(std::move(request), executor, [this, wait, call = *call, caller, respond](Response response) {
-      if (const std::lock_guard guard(mutex_); wait != mcp_waits_.end()) mcp_waits_.erase(wait);
+    const auto render = [call = *call, caller](Response response) {
       log_call({{call.operation}, caller}, response);
-      respond({200, json::write(mcp::result_of(call, std::move(response)))});
+      return HttpReply{200, json::write(mcp::result_of(call, std::move(response)))};
+    };
+    call_in_room(std::move(request), executor, render, [this, wait, respond](HttpReply reply) {
+      if (const std::lock_guard guard(mutex_); wait != mcp_waits_.end()) mcp_waits_.erase(wait);
+      respond(std::move(reply));
     });
   };
   return {.caller = std::move(caller), .serve = serve, .may_wait = true};
@@ -261,13 +265,62 @@ void HttpFront::call(Admission admission, std::string body, Executor& executor, 
       json::member(*input, "trace").is_null())
     input->as_object()["trace"] = json::Object{{"traceparent", admission.traceparent}};
   Caller caller = admission.caller;
-  auto answer = [admission = std::move(admission), respond = std::move(respond)](const Response& response) {
+  auto render = [admission = std::move(admission)](const Response& response) {
     log_call(admission, response);
-    respond(http_reply(response));
+    return http_reply(response);
   };
-  if (!input) return answer(refusal(input.error()));
-  api_.call({std::string(operation.name), std::move(*input), std::move(caller), std::move(hang_up)}, executor,
-            std::move(answer));
+  if (!input) return respond(render(refusal(input.error())));
+  call_in_room({std::string(operation.name), std::move(*input), std::move(caller), std::move(hang_up)},
+               executor, std::move(render), std::move(respond));
+}
+
+void HttpFront::call_in_room(Request request, Executor& executor, Render render, Respond respond) {
+  const Operation& operation = *find_operation(request.operation);
+  const Load load = load_of(operation, request.body);
+  auto answer = [this, load, render = std::move(render), respond = std::move(respond)](Response response) {
+    respond(in_room(render(std::move(response)), !load.writes, render));
+  };
+  auto split = split_wait(operation, request.body);
+  if (!split) return call_in_turn(std::move(request), load, executor, std::move(answer));
+  request.body = std::move(split->read);
+  api_.call({request.operation, std::move(split->wait), request.caller, request.hang_up, false}, executor,
+            [this, request, load, &executor, answer = std::move(answer)](Response waited) {
+              if (!leaves_nothing_to_read(waited))
+                return call_in_turn(request, {load.bulk}, executor, answer);
+              api_.services().metrics.count_call(request.operation, waited.status);
+              answer(std::move(waited));
+            });
+}
+
+void HttpFront::call_in_turn(Request request, Load load, Executor& executor, Api::Respond answer) {
+  if (load.bulk == Bulk::none) return api_.call(std::move(request), executor, std::move(answer));
+  const auto refuse = [this, name = request.operation, answer] {
+    api_.services().metrics.count_call(name, http_status(Code::overloaded));
+    answer(refusal(overloaded()));
+  };
+  // A long poll takes no turn, as it would keep it for as long as it waits.
+  const auto end_turn = [this, load] {
+    if (!load.waits) room_.end_turn(load.bulk);
+  };
+  auto start = [=, this, &executor, request = std::move(request),
+                answer = std::move(answer)](bool was_queued) mutable {
+    if ((was_queued && *request.hang_up) || (load.writes && room_.is_full())) {
+      refuse();
+      return end_turn();
+    }
+    api_.call(std::move(request), executor, [answer = std::move(answer), end_turn](Response response) {
+      answer(std::move(response));
+      end_turn();
+    });
+  };
+  if (load.waits) return start(false);
+  if (!room_.take_turn(load.bulk, api_.services().max_calls, executor, std::move(start))) refuse();
+}
+
+HttpReply HttpFront::in_room(HttpReply reply, bool may_be_refused, const Render& render) {
+  if (may_be_refused && !room_.fits(reply.body.size())) return render(refusal(overloaded()));
+  reply.hold = room_.hold(reply.body.size());
+  return reply;
 }
 
 // Nothing of such a request is logged: its URL or its headers may hold a secret.

@@ -20,6 +20,8 @@ struct HttpReply {
   std::string_view content_type = "application/json";
   /// Whole lines.
   std::string headers;
+  /// To be kept until the reply has been sent.
+  ReplyRoom::Hold hold;
 };
 
 [[nodiscard]] HttpReply http_reply(const Response& response);
@@ -58,6 +60,7 @@ class HttpFront {
  private:
   /// A caller, and the id of its request.
   using McpCallId = std::pair<std::string, std::string>;
+  using Render = std::function<HttpReply(Response)>;
 
   [[nodiscard]] std::optional<Problem> check_origin(const HttpHead& head) const;
   [[nodiscard]] HttpReply turned_away(const Problem& problem) const;
@@ -65,12 +68,18 @@ class HttpFront {
   [[nodiscard]] Admission admit_mcp(Caller caller, mcp::Headers headers);
   void end_mcp_waits(const McpCallId& id);
   void call(Admission admission, std::string body, Executor& executor, HangUp hang_up, Respond respond);
+  /// As `Api::call`, within the room that there is for replies.
+  void call_in_room(Request request, Executor& executor, Render render, Respond respond);
+  void call_in_turn(Request request, Load load, Executor& executor, Api::Respond answer);
+  /// The reply with its hold, or a refusal in its place if it `may_be_refused` and there is no room.
+  [[nodiscard]] HttpReply in_room(HttpReply reply, bool may_be_refused, const Render& render);
   void metrics(const Caller& caller, const Respond& respond);
 
   Api& api_;
   Executor& loop_;
   Executor& heavy_;
   std::function<bool(const std::string&)> is_our_host_;
+  ReplyRoom& room_ = api_.reply_room();
   std::mutex mutex_;
   std::multimap<McpCallId, HangUp> mcp_waits_;
 };

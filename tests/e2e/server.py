@@ -207,18 +207,18 @@ class Server:
         self.port = self._reserved.getsockname()[1]
         self._connections = []
 
-    def start(self, *arguments):
-        """Returns the admin's client."""
-        announced = self.launch(*arguments)
+    def start(self, *arguments, **options):
+        """Returns the admin's client. The options are those of Popen."""
+        announced = self.launch(*arguments, **options)
         self.token_file = self.project.folder / announced["admin_token_file"]
         if self.document is None:
             self.meet(self.token_file.read_text().strip())
         return self.admin
 
-    def launch(self, *arguments):
+    def launch(self, *arguments, **options):
         """Returns what the server announces."""
         listen = ("--listen", f"{self.host}:{self.port}")
-        self.command = self.project.start("serve", *listen, "--json", *arguments)
+        self.command = self.project.start("serve", *listen, "--json", *arguments, **options)
         stdout = self.command.stdout
         wait_until(lambda: "\n" in stdout.so_far() or not self.command.running, "the server")
         assert self.command.running, self.command.stderr.whole()
