@@ -6,6 +6,7 @@
 #include "messages/tie_views.hpp"
 #include "messages/views.hpp"
 #include "persistence/store.hpp"
+#include "rules/authority.hpp"
 #include "rules/bundle.hpp"
 #include "rules/pruning.hpp"
 
@@ -163,7 +164,6 @@ void export_bundle(Exchange& exchange) {
   if (!after) return exchange.respond(refusal(after.error()));
   const HandoffFilter filter{.source_session_id = json::optional_string_at(exchange.body, "session_id"),
                              .resource_id = json::optional_string_at(exchange.body, "resource_id"),
-                             .limits = exchange.caller.limits,
                              .after = *after,
                              .limit = json::integer_at(exchange.body, "limit", 1000)};
   if (!filter.source_session_id && !filter.resource_id)
@@ -173,9 +173,15 @@ void export_bundle(Exchange& exchange) {
     json::Array items;
     rules::BundleHasher hasher;
     std::size_t bytes = 0;
+    bool is_limited = false;
   };
   const auto page = std::make_shared<Page>();
-  const auto take = [page](const Evidence& one) {
+  // The token's limits are applied here, as the bundle must say whether they left anything out.
+  const auto take = [page, caller = exchange.caller](const Evidence& one) {
+    if (rules::check_reach(caller, one.dossier.handoff)) {
+      page->is_limited = true;
+      return true;
+    }
     const json::Value& item = page->items.emplace_back(rules::bundle_item(one.dossier, one.entries));
     page->hasher.add(item);
     page->bytes += json::written_size(item);
@@ -189,8 +195,9 @@ void export_bundle(Exchange& exchange) {
         {"resource_id", json::string_or_null(filter.resource_id)},
         {"journal_head",
          json::Object{{"sequence", last.head.sequence}, {"chain_hash", last.head.chain_hash}}},
-        {"is_whole", filter.after == 0 && !last.resume_after},
+        {"is_whole", filter.after == 0 && !last.resume_after && !page->is_limited},
         {"next_cursor", last.resume_after ? exchange.cursor_after(*last.resume_after) : json::Value()}};
+    if (page->is_limited) bundle["is_limited"] = true;
     const Hash hash = page->hasher.finish(bundle);
     bundle["bundle_hash"] = hash;
     bundle["handoffs"] = std::move(page->items);

@@ -59,7 +59,7 @@ constexpr std::string_view shapes = R"({
   "Evidence": {"...": "Record", "journal": "[Entry]"},
   "JournalHead": {"sequence": "integer", "chain_hash": "string"},
   "Bundle": {"format": "string", "store_id": "string", "session_id": "string?", "resource_id": "string?",
-    "journal_head": "JournalHead", "is_whole": "boolean", "next_cursor": "string?", "bundle_hash": "string",
+    "journal_head": "JournalHead", "is_whole": "boolean", "is_limited?": "boolean", "next_cursor": "string?", "bundle_hash": "string",
     "handoffs": "[Evidence]"},
   "Handoffs": {"handoffs": "[Handoff]", "next_cursor": "string?"},
   "Packet": {"handoff_id": "string", "job_id": "string", "attempt_id": "string", "attempt_number": "integer",

@@ -30,7 +30,8 @@ json::Value audit_bundle(const Options& options, const std::string& file) {
     return one_fault(
         fmt::format("it is not JSON, at line {}: {}", bundle.error().line, bundle.error().reason));
   if (json::member(*bundle, "is_whole") == false)
-    notify("This is one page of an export, so it is not checked for missing handoffs, nor are its tallies.");
+    notify(
+        "This is only a part of an export, so it is not checked for missing handoffs, nor are its tallies.");
   const auto report = rules::check_bundle(*bundle);
   return report ? json::Value(*report) : one_fault(report.error().detail);
 }

@@ -18,6 +18,7 @@ Exit export_bundle(const Options& options, const ListOptions& which) {
   // The hash is printed before the items, and is known only after them.
   Spool items;
   json::Object head;
+  bool is_limited = false;
   with_client(find_existing_place(options), {}, [&](Client& client) {
     if (which.resource) request["resource_id"] = resource_named(client, *which.resource);
     do {
@@ -26,6 +27,7 @@ Exit export_bundle(const Options& options, const ListOptions& which) {
         hasher.add(item);
         items.add((items.empty() ? "" : ",") + json::write(item));
       }
+      is_limited = is_limited || head.contains("is_limited");
       head["handoffs"] = nullptr;
       request["cursor"] = head["next_cursor"];
     } while (!request["cursor"].is_null());
@@ -35,7 +37,11 @@ Exit export_bundle(const Options& options, const ListOptions& which) {
                   "No handoff matches, so there is nothing to export. `bailiff list` shows them; a session "
                   "is by default the gate's name.");
   for (const auto* name : {"handoffs", "bundle_hash"}) head.stable_erase(name);
-  head["is_whole"] = true;
+  head["is_whole"] = !is_limited;
+  if (is_limited) {
+    head["is_limited"] = true;
+    notify("The token's limits leave some handoffs out, so this bundle is not whole.");
+  }
   const Hash hash = hasher.finish(head);
   head["bundle_hash"] = hash;
   std::string bundle = json::write(head);

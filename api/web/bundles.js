@@ -38,8 +38,8 @@ export async function downloadBundle(kind, id) {
   } catch (error) {
     return explain(h("p", {}, message(asProblem(error).message)));
   }
-  const { is_whole: isWhole, handoffs } = JSON.parse(text);
-  if (!isWhole) {
+  const { next_cursor: next, handoffs } = JSON.parse(text);
+  if (next !== null) {
     return explain([
       h("p", {}, `This ${kind} has more evidence than one reply holds. This command writes all of it:`),
       h("pre", {}, `bailiff export --${kind} ${shellWord(id)} > bundle.json`),
@@ -69,7 +69,7 @@ function report(audit, { is_whole: isWhole, bundle_hash: hash }) {
       "The bundle is sound.",
       `${counts.join(", ")}.`,
       !isWhole &&
-        " It is only one page of an export, so it was not checked for missing handoffs, nor were its tallies.",
+        " It is only a part of an export, so it was not checked for missing handoffs, nor were its tallies.",
       h("div", {}, h("code", {}, String(hash))),
     );
   }

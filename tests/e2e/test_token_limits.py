@@ -99,6 +99,10 @@ def test_a_bundle_that_a_tokens_limits_cut_down_does_not_say_that_it_is_whole(se
     assert (len(bundle["handoffs"]), bundle["is_whole"]) == (1, False)
     assert api.check_bundle(bundle=bundle)["ok"]
     assert ann.export(resource_id="ann/1")["is_whole"]
+    server.project.environment["BAILIFF_TOKEN"] = ann.token
+    joined = server.project.bailiff("export", "--session", "draft", "--server", server.url)
+    assert not joined.value["is_whole"]
+    assert api.check_bundle(bundle=joined.value)["ok"]
 
 
 def test_a_stranger_is_not_told_why_the_store_is_away(server, postgres):

@@ -323,6 +323,8 @@ export interface Bundle {
   resource_id: string | null;
   journal_head: { sequence: number; chain_hash: string };
   is_whole: boolean;
+  /** The token's limits left a handoff out. */
+  is_limited?: boolean;
   next_cursor: string | null;
   bundle_hash: string;
   handoffs: (Omit<Handoff, "waiting" | "related"> & { journal: JournalEntry[] })[];
