@@ -91,6 +91,9 @@ class Reader {
   }
 
   void take(Source& source) {
+    // Text pasted from a web page brings them along, and YAML then finds no field.
+    if (json::string_of(source.document.value).find(":\u00A0") != std::string_view::npos)
+      refuse_at(source, "", "a non-breaking space follows a field's colon. Replace each with a plain space.");
     if (!source.document.value.is_object()) {
       refuse_at(source, "",
                 "this is not a handoff, which has fields such as task_or_gate. The gate file comes first, "

@@ -38,6 +38,7 @@ GATE_MISTAKES = {
     "missing field": ("target_worker_class: reviewer\n", "", 1, ["target_worker_class"]),
     "repeated field": ("policy:", "instructions: Again.\npolicy:", 10, ["instructions"]),
     "tab": ("  rubric", "\trubric", 5, ["indent with spaces"]),
+    "non-breaking space": (GATE_YAML, "task_or_gate:\xa0continuity", 1, ["non-breaking space"]),
     "unenforceable keyword": ("type: object", "$dynamicRef: '#x'", 7, ["$dynamicRef"]),
     "misspelt keyword": ("type: object", "requried: [verdict]", 7, ["requried", "required"]),
     "no way to pass": ("[pass, reject]", "[good, bad]", 6, ["return_contract", "policy.positive"]),
