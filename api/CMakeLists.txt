@@ -1,6 +1,6 @@
 bailiff_layer(api
-  SOURCES api.cpp attempts.cpp batch_operation.cpp bulk.cpp check_operation.cpp copy_search.cpp event_loop.cpp event_operations.cpp
-          evidence_operations.cpp exchange.cpp
+  SOURCES api.cpp attempts.cpp batch_operation.cpp bulk.cpp check_operation.cpp copy_search.cpp event_loop.cpp
+          event_operations.cpp evidence_operations.cpp exchange.cpp
           handoff_operations.cpp http_connection.cpp http_front.cpp http_request.cpp http_server.cpp mcp.cpp
           mcp_tools.cpp openapi.cpp operations.cpp operations_for_admins.cpp operations_for_reviewers.cpp
           prune_operations.cpp receipt_operations.cpp reply_room.cpp reply_schemas.cpp review_operations.cpp

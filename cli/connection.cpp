@@ -9,6 +9,7 @@
 #include "json/yaml.hpp"
 #include "persistence/postgres_url.hpp"
 #include "persistence/store.hpp"
+#include "platform/files.hpp"
 #include "platform/http.hpp"
 #include "platform/processes.hpp"
 #include "platform/text.hpp"
@@ -92,12 +93,14 @@ void explaining_failures(const std::string& where, const std::function<void()>& 
   } catch (const StoreError& error) {
     const std::string message = fmt::format("The store in {} cannot be opened: {}.", where, error.what());
     if (error.fault() == StoreFault::damaged) {
-      throw UnreadableStore(message +
-                            (is_postgres_url(where)
-                                 ? " Restore the database from a backup."
-                                 : " If only an index is damaged, `bailiff check --repair` mends it. "
-                                   "Otherwise bring a backup back with `bailiff restore FILE --replace`; or "
-                                   "remove the folder to start afresh, which asks every question again."));
+      if (is_postgres_url(where)) throw UnreadableStore(message + " Restore the database from a backup.");
+      throw UnreadableStore(
+          fmt::format("{} {} a backup back with `bailiff restore FILE --replace`; or remove the folder to "
+                      "start afresh, which asks every question again.",
+                      message,
+                      files::has_content(DataFolder::store_file(where))
+                          ? "If only an index is damaged, `bailiff check --repair` mends it. Otherwise bring"
+                          : "Bring"));
     }
     throw Failure(error.fault() == StoreFault::newer_format ? Exit::bad_input : Exit::unfinished, message);
   } catch (const OtherRoutes& error) {

@@ -40,6 +40,11 @@ std::vector<std::string> warnings_about(const Restoration& done) {
       "All that happened {} is lost: later verdicts, receipts, checkpoints and spend. A question that "
       "is asked again may get another verdict, and a consumer may get a result again.",
       done.goes_back_to ? "after " + to_rfc3339(*done.goes_back_to) : "since the backup")};
+  if (!done.sessions_cleaned.empty()) {
+    warnings.push_back(fmt::format(
+        "Copies of forgotten text were replaced with \"[erased]\" in the checkpoints of these sessions: {}.",
+        text::head(text::joined(done.sessions_cleaned, ", "), 1000)));
+  }
   if (done.knows_all_withdrawn) return warnings;
   warnings.emplace_back(
       "No later state of this store could be read whole, so text that was pruned or forgotten since is back. "

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "messages/codecs.hpp"
 #include "persistence/rows.hpp"
 #include "rules/authority.hpp"
 #include "rules/copies.hpp"
@@ -82,22 +83,26 @@ std::int64_t revoke_again(Store& store, const Withdrawn& withdrawn, WallTime now
   return revoked;
 }
 
-std::int64_t erase_copies_again(Store& store, const Withdrawn& withdrawn, const rules::Copies& copies,
-                                WallTime now) {
-  std::int64_t erased = 0;
-  if (copies.is_empty()) return erased;
+std::vector<std::string> erase_copies_again(Store& store, const Withdrawn& withdrawn,
+                                            const rules::Copies& copies, WallTime now) {
+  std::vector<std::string> cleaned;
+  if (copies.is_empty()) return cleaned;
   for (const Session& session : store.sessions(0, all)) {
-    if (withdrawn.checkpoints.contains(session.state_hash)) continue;
+    // If its owner has kept the copies since, the backup brings nothing back.
+    if (const auto later = withdrawn.checkpoints.find(session.id); later != withdrawn.checkpoints.end()) {
+      if (json::Value state = read_part(later->second); !copies.erase_in(state).empty()) continue;
+    }
     Transaction cleaning = rules::without_copies(session, store.state_of(session), copies, {now});
     if (cleaning.is_empty()) continue;
     commit_alone(store, std::move(cleaning));
-    ++erased;
+    cleaned.push_back(session.id);
   }
-  return erased;
+  return cleaned;
 }
 
-std::int64_t erase_again(Store& store, const Withdrawn& withdrawn, const std::vector<Consumer>& consumers,
-                         WallTime now) {
+/// Adds what it erases to `done`.
+void erase_again(Store& store, const Withdrawn& withdrawn, const std::vector<Consumer>& consumers,
+                 WallTime now, Restoration& done) {
   std::deque<SubjectKey> subjects;
   for (const auto& [subject, entry] : withdrawn.handoffs) {
     if (const auto key = store.find(subject.first)) subjects.push_back({SubjectKind::handoff, *key});
@@ -126,7 +131,7 @@ std::int64_t erase_again(Store& store, const Withdrawn& withdrawn, const std::ve
     return rules::with_consequences(dossier, rules::cancel(dossier.handoff, {now})->value(),
                                     {store.identity(), consumers}, {now});
   });
-  const std::int64_t erased = commit_each(store, std::move(subjects), [&](const Found& found) -> Transaction {
+  done.texts_erased = commit_each(store, std::move(subjects), [&](const Found& found) -> Transaction {
     if (found.event) {
       const bool is_due =
           !found.event->pruned_at && withdrawn.events.contains({found.event->id, found.event->created_at});
@@ -139,7 +144,7 @@ std::int64_t erase_again(Store& store, const Withdrawn& withdrawn, const std::ve
     const auto hashes = json::strings_of(*recorded);
     return rules::prune(found, {now}, std::set(hashes.begin(), hashes.end()));
   });
-  return erased + erase_copies_again(store, withdrawn, copies, now);
+  done.sessions_cleaned = erase_copies_again(store, withdrawn, copies, now);
 }
 
 }  // namespace
@@ -159,7 +164,7 @@ Restoration resume_from_backup(Store& store, const std::vector<Consumer>& consum
     done.goes_back_to = last.entry.at;
   done.attempts_released = release_attempts(store, consumers, now);
   done.tokens_revoked = revoke_again(store, withdrawn, now);
-  done.texts_erased = erase_again(store, withdrawn, consumers, now);
+  erase_again(store, withdrawn, consumers, now, done);
   for (const std::string& name : store.owed_consumers()) {
     const auto known = std::ranges::find(consumers, name, &Consumer::name);
     if (known == consumers.end() || !known->idempotent)

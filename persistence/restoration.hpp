@@ -21,8 +21,8 @@ struct Withdrawn {
   /// The erased handoffs, each with the journal entry that says so.
   std::map<Subject, JournalEntry> handoffs;
   std::set<Subject> events;
-  /// Of the checkpoints as they last stood. One that has not changed since the backup brings nothing back.
-  std::set<Hash> checkpoints;
+  /// Each session's state as it last stood.
+  std::map<std::string, std::string> checkpoints;
   /// False if there is no later state, or a part of it could not be read.
   bool is_whole = false;
 };
@@ -38,7 +38,9 @@ struct Restoration {
   std::vector<std::string> tokens;
   std::int64_t tokens_revoked = 0;
   std::int64_t texts_erased = 0;
-  /// Whether those two are all that had been revoked and erased since.
+  /// The sessions whose checkpoints held copies of those.
+  std::vector<std::string> sessions_cleaned;
+  /// Whether those are all that had been revoked and erased since.
   bool knows_all_withdrawn = false;
 };
 

@@ -48,8 +48,9 @@ bool add_withdrawn(Database& later, const std::string& store_id, Withdrawn& with
   });
   withdrawn.checkpoints.clear();
   const bool has_checkpoints = survives([&] {
-    for (Rows row = later.query("SELECT state_hash FROM sessions"); row.next();)
-      withdrawn.checkpoints.insert(row.text());
+    for (Rows row = later.query("SELECT id, body FROM sessions JOIN checkpoints ON key = session");
+         row.next();)
+      withdrawn.checkpoints.insert({row.text(), row.text()});
   });
   return has_tokens && has_handoffs && has_events && has_checkpoints;
 }
@@ -69,13 +70,16 @@ bool may_have_text_of(const std::string& file, const std::string& resource_id) {
   bool has_text = true;
   survives([&] {
     Database older(file, "", Database::Use::read);
-    has_text =
-        older
-            .query(
-                "SELECT 1 FROM handoffs WHERE resource_id = ?1 AND pruned IS NULL UNION ALL SELECT 1 FROM "
-                "events WHERE resource_id = ?1 AND handoff IS NULL AND pruned_at IS NULL",
-                resource_id)
-            .next();
+    // Its checkpoints and other events may hold copies of a text that it has erased.
+    has_text = older
+                   .query(
+                       "SELECT 1 FROM handoffs WHERE resource_id = ?1 AND (pruned IS NULL OR EXISTS (SELECT "
+                       "1 FROM checkpoints "
+                       "UNION ALL SELECT 1 FROM payloads)) UNION ALL SELECT 1 FROM events WHERE resource_id "
+                       "= ?1 AND handoff IS NULL "
+                       "AND pruned_at IS NULL",
+                       resource_id)
+                   .next();
   });
   return has_text;
 }

@@ -23,6 +23,14 @@ std::vector<CapSet> caps_set(Store& store, const Budget& budget) {
   return all;
 }
 
+bool names(const JournalEntry& entry, std::string_view session_id) {
+  const auto is_it = [&](const json::Value& holder) {
+    return json::string_at(holder, "session_id") == session_id;
+  };
+  const json::Value facts = entry.facts;
+  return is_it(facts) || std::ranges::any_of(json::elements(json::member(facts, "askers")), is_it);
+}
+
 std::int64_t latest_call(Store& store, SubjectKey source, std::string_view receipt_id) {
   return 1 + std::ranges::count_if(store.journal_of(source), [&](const JournalEntry& entry) {
            const json::Value* id = entry.facts.if_contains("receipt_id");
@@ -95,15 +103,28 @@ OpenEffect Store::open_effect_with_call(std::int64_t number) {
 std::optional<Caller> Store::owner_of(const std::string& session_id) {
   if (const Session stored = session(session_id); stored.revision > 0)
     return caller_named(*this, first_caller({SubjectKind::session, stored.key}).value_or(""));
-  for (const HandoffKey key : gather(&Store::list, {.source_session_id = session_id, .limit = 1})) {
-    for (const Asker& asker : handoff(key).askers) {
-      if (asker.session_id == session_id) return caller_named(*this, asker.caller);
-    }
+  std::map<std::int64_t, Caller> by_sequence;
+  for (const HandoffKey key : gather(&Store::list, {.source_session_id = session_id, .limit = INT64_MAX})) {
+    const auto entries = journal_of({SubjectKind::handoff, key});
+    const auto asked =
+        std::ranges::find_if(entries, [&](const JournalEntry& entry) { return names(entry, session_id); });
+    if (asked == entries.end()) continue;
+    by_sequence.emplace(asked->sequence, caller_named(*this, asked->caller));
+    // An old question may have been asked again only lately, but none that follows this one is older.
+    if (asked == entries.begin()) break;
   }
-  const auto events = is_named(session_id)
-                          ? gather(&Store::list_events, {.session_id = session_id, .limit = 1})
-                          : std::vector<std::int64_t>();
-  return events.empty() ? std::nullopt : std::optional(caller_named(*this, event(events.front()).caller));
+  const EventFilter posted{.session_id = session_id, .limit = 1};
+  for (const std::int64_t key :
+       is_named(session_id) ? gather(&Store::list_events, posted) : std::vector<std::int64_t>()) {
+    for (const JournalEntry& entry : journal_of({SubjectKind::event, key}))
+      by_sequence.emplace(entry.sequence, caller_named(*this, entry.caller));
+  }
+  // An admin may cap a session for someone else to use.
+  for (const JournalEntry& entry : journal_of({SubjectKind::budget, account(session_id).budget.key})) {
+    if (Caller caller = caller_named(*this, entry.caller); !caller.may(Scope::admin))
+      by_sequence.emplace(entry.sequence, std::move(caller));
+  }
+  return by_sequence.empty() ? std::nullopt : std::optional(by_sequence.begin()->second);
 }
 
 Found Store::look_up(const Lookup& lookup) {

@@ -1,5 +1,6 @@
 #include "platform/unicode.hpp"
 
+#include <array>
 #include <memory>
 
 #include <utf8proc.h>
@@ -8,14 +9,35 @@
 
 namespace bailiff::text {
 
+namespace {
+
+// NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): they are flags.
+constexpr auto folding =
+    static_cast<utf8proc_option_t>(UTF8PROC_COMPAT | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE);
+
+/// utf8proc sorts a run of combining marks in quadratic time. Unicode's stream-safe form allows 30.
+std::string without_piles_of_marks(std::string_view text) {
+  constexpr int most_marks = 30;
+  std::u32string points = code_points(text);
+  int marks = 0;
+  std::erase_if(points, [&](char32_t point) {
+    std::array<utf8proc_int32_t, 32> parts{};
+    if (point >= 0x80 && utf8proc_decompose_char(static_cast<utf8proc_int32_t>(point), parts.data(),
+                                                 parts.size(), folding, nullptr) == 0)
+      return true;
+    marks = utf8proc_get_property(parts[0])->combining_class == 0 ? 0 : marks + 1;
+    return marks > most_marks;
+  });
+  return from_code_points(points);
+}
+
+}  // namespace
+
 std::string folded(std::string_view bytes) {
-  const std::string valid = repaired(bytes);
+  const std::string valid = without_piles_of_marks(repaired(bytes));
   utf8proc_uint8_t* mapped = nullptr;
-  const auto size =
-      utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(valid.data()), std::ssize(valid), &mapped,
-                   static_cast<utf8proc_option_t>(  // NOLINT(clang-analyzer-optin.core.EnumCastOutOfRange):
-                                                    // they are flags.
-                       UTF8PROC_COMPAT | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE));
+  const auto size = utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(valid.data()), std::ssize(valid),
+                                 &mapped, folding);
   const std::unique_ptr<void, decltype(&std::free)> owned(mapped, &std::free);
   if (size < 0) throw std::bad_alloc();
   return {reinterpret_cast<const char*>(mapped), static_cast<std::size_t>(size)};
@@ -25,7 +47,7 @@ Kind kind_of(char32_t point) {
   constexpr std::u32string_view plain_quote_marks = U"\"'`\u02BC„‚「」『』〝〞";
   if (plain_quote_marks.find(point) != std::u32string_view::npos) return Kind::quote_mark;
   if ((point >= U'\t' && point <= U'\r') || point == U'\u0085') return Kind::space;
-  if (point == U'\u2212') return Kind::dash;
+  if (point == U'\u2212' || point == U'─' || point == U'━') return Kind::dash;
   const auto code = static_cast<utf8proc_int32_t>(point);
   // The first letter of a general category, such as Lu, is its class.
   const std::string_view category = utf8proc_category_string(code);

@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t passage_bytes = 24;
 constexpr std::size_t passage_step = 8;
 /// Two texts may share a phrase or a refrain by chance, but not this much.
-constexpr std::size_t telling_bytes = 256;
+constexpr std::size_t telling_bytes = 160;
 /// The input's main text counts even if it is short. Its other strings may be labels that many inputs share.
 constexpr std::size_t least_main_text_bytes = 8;
 constexpr std::string_view erased = "[erased]";
@@ -37,23 +37,44 @@ void add_strings(const json::Value& value, std::vector<std::string_view>& all) {
   for (const auto& member : json::members(value)) add_strings(member.value(), all);
 }
 
+std::set<std::size_t> passages_beside(std::string_view part, const json::Value& question) {
+  std::vector<std::string_view> texts;
+  for (const auto& member : json::members(question)) {
+    if (member.key() != part) add_strings(member.value(), texts);
+  }
+  std::set<std::size_t> passages;
+  for (const std::string_view text : texts) {
+    const std::string kept = squeezed(text);
+    for (std::size_t at = 0; at + passage_bytes <= kept.size(); ++at) passages.insert(passage_at(kept, at));
+  }
+  return passages;
+}
+
 }  // namespace
 
 void Copies::look_for(const Dossier& dossier) {
   if (const auto& pruned = dossier.handoff.pruned) return void(hashes_.insert(pruned->input_hash));
   const json::Value question = read_part(dossier.texts->question);
+  const std::string_view own_part = dossier.handoff.semantic ? "input" : "instructions";
   std::vector<std::string_view> texts;
-  add_strings(json::member(question, dossier.handoff.semantic ? "input" : "instructions"), texts);
-  if (!texts.empty()) add_text(std::ranges::max(texts, {}, &std::string_view::size), least_main_text_bytes);
-  const json::Value output = read_part(dossier.texts->output);
-  add_strings(output, texts);
-  std::vector<json::Value> votes;
-  votes.reserve(dossier.texts->votes.size());
-  for (const auto& [seat, vote] : dossier.texts->votes)
-    add_strings(votes.emplace_back(read_part(vote)), texts);
+  add_strings(json::member(question, own_part), texts);
+  const std::string main =
+      texts.empty() ? "" : squeezed(std::ranges::max(texts, {}, &std::string_view::size));
+  if (main.size() >= least_main_text_bytes && main.size() < 2 * telling_bytes) short_texts_.insert(main);
+  std::vector<json::Value> outputs;
+  outputs.push_back(read_part(dossier.texts->output));
+  for (const auto& [seat, vote] : dossier.texts->votes) outputs.push_back(read_part(vote));
+  for (const json::Value& output : outputs) add_strings(output, texts);
 
+  // An answer may cite the rubric, which is about every resource.
+  const std::set<std::size_t> shared = passages_beside(own_part, question);
   const auto known = std::ssize(passages_);
-  for (const std::string_view text : texts) add_text(text, passage_bytes);
+  for (const std::string_view text : texts) {
+    const std::string kept = squeezed(text);
+    for (std::size_t at = 0; at + passage_bytes <= kept.size(); at += passage_step) {
+      if (!shared.contains(passage_at(kept, at))) passages_.push_back(passage_at(kept, at));
+    }
+  }
   std::sort(passages_.begin() + known, passages_.end());
   std::inplace_merge(passages_.begin(), passages_.begin() + known, passages_.end());
   passages_.erase(std::ranges::unique(passages_).begin(), passages_.end());
@@ -63,15 +84,6 @@ void Copies::look_for(const JournalEntry& entry) {
   if (const json::Value* copies = entry.facts.if_contains("copies")) {
     for (std::string& hash : json::strings_of(*copies)) hashes_.insert(std::move(hash));
   }
-}
-
-void Copies::add_text(std::string_view text, std::size_t least_bytes) {
-  const std::string kept = squeezed(text);
-  if (kept.size() < least_bytes) return;
-  if (kept.size() < 2 * telling_bytes) short_texts_.insert(kept);
-  if (least_bytes < passage_bytes) return;
-  for (std::size_t at = 0; at + passage_bytes <= kept.size(); at += passage_step)
-    passages_.push_back(passage_at(kept, at));
 }
 
 bool Copies::is_copy(std::string_view text) const {

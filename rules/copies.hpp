@@ -21,7 +21,6 @@ class Copies {
   std::set<Hash> erase_in(json::Value& document) const;
 
  private:
-  void add_text(std::string_view text, std::size_t least_bytes);
   [[nodiscard]] bool is_copy(std::string_view text) const;
 
   /// The hashes of overlapping stretches of each text, in order.

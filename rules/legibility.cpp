@@ -7,6 +7,7 @@
 #include "json/write.hpp"
 #include "platform/text.hpp"
 #include "rules/thinking.hpp"
+#include "rules/unwrap.hpp"
 #include "rules/verdict.hpp"
 #include "rules/verdict_words.hpp"
 
@@ -141,6 +142,10 @@ bool contradicts_a_pass(std::string_view prose, const Vocabulary& vocabulary) {
   const std::string key = key_of(vocabulary.rule);
   const VerdictWords words = verdict_words_in(prose, key, vocabulary);
   if (words.starts_a_line || words.follows_the_key) return true;
+  // A tag that closes after the output may be a mark of thinking that we do not know.
+  const std::string_view after = prose.substr(std::min(prose.rfind(place_of_output), prose.size()));
+  const auto tag = std::min(after.find("</"), after.find("[/"));
+  if (tag != npos && legibly_negative(after.substr(tag), vocabulary)) return true;
   // Where the contract lists no verdicts, any that is not positive is negative. "Passed" only rewords one.
   VerdictRule rule = vocabulary.rule;
   rule.positive.insert(rule.positive.end(), {"passed", "passes", "accepted", "approved"});

@@ -13,8 +13,8 @@ struct Vocabulary {
   json::Array listed;
 };
 
-/// Whether the prose around a positive output gives a negative verdict: after the verdict's key, or at the
-/// start of a line.
+/// Whether the prose around a positive output gives a negative verdict: after the verdict's key, at the
+/// start of a line, or after a tag that closes around the output.
 [[nodiscard]] bool contradicts_a_pass(std::string_view prose, const Vocabulary& vocabulary);
 
 /// Whether a reply that cannot be used still shows a negative verdict outside its thinking: the verdict's key

@@ -22,18 +22,18 @@ std::string squeezed(std::string_view words) {
            point == U'_' || point == U'*';
   });
   std::ranges::replace(points, U'。', U'.');
-  return text::from_code_points(points);
+  return text::replaced(text::from_code_points(points), "⋯", "...");
 }
 
-/// The stretches between ellipses, each without stops at its ends.
-std::vector<std::string> pieces_of(std::string_view words) {
+/// The stretches between ellipses, each without `edges` at its ends.
+std::vector<std::string> pieces_of(std::string_view words, std::string_view edges) {
   const std::string all = text::replaced(text::replaced(squeezed(words), "[...]", ".."), "(...)", "..");
   std::vector<std::string> pieces;
-  for (auto from = all.find_first_not_of('.'); from != std::string::npos;) {
+  for (auto from = all.find_first_not_of(edges); from != std::string::npos;) {
     const auto end = all.find("..", from);
     std::string& piece = pieces.emplace_back(all, from, end - from);
-    if (piece.ends_with('.')) piece.pop_back();
-    from = all.find_first_not_of('.', end);
+    piece.erase(piece.find_last_not_of(edges) + 1);
+    from = all.find_first_not_of(edges, end);
   }
   return pieces;
 }
@@ -45,7 +45,7 @@ std::optional<std::string_view> after_first(std::string_view piece, std::string_
 }
 
 void add_strings(const json::Value& value, std::vector<std::string>& all) {
-  if (value.is_string()) all.push_back(text::joined(pieces_of(value.get_string()), ""));
+  if (value.is_string()) all.push_back(text::joined(pieces_of(value.get_string(), "."), ""));
   for (const json::Value& element : json::elements(value)) add_strings(element, all);
   for (const auto& member : json::members(value)) add_strings(member.value(), all);
 }
@@ -79,7 +79,8 @@ class Search {
   bool is_quoted(const json::Value& value) {
     if (!value.is_string() || ++checked_ > most_quotes_checked) return false;
     if (texts_.empty()) add_strings(input_, texts_);
-    const std::vector<std::string> pieces = pieces_of(value.get_string());
+    // A quote often takes the punctuation of the sentence that it is set in.
+    const std::vector<std::string> pieces = pieces_of(value.get_string(), ".,;:");
     return pieces.empty() || std::ranges::any_of(texts_, [&](std::optional<std::string_view> rest) {
              return std::ranges::all_of(pieces, [&](const std::string& piece) {
                rest = after_first(piece, rest.value());

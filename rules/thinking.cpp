@@ -87,8 +87,14 @@ bool starts_line(std::string_view text, std::size_t at) {
 
 }  // namespace
 
-bool starts_with_think_mark(std::string_view text) {
-  return mark_at(text, 0).has_value();
+std::size_t plain_text_ahead(std::string_view text) {
+  const auto mark = mark_at(text, 0);
+  if (!mark) return 1;
+  // That one ends any message, and not only a draft.
+  if (!mark->opens)
+    return mark->pair->close == "<|end|>" && after_space(text.substr(mark->end)).empty() ? mark->end : 0;
+  const auto close = mark->pair->open == "<think>" ? std::nullopt : closing(text, *mark);
+  return close && text.substr(0, close->at).find('{') == npos ? close->end : 0;
 }
 
 std::optional<std::string_view> after_leading_thinking(std::string_view text) {
@@ -103,10 +109,10 @@ std::optional<std::string_view> after_leading_thinking(std::string_view text) {
 
 std::optional<std::string_view> after_unopened_thinking(std::string_view text) {
   const auto mark = next_mark(text, 0);
-  // That one ends any message, and not only a draft.
-  if (!mark || mark->opens || mark->pair->close == "<|end|>" || is_quoted(text, mark->at))
-    return std::nullopt;
-  return text.substr(mark->end);
+  if (!mark || mark->opens || is_quoted(text, mark->at)) return std::nullopt;
+  // With nothing after it, what came before may have been the answer.
+  const std::string_view rest = after_space(text.substr(mark->end));
+  return rest.empty() ? std::nullopt : std::optional(rest);
 }
 
 std::string without_thinking(std::string_view text) {

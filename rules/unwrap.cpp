@@ -36,19 +36,19 @@ Fallible<Unwrapped, UnwrapError> only_object_in(std::string_view text) {
        at = text.find_first_of(objects_and_marks)) {
     prose += text.substr(0, at);
     text.remove_prefix(at);
-    if (starts_with_think_mark(text))
+    const std::size_t plain = plain_text_ahead(text);
+    if (plain == 0)
       return UnwrapError{"the reply has a stray think tag, so its answer cannot be told from its drafts"};
     if (text.front() != '{' || !starts_object(text.substr(1))) {
-      prose += text.front();
-      text.remove_prefix(1);
+      prose += text.substr(0, plain);
+      text.remove_prefix(plain);
       continue;
     }
     auto object = json::parse_prefix(text);
     if (!object) return UnwrapError{"an object in the reply does not parse: " + object.error().reason};
     if (found && *found != object->value) return UnwrapError{"the reply holds two different JSON objects"};
     if (!found) found = std::move(object->value);
-    // So that the words before it do not run into those after it.
-    prose += "()\n";
+    prose += place_of_output;
     text.remove_prefix(object->size);
   }
   if (!found) return UnwrapError{"the reply holds no JSON object"};

@@ -10,6 +10,9 @@ struct UnwrapError {
   std::string reason;
 };
 
+/// Stands in the prose where the output stood, so that the words before it do not run into those after it.
+inline constexpr std::string_view place_of_output = "()\n";
+
 struct Unwrapped {
   json::Value output;
   /// What stood around it, but for thinking. Empty if the reply was JSON alone.

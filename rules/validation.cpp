@@ -139,7 +139,7 @@ void check_quotes(Assessment& assessment, const Policy& policy, const json::Valu
       unverified_quotes(json::member(question, "input"), output, policy.quote_pointers);
   if (assessment.unverified_quotes.empty() || assessment.verdict.polarity != Polarity::positive) return;
   fault(assessment, unverified_quote,
-        fmt::format("its verdict is positive, and a quote at {} is not in the input",
+        fmt::format("its verdict is positive, and a quote at {} is not in the input, or is past the 1000th",
                     text::joined(policy.quote_pointers, " or ")));
 }
 

@@ -1,6 +1,7 @@
 #include "rules/verdict_words.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "json/write.hpp"
@@ -73,7 +74,15 @@ bool ends_with_key(Text before, Text key) {
   return !key.empty() && before.ends_with(key) && !is_inside_a_word(before, before.size() - key.size());
 }
 
+/// Words that a model may use in place of the key.
+bool ends_with_label(Text before) {
+  constexpr std::array labels{U"answer",   U"assessment", U"conclusion",     U"decision", U"judgement",
+                              U"judgment", U"outcome",    U"recommendation", U"result"};
+  return std::ranges::any_of(labels, [&](Text label) { return ends_with_key(before, label); });
+}
+
 bool starts_with_a_stop(Text after) {
+  if (after.starts_with(U" - ")) return true;
   const auto next = after.substr(0, reach).find_first_not_of(U" \t*`\"”]");
   return next == Text::npos || Text(U"\r\n.!:。–—").find(after[next]) != Text::npos;
 }
@@ -92,14 +101,19 @@ VerdictWords verdict_words_in(std::string_view text, std::string_view key, const
     const std::size_t end = at + word->first.size();
     const Text before = all.substr(0, at).substr(at - std::min(at, reach + folded_key.size()));
     const bool is_negative = !word->second;
-    // After the key, "rejected" is as plain as "reject".
-    found.follows_the_key = found.follows_the_key || (is_negative && ends_with_key(before, folded_key));
-    if (is_inside_a_word(all, end)) continue;
-    (is_negative ? found.has_negative : found.has_positive) = true;
-    if (is_negative && ends_at_a_line_start(before)) {
-      found.starts_a_line = true;
-      found.is_a_sentence = found.is_a_sentence || starts_with_a_stop(all.substr(end));
+    const bool is_whole = !is_inside_a_word(all, end);
+    if (is_whole) (is_negative ? found.has_negative : found.has_positive) = true;
+    if (is_negative) {
+      // "Rejected." is as plain as "Reject.", but within a sentence it may be about anything.
+      const Text after = all.substr(end + (all.substr(end).starts_with(U"ed") ? 2 : 0));
+      const bool has_stop = starts_with_a_stop(after);
+      const bool opens_line = ends_at_a_line_start(before);
+      found.follows_the_key |= ends_with_key(before, folded_key) || (has_stop && ends_with_label(before));
+      found.is_a_sentence |= has_stop && (opens_line || (!is_whole && before.ends_with(U" is ")));
+      // "No problems found." is no no.
+      found.starts_a_line |= opens_line && (has_stop || (is_whole && !all.substr(at).starts_with(U"no ")));
     }
+    if (!is_whole) continue;
     at = end - 1;
   }
   return found;

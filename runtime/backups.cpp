@@ -52,7 +52,7 @@ json::Value audit_of(Store& store) {
 Restored resume_and_audit(Store& store, const std::vector<Consumer>& consumers,
                           const Withdrawn& withdrawn = {}) {
   Restoration restoration = resume_from_backup(store, consumers, SystemClock().now().wall, withdrawn);
-  if (restoration.texts_erased > 0) store.compact();
+  if (restoration.texts_erased > 0 || !restoration.sessions_cleaned.empty()) store.compact();
   return {std::move(restoration), audit_of(store)};
 }
 

@@ -82,3 +82,18 @@ def test_a_restore_applies_what_a_store_that_was_set_aside_earlier_knew(project)
 
     assert report["tokens"] == []
     assert any("is back" in warning for warning in report["warnings"])
+
+
+def test_copies_that_were_kept_outlive_a_restore_and_the_older_store_is_named(server, api):
+    project = server.project
+    ask(api)
+    api.put_session(**checkpoint(0, {"draft": TEXT}))
+    backup = back_up(project)
+    forget(project, status=3)
+    api.put_session(**checkpoint(1, {"draft": TEXT, "step": 2}))
+    server.stop()
+
+    restore(project, backup, "--replace")
+
+    report = forget(project, "--copies", status=3)
+    assert (report["checkpoints"], len(report["unused_stores"])) == (1, 1)

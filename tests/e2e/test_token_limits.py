@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from erasing import event
 from harness import wait_until
 from keeping import SHORT_TENURE
 from server import checkpoint, job
@@ -119,3 +120,22 @@ def test_a_stranger_is_not_told_why_the_store_is_away(server, postgres):
 
     wait_until(is_unready, "the server to stand down")
     assert not re.search(r"(?i)postgres|database|127\.0\.0\.1", str(details))
+
+
+@pytest.mark.parametrize("begin", ["ask", "post", "cap"])
+def test_asking_an_older_question_in_anothers_session_does_not_take_it_over(server, start, begin):
+    start()
+    ann = server.caller("ann", "manage", resource_prefix="ann/")
+    bob = server.caller("bob", "manage", resource_prefix="bob/")
+    bob.ask("bob/1", source_session_id="his")
+    if begin == "ask":
+        ann.ask("ann/1", source_session_id="hers")
+    elif begin == "post":
+        ann.post_event(**event("note", "ann/1"), session_id="hers")
+    else:
+        ann.put_budget(session_id="hers", usd=1)
+
+    bob.ask("bob/1", source_session_id="hers")
+
+    assert bob.refused("put_budget", session_id="hers") == FORBIDDEN
+    assert ann.put_session(**checkpoint(0, "Her plot.", "hers"))["version"] == 1

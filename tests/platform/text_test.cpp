@@ -5,6 +5,7 @@
 #include "adapters/secrets.hpp"
 #include "platform/clock.hpp"
 #include "platform/crypto.hpp"
+#include "platform/unicode.hpp"
 
 namespace bailiff::test {
 
@@ -44,6 +45,13 @@ TEST_CASE("times and hashes have their published forms") {
   CHECK(hash_of("abc") == "sha256:ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
   CHECK(hmac_of("Jefe", "what do ya want for nothing?") ==
         "5bdcc146bf60754e6a042426089575c75a003f089d2739839dec58b964ec3843");
+}
+
+TEST_CASE("folding keeps only so many marks on one letter, whatever hides between them") {
+  std::string pile = "a";
+  for (int i = 0; i < 1000; ++i) pile += "\u0301\u200D\u0316\uFF9E";
+  CHECK(text::length(text::folded(pile + "B")) <= 32);
+  CHECK(text::folded("Zoe\u0308 ＡＢ Straße") == "zoë ab strasse");
 }
 
 }  // namespace bailiff::test

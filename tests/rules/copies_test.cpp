@@ -56,4 +56,17 @@ TEST_CASE("erasing copies keeps the rest, and every member of an object") {
   CHECK(json::write(state) == R"({"[erased] 1":1,"[erased] 2":2,"[erased] 0":3,"list":["[erased]",4]})");
 }
 
+TEST_CASE("a rule that an answer cites is no copy, and the answer's own words are") {
+  const std::string rule = "No one speaks or acts after dying, in any chapter.";
+  const std::string reason = "Tobias pours the tea three days after his funeral.";
+  const Submission submission =
+      submission_of(review(fmt::format(R"({{"job": {{"rubric": ["{}"]}}}})", rule)));
+  Texts texts = *submission.texts;
+  texts.output = json::write(json::Object{{"rule", "It breaks: " + rule}, {"reason", reason}});
+  rules::Copies copies;
+  copies.look_for({submission.handoff, std::make_shared<const Texts>(texts)});
+  CHECK_FALSE(finds(copies, rule));
+  CHECK(finds(copies, reason));
+}
+
 }  // namespace bailiff::test

@@ -107,4 +107,31 @@ TEST_CASE("prose contradicts a pass only after the verdict's key or at the start
   CHECK(rules::contradicts_a_pass("Verdict: revise", {}));
 }
 
+TEST_CASE("a plain reject in other words is legible, and contradicts a pass") {
+  for (const auto* words :
+       {"REJECTED. Tobias is dead.", "Final answer: REJECT", "Decision: REJECT. It does not pass.",
+        "REJECT - does not pass rule 1", "<analysis>()\n</analysis>I reject this chapter."}) {
+    INFO(words);
+    CHECK(rules::legibly_negative(words, pass_or_reject()));
+    CHECK(rules::contradicts_a_pass(words, pass_or_reject()));
+  }
+  CHECK(rules::legibly_negative("This chapter is rejected.", pass_or_reject()));
+  CHECK_FALSE(rules::legibly_negative("Rejected by her father, she leaves.", pass_or_reject()));
+  const rules::Vocabulary yes_or_no{{.positive = json::Array(1, "yes")}, {"yes", "no"}};
+  CHECK_FALSE(rules::contradicts_a_pass("No problems found.\nDead people speak: no", yes_or_no));
+  CHECK(rules::contradicts_a_pass("No. He is dead.", yes_or_no));
+}
+
+TEST_CASE("a closing mark with nothing after it makes no answer, and hides no reject") {
+  CHECK(unwrapped("{\"verdict\": \"pass\"}\n</think>\n") == "none");
+  CHECK(rules::legibly_negative("{\"verdict\": \"reject\"}\n</think>\n", {}));
+}
+
+TEST_CASE("the end of a message, and reasons in a tag beside the object, are only prose") {
+  CHECK(unwrapped(R"(<|channel|>final<|message|>{"a":1}<|end|>)") == R"({"a":1})");
+  CHECK(unwrapped(R"(So. <reasoning>He is dead.</reasoning> {"a":1} <reasoning>Yes.</reasoning>)") ==
+        R"({"a":1})");
+  CHECK(unwrapped(R"({"a":0}<|end|><|start|>assistant<|channel|>final<|message|>No.)") == "none");
+}
+
 }  // namespace bailiff::test

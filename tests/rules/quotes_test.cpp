@@ -46,7 +46,8 @@ TEST_CASE("a true quote stays true through typography, letter case, normalisatio
   };
   for (const auto* quote :
        {R"("Don't go -- it's late," said)", "DON'T GO - IT'S", "said Zoe\u0308... then the fire",
-        "Don’t go … went out.", "Don't [...] out", "...the fire...", "the fire went.", "他说:“走吧”"}) {
+        "Don’t go … went out.", "Don't [...] out", "...the fire...", "the fire went.", "the fire went,",
+        "Don’t go──it’s⋯⋯said", "他说:“走吧”"}) {
     INFO(quote);
     CHECK(is_true(quote));
   }
