@@ -96,6 +96,7 @@ Choice choose(const std::vector<Entry>& entries, const Selection& selection) {
 
 std::string left_out_of(const Choice& choice) {
   std::vector<std::string> counts;
+  counts.reserve(choice.left_out.size() + 1);
   for (const auto& [kind, count] : choice.left_out)
     counts.push_back(fmt::format("{} {}", count, words_for(kind, count == 1)));
   if (choice.deselected > 0) counts.push_back(fmt::format("{} by include or exclude", choice.deselected));

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <utility>
+
 #include "platform/clock.hpp"
 
 namespace bailiff {

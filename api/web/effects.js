@@ -4,6 +4,7 @@
 import { list, path, post, requestKey } from "./api.js";
 import { ask } from "./dialog.js";
 import { fill, h } from "./dom.js";
+import { Numeral } from "./json.js";
 import { announce, heading, live, recoverFocus } from "./view.js";
 import { button, empty, facts, handoffLink, message, name, pager, table, when } from "./widgets.js";
 
@@ -34,7 +35,7 @@ export async function effectsInDoubt(receipts) {
 export function settleButton(caller, receipt, then) {
   async function settle() {
     const key = requestKey();
-    const call = receipt.call ?? 1;
+    const call = new Numeral(String(receipt.call ?? 1));
     const say = (/** @type {boolean} */ applied) => async () => {
       await post(path`/v1/receipts/${receipt.receipt_id}/settle`, { call, applied, request_key: key });
       announce(applied ? "Settled: the effect is done." : "Settled: the consumer will be called again.");
@@ -49,7 +50,7 @@ export function settleButton(caller, receipt, then) {
       ),
       facts([
         ["Receipt", h("code", {}, receipt.receipt_id)],
-        ["Call", String(call)],
+        ["Call", call.digits],
       ]),
     ];
     await ask("Did this effect take place?", content, {

@@ -9,6 +9,7 @@ namespace bailiff::test {
 TEST_CASE("an export lists its session once for a page, however many steps the page takes") {
   Stage stage(no_routes);
   std::vector<std::string> submitted;
+  submitted.reserve(100);
   for (int i = 0; i < 100; ++i) {
     submitted.push_back(
         stage.submit(review(fmt::format(R"({{"resource_id": "ch{}", "source_session_id": "book"}})", i))));

@@ -25,7 +25,9 @@ def lodged(caller, handoff_id, **members):
 
 def two_judges(project):
     replies = {"stern": REJECT, "kind": PASS}
-    return [project.scripted(replies[name], name=name, price={"per_call": 0.25}) for name in replies]
+    return [
+        project.scripted(replies[name], name=name, price={"per_call": 0.25}) for name in replies
+    ]
 
 
 def test_an_appeal_is_a_new_gate_on_the_same_fingerprint_and_each_shows_the_other(
@@ -323,7 +325,9 @@ def test_each_appeal_goes_to_a_judge_that_has_not_ruled_or_waits_and_says_what_t
     said = flowing(project.bailiff("appeal", last, "--reason", REASON).stdout)
 
     assert "Add a route with another model for the class 'reviewer'" in said
-    assert "has ruled on this question" in flowing(project.bailiff("run", "one.json", status=3).stdout)
+    assert "has ruled on this question" in flowing(
+        project.bailiff("run", "one.json", status=3).stdout
+    )
     project.configure(*routes)
     project.bailiff("run", "one.json", "--accept-appeals", status=1)
     assert [call.route for call in project.calls()] == ["first", "second", "third"]

@@ -76,7 +76,11 @@ def test_a_tokens_own_cap_holds_in_whatever_session_it_names(server, start):
 
     api.put_budget(session_id="token/ci", usd=3)
     api.await_state(third, "validated")
-    assert {each["session_id"] for each in api.get_overview()["sessions"]} == {"one", "two", "three"}
+    assert {each["session_id"] for each in api.get_overview()["sessions"]} == {
+        "one",
+        "two",
+        "three",
+    }
     server.assert_sound()
 
 
