@@ -61,6 +61,17 @@ TEST_CASE("a patient stop keeps the answers that come in time, and starts nothin
   CHECK(stage.attempts(slow) == "released active");
 }
 
+TEST_CASE("an answer that is on its way to the actors when they are stopped is the result") {
+  Stage stage;
+  const auto id = stage.submit();
+  const Processes::Done deliver = std::exchange(stage.children().at(0).done, nullptr);
+  stage.stop_and_restart(0ms, [&] {
+    deliver({.output = verdict("reject")});
+    stage.settle();
+  });
+  CHECK(stage.attempts(id) == "valid");
+}
+
 TEST_CASE("a job that takes the process down each time does not run for ever") {
   Stage stage;
   const auto id = stage.submit();

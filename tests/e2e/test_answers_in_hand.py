@@ -72,7 +72,7 @@ def test_a_reject_that_arrives_as_the_database_goes_away_is_stored_once_it_is_ba
     provider.let_go()
     wait_until(lambda: replies_waiting_from(provider), "the reply")
     server.command.process.send_signal(signal.SIGCONT)
-    wait_until(lambda: api.request("GET", "/readyz").status == 503, "the outage to be noticed")
+    wait_until(lambda: api.request("GET", "/readyz").body.get("standby"), "its tenure to end")
 
     postgres.start()
 

@@ -11,11 +11,13 @@ endif()
 # The layers' own libraries would bring CAF and the HTTP client along.
 get_target_property(sources bailiff_json SOURCES)
 list(TRANSFORM sources PREPEND json/)
-list(APPEND sources platform/crypto.cpp platform/ensure.cpp platform/text.cpp rules/unwrap.cpp rules/verdict.cpp)
+list(APPEND sources platform/crypto.cpp platform/ensure.cpp platform/text.cpp platform/unicode.cpp
+     rules/legibility.cpp rules/thinking.cpp rules/unwrap.cpp rules/verdict.cpp rules/verdict_words.cpp)
 list(TRANSFORM sources PREPEND "${PROJECT_SOURCE_DIR}/")
 add_library(bailiff_parsers STATIC ${sources})
 target_include_directories(bailiff_parsers SYSTEM PRIVATE "${UTFCPP_INCLUDE_DIR}")
-target_link_libraries(bailiff_parsers PUBLIC bailiff_options PRIVATE OpenSSL::Crypto PkgConfig::RE2 PkgConfig::YAML)
+target_link_libraries(bailiff_parsers PUBLIC bailiff_options
+                      PRIVATE OpenSSL::Crypto PkgConfig::RE2 PkgConfig::UTF8PROC PkgConfig::YAML)
 
 foreach(target IN LISTS targets)
   add_executable(fuzz_${target} ${target}_fuzz.cpp)
