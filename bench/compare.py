@@ -20,6 +20,7 @@ THREADS = {"loop": "HTTP loop", "caf.multiplexer": "Actors", "store": "Store"}
 MANY: dict[str, Any] = {"connections": 64}
 RUNS: dict[str, tuple[type[System], dict[str, Any]]] = {
     "bailiff, 64 connections": (Bailiff, MANY),
+    "bailiff, 64 connections, half the submits repeats": (Bailiff, MANY | {"repeats": True}),
     "Redis, 64 connections": (Redis, MANY),
     "PostgreSQL, 64 connections": (Postgres, MANY),
     "bailiff on PostgreSQL, 64 connections": (BailiffOnPostgres, MANY),

@@ -28,6 +28,7 @@ class BailiffClient final : public Client {
   BailiffClient(const json::Value& plan, Workload& workload)
       : workload_(workload),
         batch_(json::integer_at(plan, "batch", 1)),
+        repeats_(json::member(plan, "repeats") == true),
         manager_token_(json::string_at(plan, "manager_token")),
         worker_token_(json::string_at(plan, "worker_token")) {
     json::Object claim{{"worker_class", "reviewer"}, {"worker_session_id", "judge"}};
@@ -46,6 +47,7 @@ class BailiffClient final : public Client {
 
   void send(Step step) override {
     step_ = step;
+    if (repeats_ && step == Step::submit) return submit_last_or_new();
     if (batch_ == 1) return post(path(), body(0));
     std::string calls;
     for (std::size_t i = 0; i < batch_; ++i)
@@ -68,6 +70,13 @@ class BailiffClient final : public Client {
   }
 
  private:
+  /// The last job again, and once that is answered, a new one.
+  void submit_last_or_new() {
+    is_repeating_ = !is_repeating_ && !last_job_.empty();
+    if (!is_repeating_) last_job_ = body(0);
+    post(path(), last_job_);
+  }
+
   [[nodiscard]] std::string path() const {
     if (step_ == Step::complete) return fmt::format("/v1/attempts/{}/complete", attempt_ids_.at(0));
     if (step_ == Step::consume) return fmt::format("/v1/handoffs/{}/consume", handoff_ids_.at(0));
@@ -98,6 +107,10 @@ class BailiffClient final : public Client {
     if (!reply.starts_with("HTTP/1.1 20") ||
         (batch_ > 1 && after_each(reply, R"({"status":20)").size() != batch_))
       throw std::runtime_error("a call was refused: " + reply.substr(0, 1000));
+    if (is_repeating_) {
+      submit_last_or_new();
+      return Progress::waiting;
+    }
     if (step_ != Step::claim) return Progress::done;
     handoff_ids_ = after_each(reply, R"("handoff_id":")");
     attempt_ids_ = after_each(reply, R"("attempt_id":")");
@@ -111,6 +124,9 @@ class BailiffClient final : public Client {
 
   Workload& workload_;
   std::size_t batch_;
+  bool repeats_;
+  bool is_repeating_ = false;
+  std::string last_job_;
   std::string manager_token_;
   std::string worker_token_;
   std::string claim_;

@@ -7,6 +7,7 @@
 //   duration_ms, count    it begins no lifecycle once either is reached
 //   last_step             where each lifecycle stops (consume)
 //   input_bytes           the size of a job's text (1024)
+//   repeats               for bailiff with no batch: if true, each submit follows a repeat of the last
 //   handoff, claim        members to add to those requests
 
 #include <algorithm>
