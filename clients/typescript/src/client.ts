@@ -2,21 +2,13 @@ import { randomUUID } from "node:crypto";
 import type { $ZodType, output } from "zod/v4/core";
 import { decode, isZod } from "./contract.js";
 import { Problem } from "./errors.js";
+import type { CallOptions, Input, Method } from "./method.js";
 import { keyFrom, requestFor, type Operations } from "./operations.js";
 import { Transport } from "./transport.js";
 import type { Handoff, Json, Polarity, Result, Submitted } from "./wire.js";
 import { work, type Handler, type WorkOptions, type WorkTerms } from "./worker.js";
 
 const POLL_MS = 20_000;
-
-export interface CallOptions {
-  /** Ends the call, which then throws the signal's reason. */
-  signal?: AbortSignal;
-  /** How long one server may be silent, beyond the call's `wait_ms`. 30 s by default. */
-  silenceMs?: number;
-  /** How long to go on trying after the first failure. 60 s by default; with 0, each server is tried once. */
-  retryForMs?: number;
-}
 
 export interface ClientOptions extends Omit<CallOptions, "signal"> {
   /** BAILIFF_TOKEN by default. */
@@ -42,12 +34,6 @@ export function hasPassed(view: {
   return view.result?.polarity === "positive" && !view.flags?.includes("discarded_negative");
 }
 
-type Input<Op extends keyof Operations> = Operations[Op]["input"];
-type Method<Op extends keyof Operations> = (
-  ...call: Record<string, never> extends Input<Op>
-    ? [input?: Input<Op>, options?: CallOptions]
-    : [input: Input<Op>, options?: CallOptions]
-) => Promise<Operations[Op]["output"]>;
 type Awaiting = { handoff_id: string };
 
 /** Has a method for each HTTP operation. It can be shared by any number of calls, and needs no closing. */

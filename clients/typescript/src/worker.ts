@@ -1,11 +1,14 @@
 // The worker's loop: claim, keep the lease alive while the handler runs, and end the attempt.
 import { randomUUID } from "node:crypto";
 import { setMaxListeners } from "node:events";
-import type { CallOptions, Client } from "./client.js";
 import { AttemptFailed, Problem } from "./errors.js";
 import { sketchJson } from "./json.js";
+import type { CallOptions, Method } from "./method.js";
 import { onAbort, pause } from "./signals.js";
 import type { Answer, Claim, Lease, Packet } from "./wire.js";
+
+/** All that a worker needs of a client. */
+type WorkerCalls = { [Op in "claim" | "heartbeat" | "complete" | "fail" | "release"]: Method<Op> };
 
 const POLL_MS = 20_000;
 const RETRY_MS = 600_000;
@@ -40,7 +43,7 @@ export interface WorkOptions {
 }
 
 export async function work(
-  client: Client,
+  client: WorkerCalls,
   terms: WorkTerms,
   handler: Handler,
   options: WorkOptions,
@@ -81,7 +84,7 @@ export async function work(
   if (errors.length > 0) throw errors[0];
 }
 
-async function claimOne(client: Client, claim: Claim, options: CallOptions): Promise<Lease | undefined> {
+async function claimOne(client: WorkerCalls, claim: Claim, options: CallOptions): Promise<Lease | undefined> {
   const keyed = { ...claim, request_key: randomUUID() };
   try {
     return (await client.claim(keyed, options)).attempts[0];
@@ -93,7 +96,7 @@ async function claimOne(client: Client, claim: Claim, options: CallOptions): Pro
 }
 
 /** A lease may have been on its way, and would cost an attempt. The same key finds it. */
-async function undoClaim(client: Client, keyed: Claim & { request_key: string }): Promise<void> {
+async function undoClaim(client: WorkerCalls, keyed: Claim & { request_key: string }): Promise<void> {
   const options = { signal: AbortSignal.timeout(FAREWELL_MS), retryForMs: 0 };
   const { attempts } = await client.claim({ ...keyed, wait_ms: 0 }, options);
   for (const { attempt_id, lease_token } of attempts)
@@ -101,7 +104,7 @@ async function undoClaim(client: Client, keyed: Claim & { request_key: string })
 }
 
 async function attempt(
-  client: Client,
+  client: WorkerCalls,
   lease: Lease,
   handler: Handler,
   { signal: stopped, retryForMs, onError }: Required<Pick<WorkOptions, "signal" | "retryForMs" | "onError">>,
@@ -160,7 +163,7 @@ async function attempt(
 
 /** Only the server can say that a lease is lost, since one outlives an outage. */
 async function renew(
-  client: Client,
+  client: WorkerCalls,
   held: { attempt_id: string; lease_token: string },
   leaseMs: number,
   options: CallOptions & { signal: AbortSignal },
