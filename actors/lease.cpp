@@ -565,11 +565,13 @@ class LeaseActor final : public Actor<LeaseHandle> {
   }
 
   void log_attempt(std::string_view message) const {
-    if (!log::enabled(log::Level::info)) return;
     const Attempt& attempt = own_attempt();
+    const bool is_routine = attempt.status == AttemptStatus::active || attempt.status == AttemptStatus::valid;
+    const log::Level level = is_routine ? log::Level::debug : log::Level::info;
+    if (!log::enabled(level)) return;
     const json::Value* trace = dossier_->handoff.trace.if_contains("traceparent");
     const std::string route = attempt.provenance.route.value_or("");
-    log::write(log::Level::info, message,
+    log::write(level, message,
                {{"handoff_id", dossier_->handoff.id},
                 {"attempt_id", attempt.id},
                 {"status", name_of(attempt.status)},

@@ -66,14 +66,20 @@ HttpReply readiness(const Response& response) {
   return http_refusal(for_a_stranger(std::move(problem)));
 }
 
-/// Refusals and writes are worth a line; reads and the steady beat of workers are for debugging.
+/// Reads, and the steps that every job takes. The journal has those steps, and a line for each would bury the
+/// rest.
+bool is_routine(const Operation& operation) {
+  constexpr std::array<std::string_view, 7> steps{"submit",     "consume",     "consume_event", "ack",
+                                                  "post_event", "put_session", "batch"};
+  return operation.access == Access::read || operation.scope == Scope::work ||
+         std::ranges::count(steps, operation.name) > 0;
+}
+
 void log_call(const Admission& admission, const Response& response) {
   const Operation& operation = *admission.routed.operation;
-  const bool is_routine =
-      response.ok() && (operation.access == Access::read || operation.scope == Scope::work);
-  const auto level = response.status >= 500 ? log::Level::warn
-                     : is_routine           ? log::Level::debug
-                                            : log::Level::info;
+  const auto level = response.status >= 500                   ? log::Level::warn
+                     : response.ok() && is_routine(operation) ? log::Level::debug
+                                                              : log::Level::info;
   if (!log::enabled(level)) return;
   const std::string status = std::to_string(response.status);
   log::Fields fields{{"operation", operation.name},

@@ -144,7 +144,7 @@ class NodeActor final : public Actor<NodeHandle> {
                                 .expiry = expiry_,
                                 .keeper = handle()});
     monitor(job->second.worker);
-    log::write(log::Level::info, "call started", {{"attempt_id", id}, {"route", route->name}});
+    log::write(log::Level::debug, "call started", {{"attempt_id", id}, {"route", route->name}});
   }
 
   void serve(const frame::Recall& recall) {

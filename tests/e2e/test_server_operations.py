@@ -48,7 +48,8 @@ def test_metrics_count_the_queue_the_attempts_and_the_commits(project, server):
     wait_until(lambda: api.measures()["bailiff_queue_oldest_age_seconds"] > 0, "the queue to age")
 
 
-def test_trace_context_reaches_the_handoff_the_journal_and_the_log(server, api):
+def test_trace_context_reaches_the_handoff_the_journal_and_the_log(server):
+    api = server.start("--log-level", "debug")
     body = json.dumps(job(handoff_id="h"))
     api.request("POST", "/v1/handoffs", body, {"traceparent": TRACEPARENT}, "submit")
     lease = api.lease()
@@ -59,6 +60,18 @@ def test_trace_context_reaches_the_handoff_the_journal_and_the_log(server, api):
     (ended,) = [line for line in lines if line["message"] == "attempt ended"]
     expected = {"handoff_id": "h", "attempt_id": lease["attempt_id"], "traceparent": TRACEPARENT}
     assert expected.items() <= ended.items()
+
+
+def test_the_log_leaves_out_the_steps_of_a_job_that_goes_well(server, api):
+    api.consume(handoff_id=api.decided(), consumer="editor")
+    troubled = api.ask("troubled")
+    api.fail(**held(api.lease()), reason="It crashed.")
+    api.cancel(handoff_id=troubled)
+
+    lines = [json.loads(line) for line in server.stop().stderr.splitlines()]
+
+    told = [(line["handoff_id"], line["message"]) for line in lines if "handoff_id" in line]
+    assert told == [(troubled, "attempt ended"), (troubled, "call answered")]
 
 
 def test_a_stop_answers_long_polls_and_leaves_leases_standing(server, api):
