@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "json/parse.hpp"
+#include "json/strings.hpp"
 #include "json/write.hpp"
 #include "messages/codecs.hpp"
 #include "rules/sessions.hpp"
@@ -31,16 +32,10 @@ std::size_t passage_at(std::string_view text, std::size_t at) {
   return std::hash<std::string_view>()(text.substr(at, passage_bytes));
 }
 
-void add_strings(const json::Value& value, std::vector<std::string_view>& all) {
-  if (value.is_string()) all.push_back(json::string_of(value));
-  for (const json::Value& element : json::elements(value)) add_strings(element, all);
-  for (const auto& member : json::members(value)) add_strings(member.value(), all);
-}
-
 std::set<std::size_t> passages_beside(std::string_view part, const json::Value& question) {
   std::vector<std::string_view> texts;
   for (const auto& member : json::members(question)) {
-    if (member.key() != part) add_strings(member.value(), texts);
+    if (member.key() != part) json::add_strings(member.value(), texts);
   }
   std::set<std::size_t> passages;
   for (const std::string_view text : texts) {
@@ -57,14 +52,14 @@ void Copies::look_for(const Dossier& dossier) {
   const json::Value question = read_part(dossier.texts->question);
   const std::string_view own_part = dossier.handoff.semantic ? "input" : "instructions";
   std::vector<std::string_view> texts;
-  add_strings(json::member(question, own_part), texts);
+  json::add_strings(json::member(question, own_part), texts);
   const std::string main =
       texts.empty() ? "" : squeezed(std::ranges::max(texts, {}, &std::string_view::size));
   if (main.size() >= least_main_text_bytes && main.size() < 2 * telling_bytes) short_texts_.insert(main);
   std::vector<json::Value> outputs;
   outputs.push_back(read_part(dossier.texts->output));
   for (const auto& [seat, vote] : dossier.texts->votes) outputs.push_back(read_part(vote));
-  for (const json::Value& output : outputs) add_strings(output, texts);
+  for (const json::Value& output : outputs) json::add_strings(output, texts);
 
   // An answer may cite the rubric, which is about every resource.
   const std::set<std::size_t> shared = passages_beside(own_part, question);

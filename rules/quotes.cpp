@@ -3,6 +3,7 @@
 #include <cstring>
 #include <span>
 
+#include "json/strings.hpp"
 #include "platform/text.hpp"
 #include "platform/unicode.hpp"
 
@@ -44,10 +45,13 @@ std::optional<std::string_view> after_first(std::string_view piece, std::string_
   return found != nullptr ? std::optional(text.substr(found - text.data() + piece.size())) : std::nullopt;
 }
 
-void add_strings(const json::Value& value, std::vector<std::string>& all) {
-  if (value.is_string()) all.push_back(text::joined(pieces_of(value.get_string(), "."), ""));
-  for (const json::Value& element : json::elements(value)) add_strings(element, all);
-  for (const auto& member : json::members(value)) add_strings(member.value(), all);
+std::vector<std::string> texts_in(const json::Value& input) {
+  std::vector<std::string_view> strings;
+  json::add_strings(input, strings);
+  std::vector<std::string> texts;
+  texts.reserve(strings.size());
+  for (const std::string_view one : strings) texts.push_back(text::joined(pieces_of(one, "."), ""));
+  return texts;
 }
 
 class Search {
@@ -78,7 +82,7 @@ class Search {
  private:
   bool is_quoted(const json::Value& value) {
     if (!value.is_string() || ++checked_ > most_quotes_checked) return false;
-    if (texts_.empty()) add_strings(input_, texts_);
+    if (texts_.empty()) texts_ = texts_in(input_);
     // A quote often takes the punctuation of the sentence that it is set in.
     const std::vector<std::string> pieces = pieces_of(value.get_string(), ".,;:");
     return pieces.empty() || std::ranges::any_of(texts_, [&](std::optional<std::string_view> rest) {

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "json/parse.hpp"
+#include "json/strings.hpp"
 #include "messages/route.hpp"
 #include "platform/text.hpp"
 #include "rules/validation.hpp"
@@ -38,18 +39,14 @@ bool is_ideograph(char32_t point) {
   return is_within(point, U'\u3400', U'\u4DBF') || is_within(point, U'\u4E00', U'\u9FFF');
 }
 
-void add_strings(const json::Value& value, std::string& all) {
-  if (value.is_string()) all.append(json::string_of(value)).push_back('\n');
-  for (const json::Value& element : json::elements(value)) add_strings(element, all);
-  for (const auto& member : json::members(value)) add_strings(member.value(), all);
-}
-
 /// Our own words around these, and the contract, are left as a margin.
 std::int64_t floor_of_question(const Texts& texts) {
   const json::Glance question(texts.question);
-  std::string all;
+  std::vector<std::string_view> strings;
   for (const auto* part : {"instructions", "rubric", "input"})
-    add_strings(json::member(*question, part), all);
+    json::add_strings(json::member(*question, part), strings);
+  std::string all;
+  for (const std::string_view text : strings) all.append(text).push_back('\n');
   return token_floor(all);
 }
 

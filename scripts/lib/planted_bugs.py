@@ -200,6 +200,7 @@ BUGS = [
         "if (prose.empty()) return false;",
         "return false;",
     ),
+    Bug("outdated-settle-counts", "rules/effects.cpp", "call != found.call", "false"),
     Bug("unread-text-passes", "rules/reading.cpp", "if (read <= 0)", "if (read >= 0)"),
     Bug(
         "reply-in-hand-dropped",

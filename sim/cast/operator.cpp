@@ -23,15 +23,22 @@ class Operator final : public Player {
     if (place == effects.size()) return begin();
     const std::string id = json::string_at(effects[place], "receipt_id");
     if (deployment_.is_delivering(id)) return settle(effects, place + 1);
-    const json::Object settlement{{"receipt_id", id},
-                                  {"call", json::member(effects[place], "call")},
-                                  {"applied", world_.applied.contains(id)}};
-    // With no key, a copy that arrives late is a second operator with an outdated view.
-    insist("settle_effect", world_.dice.one_in(2) ? keyed(settlement) : settlement,
+    json::Object settlement{{"receipt_id", id},
+                            {"call", json::member(effects[place], "call")},
+                            {"applied", world_.applied.contains(id)}};
+    // A colleague who looked into the call before this one says the same, only now.
+    if (auto outdated = said_.extract(id)) {
+      settlement = std::move(outdated.mapped());
+    } else {
+      said_[id] = settlement;
+    }
+    insist("settle_effect", keyed(settlement),
            [this, &effects, place](const CallRecord&) { settle(effects, place + 1); });
   }
 
   const Deployment& deployment_;
+  /// By receipt.
+  std::map<std::string, json::Object> said_;
 };
 
 }  // namespace

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 SERVED_MODEL = "the-model-that-answered"
-USAGE = {"input_tokens": 321, "output_tokens": 45}
+USAGE = {"input_tokens": 4321, "output_tokens": 45}
 
 
 @dataclass

@@ -133,7 +133,7 @@ def test_a_second_vote_and_a_quote_that_is_not_there_are_explained(server, open_
     admin = server.start()
     panel_id = ask_panel(admin, policy={"quote_pointers": ["/reason"]})
     one_model = {"provenance": {"model": "oracle"}}
-    voter(server, "north")(PASSED | {"reason": "Mira burnt the letter."}, **one_model)
+    voter(server, "north")(REJECTED | {"reason": "Mira burnt the letter."}, **one_model)
     assert voter(server, "south")(PASSED, **one_model).status == 422
 
     tab = open_tab().sign_in(admin.token, f"handoffs/{panel_id}")
