@@ -79,7 +79,8 @@ class Gathering : public std::enable_shared_from_this<Gathering> {
     if (end < listed_.keys.size()) return read_from(end);
     rest_.after = listed_.resume_after.value_or(0);
     rest_.limit -= std::ssize(listed_.keys);
-    listed_.resume_after&& rest_.limit > 0 ? list() : then_(step);
+    if (listed_.resume_after && rest_.limit > 0) return list();
+    then_(step);
   }
 
   Exchange exchange_;

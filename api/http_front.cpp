@@ -53,8 +53,7 @@ Problem for_a_stranger(Problem problem) {
   if (problem.code != Code::store_unavailable && problem.code != Code::store_damaged) return problem;
   problem.detail = problem.extra.contains("standby")
                        ? "This server stands by, and can pass the call to no active one. Repeat it later, or "
-                         "at another server. "
-                         "Servers pass calls on only if they have --cluster-cert."
+                         "at another server. Servers pass calls on only if they have --cluster-cert."
                        : "This server cannot take calls now, and its log says why. Repeat the call later.";
   return problem;
 }

@@ -28,8 +28,7 @@ const std::map<std::string_view, std::string_view>& guidance() {
        R"("reject"]}}}}. A verdict of pass, accept, approve or true is positive, and any other negative. )"
        "source_session_id names your workflow; keep it the same. Set independent_gate if you wrote the "
        "text. For several reviewers, give panel: {\"seats\": [CLASS, CLASS]} in place of "
-       "target_worker_class. "
-       "Then call get_handoff."},
+       "target_worker_class. Then call get_handoff."},
       {"get_handoff",
        "Pass wait_ms: 25000 and brief: true. While status is \"pending\", call again, unless waiting.cause "
        "stays execution_unavailable, budget_reached or with_person: then tell the user waiting.reason. Once "
@@ -133,8 +132,7 @@ json::Array tools_for(const Caller& caller) {
 std::string instructions_for(const Caller& caller) {
   std::string words =
       "bailiff gets texts reviewed or judged, by a model, an agent or a person, and keeps each verdict so "
-      "that "
-      "it is asked for once and applied once. A reply whose status is \"pending\" means: call again.";
+      "that it is asked for once and applied once. A reply whose status is \"pending\" means: call again.";
   if (caller.may(Scope::manage))
     words += " To ask: submit, then get_handoff until it has a result, then consume.";
   if (caller.may(Scope::work)) words += " To answer: claim, judge the question on its own, then complete.";

@@ -68,18 +68,24 @@ Page read_events(Store& store, const rules::PruneTerms& terms, std::int64_t afte
   return page;
 }
 
-/// Decides again on what is stored now. The reply is one subject's share of the counts.
-Decision erase_if_due(const Found& found, const rules::PruneTerms& terms,
-                      const std::optional<std::set<Hash>>& copies, const rules::Occasion& occasion) {
+/// The reply is one subject's share of the counts.
+Decision erasure_of(const Found& found, const rules::Occasion& occasion,
+                    const std::optional<std::set<Hash>>& copies = {}) {
   const Handoff* handoff = found.dossier ? &found.dossier->handoff : nullptr;
-  const rules::Fate fate =
-      handoff != nullptr ? fate_of(*handoff, terms) : fate_of(found.event.value(), terms);
-  if (fate != rules::Fate::erased) return {{200, {{"kept", fate == rules::Fate::needed ? 1 : 0}}}};
-  const std::int64_t open = handoff != nullptr
-                                ? rules::open_effects_of(handoff->owed, handoff->receipts)
-                                : rules::open_effects_of(found.event->owed, found.event->receipts);
+  const std::int64_t open =
+      handoff != nullptr ? rules::open_effects_of(handoff->owed, handoff->receipts)
+                         : rules::open_effects_of(found.event.value().owed, found.event.value().receipts);
   return {{200, {{handoff != nullptr ? "handoffs" : "events", 1}, {"open_effects", open}}},
           rules::prune(found, occasion, copies)};
+}
+
+/// Decides again on what is stored now.
+Decision erase_if_due(const Found& found, const rules::PruneTerms& terms,
+                      const std::optional<std::set<Hash>>& copies, const rules::Occasion& occasion) {
+  const rules::Fate fate =
+      found.dossier ? fate_of(found.dossier->handoff, terms) : fate_of(found.event.value(), terms);
+  if (fate != rules::Fate::erased) return {{200, {{"kept", fate == rules::Fate::needed ? 1 : 0}}}};
+  return erasure_of(found, occasion, copies);
 }
 
 Decision erase_copies(const Found& found, const rules::Copies& copies, const rules::Occasion& occasion) {
@@ -88,10 +94,7 @@ Decision erase_copies(const Found& found, const rules::Copies& copies, const rul
     return {{200, {{"checkpoints", cleaning.is_empty() ? 0 : 1}}}, std::move(cleaning)};
   }
   if (found.event->pruned_at) return {};
-  return {
-      {200,
-       {{"events", 1}, {"open_effects", rules::open_effects_of(found.event->owed, found.event->receipts)}}},
-      rules::prune(found, occasion)};
+  return erasure_of(found, occasion);
 }
 
 class Sweep : public std::enable_shared_from_this<Sweep> {

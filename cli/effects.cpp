@@ -42,8 +42,7 @@ Exit list_effects(const Options& options, bool only_in_doubt) {
   if (any_in_doubt)
     notify(
         "Find out whether each one in doubt took place, and then: bailiff settle RECEIPT --call CALL "
-        "--applied, or "
-        "--not-applied");
+        "--applied, or --not-applied");
   return Exit::ok;
 }
 

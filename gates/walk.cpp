@@ -14,11 +14,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
+fs::path in_full(const fs::path& path) {
+  return absolute(path).lexically_normal();
+}
+
 /// The same however either path was spelt, so that a fingerprint does not depend on where the command was
 /// typed.
 fs::path id_of(const fs::path& file, const fs::path& gate_file) {
   const fs::path base = absolute(gate_file).parent_path();
-  fs::path id = absolute(file).lexically_normal().lexically_relative(base.lexically_normal());
+  fs::path id = in_full(file).lexically_relative(base.lexically_normal());
   if (!id.empty() && *id.begin() != "..") return id;
   // One of the two may have been reached through a link.
   const fs::path real = weakly_canonical(absolute(file).parent_path()) / file.filename();
@@ -68,8 +72,7 @@ class Walk {
   }
 
   Entry& note(Entry entry) {
-    const auto [place, is_new] =
-        places_.emplace(absolute(entry.spellings.typed).lexically_normal(), entries.size());
+    const auto [place, is_new] = places_.emplace(in_full(entry.spellings.typed), entries.size());
     return is_new ? entries.emplace_back(std::move(entry)) : entries[place->second];
   }
 
@@ -94,7 +97,7 @@ class Walk {
     }
     // A folder that is an argument too is entered in its turn.
     if (is_folder && std::ranges::any_of(search_.arguments, [&](const fs::path& argument) {
-          return absolute(argument / "").lexically_normal() == absolute(path / "").lexically_normal();
+          return in_full(argument / "") == in_full(path / "");
         }))
       return;
     note(std::move(entry));
@@ -170,18 +173,19 @@ Fallible<TextFiles, FileError> chosen_in(const Search& search) {
   if (!choice.unsettled.empty()) return FileError{how_to_settle(choice)};
 
   TextFiles found{.left_out = left_out_of(choice)};
+  std::set<std::string> full_paths;
   for (const Entry* entry : choice.taken) {
     if (auto flaw = flaw_in(entry->spellings)) return FileError{*flaw};
     found.files.push_back(entry->spellings);
+    full_paths.insert(in_full(entry->spellings.typed).string());
   }
   const std::string why = found.left_out.empty() ? "" : fmt::format(" Left out: {}.", found.left_out);
   for (const fs::path& folder : walk.folders) {
     // A pattern may empty one folder of several on purpose.
     if (choice.deselected > 0 && !found.files.empty()) break;
-    const std::string start = absolute(folder / "").lexically_normal().string();
-    if (std::ranges::none_of(found.files, [&](const Spellings& file) {
-          return absolute(file.typed).lexically_normal().string().starts_with(start);
-        }))
+    const std::string start = in_full(folder / "").string();
+    const auto first = full_paths.lower_bound(start);
+    if (first == full_paths.end() || !first->starts_with(start))
       return FileError{fmt::format("{}: this folder holds no file to ask about.{}", folder.string(), why)};
   }
   if (found.files.empty()) return FileError{"--exclude leaves no file to ask about."};

@@ -41,8 +41,8 @@ void PostgresStore::reopen() {
         StoreFault::unavailable,
         fmt::format(
             "its journal has gone back from entry {} to {}, so PostgreSQL has lost commits. Bring back the "
-            "primary "
-            "that has them; or stop every server, and run `bailiff restore --store` to go on without them",
+            "primary that has them; or stop every server, and run `bailiff restore --store` to go on without "
+            "them",
             position_.head.sequence, position.head.sequence));
   }
   position_ = position;

@@ -18,6 +18,10 @@ namespace {
 constexpr std::size_t changes_in_a_commit = 256;
 constexpr std::int64_t all = INT64_MAX;
 
+StoreError unwritable() {
+  return {StoreFault::unavailable, "it cannot be written. Free some space on its disk"};
+}
+
 /// Commits what `decide` makes of each subject, and returns how many it changed. One that is refused, as the
 /// second seat of a panel in a batch is, is decided again. A damaged one is left for the audit to report.
 std::int64_t commit_each(Store& store, std::deque<SubjectKey> subjects,
@@ -38,8 +42,7 @@ std::int64_t commit_each(Store& store, std::deque<SubjectKey> subjects,
     }
     const std::vector<CommitStatus> statuses = store.commit(batch);
     const auto committed = std::ranges::count(statuses, CommitStatus::committed);
-    if (committed == 0 && !batch.empty())
-      throw StoreError(StoreFault::unavailable, "it cannot be written. Free some space on its disk");
+    if (committed == 0 && !batch.empty()) throw unwritable();
     changed += committed;
     for (std::size_t i = 0; i < batch.size(); ++i) {
       if (statuses[i] != CommitStatus::committed) subjects.push_back(taken[i]);
@@ -69,8 +72,7 @@ std::int64_t hold_effects(Store& store, const std::string& consumer, WallTime no
 }
 
 void commit_alone(Store& store, Transaction transaction) {
-  if (store.commit({&transaction, 1}).front() != CommitStatus::committed)
-    throw StoreError(StoreFault::unavailable, "it cannot be written. Free some space on its disk");
+  if (store.commit({&transaction, 1}).front() != CommitStatus::committed) throw unwritable();
 }
 
 std::int64_t revoke_again(Store& store, const Withdrawn& withdrawn, WallTime now) {

@@ -71,15 +71,11 @@ bool may_have_text_of(const std::string& file, const std::string& resource_id) {
   survives([&] {
     Database older(file, "", Database::Use::read);
     // Its checkpoints and other events may hold copies of a text that it has erased.
-    has_text = older
-                   .query(
-                       "SELECT 1 FROM handoffs WHERE resource_id = ?1 AND (pruned IS NULL OR EXISTS (SELECT "
-                       "1 FROM checkpoints "
-                       "UNION ALL SELECT 1 FROM payloads)) UNION ALL SELECT 1 FROM events WHERE resource_id "
-                       "= ?1 AND handoff IS NULL "
-                       "AND pruned_at IS NULL",
-                       resource_id)
-                   .next();
+    constexpr const char* texts = R"sql(
+      SELECT 1 FROM handoffs WHERE resource_id = ?1
+        AND (pruned IS NULL OR EXISTS (SELECT 1 FROM checkpoints UNION ALL SELECT 1 FROM payloads))
+      UNION ALL SELECT 1 FROM events WHERE resource_id = ?1 AND handoff IS NULL AND pruned_at IS NULL)sql";
+    has_text = older.query(texts, resource_id).next();
   });
   return has_text;
 }

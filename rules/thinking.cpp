@@ -34,7 +34,6 @@ constexpr std::array<Marks, 17> known{{
     {"<|channel|>analysis<|message|>", "<|end|>"},
     {"<|start|>assistant<|channel|>analysis<|message|>", "<|end|>"},
 }};
-constexpr std::string_view first_bytes = "<[\xE2";
 
 struct Mark {
   std::size_t at = 0;
@@ -57,8 +56,8 @@ std::optional<Mark> mark_at(std::string_view text, std::size_t at) {
 }
 
 std::optional<Mark> next_mark(std::string_view text, std::size_t from) {
-  for (auto at = text.find_first_of(first_bytes, from); at != npos;
-       at = text.find_first_of(first_bytes, at + 1)) {
+  for (auto at = text.find_first_of(first_bytes_of_marks, from); at != npos;
+       at = text.find_first_of(first_bytes_of_marks, at + 1)) {
     if (auto mark = mark_at(text, at)) return mark;
   }
   return std::nullopt;
@@ -68,10 +67,6 @@ std::optional<Mark> closing(std::string_view text, const Mark& open) {
   auto mark = next_mark(text, open.end);
   while (mark && (mark->opens || mark->pair->close != open.pair->close)) mark = next_mark(text, mark->end);
   return mark;
-}
-
-std::string_view after_space(std::string_view text) {
-  return text.substr(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
 }
 
 bool is_quoted(std::string_view text, std::size_t at) {
@@ -86,6 +81,10 @@ bool starts_line(std::string_view text, std::size_t at) {
 }
 
 }  // namespace
+
+std::string_view after_space(std::string_view text) {
+  return text.substr(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
+}
 
 std::size_t plain_text_ahead(std::string_view text) {
   const auto mark = mark_at(text, 0);

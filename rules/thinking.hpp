@@ -8,6 +8,10 @@
 // stored.
 namespace bailiff::rules {
 
+inline constexpr std::string_view first_bytes_of_marks = "<[\xE2";
+
+[[nodiscard]] std::string_view after_space(std::string_view text);
+
 /// How much of `text`, from its start, is surely no draft's edge: a byte, or a whole block with no object in
 /// it, such as a prompt may ask for beside its answer. 0 if it starts with any other mark, in any letter
 /// case.

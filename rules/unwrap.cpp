@@ -10,10 +10,6 @@ namespace {
 
 constexpr auto npos = std::string_view::npos;
 
-std::string_view after_space(std::string_view text) {
-  return text.substr(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
-}
-
 bool is_word_byte(unsigned char byte) {
   return std::isalnum(byte) != 0 || byte == '_' || byte >= 0x80;
 }
@@ -29,7 +25,7 @@ bool starts_object(std::string_view text) {
 }
 
 Fallible<Unwrapped, UnwrapError> only_object_in(std::string_view text) {
-  constexpr std::string_view objects_and_marks = "{<[\xE2";
+  static const std::string objects_and_marks = "{" + std::string(first_bytes_of_marks);
   std::optional<json::Value> found;
   std::string prose;
   for (auto at = text.find_first_of(objects_and_marks); at != npos;

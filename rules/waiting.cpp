@@ -41,8 +41,7 @@ std::string explained(Misfit misfit, const Route& route, const Handoff& handoff,
     case Misfit::has_ruled:
       return fmt::format(
           "has ruled on this question, or its model has, so it cannot hear the appeal. Add a route with "
-          "another "
-          "model for the class '{}', or appeal again with the --class of another judge.",
+          "another model for the class '{}', or appeal again with the --class of another judge.",
           handoff.worker_class);
     case Misfit::kept_for_another: return "is kept for another seat of the panel, which has no other model.";
     case Misfit::has_no_price: break;

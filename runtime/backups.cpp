@@ -12,6 +12,7 @@
 #include "persistence/store_audit.hpp"
 #include "platform/files.hpp"
 #include "platform/text.hpp"
+#include "runtime/store_endings.hpp"
 
 namespace bailiff {
 namespace {
@@ -21,9 +22,7 @@ namespace fs = std::filesystem;
 // SQLite would delete the log beside an empty file, so it is shown none.
 using files::has_content;
 
-constexpr std::array companions{"-wal", "-shm", "-journal"};
 constexpr std::string_view set_aside_prefix = "replaced-";
-constexpr std::string_view restoring_ending = ".restoring";
 
 fs::path with_ending(fs::path file, std::string_view ending) {
   return file += ending;
@@ -32,7 +31,7 @@ fs::path with_ending(fs::path file, std::string_view ending) {
 void remove_database(const fs::path& file) {
   std::error_code absent;
   remove(file, absent);
-  for (const char* ending : companions) remove(with_ending(file, ending), absent);
+  for (const char* ending : companion_endings) remove(with_ending(file, ending), absent);
 }
 
 fs::path draft_for(const DataFolder& folder, const fs::path& backup) {
@@ -84,7 +83,7 @@ fs::path set_aside(const fs::path& store, const fs::path& folder) {
   std::error_code cannot_link;
   create_hard_link(store, aside / store.filename(), cannot_link);
   if (cannot_link) copy_file(store, aside / store.filename());
-  for (const char* ending : companions) {
+  for (const char* ending : companion_endings) {
     if (const fs::path companion = with_ending(store, ending); exists(companion))
       rename(companion, aside / companion.filename());
   }

@@ -11,6 +11,7 @@
 
 #include "persistence/store.hpp"
 #include "platform/files.hpp"
+#include "runtime/store_endings.hpp"
 
 namespace bailiff {
 namespace {
@@ -76,10 +77,15 @@ std::filesystem::path DataFolder::store_file(const std::filesystem::path& path) 
 }
 
 std::vector<std::filesystem::path> DataFolder::own_files(const std::filesystem::path& path) {
-  std::vector files{path / elsewhere_name, path / lock_name, path / server_lock_name, path / socket_name,
-                    path / "admin.token"};
-  for (const char* ending : {"", "-wal", "-shm", "-journal", ".restoring"})
-    files.push_back(path / (std::string(store_name) + ending));
+  std::vector files{path / elsewhere_name,
+                    path / lock_name,
+                    path / server_lock_name,
+                    path / socket_name,
+                    path / "admin.token",
+                    path / store_name,
+                    path / fmt::format("{}{}", store_name, restoring_ending)};
+  for (const char* ending : companion_endings)
+    files.push_back(path / fmt::format("{}{}", store_name, ending));
   return files;
 }
 
