@@ -32,7 +32,7 @@ std::size_t size_of(const Texts& texts) {
 /// Texts that cannot be read are as good as altered: the attempt then fails, and says so.
 std::shared_ptr<const Texts> read_texts(Store& store, HandoffKey key) {
   try {
-    return std::make_shared<const Texts>(store.texts(key, Parts::all));
+    return store.texts(key, Parts::all);
   } catch (const StoreError& error) {
     if (error.fault() != StoreFault::damaged) throw;
     return std::make_shared<const Texts>();

@@ -86,7 +86,7 @@ Expected<Resumption> read_resumption(Store& store, const std::string& session_id
     read.unconsumed.push_back(store.handoff(key));
   for (const std::int64_t number :
        store.gather(&Store::list_open_effects, {.session_id = session_id, .limits = limits, .limit = limit}))
-    read.unconfirmed.push_back(store.open_effect_with_call(number));
+    read.unconfirmed.push_back(store.open_effect(number));
   return read;
 }
 

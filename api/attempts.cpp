@@ -41,14 +41,15 @@ void with_attempt(const Exchange& exchange, const std::string& id, Parts parts, 
   const StoreIdentity& identity = exchange.services().plane.identity();
   const auto place = rules::read_attempt_id(id, identity);
   if (!place) return exchange.respond(refusal(void_or_absent(id, identity, if_absent)));
-  exchange.read([key = place->first, parts](
-                    Store& store) { return store.has_handoff(key) ? store.dossier(key, parts) : Dossier(); },
-                [respond = exchange.respond, if_absent, number = place->second,
-                 then = std::move(then)](const Dossier& dossier) {
-                  number <= std::ssize(dossier.handoff.attempts)
-                      ? then(dossier, dossier.handoff.attempt(number))
-                      : respond(refusal(if_absent));
-                });
+  exchange.read(
+      [key = place->first, parts](Store& store) {
+        return store.has({SubjectKind::handoff, key}) ? store.dossier(key, parts) : Dossier();
+      },
+      [respond = exchange.respond, if_absent, number = place->second,
+       then = std::move(then)](const Dossier& dossier) {
+        number <= std::ssize(dossier.handoff.attempts) ? then(dossier, dossier.handoff.attempt(number))
+                                                       : respond(refusal(if_absent));
+      });
 }
 
 }  // namespace bailiff::api

@@ -81,7 +81,7 @@ void list_effects(Exchange& exchange) {
         const Listed listed = store.list_open_effects(filter);
         std::vector<OpenEffect> effects;
         effects.reserve(listed.keys.size());
-        for (const std::int64_t number : listed.keys) effects.push_back(store.open_effect_with_call(number));
+        for (const std::int64_t number : listed.keys) effects.push_back(store.open_effect(number));
         return std::pair(std::move(effects), listed.resume_after);
       },
       [exchange](const auto& page) {

@@ -7,7 +7,7 @@
 #include "cli/terminal.hpp"
 #include "json/document.hpp"
 #include "json/yaml.hpp"
-#include "persistence/postgres_url.hpp"
+#include "persistence/postgres/url.hpp"
 #include "persistence/store.hpp"
 #include "platform/files.hpp"
 #include "platform/http.hpp"

@@ -6,7 +6,7 @@
 
 #include "api/http_request.hpp"
 #include "cli/connection.hpp"
-#include "persistence/postgres_url.hpp"
+#include "persistence/postgres/url.hpp"
 #include "platform/text.hpp"
 
 namespace bailiff::cli {

@@ -5,7 +5,7 @@
 #include "cli/deployment.hpp"
 #include "cli/terminal.hpp"
 #include "json/write.hpp"
-#include "persistence/postgres_url.hpp"
+#include "persistence/postgres/url.hpp"
 #include "platform/text.hpp"
 #include "runtime/backups.hpp"
 

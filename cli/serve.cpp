@@ -8,7 +8,7 @@
 #include "cli/deployment.hpp"
 #include "cli/terminal.hpp"
 #include "json/write.hpp"
-#include "persistence/postgres_url.hpp"
+#include "persistence/postgres/url.hpp"
 #include "platform/log.hpp"
 #include "platform/text.hpp"
 

@@ -4,7 +4,7 @@
 #include "cli/deployment.hpp"
 #include "cli/terminal.hpp"
 #include "json/write.hpp"
-#include "persistence/postgres_url.hpp"
+#include "persistence/postgres/url.hpp"
 #include "persistence/store_copy.hpp"
 #include "platform/text.hpp"
 

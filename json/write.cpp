@@ -58,7 +58,7 @@ class Writer {
     switch (value.kind()) {
       case boost::json::kind::null: put_raw("null"); break;
       case boost::json::kind::bool_: put_raw(value.get_bool() ? "true" : "false"); break;
-      case boost::json::kind::string: put_string(value.get_string()); break;
+      case boost::json::kind::string: put(std::string_view(value.get_string())); break;
       case boost::json::kind::array: put(value.get_array()); break;
       case boost::json::kind::object: put(value.get_object()); break;
       default: put_raw(number_text(value));
@@ -85,14 +85,14 @@ class Writer {
     out_.push_back('{');
     for (const Member* member : members) {
       if (member != members.front()) out_.push_back(',');
-      put_string(member->key());
+      put(std::string_view(member->key()));
       out_.push_back(':');
       put(member->value());
     }
     out_.push_back('}');
   }
 
-  void put_string(std::string_view text) {
+  void put(std::string_view text) {
     out_.push_back('"');
     while (!text.empty()) {
       const std::size_t plain = plain_bytes_at_start(text);
@@ -132,6 +132,10 @@ std::string write(const Value& value) {
 
 std::string write(const Object& object) {
   return std::string(Writer(object, Order::as_written).text());
+}
+
+void append_quoted(std::string& out, std::string_view text) {
+  out += Writer(text, Order::as_written).text();
 }
 
 std::string write_line(const Value& value) {

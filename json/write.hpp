@@ -9,7 +9,10 @@ namespace bailiff::json {
 [[nodiscard]] std::string write(const Value& value);
 [[nodiscard]] std::string write(const Object& object);
 
-/// The same, with a line break at its end.
+/// Appends a string, in quotes.
+void append_quoted(std::string& out, std::string_view text);
+
+/// As `write`, with a line break at its end.
 [[nodiscard]] std::string write_line(const Value& value);
 
 /// The length of what `write` would give.

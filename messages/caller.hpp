@@ -22,6 +22,7 @@ struct Limits {
   /// Whether some handoffs, events or sessions are out of its sight.
   [[nodiscard]] bool narrow_the_view() const { return !resource_prefix.empty() || !session_prefix.empty(); }
 };
+BOOST_DESCRIBE_STRUCT(Limits, (), (worker_classes, resource_prefix, session_prefix))
 
 /// Who is making a call. Nothing in a request's body can add to this.
 struct Caller {

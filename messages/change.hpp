@@ -19,12 +19,6 @@ struct StoreIdentity {
   HandoffKey last_restored = 0;
 };
 
-/// Which of its source's receipts a change writes.
-struct ReceiptChange {
-  std::size_t index = 0;
-  bool is_new = false;
-};
-
 /// One step in a handoff's life. The store refuses it unless it holds the revision before `after`'s.
 struct Change {
   Handoff after;
@@ -34,19 +28,8 @@ struct Change {
   std::optional<std::string> question_id;
   /// The parts that are not empty replace what is stored.
   std::shared_ptr<const Texts> texts;
-  /// The number of the attempt that it adds or alters, or 0.
-  std::int64_t attempt_number = 0;
-  /// It adds the last of `after`'s askers, or its result. A new handoff adds all of its askers.
-  bool adds_asker = false;
-  bool adds_result = false;
-  std::optional<ReceiptChange> receipt;
-  /// The event that announces its result.
-  std::optional<Event> emits;
-  std::optional<Debit> debit;
   /// Its attempt has shown how its route is doing.
   bool observes_route = false;
-  /// All its texts go, and the remembered replies that may quote them.
-  bool erases_texts = false;
 };
 
 /// One step in the life of an event, a session, a token or a budget, refused as a handoff's is.
@@ -56,7 +39,6 @@ struct Step {
   JournalEntry entry;
   /// A new event's payload, or a session's state.
   std::shared_ptr<const std::string> text;
-  std::optional<ReceiptChange> receipt;
 };
 
 struct Reply {

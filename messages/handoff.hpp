@@ -27,6 +27,7 @@ struct Asker {
 
   bool operator==(const Asker&) const = default;
 };
+BOOST_DESCRIBE_STRUCT(Asker, (), (session_id, caller))
 
 inline constexpr std::string_view relay_transport = "relay";
 
@@ -50,6 +51,9 @@ struct Provenance {
   /// The worker node that made the call.
   std::optional<std::string> node;
 };
+BOOST_DESCRIBE_STRUCT(Provenance, (),
+                      (worker_session_id, transport, route, provider, requested_model, model, attested_by,
+                       response_id, reviewer, node))
 
 /// All that is kept of a reply, unless it becomes the result.
 struct AnswerNote {
@@ -57,12 +61,14 @@ struct AnswerNote {
   std::int64_t bytes = 0;
   Polarity polarity = Polarity::neutral;
 };
+BOOST_DESCRIBE_STRUCT(AnswerNote, (), (hash, bytes, polarity))
 
 /// A `request_key`, with its caller, session and operation, and the request that it came with.
 struct RequestKey {
   Hash key;
   Hash request;
 };
+BOOST_DESCRIBE_STRUCT(RequestKey, (), (key, request))
 
 struct Attempt {
   std::string id;
@@ -71,10 +77,11 @@ struct Attempt {
   /// The caller that holds the lease.
   std::string owner;
   AttemptStatus status = AttemptStatus::active;
-  /// Why it ended, as a stable word and for a person.
+  /// Why it ended, as a stable word.
   std::string code;
+  /// Its *words*: why it ended, for a person, and why its answer was invalid. They may quote users' text, so
+  /// they are stored with the texts.
   std::string detail;
-  /// Why its answer was invalid.
   std::vector<std::string> reasons;
   Provenance provenance;
   /// What the worker says that it used; null if it does not say.
@@ -101,6 +108,9 @@ struct Attempt {
     return provenance.transport == relay_transport || provenance.transport == "human";
   }
 };
+BOOST_DESCRIBE_STRUCT(Attempt, (),
+                      (id, number, owner, status, code, provenance, usage, claim_key, lease, in_grace,
+                       claimed_at, expires_at, ended_at, answer, late_answer, cost, is_handed_over))
 
 struct Result {
   std::int64_t attempt_number = 0;
@@ -110,6 +120,7 @@ struct Result {
   /// Ties the above to the handoff and its fingerprint, so that no one of them can be edited alone.
   Hash seal;
 };
+BOOST_DESCRIBE_STRUCT(Result, (), (attempt_number, hash, verdict, polarity, seal))
 
 /// What is kept in place of a handoff's texts, once they have been erased.
 struct Pruning {
@@ -117,6 +128,24 @@ struct Pruning {
   /// By which a resource's history still tells its versions apart.
   Hash input_hash;
 };
+BOOST_DESCRIBE_STRUCT(Pruning, (), (at, input_hash))
+
+using Numbers = std::map<std::string, std::int64_t, std::less<>>;
+
+/// What the store keeps with a handoff or an event, to find it by. No rule reads or sets it.
+struct Filing {
+  /// The id derived from its question, if it was given another.
+  std::optional<std::string> question_id;
+  bool has_words = false;
+  /// How often its attempts have shown how their route is doing.
+  std::int64_t observations = 0;
+  /// The key of the event that announced its result.
+  std::int64_t event = 0;
+  /// By consumer: the number of each receipt whose effect is not done, and of each delivery that is due.
+  Numbers effects;
+  Numbers deliveries;
+};
+BOOST_DESCRIBE_STRUCT(Filing, (), (question_id, has_words, observations, event, effects, deliveries))
 
 /// Where a piece of work stands. Its question and output are in `Texts`.
 struct Handoff {
@@ -159,6 +188,7 @@ struct Handoff {
   std::vector<std::string> owed;
   std::vector<Receipt> receipts;
   std::optional<Pruning> pruned;
+  Filing filing;
 
   /// Null for most.
   std::shared_ptr<const Ties> ties;
@@ -197,6 +227,11 @@ struct Handoff {
   /// The first legibly negative reply that it got, whether or not that became its result.
   [[nodiscard]] std::optional<AnswerNote> negative_reply() const;
 };
+BOOST_DESCRIBE_STRUCT(Handoff, (),
+                      (key, revision, id, job_id, resource_id, gate, fingerprint, semantic, independent,
+                       trace, created_at, question_bytes, worker_class, policy, state, queued_at, rest,
+                       forgiven_attempts, payer, journal_head, askers, attempts, result, owed, receipts,
+                       pruned, filing, ties))
 
 /// Users' text, each part a JSON document. It is stored apart from the state, so that it can be erased.
 /// A part that a handoff lacks, or that was not loaded, is empty.

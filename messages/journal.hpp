@@ -20,6 +20,8 @@ struct JournalEntry {
   json::Object trace;
   Hash hash;
   Hash chain_hash;
+  /// Given by the store, and shown to nobody: what else it changed, beside what its facts say.
+  std::string rest;
 };
 
 /// The last entry of the journal.
@@ -29,6 +31,7 @@ struct JournalHead {
 
   bool operator==(const JournalHead&) const = default;
 };
+BOOST_DESCRIBE_STRUCT(JournalHead, (), (sequence, chain_hash))
 
 /// `previous` is empty for a subject's first entry.
 [[nodiscard]] Hash entry_hash(const Hash& previous, const JournalEntry& entry);

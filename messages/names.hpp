@@ -3,11 +3,13 @@
 #include <optional>
 #include <string_view>
 
+#include <boost/describe/class.hpp>
 #include <boost/describe/enum.hpp>
 #include <boost/describe/enumerators.hpp>
 #include <boost/mp11/algorithm.hpp>
 
 // An enumerator's name is its spelling in the store and on the wire, so renaming one breaks both.
+// So is the name of a member in BOOST_DESCRIBE_STRUCT, which lists those that are stored.
 namespace bailiff {
 
 template <class Enum>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "json/value.hpp"
+#include "messages/names.hpp"
 #include "platform/clock.hpp"
 
 namespace bailiff {
@@ -13,6 +14,7 @@ struct VerdictRule {
 
   bool operator==(const VerdictRule&) const = default;
 };
+BOOST_DESCRIBE_STRUCT(VerdictRule, (), (pointer, positive))
 
 /// How a question is carried. None of it is part of the question.
 struct Policy {
@@ -30,5 +32,8 @@ struct Policy {
 
   bool operator==(const Policy&) const = default;
 };
+BOOST_DESCRIBE_STRUCT(Policy, (),
+                      (capabilities, priority, delay, max_attempts, backoff, lease, attempt_timeout,
+                       max_question_bytes, verdict, quote_pointers))
 
 }  // namespace bailiff

@@ -28,5 +28,6 @@ struct Receipt {
   /// Why a configured consumer's last call did not succeed, in our own words.
   std::string detail;
 };
+BOOST_DESCRIBE_STRUCT(Receipt, (), (id, consumer, result_hash, effect, recorded_at, detail))
 
 }  // namespace bailiff

@@ -28,7 +28,11 @@ struct Event {
   /// When its payload was erased.
   std::optional<WallTime> pruned_at;
   std::vector<Receipt> receipts;
+  Filing filing;
 };
+BOOST_DESCRIBE_STRUCT(Event, (),
+                      (key, revision, id, type, session_id, resource_id, caller, payload_hash, created_at,
+                       handoff, journal_head, owed, pruned_at, receipts, filing))
 
 /// A workflow's durable identity. One that has only been named is at version 0, and has no row.
 struct Session {
@@ -39,6 +43,7 @@ struct Session {
   Hash state_hash;
   Hash journal_head;
 };
+BOOST_DESCRIBE_STRUCT(Session, (), (key, revision, id, state_hash, journal_head))
 
 /// A request to move a session on.
 struct Checkpoint {
@@ -63,6 +68,8 @@ struct Token {
   std::optional<WallTime> revoked_at;
   Hash journal_head;
 };
+BOOST_DESCRIBE_STRUCT(Token, (),
+                      (key, revision, id, secret_hash, scopes, limits, created_at, revoked_at, journal_head))
 
 /// A configured consumer: who is told of a result or an event, and how.
 struct Consumer {

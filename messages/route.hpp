@@ -91,6 +91,7 @@ struct Observation {
   std::string code;
   std::optional<std::string> model;
 };
+BOOST_DESCRIBE_STRUCT(Observation, (), (route, at, status, code, model))
 
 /// Which handoffs this process starts attempts for.
 enum class Dispatch { none, awaited, all };

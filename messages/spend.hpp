@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "json/value.hpp"
+#include "messages/names.hpp"
 #include "platform/crypto.hpp"
 
 namespace bailiff {
@@ -20,6 +21,7 @@ struct Amount {
   Amount operator*(std::int64_t times) const { return {micros * times, tokens * times}; }
   bool operator==(const Amount&) const = default;
 };
+BOOST_DESCRIBE_STRUCT(Amount, (), (micros, tokens))
 
 /// In micros.
 struct Price {
@@ -27,6 +29,7 @@ struct Price {
   std::int64_t output_per_million = 0;
   std::int64_t per_call = 0;
 };
+BOOST_DESCRIBE_STRUCT(Price, (), (input_per_million, output_per_million, per_call))
 
 /// A token has an account beside the sessions', under a name that no session may take.
 inline constexpr std::string_view token_account_prefix = "token/";
@@ -48,6 +51,7 @@ struct Cost {
   /// An unknown outcome stays charged.
   [[nodiscard]] Amount charged() const { return actual.value_or(reserved); }
 };
+BOOST_DESCRIBE_STRUCT(Cost, (), (session_id, price, reserved, actual, token_account))
 
 struct Cap {
   std::optional<std::int64_t> micros;
@@ -60,6 +64,7 @@ struct Cap {
   [[nodiscard]] bool is_looser_than(const Cap& other) const;
   bool operator==(const Cap&) const = default;
 };
+BOOST_DESCRIBE_STRUCT(Cap, (), (micros, tokens))
 
 /// An account's cap. One that was never set is at revision 0, and has no row.
 struct Budget {
@@ -70,6 +75,7 @@ struct Budget {
   Cap cap;
   Hash journal_head;
 };
+BOOST_DESCRIBE_STRUCT(Budget, (), (key, revision, id, cap, journal_head))
 
 /// Where the spending of a session or a token stands.
 struct Account {
@@ -80,15 +86,6 @@ struct Account {
   Amount held;
   /// Calls whose money is not counted, as their route had no price.
   std::int64_t unpriced_calls = 0;
-};
-
-/// What one change adds to each of its accounts. The store refuses a claim's debit that a cap does not allow.
-struct Debit {
-  std::vector<std::string> accounts;
-  Amount charged;
-  Amount held;
-  bool is_claim = false;
-  bool is_priced = true;
 };
 
 [[nodiscard]] std::int64_t to_micros(const json::Value& dollars);

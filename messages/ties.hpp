@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "json/value.hpp"
+#include "messages/names.hpp"
 #include "platform/crypto.hpp"
 
 // How one handoff is bound to others on the same question: by a panel, or by an appeal.
@@ -21,6 +22,7 @@ struct PanelSeat {
 
   bool operator==(const PanelSeat&) const = default;
 };
+BOOST_DESCRIBE_STRUCT(PanelSeat, (), (name, worker_class, handoff_id))
 
 /// Only its seats' classes can be corrected. The rest is fixed at submit.
 struct Panel {
@@ -32,6 +34,7 @@ struct Panel {
 
   bool operator==(const Panel&) const = default;
 };
+BOOST_DESCRIBE_STRUCT(Panel, (), (seats, has_tie_break, votes_needed, different_models))
 
 struct Appeal {
   /// The handoff whose verdict is appealed.
@@ -40,6 +43,7 @@ struct Appeal {
   /// The reason is users' text, and is kept with the enclosures.
   Hash reason_hash;
 };
+BOOST_DESCRIBE_STRUCT(Appeal, (), (of, caller, reason_hash))
 
 struct Ties {
   std::optional<Panel> panel;
@@ -49,6 +53,7 @@ struct Ties {
   /// The id of the appeal against its verdict.
   std::optional<std::string> appealed_as;
 };
+BOOST_DESCRIBE_STRUCT(Ties, (), (panel, seat_of, appeal, appealed_as))
 
 // As they are stored and journalled.
 [[nodiscard]] json::Object to_json(const Panel& panel);

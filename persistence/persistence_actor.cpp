@@ -20,7 +20,8 @@ void note(News& news, Transaction& transaction) {
   note_entry(transaction.budget);
   for (const Change* change : transaction.changes()) {
     note_entry(change);
-    if (change->emits) news.event_types.insert(change->emits->type);
+    if (change->entry.action == "validated" && change->after.semantic)
+      news.event_types.emplace(result_event_type);
     news.owed.insert(change->after.owed.begin(), change->after.owed.end());
   }
   if (const auto& event = transaction.event) {
@@ -170,8 +171,7 @@ class PersistenceActor final : public Actor<PersistenceHandle> {
   void reopen() {
     run(
         [tenure = tenure_](Store& store) {
-          store.reopen();
-          if (tenure) store.commit_under(tenure->epoch());
+          store.reopen(tenure ? std::optional(tenure->epoch()) : std::nullopt);
           return std::vector<CommitStatus>();
         },
         [this](const StoreJobDone* ended) {

@@ -16,7 +16,7 @@ namespace bailiff {
 namespace {
 
 constexpr std::size_t changes_in_a_commit = 256;
-constexpr std::int64_t all = INT64_MAX;
+constexpr std::int64_t no_limit = INT64_MAX;
 
 StoreError unwritable() {
   return {StoreFault::unavailable, "it cannot be written. Free some space on its disk"};
@@ -53,7 +53,7 @@ std::int64_t commit_each(Store& store, std::deque<SubjectKey> subjects,
 
 std::int64_t release_attempts(Store& store, const std::vector<Consumer>& consumers, WallTime now) {
   std::deque<SubjectKey> leased;
-  for (const HandoffKey key : store.gather(&Store::list, {.state = State::leased, .limit = all}))
+  for (const HandoffKey key : store.gather(&Store::list, {.state = State::leased, .limit = no_limit}))
     leased.push_back({SubjectKind::handoff, key});
   return commit_each(store, std::move(leased), [&](const Found& found) -> Transaction {
     const Dossier& dossier = found.dossier.value();
@@ -65,7 +65,7 @@ std::int64_t release_attempts(Store& store, const std::vector<Consumer>& consume
 
 std::int64_t hold_effects(Store& store, const std::string& consumer, WallTime now) {
   std::deque<SubjectKey> owed;
-  for (const Delivery& delivery : store.deliveries(consumer, 0, all)) owed.push_back(delivery.source);
+  for (const Delivery& delivery : store.deliveries(consumer, 0, no_limit)) owed.push_back(delivery.source);
   return commit_each(store, std::move(owed), [&](const Found& found) {
     return rules::hold_in_doubt(found, consumer, rules::called_since_backup, store.identity(), now);
   });
@@ -77,8 +77,9 @@ void commit_alone(Store& store, Transaction transaction) {
 
 std::int64_t revoke_again(Store& store, const Withdrawn& withdrawn, WallTime now) {
   std::int64_t revoked = 0;
-  for (const Token& token : store.tokens(0, all)) {
-    if (token.revoked_at || !withdrawn.tokens.contains(token.secret_hash)) continue;
+  for (const Token& token : store.tokens(0, no_limit)) {
+    if (token.revoked_at || !withdrawn.tokens.contains(json::string_at(rules::token_facts(token), "seal")))
+      continue;
     commit_alone(store, rules::revoke_token({.token = token}, local_caller(), now)->transaction);
     ++revoked;
   }
@@ -89,7 +90,7 @@ std::vector<std::string> erase_copies_again(Store& store, const Withdrawn& withd
                                             const rules::Copies& copies, WallTime now) {
   std::vector<std::string> cleaned;
   if (copies.is_empty()) return cleaned;
-  for (const Session& session : store.sessions(0, all)) {
+  for (const Session& session : store.sessions(0, no_limit)) {
     // If its owner has kept the copies since, the backup brings nothing back.
     if (const auto later = withdrawn.checkpoints.find(session.id); later != withdrawn.checkpoints.end()) {
       if (json::Value state = read_part(later->second); !copies.erase_in(state).empty()) continue;
@@ -174,7 +175,7 @@ Restoration resume_from_backup(Store& store, const std::vector<Consumer>& consum
   }
   for (const State state : {State::queued, State::failed, State::cancelled})
     done.without_result += store.count(state);
-  for (const Token& token : store.tokens(0, all)) {
+  for (const Token& token : store.tokens(0, no_limit)) {
     if (!token.revoked_at) done.tokens.push_back(token.id);
   }
   return done;

@@ -16,7 +16,7 @@ struct Withdrawn {
   /// An id with the time of its creation, as a question may have been asked anew since an earlier restore.
   using Subject = std::pair<std::string, WallTime>;
 
-  /// The hashes of the revoked tokens' secrets.
+  /// The seals of the revoked tokens, as the journal has them.
   std::set<Hash> tokens;
   /// The erased handoffs, each with the journal entry that says so.
   std::map<Subject, JournalEntry> handoffs;

@@ -1,52 +1,25 @@
 #pragma once
 
-#include <array>
+#include <fmt/core.h>
 
-#include "messages/codecs.hpp"
-#include "persistence/store.hpp"
 #include "platform/random.hpp"
+#include "state/tables.hpp"
 
-// What the two stores keep alike, and the rules that both apply to it.
+// What the two databases have alike.
 namespace bailiff {
 
-inline constexpr std::int64_t max_relatives = 100;
+inline constexpr std::int64_t store_format = 2;
 
-/// Where each part of `Texts` is in the table `texts`.
-inline constexpr std::array<std::pair<std::string_view, std::string Texts::*>, 4> text_parts{
-    {{"question", &Texts::question},
-     {"enclosures", &Texts::enclosures},
-     {"withheld", &Texts::withheld},
-     {"output", &Texts::output}}};
-
-/// The part of `texts` that has an attempt's detail and reasons, and its body.
-[[nodiscard]] std::string words_part(const Attempt& attempt);
-[[nodiscard]] std::string words_of(const Attempt& attempt);
-
-[[nodiscard]] std::string list_text(const std::vector<std::string>& names);
-
-[[nodiscard]] StoreIdentity new_identity(Random& random);
-
-/// Null for a JSON null.
-[[nodiscard]] std::shared_ptr<const Ties> stored_ties(const json::Value& stored);
-
-/// The place, from 0, of the first asker that a change adds.
-[[nodiscard]] std::int64_t first_new_asker(const Change& change);
-
-/// The rules take it for granted that a handoff does, so one that does not must not reach them.
-[[nodiscard]] bool holds_together(const Handoff& handoff);
-
-/// Adds the debit to `account`, unless it is a claim that the cap does not allow.
-[[nodiscard]] bool charge(Account& account, const Debit& debit);
-
-/// Whether a configured consumer with this receipt still has a row in `deliveries`.
-[[nodiscard]] inline bool awaits_delivery(const Receipt& receipt) {
-  return receipt.effect == Effect::pending || receipt.effect == Effect::calling;
+[[nodiscard]] inline StoreIdentity new_identity(Random& random) {
+  return {random.hex(32), random.hex(8), random.hex(64)};
 }
 
-[[nodiscard]] StoreError missing(std::string_view what, std::int64_t number);
-[[nodiscard]] StoreError contradiction_in(const Handoff& handoff);
-[[nodiscard]] StoreError newer_format(std::int64_t found, std::size_t known);
-[[nodiscard]] std::string miscounted_spend(std::string_view session_id);
+[[nodiscard]] inline StoreError newer_format(std::int64_t found) {
+  return {StoreFault::newer_format,
+          fmt::format("it has format {}, and this bailiff reads up to format {}. It was left untouched; open "
+                      "it with a newer bailiff",
+                      found, store_format)};
+}
 
 /// What `read` makes of each row.
 template <class Rows, class Reader>
@@ -62,84 +35,56 @@ auto first(Rows rows, const Reader& read) {
   return rows.next() ? std::optional(read(rows)) : std::nullopt;
 }
 
+template <class Enum>
+Enum word_in(std::string_view column) {
+  const auto value = named<Enum>(column);
+  if (!value) throw StoreError(StoreFault::damaged, "a row holds an unknown state or kind");
+  return *value;
+}
+
+inline constexpr std::string_view select_last_handoff =
+    "SELECT max(subject_key) FROM journal WHERE kind = 'handoff'";
+inline constexpr std::string_view select_texts =
+    "SELECT part, body FROM texts WHERE place = $1 AND part BETWEEN $2 AND $3";
+inline constexpr std::string_view select_memos =
+    "SELECT number, request_key, request_hash, handoff, status, reply FROM memos WHERE number > $1 "
+    "ORDER BY number LIMIT $2";
+inline constexpr std::string_view entry_columns =
+    "sequence, kind, subject_key, at, caller, action, subject, facts, trace, hash, chain_hash, rest";
+
 // The columns of a row are read in the order of a braced list, which C++ evaluates from left to right.
 
 inline constexpr auto read_integer = [](auto& row) { return row.integer(); };
 inline constexpr auto read_text = [](auto& row) { return row.text(); };
-
-inline constexpr auto read_optional_time = [](auto& row) {
-  return row.skip_null() ? std::nullopt : std::optional(row.time());
-};
+inline constexpr auto read_record = [](auto& row) { return state::RecordRow{row.integer(), row.text()}; };
 
 inline constexpr auto read_identity = [](auto& row) {
   return StoreIdentity{row.text(), row.text(), row.text(), row.integer()};
 };
 
-inline constexpr auto read_source = [](auto& row) {
-  return SubjectKey{row.template word<SubjectKind>(), row.integer()};
-};
-
-inline constexpr auto read_receipt = [](auto& row) {
-  return Receipt{row.text(), row.text(), row.text(), row.template word<Effect>(), row.time(), row.text()};
-};
-
-inline constexpr auto read_session = [](auto& row) {
-  return Session{row.integer(), row.integer(), row.text(), row.text(), row.text()};
-};
-
-inline constexpr auto read_budget = [](auto& row) {
-  return Budget{
-      row.integer(), row.integer(), row.text(), {row.optional_integer(), row.optional_integer()}, row.text()};
-};
-
-inline constexpr auto read_token = [](auto& row) {
-  return Token{row.integer(),
-               row.integer(),
-               row.text(),
-               row.text(),
-               json::strings_of(row.document()),
-               limits_from(row.document()),
-               row.time(),
-               read_optional_time(row),
-               row.text()};
-};
-
-inline constexpr auto read_event = [](auto& row) {
-  return Event{row.integer(),
-               row.integer(),
-               row.text(),
-               row.text(),
-               row.optional_text(),
-               row.optional_text(),
-               row.text(),
-               row.text(),
-               row.time(),
-               row.optional_integer(),
-               row.text(),
-               json::strings_of(row.document()),
-               read_optional_time(row)};
-};
-
-inline constexpr auto read_observation = [](auto& row) {
-  return Observation{row.text(), row.time(), row.text(), row.text(), row.optional_text()};
+inline constexpr auto read_memo = [](auto& row) {
+  return state::MemoRow{row.integer(), row.text(), row.text(), row.integer(), row.integer(), row.text()};
 };
 
 inline constexpr auto read_entry = [](auto& row) {
-  return JournalEntry{row.integer(),
-                      row.time(),
-                      row.text(),
-                      row.text(),
-                      row.text(),
-                      json::members(read_part(row.text())),
-                      json::members(read_part(row.text())),
-                      row.text(),
-                      row.text()};
+  return state::EntryRow{row.integer(),
+                         {word_in<SubjectKind>(row.text()), row.integer()},
+                         WallTime(Millis(row.integer())),
+                         row.text(),
+                         row.text(),
+                         row.text(),
+                         row.text(),
+                         row.text(),
+                         row.text(),
+                         row.text(),
+                         row.text()};
 };
 
-/// The first column of each row.
 template <class Rows>
-std::vector<std::int64_t> keys_of(Rows rows) {
-  return collect(std::move(rows), read_integer);
+std::map<std::string, std::string> read_parts(Rows rows) {
+  std::map<std::string, std::string> bodies;
+  while (rows.next()) bodies.insert({rows.text(), rows.text()});
+  return bodies;
 }
 
 }  // namespace bailiff

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "messages/seat.hpp"
-#include "persistence/store.hpp"
+#include "state/store_error.hpp"
 
 namespace bailiff {
 

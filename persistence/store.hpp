@@ -1,59 +1,16 @@
 #pragma once
 
-#include <map>
-#include <span>
-#include <stdexcept>
-
-#include "messages/calls.hpp"
 #include "messages/route.hpp"
+#include "state/lists.hpp"
+#include "state/tables.hpp"
 
 namespace bailiff {
 
-enum class StoreFault { unavailable, damaged, newer_format };
+using state::Compaction;
 
-class StoreError : public std::runtime_error {
- public:
-  StoreError(StoreFault fault, const std::string& message) : std::runtime_error(message), fault_(fault) {}
-
-  [[nodiscard]] StoreFault fault() const { return fault_; }
-  [[nodiscard]] Problem problem() const;
-
- private:
-  StoreFault fault_;
-};
-
-/// A journal entry, and whether what it is about is still there.
 struct JournalRow {
   JournalEntry entry;
-  SubjectKind kind = SubjectKind::handoff;
-  bool subject_exists = false;
-};
-
-struct EventFilter {
-  std::optional<std::string> type;
-  std::optional<std::string> session_id;
-  Limits limits;
-  std::int64_t after = 0;
-  std::int64_t limit = 100;
-  /// Only those from outside that have not been pruned.
-  bool with_payload = false;
-};
-
-struct EffectFilter {
-  std::optional<Effect> effect;
-  std::optional<std::string> consumer;
-  std::optional<std::string> session_id;
-  Limits limits;
-  std::int64_t after = 0;
-  std::int64_t limit = 100;
-};
-
-/// One page of a list. A page looks at only so many rows, so that it holds up no commit. It may therefore be
-/// short, or empty, before the list's end.
-struct Listed {
-  std::vector<std::int64_t> keys;
-  /// Where the next page begins, if there may be one.
-  std::optional<std::int64_t> resume_after;
+  SubjectKey about;
 };
 
 /// The unfinished work, counted.
@@ -64,109 +21,100 @@ struct Backlog {
   std::int64_t in_doubt = 0;
 };
 
-/// `not_ours`: the files are a database server's. `blocked`: another program is reading them.
-enum class Compaction { done, not_ours, blocked };
-
-/// Durable state. One thread uses it at a time, and a read sees only what is committed and synced.
-/// Any function may throw StoreError.
+/// Durable state, in either database. One thread uses it at a time, and a read sees only what is committed
+/// and synced. Any function may throw StoreError.
 class Store {
  public:
-  virtual ~Store() = default;
+  /// It files its records before a commit, once `filing_distance` entries have come since it last did. That
+  /// bounds the memory that they take, and what a start has to apply again.
+  explicit Store(std::unique_ptr<state::Tables> tables, std::int64_t filing_distance = 2048);
+  Store(const Store&) = delete;
+  Store& operator=(const Store&) = delete;
+  virtual ~Store();
 
-  [[nodiscard]] virtual const StoreIdentity& identity() const = 0;
+  [[nodiscard]] const StoreIdentity& identity() const { return tables_->identity(); }
 
-  /// Commits with one sync, and returns a status for each transaction. A refused one fails alone.
-  /// If this throws, the outcome is unknown, and `reopen` must come next.
-  virtual std::vector<CommitStatus> commit(std::span<Transaction> batch) = 0;
+  /// Writes entries and texts with one sync, and returns a status for each transaction. A refused one fails
+  /// alone. If this throws, the outcome is unknown, and `reopen` must come next.
+  virtual std::vector<CommitStatus> commit(std::span<Transaction> batch);
 
-  /// Forgets all that is in memory, and reads what the disk holds.
-  virtual void reopen() = 0;
+  /// Brings the records and the index in the tables up to the journal. False if the database refuses.
+  /// It throws as `commit` does.
+  virtual bool file();
+  [[nodiscard]] bool has_unfiled() const;
 
-  /// For a server that has taken the seat of a shared store. From now on a commit lands only while the
-  /// store's epoch is this one, and throws if it is not.
-  virtual void commit_under(std::int64_t epoch) = 0;
+  /// Forgets all that is in memory. See Tables::reopen.
+  void reopen(std::optional<std::int64_t> epoch = {});
 
   /// Calls `reads`, whose reads then cost less than they would apart.
-  virtual void read_together(const std::function<void()>& reads) = 0;
+  void read_together(const std::function<void()>& reads);
 
   /// By its id, or by the id derived from its question.
-  virtual std::optional<HandoffKey> find(std::string_view name) = 0;
-  virtual bool has_handoff(HandoffKey key) = 0;
+  std::optional<HandoffKey> find(std::string_view name);
+  /// Also if it is damaged.
+  bool has(SubjectKey subject);
   /// The key must be of a stored handoff.
-  virtual Handoff handoff(HandoffKey key) = 0;
-  virtual Texts texts(HandoffKey key, Parts parts) = 0;
-  virtual std::vector<Relative> related(const Handoff& handoff) = 0;
+  Handoff handoff(HandoffKey key);
+  std::shared_ptr<const Texts> texts(HandoffKey key, Parts parts);
   /// In order of arrival.
-  virtual Listed list(const HandoffFilter& filter) = 0;
-  virtual std::optional<Memo> memo(const Hash& key) = 0;
-
-  virtual std::optional<std::int64_t> find_event(std::string_view id) = 0;
-  virtual Event event(std::int64_t key) = 0;
-  /// The key of the latest; 0 if there is none.
-  virtual std::int64_t last_event() = 0;
-  virtual std::string payload(std::int64_t event) = 0;
-  virtual Listed list_events(const EventFilter& filter) = 0;
-
-  /// At version 0 if it has no checkpoint.
-  virtual Session session(std::string_view id) = 0;
-  virtual std::vector<Session> sessions(std::int64_t after, std::int64_t limit) = 0;
-  virtual std::string state_of(const Session& session) = 0;
-  /// Whether a handoff or an event names it.
-  virtual bool is_named(std::string_view session_id) = 0;
-  virtual bool checkpoint_was_submitted(HandoffKey key, const Hash& checkpoint) = 0;
-
-  virtual std::optional<SubjectKey> find_receipt(std::string_view id) = 0;
-  /// The receipts whose effect is not done, in order of arrival.
-  virtual Listed list_open_effects(const EffectFilter& filter) = 0;
-  virtual OpenEffect open_effect(std::int64_t number) = 0;
-  virtual std::vector<Delivery> deliveries(std::string_view consumer, std::int64_t after,
-                                           std::int64_t limit) = 0;
-  /// Those that have a delivery.
-  virtual std::vector<std::string> owed_consumers() = 0;
-
-  virtual std::optional<Token> token_named(std::string_view name) = 0;
-  virtual std::optional<Token> token_hashed(const Hash& secret_hash) = 0;
-  virtual std::vector<Token> tokens(std::int64_t after, std::int64_t limit) = 0;
-
-  /// Empty if the session has neither spent anything nor had a budget.
-  virtual Account account(const std::string& session_id) = 0;
-  /// Those that have had a budget, in the order of its key.
-  virtual std::vector<Account> accounts(std::int64_t after, std::int64_t limit) = 0;
-  /// Of those that have spent anything or had a budget, the ones that have spent most.
-  virtual std::vector<Account> largest_accounts(std::int64_t limit) = 0;
-  virtual std::vector<Observation> observations() = 0;
-
-  virtual std::int64_t count(State state) = 0;
-  virtual Backlog backlog() = 0;
-  /// False while commits fail. After a failure it tries one of its own.
-  virtual bool is_writable() = 0;
-
-  virtual std::vector<JournalEntry> journal_of(SubjectKey subject) = 0;
-  /// Who made its first entry.
-  virtual std::optional<std::string> first_caller(SubjectKey subject) = 0;
-  virtual std::vector<JournalRow> journal(std::int64_t after, std::int64_t limit) = 0;
-  virtual JournalHead journal_head() = 0;
-
-  /// What is wrong with the database's own structure or its sums, if anything.
-  virtual std::vector<std::string> structural_faults() = 0;
-
-  /// Rewrites its files, so that they hold no byte of an erased text. It takes time in proportion to the
-  /// store's size.
-  virtual Compaction compact() = 0;
+  virtual Listed list(const HandoffFilter& filter);
+  std::optional<Memo> memo(const Hash& key);
 
   /// The same handoff, with its kin. One of them that is damaged is left out.
   Handoff with_kin(Handoff loaded);
-
   /// A handoff with its kin, its texts and its relatives.
   Dossier dossier(HandoffKey key, Parts parts);
+  Found look_up(const Lookup& lookup);
 
-  /// As `open_effect`, with its `call`.
-  OpenEffect open_effect_with_call(std::int64_t number);
+  std::optional<std::int64_t> find_event(std::string_view id);
+  Event event(std::int64_t key);
+  /// The key of the latest; 0 if there is none.
+  std::int64_t last_event();
+  std::string payload(std::int64_t event);
+  Listed list_events(const EventFilter& filter);
 
+  /// At version 0 if it has no checkpoint.
+  Session session(std::string_view id);
+  std::vector<Session> sessions(std::int64_t after, std::int64_t limit);
+  std::string state_of(const Session& session);
+  /// Whether a handoff or an event names it.
+  bool is_named(const std::string& session_id);
   /// Whose session it is: the caller that wrote its first checkpoint, or else the first to ask or post in it.
   std::optional<Caller> owner_of(const std::string& session_id);
 
-  Found look_up(const Lookup& lookup);
+  std::optional<SubjectKey> find_receipt(std::string_view id);
+  /// The receipts whose effect is not done, in order of arrival.
+  Listed list_open_effects(const EffectFilter& filter);
+  OpenEffect open_effect(std::int64_t number);
+  std::vector<Delivery> deliveries(std::string_view consumer, std::int64_t after, std::int64_t limit);
+  /// Those that have a delivery.
+  std::vector<std::string> owed_consumers();
+
+  std::optional<Token> token_named(std::string_view name);
+  std::optional<Token> token_hashed(const Hash& secret_hash);
+  std::vector<Token> tokens(std::int64_t after, std::int64_t limit);
+
+  /// Empty if the session has neither spent anything nor had a budget.
+  Account account(const std::string& session_id);
+  /// Those that have had a budget, in the order of its key.
+  std::vector<Account> accounts(std::int64_t after, std::int64_t limit);
+  /// Of those that have spent anything or had a budget, the ones that have spent most.
+  std::vector<Account> largest_accounts(std::int64_t limit);
+  std::vector<Observation> observations();
+
+  std::int64_t count(State state);
+  Backlog backlog();
+  /// False while commits fail. After a failure it tries one of its own.
+  bool is_writable();
+
+  std::vector<JournalEntry> journal_of(SubjectKey subject, std::int64_t limit = INT64_MAX);
+  std::vector<JournalRow> journal(std::int64_t after, std::int64_t limit);
+  JournalHead journal_head() { return tables_->head(); }
+
+  /// What is wrong with the database's own structure or the index, if anything; and `with_sums`, with what it
+  /// has counted. This and `compact` take time in proportion to the store's size.
+  std::vector<std::string> structural_faults(bool with_sums = true);
+  Compaction compact() { return tables_->compact(); }
 
   /// Up to the filter's limit, however many pages that takes.
   template <class Filter>
@@ -181,6 +129,17 @@ class Store {
     }
     return keys;
   }
+
+ private:
+  state::WorkingSet& set();
+  bool write(const state::Writes& writes);
+  void note_refusal(std::string_view cause);
+
+  std::unique_ptr<state::Tables> tables_;
+  std::int64_t filing_distance_;
+  /// Null until it is needed, and after a commit that was not written.
+  std::unique_ptr<state::WorkingSet> set_;
+  bool failing_ = false;
 };
 
 }  // namespace bailiff

@@ -6,12 +6,22 @@
 #include "rules/audit.hpp"
 #include "rules/events.hpp"
 #include "rules/intake.hpp"
+#include "state/apply.hpp"
 
 namespace bailiff {
 namespace {
 
 constexpr std::int64_t subjects_per_step = 16;
 constexpr std::int64_t entries_per_step = 500;
+
+/// The rules hold a record against its entries' facts. If it passes, the rest of it is held against the rest
+/// of them.
+std::vector<std::string> and_replayed(std::vector<std::string> faults, const state::Record& record,
+                                      const std::vector<JournalEntry>& entries) {
+  if (faults.empty() && !state::follows_from(record, entries))
+    faults.emplace_back("it is not what its journal entries make");
+  return faults;
+}
 
 }  // namespace
 
@@ -60,8 +70,8 @@ void StoreAudit::check_handoff(Store& store, const Dossier& dossier,
                                const std::vector<JournalEntry>& entries) {
   const Handoff& handoff = dossier.handoff;
   findings_.count_result_and_receipts(handoff);
-  for (const auto& fault : rules::audit_handoff(dossier, entries, store.identity()))
-    findings_.note(fault, handoff.id);
+  note_all(SubjectKind::handoff, handoff.id,
+           and_replayed(rules::audit_handoff(dossier, entries, store.identity()), handoff, entries));
   if (handoff.semantic && handoff.result && !store.find_event(rules::announce(handoff, {}).id))
     findings_.note("the event that announced its result is gone", handoff.id);
   if (store.find(handoff.id) != handoff.key ||
@@ -77,9 +87,10 @@ void StoreAudit::check_events(Store& store) {
     last_key_ = key;
     const Event event = store.event(key);
     findings_.receipts += std::ssize(event.receipts);
-    if (!event.handoff)
-      note_all(SubjectKind::event, event.id,
-               rules::audit_event(event, store.payload(key), store.journal_of({SubjectKind::event, key})));
+    if (event.handoff) continue;
+    const auto entries = store.journal_of({SubjectKind::event, key});
+    note_all(SubjectKind::event, event.id,
+             and_replayed(rules::audit_event(event, store.payload(key), entries), event, entries));
   }
 }
 
@@ -88,9 +99,9 @@ void StoreAudit::check_sessions(Store& store) {
   if (sessions.empty()) next_stage();
   for (const Session& session : sessions) {
     last_key_ = session.key;
+    const auto entries = store.journal_of({SubjectKind::session, session.key});
     note_all(SubjectKind::session, session.id,
-             rules::audit_session(session, store.state_of(session),
-                                  store.journal_of({SubjectKind::session, session.key})));
+             and_replayed(rules::audit_session(session, store.state_of(session), entries), session, entries));
   }
 }
 
@@ -99,8 +110,8 @@ void StoreAudit::check_tokens(Store& store) {
   if (tokens.empty()) next_stage();
   for (const Token& token : tokens) {
     last_key_ = token.key;
-    note_all(SubjectKind::token, token.id,
-             rules::audit_token(token, store.journal_of({SubjectKind::token, token.key})));
+    const auto entries = store.journal_of({SubjectKind::token, token.key});
+    note_all(SubjectKind::token, token.id, and_replayed(rules::audit_token(token, entries), token, entries));
   }
 }
 
@@ -127,8 +138,8 @@ void StoreAudit::note_all(SubjectKind kind, const std::string& id, const std::ve
 void StoreAudit::check_journal(Store& store) {
   std::vector<JournalEntry> entries;
   for (JournalRow& row : store.journal(head_.sequence, entries_per_step)) {
-    if (!row.subject_exists)
-      note_all(row.kind, row.entry.subject,
+    if (!store.has(row.about))
+      note_all(row.about.kind, row.entry.subject,
                {fmt::format("it is gone, though journal entry {} is about it", row.entry.sequence)});
     entries.push_back(std::move(row.entry));
   }

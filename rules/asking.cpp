@@ -178,18 +178,15 @@ Transaction reroute_all(const Handoff& standing, const Submission& submission, c
 std::optional<Change> add_asker(Handoff handoff, const Submission& submission, WallTime now) {
   const Asker& asker = submission.handoff.askers.at(0);
   const auto place = std::ranges::find(handoff.askers, asker) - handoff.askers.begin();
-  const bool is_new = place == std::ssize(handoff.askers);
   json::Object facts;
-  if (is_new) {
+  if (place == std::ssize(handoff.askers)) {
     handoff.askers.push_back(asker);
     facts["session_id"] = asker.session_id;
   }
   if (!handoff.result && asker.caller == handoff.askers.at(0).caller && handoff.payer != place)
     facts["payer"] = handoff.payer = place;
   if (facts.empty()) return std::nullopt;
-  Change change = record(std::move(handoff), "asked_again", std::move(facts), occasion_of(submission, now));
-  change.adds_asker = is_new;
-  return change;
+  return record(std::move(handoff), "asked_again", std::move(facts), occasion_of(submission, now));
 }
 
 /// Whoever asks a question asks its seats and its appeals too: they may not answer those at an independent

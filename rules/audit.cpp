@@ -10,6 +10,7 @@
 #include "rules/consumption.hpp"
 #include "rules/events.hpp"
 #include "rules/pruning.hpp"
+#include "rules/replay.hpp"
 #include "rules/spend.hpp"
 #include "rules/tally.hpp"
 
@@ -18,67 +19,53 @@ namespace {
 
 const char* const not_as_recorded = "it is not what the journal recorded";
 
-/// A handoff in the terms that its journal entries record, so that the two can be compared.
-struct Record {
-  json::Object facts;
-  std::vector<Asker> askers;
-  /// By id.
-  json::Object attempts;
-  json::Object receipts;
-};
-
-json::Object picked(const json::Object& facts, std::initializer_list<std::string_view> names) {
-  json::Object kept;
-  for (const std::string_view name : names) {
-    if (const json::Value* value = facts.if_contains(name)) kept[name] = *value;
-  }
-  return kept;
+/// What the facts of a handoff's entries say of it as a whole.
+json::Array main_facts(const Handoff& handoff) {
+  return {handoff.job_id,
+          handoff.resource_id,
+          handoff.gate,
+          handoff.fingerprint,
+          handoff.payer,
+          name_of(handoff.state),
+          json::array_of(handoff.owed),
+          handoff.ties ? json::Value(to_json(*handoff.ties)) : json::Value(),
+          handoff.pruned ? json::Value(pruning_facts(handoff)) : json::Value(),
+          handoff.result ? handoff.result->seal : Hash()};
 }
 
-Record replayed(const std::vector<JournalEntry>& entries) {
-  Record record{.facts = {{"payer", 0}}};
+/// An event's receipts are journalled as a handoff's are.
+bool are_as_recorded(const std::vector<Receipt>& receipts, const std::vector<JournalEntry>& entries) {
+  Handoff holder;
+  Replay replay(holder);
+  for (const JournalEntry& entry : entries) replay.add(entry);
+  return std::ranges::equal(receipts, holder.receipts, [](const Receipt& a, const Receipt& b) {
+    return a.id == b.id && receipt_facts(a) == receipt_facts(b);
+  });
+}
+
+void audit_against_facts(const Handoff& handoff, const std::vector<JournalEntry>& entries,
+                         const auto& require) {
+  Handoff told;
+  Replay replay(told);
+  json::Value routing;
+  std::map<std::string, json::Value> provenances;
   for (const JournalEntry& entry : entries) {
-    for (const auto& fact :
-         picked(entry.facts, {"job_id", "resource_id", "task_or_gate", "fingerprint", "routing_hash", "state",
-                              "seal", "owed_to", "payer", "ties", "pruned", "semantic", "independent"})) {
-      record.facts[fact.key()] = fact.value();
-    }
-    std::ranges::copy(askers_added_by(entry), std::back_inserter(record.askers));
-    if (const auto* id = entry.facts.if_contains("attempt_id")) {
-      record.attempts[json::string_of(*id)] = picked(
-          entry.facts, {"status", "code", "answer", "late_answer", "owner", "provenance_hash", "cost"});
-    }
-    if (const auto* id = entry.facts.if_contains("receipt_id")) {
-      record.receipts[json::string_of(*id)] = picked(entry.facts, {"consumer", "result_hash", "effect"});
-    }
+    replay.add(entry);
+    if (const auto* hash = entry.facts.if_contains("routing_hash")) routing = *hash;
+    if (const auto* hash = entry.facts.if_contains("provenance_hash"))
+      provenances[json::string_at(entry.facts, "attempt_id")] = *hash;
   }
-  return record;
-}
-
-json::Object by_id(const std::vector<Receipt>& receipts) {
-  json::Object all;
-  for (const Receipt& receipt : receipts) all[receipt.id] = receipt_facts(receipt);
-  return all;
-}
-
-Record stored(const Handoff& handoff) {
-  Record record{.askers = handoff.askers};
-  record.facts = {{"job_id", handoff.job_id},
-                  {"resource_id", handoff.resource_id},
-                  {"task_or_gate", handoff.gate},
-                  {"fingerprint", handoff.fingerprint},
-                  {"routing_hash", routing_hash(handoff)},
-                  {"payer", handoff.payer},
-                  {"state", name_of(handoff.state)}};
-  if (handoff.ties) record.facts["ties"] = to_json(*handoff.ties);
-  if (handoff.pruned) {
-    for (const auto& fact : pruning_facts(handoff)) record.facts.insert(fact);
-  }
-  if (handoff.result) record.facts["seal"] = handoff.result->seal;
-  for (const Attempt& attempt : handoff.attempts) record.attempts[attempt.id] = attempt_facts(attempt);
-  if (!handoff.owed.empty()) record.facts["owed_to"] = json::array_of(handoff.owed);
-  record.receipts = by_id(handoff.receipts);
-  return record;
+  const auto is_as_told = [&](const Attempt& attempt, const Attempt& other) {
+    json::Object facts = attempt_facts(other);
+    facts["provenance_hash"] = provenances[other.id];
+    return attempt.id == other.id && attempt_facts(attempt) == facts;
+  };
+  require(main_facts(handoff) == main_facts(told) && json::string_of(routing) == routing_hash(handoff),
+          "its identity, routing, state or result is not what the journal recorded");
+  require(handoff.askers == told.askers, "its askers are not those that the journal recorded");
+  require(std::ranges::equal(handoff.attempts, told.attempts, is_as_told),
+          "its attempts are not those that the journal recorded");
+  require(are_as_recorded(handoff.receipts, entries), "its receipts are not those that the journal recorded");
 }
 
 bool has_text(const Dossier& dossier) {
@@ -105,17 +92,6 @@ std::optional<std::string> audit_history(const Subject& subject, const std::vect
 }
 
 }  // namespace
-
-std::vector<Asker> askers_added_by(const JournalEntry& entry) {
-  std::vector<Asker> added;
-  if (const auto* session = entry.facts.if_contains("session_id"))
-    added.push_back({std::string(json::string_of(*session)), entry.caller});
-  if (const auto* askers = entry.facts.if_contains("askers")) {
-    for (const json::Value& asker : json::elements(*askers))
-      added.push_back({json::string_at(asker, "session_id"), json::string_at(asker, "caller")});
-  }
-  return added;
-}
 
 std::vector<std::string> audit_ties(const Handoff& handoff) {
   std::vector<std::string> faults;
@@ -167,15 +143,9 @@ std::vector<std::string> audit_handoff(const Dossier& dossier, const std::vector
 
   if (auto fault = audit_history(handoff, entries)) {
     faults.push_back(std::move(*fault));
-    return faults;
+  } else {
+    audit_against_facts(handoff, entries, require);
   }
-  const Record journal = replayed(entries);
-  const Record rows = stored(handoff);
-  require(journal.facts == rows.facts,
-          "its identity, routing, state or result is not what the journal recorded");
-  require(journal.askers == rows.askers, "its askers are not those that the journal recorded");
-  require(journal.attempts == rows.attempts, "its attempts are not those that the journal recorded");
-  require(journal.receipts == rows.receipts, "its receipts are not those that the journal recorded");
   return faults;
 }
 
@@ -189,7 +159,7 @@ std::vector<std::string> audit_event(const Event& event, std::string_view payloa
   if (!event.pruned_at && json::hash(read_part(payload)) != event.payload_hash)
     return {"its payload does not match its hash"};
   if (entries.front().facts != event_facts(event) || entries.front().caller != event.caller ||
-      replayed(entries).receipts != by_id(event.receipts))
+      !are_as_recorded(event.receipts, entries))
     return {not_as_recorded};
   return {};
 }

@@ -5,8 +5,6 @@
 // Finds what has been edited, lost or torn in a store. Each function returns one sentence for each fault.
 namespace bailiff::rules {
 
-[[nodiscard]] std::vector<Asker> askers_added_by(const JournalEntry& entry);
-
 /// Holds one handoff against its texts and against its own journal entries, given in order.
 [[nodiscard]] std::vector<std::string> audit_handoff(const Dossier& dossier,
                                                      const std::vector<JournalEntry>& entries,

@@ -9,6 +9,7 @@
 #include "messages/views.hpp"
 #include "rules/audit.hpp"
 #include "rules/findings.hpp"
+#include "rules/replay.hpp"
 
 namespace bailiff::rules {
 namespace {
@@ -31,92 +32,25 @@ JournalEntry entry_from(const json::Value& view) {
           json::string_at(view, "chain_hash")};
 }
 
-/// A handoff that is being rebuilt. A bundle may come from anyone, so nothing here searches a list.
-struct Rebuilt : Handoff {
-  std::map<std::string, std::size_t> attempt_places;
-  std::map<std::string, std::size_t> receipt_places;
-};
-
-/// The item whose id is `id`, which is added if it is not there.
-template <class Item>
-Item& item_with(std::vector<Item>& items, std::map<std::string, std::size_t>& places, const std::string& id) {
-  const auto [place, is_new] = places.emplace(id, items.size());
-  return is_new ? items.emplace_back(Item{.id = id}) : items[place->second];
-}
-
-void replay_attempt(Rebuilt& handoff, const JournalEntry& entry, const json::Value& facts) {
-  Attempt& attempt =
-      item_with(handoff.attempts, handoff.attempt_places, json::string_at(facts, "attempt_id"));
-  if (attempt.number == 0) {
-    attempt.number = std::ssize(handoff.attempts);
-    attempt.claimed_at = entry.at;
-  }
-  attempt.owner = json::string_at(facts, "owner");
-  attempt.status = named<AttemptStatus>(json::string_at(facts, "status")).value_or(AttemptStatus::failed);
-  attempt.code = json::string_at(facts, "code");
-  if (attempt.status != AttemptStatus::active && !attempt.ended_at) attempt.ended_at = entry.at;
-  if (const auto* note = json::find(facts, "answer")) attempt.answer = answer_note_from(*note);
-  if (const auto* note = json::find(facts, "late_answer")) attempt.late_answer = answer_note_from(*note);
-  if (const auto* cost = json::find(facts, "cost")) attempt.cost = cost_from(*cost);
-  if (const auto seal = json::optional_string_at(facts, "seal"))
-    handoff.result = {
-        .attempt_number = attempt.number, .hash = json::string_at(facts, "result_hash"), .seal = *seal};
-}
-
-void replay_receipt(Rebuilt& handoff, const JournalEntry& entry, const json::Value& facts) {
-  Receipt& receipt =
-      item_with(handoff.receipts, handoff.receipt_places, json::string_at(facts, "receipt_id"));
-  if (receipt.consumer.empty()) receipt.recorded_at = entry.at;
-  receipt.consumer = json::string_at(facts, "consumer");
-  receipt.result_hash = json::string_at(facts, "result_hash");
-  receipt.effect = named<Effect>(json::string_at(facts, "effect")).value_or(Effect::done);
-}
-
-void replay(Rebuilt& handoff, const JournalEntry& entry) {
-  const json::Value facts = entry.facts;
-  if (++handoff.revision == 1) {
-    handoff.id = entry.subject;
-    handoff.job_id = json::string_at(facts, "job_id");
-    handoff.resource_id = json::string_at(facts, "resource_id");
-    handoff.gate = json::string_at(facts, "task_or_gate");
-    handoff.fingerprint = json::string_at(facts, "fingerprint");
-    handoff.trace = entry.trace;
-    handoff.created_at = entry.at;
-  }
-  handoff.journal_head = entry.hash;
-  handoff.state = named<State>(json::string_at(facts, "state")).value_or(handoff.state);
-  handoff.payer = json::integer_at(facts, "payer", handoff.payer);
-  std::ranges::copy(askers_added_by(entry), std::back_inserter(handoff.askers));
-  if (const auto* owed = json::find(facts, "owed_to")) handoff.owed = json::strings_of(*owed);
-  if (const auto* ties = json::find(facts, "ties"))
-    handoff.ties = std::make_shared<const Ties>(ties_from(*ties));
-  if (const auto* pruned = json::find(facts, "pruned")) {
-    handoff.pruned = pruning_from(*pruned);
-    handoff.semantic = json::member(facts, "semantic") == true;
-    handoff.independent = json::member(facts, "independent") == true;
-  }
-  if (json::find(facts, "attempt_id") != nullptr) replay_attempt(handoff, entry, facts);
-  if (json::find(facts, "receipt_id") != nullptr) replay_receipt(handoff, entry, facts);
-}
-
 /// What the journal has only a hash of, or does not have, is taken from the view.
-Dossier completed(Rebuilt handoff, const json::Value& view) {
+Dossier rebuilt(const std::vector<JournalEntry>& entries, const json::Value& view) {
+  Handoff handoff;
+  Replay replay(handoff);
+  for (const JournalEntry& entry : entries) replay.add(entry);
   const json::Value& result = json::member(view, "result");
   handoff.worker_class = json::string_at(view, "target_worker_class");
   handoff.policy = policy_from(json::member(view, "policy"));
   for (const json::Value& shown : json::elements(json::member(view, "attempts"))) {
-    const auto place = handoff.attempt_places.find(json::string_at(shown, "attempt_id"));
-    if (place == handoff.attempt_places.end()) continue;
-    Attempt* attempt = &handoff.attempts[place->second];
+    Attempt* attempt = attempt_named(handoff, json::string_at(shown, "attempt_id"));
+    if (attempt == nullptr) continue;
     attempt->provenance = provenance_from(json::member(shown, "provenance"));
     attempt->detail = json::string_at(shown, "detail");
     attempt->usage = json::member(shown, "usage");
     attempt->expires_at = time_at(shown, "expires_at");
   }
   for (const json::Value& shown : json::elements(json::member(view, "receipts"))) {
-    const auto place = handoff.receipt_places.find(json::string_at(shown, "receipt_id"));
-    if (place != handoff.receipt_places.end())
-      handoff.receipts[place->second].detail = json::string_at(shown, "detail");
+    if (Receipt* receipt = replay.receipt(json::string_at(shown, "receipt_id")))
+      receipt->detail = json::string_at(shown, "detail");
   }
   if (handoff.result) {
     handoff.result->verdict = json::member(result, "verdict");
@@ -144,13 +78,12 @@ class Check {
   /// it.
   void add(const json::Value& item) {
     std::vector<JournalEntry> entries;
-    Rebuilt replayed;
     for (const json::Value& entry : json::elements(json::member(item, "journal")))
-      replay(replayed, entries.emplace_back(entry_from(entry)));
+      entries.push_back(entry_from(entry));
     const auto id = json::optional_string_at(item, "handoff_id");
     findings_.journal_entries += std::ssize(entries);
-    if (replayed.askers.empty()) return findings_.note("its journal entries do not say who asked", id);
-    Dossier dossier = completed(std::move(replayed), item);
+    Dossier dossier = rebuilt(entries, item);
+    if (dossier.handoff.askers.empty()) return findings_.note("its journal entries do not say who asked", id);
     const auto faults = audit_handoff(dossier, entries, store_);
     for (const std::string& fault : faults) findings_.note(fault, id);
     if (faults.empty() && json::hash(bundle_item(dossier, entries)) != json::hash(item))

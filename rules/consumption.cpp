@@ -45,12 +45,9 @@ Problem nothing_left_of(const Found& found) {
                       found.event.value().id)};
 }
 
-ReceiptChange place(std::vector<Receipt>& receipts, Receipt receipt) {
-  const auto index = static_cast<std::size_t>(
-      std::ranges::find(receipts, receipt.consumer, &Receipt::consumer) - receipts.begin());
-  const bool is_new = index == receipts.size();
-  (is_new ? receipts.emplace_back() : receipts[index]) = std::move(receipt);
-  return {index, is_new};
+void place(std::vector<Receipt>& receipts, Receipt receipt) {
+  const auto own = std::ranges::find(receipts, receipt.consumer, &Receipt::consumer);
+  (own == receipts.end() ? receipts.emplace_back() : *own) = std::move(receipt);
 }
 
 }  // namespace
@@ -118,17 +115,13 @@ Transaction Source::put(Receipt receipt, std::string action, const Occasion& occ
   facts["receipt_id"] = receipt.id;
   if (!found_.dossier) {
     Event after = found_.event.value();
-    const ReceiptChange placed = place(after.receipts, std::move(receipt));
-    auto step = step_to(std::move(after), std::move(action), std::move(facts), occasion);
-    step.receipt = placed;
-    return {.event = std::move(step)};
+    place(after.receipts, std::move(receipt));
+    return {.event = step_to(std::move(after), std::move(action), std::move(facts), occasion)};
   }
   Handoff after = found_.dossier->handoff;
-  const ReceiptChange placed = place(after.receipts, std::move(receipt));
+  place(after.receipts, std::move(receipt));
   after.state = State::consumed;
-  Change change = record(std::move(after), std::move(action), std::move(facts), occasion);
-  change.receipt = placed;
-  return {std::move(change)};
+  return {record(std::move(after), std::move(action), std::move(facts), occasion)};
 }
 
 Reply Source::reply_with(const Receipt& receipt) const {

@@ -92,22 +92,13 @@ Change record_ties(Handoff after, Ties ties, std::string action, json::Object fa
   return record(std::move(after), std::move(action), std::move(facts), occasion);
 }
 
-Change record_attempt(Handoff after, std::int64_t number, std::string action, json::Object facts,
-                      const Occasion& occasion) {
-  const Attempt& attempt = after.attempt(number);
+Change record_attempt(Handoff after, std::string action, json::Object facts, const Occasion& occasion,
+                      std::optional<std::int64_t> number) {
+  const Attempt& attempt = number ? after.attempt(*number) : after.attempts.back();
   facts.reserve(12);
   facts["attempt_id"] = attempt.id;
   for (auto& fact : attempt_facts(attempt)) facts.emplace(fact.key(), std::move(fact.value()));
-  Change change = record(std::move(after), std::move(action), std::move(facts), occasion);
-  change.attempt_number = number;
-  return change;
-}
-
-Change record_end(Handoff after, std::string action, json::Object facts, const Occasion& occasion) {
-  const auto number = std::ssize(after.attempts);
-  Change change = record_attempt(std::move(after), number, std::move(action), std::move(facts), occasion);
-  if (const auto& cost = change.after.attempt(number).cost) change.debit = settlement_of(*cost);
-  return change;
+  return record(std::move(after), std::move(action), std::move(facts), occasion);
 }
 
 json::Object attempt_facts(const Attempt& attempt) {
@@ -118,13 +109,16 @@ json::Object attempt_facts(const Attempt& attempt) {
   if (attempt.late_answer) facts["late_answer"] = to_json(*attempt.late_answer);
   facts["owner"] = attempt.owner;
   if (attempt.cost) facts["cost"] = to_json(*attempt.cost);
-  // Nulls are left out, so that a member added to bailiff later changes no stored hash.
-  json::Object known(7);
-  for (const auto& member : to_json(attempt.provenance)) {
-    if (!member.value().is_null()) known.insert(member);
-  }
-  facts["provenance_hash"] = json::hash(known);
+  facts["provenance_hash"] = provenance_hash(attempt.provenance);
   return facts;
+}
+
+Hash provenance_hash(const Provenance& provenance) {
+  // Nulls are left out, so that a member added to bailiff later changes no stored hash.
+  json::Object known = to_json(provenance);
+  for (auto member = known.begin(); member != known.end();)
+    member = member->value().is_null() ? known.erase(member) : member + 1;
+  return json::hash(std::move(known));
 }
 
 Hash routing_hash(const Handoff& handoff) {
@@ -198,23 +192,19 @@ bool is_of_another_incarnation(std::string_view attempt_id, const StoreIdentity&
 
 Change claim(Handoff handoff, Attempt attempt, const Occasion& occasion) {
   ensure(handoff.state == State::queued, "only a queued handoff is claimed");
-  const auto number = std::ssize(handoff.attempts) + 1;
-  attempt.number = number;
+  attempt.number = std::ssize(handoff.attempts) + 1;
   attempt.claimed_at = occasion.at;
   attempt.expires_at = occasion.at + attempt.lease;
   handoff.attempts.push_back(std::move(attempt));
   handoff.state = State::leased;
-  Change change = record_attempt(std::move(handoff), number, "claimed", {}, occasion);
-  if (const auto& cost = change.after.attempt(number).cost) change.debit = reservation_of(*cost);
-  return change;
+  return record_attempt(std::move(handoff), "claimed", {}, occasion);
 }
 
 Change extend(Handoff handoff, WallTime expires_at, bool as_grace, const Occasion& occasion) {
   ensure(handoff.active_attempt() != nullptr, "only an active attempt is extended");
   handoff.attempts.back().expires_at = expires_at;
   handoff.attempts.back().in_grace = as_grace;
-  const auto number = handoff.attempts.back().number;
-  return record_attempt(std::move(handoff), number, as_grace ? "given_grace" : "extended", {}, occasion);
+  return record_attempt(std::move(handoff), as_grace ? "given_grace" : "extended", {}, occasion);
 }
 
 Change hand_over(Handoff handoff, Millis lease, const Occasion& occasion) {
@@ -224,8 +214,7 @@ Change hand_over(Handoff handoff, Millis lease, const Occasion& occasion) {
   attempt.in_grace = false;
   attempt.lease = lease;
   attempt.expires_at = occasion.at + lease;
-  const auto number = attempt.number;
-  Change change = record_attempt(std::move(handoff), number, "handed_over", {}, occasion);
+  Change change = record_attempt(std::move(handoff), "handed_over", {}, occasion);
   change.observes_route = true;
   return change;
 }
@@ -246,12 +235,12 @@ Change end_attempt(Handoff handoff, Ending ending, const Occasion& occasion) {
                     : 0ms,
             occasion.at);
   }
-  return record_end(std::move(handoff), "attempt_ended", {}, occasion);
+  return record_attempt(std::move(handoff), "attempt_ended", {}, occasion);
 }
 
 Change note_late_answer(Handoff handoff, std::int64_t number, AnswerNote answer, const Occasion& occasion) {
   handoff.attempt(number).late_answer = std::move(answer);
-  return record_attempt(std::move(handoff), number, "answered_late", {}, occasion);
+  return record_attempt(std::move(handoff), "answered_late", {}, occasion, number);
 }
 
 Expected<std::optional<Change>> cancel(Handoff handoff, const Occasion& occasion) {
@@ -262,7 +251,7 @@ Expected<std::optional<Change>> cancel(Handoff handoff, const Occasion& occasion
   const Ending ending{AttemptStatus::cancelled, "cancelled",
                       fmt::format("The handoff was cancelled by {}.", occasion.caller)};
   close_attempt(handoff, ending, occasion.at);
-  return record_end(std::move(handoff), "cancelled", {}, occasion);
+  return record_attempt(std::move(handoff), "cancelled", {}, occasion);
 }
 
 Expected<Change> retry(const Dossier& dossier, const Rerouting& rerouting, const Caller& caller,

@@ -22,18 +22,15 @@ inline constexpr Millis max_backoff = 5min;
 [[nodiscard]] Change record_ties(Handoff after, Ties ties, std::string action, json::Object facts,
                                  const Occasion& occasion);
 
-/// As `record`, for a change to one attempt.
-[[nodiscard]] Change record_attempt(Handoff after, std::int64_t number, std::string action,
-                                    json::Object facts, const Occasion& occasion);
-
-/// As that, for the change that has just ended the last attempt. It settles what the attempt had reserved.
-[[nodiscard]] Change record_end(Handoff after, std::string action, json::Object facts,
-                                const Occasion& occasion);
+/// As `record`, for a change to one attempt: the last, unless `number` names another.
+[[nodiscard]] Change record_attempt(Handoff after, std::string action, json::Object facts,
+                                    const Occasion& occasion, std::optional<std::int64_t> number = {});
 
 /// What the journal records of an attempt.
 [[nodiscard]] json::Object attempt_facts(const Attempt& attempt);
 
-/// The hash by which the journal pins a class and a policy.
+/// The hashes by which the journal pins an attempt's provenance, and a class and a policy.
+[[nodiscard]] Hash provenance_hash(const Provenance& provenance);
 [[nodiscard]] Hash routing_hash(const Handoff& handoff);
 
 [[nodiscard]] std::string next_attempt_id(const Handoff& handoff, const StoreIdentity& store);

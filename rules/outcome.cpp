@@ -52,8 +52,7 @@ Change note_refusal(Handoff handoff, const AnswerNote& note, const Occasion& occ
   Attempt& attempt = handoff.attempts.back();
   attempt.detail = sentence_of("An answer was refused", attempt.reasons);
   if (!attempt.late_answer || attempt.late_answer->polarity != Polarity::negative) attempt.late_answer = note;
-  const auto number = attempt.number;
-  return record_attempt(std::move(handoff), number, "answer_refused", {}, occasion);
+  return record_attempt(std::move(handoff), "answer_refused", {}, occasion);
 }
 
 Change complete(Dossier dossier, const Answer& answer, const std::vector<Consumer>& consumers,
@@ -130,10 +129,8 @@ Change accept(Handoff handoff, Assessment assessment, const std::vector<Consumer
   handoff.state = State::validated;
   handoff.owed = consumers_of(handoff, consumers);
   if (!handoff.owed.empty()) facts["owed_to"] = json::array_of(handoff.owed);
-  Change change = record_end(std::move(handoff), "validated", std::move(facts), occasion);
+  Change change = record_attempt(std::move(handoff), "validated", std::move(facts), occasion);
   change.texts = std::make_shared<const Texts>(Texts{.output = std::move(assessment.output)});
-  change.adds_result = true;
-  if (change.after.semantic) change.emits = announce(change.after, occasion.at);
   return change;
 }
 

@@ -37,9 +37,7 @@ Change without_texts(Handoff handoff, const Hash& input_hash, const Occasion& oc
   }
   json::Object facts = pruning_facts(handoff);
   if (copies) facts["copies"] = json::array_of({copies->begin(), copies->end()});
-  Change change = record(std::move(handoff), "pruned", std::move(facts), occasion);
-  change.erases_texts = true;
-  return change;
+  return record(std::move(handoff), "pruned", std::move(facts), occasion);
 }
 
 }  // namespace

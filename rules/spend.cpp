@@ -88,14 +88,6 @@ Cost settled(Cost cost, const Outcome& outcome) {
   return cost;
 }
 
-Debit reservation_of(const Cost& cost) {
-  return {cost.accounts(), cost.reserved, cost.reserved, true, cost.price.has_value()};
-}
-
-Debit settlement_of(const Cost& cost) {
-  return {cost.accounts(), cost.charged() - cost.reserved, Amount() - cost.reserved};
-}
-
 Expected<Decision> set_budget(const Found& found, const Cap& cap, const Caller& caller, WallTime now) {
   Account account = found.account;
   if (token_of_account(account.budget.id)) {

@@ -19,9 +19,6 @@ namespace bailiff::rules {
 /// `cost`, with what the call really cost if its outcome tells.
 [[nodiscard]] Cost settled(Cost cost, const Outcome& outcome);
 
-[[nodiscard]] Debit reservation_of(const Cost& cost);
-[[nodiscard]] Debit settlement_of(const Cost& cost);
-
 /// Replaces an account's cap. What it has spent stays counted. Only an admin loosens a cap that an admin set.
 /// `found` has the caps that were set before, and for a token's account the token.
 [[nodiscard]] Expected<Decision> set_budget(const Found& found, const Cap& cap, const Caller& caller,

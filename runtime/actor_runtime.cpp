@@ -4,10 +4,10 @@
 #include "cluster/membership.hpp"
 #include "cluster/tls_network.hpp"
 #include "messages/actors/actor.hpp"
-#include "persistence/postgres_seat.hpp"
-#include "persistence/postgres_store.hpp"
-#include "persistence/postgres_url.hpp"
-#include "persistence/sqlite_store.hpp"
+#include "persistence/postgres/seat.hpp"
+#include "persistence/postgres/tables.hpp"
+#include "persistence/postgres/url.hpp"
+#include "persistence/sqlite/tables.hpp"
 #include "platform/text.hpp"
 #include "runtime/actor_host.hpp"
 #include "supervisors/supervisors.hpp"
@@ -28,11 +28,20 @@ struct Injection {
   CallsWithFaults consumers;
 };
 
-template <class Kind>
-std::unique_ptr<Kind> open_as(Injection* injection, std::string location, Random& random,
-                              const auto&... more) {
-  if (injection == nullptr) return std::make_unique<Kind>(std::move(location), random, more...);
-  return std::make_unique<StoreWithFaults<Kind>>(injection->faults, std::move(location), random, more...);
+std::unique_ptr<Store> store_in(std::unique_ptr<state::Tables> tables, Injection* injection) {
+  if (injection == nullptr) return std::make_unique<Store>(std::move(tables));
+  return std::make_unique<StoreWithFaults>(injection->faults, std::move(tables));
+}
+
+/// A damaged index can hide a verdict, and its question would be asked again. A file too large to read at
+/// every start is not looked at.
+void check_structure(Store& store, sqlite::Database& file) {
+  constexpr std::int64_t largest_checked_bytes = std::int64_t{64} << 20;
+  if (file.integer("PRAGMA page_count") * file.integer("PRAGMA page_size") > largest_checked_bytes) return;
+  std::vector<std::string> faults;
+  store.read_together([&] { faults = store.structural_faults(false); });
+  if (!faults.empty())
+    throw StoreError(StoreFault::damaged, text::head(text::replaced(faults.front(), "\n", " "), 200));
 }
 
 // A slip in the URL must not start an empty store, which would ask everything again and replace admin.token.
@@ -41,14 +50,14 @@ std::unique_ptr<Store> open_shared_store(const DataFolder& folder, const std::st
   const auto known_url = DataFolder::store_elsewhere(folder.path());
   std::optional<std::string> known_id = folder.id_elsewhere();
   if (!known_url && folder.has_store_file()) {
-    if (SqliteStore own(folder.prepare_store_file(), random); own.journal_head().sequence > 0)
+    if (sqlite::Tables own(folder.prepare_store_file(), random); own.head().sequence > 0)
       known_id = own.identity().id;
   }
   try {
-    auto store = open_as<PostgresStore>(injection, url, random, known_id);
+    auto store = store_in(std::make_unique<postgres::Tables>(url, random, known_id), injection);
     folder.note_store_elsewhere(without_password(url), store->identity().id);
     return store;
-  } catch (const PostgresStore::OtherStore&) {
+  } catch (const postgres::Tables::OtherStore&) {
     const std::string remedy =
         known_url
             ? fmt::format("That was last at {}. Correct --store, or remove {} to go on with this database",
@@ -70,11 +79,12 @@ std::unique_ptr<Store> open_store(const DataFolder& folder, const Tenancy& tenan
                     "`bailiff serve --store {}`, or name one with --server",
                     text::shell_word(*url)));
   }
-  auto store = open_as<SqliteStore>(
-      injection, folder.prepare_store_file(), random, std::string(),
-      folder.has_had_a_store() ? SqliteStore::IfEmpty::refuse : SqliteStore::IfEmpty::create);
-  // A damaged index can hide a verdict, and its question would be asked again.
-  if (tenancy.dispatch != Dispatch::none) store->check_structure();
+  using enum sqlite::Tables::IfEmpty;
+  auto tables = std::make_unique<sqlite::Tables>(folder.prepare_store_file(), random, "",
+                                                 folder.has_had_a_store() ? refuse : create);
+  sqlite::Database& file = tables->database();
+  auto store = store_in(std::move(tables), injection);
+  if (tenancy.dispatch != Dispatch::none) check_structure(*store, file);
   return store;
 }
 
@@ -171,6 +181,16 @@ void ActorRuntime::stop(Millis patience) {
   for (const auto& adapter : parts_->environment.adapters) adapter->finish();
   parts_->processes.wait_until_idle();
   parts_->http.finish();
+  // Only to spare the next start some work. A successor in a cluster does not wait for that.
+  if (!parts_->environment.shares_store) {
+    parts_->store_thread.post([&store = *parts_->store] {
+      try {
+        store.file();
+      } catch (const StoreError& error) {
+        log::warn("the records were not filed, which the next start makes up for: {}", error.what());
+      }
+    });
+  }
   parts_->store_thread.finish();
   if (const auto lost = parts_->environment.in_hand->size();
       lost > 0 && !std::exchange(parts_->has_warned, true))

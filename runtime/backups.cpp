@@ -5,10 +5,10 @@
 
 #include <sys/file.h>
 
-#include "persistence/postgres_seat.hpp"
-#include "persistence/postgres_store.hpp"
-#include "persistence/sqlite_repair.hpp"
-#include "persistence/sqlite_store.hpp"
+#include "persistence/postgres/seat.hpp"
+#include "persistence/postgres/tables.hpp"
+#include "persistence/sqlite/repair.hpp"
+#include "persistence/sqlite/tables.hpp"
 #include "persistence/store_audit.hpp"
 #include "platform/files.hpp"
 #include "platform/text.hpp"
@@ -51,6 +51,7 @@ json::Value audit_of(Store& store) {
 Restored resume_and_audit(Store& store, const std::vector<Consumer>& consumers,
                           const Withdrawn& withdrawn = {}) {
   Restoration restoration = resume_from_backup(store, consumers, SystemClock().now().wall, withdrawn);
+  store.file();
   if (restoration.texts_erased > 0 || !restoration.sessions_cleaned.empty()) store.compact();
   return {std::move(restoration), audit_of(store)};
 }
@@ -151,7 +152,7 @@ RestoredCopy::RestoredCopy(const DataFolder& folder, const fs::path& backup,
   SystemRandom random;
   sqlite::unpack_backup(absolute(backup), draft_.file, random);
   {
-    SqliteStore store(draft_.file, random);
+    Store store(std::make_unique<sqlite::Tables>(draft_.file, random));
     outcome_ = resume_and_audit(store, consumers, withdrawn_in(folder.path(), store.identity().id));
   }
   check_finished();
@@ -159,9 +160,9 @@ RestoredCopy::RestoredCopy(const DataFolder& folder, const fs::path& backup,
 
 RestoredCopy::RestoredCopy(const DataFolder& folder) : folder_(folder), draft_(draft_for(folder, {})) {
   SystemRandom random;
-  sqlite::copy_with_new_indexes(folder.prepare_store_file(), draft_.file);
+  sqlite::copy_with_new_indexes(folder.prepare_store_file(), draft_.file, random);
   {
-    SqliteStore store(draft_.file, random);
+    Store store(std::make_unique<sqlite::Tables>(draft_.file, random));
     outcome_.audit = audit_of(store);
   }
   check_finished();
@@ -189,8 +190,8 @@ std::optional<fs::path> RestoredCopy::take_over() {
 
 Restored restore_in_place(const std::string& url, const std::vector<Consumer>& consumers) {
   SystemRandom random;
-  postgres::Connection connection(url);
-  if (postgres::format_of(connection, postgres::migrations()) == 0)
+  postgres::Connection connection(url, postgres::patience_for_upkeep);
+  if (postgres::format_of(connection) == 0)
     throw StoreError(StoreFault::unavailable, "the database has no store. Load the dump into it first");
   const auto seat = make_postgres_seat(url);
   const auto vacant = watch_until_vacant(*seat);
@@ -209,12 +210,12 @@ Restored restore_in_place(const std::string& url, const std::vector<Consumer>& c
   });
 
   connection.execute("BEGIN");
-  postgres::migrate(connection, postgres::migrations(), {});
-  const auto [before, position] = postgres::read_position(connection);
-  postgres::write_identity(connection, next_incarnation(before, position.last.handoff, random));
+  postgres::migrate(connection, {});
+  postgres::write_identity(connection, next_incarnation(postgres::read_position(connection).first,
+                                                        connection.integer(select_last_handoff), random));
   connection.execute("COMMIT");
-  PostgresStore store(url, random);
-  store.commit_under(epoch);
+  Store store(std::make_unique<postgres::Tables>(url, random));
+  store.reopen(epoch);
   return resume_and_audit(store, consumers);
 }
 

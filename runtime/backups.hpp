@@ -1,7 +1,7 @@
 #pragma once
 
 #include "persistence/restoration.hpp"
-#include "persistence/sqlite_backup.hpp"
+#include "persistence/sqlite/backup.hpp"
 #include "runtime/data_folder.hpp"
 
 // Backups as files, and the way back from one. What fails throws StoreError or std::system_error.

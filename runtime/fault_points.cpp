@@ -69,7 +69,9 @@ const std::vector<FaultPoint>& fault_points() {
       points.push_back({kind.name + ".before_commit", "Before committing " + kind.what});
       points.push_back({kind.name + ".after_commit", "After committing " + kind.what});
     }
-    points.insert(points.end(), {{"route.before_call", "Before a route is called"},
+    points.insert(points.end(), {{"filing.before_commit", "Before the records are brought up to the journal"},
+                                 {"filing.after_commit", "After the records were brought up to the journal"},
+                                 {"route.before_call", "Before a route is called"},
                                  {"route.after_call", "After a route's call has ended"},
                                  {"consumer.before_call", "Before a configured consumer is called"},
                                  {"consumer.after_call", "After a configured consumer's call has ended"}});
@@ -78,17 +80,17 @@ const std::vector<FaultPoint>& fault_points() {
   return all;
 }
 
-std::vector<CommitStatus> commit_with_faults(FaultInjector& injector, std::span<Transaction> batch,
-                                             const std::function<std::vector<CommitStatus>()>& commit) {
+std::vector<CommitStatus> StoreWithFaults::commit(std::span<Transaction> batch) {
   std::set<std::string> kinds;
   const auto fails = [&](const char* side) {
-    return std::ranges::count_if(kinds, [&](const auto& kind) { return injector.fails_at(kind + side); }) > 0;
+    return std::ranges::count_if(kinds, [&](const auto& kind) { return injector_.fails_at(kind + side); }) >
+           0;
   };
   for (const Transaction& transaction : batch) add_kinds(kinds, transaction);
   std::vector<CommitStatus> statuses(batch.size(), CommitStatus::unavailable);
   if (fails(".before_commit")) return statuses;
 
-  statuses = commit();
+  statuses = Store::commit(batch);
   kinds.clear();
   for (std::size_t i = 0; i < batch.size(); ++i) {
     if (statuses[i] == CommitStatus::committed) add_kinds(kinds, batch[i]);
@@ -96,6 +98,14 @@ std::vector<CommitStatus> commit_with_faults(FaultInjector& injector, std::span<
   if (fails(".after_commit"))
     throw StoreError(StoreFault::unavailable, "a fault was injected after a commit");
   return statuses;
+}
+
+bool StoreWithFaults::file() {
+  if (!has_unfiled()) return true;
+  if (injector_.fails_at("filing.before_commit") || !Store::file()) return false;
+  if (injector_.fails_at("filing.after_commit"))
+    throw StoreError(StoreFault::unavailable, "a fault was injected after a filing");
+  return true;
 }
 
 CallsWithFaults::CallsWithFaults(FaultInjector& injector, Executor& executor, const std::string& party,

@@ -29,21 +29,16 @@ class FaultInjector {
   virtual bool fails_at(const std::string& point) = 0;
 };
 
-/// A failure before a commit refuses its whole batch. One after it leaves the outcome unknown.
-[[nodiscard]] std::vector<CommitStatus> commit_with_faults(
-    FaultInjector& injector, std::span<Transaction> batch,
-    const std::function<std::vector<CommitStatus>()>& commit);
-
-template <class Kind>
-class StoreWithFaults : public Kind {
+/// A failure before a commit refuses its whole batch. One after it leaves the outcome unknown. So with a
+/// filing.
+class StoreWithFaults final : public Store {
  public:
   template <class... Arguments>
-  explicit StoreWithFaults(FaultInjector& injector, Arguments&&... arguments)
-      : Kind(std::forward<Arguments>(arguments)...), injector_(injector) {}
+  explicit StoreWithFaults(FaultInjector& injector, Arguments... arguments)
+      : Store(std::move(arguments)...), injector_(injector) {}
 
-  std::vector<CommitStatus> commit(std::span<Transaction> batch) override {
-    return commit_with_faults(injector_, batch, [&] { return Kind::commit(batch); });
-  }
+  std::vector<CommitStatus> commit(std::span<Transaction> batch) override;
+  bool file() override;
 
  private:
   FaultInjector& injector_;

@@ -7,7 +7,7 @@ namespace bailiff::sim {
 
 void Archive::copy_from(Store& store) {
   for (const HandoffKey key : store.gather(&Store::list, {.without_pruned = true, .limit = INT32_MAX})) {
-    const Texts texts = store.texts(key, Parts::all);
+    const Texts texts = *store.texts(key, Parts::all);
     handoffs_[store.handoff(key).id] = {read_part(texts.question), read_part(texts.output),
                                         json::member(read_part(texts.enclosures), "appeal_reason")};
   }

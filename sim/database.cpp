@@ -2,9 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "persistence/sqlite.hpp"
-#include "persistence/sqlite_store.hpp"
-
 namespace bailiff::sim {
 namespace {
 
@@ -16,32 +13,63 @@ constexpr Millis pause_before_recovery = 1s;
 
 }  // namespace
 
-class Database::Tables final : public SqliteStore {
+/// One server's connection. As on PostgreSQL, it knows the journal's end only from when it last opened or
+/// wrote.
+class Database::RemoteTables final : public state::Tables {
  public:
-  explicit Tables(Database& owner)
-      : SqliteStore("store.db", owner.world_.dice, owner.drive_.vfs_name()), owner_(owner) {}
-
-  std::vector<CommitStatus> commit(std::span<Transaction> batch) override { return owner_.commit(batch); }
-  void commit_under(std::int64_t epoch) override { owner_.client_->epoch = epoch; }
-
-  void reopen() override {
-    owner_.require_reach(*owner_.client_);
-    owner_.client_->connected_in = owner_.life_;
+  RemoteTables(Database& database, Client& client)
+      : database_(database), client_(client), tables_(*database.tables_) {
+    reopen({});
   }
 
-  void read_together(const std::function<void()>& reads) override {
-    owner_.require_connection();
-    SqliteStore::read_together(reads);
+  [[nodiscard]] const StoreIdentity& identity() const override { return tables_.identity(); }
+  const JournalHead& head() override { return head_; }
+
+  void reopen(std::optional<std::int64_t> epoch) override {
+    database_.require_reach(client_);
+    client_.connected_in = database_.life_;
+    client_.epoch = epoch.value_or(client_.epoch);
+    head_ = tables_.head();
   }
 
-  /// As on PostgreSQL.
-  Compaction compact() override { return Compaction::not_ours; }
+  bool is_ours() override { return client_.epoch == database_.seat_.epoch; }
 
-  using SqliteStore::close;
-  void store_epoch(std::int64_t epoch) { database().run("UPDATE store SET epoch = ?", epoch); }
+  std::optional<std::string> write(const state::Writes& writes) override {
+    auto refusal = database_.write(client_, writes);
+    if (!refusal) head_ = writes.head;
+    return refusal;
+  }
+
+  void read_together(const std::function<void(bool)>& reads) override {
+    database_.require_connection(client_);
+    tables_.read_together([&](bool /*was_edited*/) { reads(false); });
+  }
+
+  std::vector<state::RecordRow> records(std::span<const state::Place> places) override {
+    return tables_.records(places);
+  }
+  std::vector<std::vector<std::int64_t>> keys(std::span<const state::Probe> probes) override {
+    return tables_.keys(probes);
+  }
+  std::map<std::string, std::string> texts(state::Place place, std::string_view first,
+                                           std::string_view last) override {
+    return tables_.texts(place, first, last);
+  }
+  std::vector<state::MemoRow> memos(std::int64_t after, std::int64_t limit) override {
+    return tables_.memos(after, limit);
+  }
+  std::vector<state::EntryRow> journal(std::optional<SubjectKey> about, std::int64_t after,
+                                       std::int64_t limit) override {
+    return tables_.journal(about, after, limit);
+  }
+  std::vector<std::string> faults() override { return tables_.faults(); }
+  state::Compaction compact() override { return state::Compaction::not_ours; }
 
  private:
-  Database& owner_;
+  Database& database_;
+  Client& client_;
+  sqlite::Tables& tables_;
+  JournalHead head_;
 };
 
 class Database::RemoteSeat final : public Seat {
@@ -92,18 +120,20 @@ Database::Database(World& world, std::function<void()> on_take)
                if (client_ != nullptr) (void)client_->injector.fails_at(point);
                return false;
              }),
-      tables_(std::make_unique<Tables>(*this)) {
-  tables_->store_epoch(seat_.epoch);
+      tables_(std::make_unique<sqlite::Tables>("store.db", world.dice, drive_.vfs_name())) {
+  store_epoch(seat_.epoch);
+}
+
+void Database::store_epoch(std::int64_t epoch) {
+  tables_->database().run("UPDATE store SET epoch = ?", epoch);
 }
 
 Database::~Database() {
   drive_.set_reachable(false);
 }
 
-Store& Database::open(Client& client) {
-  require_reach(client);
-  client.connected_in = life_;
-  return *tables_;
+std::unique_ptr<state::Tables> Database::open(Client& client) {
+  return std::make_unique<RemoteTables>(*this, client);
 }
 
 void Database::serve(Client& client, const std::function<void()>& job) {
@@ -125,54 +155,49 @@ void Database::require_reach(const Client& client) const {
   if (!is_up_ || client.is_dead || stall(client.name, 1ms) > 0ms) lose_connection();
 }
 
-void Database::require_connection() {
-  if (std::exchange(client_->connected_in, std::nullopt) != life_) lose_connection();
-  require_reach(*client_);
-  client_->connected_in = life_;
+void Database::require_connection(Client& client) {
+  if (std::exchange(client.connected_in, std::nullopt) != life_) lose_connection();
+  require_reach(client);
+  client.connected_in = life_;
 }
 
-std::vector<CommitStatus> Database::commit(std::span<Transaction> batch) {
-  Client& client = *client_;
-  return commit_with_faults(client.injector, batch, [&] {
-    const bool is_sent = client.connected_in == life_ && !client.is_dead;
-    const Fault* late = is_sent ? world_.strikes(FaultKind::late_commit) : nullptr;
-    if (late != nullptr)
-      world_.note(client.name, "", "has a commit held up for " + spoken(late->lasts) + ", and gives up on it",
-                  Tone::fault);
-    if (late != nullptr || (is_sent && stall(client.name, 1ms) > 0ms)) {
-      client.connected_in.reset();
-      land_later(
-          client.name, late != nullptr ? late->lasts : 0ms,
-          [this, name = client.name, epoch = client.epoch,
-           copy = std::vector(batch.begin(), batch.end())]() mutable {
-            ++world_.tally.cases[epoch == seat_.epoch ? "commit_landed_late" : "commit_came_after_its_epoch"];
-            land(name, epoch, copy);
-          });
-    }
-    require_connection();
-    return land(client.name, client.epoch, batch);
-  });
+std::optional<std::string> Database::write(Client& client, const state::Writes& writes) {
+  const bool is_sent = client.connected_in == life_ && !client.is_dead;
+  const Fault* late = is_sent ? world_.strikes(FaultKind::late_commit) : nullptr;
+  if (late != nullptr)
+    world_.note(client.name, "", "has a commit held up for " + spoken(late->lasts) + ", and gives up on it",
+                Tone::fault);
+  if (late != nullptr || (is_sent && stall(client.name, 1ms) > 0ms)) {
+    client.connected_in.reset();
+    land_later(
+        client.name, late != nullptr ? late->lasts : 0ms,
+        [this, name = client.name, epoch = client.epoch, writes] {
+          ++world_.tally.cases[epoch == seat_.epoch ? "commit_landed_late" : "commit_came_after_its_epoch"];
+          land(name, epoch, writes);
+        });
+  }
+  require_connection(client);
+  return land(client.name, client.epoch, writes);
 }
 
-std::vector<CommitStatus> Database::land(const std::string& server, std::int64_t epoch,
-                                         std::span<Transaction> batch) {
-  const std::int64_t before = tables_->journal_head().sequence;
-  std::vector<CommitStatus> statuses;
+std::optional<std::string> Database::land(const std::string& server, std::int64_t epoch,
+                                          const state::Writes& writes) {
+  std::optional<std::string> refusal;
   try {
-    tables_->SqliteStore::commit_under(epoch);
-    statuses = tables_->SqliteStore::commit(batch);
+    tables_->write_under(epoch);
+    refusal = tables_->write(writes);
   } catch (const sqlite::Error&) {
     // As PostgreSQL does when a sync fails.
     go_down(0ms);
     throw;
   }
   if (!is_up_) lose_connection();
-  if (epoch != seat_.epoch && tables_->journal_head().sequence != before) {
+  if (epoch != seat_.epoch && !refusal) {
     world_.usurpations.push_back(
         fmt::format("A commit of {} under epoch {} landed in epoch {}.", server, epoch, seat_.epoch));
   }
-  world_.note_commits(tables_->journal_head().sequence);
-  return statuses;
+  world_.note_commits(tables_->head().sequence);
+  return refusal;
 }
 
 void Database::land_later(const std::string& server, Millis delay, std::function<void()> change) {
@@ -189,7 +214,7 @@ void Database::land_later(const std::string& server, Millis delay, std::function
 bool Database::take(const SeatState& seen, const Occupant& occupant) {
   if (seen.epoch != seat_.epoch || seen.confirmations != seat_.confirmations) return false;
   // The rest of the seat is in memory, so this write must not be left in doubt.
-  drive_.sheltering([&] { tables_->store_epoch(seat_.epoch + 1); });
+  drive_.sheltering([&] { store_epoch(seat_.epoch + 1); });
   if (seat_.epoch > 0 && !world_.is_over())
     ++world_.tally
           .cases[seat_.occupant && seat_.occupant->name == occupant.name ? "seat_taken_again" : "failover"];
@@ -224,14 +249,14 @@ void Database::recover() {
   try {
     tables_->close();
     drive_.set_reachable(true);
-    tables_->SqliteStore::reopen();
+    tables_->reopen({});
   } catch (const StoreError& error) {
     if (error.fault() != StoreFault::unavailable) world_.mishaps.push_back(error.problem().detail);
     drive_.set_reachable(false);
     return world_.agenda.after(pause_before_recovery, [this] { recover(); });
   }
   is_up_ = true;
-  world_.note_commits(tables_->journal_head().sequence);
+  world_.note_commits(tables_->head().sequence);
 }
 
 void Database::restart_for_survey() {

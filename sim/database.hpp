@@ -1,12 +1,13 @@
 #pragma once
 
 #include "persistence/seat.hpp"
+#include "persistence/sqlite/tables.hpp"
 #include "sim/drive.hpp"
 
 namespace bailiff::sim {
 
-/// A store that several servers share over a network. The production SQLite store stands in for PostgreSQL:
-/// its commits check the same epoch, and the seat is kept beside it.
+/// A store that several servers share over a network. The production SQLite tables stand in for PostgreSQL's:
+/// their writes check the same epoch, and the seat is kept beside it.
 class Database {
  public:
   /// One process of a server.
@@ -25,8 +26,8 @@ class Database {
   Database& operator=(const Database&) = delete;
   ~Database();
 
-  /// The same for every client, so each use is within `serve`. Throws StoreError if `client` cannot reach it.
-  [[nodiscard]] Store& open(Client& client);
+  /// Each use of them is within `serve`. Throws StoreError if `client` cannot reach it.
+  [[nodiscard]] std::unique_ptr<state::Tables> open(Client& client);
   void serve(Client& client, const std::function<void()>& job);
   [[nodiscard]] std::unique_ptr<Seat> seat_for(const Client& client);
 
@@ -41,13 +42,14 @@ class Database {
   [[nodiscard]] Drive& drive() { return drive_; }
 
  private:
-  class Tables;
+  class RemoteTables;
   class RemoteSeat;
 
   void require_reach(const Client& client) const;
-  void require_connection();
-  std::vector<CommitStatus> commit(std::span<Transaction> batch);
-  std::vector<CommitStatus> land(const std::string& server, std::int64_t epoch, std::span<Transaction> batch);
+  void require_connection(Client& client);
+  std::optional<std::string> write(Client& client, const state::Writes& writes);
+  std::optional<std::string> land(const std::string& server, std::int64_t epoch, const state::Writes& writes);
+  void store_epoch(std::int64_t epoch);
   /// What was on its way when a connection was lost may still be carried out.
   void land_later(const std::string& server, Millis delay, std::function<void()> change);
   bool take(const SeatState& seen, const Occupant& occupant);
@@ -58,7 +60,7 @@ class Database {
   std::function<void()> on_take_;
   Client* client_ = nullptr;
   Drive drive_;
-  std::unique_ptr<Tables> tables_;
+  std::unique_ptr<sqlite::Tables> tables_;
   SeatState seat_;
   std::map<std::string, Millis> cut_off_until_;
   std::int64_t life_ = 0;

@@ -8,7 +8,7 @@
 #include <fmt/core.h>
 #include <sqlite3.h>
 
-#include "persistence/sqlite.hpp"
+#include "persistence/sqlite/database.hpp"
 
 namespace bailiff::sim {
 namespace {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "cluster/membership.hpp"
-#include "persistence/sqlite_store.hpp"
+#include "persistence/sqlite/tables.hpp"
 #include "sim/cast/reviewers.hpp"
 
 namespace bailiff::sim {
@@ -27,6 +27,9 @@ std::vector<Consumer> consumers_of(const Scenario& scenario) {
   for (const ConsumerPlan& plan : scenario.consumers) consumers.push_back(plan.consumer);
   return consumers;
 }
+
+/// Most are short, so that a run has many filings, and crashes on both sides of them.
+constexpr std::array<std::int64_t, 5> filing_distances{2048, 24, 7, 60, 2};
 
 /// Tells of each call as an actor begins it.
 class Watched final : public Processes, public Http {
@@ -54,10 +57,7 @@ class Watched final : public Processes, public Http {
 struct Server::Process {
   Process(Server& server, World& world, Database* database)
       : client{server.name(), server},
-        own_store(database != nullptr ? nullptr
-                                      : std::make_unique<StoreWithFaults<SqliteStore>>(
-                                            server, "store.db", world.dice, server.drive_->vfs_name())),
-        store(database != nullptr ? database->open(client) : *own_store),
+        store(server, tables_for(server, world, database), filing_distances.at(world.scenario.seed % 5)),
         seat(database != nullptr ? database->seat_for(client) : nullptr),
         store_thread(world, [&server] { return server.time_for_store_job(); }),
         seat_thread(world,
@@ -100,6 +100,11 @@ struct Server::Process {
     edge.drop_all();
   }
 
+  std::unique_ptr<state::Tables> tables_for(Server& server, World& world, Database* database) {
+    if (database != nullptr) return database->open(client);
+    return std::make_unique<sqlite::Tables>("store.db", world.dice, server.drive_->vfs_name());
+  }
+
   cluster::Membership* start_actors(Server& server, World& world) {
     const Scenario& scenario = world.scenario;
     if (scenario.seed % 2 == 0) environment.most_awake_leases = scenario.seed / 2 % 2;
@@ -115,8 +120,7 @@ struct Server::Process {
   }
 
   Database::Client client;
-  std::unique_ptr<Store> own_store;
-  Store& store;
+  StoreWithFaults store;
   std::unique_ptr<Seat> seat;
   SlowThread store_thread;
   SlowThread seat_thread;
@@ -221,7 +225,7 @@ void Server::finish_job(SlowThread& thread) {
 }
 
 void Server::take_stock() {
-  if (process_ && process_->own_store) world_.note_commits(process_->store.journal_head().sequence);
+  if (process_ && !process_->seat) world_.note_commits(process_->store.journal_head().sequence);
 }
 
 void Server::check_right_to_call() {

@@ -14,6 +14,7 @@ add_executable(bailiff_tests
   rules/routing_test.cpp
   runtime/scheduler_test.cpp
   sim/checks_test.cpp sim/disk_test.cpp
+  state/record_test.cpp
   support/fixtures.cpp support/stage.cpp)
 target_link_libraries(bailiff_tests PRIVATE bailiff_sim bailiff_stepping Catch2::Catch2WithMain rapidcheck)
 # The tests take far longer to optimise than to run.
@@ -29,7 +30,7 @@ catch_discover_tests(bailiff_tests PROPERTIES TIMEOUT 600 SKIP_REGULAR_EXPRESSIO
 # These run in one process, so that they can share the PostgreSQL that they start.
 add_executable(bailiff_store_tests
   persistence/differential_test.cpp persistence/lists_test.cpp persistence/postgres_seat_test.cpp
-  persistence/postgres_store_test.cpp persistence/random_work.cpp persistence/sqlite_store_test.cpp
+  persistence/postgres_test.cpp persistence/random_work.cpp persistence/sqlite_test.cpp
   persistence/store_copy_test.cpp persistence/store_test.cpp persistence/stores.cpp
   support/fixtures.cpp support/postgres_server.cpp)
 target_link_libraries(bailiff_store_tests PRIVATE bailiff_rules bailiff_store Catch2::Catch2WithMain PkgConfig::LIBPQ)

@@ -1,5 +1,5 @@
 #include "bench/load/client.hpp"
-#include "persistence/sqlite.hpp"
+#include "persistence/sqlite/database.hpp"
 
 namespace bailiff::bench {
 namespace {

@@ -23,8 +23,8 @@ BUGS = [
         "  auto conclude = [respond",
         "  respond(decision.reply);\n  auto conclude = [respond",
     ),
-    Bug("no-sync", "persistence/sqlite_format.cpp", "synchronous = FULL", "synchronous = OFF"),
-    Bug("no-sync-on-open", "persistence/sqlite_store.cpp", "opened->sync_log();", ""),
+    Bug("no-sync", "persistence/sqlite/format.cpp", "synchronous = FULL", "synchronous = OFF"),
+    Bug("no-sync-on-open", "persistence/sqlite/tables.cpp", "opened->sync_log();", ""),
     Bug(
         "receipt-not-unique",
         "rules/consumption.cpp",
@@ -129,7 +129,7 @@ BUGS = [
     ),
     Bug(
         "no-epoch-check",
-        "persistence/sqlite_store.cpp",
+        "persistence/sqlite/tables.cpp",
         "journal_hash = ? WHERE ",
         "journal_hash = ? WHERE 1 OR ",
     ),
@@ -147,7 +147,7 @@ BUGS = [
     ),
     Bug(
         "seats-race",
-        "persistence/sqlite_writes.cpp",
+        "persistence/sqlite/writes.cpp",
         "[this](const Premise& one) { return holds(one); }",
         "[](const Premise&) { return true; }",
     ),
@@ -184,7 +184,7 @@ BUGS = [
     ),
     Bug(
         "prune-leaves-text",
-        "persistence/sqlite_writes.cpp",
+        "persistence/sqlite/writes.cpp",
         "DELETE FROM texts WHERE handoff = ?",
         "DELETE FROM texts WHERE handoff = ? AND part != 'withheld'",
     ),

@@ -3,12 +3,13 @@
 
 namespace bailiff::test {
 
-TEST_CASE("the two stores refuse the same transactions, and every read of them agrees") {
+TEST_CASE("the two databases give the same answers, whether records are filed, in memory or applied again") {
   const std::uint64_t seed = GENERATE(1, 2);
   CAPTURE(seed);
   Dice dice(seed);
-  OnSqlite model;
-  OnPostgres tried;
+  // Only one of them ever files.
+  NewStore model(StoreKind::sqlite, nullptr, seed == 1 ? INT64_MAX : 25);
+  NewStore tried(StoreKind::postgres, nullptr, seed == 1 ? 25 : INT64_MAX);
   std::map<CommitStatus, int> seen;
   for (int round = 1; round <= 160; ++round) {
     CAPTURE(round);
@@ -21,14 +22,20 @@ TEST_CASE("the two stores refuse the same transactions, and every read of them a
       if (statuses[i] != CommitStatus::committed) continue;
       REQUIRE(describe(same[i]) == describe(batch[i]));
       if (const auto& checkpoint = batch[i].submitted_checkpoint)
-        REQUIRE(tried.store.checkpoint_was_submitted(batch[i].handoff, *checkpoint));
+        REQUIRE(tried.store
+                    .look_up({.source = {{SubjectKind::handoff, batch[i].handoff}},
+                              .submitted_checkpoint = checkpoint})
+                    .checkpoint_was_submitted);
     }
     if (round % 40 != 0) continue;
     // Once from what it has in memory, and once from the tables alone.
     const auto expected = everything_in(model.store, seed + round);
     require_same(everything_in(tried.store, seed + round), expected);
-    tried.store.reopen();
-    require_same(everything_in(tried.store, seed + round), expected);
+    for (Store* store : {&tried.store, &model.store}) {
+      store->reopen();
+      require_same(everything_in(*store, seed + round), expected);
+    }
+    CHECK(tried.store.structural_faults().empty());
   }
   CHECK(seen[CommitStatus::committed] > 500);
   CHECK(seen[CommitStatus::refused] > 100);

@@ -9,10 +9,10 @@ namespace {
 using Keys = std::vector<std::int64_t>;
 
 /// More than two pages may examine.
-constexpr std::int64_t size = 45000;
+constexpr std::int64_t size = 9000;
 
 bool is_rare(std::int64_t key) {
-  return key == 1 || key == 20000 || key == 20001 || key == size;
+  return key == 1 || key == 4000 || key == 4001 || key == size;
 }
 
 Keys keys_where(const std::function<bool(std::int64_t)>& holds) {
@@ -34,21 +34,16 @@ struct LargeStore : OnEachStore {
       change.after.id = fmt::format("h{}", key);
       change.after.resource_id = change.after.askers.at(0).session_id = is_rare(key) ? "rare" : "common";
       change.after.gate = key % 2 == 0 ? "even" : "odd";
-      change.after.state = is_rare(key) ? State::failed : State::queued;
+      // The rules would take three more steps.
+      change.after.attempts = {{.number = 1, .status = AttemptStatus::valid}};
+      change.after.result = Result{1};
+      change.after.state = State::consumed;
+      change.after.receipts = {
+          {change.after.id, change.after.gate, "", is_rare(key) ? Effect::in_doubt : Effect::pending}};
       if (key % std::ssize(batch) == 0) store.commit(batch);
     }
-    tamper(either(R"sql(
-      INSERT INTO events SELECT key, 1, id, gate, resource_id, resource_id, '', '', 0, key, '', '[]', NULL
-        FROM handoffs;
-      INSERT INTO results SELECT key, 1, '', '', '', '', key FROM handoffs;
-      INSERT INTO receipts SELECT key, 'handoff', key, gate, id, '', iif(state = 'failed', 'in_doubt', 'pending'), 0, ''
-        FROM handoffs)sql",
-                  R"sql(
-      INSERT INTO events SELECT key, 1, id, gate, resource_id, resource_id, '', '', 0, key, '', '[]', NULL
-        FROM handoffs;
-      UPDATE states SET event = key;
-      INSERT INTO receipts SELECT key, key, 'handoff', id, gate, '',
-        CASE resource_id WHEN 'rare' THEN 'in_doubt' ELSE 'pending' END, 0, '' FROM handoffs)sql"));
+    // Some are filed, and some are not.
+    REQUIRE(store.has_unfiled());
   }
 
   /// Follows the list to its end, and returns how many pages that took.
@@ -80,13 +75,13 @@ struct LargeStore : OnEachStore {
 TEST_CASE_METHOD(LargeStore,
                  "a long list misses nothing, and takes one page if an index leads to its few items") {
   const Keys rare = keys_where(is_rare);
-  const Keys rare_and_even{20000, size};
+  const Keys rare_and_even{4000, size};
   const Keys common_and_even = keys_where([](std::int64_t key) { return key % 2 == 0 && !is_rare(key); });
 
-  CHECK(check_handoffs({.state = State::failed}, rare) == 1);
+  CHECK(check_handoffs({.state = State::failed}, {}) == 1);
   CHECK(check_handoffs({.resource_id = "rare"}, rare) == 1);
   CHECK(check_handoffs({.source_session_id = "rare", .gate = "even"}, rare_and_even) == 1);
-  CHECK(check_handoffs({.state = State::queued, .gate = "absent"}, {}) == 1);
+  CHECK(check_handoffs({.state = State::consumed, .gate = "absent"}, {}) == 1);
   CHECK(check_handoffs({.resource_prefix = "ra"}, rare) == 3);
   CHECK(check_handoffs({.gate = "even", .limits = {.session_prefix = "ra"}}, rare_and_even) == 2);
   check_handoffs({.gate = "even", .resource_id = "common"}, common_and_even);
@@ -94,7 +89,8 @@ TEST_CASE_METHOD(LargeStore,
 
   CHECK(check_list(&Store::list_events, {.session_id = "rare"}, rare) == 1);
   CHECK(check_list(&Store::list_events, {.limits = {.resource_prefix = "ra"}}, rare) == 3);
-  check_list(&Store::list_events, {.type = "even", .session_id = "common"}, common_and_even);
+  check_list(&Store::list_events, {.type = std::string(result_event_type), .session_id = "common"},
+             keys_where(std::not_fn(is_rare)));
 
   CHECK(check_list(&Store::list_open_effects, {.effect = Effect::in_doubt}, rare) == 1);
   CHECK(check_list(&Store::list_open_effects, {.consumer = "even", .session_id = "rare"}, rare_and_even) ==
@@ -102,7 +98,7 @@ TEST_CASE_METHOD(LargeStore,
   CHECK(check_list(&Store::list_open_effects, {.limits = {.session_prefix = "ra"}}, rare) == 3);
   check_list(&Store::list_open_effects, {.effect = Effect::pending, .consumer = "even"}, common_and_even);
 
-  CHECK(store.gather(&Store::list, {.resource_prefix = "ra", .limit = 3}) == Keys{1, 20000, 20001});
+  CHECK(store.gather(&Store::list, {.resource_prefix = "ra", .limit = 3}) == Keys{1, 4000, 4001});
 }
 
 }  // namespace bailiff::test

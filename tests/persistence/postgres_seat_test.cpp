@@ -1,7 +1,6 @@
-#include "persistence/postgres_seat.hpp"
-
 #include <future>
 
+#include "persistence/postgres/seat.hpp"
 #include "tests/persistence/stores.hpp"
 
 namespace bailiff::test {
@@ -80,7 +79,7 @@ TEST_CASE_METHOD(Seated, "a deposed server commits nothing, even after it reopen
 TEST_CASE_METHOD(Seated, "a server that froze in the middle of a commit does not hold up its successor") {
   postgres::Connection frozen(place, {.for_reply = 10min});
   postgres::Connection reader(place, {.for_reply = 10min});
-  frozen.execute("BEGIN; SELECT advance(1, 0, 1, 'frozen', 0)");
+  frozen.execute("BEGIN; SELECT advance(1, 0, 1, 'frozen')");
   reader.execute("BEGIN; SELECT FROM head, seat");
   CHECK(seat->confirm(1));
 

@@ -297,8 +297,9 @@ class Reader {
 
   void read_handoff(HandoffKey key) {
     const Dossier dossier = store_.dossier(key, dice_.pick({Parts::all, Parts::all_but_question}));
-    note("handoff", describe(dossier), store_.find(dossier.handoff.id).value_or(0), store_.has_handoff(key),
-         store_.has_handoff(key + 1), store_.find(rules::derived_id(dossier.handoff)).value_or(0));
+    note("handoff", describe(dossier), store_.find(dossier.handoff.id).value_or(0),
+         store_.has({SubjectKind::handoff, key}), store_.has({SubjectKind::handoff, key + 1}),
+         store_.find(rules::derived_id(dossier.handoff)).value_or(0));
     read_history({SubjectKind::handoff, key}, dossier.handoff.receipts);
   }
 
@@ -359,13 +360,14 @@ class Reader {
          store_.count(State::cancelled));
     for (const auto& [state, count] : backlog.handoffs_by_state) note("count", state, count);
     for (const JournalRow& row : store_.journal(0, INT32_MAX))
-      note("journal", describe(row.entry), name_of(row.kind), row.subject_exists);
+      note("journal", describe(row.entry), name_of(row.about.kind), store_.has(row.about));
     note("head", store_.journal_head().sequence, store_.journal_head().chain_hash);
     for (const std::string& fault : store_.structural_faults()) note("fault", fault);
     const std::string absent("no\0ne", 5);
     note("absent", store_.find(absent).has_value(), store_.find_event(absent).has_value(),
          store_.find_receipt(absent).has_value(), store_.token_named(absent).has_value(),
-         store_.is_named(absent), store_.has_handoff(0), store_.has_handoff(-1));
+         store_.is_named(absent), store_.has({SubjectKind::handoff, 0}),
+         store_.has({SubjectKind::handoff, -1}));
   }
 
   template <class T>

@@ -2,8 +2,8 @@
 
 #include <thread>
 
-#include "persistence/postgres_seat.hpp"
-#include "persistence/postgres_store.hpp"
+#include "persistence/postgres/seat.hpp"
+#include "persistence/postgres/tables.hpp"
 #include "tests/persistence/random_work.hpp"
 #include "tests/persistence/stores.hpp"
 
@@ -16,6 +16,8 @@ struct Source : OnSqlite {
            0;
   }
 
+  std::unique_ptr<state::Tables> tables() { return std::make_unique<postgres::Tables>(url, random); }
+
   std::string url = new_database();
 };
 
@@ -26,6 +28,7 @@ TEST_CASE_METHOD(Source, "a copy holds every kind of record, and goes on as its 
   for (int round = 0; round < 150; ++round) {
     auto batch = random_batch(store, dice);
     store.commit(batch);
+    if (round == 120) REQUIRE(store.file());
   }
   const CopiedStore copied = copy_to_postgres(place, url);
   CHECK_FALSE(copied.was_there);
@@ -41,7 +44,7 @@ TEST_CASE_METHOD(Source, "a copy holds every kind of record, and goes on as its 
     CHECK(target.integer("SELECT count(*) FROM " + table) > 0);
   }
 
-  PostgresStore copy(url, random);
+  Store copy(tables());
   CHECK(copy.identity().id == store.identity().id);
   CHECK(copy.identity().incarnation == store.identity().incarnation);
   CHECK(copy.identity().secret == store.identity().secret);
@@ -65,7 +68,7 @@ TEST_CASE_METHOD(Source, "a repeated copy writes nothing, and is refused once ei
 
   commit({asking(R"({"resource_id": "ch2"})")});
   CHECK_THROWS_WITH(copy_to_postgres(place, url), Catch::Contains("has changed since"));
-  CHECK(PostgresStore(url, random).list({}).keys.size() == 1);
+  CHECK(Store(tables()).list({}).keys.size() == 1);
 }
 
 TEST_CASE_METHOD(Source, "a copy that fails leaves nothing, and can be made again") {
@@ -82,27 +85,27 @@ TEST_CASE_METHOD(Source, "a copy that fails leaves nothing, and can be made agai
 
 TEST_CASE_METHOD(Source, "a copy never replaces a store that has been used") {
   live_a_life();
-  PostgresStore other(url, random);
+  Store other(tables());
   take_over(other, url);
   std::vector<Transaction> batch{{asking(R"({"handoff_id": "theirs"})")}};
   other.commit(batch);
   CHECK_THROWS_WITH(copy_to_postgres(place, url), Catch::Contains("another store"));
-  CHECK(PostgresStore(url, random).find("theirs") == 1);
+  CHECK(Store(tables()).find("theirs") == 1);
 }
 
 TEST_CASE_METHOD(Source, "a copy replaces an unused store, whose silent server then commits nothing") {
   live_a_life();
-  PostgresStore silent(url, random);
+  Store silent(tables());
   take_over(silent, url);
   CHECK(copy_to_postgres(place, url).handoffs == 1);
   std::vector<Transaction> batch{{asking(R"({"resource_id": "ch2"})")}};
   CHECK_THROWS_AS(silent.commit(batch), StoreError);
   CHECK_THROWS_WITH(silent.reopen(), Catch::Contains("replaced"));
-  CHECK(PostgresStore(url, random).journal_head() == store.journal_head());
+  CHECK(Store(tables()).journal_head() == store.journal_head());
 }
 
 TEST_CASE_METHOD(Source, "a copy is refused while a server confirms its seat") {
-  const PostgresStore unused(url, random);
+  const Store unused(tables());
   const auto seat = make_postgres_seat(url);
   REQUIRE(seat->take({}, {.name = "a", .tenure = 1min}));
   const std::jthread server([&](const std::stop_token& stop) {

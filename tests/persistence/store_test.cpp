@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include "messages/views.hpp"
+#include "persistence/store_audit.hpp"
 #include "platform/text.hpp"
 #include "rules/audit.hpp"
 #include "rules/lifecycle.hpp"
+#include "state/record.hpp"
 #include "tests/persistence/stores.hpp"
 
 namespace bailiff::test {
@@ -25,6 +27,7 @@ void with_edit(const NewStore& fixture, const std::string& edit, const std::func
 
 TEST_CASE_METHOD(OnEachStore, "what is committed is read back whole after reopening") {
   const Handoff expected = live_a_life();
+  if (GENERATE(false, true)) REQUIRE(store.file());
   const auto reopened = open();
   const Dossier dossier = reopened->dossier(reopened->find(expected.id).value(), Parts::all);
   CHECK(view_of(dossier.handoff, {}, {}) == view_of(expected, {}, {}));
@@ -68,12 +71,17 @@ TEST_CASE_METHOD(OnEachStore, "a change and its consequences are refused togethe
   CHECK(store.handoff(3).revision == 3);
 }
 
-TEST_CASE_METHOD(OnEachStore, "the store refuses a second receipt even if the rules were to write one") {
+TEST_CASE_METHOD(OnEachStore,
+                 "the store refuses a second result or receipt even if the rules were to write one") {
   live_a_life();
   Change second = rules::record(store.handoff(1), "consumed", {}, {});
   second.after.receipts.push_back(second.after.receipts.front());
-  second.receipt = {1, true};
-  CHECK(commit({second}) == std::vector{refused});
+  Change other_result = rules::record(store.handoff(1), "validated", {}, {});
+  other_result.after.result.value().seal = hash_of("another");
+  CHECK(commit({asking(R"({"resource_id": "ch2"})"), second, other_result,
+                asking(R"({"resource_id": "ch3"})")}) == std::vector{committed, refused, refused, committed});
+  CHECK(open()->list({}).keys == std::vector<HandoffKey>{1, 2, 3});
+  CHECK(store.handoff(1).receipts.size() == 1);
 }
 
 TEST_CASE_METHOD(OnEachStore, "a refused handoff is in no count") {
@@ -98,54 +106,117 @@ TEST_CASE_METHOD(OnEachStore, "an edit to any part of a handoff is found by its 
                                            "'UTF8'), '{2}', '{3}'), 'UTF8')")),
                        table, column, from, to);
   };
-  const std::vector<std::string> edits{
-      replacing("texts", "body", "Mira", "Nina"),
-      replacing("texts", "body", "reject", "pass") + " WHERE part = 'output'",
-      either("UPDATE results SET polarity = 'positive'",
-             replacing("states", "standing", "negative", "positive")),
-      "UPDATE handoffs SET resource_id = 'ch2'",
-      either("UPDATE handoffs SET worker_class = 'x'",
-             replacing("states", "standing", R"(:"reviewer")", R"(:"x")")),
-      "UPDATE handoffs SET independent = 1",
-      either("UPDATE attempts SET status = 'released' WHERE number = 1",
-             replacing("states", "standing", "failed", "released")),
-      "UPDATE askers SET caller = 'x'",
-      replacing(either("attempts", "states"), either("provenance", "standing"), R"("route":"r")",
-                R"("route":"s")"),
-      "UPDATE receipts SET consumer = 'x'",
-      "UPDATE journal SET at = 1 WHERE sequence = 2",
-      "DELETE FROM journal WHERE sequence = 3",
-      "DELETE FROM journal WHERE sequence = 6"};
-  const auto audit = [this] {
-    // As `check` does first.
-    store.structural_faults();
-    return rules::audit_handoff(store.dossier(1, Parts::all), store.journal_of({SubjectKind::handoff, 1}),
-                                store.identity());
+  const auto faults = [this] {
+    StoreAudit audit;
+    store.read_together([&] {
+      while (!audit.is_over()) audit.step(store);
+    });
+    const json::Value report = audit.report();
+    return std::ranges::count_if(report.at("faults").as_array(),
+                                 [](const json::Value& fault) { return !fault.at("handoff_id").is_null(); });
   };
   live_a_life();
-  for (const std::string& edit : edits) {
+  REQUIRE(store.file());
+  for (const std::string& edit : {replacing("texts", "body", "Mira", "Nina"),
+                                  replacing("texts", "body", "reject", "pass") + " WHERE part = 'output'",
+                                  std::string("UPDATE journal SET at = 1 WHERE sequence = 2"),
+                                  std::string("DELETE FROM journal WHERE sequence = 3"),
+                                  std::string("DELETE FROM journal WHERE sequence = 6")}) {
     INFO(edit);
-    REQUIRE(audit().empty());
-    with_edit(*this, edit, [&] { CHECK_FALSE(audit().empty()); });
+    REQUIRE(faults() == 0);
+    with_edit(*this, edit, [&] { CHECK(faults() > 0); });
+  }
+  for (const auto& [from, to] : std::vector<std::pair<std::string, std::string>>{
+           {R"("negative")", R"("positive")"},
+           {R"("resource_id":")", R"("resource_id":"x)"},
+           {R"("worker_class":")", R"("worker_class":"x)"},
+           {R"("semantic":true)", R"("semantic":true,"independent":true)"},
+           {R"("status":"failed")", R"("status":"released")"},
+           {R"("caller":")", R"("caller":"x)"},
+           {R"("route":"r")", R"("route":"s")"},
+           {R"("consumer":"cli")", R"("consumer":"x")"},
+           {R"("lease":60000)", R"("lease":60001)"}}) {
+    INFO(to);
+    REQUIRE(faults() == 0);
+    edit_record(1, from, to);
+    CHECK(faults() > 0);
+    edit_record(1, to, from);
   }
 }
 
-TEST_CASE_METHOD(OnEachStore, "rows that contradict each other are reported as damage") {
+TEST_CASE_METHOD(OnEachStore, "a record that contradicts itself is reported as damage") {
   live_a_life();
-  for (const std::string& edit :
-       {std::string("DELETE FROM receipts"), either("DELETE FROM results", "DELETE FROM askers"),
-        either("DELETE FROM attempts WHERE number = 1", "UPDATE states SET transport = 'human'"),
-        either("UPDATE handoffs SET state = 'queued'", "UPDATE states SET state = 'queued'")}) {
-    INFO(edit);
-    with_edit(*this, edit, [this] { CHECK_THROWS_WITH(open()->handoff(1), Catch::Contains("contradict")); });
+  for (const auto& [from, to] :
+       std::vector<std::pair<std::string, std::string>>{{R"("receipts")", R"("no receipts")"},
+                                                        {R"("result")", R"("no result")"},
+                                                        {R"("askers")", R"("no askers")"},
+                                                        {R"("number":1)", R"("number":3)"},
+                                                        {R"("state":"consumed")", R"("state":"queued")"}}) {
+    INFO(to);
+    edit_record(1, from, to);
+    CHECK_THROWS_WITH(open()->handoff(1), Catch::Contains("contradict"));
+    edit_record(1, to, from);
   }
 }
 
-TEST_CASE_METHOD(OnEachStore, "a sum of spend that has been edited is reported") {
+TEST_CASE_METHOD(OnEachStore, "a damaged record spoils no other, and its question is not stored again") {
+  commit({asking(), asking(R"({"resource_id": "ch2"})"), asking(R"({"resource_id": "ch3"})")});
+  edit_record(2, "{", "[");
+  store.reopen();
+  CHECK(store.list({.state = State::queued}).keys.size() == 3);
+  CHECK(store.handoff(3).resource_id == "ch3");
+  CHECK_THROWS_WITH(store.handoff(2), Catch::Contains("does not parse"));
+  CHECK(commit({asking(R"({"resource_id": "ch2"})"), asking(R"({"resource_id": "ch4"})")}) ==
+        std::vector{refused, committed});
+}
+
+TEST_CASE_METHOD(OnEachStore, "sums and counts that have been edited are reported") {
   live_a_life();
   CHECK(store.structural_faults().empty());
-  tamper("UPDATE spend SET tokens = tokens + 1");
-  CHECK(store.structural_faults() == std::vector{miscounted_spend("draft")});
+  edit_record(state::place_of<state::Spend>(1), R"("tokens":)", R"("tokens":1)");
+  CHECK_THAT(store.structural_faults().at(0), Catch::Contains("the spend of session draft"));
+  edit_record(state::place_of<state::Totals>(0), R"("consumed":1)", R"("consumed":2)");
+  CHECK_THAT(open()->structural_faults().at(0), Catch::Contains("its counts"));
+  edit_record(state::place_of<state::Totals>(0), R"("last_keys":[1)", R"("last_keys":[0)");
+  CHECK_THROWS_WITH(open()->count(State::consumed), Catch::Contains("more records than it has counted"));
+}
+
+TEST_CASE_METHOD(OnEachStore,
+                 "a commit writes no record, and an entry that is not yet filed is verified at a start") {
+  live_a_life();
+  CHECK(open_tables()->records(std::array{state::Place{1}}).empty());
+  const std::string edit =
+      GENERATE("UPDATE journal SET at = 1 WHERE sequence = 2", "DELETE FROM journal WHERE sequence = 3",
+               "DELETE FROM journal WHERE sequence = 6");
+  tamper(edit);
+  store.reopen();
+  CHECK_THROWS_WITH(store.count(State::queued), Catch::Contains("journal"));
+  CHECK(commit({asking()}) == std::vector{unavailable});
+}
+
+TEST_CASE_METHOD(OnEachStore, "a question whose id the index has lost is not stored a second time") {
+  const Change named = asking(R"({"handoff_id": "x"})");
+  commit({named});
+  REQUIRE(store.file());
+  for (const std::string& id : {named.after.id, named.question_id.value()}) {
+    tamper(fmt::format("DELETE FROM hash_index WHERE hash = {}", short_hash_of(id)));
+    if (kind == StoreKind::sqlite)
+      tamper(fmt::format("DELETE FROM index_log WHERE hash = {}", short_hash_of(id)));
+  }
+  store.reopen();
+  REQUIRE_FALSE(store.find("x"));
+  CHECK(store.structural_faults() == std::vector<std::string>{"the index lacks 2 of its entries"});
+
+  CHECK(commit({asking()}) == std::vector{refused});
+  CHECK(store.find(*named.question_id) == 1);
+}
+
+TEST_CASE_METHOD(OnEachStore, "two ids with one short hash are told apart") {
+  commit({asking()});
+  tamper(fmt::format("INSERT INTO hash_index VALUES ({}, 1)", short_hash_of("x")));
+  CHECK_FALSE(store.find("x"));
+  CHECK(commit({asking(R"({"handoff_id": "x", "resource_id": "ch2"})")}) == std::vector{committed});
+  CHECK(store.find("x") == 2);
 }
 
 TEST_CASE_METHOD(OnEachStore, "the longest ids and a text of megabytes are kept whole") {

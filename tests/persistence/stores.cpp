@@ -1,27 +1,43 @@
 #include "tests/persistence/stores.hpp"
 
-#include "persistence/postgres_seat.hpp"
-#include "persistence/postgres_store.hpp"
-#include "persistence/sqlite_store.hpp"
+#include "persistence/postgres/seat.hpp"
+#include "persistence/postgres/tables.hpp"
+#include "persistence/sqlite/tables.hpp"
+#include "platform/text.hpp"
 #include "rules/asking.hpp"
 #include "rules/consumption.hpp"
 #include "rules/outcome.hpp"
+#include "state/packing.hpp"
 
 namespace bailiff::test {
 
-NewStore::NewStore(StoreKind of, PostgresServer* own_server)
+NewStore::NewStore(StoreKind of, PostgresServer* own_server, std::int64_t filing_distance)
     : kind(of),
       place(kind == StoreKind::sqlite ? folder / "store.db"
             : own_server != nullptr   ? own_server->url()
                                       : new_database()),
-      opened(open()),
+      opened(std::make_unique<Store>(open_tables(), filing_distance)),
       store(*opened) {
   if (kind == StoreKind::postgres) take_over(store, place);
 }
 
 std::unique_ptr<Store> NewStore::open() {
-  if (kind == StoreKind::sqlite) return std::make_unique<SqliteStore>(place, random);
-  return std::make_unique<PostgresStore>(place, random);
+  return std::make_unique<Store>(open_tables());
+}
+
+std::unique_ptr<state::Tables> NewStore::open_tables() {
+  if (kind == StoreKind::sqlite) return std::make_unique<sqlite::Tables>(place, random);
+  return std::make_unique<postgres::Tables>(place, random);
+}
+
+void NewStore::edit_record(state::Place record, const std::string& from, const std::string& to) {
+  REQUIRE(store.file());
+  const std::string body = state::unpacked(open_tables()->records({&record, 1}).at(0).second);
+  REQUIRE(contains(body, from));
+  const std::string edited = text::replaced(body, from, to);
+  constexpr std::string_view update = "UPDATE records SET body = $1 WHERE place = $2";
+  if (kind == StoreKind::sqlite) return (void)sqlite::Database(place, "").run(update, edited, record);
+  postgres::Connection(place).query(update, edited, record);
 }
 
 void NewStore::tamper(const std::string& sql) const {
@@ -67,8 +83,7 @@ void take_over(Store& store, const std::string& url) {
   const auto seat = make_postgres_seat(url);
   const SeatState seen = seat->look();
   REQUIRE(seat->take(seen, {.name = "test"}));
-  store.reopen();
-  store.commit_under(seen.epoch + 1);
+  store.reopen(seen.epoch + 1);
 }
 
 }  // namespace bailiff::test

@@ -2,7 +2,7 @@
 
 #include <catch2/catch.hpp>
 
-#include "persistence/postgres.hpp"
+#include "persistence/postgres/connection.hpp"
 #include "persistence/store.hpp"
 #include "tests/support/postgres_server.hpp"
 
@@ -12,12 +12,15 @@ BOOST_DEFINE_ENUM_CLASS(StoreKind, sqlite, postgres)
 
 /// A new store that can commit.
 struct NewStore {
-  explicit NewStore(StoreKind of, PostgresServer* own_server = nullptr);
+  explicit NewStore(StoreKind of, PostgresServer* own_server = nullptr, std::int64_t filing_distance = 2048);
 
   /// Another view of it, with nothing in memory. One on PostgreSQL cannot commit.
   std::unique_ptr<Store> open();
+  std::unique_ptr<state::Tables> open_tables();
   /// Runs statements as another tool would.
   void tamper(const std::string& sql) const;
+  /// Files the records, and replaces `from` in one of them, as another tool would.
+  void edit_record(state::Place record, const std::string& from, const std::string& to);
   /// The one that fits this kind of store.
   [[nodiscard]] std::string either(const std::string& on_sqlite, const std::string& on_postgres) const {
     return kind == StoreKind::sqlite ? on_sqlite : on_postgres;

@@ -73,7 +73,7 @@ class Life {
     dossier_.handoff = change->after;
     journal_.push_back(change->entry);
     if (!dossier_.texts) dossier_.texts = change->texts;
-    if (change->adds_result)
+    if (change->entry.action == "validated")
       dossier_.texts = std::make_shared<const Texts>(
           Texts{.question = dossier_.texts->question, .output = change->texts->output});
   }

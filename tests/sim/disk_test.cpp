@@ -2,7 +2,7 @@
 
 #include <catch2/catch.hpp>
 
-#include "persistence/sqlite.hpp"
+#include "persistence/sqlite/database.hpp"
 
 namespace bailiff::test {
 namespace {

@@ -10,7 +10,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-#include "persistence/postgres.hpp"
+#include "persistence/postgres/connection.hpp"
 #include "platform/descriptor.hpp"
 #include "platform/ensure.hpp"
 

@@ -1,6 +1,7 @@
 #include "tests/support/stage.hpp"
 
-#include "persistence/sqlite_store.hpp"
+#include "persistence/sqlite/tables.hpp"
+#include "persistence/store.hpp"
 #include "platform/ensure.hpp"
 #include "platform/log.hpp"
 #include "platform/text.hpp"
@@ -32,13 +33,13 @@ struct FakeProcesses final : Processes {
   std::deque<FakeChild> children;
 };
 
-struct FaultyStore final : SqliteStore {
-  using SqliteStore::SqliteStore;
+struct FaultyStore final : Store {
+  using Store::Store;
 
   std::vector<CommitStatus> commit(std::span<Transaction> batch) override {
     std::vector<CommitStatus> statuses(batch.size(), CommitStatus::unavailable);
     if (fault == DiskFault::full) return statuses;
-    statuses = SqliteStore::commit(batch);
+    statuses = Store::commit(batch);
     batches.push_back(batch.size());
     if (std::exchange(fault, DiskFault::none) == DiskFault::outcome_unknown)
       throw StoreError(StoreFault::unavailable, "the sync failed");
@@ -47,7 +48,7 @@ struct FaultyStore final : SqliteStore {
 
   Listed list(const HandoffFilter& filter) override {
     ++lists;
-    return SqliteStore::list(filter);
+    return Store::list(filter);
   }
 
   std::size_t lists = 0;
@@ -122,7 +123,7 @@ struct Stage::World final : Clock, ControlPlane {
 
   TemporaryFolder folder;
   Dice random{1};
-  FaultyStore store{folder / "store.db", random};
+  FaultyStore store{std::make_unique<sqlite::Tables>(folder / "store.db", random), 16};
   sim::ManualExecutor store_thread;
   sim::ManualExecutor edge;
   FakeProcesses processes;

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "state/tables.hpp"
+
+namespace bailiff {
+
+/// The rows of a query, with each column as text and a null as nothing.
+using Format1Rows = std::vector<std::vector<std::optional<std::string>>>;
+
+/// Makes today's records and index from the tables of store format 1, a page at a time.
+///
+/// The two databases had the same tables but for handoffs, so `select` must know a view `handoffs_1`. It has
+/// the columns of PostgreSQL's `handoffs` and `states`, and `question_id`. A query's $1 and $2 are given to
+/// `select`.
+void convert_format_1(
+    const std::function<Format1Rows(std::string_view sql, std::int64_t, std::int64_t)>& select,
+    const std::function<void(const state::Writes&)>& write, const JournalHead& head);
+
+/// What is left of them then, in the order in which it can be dropped.
+inline constexpr std::array tables_of_format_1{
+    "handoffs", "askers",  "receipts", "deliveries",   "events",   "sessions",   "submitted_checkpoints",
+    "tokens",   "budgets", "spend",    "observations", "payloads", "checkpoints"};
+
+}  // namespace bailiff

@@ -1,0 +1,3 @@
+bailiff_layer(state
+  SOURCES apply.cpp draft.cpp index.cpp lists.cpp packing.cpp record.cpp self_check.cpp unfiled.cpp working_set.cpp
+  PUBLIC bailiff_rules)
