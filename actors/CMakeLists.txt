@@ -1,4 +1,5 @@
 bailiff_layer(actors ACTORS
-  SOURCES claims.cpp consumer.cpp courier.cpp feed.cpp lease.cpp manager.cpp manager_calls.cpp
-          manager_claims.cpp manager_panels.cpp manager_routes.cpp nodes.cpp store_client.cpp waiters.cpp worker.cpp
+  SOURCES consumer.cpp courier.cpp feed.cpp lease.cpp nodes.cpp store_client.cpp worker.cpp
+          manager/calls.cpp manager/claims.cpp manager/manager.cpp manager/offers.cpp manager/panels.cpp
+          manager/routes.cpp manager/waiters.cpp
   PUBLIC bailiff_adapters bailiff_persistence bailiff_rules)

@@ -2,8 +2,8 @@
 
 #include "actors/environment.hpp"
 #include "messages/actors/interfaces.hpp"
-#include "rules/dispatcher.hpp"
-#include "rules/lease.hpp"
+#include "rules/attempts/lease.hpp"
+#include "rules/routing/dispatcher.hpp"
 
 // How each actor is started. The actors themselves are private to their files.
 namespace bailiff {

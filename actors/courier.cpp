@@ -5,7 +5,7 @@
 #include "json/write.hpp"
 #include "messages/actors/actor.hpp"
 #include "messages/views.hpp"
-#include "rules/effects.hpp"
+#include "rules/effects/effects.hpp"
 
 namespace bailiff {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "actors/outcomes_in_hand.hpp"
 #include "adapters/adapter.hpp"
-#include "adapters/outlet.hpp"
+#include "adapters/services/outlet.hpp"
 #include "persistence/store.hpp"
 #include "platform/executor.hpp"
 #include "platform/metrics.hpp"

@@ -1,4 +1,4 @@
-#include "rules/lease.hpp"
+#include "rules/attempts/lease.hpp"
 
 #include <algorithm>
 #include <list>
@@ -7,13 +7,13 @@
 #include "actors/store_client.hpp"
 #include "messages/actors/actor.hpp"
 #include "messages/views.hpp"
-#include "rules/consumption.hpp"
-#include "rules/outcome.hpp"
-#include "rules/panel.hpp"
-#include "rules/reading.hpp"
-#include "rules/roster.hpp"
-#include "rules/routing.hpp"
-#include "rules/seating.hpp"
+#include "rules/answers/reading.hpp"
+#include "rules/attempts/outcome.hpp"
+#include "rules/effects/consumption.hpp"
+#include "rules/panels/panel.hpp"
+#include "rules/panels/seating.hpp"
+#include "rules/routing/roster.hpp"
+#include "rules/routing/routing.hpp"
 
 namespace bailiff {
 namespace {

@@ -1,7 +1,7 @@
 #include "actors/actors.hpp"
 #include "messages/actors/actor.hpp"
-#include "rules/cluster.hpp"
-#include "rules/node_input.hpp"
+#include "rules/attempts/node_input.hpp"
+#include "rules/routing/cluster.hpp"
 
 namespace bailiff {
 namespace {

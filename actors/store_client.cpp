@@ -1,6 +1,6 @@
 #include "actors/store_client.hpp"
 
-#include "rules/pruning.hpp"
+#include "rules/evidence/pruning.hpp"
 
 namespace bailiff {
 namespace {

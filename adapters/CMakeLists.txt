@@ -1,5 +1,6 @@
 bailiff_layer(adapters
-  SOURCES adapter.cpp agent.cpp anthropic.cpp claude.cpp codex.cpp command.cpp endpoint.cpp function.cpp github.cpp
-          http_failure.cpp human.cpp model_reply.cpp openai.cpp outlet.cpp output_schema.cpp program.cpp prompt.cpp secrets.cpp
-          service.cpp
+  SOURCES adapter.cpp command.cpp function.cpp human.cpp program.cpp prompt.cpp secrets.cpp
+          agents/agent.cpp agents/claude.cpp agents/codex.cpp
+          models/anthropic.cpp models/endpoint.cpp models/model_reply.cpp models/openai.cpp models/output_schema.cpp
+          services/github.cpp services/http_failure.cpp services/outlet.cpp services/service.cpp
   PUBLIC bailiff_messages)

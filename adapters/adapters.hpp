@@ -1,6 +1,6 @@
 #pragma once
 
-#include "adapters/endpoint.hpp"
+#include "adapters/models/endpoint.hpp"
 
 namespace bailiff {
 

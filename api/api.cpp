@@ -7,8 +7,8 @@
 #include "json/write.hpp"
 #include "persistence/store.hpp"
 #include "platform/text.hpp"
-#include "rules/authority.hpp"
-#include "rules/outcome.hpp"
+#include "rules/attempts/outcome.hpp"
+#include "rules/authority/authority.hpp"
 
 namespace bailiff::api {
 namespace {

@@ -2,15 +2,15 @@
 
 #include <mutex>
 
-#include "api/operation.hpp"
+#include "api/http/reply_room.hpp"
 #include "api/peers.hpp"
-#include "api/reply_room.hpp"
+#include "api/table/operation.hpp"
 #include "messages/calls.hpp"
 #include "messages/route.hpp"
 #include "platform/executor.hpp"
 #include "platform/metrics.hpp"
 #include "platform/random.hpp"
-#include "rules/events.hpp"
+#include "rules/intake/events.hpp"
 
 namespace bailiff::api {
 

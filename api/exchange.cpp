@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "json/write.hpp"
-#include "rules/authority.hpp"
+#include "rules/authority/authority.hpp"
 
 namespace bailiff::api {
 namespace {

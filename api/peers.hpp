@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/operation.hpp"
+#include "api/table/operation.hpp"
 #include "messages/calls.hpp"
 
 namespace bailiff::api {

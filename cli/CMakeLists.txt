@@ -1,9 +1,18 @@
 add_executable(bailiff
-  appeal.cpp backup.cpp budget.cpp cancel.cpp check.cpp cluster_init.cpp cluster_status.cpp connection.cpp consume.cpp
-  deployment.cpp doctor.cpp dry_run.cpp effects.cpp event.cpp export.cpp fingerprint.cpp handoffs.cpp history.cpp
-  init.cpp inputs.cpp line_reader.cpp list.cpp main.cpp mcp.cpp node.cpp outcome.cpp outputs.cpp prune.cpp relay.cpp
-  report_file.cpp restore.cpp retry.cpp run.cpp run_report.cpp serve.cpp session.cpp show.cpp sim.cpp sim_history.cpp
-  sim_report.cpp spool.cpp store.cpp story.cpp submit.cpp terminal.cpp token.cpp worker.cpp)
+  connection.cpp deployment.cpp handoffs.cpp inputs.cpp line_reader.cpp main.cpp
+  commands/handoffs/appeal.cpp commands/handoffs/cancel.cpp commands/handoffs/consume.cpp commands/handoffs/event.cpp
+  commands/handoffs/export.cpp commands/handoffs/fingerprint.cpp commands/handoffs/history.cpp
+  commands/handoffs/list.cpp commands/handoffs/relay.cpp commands/handoffs/retry.cpp commands/handoffs/session.cpp
+  commands/handoffs/show.cpp commands/handoffs/submit.cpp
+  commands/running/budget.cpp commands/running/doctor.cpp commands/running/dry_run.cpp commands/running/effects.cpp
+  commands/running/init.cpp commands/running/mcp.cpp commands/running/run.cpp commands/running/serve.cpp
+  commands/running/token.cpp commands/running/worker.cpp
+  commands/sim/history.cpp commands/sim/report.cpp commands/sim/sim.cpp
+  commands/upkeep/backup.cpp commands/upkeep/check.cpp commands/upkeep/cluster_init.cpp
+  commands/upkeep/cluster_status.cpp commands/upkeep/node.cpp commands/upkeep/prune.cpp commands/upkeep/restore.cpp
+  commands/upkeep/store.cpp
+  output/outcome.cpp output/outputs.cpp output/report_file.cpp output/run_report.cpp output/spool.cpp output/story.cpp
+  output/terminal.cpp)
 # `bailiff init` writes the example, so the program carries it.
 bailiff_embed(bailiff starter_files.inc StarterFile "${PROJECT_SOURCE_DIR}/examples" bailiff.yaml gate.yaml review.py
   chapters/01-the-ferry.txt chapters/02-the-lamp-room.txt chapters/03-the-letter.txt)

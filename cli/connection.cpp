@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "cli/terminal.hpp"
+#include "cli/output/terminal.hpp"
 #include "json/document.hpp"
 #include "json/yaml.hpp"
 #include "persistence/postgres/url.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/commands.hpp"
-#include "runtime/client.hpp"
+#include "runtime/links/client.hpp"
 
 // How a command reaches the operations.
 namespace bailiff::cli {

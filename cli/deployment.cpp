@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "api/http_request.hpp"
+#include "api/http/request.hpp"
 #include "cli/connection.hpp"
 #include "persistence/postgres/url.hpp"
 #include "platform/text.hpp"

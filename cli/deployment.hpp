@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/commands.hpp"
-#include "runtime/folder_locks.hpp"
+#include "runtime/folder/folder_locks.hpp"
 #include "runtime/tenancy.hpp"
 
 // What the commands that run or move a deployment share. Each mistake is thrown as Failure.

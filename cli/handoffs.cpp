@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "cli/outcome.hpp"
+#include "cli/output/outcome.hpp"
 
 namespace bailiff::cli {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/connection.hpp"
-#include "runtime/client.hpp"
+#include "runtime/links/client.hpp"
 
 namespace bailiff::cli {
 

@@ -6,15 +6,15 @@
 #include <fmt/core.h>
 
 #include "cli/connection.hpp"
-#include "cli/terminal.hpp"
+#include "cli/output/terminal.hpp"
 #include "gates/walk.hpp"
 #include "json/document.hpp"
 #include "json/write.hpp"
 #include "messages/request_schema.hpp"
 #include "platform/text.hpp"
-#include "rules/asking.hpp"
-#include "rules/authority.hpp"
-#include "rules/intake.hpp"
+#include "rules/authority/authority.hpp"
+#include "rules/intake/asking.hpp"
+#include "rules/intake/intake.hpp"
 
 namespace bailiff::cli {
 namespace {

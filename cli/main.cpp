@@ -5,7 +5,7 @@
 #include <CLI/Formatter.hpp>
 
 #include "cli/commands.hpp"
-#include "cli/terminal.hpp"
+#include "cli/output/terminal.hpp"
 #include "platform/log.hpp"
 #include "platform/processes.hpp"
 #include "platform/text.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "messages/wire.hpp"
-#include "rules/cluster.hpp"
+#include "rules/routing/cluster.hpp"
 
 namespace bailiff::cluster {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "rules/cluster.hpp"
+#include "rules/routing/cluster.hpp"
 
 namespace bailiff::cluster {
 

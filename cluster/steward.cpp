@@ -1,6 +1,6 @@
 #include "cluster/actors.hpp"
 #include "messages/actors/actor.hpp"
-#include "rules/cluster.hpp"
+#include "rules/routing/cluster.hpp"
 
 namespace bailiff::cluster {
 namespace {

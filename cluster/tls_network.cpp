@@ -5,8 +5,8 @@
 
 #include "api/doorway.hpp"
 #include "api/event_loop.hpp"
-#include "api/http_request.hpp"
-#include "api/http_server.hpp"
+#include "api/http/request.hpp"
+#include "api/http/server.hpp"
 #include "cluster/tls_wire.hpp"
 
 namespace bailiff::cluster {

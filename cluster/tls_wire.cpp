@@ -10,7 +10,7 @@
 #include <fmt/core.h>
 #include <netinet/tcp.h>
 
-#include "api/http_request.hpp"
+#include "api/http/request.hpp"
 #include "cluster/certificates.hpp"
 #include "cluster/frame_codec.hpp"
 #include "platform/log.hpp"

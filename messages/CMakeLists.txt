@@ -1,6 +1,6 @@
 bailiff_layer(messages
-  SOURCES caller.cpp codecs.cpp handoff.cpp handoff_schema.cpp journal.cpp problem.cpp request_schema.cpp
-          spend.cpp tie_views.cpp ties.cpp views.cpp
+  SOURCES caller.cpp codecs.cpp handoff.cpp handoff_schema.cpp journal.cpp problem.cpp request_schema.cpp spend.cpp
+          tie_views.cpp ties.cpp views.cpp
   PUBLIC bailiff_json)
 
 # The actors' interfaces are a target of their own, so that the value types compile without CAF.

@@ -2,7 +2,8 @@ bailiff_layer(store
   SOURCES format_1.cpp restoration.cpp store.cpp store_audit.cpp store_copy.cpp store_reads.cpp
           postgres/connection.cpp postgres/format.cpp postgres/seat.cpp postgres/tables.cpp postgres/url.cpp
           postgres/writes.cpp
-          sqlite/backup.cpp sqlite/database.cpp sqlite/format.cpp sqlite/hash_index.cpp sqlite/repair.cpp sqlite/tables.cpp
+          sqlite/backup.cpp sqlite/database.cpp sqlite/format.cpp sqlite/hash_index.cpp sqlite/repair.cpp
+          sqlite/tables.cpp
   PUBLIC bailiff_state
   PRIVATE PkgConfig::LIBPQ SQLite::SQLite3)
 

@@ -5,12 +5,12 @@
 
 #include "messages/codecs.hpp"
 #include "persistence/rows.hpp"
-#include "rules/authority.hpp"
-#include "rules/copies.hpp"
-#include "rules/effects.hpp"
-#include "rules/lease.hpp"
-#include "rules/panel.hpp"
-#include "rules/pruning.hpp"
+#include "rules/attempts/lease.hpp"
+#include "rules/authority/authority.hpp"
+#include "rules/effects/effects.hpp"
+#include "rules/evidence/copies.hpp"
+#include "rules/evidence/pruning.hpp"
+#include "rules/panels/panel.hpp"
 
 namespace bailiff {
 namespace {

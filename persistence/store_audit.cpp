@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "platform/text.hpp"
-#include "rules/audit.hpp"
-#include "rules/events.hpp"
-#include "rules/intake.hpp"
+#include "rules/evidence/audit.hpp"
+#include "rules/intake/events.hpp"
+#include "rules/intake/intake.hpp"
 #include "state/apply.hpp"
 
 namespace bailiff {

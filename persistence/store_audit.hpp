@@ -1,7 +1,7 @@
 #pragma once
 
 #include "persistence/store.hpp"
-#include "rules/findings.hpp"
+#include "rules/evidence/findings.hpp"
 
 namespace bailiff {
 

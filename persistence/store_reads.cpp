@@ -1,9 +1,9 @@
 #include <algorithm>
 
 #include "persistence/store.hpp"
-#include "rules/authority.hpp"
-#include "rules/replay.hpp"
-#include "rules/spend.hpp"
+#include "rules/authority/authority.hpp"
+#include "rules/evidence/replay.hpp"
+#include "rules/spend/spend.hpp"
 #include "state/draft.hpp"
 
 namespace bailiff {

@@ -1,7 +1,14 @@
 bailiff_layer(rules
-  SOURCES appeal.cpp asking.cpp audit.cpp authority.cpp bundle.cpp by_hand.cpp cluster.cpp consumption.cpp contract.cpp
-          copies.cpp dispatcher.cpp effects.cpp events.cpp findings.cpp health.cpp intake.cpp lease.cpp legibility.cpp
-          lifecycle.cpp node_input.cpp outcome.cpp panel.cpp panel_rule.cpp pruning.cpp quotes.cpp reading.cpp
-          ready_line.cpp replay.cpp roster.cpp routing.cpp seating.cpp sessions.cpp spend.cpp tally.cpp thinking.cpp treasury.cpp
-          unwrap.cpp validation.cpp verdict.cpp verdict_words.cpp waiting.cpp
+  SOURCES answers/legibility.cpp answers/quotes.cpp answers/reading.cpp answers/thinking.cpp answers/unwrap.cpp
+          answers/validation.cpp answers/verdict.cpp answers/verdict_words.cpp
+          attempts/by_hand.cpp attempts/lease.cpp attempts/lifecycle.cpp attempts/node_input.cpp attempts/outcome.cpp
+          authority/authority.cpp
+          effects/consumption.cpp effects/effects.cpp
+          evidence/audit.cpp evidence/bundle.cpp evidence/copies.cpp evidence/findings.cpp evidence/pruning.cpp
+          evidence/replay.cpp
+          intake/asking.cpp intake/contract.cpp intake/events.cpp intake/intake.cpp intake/sessions.cpp
+          panels/appeal.cpp panels/panel.cpp panels/panel_rule.cpp panels/seating.cpp panels/tally.cpp
+          routing/cluster.cpp routing/dispatcher.cpp routing/health.cpp routing/ready_line.cpp routing/roster.cpp
+          routing/routing.cpp routing/waiting.cpp
+          spend/spend.cpp spend/treasury.cpp
   PUBLIC bailiff_messages)

@@ -1,6 +1,7 @@
 bailiff_layer(runtime
-  SOURCES actor_runtime.cpp backups.cpp client.cpp config.cpp data_folder.cpp fault_points.cpp folder_link.cpp
-          folder_locks.cpp holder.cpp node_runtime.cpp planned_faults.cpp route_config.cpp scheduler.cpp
-          server_link.cpp
+  SOURCES actor_runtime.cpp config.cpp fault_points.cpp holder.cpp node_runtime.cpp planned_faults.cpp
+          route_config.cpp scheduler.cpp
+          folder/backups.cpp folder/data_folder.cpp folder/folder_locks.cpp
+          links/client.cpp links/folder_link.cpp links/server_link.cpp
   PUBLIC bailiff_adapters bailiff_api bailiff_wires
   PRIVATE bailiff_cluster)

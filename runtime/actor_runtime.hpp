@@ -1,7 +1,7 @@
 #pragma once
 
 #include "api/api.hpp"
-#include "runtime/data_folder.hpp"
+#include "runtime/folder/data_folder.hpp"
 #include "runtime/tenancy.hpp"
 
 namespace bailiff {

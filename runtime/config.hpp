@@ -6,7 +6,7 @@
 #include "platform/crypto.hpp"
 #include "platform/processes.hpp"
 #include "platform/text_file.hpp"
-#include "rules/events.hpp"
+#include "rules/intake/events.hpp"
 
 namespace bailiff {
 

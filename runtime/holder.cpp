@@ -7,7 +7,7 @@
 
 #include "platform/log.hpp"
 #include "platform/text.hpp"
-#include "rules/authority.hpp"
+#include "rules/authority/authority.hpp"
 
 namespace bailiff {
 namespace {

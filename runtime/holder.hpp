@@ -1,7 +1,7 @@
 #pragma once
 
-#include "api/http_server.hpp"
-#include "api/socket_server.hpp"
+#include "api/http/server.hpp"
+#include "api/socket/server.hpp"
 #include "runtime/actor_runtime.hpp"
 
 namespace bailiff {

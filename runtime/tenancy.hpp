@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cluster/certificates.hpp"
-#include "rules/cluster.hpp"
+#include "rules/routing/cluster.hpp"
 #include "runtime/config.hpp"
 #include "runtime/planned_faults.hpp"
 

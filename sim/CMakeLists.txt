@@ -1,16 +1,20 @@
 bailiff_layer(stepping ACTORS
-  SOURCES stepped_actors.cpp
+  SOURCES world/stepped_actors.cpp
   PUBLIC bailiff_cluster)
 
 bailiff_layer(sim
-  SOURCES cast/cast.cpp cast/conduct.cpp cast/eraser.cpp cast/intruder.cpp cast/operator.cpp cast/person.cpp
+  SOURCES simulation.cpp sweep.cpp
+          cast/cast.cpp cast/conduct.cpp cast/eraser.cpp cast/intruder.cpp cast/operator.cpp cast/person.cpp
           cast/pipeline.cpp cast/player.cpp cast/programs.cpp cast/reviewers.cpp cast/service.cpp cast/worker.cpp
           checks/answers.cpp checks/authority.cpp checks/checks.cpp checks/durability.cpp checks/erasure.cpp
           checks/expectations.cpp checks/ledger.cpp checks/once.cpp checks/ownership.cpp checks/panels.cpp
           checks/progress.cpp checks/questions.cpp checks/routes.cpp
-          archive.cpp database.cpp deployment.cpp disk.cpp drive.cpp faults.cpp figures.cpp generator.cpp history.cpp
-          library.cpp machine.cpp network.cpp node.cpp scenario.cpp scenario_mistakes.cpp scenario_schema.cpp server.cpp
-          shrink.cpp simulation.cpp story.cpp survey.cpp sweep.cpp timeline.cpp wires.cpp world.cpp
+          plan/faults.cpp plan/generator.cpp plan/library.cpp plan/scenario.cpp plan/scenario_mistakes.cpp
+          plan/scenario_schema.cpp plan/shrink.cpp
+          record/archive.cpp record/figures.cpp record/history.cpp record/story.cpp record/survey.cpp
+          record/timeline.cpp
+          world/database.cpp world/deployment.cpp world/disk.cpp world/drive.cpp world/machine.cpp world/network.cpp
+          world/node.cpp world/server.cpp world/wires.cpp world/world.cpp
   PUBLIC bailiff_runtime
   PRIVATE bailiff_stepping SQLite::SQLite3)
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/checks/checks.hpp"
-#include "sim/figures.hpp"
+#include "sim/record/figures.hpp"
 
 namespace bailiff::sim {
 

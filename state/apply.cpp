@@ -1,6 +1,6 @@
 #include "state/apply.hpp"
 
-#include "rules/replay.hpp"
+#include "rules/evidence/replay.hpp"
 
 namespace bailiff::state {
 namespace {

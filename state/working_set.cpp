@@ -5,8 +5,8 @@
 #include <fmt/core.h>
 
 #include "messages/codecs.hpp"
-#include "rules/audit.hpp"
-#include "rules/events.hpp"
+#include "rules/evidence/audit.hpp"
+#include "rules/intake/events.hpp"
 #include "state/apply.hpp"
 #include "state/packing.hpp"
 

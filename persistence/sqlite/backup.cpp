@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "persistence/sqlite/format.hpp"
-#include "rules/authority.hpp"
+#include "rules/authority/authority.hpp"
 #include "state/record.hpp"
 
 namespace bailiff::sqlite {

@@ -15,7 +15,7 @@ MAY_USE_CAF = (
     "runtime/actor_runtime.cpp",
     "runtime/node_runtime.cpp",
     "runtime/scheduler.cpp",
-    "sim/stepped_actors.cpp",
+    "sim/world/stepped_actors.cpp",
     "tests/",
 )
 

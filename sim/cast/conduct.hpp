@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/world.hpp"
+#include "sim/world/world.hpp"
 
 // What a simulated pipeline asks, and what a simulated reviewer makes of it.
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/network.hpp"
+#include "sim/world/network.hpp"
 
 namespace bailiff::sim {
 

@@ -5,7 +5,7 @@
 
 #include "platform/http.hpp"
 #include "platform/processes.hpp"
-#include "sim/world.hpp"
+#include "sim/world/world.hpp"
 
 // What the server calls: the programs behind its routes and its consumers.
 

@@ -3,8 +3,8 @@
 #include <map>
 #include <unordered_map>
 
-#include "sim/history.hpp"
-#include "sim/survey.hpp"
+#include "sim/record/history.hpp"
+#include "sim/record/survey.hpp"
 
 namespace bailiff::sim {
 

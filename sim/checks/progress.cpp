@@ -3,7 +3,7 @@
 #include <set>
 
 #include "sim/cast/conduct.hpp"
-#include "sim/world.hpp"
+#include "sim/world/world.hpp"
 
 namespace bailiff::sim {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/checks/checks.hpp"
-#include "sim/scenario.hpp"
+#include "sim/plan/scenario.hpp"
 
 namespace bailiff::sim {
 

@@ -1,7 +1,7 @@
 #include <catch2/catch.hpp>
 #include <fmt/core.h>
 
-#include "rules/bundle.hpp"
+#include "rules/evidence/bundle.hpp"
 #include "tests/support/stage.hpp"
 
 namespace bailiff::test {

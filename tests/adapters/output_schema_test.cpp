@@ -1,4 +1,4 @@
-#include "adapters/output_schema.hpp"
+#include "adapters/models/output_schema.hpp"
 
 #include <catch2/catch.hpp>
 #include <fmt/core.h>

@@ -12,7 +12,7 @@ endif()
 get_target_property(sources bailiff_json SOURCES)
 list(TRANSFORM sources PREPEND json/)
 list(APPEND sources platform/crypto.cpp platform/ensure.cpp platform/text.cpp platform/unicode.cpp
-     rules/legibility.cpp rules/thinking.cpp rules/unwrap.cpp rules/verdict.cpp rules/verdict_words.cpp)
+     rules/answers/legibility.cpp rules/answers/thinking.cpp rules/answers/unwrap.cpp rules/answers/verdict.cpp rules/answers/verdict_words.cpp)
 list(TRANSFORM sources PREPEND "${PROJECT_SOURCE_DIR}/")
 add_library(bailiff_parsers STATIC ${sources})
 target_include_directories(bailiff_parsers SYSTEM PRIVATE "${UTFCPP_INCLUDE_DIR}")

@@ -3,10 +3,10 @@
 #include "json/parse.hpp"
 #include "json/write.hpp"
 #include "platform/text.hpp"
-#include "rules/legibility.hpp"
-#include "rules/thinking.hpp"
-#include "rules/unwrap.hpp"
-#include "rules/verdict.hpp"
+#include "rules/answers/legibility.hpp"
+#include "rules/answers/thinking.hpp"
+#include "rules/answers/unwrap.hpp"
+#include "rules/answers/verdict.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 namespace bailiff::fuzz {

@@ -3,7 +3,7 @@
 
 #include "persistence/sqlite/tables.hpp"
 #include "persistence/store.hpp"
-#include "rules/asking.hpp"
+#include "rules/intake/asking.hpp"
 #include "tests/support/fixtures.hpp"
 
 namespace bailiff::test {

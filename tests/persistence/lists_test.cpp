@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "rules/asking.hpp"
+#include "rules/intake/asking.hpp"
 #include "tests/persistence/stores.hpp"
 
 namespace bailiff::test {

@@ -6,7 +6,7 @@
 #include "persistence/postgres/seat.hpp"
 #include "persistence/postgres/tables.hpp"
 #include "persistence/postgres/url.hpp"
-#include "rules/lifecycle.hpp"
+#include "rules/attempts/lifecycle.hpp"
 #include "tests/persistence/stores.hpp"
 
 namespace bailiff::test {

@@ -5,17 +5,17 @@
 
 #include "messages/codecs.hpp"
 #include "messages/views.hpp"
-#include "rules/appeal.hpp"
-#include "rules/asking.hpp"
-#include "rules/authority.hpp"
-#include "rules/effects.hpp"
-#include "rules/events.hpp"
-#include "rules/intake.hpp"
-#include "rules/outcome.hpp"
-#include "rules/panel.hpp"
-#include "rules/pruning.hpp"
-#include "rules/sessions.hpp"
-#include "rules/spend.hpp"
+#include "rules/attempts/outcome.hpp"
+#include "rules/authority/authority.hpp"
+#include "rules/effects/effects.hpp"
+#include "rules/evidence/pruning.hpp"
+#include "rules/intake/asking.hpp"
+#include "rules/intake/events.hpp"
+#include "rules/intake/intake.hpp"
+#include "rules/intake/sessions.hpp"
+#include "rules/panels/appeal.hpp"
+#include "rules/panels/panel.hpp"
+#include "rules/spend/spend.hpp"
 
 namespace bailiff::test {
 namespace {

@@ -5,8 +5,8 @@
 #include "messages/views.hpp"
 #include "persistence/store_audit.hpp"
 #include "platform/text.hpp"
-#include "rules/audit.hpp"
-#include "rules/lifecycle.hpp"
+#include "rules/attempts/lifecycle.hpp"
+#include "rules/evidence/audit.hpp"
 #include "state/record.hpp"
 #include "tests/persistence/stores.hpp"
 

@@ -4,9 +4,9 @@
 #include "persistence/postgres/tables.hpp"
 #include "persistence/sqlite/tables.hpp"
 #include "platform/text.hpp"
-#include "rules/asking.hpp"
-#include "rules/consumption.hpp"
-#include "rules/outcome.hpp"
+#include "rules/attempts/outcome.hpp"
+#include "rules/effects/consumption.hpp"
+#include "rules/intake/asking.hpp"
 #include "state/packing.hpp"
 
 namespace bailiff::test {

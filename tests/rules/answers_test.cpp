@@ -1,10 +1,10 @@
 #include <catch2/catch.hpp>
 
 #include "platform/text.hpp"
-#include "rules/legibility.hpp"
-#include "rules/outcome.hpp"
-#include "rules/unwrap.hpp"
-#include "rules/validation.hpp"
+#include "rules/answers/legibility.hpp"
+#include "rules/answers/unwrap.hpp"
+#include "rules/answers/validation.hpp"
+#include "rules/attempts/outcome.hpp"
 #include "tests/support/fixtures.hpp"
 
 namespace bailiff::test {

@@ -1,10 +1,10 @@
-#include "rules/cluster.hpp"
+#include "rules/routing/cluster.hpp"
 
 #include <catch2/catch.hpp>
 
 #include "messages/tenure.hpp"
-#include "rules/dispatcher.hpp"
-#include "rules/node_input.hpp"
+#include "rules/attempts/node_input.hpp"
+#include "rules/routing/dispatcher.hpp"
 #include "tests/support/fixtures.hpp"
 
 namespace bailiff::test {

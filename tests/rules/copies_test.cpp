@@ -1,4 +1,4 @@
-#include "rules/copies.hpp"
+#include "rules/evidence/copies.hpp"
 
 #include <catch2/catch.hpp>
 #include <fmt/core.h>

@@ -1,8 +1,8 @@
 #include <catch2/catch.hpp>
 #include <fmt/core.h>
 
-#include "rules/dispatcher.hpp"
-#include "rules/spend.hpp"
+#include "rules/routing/dispatcher.hpp"
+#include "rules/spend/spend.hpp"
 #include "tests/support/fixtures.hpp"
 
 namespace bailiff::test {

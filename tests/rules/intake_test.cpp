@@ -1,11 +1,11 @@
-#include "rules/intake.hpp"
+#include "rules/intake/intake.hpp"
 
 #include <catch2/catch.hpp>
 #include <fmt/core.h>
 
 #include "messages/codecs.hpp"
-#include "rules/asking.hpp"
-#include "rules/lifecycle.hpp"
+#include "rules/attempts/lifecycle.hpp"
+#include "rules/intake/asking.hpp"
 #include "tests/support/fixtures.hpp"
 
 namespace bailiff::test {

@@ -1,11 +1,11 @@
-#include "rules/legibility.hpp"
+#include "rules/answers/legibility.hpp"
 
 #include <catch2/catch.hpp>
 #include <fmt/core.h>
 
-#include "rules/contract.hpp"
-#include "rules/thinking.hpp"
-#include "rules/unwrap.hpp"
+#include "rules/answers/thinking.hpp"
+#include "rules/answers/unwrap.hpp"
+#include "rules/intake/contract.hpp"
 #include "tests/support/fixtures.hpp"
 
 namespace bailiff::test {

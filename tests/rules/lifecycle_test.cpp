@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <set>
 
-#include "rules/asking.hpp"
-#include "rules/audit.hpp"
-#include "rules/consumption.hpp"
-#include "rules/lease.hpp"
-#include "rules/outcome.hpp"
+#include "rules/attempts/lease.hpp"
+#include "rules/attempts/outcome.hpp"
+#include "rules/effects/consumption.hpp"
+#include "rules/evidence/audit.hpp"
+#include "rules/intake/asking.hpp"
 #include "tests/support/fixtures.hpp"
 #include "tests/support/property.hpp"
 

@@ -1,4 +1,4 @@
-#include "rules/quotes.hpp"
+#include "rules/answers/quotes.hpp"
 
 #include <catch2/catch.hpp>
 

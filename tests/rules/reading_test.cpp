@@ -1,4 +1,4 @@
-#include "rules/reading.hpp"
+#include "rules/answers/reading.hpp"
 
 #include <catch2/catch.hpp>
 

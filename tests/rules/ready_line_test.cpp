@@ -1,9 +1,9 @@
-#include "rules/ready_line.hpp"
+#include "rules/routing/ready_line.hpp"
 
 #include <fmt/core.h>
 
-#include "rules/authority.hpp"
-#include "rules/roster.hpp"
+#include "rules/authority/authority.hpp"
+#include "rules/routing/roster.hpp"
 #include "tests/support/fixtures.hpp"
 #include "tests/support/property.hpp"
 

@@ -1,8 +1,8 @@
 #include <catch2/catch.hpp>
 
-#include "rules/dispatcher.hpp"
-#include "rules/lease.hpp"
-#include "rules/waiting.hpp"
+#include "rules/attempts/lease.hpp"
+#include "rules/routing/dispatcher.hpp"
+#include "rules/routing/waiting.hpp"
 #include "tests/support/fixtures.hpp"
 
 namespace bailiff::test {

@@ -3,7 +3,7 @@
 #include <catch2/catch.hpp>
 
 #include "json/yaml.hpp"
-#include "sim/shrink.hpp"
+#include "sim/plan/shrink.hpp"
 #include "sim/simulation.hpp"
 #include "tests/support/fixtures.hpp"
 

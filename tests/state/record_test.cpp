@@ -2,8 +2,8 @@
 
 #include <catch2/catch.hpp>
 
-#include "rules/asking.hpp"
-#include "rules/lifecycle.hpp"
+#include "rules/attempts/lifecycle.hpp"
+#include "rules/intake/asking.hpp"
 #include "state/apply.hpp"
 #include "state/packing.hpp"
 #include "tests/support/fixtures.hpp"

@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "platform/ensure.hpp"
-#include "rules/intake.hpp"
+#include "rules/intake/intake.hpp"
 
 namespace bailiff::test {
 namespace {

@@ -6,7 +6,7 @@
 #include "json/write.hpp"
 #include "messages/route.hpp"
 #include "messages/submission.hpp"
-#include "sim/dice.hpp"
+#include "sim/world/dice.hpp"
 
 namespace bailiff::test {
 

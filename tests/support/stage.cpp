@@ -5,7 +5,7 @@
 #include "platform/ensure.hpp"
 #include "platform/log.hpp"
 #include "platform/text.hpp"
-#include "sim/stepped_actors.hpp"
+#include "sim/world/stepped_actors.hpp"
 
 namespace bailiff::test {
 namespace {

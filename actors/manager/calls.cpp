@@ -1,0 +1,232 @@
+#include <algorithm>
+
+#include "actors/manager/manager.hpp"
+#include "messages/views.hpp"
+#include "rules/authority/authority.hpp"
+#include "rules/intake/asking.hpp"
+#include "rules/intake/sessions.hpp"
+
+namespace bailiff {
+namespace {
+
+std::optional<Problem> check_found(const std::optional<Dossier>& dossier, const std::string& id,
+                                   const Caller& caller) {
+  return dossier ? rules::check_reach(caller, dossier->handoff) : no_such_handoff(id);
+}
+
+std::optional<Problem> check_control(const std::optional<Dossier>& dossier, const std::string& id,
+                                     const Caller& caller) {
+  return dossier ? rules::check_control(caller, dossier->handoff) : no_such_handoff(id);
+}
+
+HandoffPage read_page(Store& store, const HandoffFilter& filter) {
+  const Listed listed = store.list(filter);
+  HandoffPage page{.resume_after = listed.resume_after};
+  std::size_t bytes = 0;
+  for (const HandoffKey key : listed.keys) {
+    if (bytes > max_page_bytes) {
+      page.resume_after = page.sightings.back().dossier.handoff.key;
+      break;
+    }
+    const Texts& texts =
+        *page.sightings.emplace_back(store.dossier(key, Parts::all_but_question)).dossier.texts;
+    bytes += texts.enclosures.size() + texts.withheld.size() + texts.output.size();
+    for (const auto& [seat, output] : texts.votes) bytes += output.size();
+  }
+  return page;
+}
+
+Lookup lookup_for(const Submit& call) {
+  const Submission& submission = *call.submission;
+  Lookup lookup{{submission.handoff.id}, submission.has_derived_id() ? Parts::all_but_question : Parts::all};
+  if (submission.handoff.semantic) lookup.handoff.push_back(submission.derived_id);
+  if (call.checkpoint) {
+    lookup.session_id = call.checkpoint->session_id;
+    lookup.owner_of = rules::owner_to_check(call.caller, call.checkpoint->session_id);
+    lookup.submitted_checkpoint = rules::hash_of_checkpoint(*call.checkpoint);
+  }
+  return lookup;
+}
+
+std::vector<HandoffKey> in_states(Store& store, HandoffFilter filter, std::initializer_list<State> states) {
+  std::vector<HandoffKey> keys;
+  for (const State state : states) {
+    filter.state = state;
+    std::ranges::copy(store.gather(&Store::list, filter), std::back_inserter(keys));
+  }
+  std::ranges::sort(keys);
+  keys.resize(std::min(std::ssize(keys), filter.limit));
+  return keys;
+}
+
+Expected<Resumption> read_resumption(Store& store, const std::string& session_id,
+                                     const std::optional<std::string>& consumer, const Caller& caller,
+                                     std::int64_t limit) {
+  Resumption read{.session = store.session(session_id)};
+  if (read.session.revision == 0 && !store.is_named(session_id)) {
+    return Problem{Code::not_found,
+                   "There is no such session. A handoff or an event that names it creates it, as does a "
+                   "write with expected_version 0."};
+  }
+  if (rules::owner_to_check(caller, session_id)) {
+    if (auto problem = rules::check_session_owner(caller, store.owner_of(session_id))) return *problem;
+  }
+  const Limits& limits = caller.limits;
+  read.state = store.state_of(read.session);
+  // A panel stands for its seats, or a manager would apply each vote as a verdict.
+  HandoffFilter filter{
+      .source_session_id = session_id, .without_seats = true, .limits = limits, .limit = limit};
+  for (const HandoffKey key :
+       in_states(store, filter, {State::queued, State::leased, State::failed, State::cancelled}))
+    read.open.push_back({{store.with_kin(store.handoff(key))}});
+  filter.unconsumed_by = consumer;
+  filter.without_pruned = true;
+  for (const HandoffKey key : consumer ? in_states(store, filter, {State::validated, State::consumed})
+                                       : in_states(store, filter, {State::validated}))
+    read.unconsumed.push_back(store.handoff(key));
+  for (const std::int64_t number :
+       store.gather(&Store::list_open_effects, {.session_id = session_id, .limits = limits, .limit = limit}))
+    read.unconfirmed.push_back(store.open_effect(number));
+  return read;
+}
+
+}  // namespace
+
+void ManagerActor::submit(const Submit& call) {
+  auto read_first = [this, call] {
+    const auto rule = [this, call](const Found& found) -> Expected<Decision> {
+      // Under a given id it may be anyone's handoff. Under a derived one, the caller has just shown the
+      // question.
+      const bool is_foreign = found.dossier && found.dossier->handoff.id == call.submission->handoff.id &&
+                              !call.submission->has_derived_id();
+      if (auto problem = is_foreign ? rules::check_reach(call.caller, found.dossier->handoff) : std::nullopt)
+        return *problem;
+      if (auto problem = rules::check_session_owner(call.caller, found.owner)) return *problem;
+      return rules::submit(found, *call.submission, call.checkpoint, now().wall);
+    };
+    store_.amend(lookup_for(call), rule, call.respond, call.request_key);
+  };
+  if (call.checkpoint) return read_first();
+  // Most submits are new, so the store's unique keys are asked first, in the same round as the write.
+  store_.carry_out(rules::ask(*call.submission, now().wall), call.respond, call.request_key,
+                   [read_first = std::move(read_first)](CommitStatus status) {
+                     if (status == CommitStatus::refused) read_first();
+                   });
+}
+
+void ManagerActor::cancel(const Cancel& call) {
+  const auto rule = [this, call](const Found& found) -> std::optional<Expected<Decision>> {
+    if (auto problem = check_control(found.dossier, call.handoff_id, call.caller)) return *problem;
+    const Dossier& dossier = found.dossier.value();
+    if (dossier.handoff.active_attempt() != nullptr) {
+      const auto lease = leases_.find(dossier.handoff.key);
+      if (lease == leases_.end()) return interrupted();
+      tell(lease->second.actor, CancelAttempt{call, dossier.related});
+      return std::nullopt;
+    }
+    const rules::Occasion occasion{now().wall, call.caller.name};
+    auto change = rules::cancel(dossier.handoff, occasion);
+    if (!change) return change.error();
+    if (!*change) return shown(dossier, {});
+    return shown(dossier, rules::with_consequences(dossier, std::move(**change), court(), occasion));
+  };
+  store_.amend({{call.handoff_id}}, rule, call.respond, call.request_key);
+}
+
+void ManagerActor::retry(const Retry& call) {
+  const auto rule = [this, call](const Found& found) -> Expected<Decision> {
+    if (auto problem = check_control(found.dossier, call.handoff_id, call.caller)) return *problem;
+    auto changes =
+        rules::retry_with_kin(found.dossier.value(), call.rerouting, call.caller, court(), now().wall);
+    if (!changes) return changes.error();
+    return shown(found.dossier.value(), std::move(*changes));
+  };
+  store_.amend({{call.handoff_id}}, rule, call.respond, call.request_key);
+}
+
+Decision ManagerActor::shown(const Dossier& dossier, Transaction transaction) const {
+  const Handoff after = rules::as_left_by(transaction, dossier.handoff);
+  return {{200, view_of(after, dossier.related, waiting(after)), dossier.texts}, std::move(transaction)};
+}
+
+void ManagerActor::show(const GetHandoff& call) {
+  const Lookup lookup{{call.handoff_id}, call.with_question ? Parts::all : Parts::all_but_question};
+  store_.read([lookup](Store& store) { return store.look_up(lookup).dossier; },
+              [this, call](Expected<std::optional<Dossier>> found) {
+                if (!found) return call.respond(found.error());
+                if (auto problem = check_found(*found, call.handoff_id, call.caller))
+                  return call.respond(*problem);
+                call.respond(sighting(std::move(found->value())));
+              });
+}
+
+void ManagerActor::await(const GetHandoff& call) {
+  store_.read(
+      [id = call.handoff_id](Store& store) {
+        const auto key = store.find(id);
+        return key ? std::optional(store.handoff(*key)) : std::nullopt;
+      },
+      [this, call](const Expected<std::optional<Handoff>>& found) {
+        if (!found || !*found || waits_are_over_ || rules::check_reach(call.caller, **found))
+          return show(call);
+        const Handoff& handoff = **found;
+        waiters_.add(handoff.key, call, now().steady + call.wait);
+        track(handoff);
+        dispatch();
+      });
+}
+
+void ManagerActor::list(const ListHandoffs& call) {
+  store_.read([filter = call.filter](Store& store) { return read_page(store, filter); },
+              [this, call](Expected<HandoffPage> page) {
+                if (!page) return call.respond(page.error());
+                for (Sighting& one : page->sightings) one = sighting(std::move(one.dossier));
+                call.respond(std::move(page));
+              });
+}
+
+void ManagerActor::resume(const GetSession& call) {
+  store_.read(
+      [id = call.session_id, consumer = call.consumer, caller = call.caller, limit = call.limit](
+          Store& store) { return std::optional(read_resumption(store, id, consumer, caller, limit)); },
+      [this, call](Expected<std::optional<Expected<Resumption>>> read) {
+        Expected<Resumption> found = read ? std::move(read->value()) : read.error();
+        if (found) {
+          for (Sighting& open : found->open) open.waiting = waiting(open.dossier.handoff);
+        }
+        call.respond(std::move(found));
+      });
+}
+
+void ManagerActor::forget_abandoned() {
+  for (const HandoffKey key : waiters_.keys()) waiters_.take(key, [](const GetHandoff&) { return false; });
+  for (const Claims::Id id : claims_.abandoned()) answer(id);
+}
+
+void ManagerActor::end_waits() {
+  waits_are_over_ = true;
+  for (const auto& call : waiters_.take_overdue(Instant::max())) show(call);
+  dispatch();
+}
+
+Sighting ManagerActor::sighting(Dossier dossier) const {
+  const auto lease = leases_.find(dossier.handoff.key);
+  if (lease != leases_.end() && dossier.handoff.active_attempt() != nullptr) {
+    WallTime& expires_at = dossier.handoff.attempts.back().expires_at;
+    expires_at = lease->second.renewed_until.value_or(expires_at);
+  }
+  auto why = waiting(dossier.handoff);
+  return {std::move(dossier), std::move(why)};
+}
+
+bool ManagerActor::ends_wait(const Handoff& handoff, const GetHandoff& call) const {
+  if (handoff.is_settled()) return true;
+  const auto why = call.unless_unavailable ? waiting(handoff) : std::nullopt;
+  return why && needs_a_person(why->cause);
+}
+
+std::optional<Waiting> ManagerActor::waiting(const Handoff& handoff) const {
+  return rules::why_waiting(handoff, situation(handoff.key));
+}
+
+}  // namespace bailiff

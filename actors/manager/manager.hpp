@@ -1,0 +1,140 @@
+#pragma once
+
+#include "actors/actors.hpp"
+#include "actors/manager/claims.hpp"
+#include "actors/manager/waiters.hpp"
+#include "actors/store_client.hpp"
+#include "messages/actors/actor.hpp"
+#include "rules/panels/panel.hpp"
+#include "rules/routing/waiting.hpp"
+
+namespace bailiff {
+
+/// Private to its five files: manager.cpp keeps the queue and the leases, manager_routes.cpp follows the
+/// routes' health, the nodes and the sessions' caps, manager_panels.cpp follows panels, manager_claims.cpp
+/// serves outside workers, and manager_calls.cpp answers other calls.
+class ManagerActor final : public Actor<ManagerHandle> {
+ public:
+  ManagerActor(caf::actor_config& config, const Staff& staff, RootHandle root);
+  void on_exit() override;
+
+ private:
+  /// The lease actor that speaks for a handoff.
+  struct Lease {
+    LeaseHandle actor;
+    /// The revision that it started from.
+    std::int64_t revision = 0;
+    /// The slot that it fills.
+    std::optional<std::size_t> route;
+    /// Its route needs nothing more of this process.
+    bool is_handed_over = false;
+    std::optional<WallTime> renewed_until;
+
+    /// For an outside worker: who, by what request, and the claims that await this lease.
+    std::shared_ptr<const Worker> worker;
+    std::optional<RequestKey> claim_key;
+    std::vector<Claims::Id> claims;
+  };
+  using Leases = std::map<HandoffKey, Lease>;
+
+  Behavior make_behavior() override;
+
+  // Start-up, which is also recovery.
+  void load(const HandoffFilter& filter, const std::function<void()>& then);
+  void give_up(const Problem& problem);
+  void note_recovered(HandoffKey key);
+
+  // The queue and the leases follow what the store says, and nothing else.
+  void track(const Handoff& handoff);
+  void end_waits_for(const Handoff& handoff);
+  void adopt(const Handoff& handoff, const Attempt& attempt);
+  void refresh(HandoffKey key);
+  void dispatch();
+  void start_lease(HandoffKey key, Charge charge, Lease lease);
+  void retire(Leases::iterator lease, Retire word = {});
+  void reclaim(const Vacated& vacated);
+  void stop_if_due();
+
+  // Routes and caps.
+  void learn(const RouteNews& news);
+  void learn(const NodeChanged& news);
+  void stop_awaiting_nodes();
+  void refresh_awaited();
+  void load_accounts(std::int64_t after, const std::function<void()>& then);
+  void update(const Account& account);
+  void end_waits_at_cap(const std::vector<Account>& accounts);
+  void list(const ListRoutes& call);
+  std::optional<std::size_t> place_of_route(const Attempt& attempt);
+  rules::Situation situation(HandoffKey key) const;
+
+  // Panels and appeals.
+  void follow_kin(const Handoff& member);
+  void track_with_kin(const Handoff& member);
+
+  // Outside workers.
+  void claim(Claim call);
+  void offer(Claims::Id id);
+  void serve_claims();
+  void note_grant(Granted granted);
+  void count_report(Claims::Id id);
+  void answer(Claims::Id id);
+  void forward(AttemptCall call);
+  void refuse_heartbeat(AttemptCall call);
+
+  // Other calls.
+  void submit(const Submit& call);
+  void cancel(const Cancel& call);
+  void retry(const Retry& call);
+  void show(const GetHandoff& call);
+  void await(const GetHandoff& call);
+  void list(const ListHandoffs& call);
+  void resume(const GetSession& call);
+  void end_waits();
+  void forget_abandoned();
+
+  Decision shown(const Dossier& dossier, Transaction transaction) const;
+  rules::Court court() const { return {environment_.store.identity(), environment_.consumers}; }
+  Sighting sighting(Dossier dossier) const;
+  bool ends_wait(const Handoff& handoff, const GetHandoff& call) const;
+  std::optional<Waiting> waiting(const Handoff& handoff) const;
+  bool is_wanted(HandoffKey key) const;
+  Now now() const { return environment_.clock.now(); }
+
+  const Environment& environment_;
+  Staff staff_;
+  /// Until it has been told that we are ready.
+  RootHandle root_;
+  StoreClient store_;
+  rules::Dispatcher dispatcher_;
+  rules::Roster roster_;
+  Waiters waiters_;
+  Claims claims_;
+  /// Those whose lease actors came back with nothing.
+  std::vector<Claims::Id> unserved_;
+
+  Leases leases_;
+  std::set<std::pair<Hash, HandoffKey>> by_claim_key_;
+  /// Handoffs whose attempt has ended while its call is still being stopped. They do not run again until what
+  /// that call had said is noted, or a pass could be reported ahead of the reject that flags it.
+  std::map<HandoffKey, caf::actor_id> winding_down_;
+  std::set<HandoffKey> recovering_;
+  /// The ids of the panels and appeals that are being read.
+  std::set<std::string> kin_in_reading_;
+  /// The panel of each open seat, if a command has waited on that panel.
+  std::map<HandoffKey, HandoffKey> awaited_through_;
+  /// Those for handoffs with no lease, each list waiting on one read.
+  std::map<HandoffKey, std::vector<AttemptCall>> stray_heartbeats_;
+
+  /// The whole queue is held only by a process that serves it: from the start, or from the first claim on.
+  enum class Queue { awaited_only, loading, whole };
+  Queue queue_ = Queue::awaited_only;
+  bool rebuilt_ = false;
+  bool waits_are_over_ = false;
+  std::optional<Instant> alarm_;
+  /// Until then, work that no route fits may only be waiting for its node.
+  std::optional<Instant> nodes_due_;
+  /// Once we are stopping: when the attempts that still run are released.
+  std::optional<Instant> stop_at_;
+};
+
+}  // namespace bailiff

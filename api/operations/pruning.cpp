@@ -1,0 +1,250 @@
+// The operations that erase users' text. A call takes one page of the store, so that none lasts long.
+
+#include "rules/evidence/pruning.hpp"
+
+#include "api/operations/copy_search.hpp"
+#include "api/operations/handlers.hpp"
+#include "persistence/store.hpp"
+
+namespace bailiff::api {
+namespace {
+
+constexpr std::int64_t subjects_in_a_page = 128;
+
+/// Handoffs come first, and then events. A cursor's lowest bit says which it has reached.
+std::int64_t place_of(SubjectKey subject) {
+  return 2 * subject.key + (subject.kind == SubjectKind::event ? 1 : 0);
+}
+
+struct Candidate {
+  SubjectKey subject;
+  rules::Fate fate = rules::Fate::not_meant;
+  /// Given if it must be cancelled first.
+  std::optional<std::string> open_handoff;
+};
+
+struct Page {
+  std::vector<Candidate> candidates;
+  std::optional<std::int64_t> resume_at;
+  std::int64_t damaged = 0;
+  /// The texts of its handoffs, if a resource is being forgotten.
+  std::shared_ptr<rules::Copies> copies = std::make_shared<rules::Copies>();
+};
+
+Page read_handoffs(Store& store, const rules::PruneTerms& terms, HandoffKey after) {
+  const Listed listed = store.list({.resource_id = terms.resource_id,
+                                    .without_seats = true,
+                                    .without_pruned = !terms.resource_id,
+                                    .after = after,
+                                    .limit = subjects_in_a_page});
+  Page page{.resume_at = listed.resume_after ? place_of({SubjectKind::handoff, *listed.resume_after})
+                                             : place_of({SubjectKind::event, 0})};
+  for (const HandoffKey key : listed.keys) {
+    try {
+      const Handoff handoff = store.with_kin(store.handoff(key));
+      Candidate& one =
+          page.candidates.emplace_back(SubjectKey{SubjectKind::handoff, key}, fate_of(handoff, terms));
+      if (!terms.resource_id) continue;
+      if (!handoff.is_settled()) one.open_handoff = handoff.id;
+      page.copies->look_for(store.dossier(key, Parts::all));
+      if (!handoff.pruned) continue;
+      for (const JournalEntry& entry : store.journal_of(one.subject)) page.copies->look_for(entry);
+    } catch (const StoreError& error) {
+      if (error.fault() != StoreFault::damaged) throw;
+      ++page.damaged;
+    }
+  }
+  return page;
+}
+
+Page read_events(Store& store, const rules::PruneTerms& terms, std::int64_t after) {
+  const Listed listed = store.list_events({.limits = {.resource_prefix = terms.resource_id.value_or("")},
+                                           .after = after,
+                                           .limit = subjects_in_a_page,
+                                           .with_payload = true});
+  Page page;
+  if (listed.resume_after) page.resume_at = place_of({SubjectKind::event, *listed.resume_after});
+  for (const std::int64_t key : listed.keys)
+    page.candidates.push_back({{SubjectKind::event, key}, fate_of(store.event(key), terms)});
+  return page;
+}
+
+/// The reply is one subject's share of the counts.
+Decision erasure_of(const Found& found, const rules::Occasion& occasion,
+                    const std::optional<std::set<Hash>>& copies = {}) {
+  const Handoff* handoff = found.dossier ? &found.dossier->handoff : nullptr;
+  const std::int64_t open =
+      handoff != nullptr ? rules::open_effects_of(handoff->owed, handoff->receipts)
+                         : rules::open_effects_of(found.event.value().owed, found.event.value().receipts);
+  return {{200, {{handoff != nullptr ? "handoffs" : "events", 1}, {"open_effects", open}}},
+          rules::prune(found, occasion, copies)};
+}
+
+/// Decides again on what is stored now.
+Decision erase_if_due(const Found& found, const rules::PruneTerms& terms,
+                      const std::optional<std::set<Hash>>& copies, const rules::Occasion& occasion) {
+  const rules::Fate fate =
+      found.dossier ? fate_of(found.dossier->handoff, terms) : fate_of(found.event.value(), terms);
+  if (fate != rules::Fate::erased) return {{200, {{"kept", fate == rules::Fate::needed ? 1 : 0}}}};
+  return erasure_of(found, occasion, copies);
+}
+
+Decision erase_copies(const Found& found, const rules::Copies& copies, const rules::Occasion& occasion) {
+  if (!found.event) {
+    Transaction cleaning = rules::without_copies(found.session, found.state, copies, occasion);
+    return {{200, {{"checkpoints", cleaning.is_empty() ? 0 : 1}}}, std::move(cleaning)};
+  }
+  if (found.event->pruned_at) return {};
+  return erasure_of(found, occasion);
+}
+
+class Sweep : public std::enable_shared_from_this<Sweep> {
+ public:
+  Sweep(Exchange exchange, rules::PruneTerms terms)
+      : exchange_(std::move(exchange)),
+        terms_(std::move(terms)),
+        is_dry_(json::member(exchange_.body, "dry_run") == true) {}
+
+  void begin() {
+    if (exchange_.refuses(exchange_.check_whole_view())) return;
+    const auto place = exchange_.cursor();
+    if (!place) return exchange_.respond(refusal(place.error()));
+    exchange_.read(
+        [terms = terms_, place = *place](Store& store) {
+          return place % 2 == 0 ? read_handoffs(store, terms, place / 2)
+                                : read_events(store, terms, place / 2);
+        },
+        [self = shared_from_this()](const Page& page) {
+          // First, as nothing would know the copies once the text has gone.
+          find_copies(self->exchange_, self->terms_.resource_id.value_or(""), page.copies,
+                      [self, page](CopiesFound found) { self->take(page, std::move(found)); });
+        });
+  }
+
+ private:
+  void take(const Page& page, CopiesFound found) {
+    resume_at_ = page.resume_at;
+    add("kept", page.damaged);
+    ++unanswered_;
+    if (terms_.resource_id) copies_ = std::move(found.hashes);
+    for (const CopyPlace& place : found.places) see_to(place, page.copies);
+    for (const Candidate& one : page.candidates) {
+      if (one.fate != rules::Fate::erased && !one.open_handoff) {
+        add("kept", one.fate == rules::Fate::needed ? 1 : 0);
+      } else if (one.open_handoff && !is_dry_) {
+        cancel_and_erase(one);
+      } else {
+        erase(one.subject, one.open_handoff.has_value());
+      }
+    }
+    note_answer();
+  }
+
+  void cancel_and_erase(const Candidate& open) {
+    exchange_.send(Cancel{write([this, subject = open.subject](const Expected<Reply>& reply) {
+                            // If a result came first, it is refused, and the handoff is settled all the same.
+                            if (reply) add("cancelled", 1);
+                            erase(subject, false);
+                          }),
+                          open.open_handoff.value()});
+  }
+
+  void erase(SubjectKey subject, bool would_cancel) {
+    if (would_cancel) {
+      add("cancelled", 1);
+      return add("handoffs", 1);
+    }
+    amend({.source = subject},
+          [terms = terms_, copies = copies_](const Found& found, const rules::Occasion& occasion) {
+            return erase_if_due(found, terms, copies, occasion);
+          });
+  }
+
+  void see_to(const CopyPlace& place, std::shared_ptr<const rules::Copies> copies) {
+    const bool is_event = place.subject.kind == SubjectKind::event;
+    if (json::member(exchange_.body, "copies") != true) {
+      reply_.at("left").as_array().emplace_back(
+          json::Object{{is_event ? "event_id" : "session_id", place.id}});
+      return;
+    }
+    amend(is_event ? Lookup{.source = place.subject} : Lookup{.session_id = place.id, .with_state = true},
+          [copies = std::move(copies)](const Found& found, const rules::Occasion& occasion) {
+            return erase_copies(found, *copies, occasion);
+          });
+  }
+
+  /// The rule's reply is its share of the counts.
+  void amend(Lookup lookup, std::function<Decision(const Found&, const rules::Occasion&)> rule) {
+    const auto count = [this](const Expected<Reply>& reply) {
+      if (!reply) return void(problem_ = reply.error());
+      for (const auto& share : reply->body) add(share.key(), share.value().as_int64());
+    };
+    exchange_.send(Amend{write(count), std::move(lookup),
+                         [rule = std::move(rule), is_dry = is_dry_, caller = exchange_.caller.name](
+                             const Found& found, WallTime now) {
+                           Decision decision = rule(found, {now, caller});
+                           if (is_dry) decision.transaction = {};
+                           return decision;
+                         }});
+  }
+
+  /// `then` runs on the exchange's executor, and gets a problem too.
+  Write write(std::function<void(const Expected<Reply>&)> then) {
+    ++unanswered_;
+    return {exchange_.caller, std::nullopt,
+            Responder<Reply>([self = shared_from_this(), then = std::move(then)](Expected<Reply> reply) {
+              self->exchange_.executor.post([self, then, reply = std::move(reply)] {
+                then(reply);
+                self->note_answer();
+              });
+            })};
+  }
+
+  void add(std::string_view name, std::int64_t count) { reply_.at(name).as_int64() += count; }
+
+  void note_answer() {
+    if (--unanswered_ > 0 || exchange_.refuses(problem_)) return;
+    reply_["next_cursor"] = resume_at_ ? exchange_.cursor_after(*resume_at_) : json::Value();
+    exchange_.respond({200, std::move(reply_)});
+  }
+
+  Exchange exchange_;
+  rules::PruneTerms terms_;
+  bool is_dry_;
+  std::optional<std::set<Hash>> copies_;
+  std::int64_t unanswered_ = 0;
+  std::optional<std::int64_t> resume_at_;
+  std::optional<Problem> problem_;
+  json::Object reply_{{"handoffs", 0}, {"events", 0},      {"cancelled", 0},       {"open_effects", 0},
+                      {"kept", 0},     {"checkpoints", 0}, {"left", json::Array()}};
+};
+
+}  // namespace
+
+void prune(Exchange& exchange) {
+  const Millis age(json::integer_at(exchange.body, "older_than_ms"));
+  rules::PruneTerms terms{.before = exchange.services().clock.now().wall - age,
+                          .unconsumed_too = json::member(exchange.body, "unconsumed") == true};
+  std::make_shared<Sweep>(std::move(exchange), std::move(terms))->begin();
+}
+
+void forget(Exchange& exchange) {
+  rules::PruneTerms terms{json::string_at(exchange.body, "resource_id")};
+  std::make_shared<Sweep>(std::move(exchange), std::move(terms))->begin();
+}
+
+void compact(Exchange& exchange) {
+  if (exchange.refuses(exchange.check_whole_view())) return;
+  exchange.read(
+      [](Store& store) { return store.compact(); },
+      [respond = exchange.respond](Compaction outcome) {
+        if (outcome != Compaction::blocked)
+          return respond({200, json::Object{{"compacted", outcome == Compaction::done}}});
+        // Clients would repeat a 503, and the server waits for the reader each time.
+        respond(refusal(
+            {Code::wrong_state,
+             "The store cannot be compacted while a backup or another program is reading its file."}));
+      });
+}
+
+}  // namespace bailiff::api

@@ -1,0 +1,18 @@
+#include <fmt/core.h>
+
+#include "cli/handoffs.hpp"
+#include "cli/output/terminal.hpp"
+#include "json/write.hpp"
+#include "platform/text.hpp"
+
+namespace bailiff::cli {
+
+Exit cancel(const Options& options, const std::string& id) {
+  const json::Value view = call_about(options, id, "cancel");
+  options.json ? print_json(json::write(view))
+               : print_line(fmt::format("Cancelled {}. `bailiff retry {}` queues it again.",
+                                        json::string_at(view, "resource_id"), text::shell_word(id)));
+  return Exit::ok;
+}
+
+}  // namespace bailiff::cli

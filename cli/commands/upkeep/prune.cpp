@@ -1,0 +1,190 @@
+#include <charconv>
+
+#include <fmt/core.h>
+
+#include "cli/handoffs.hpp"
+#include "cli/output/terminal.hpp"
+#include "json/write.hpp"
+#include "platform/text.hpp"
+#include "runtime/folder/backups.hpp"
+
+namespace bailiff::cli {
+namespace {
+
+// There is no unit `m`: taken for months, it would erase what is minutes old.
+Millis age_in(const std::string& argument) {
+  using namespace std::chrono;
+  const std::map<std::string, Millis, std::less<>> units{{"s", 1s},      {"min", 1min},   {"h", 1h},
+                                                         {"d", days(1)}, {"w", weeks(1)}, {"y", days(365)}};
+  const std::string_view given = text::trimmed(argument);
+  std::int64_t count = -1;
+  const char* const end = std::from_chars(given.begin(), given.end(), count).ptr;
+  const auto unit = units.find(std::string_view(end, given.end()));
+  if (count >= 0 && unit != units.end() && count <= 1000 * units.at("y") / unit->second)
+    return count * unit->second;
+  throw Failure(
+      Exit::bad_input,
+      fmt::format("--older-than takes a whole number and one of s, min, h, d, w or y, such as 90d, up to "
+                  "1000y, and not '{}'.",
+                  as_text(argument)));
+}
+
+struct Erased {
+  std::map<std::string, std::int64_t> counts;
+  /// Nothing if it was not tried, or failed.
+  std::optional<bool> compacted;
+  std::optional<std::string> why_not_compacted;
+  std::vector<std::string> unused_stores;
+  /// The checkpoints and events that hold a copy, and were not to be erased.
+  json::Array left;
+};
+
+void sweep(Client& client, std::string_view operation, json::Object request, Erased& erased) {
+  do {
+    const json::Value page = body_of(client.call(operation, request));
+    for (const char* name : {"handoffs", "events", "cancelled", "open_effects", "kept", "checkpoints"})
+      erased.counts[name] += json::integer_at(page, name);
+    for (const json::Value& place : json::elements(json::member(page, "left"))) {
+      if (std::ranges::count(erased.left, place) == 0) erased.left.push_back(place);
+    }
+    request["cursor"] = json::member(page, "next_cursor");
+  } while (!request["cursor"].is_null());
+}
+
+// Also if nothing was erased now, as that is how an earlier command that was cut short is finished.
+void compact(Client& client, Erased& erased) {
+  const api::Response response = client.call("compact", json::Object());
+  if (response.ok()) {
+    erased.compacted = json::member(response.body, "compacted") == true;
+  } else {
+    erased.why_not_compacted = json::string_at(response.body, "detail");
+  }
+}
+
+void print(const Erased& erased, bool is_dry, std::string_view why_kept) {
+  const auto counted = [&](const char* name, std::string_view noun) {
+    return count_of(erased.counts.at(name), noun);
+  };
+  print_line(fmt::format("{} the text of {} and {}. Ids, hashes, verdicts and receipts stay.",
+                         is_dry ? "This would erase" : "Erased", counted("handoffs", "handoff"),
+                         counted("events", "event")));
+  if (erased.counts.at("checkpoints") > 0)
+    print_line(fmt::format("{} its copies in {}, with \"[erased]\".",
+                           is_dry ? "It would replace" : "Replaced", counted("checkpoints", "checkpoint")));
+  for (const json::Value& place : erased.left) {
+    const auto session = json::optional_string_at(place, "session_id");
+    print_line(
+        "Not erased: a copy in " +
+        (session ? "the checkpoint of session " + *session : "event " + json::string_at(place, "event_id")) +
+        ".");
+  }
+  if (!erased.left.empty())
+    print_line(
+        "To erase those too, add --copies. It replaces such strings in a checkpoint, and erases an event's "
+        "whole payload.");
+  if (erased.counts.at("cancelled") > 0)
+    print_line(fmt::format("{} first: {}.", is_dry ? "It would cancel" : "Cancelled",
+                           counted("cancelled", "open handoff")));
+  if (erased.counts.at("open_effects") > 0)
+    print_line(
+        fmt::format("Not confirmed: {}. No consumer is called without the text; see `bailiff effects`.",
+                    counted("open_effects", "effect")));
+  if (erased.counts.at("kept") > 0)
+    print_line(fmt::format("Kept {}: {}", erased.counts.at("kept"), why_kept));
+  if (erased.compacted == false)
+    print_line(
+        "PostgreSQL keeps deleted rows in its files until you run: VACUUM FULL bailiff.texts, "
+        "bailiff.payloads, bailiff.memos, bailiff.checkpoints");
+  if (!is_dry && erased.counts.at("handoffs") + erased.counts.at("events") > 0)
+    print_line("Backups and exports from before now still have the text.");
+  for (const std::string& path : erased.unused_stores)
+    print_line(fmt::format("Not erased: the older store in {}. Remove it once you no longer need it.", path));
+}
+
+Erased erase(const Options& options, std::string_view operation, const PruneOptions& how,
+             const std::function<json::Object(Client&)>& make_request) {
+  Place place = find_existing_place(options);
+  const auto older_stores =
+      place.server ? std::vector<std::filesystem::path>() : unused_stores_in(place.tenancy.folder);
+  Erased erased;
+  with_client(std::move(place), {}, [&](Client& client) {
+    json::Object request = make_request(client);
+    const auto resource = json::optional_string_at(request, "resource_id");
+    for (const auto& path : older_stores) {
+      if (!resource || may_have_text_of(path, *resource))
+        erased.unused_stores.push_back(text::repaired(path.string()));
+    }
+    request["dry_run"] = how.dry_run;
+    sweep(client, operation, std::move(request), erased);
+    if (!how.dry_run && !how.no_compact) compact(client, erased);
+  });
+  return erased;
+}
+
+json::Object summary_of(const Erased& erased, bool is_dry) {
+  json::Object summary(erased.counts.begin(), erased.counts.end());
+  summary["compacted"] = erased.compacted.value_or(false);
+  summary["dry_run"] = is_dry;
+  summary["unused_stores"] = json::array_of(erased.unused_stores);
+  summary["left"] = erased.left;
+  return summary;
+}
+
+void report(const Options& options, const Erased& erased, const PruneOptions& how,
+            std::string_view why_kept) {
+  if (options.json) {
+    print_json(json::write(summary_of(erased, how.dry_run)));
+  } else {
+    print(erased, how.dry_run, why_kept);
+  }
+  if (!erased.why_not_compacted) return;
+  flush_output();
+  throw Failure(
+      Exit::unfinished,
+      fmt::format("The text is out of the store, but its bytes may still be in the files. {} Run this "
+                  "again once that is mended.",
+                  *erased.why_not_compacted));
+}
+
+bool is_known(Client& client, const std::string& resource_id) {
+  if (has_handoff_about(client, resource_id)) return true;
+  bool found = false;
+  for_each_listed(client, "list_events", "events", {}, [&](const json::Value& event) {
+    found = json::optional_string_at(event, "resource_id") == resource_id;
+    return !found;
+  });
+  return found;
+}
+
+// A slip in the name must not pass for an erasure.
+std::string known_resource(Client& client, const std::string& argument) {
+  if (std::string given = as_text(argument); is_known(client, given)) return given;
+  std::string id = resource_named(client, argument);
+  if (argument.starts_with("./") && is_known(client, id)) return id;
+  throw Failure(Exit::bad_input,
+                fmt::format("The store has no text about {}. `bailiff list` shows the resources.", id));
+}
+
+}  // namespace
+
+Exit prune(const Options& options, const PruneOptions& how) {
+  json::Object request{{"older_than_ms", age_in(how.older_than).count()}, {"unconsumed", how.unconsumed}};
+  report(
+      options, erase(options, "prune", how, [&](Client&) { return request; }), how,
+      how.unconsumed
+          ? "unanswered, damaged, or with an effect that is not confirmed."
+          : "unanswered, damaged, with an effect that is not confirmed, or not consumed (see --unconsumed).");
+  return Exit::ok;
+}
+
+Exit forget(const Options& options, const std::string& resource, const PruneOptions& how) {
+  const Erased erased = erase(options, "forget", how, [&](Client& client) {
+    return json::Object{{"resource_id", known_resource(client, resource)}, {"copies", how.copies}};
+  });
+  report(options, erased, how, "retried meanwhile, or damaged. Run this again, and then `bailiff check`.");
+  return erased.counts.at("kept") == 0 && erased.left.empty() && erased.unused_stores.empty()
+             ? Exit::ok
+             : Exit::unfinished;
+}
+
+}  // namespace bailiff::cli

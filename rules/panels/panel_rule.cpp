@@ -1,0 +1,107 @@
+#include "rules/panels/panel_rule.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "messages/request_schema.hpp"
+#include "platform/text.hpp"
+#include "rules/intake/intake.hpp"
+
+namespace bailiff::rules {
+namespace {
+
+std::string unused_name(const Panel& panel, const std::string& worker_class) {
+  std::string name = worker_class;
+  for (int number = 2; std::ranges::count(panel.seats, name, &PanelSeat::name) > 0; ++number)
+    name = fmt::format("{}-{}", worker_class, number);
+  return name;
+}
+
+std::optional<Problem> add_seat(Panel& panel, const Handoff& handoff, const std::string& worker_class,
+                                const std::string& pointer) {
+  if (worker_class.find('#') != std::string::npos || worker_class == appeal_word ||
+      worker_class.starts_with(fmt::format("{}-", appeal_word))) {
+    return field_problem(Code::invalid_request, pointer,
+                         "names a gate too, so it must not contain #, be appeal, or start with appeal-");
+  }
+  const std::string name = unused_name(panel, worker_class);
+  const Handoff seat = offshoot_of(handoff, name, worker_class);
+  panel.seats.push_back({name, worker_class, panel.has_tie_break ? "" : seat.id});
+  return check_gate_length(seat, pointer);
+}
+
+}  // namespace
+
+Expected<Panel> panel_for(const Handoff& handoff, const json::Value& given) {
+  if (!handoff.semantic)
+    return field_problem(Code::invalid_request, "/panel", "needs a job, for its seats to vote on");
+  if (handoff.policy.verdict.positive.empty())
+    return field_problem(Code::invalid_request, "/panel",
+                         "counts positive votes, so policy.positive must name one");
+  Panel panel{.different_models = json::member(given, "different_models") != false};
+  for (const std::string& worker_class : json::strings_of(json::member(given, "seats"))) {
+    if (auto problem =
+            add_seat(panel, handoff, worker_class, json::pointer_to("/panel/seats", panel.seats.size())))
+      return *problem;
+  }
+  if (const auto worker_class = json::optional_string_at(given, "tie_break")) {
+    panel.has_tie_break = true;
+    if (auto problem = add_seat(panel, handoff, *worker_class, "/panel/tie_break")) return *problem;
+  }
+  panel.votes_needed = json::integer_at(given, "votes_needed", std::ssize(panel.seats) / 2 + 1);
+  if (panel.votes_needed <= std::ssize(panel.seats)) return panel;
+  return field_problem(Code::invalid_request, "/panel/votes_needed",
+                       fmt::format("must be at most {}, the number of its seats", panel.seats.size()));
+}
+
+bool count_alike(const Panel& a, const Panel& b) {
+  return a.seats.size() == b.seats.size() && a.has_tie_break == b.has_tie_break &&
+         a.votes_needed == b.votes_needed && a.different_models == b.different_models;
+}
+
+// A seat keeps its class if that is still listed, so that listing the seats in another order changes nothing.
+std::vector<std::string> classes_for(const Panel& standing, const Panel& repeat) {
+  const std::size_t regular = standing.seats.size() - (standing.has_tie_break ? 1 : 0);
+  std::vector<std::string> spare;
+  spare.reserve(regular + 1);
+  for (std::size_t i = 0; i < regular; ++i) spare.push_back(repeat.seats[i].worker_class);
+  std::vector<std::string> classes(standing.seats.size());
+  for (std::size_t i = 0; i < regular; ++i) {
+    if (const auto same = std::ranges::find(spare, standing.seats[i].worker_class); same != spare.end()) {
+      classes[i] = *same;
+      spare.erase(same);
+    }
+  }
+  spare.push_back(repeat.seats.back().worker_class);
+  auto next = spare.begin();
+  for (std::string& worker_class : classes) {
+    if (worker_class.empty()) worker_class = *next++;
+  }
+  return classes;
+}
+
+Handoff offshoot_of(const Handoff& handoff, std::string_view name, std::string worker_class) {
+  Handoff offshoot{.resource_id = handoff.resource_id,
+                   .gate = fmt::format("{}#{}", handoff.gate.substr(0, handoff.gate.find('#')), name),
+                   .fingerprint = handoff.fingerprint,
+                   .semantic = true,
+                   .independent = handoff.independent,
+                   .trace = handoff.trace,
+                   .question_bytes = handoff.question_bytes,
+                   .worker_class = std::move(worker_class),
+                   .policy = handoff.policy,
+                   .payer = handoff.payer,
+                   .askers = handoff.askers};
+  offshoot.id = derived_id(offshoot);
+  offshoot.job_id = handoff.job_id == handoff.id ? offshoot.id : handoff.job_id;
+  return offshoot;
+}
+
+std::optional<Problem> check_gate_length(const Handoff& offshoot, const std::string& pointer) {
+  if (text::length(offshoot.gate) <= max_id_length) return std::nullopt;
+  return field_problem(Code::invalid_request, pointer,
+                       "would make a gate, GATE#NAME, of more than 400 characters. Use a shorter name");
+}
+
+}  // namespace bailiff::rules

@@ -1,0 +1,178 @@
+#include "rules/routing/dispatcher.hpp"
+
+#include <algorithm>
+
+#include "platform/ensure.hpp"
+#include "rules/panels/seating.hpp"
+#include "rules/routing/cluster.hpp"
+#include "rules/spend/spend.hpp"
+
+namespace bailiff::rules {
+namespace {
+
+auto of_class(auto& lanes, const std::string& worker_class) {
+  return std::ranges::subrange(lanes.lower_bound({worker_class}), lanes.lower_bound({worker_class + '\0'}));
+}
+
+}  // namespace
+
+Dispatcher::Dispatcher(const std::vector<Route>& routes) : routes_(at_rest(routes)) {
+  note_routes();
+}
+
+void Dispatcher::note_routes() {
+  std::vector<Route> all;
+  for (const RouteStatus& status : routes_) {
+    all.push_back(status.route);
+    routed_classes_.insert(status.route.classes.begin(), status.route.classes.end());
+  }
+  table_ = std::make_shared<const std::vector<Route>>(std::move(all));
+}
+
+bool Dispatcher::admit_node(const std::string& node, const std::vector<Route>& offered) {
+  const bool is_any_new = rules::admit_node(routes_, node, offered);
+  note_routes();
+  return is_any_new;
+}
+
+void Dispatcher::withdraw_node(const std::string& node, Presence presence) {
+  rules::withdraw_node(routes_, node, presence);
+}
+
+std::size_t Dispatcher::place_on_node(const std::string& node, const std::string& route) {
+  return rules::place_on_node(routes_, node, route);
+}
+
+void Dispatcher::enqueue(const Handoff& handoff, bool wanted, Now now) {
+  Needs needs = needs_of(handoff, routes_, treasury_);
+  needs.wanted = wanted;
+  const auto known = tickets_.find(handoff.key);
+  // What a seat may do changes with the other seats too.
+  const bool is_same =
+      known != tickets_.end() && known->second.revision == handoff.revision && !needs.needs_a_new_judge;
+  if (is_same && known->second.lane->first == needs) return;
+  const Instant ready_at =
+      is_same ? known->second.ready_at : now.steady + rest_left(handoff, needs, routes_, now.wall);
+  remove(handoff.key);
+
+  const auto lane = lanes_.try_emplace(std::move(needs)).first;
+  ++lane->second.size;
+  tickets_.emplace(handoff.key, Ticket{lane,
+                                       handoff.revision,
+                                       {-handoff.policy.priority, handoff.key},
+                                       ready_at,
+                                       {handoff.resource_id, handoff.askers, handoff.independent,
+                                        seated_elsewhere(handoff)},
+                                       handoff.question_bytes});
+  resting_.emplace(ready_at, handoff.key);
+  catch_up(now.steady);
+}
+
+void Dispatcher::remove(HandoffKey key) {
+  const auto node = tickets_.extract(key);
+  if (node.empty()) return;
+  const Ticket& ticket = node.mapped();
+  resting_.erase({ticket.ready_at, key});
+  ticket.lane->second.ready.erase(ticket.rank);
+  ticket.lane->second.by_size.erase({ticket.question_bytes, ticket.rank});
+  if (--ticket.lane->second.size == 0) lanes_.erase(ticket.lane);
+}
+
+std::optional<Turn> Dispatcher::next_turn(Instant now) {
+  catch_up(now);
+  std::optional<std::pair<Rank, std::size_t>> best;
+  for (const auto& worker_class : routed_classes_) {
+    for (const auto& [needs, lane] : of_class(lanes_, worker_class)) {
+      if (!needs.wanted || lane.ready.empty() || (best && best->first < lane.ready.first())) continue;
+      const auto route = choose_route(needs, routes_);
+      if (!route || routes_[*route].is_busy()) continue;
+      const auto rank = first_affordable(needs, lane, routes_[*route].route);
+      if (rank && (!best || *rank < best->first)) best = {*rank, *route};
+    }
+  }
+  if (!best) return std::nullopt;
+  const HandoffKey key = best->first.second;
+  RouteStatus& status = routes_[best->second];
+  status.begin_call(key, now);
+  if (const Ticket& ticket = tickets_.at(key); !ticket.lane->first.payers.empty())
+    treasury_.promise(key, ticket.lane->first.payers, worst_case(status.route, ticket.question_bytes));
+  return take(key, best->second);
+}
+
+// The first keeps its place while running calls may yet leave it room. If they cannot, the smallest may fit.
+std::optional<Rank> Dispatcher::first_affordable(const Needs& needs, const Lane& lane,
+                                                 const Route& route) const {
+  Rank rank = lane.ready.first();
+  if (needs.payers.empty()) return rank;
+  if (room_for(tickets_.at(rank.second), route) == Treasury::Room::never) rank = lane.by_size.begin()->second;
+  return room_for(tickets_.at(rank.second), route) == Treasury::Room::now ? std::optional(rank)
+                                                                          : std::nullopt;
+}
+
+Treasury::Room Dispatcher::room_for(const Ticket& ticket, const Route& route) const {
+  return treasury_.room_for(ticket.lane->first.payers, worst_case(route, ticket.question_bytes));
+}
+
+bool Dispatcher::is_over_budget(HandoffKey key) const {
+  const auto ticket = tickets_.find(key);
+  if (ticket == tickets_.end() || ticket->second.lane->first.payers.empty()) return false;
+  const auto route = choose_route(ticket->second.lane->first, routes_);
+  return route && room_for(ticket->second, routes_[*route].route) == Treasury::Room::never;
+}
+
+std::optional<Turn> Dispatcher::turn_for(const Worker& worker, Instant now) {
+  catch_up(now);
+  std::optional<Rank> best;
+  for (auto& [needs, lane] : of_class(lanes_, worker.worker_class)) {
+    if (needs.author == worker.caller.name || !has_all(worker.capabilities, needs.capabilities)) continue;
+    const auto rank = lane.ready.first_for(worker, needs.author || needs.needs_a_new_judge);
+    if (rank && (!best || *rank < *best)) best = rank;
+  }
+  return best ? std::optional(take(best->second, std::nullopt)) : std::nullopt;
+}
+
+Turn Dispatcher::take(HandoffKey key, std::optional<std::size_t> route) {
+  Turn turn{key, tickets_.at(key).revision, route, route ? table_ : nullptr};
+  remove(key);
+  return turn;
+}
+
+bool Dispatcher::has_ready(const std::string& worker_class) const {
+  return std::ranges::any_of(of_class(lanes_, worker_class),
+                             [](const auto& lane) { return !lane.second.ready.empty(); });
+}
+
+void Dispatcher::free_slot(std::size_t route, HandoffKey key) {
+  ensure(routes_.at(route).running > 0, "a slot is freed once");
+  routes_[route].end_call(key);
+  treasury_.forget(key);
+}
+
+void Dispatcher::give_back(const Turn& turn) {
+  free_slot(turn.route.value(), turn.key);
+  forget_call(*turn.route);
+}
+
+void Dispatcher::forget_call(std::size_t route) {
+  if (auto& starts = routes_.at(route).starts; !starts.empty()) starts.pop_back();
+}
+
+std::optional<Instant> Dispatcher::next_deadline() const {
+  std::optional<Instant> next;
+  if (!resting_.empty()) next = resting_.begin()->first;
+  for (const RouteStatus& status : routes_) next = earlier(next, status.next_deadline());
+  return next;
+}
+
+void Dispatcher::catch_up(Instant now) {
+  for (; !resting_.empty() && resting_.begin()->first <= now; resting_.erase(resting_.begin())) {
+    const Ticket& ticket = tickets_.at(resting_.begin()->second);
+    ticket.lane->second.ready.insert(ticket.rank, ticket.origin);
+    if (!ticket.lane->first.payers.empty())
+      ticket.lane->second.by_size.emplace(ticket.question_bytes, ticket.rank);
+    stirred_.insert(ticket.lane->first.worker_class);
+  }
+  for (RouteStatus& status : routes_) status.catch_up(now);
+}
+
+}  // namespace bailiff::rules

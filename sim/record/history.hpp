@@ -1,0 +1,70 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <string>
+
+#include "json/value.hpp"
+#include "messages/problem.hpp"
+#include "messages/spend.hpp"
+#include "platform/clock.hpp"
+#include "sim/plan/faults.hpp"
+
+// What was seen from outside the server. Times are on any one clock that does not go back.
+
+namespace bailiff::sim {
+
+/// One try of a call. A repeat is another.
+struct CallRecord {
+  /// The name of the token that it used.
+  std::string caller;
+  std::string operation;
+  json::Value request;
+  Millis began{};
+  /// 0 if no reply came.
+  int status = 0;
+  json::Value reply;
+  Millis ended{};
+
+  [[nodiscard]] bool succeeded() const { return status / 100 == 2; }
+  /// A reply came, and it does not ask for the call to be repeated.
+  [[nodiscard]] bool is_conclusive() const { return status != 0 && status != 429 && status != 503; }
+};
+
+/// One call of a route, as its program saw it.
+struct ReviewRecord {
+  std::string route;
+  json::Value packet;
+  Millis began{};
+  /// What it wrote; empty if it was stopped.
+  std::string reply;
+  /// What its provider billed, if that is known.
+  Amount bill;
+  /// Its provider dropped most of the prompt.
+  bool read_only_a_part = false;
+};
+
+/// A consumer has carried an effect out, or has been asked to once more.
+struct EffectRecord {
+  std::string consumer;
+  std::string receipt_id;
+  /// The id of the handoff or the event.
+  std::string source_id;
+  /// The receiver knows a repeat by its receipt id, and ignores it.
+  bool is_idempotent = false;
+};
+
+struct History {
+  std::deque<CallRecord> calls;
+  std::deque<ReviewRecord> reviews;
+  std::deque<EffectRecord> effects;
+  /// For each attempt that met a rate limit, until when the provider asked to be left alone.
+  std::map<std::string, Millis> asked_pauses;
+  /// When each kind of fault first struck.
+  std::map<FaultKind, Millis> first_strikes;
+
+  /// Adds one line of a recorded history, unless it has a mistake.
+  [[nodiscard]] std::optional<Problem> add(json::Value line);
+};
+
+}  // namespace bailiff::sim
