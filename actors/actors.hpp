@@ -44,7 +44,7 @@ struct Pull : rules::Turn {
   Claim terms;
 };
 
-/// An active attempt whose keeper has gone.
+/// An active attempt whose lease actor has gone.
 struct Orphan {
   HandoffKey key = 0;
   std::int64_t attempt_number = 0;
@@ -65,7 +65,7 @@ struct Assignment {
   const Adapter* adapter = nullptr;
   const Clock* clock = nullptr;
   ExpiryHandle expiry;
-  KeeperHandle keeper;
+  WorkerOwner owner;
   std::shared_ptr<Tenure> tenure;
   /// If given, it is shown the outcome as that arrives, even once the worker has died. Called from any
   /// thread.

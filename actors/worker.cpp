@@ -14,7 +14,7 @@ class WorkerActor final : public Actor<WorkerHandle> {
 
   void on_exit() override {
     stop_.request_stop();
-    assignment_.keeper = nullptr;
+    assignment_.owner = nullptr;
     assignment_.expiry = nullptr;
   }
 
@@ -24,7 +24,7 @@ class WorkerActor final : public Actor<WorkerHandle> {
     await_next_heartbeat();
     return {
         [this](const Alarm&) {
-          tell(assignment_.keeper, Heartbeat{grant().lease_token});
+          tell(assignment_.owner, Heartbeat{grant().lease_token});
           await_next_heartbeat();
         },
         [this](const StopWork&) { stop_.request_stop(); },
@@ -53,7 +53,7 @@ class WorkerActor final : public Actor<WorkerHandle> {
   }
 
   void report(std::optional<Outcome> outcome) {
-    tell(assignment_.keeper, Report{grant().lease_token, std::move(outcome)});
+    tell(assignment_.owner, Report{grant().lease_token, std::move(outcome)});
     tell(assignment_.expiry, SetAlarm{handle()});
     quit();
   }

@@ -52,13 +52,13 @@ fs::path data_folder_of(const Options& options) {
 
 Place find_place(const Options& options, Dispatch dispatch) {
   if (!options.server.empty()) return {server_in(options)};
-  Tenancy tenancy{.folder = data_folder_of(options), .dispatch = dispatch};
+  RuntimeOptions runtime_options{.folder = data_folder_of(options), .dispatch = dispatch};
   if (const auto file = config_file_of(options)) {
     auto config = load_config(*file, options.encoding);
     if (!config) throw Failure(Exit::bad_input, config.error().message);
-    tenancy.config = std::move(*config);
+    runtime_options.config = std::move(*config);
   }
-  return {std::nullopt, std::move(tenancy)};
+  return {std::nullopt, std::move(runtime_options)};
 }
 
 Place find_existing_place(const Options& options) {
@@ -66,7 +66,7 @@ Place find_existing_place(const Options& options) {
   if (place.has_store()) return place;
   throw Failure(Exit::bad_input,
                 fmt::format("There is no store in {}. `bailiff run` makes one; --data names another folder.",
-                            place.tenancy.folder.string()));
+                            place.runtime_options.folder.string()));
 }
 
 void catch_stop_signals() {
@@ -115,13 +115,13 @@ void explaining_failures(const std::string& where, const std::function<void()>& 
 std::unique_ptr<Link> link_to(Place place, const LocalIdentity& identity) {
   (void)texts_of(identity.grants);
   return place.server ? link_to_server(*place.server)
-                      : link_to_folder(std::move(place.tenancy), identity, notify);
+                      : link_to_folder(std::move(place.runtime_options), identity, notify);
 }
 
 void with_client(Place place, const LocalIdentity& identity, const std::function<void(Client&)>& work,
                  const std::function<void()>& tick) {
   catch_stop_signals();
-  explaining_failures(place.tenancy.folder.string(), [&] {
+  explaining_failures(place.runtime_options.folder.string(), [&] {
     Client client(link_to(std::move(place), identity), [&] {
       if (stop_asked) throw Failure(Exit::interrupted, "Stopped. The same command goes on from here.");
       if (tick) tick();

@@ -9,9 +9,9 @@ namespace bailiff::cli {
 /// A server, or else a data folder with its config.
 struct Place {
   std::optional<ServerAddress> server;
-  Tenancy tenancy;
+  RuntimeOptions runtime_options;
 
-  [[nodiscard]] bool has_store() const { return server || DataFolder::has_store(tenancy.folder); }
+  [[nodiscard]] bool has_store() const { return server || DataFolder::has_store(runtime_options.folder); }
 };
 
 /// Where the options and the current folder put them. Neither is read.

@@ -2,7 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "runtime/folder/folder_locks.hpp"
-#include "runtime/tenancy.hpp"
+#include "runtime/options.hpp"
 
 // What the commands that run or move a deployment share. Each mistake is thrown as Failure.
 namespace bailiff::cli {

@@ -29,17 +29,17 @@ DeputyHandle spawn_deputy(caf::actor_system& system, const Clock& clock, Dialler
 
 // To the steward.
 
-/// From the seat's thread. A call that failed brings nothing but its problem.
-struct SeatAnswered {
-  std::optional<SeatState> seen;
+/// From the helm's thread. A call that failed brings nothing but its problem.
+struct HelmAnswered {
+  std::optional<HelmState> seen;
   bool succeeded = false;
   std::optional<std::string> problem;
 };
-using StewardHandle = caf::typed_actor<Takes<Pulse>, Takes<SeatAnswered>>;
+using StewardHandle = caf::typed_actor<Takes<Pulse>, Takes<HelmAnswered>>;
 
-/// Watches the seat of a shared store, takes it when it may, and then keeps confirming it. It appoints `root`
-/// for each tenure, and leaves the seat when that has stopped.
-StewardHandle spawn_steward(caf::actor_system& system, const Seating& seating, Standing& standing,
+/// Watches the helm of a shared store, takes it when it may, and then keeps confirming it. It appoints `root`
+/// for each tenure, and leaves the helm when that has stopped.
+StewardHandle spawn_steward(caf::actor_system& system, const Candidacy& candidacy, Role& role,
                             const RootHandle& root, const DeputyHandle& deputy);
 
 // To a worker node's one long-lived actor.
@@ -53,7 +53,7 @@ NodeHandle spawn_node(caf::actor_system& system, const NodeSetup& setup);
 
 template <class T>
 concept ClusterMessage =
-    boost::mp11::mp_contains<boost::mp11::mp_list<Pulse, Follow, Pass, SeatAnswered>, T>::value;
+    boost::mp11::mp_contains<boost::mp11::mp_list<Pulse, Follow, Pass, HelmAnswered>, T>::value;
 
 }  // namespace bailiff::cluster
 

@@ -25,23 +25,24 @@ struct Membership::Parts {
     tell(deputy, Pass{std::move(request), Responder<frame::Answered>(std::move(then), std::move(hang_up))});
   }
 
-  Seating seating;
-  Standing standing{seating.seat != nullptr};
+  Candidacy candidacy;
+  Role role{candidacy.helm != nullptr};
   DeputyHandle deputy;
   std::optional<Reception> reception;
 };
 
-Membership::Membership(caf::actor_system& system, const caf::actor& root, Seating seating, Dialler* dialler)
-    : parts_(new Parts{std::move(seating)}) {
-  if (parts_->seating.seat == nullptr) return;
-  parts_->deputy = spawn_deputy(system, parts_->seating.clock, dialler);
-  spawn_steward(system, parts_->seating, parts_->standing, caf::actor_cast<RootHandle>(root), parts_->deputy);
+Membership::Membership(caf::actor_system& system, const caf::actor& root, Candidacy candidacy,
+                       Dialler* dialler)
+    : parts_(new Parts{std::move(candidacy)}) {
+  if (parts_->candidacy.helm == nullptr) return;
+  parts_->deputy = spawn_deputy(system, parts_->candidacy.clock, dialler);
+  spawn_steward(system, parts_->candidacy, parts_->role, caf::actor_cast<RootHandle>(root), parts_->deputy);
 }
 
 Membership::~Membership() = default;
 
 void Membership::open(api::Api& api, Executor& executor) {
-  parts_->reception.emplace(api, executor, parts_->standing, parts_->seating.self.name);
+  parts_->reception.emplace(api, executor, parts_->role, parts_->candidacy.self.name);
 }
 
 void Membership::receive(WireNews news) {
@@ -49,11 +50,11 @@ void Membership::receive(WireNews news) {
 }
 
 std::optional<Occupant> Membership::other() const {
-  return parts_->standing.other();
+  return parts_->role.other();
 }
 
 std::optional<std::int64_t> Membership::epoch() const {
-  return parts_->standing.epoch();
+  return parts_->role.epoch();
 }
 
 void Membership::forward(api::Request request, std::function<void(api::Response)> respond) {
@@ -92,7 +93,7 @@ json::Array Membership::servers() const {
                         {"address", address.empty() ? json::Value() : json::Value(address)}};
   };
   json::Array all;
-  all.emplace_back(view(parts_->seating.self.name, "active", parts_->seating.self.address));
+  all.emplace_back(view(parts_->candidacy.self.name, "active", parts_->candidacy.self.address));
   if (!parts_->reception) return all;
   for (const Member& standby : parts_->reception->standbys())
     all.emplace_back(view(standby.name, "standby", standby.address));

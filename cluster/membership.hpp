@@ -1,9 +1,9 @@
 #pragma once
 
 #include "api/api.hpp"
-#include "cluster/standing.hpp"
+#include "cluster/role.hpp"
 #include "messages/wire.hpp"
-#include "persistence/seat.hpp"
+#include "persistence/helm.hpp"
 
 namespace caf {
 class actor_system;
@@ -13,21 +13,21 @@ class actor;
 namespace bailiff::cluster {
 
 /// How a server takes its turn in a shared store.
-struct Seating {
+struct Candidacy {
   const Clock& clock;
   Occupant self;
   /// Null if the store is this server's alone.
-  Seat* seat = nullptr;
-  /// The thread on which the seat is used.
+  Helm* helm = nullptr;
+  /// The thread on which the helm is used.
   Executor* executor = nullptr;
 };
 
-/// A server's part in a cluster: it takes the seat or stands by, forwards calls or answers forwarded ones,
+/// A server's part in a cluster: it takes the helm or stands by, forwards calls or answers forwarded ones,
 /// and shows nodes in. Its actors end by themselves once the root has.
 class Membership final : public api::Peers {
  public:
   /// Without a `dialler`, a standby can only answer that it is not active.
-  Membership(caf::actor_system& system, const caf::actor& root, Seating seating, Dialler* dialler);
+  Membership(caf::actor_system& system, const caf::actor& root, Candidacy candidacy, Dialler* dialler);
   Membership(const Membership&) = delete;
   Membership& operator=(const Membership&) = delete;
   ~Membership() override;

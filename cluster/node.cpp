@@ -142,7 +142,7 @@ class NodeActor final : public Actor<NodeHandle> {
                                 .adapter = setup_.adapters.at(route - setup_.routes.begin()).get(),
                                 .clock = &setup_.clock,
                                 .expiry = expiry_,
-                                .keeper = handle()});
+                                .owner = handle()});
     monitor(job->second.worker);
     log::write(log::Level::debug, "call started", {{"attempt_id", id}, {"route", route->name}});
   }

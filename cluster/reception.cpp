@@ -6,8 +6,8 @@
 
 namespace bailiff::cluster {
 
-Reception::Reception(api::Api& api, Executor& executor, const Standing& standing, std::string own_name)
-    : api_(api), executor_(executor), standing_(standing), own_name_(std::move(own_name)) {
+Reception::Reception(api::Api& api, Executor& executor, const Role& role, std::string own_name)
+    : api_(api), executor_(executor), role_(role), own_name_(std::move(own_name)) {
   // Any other call that is being handled was made before the revocation, and may have taken effect.
   api.on_revoked.emplace_back([this](const std::string& name) {
     hang_up([&](const Standby& standby, std::int64_t number, const Open& open) {
@@ -21,7 +21,7 @@ Reception::Reception(api::Api& api, Executor& executor, const Standing& standing
 
 void Reception::receive(WireNews news) {
   const std::shared_ptr<Wire> wire = news.wire;
-  if (news.frame && !standing_.epoch()) {
+  if (news.frame && !role_.epoch()) {
     wire->send(refusal());
     return wire->close();
   }
@@ -38,7 +38,7 @@ void Reception::receive(WireNews news) {
 }
 
 frame::Refusal Reception::refusal() const {
-  const auto other = standing_.other();
+  const auto other = role_.other();
   if (!other) return {fmt::format("Server {} is not active, and knows of none that is.", own_name_)};
   return {fmt::format("Server {} stands by for {}.", own_name_, other->name), other->address};
 }

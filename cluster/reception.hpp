@@ -1,7 +1,7 @@
 #pragma once
 
 #include "api/api.hpp"
-#include "cluster/standing.hpp"
+#include "cluster/role.hpp"
 #include "messages/wire.hpp"
 
 namespace bailiff::cluster {
@@ -11,7 +11,7 @@ namespace bailiff::cluster {
 /// thread.
 class Reception {
  public:
-  Reception(api::Api& api, Executor& executor, const Standing& standing, std::string own_name);
+  Reception(api::Api& api, Executor& executor, const Role& role, std::string own_name);
 
   void receive(WireNews news);
 
@@ -44,7 +44,7 @@ class Reception {
 
   api::Api& api_;
   Executor& executor_;
-  const Standing& standing_;
+  const Role& role_;
   std::string own_name_;
 
   mutable std::mutex mutex_;

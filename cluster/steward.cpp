@@ -5,7 +5,7 @@
 namespace bailiff::cluster {
 namespace {
 
-/// A standby looks at the seat this often, and the active server confirms it half as often.
+/// A standby looks at the helm this often, and the active server confirms it half as often.
 constexpr int pulses_per_tenure = 12;
 constexpr Millis longest_pulse = 1s;
 /// After so many short tenures in a row, it lets another server try.
@@ -14,12 +14,12 @@ constexpr Millis short_tenure = 30s;
 
 class Steward final : public Actor<StewardHandle> {
  public:
-  Steward(caf::actor_config& config, const Seating* seating, Standing* standing, RootHandle root,
+  Steward(caf::actor_config& config, const Candidacy* candidacy, Role* role, RootHandle root,
           DeputyHandle deputy)
       : Actor(config, "steward"),
-        seating_(*seating),
-        self_(seating->self),
-        standing_(*standing),
+        candidacy_(*candidacy),
+        self_(candidacy->self),
+        role_(*role),
         root_(std::move(root)),
         deputy_(std::move(deputy)) {}
 
@@ -32,7 +32,7 @@ class Steward final : public Actor<StewardHandle> {
   }
 
  private:
-  using Then = std::function<void(const SeatAnswered&)>;
+  using Then = std::function<void(const HelmAnswered&)>;
 
   Behavior make_behavior() override {
     monitor(root_);
@@ -41,7 +41,7 @@ class Steward final : public Actor<StewardHandle> {
     pulse();
     return {
         [this](const Pulse&) { pulse(); },
-        [this](const SeatAnswered& answer) {
+        [this](const HelmAnswered& answer) {
           note_trouble(answer.problem);
           const Then then = std::exchange(then_, nullptr);
           if (!answer.problem) then(answer);
@@ -61,38 +61,38 @@ class Steward final : public Actor<StewardHandle> {
 
   void note_end_of_tenure() {
     const bool has_run_out = now() >= confirmed_at_ + self_.tenure;
-    false_starts_ = !has_run_out && now() - seated_at_ < short_tenure ? false_starts_ + 1 : 0;
+    false_starts_ = !has_run_out && now() - helmed_at_ < short_tenure ? false_starts_ + 1 : 0;
     step_down(has_run_out ? "it could not confirm its epoch in time" : "it starts again from the store");
   }
 
-  // Or a server that cannot use the store, as after a migration by a newer one, would keep the seat for ever.
+  // Or a server that cannot use the store, as after a migration by a newer one, would keep the helm for ever.
   void make_way() {
     log::warn("this server keeps failing, so it leaves the seat to another for a while");
     false_starts_ = 0;
     holds_back_until_ = now() + 2 * self_.tenure;
-    ask([epoch = seated_in_.value_or(0)](Seat& seat) { return seat.leave(epoch), SeatAnswered{}; },
-        [](const SeatAnswered&) {});
+    ask([epoch = helmed_in_.value_or(0)](Helm& helm) { return helm.leave(epoch), HelmAnswered{}; },
+        [](const HelmAnswered&) {});
   }
 
   void look() {
-    ask([](Seat& seat) { return SeatAnswered{.seen = seat.look()}; },
-        [this](const SeatAnswered& answer) {
+    ask([](Helm& helm) { return HelmAnswered{.seen = helm.look()}; },
+        [this](const HelmAnswered& answer) {
           const rules::Vigil& vigil = vigil_.emplace(rules::after_look(vigil_, answer.seen.value(), now()));
-          const std::optional<Occupant>& occupant = vigil.seat.occupant;
-          follow(occupant && occupant->process != self_.process ? occupant : std::nullopt, vigil.seat.epoch);
-          if (root_ && now() >= holds_back_until_ && rules::may_take_seat(vigil, self_, now()))
-            take(vigil.seat);
+          const std::optional<Occupant>& occupant = vigil.helm.occupant;
+          follow(occupant && occupant->process != self_.process ? occupant : std::nullopt, vigil.helm.epoch);
+          if (root_ && now() >= holds_back_until_ && rules::may_take_helm(vigil, self_, now()))
+            take(vigil.helm);
         });
   }
 
   // A tenure runs from when we asked, as a standby may have begun to count as soon as the database knew.
-  void take(const SeatState& seen) {
-    ask([seen, self = self_](Seat& seat) { return SeatAnswered{.succeeded = seat.take(seen, self)}; },
-        [this, epoch = seen.epoch + 1, began = now()](const SeatAnswered& answer) {
+  void take(const HelmState& seen) {
+    ask([seen, self = self_](Helm& helm) { return HelmAnswered{.succeeded = helm.take(seen, self)}; },
+        [this, epoch = seen.epoch + 1, began = now()](const HelmAnswered& answer) {
           if (!answer.succeeded) return;
-          seated_at_ = confirmed_at_ = began;
-          seated_in_ = epoch;
-          tenure_ = std::make_shared<Tenure>(seating_.clock, epoch, began + self_.tenure);
+          helmed_at_ = confirmed_at_ = began;
+          helmed_in_ = epoch;
+          tenure_ = std::make_shared<Tenure>(candidacy_.clock, epoch, began + self_.tenure);
           tell(root_, Appoint{tenure_});
           follow(std::nullopt, epoch);
           log::write(log::Level::info, "active", {{"epoch", std::to_string(epoch)}});
@@ -100,8 +100,8 @@ class Steward final : public Actor<StewardHandle> {
   }
 
   void confirm() {
-    ask([epoch = tenure_->epoch()](Seat& seat) { return SeatAnswered{.succeeded = seat.confirm(epoch)}; },
-        [this, began = now()](const SeatAnswered& answer) {
+    ask([epoch = tenure_->epoch()](Helm& helm) { return HelmAnswered{.succeeded = helm.confirm(epoch)}; },
+        [this, began = now()](const HelmAnswered& answer) {
           if (!tenure_) return;
           if (!answer.succeeded) return step_down("another server has taken over");
           tenure_->extend(began + self_.tenure);
@@ -117,7 +117,7 @@ class Steward final : public Actor<StewardHandle> {
   }
 
   void follow(const std::optional<Occupant>& other, std::int64_t epoch) {
-    standing_.set(tenure_, other);
+    role_.set(tenure_, other);
     if (std::exchange(followed_, other) == other) return;
     tell(deputy_, Follow{other});
     if (other)
@@ -130,19 +130,19 @@ class Steward final : public Actor<StewardHandle> {
     root_ = nullptr;
     if (tenure_) std::exchange(tenure_, nullptr)->end();
     if (then_) return;
-    const auto epoch = std::exchange(seated_in_, std::nullopt);
+    const auto epoch = std::exchange(helmed_in_, std::nullopt);
     if (!epoch) return quit();
-    ask([epoch = *epoch](Seat& seat) { return seat.leave(epoch), SeatAnswered{}; },
-        [](const SeatAnswered&) {});
+    ask([epoch = *epoch](Helm& helm) { return helm.leave(epoch), HelmAnswered{}; },
+        [](const HelmAnswered&) {});
   }
 
-  void ask(std::function<SeatAnswered(Seat&)> job, Then then) {
+  void ask(std::function<HelmAnswered(Helm&)> job, Then then) {
     then_ = std::move(then);
-    seating_.executor->post([self = handle(), seat = seating_.seat, job = std::move(job)] {
+    candidacy_.executor->post([self = handle(), helm = candidacy_.helm, job = std::move(job)] {
       try {
-        tell(self, job(*seat));
+        tell(self, job(*helm));
       } catch (const std::exception& error) {
-        tell(self, SeatAnswered{.problem = error.what()});
+        tell(self, HelmAnswered{.problem = error.what()});
       }
     });
   }
@@ -154,23 +154,23 @@ class Steward final : public Actor<StewardHandle> {
   }
 
   Millis interval() const { return std::min(self_.tenure / pulses_per_tenure, longest_pulse); }
-  Instant now() const { return seating_.clock.now().steady; }
+  Instant now() const { return candidacy_.clock.now().steady; }
 
-  const Seating& seating_;
+  const Candidacy& candidacy_;
   const Occupant& self_;
-  Standing& standing_;
+  Role& role_;
   /// Null once it has stopped.
   RootHandle root_;
   DeputyHandle deputy_;
 
-  /// Set while a call of the seat is under way.
+  /// Set while a call of the helm is under way.
   Then then_;
   std::optional<rules::Vigil> vigil_;
   std::optional<Occupant> followed_;
   std::shared_ptr<Tenure> tenure_;
   /// The last epoch that was ours.
-  std::optional<std::int64_t> seated_in_;
-  Instant seated_at_;
+  std::optional<std::int64_t> helmed_in_;
+  Instant helmed_at_;
   Instant confirmed_at_;
   int false_starts_ = 0;
   Instant holds_back_until_;
@@ -179,9 +179,9 @@ class Steward final : public Actor<StewardHandle> {
 
 }  // namespace
 
-StewardHandle spawn_steward(caf::actor_system& system, const Seating& seating, Standing& standing,
+StewardHandle spawn_steward(caf::actor_system& system, const Candidacy& candidacy, Role& role,
                             const RootHandle& root, const DeputyHandle& deputy) {
-  return system.spawn<Steward>(&seating, &standing, root, deputy);
+  return system.spawn<Steward>(&candidacy, &role, root, deputy);
 }
 
 }  // namespace bailiff::cluster

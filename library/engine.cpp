@@ -73,11 +73,11 @@ Config config_for(const std::filesystem::path& file, std::vector<FunctionRoute> 
 }  // namespace
 
 struct Engine::Parts {
-  Parts(const Tenancy& tenancy, std::vector<std::string> grants)
+  Parts(const RuntimeOptions& runtime_options, std::vector<std::string> grants)
       : caller(local_caller(std::move(grants))),
-        folder(tenancy.folder),
+        folder(runtime_options.folder),
         locks(folder),
-        holder(folder, std::move(locks.as_holder), tenancy) {}
+        holder(folder, std::move(locks.as_holder), runtime_options) {}
 
   api::Response call_once(std::string_view operation, const json::Value& body) {
     auto promise = std::make_shared<std::promise<api::Response>>();
@@ -103,9 +103,9 @@ struct Engine::Parts {
 Engine::Engine(const std::filesystem::path& folder, const std::filesystem::path& config,
                std::vector<FunctionRoute> routes, std::vector<std::string> grants) {
   if (folder.empty()) refuse({Code::invalid_request, "The data folder has no name. Give it one."});
-  const Tenancy tenancy{folder, config_for(config, std::move(routes)), Dispatch::all};
+  const RuntimeOptions runtime_options{folder, config_for(config, std::move(routes)), Dispatch::all};
   try {
-    parts_ = std::make_unique<Parts>(tenancy, std::move(grants));
+    parts_ = std::make_unique<Parts>(runtime_options, std::move(grants));
   } catch (const StoreError& error) {
     refuse(error.problem());
   } catch (const FolderLocks::Held& held) {

@@ -49,7 +49,7 @@ struct Amend : Write {
 };
 
 struct Claim {
-  std::shared_ptr<const Worker> worker;
+  std::shared_ptr<const Claimant> worker;
   std::optional<RequestKey> request_key;
   /// In place of each handoff's own.
   std::optional<Millis> lease;

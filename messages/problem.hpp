@@ -19,7 +19,7 @@ struct Problem {
   std::string detail;
   /// The request's field at fault, if one is.
   std::optional<std::string> pointer;
-  /// More members for programs, such as the standing `handoff_id`.
+  /// More members for programs, such as the existing `handoff_id`.
   json::Object extra;
 };
 

@@ -6,7 +6,7 @@
 
 namespace bailiff {
 
-/// The time for which a server can be sure that no other has taken its seat. Once over, it stays over: only a
+/// The time for which a server can be sure that no other has taken its helm. Once over, it stays over: only a
 /// new epoch, and a rebuild from the store, make the server active again. Callable from any thread.
 class Tenure {
  public:

@@ -92,7 +92,7 @@ struct Trouble {
 };
 
 /// Someone outside who claims work.
-struct Worker {
+struct Claimant {
   Caller caller;
   std::string session_id;
   std::string worker_class;

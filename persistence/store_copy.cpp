@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "persistence/postgres/format.hpp"
-#include "persistence/postgres/seat.hpp"
+#include "persistence/postgres/helm.hpp"
 #include "persistence/postgres/writes.hpp"
 #include "persistence/sqlite/tables.hpp"
 #include "state/working_set.hpp"
@@ -32,10 +32,10 @@ class Copy {
  public:
   Copy(Source& source, Connection& target) : source_(source), target_(target) {}
 
-  void run(const SeatState& seat) {
+  void run(const HelmState& helm) {
     target_.execute("BEGIN");
     postgres::migrate(target_, source_.identity());
-    take_over(seat);
+    take_over(helm);
     copy_rows();
     verify();
     // Or the first statements would be planned for empty tables.
@@ -45,9 +45,9 @@ class Copy {
 
  private:
   /// Raises the epoch, so that a server that was only frozen can commit nothing to the new store.
-  void take_over(const SeatState& seat) {
+  void take_over(const HelmState& helm) {
     const JournalHead head = source_.head();
-    if (target_.integer("SELECT take_seat($1, $2, NULL, NULL, NULL, NULL)", seat.epoch, seat.confirmations) ==
+    if (target_.integer("SELECT take_seat($1, $2, NULL, NULL, NULL, NULL)", helm.epoch, helm.confirmations) ==
             0 ||
         !target_
              .query("UPDATE head SET journal_sequence = $1, journal_hash = $2 "
@@ -133,7 +133,7 @@ CopiedStore copy_to_postgres(const std::string& sqlite_path, const std::string& 
                      totals.head.sequence};
 
   Connection target(url, postgres::patience_for_upkeep);
-  SeatState seat;
+  HelmState helm;
   if (postgres::format_of(target) > 0) {
     const auto [identity, head] = postgres::read_position(target);
     const bool is_same = identity.id == source.identity().id;
@@ -148,11 +148,11 @@ CopiedStore copy_to_postgres(const std::string& sqlite_path, const std::string& 
                                       head.sequence, source.head().sequence)
                         : "the database has another store, which has been used. Copy to a new database");
     }
-    const auto vacant = watch_until_vacant(*make_postgres_seat(url));
+    const auto vacant = watch_until_vacant(*make_postgres_helm(url));
     if (!vacant) throw in_use();
-    seat = *vacant;
+    helm = *vacant;
   }
-  Copy(source, target).run(seat);
+  Copy(source, target).run(helm);
   return copied;
 }
 

@@ -20,7 +20,7 @@ struct CopiedStore {
 /// numbers are kept, so every id, token and cursor stays valid. Nobody may write to the file meanwhile.
 ///
 /// The database must have no store, or one with an empty journal that no server is serving. If a server has
-/// the seat, this waits out its tenure to see whether it lives. It throws StoreError, and has then changed
+/// the helm, this waits out its tenure to see whether it lives. It throws StoreError, and has then changed
 /// nothing, unless the connection was lost at the very end: a repeat finds out.
 [[nodiscard]] CopiedStore copy_to_postgres(const std::string& sqlite_path, const std::string& url);
 

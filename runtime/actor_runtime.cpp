@@ -4,7 +4,7 @@
 #include "cluster/membership.hpp"
 #include "cluster/tls_network.hpp"
 #include "messages/actors/actor.hpp"
-#include "persistence/postgres/seat.hpp"
+#include "persistence/postgres/helm.hpp"
 #include "persistence/postgres/tables.hpp"
 #include "persistence/postgres/url.hpp"
 #include "persistence/sqlite/tables.hpp"
@@ -69,9 +69,10 @@ std::unique_ptr<Store> open_shared_store(const DataFolder& folder, const std::st
   }
 }
 
-std::unique_ptr<Store> open_store(const DataFolder& folder, const Tenancy& tenancy, Injection* injection,
-                                  Random& random) {
-  if (tenancy.shared_store) return open_shared_store(folder, tenancy.shared_store->url, injection, random);
+std::unique_ptr<Store> open_store(const DataFolder& folder, const RuntimeOptions& runtime_options,
+                                  Injection* injection, Random& random) {
+  if (runtime_options.shared_store)
+    return open_shared_store(folder, runtime_options.shared_store->url, injection, random);
   if (const auto url = DataFolder::store_elsewhere(folder.path())) {
     throw StoreError(
         StoreFault::unavailable,
@@ -84,50 +85,59 @@ std::unique_ptr<Store> open_store(const DataFolder& folder, const Tenancy& tenan
                                                  folder.has_had_a_store() ? refuse : create);
   sqlite::Database& file = tables->database();
   auto store = store_in(std::move(tables), injection);
-  if (tenancy.dispatch != Dispatch::none) check_structure(*store, file);
+  if (runtime_options.dispatch != Dispatch::none) check_structure(*store, file);
   return store;
 }
 
 /// What a server in a cluster has beside the rest.
 struct ClusterPost {
-  ClusterPost(const Tenancy& tenancy, Random& random) : self{cluster::host_name(), random.hex(16)} {
-    if (const auto& port = tenancy.cluster_port) {
+  ClusterPost(const RuntimeOptions& runtime_options, Random& random)
+      : self{cluster::host_name(), random.hex(16)} {
+    if (const auto& port = runtime_options.cluster_port) {
       network = std::make_unique<cluster::TlsNetwork>(port->credentials);
       const std::string bound = network->bind(port->listen);
       self.name = port->credentials.self.name;
       self.address = port->address.empty() ? bound : port->address;
     }
-    if (const auto& shared = tenancy.shared_store) {
-      seat = make_postgres_seat(shared->url);
+    if (const auto& shared = runtime_options.shared_store) {
+      helm = make_postgres_helm(shared->url);
       self.tenure = shared->tenure;
     }
   }
 
   Occupant self;
   std::unique_ptr<cluster::TlsNetwork> network;
-  std::unique_ptr<Seat> seat;
-  ThreadExecutor seat_thread;
+  std::unique_ptr<Helm> helm;
+  ThreadExecutor helm_thread;
 };
 
 }  // namespace
 
 struct ActorRuntime::Parts {
-  Parts(const DataFolder& folder, const Tenancy& tenancy)
-      : injection(tenancy.faults.empty() ? nullptr
-                                         : std::make_unique<Injection>(tenancy.faults, processes, http)),
-        store(open_store(folder, tenancy, injection.get(), random)),
-        post(tenancy.cluster_port || tenancy.shared_store ? std::make_unique<ClusterPost>(tenancy, random)
-                                                          : nullptr),
-        environment{clock,        random,           *store,
-                    store_thread, metrics,          tenancy.config.routes,
-                    {},           tenancy.dispatch, tenancy.config.consumers},
-        event_types(tenancy.config.event_types),
-        webhooks(tenancy.config.webhooks) {
+  Parts(const DataFolder& folder, const RuntimeOptions& runtime_options)
+      : injection(runtime_options.faults.empty()
+                      ? nullptr
+                      : std::make_unique<Injection>(runtime_options.faults, processes, http)),
+        store(open_store(folder, runtime_options, injection.get(), random)),
+        post(runtime_options.cluster_port || runtime_options.shared_store
+                 ? std::make_unique<ClusterPost>(runtime_options, random)
+                 : nullptr),
+        environment{clock,
+                    random,
+                    *store,
+                    store_thread,
+                    metrics,
+                    runtime_options.config.routes,
+                    {},
+                    runtime_options.dispatch,
+                    runtime_options.config.consumers},
+        event_types(runtime_options.config.event_types),
+        webhooks(runtime_options.config.webhooks) {
     folder.note_that_it_has_a_store();
     store_thread.post([] { pthread_setname_np(pthread_self(), "store"); });
-    environment.listens = tenancy.listens;
-    environment.shares_store = tenancy.shared_store.has_value();
-    if (tenancy.cluster_port) environment.member_name = post->self.name;
+    environment.listens = runtime_options.listens;
+    environment.shares_store = runtime_options.shared_store.has_value();
+    if (runtime_options.cluster_port) environment.member_name = post->self.name;
     const Variables variables = own_variables();
     for (Webhook& webhook : webhooks) webhook.secret = secret_in(variables, webhook.secret_env);
     if (injection) {
@@ -141,7 +151,7 @@ struct ActorRuntime::Parts {
     end_process_if_it_dies(root);
     if (post) {
       membership.emplace(host.actors, caf::actor_cast<caf::actor>(root),
-                         cluster::Seating{clock, post->self, post->seat.get(), &post->seat_thread},
+                         cluster::Candidacy{clock, post->self, post->helm.get(), &post->helm_thread},
                          post->network.get());
     }
   }
@@ -164,8 +174,8 @@ struct ActorRuntime::Parts {
   bool has_warned = false;
 };
 
-ActorRuntime::ActorRuntime(const DataFolder& folder, const Tenancy& tenancy)
-    : parts_(std::make_unique<Parts>(folder, tenancy)) {}
+ActorRuntime::ActorRuntime(const DataFolder& folder, const RuntimeOptions& runtime_options)
+    : parts_(std::make_unique<Parts>(folder, runtime_options)) {}
 
 ActorRuntime::~ActorRuntime() {
   stop(0ms);
@@ -177,7 +187,7 @@ void ActorRuntime::stop(Millis patience) {
   // These threads hold handles to actors, which must not outlive the actor system.
   if (parts_->injection) parts_->injection->thread.finish();
   if (parts_->post && parts_->post->network) parts_->post->network->finish();
-  if (parts_->post) parts_->post->seat_thread.finish();
+  if (parts_->post) parts_->post->helm_thread.finish();
   for (const auto& adapter : parts_->environment.adapters) adapter->finish();
   parts_->processes.wait_until_idle();
   parts_->http.finish();

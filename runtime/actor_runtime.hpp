@@ -2,7 +2,7 @@
 
 #include "api/api.hpp"
 #include "runtime/folder/data_folder.hpp"
-#include "runtime/tenancy.hpp"
+#include "runtime/options.hpp"
 
 namespace bailiff {
 
@@ -11,7 +11,7 @@ class ActorRuntime final : public ControlPlane {
  public:
   /// The caller holds the lock on the folder. Throws StoreError if the store cannot be opened, and
   /// api::CannotListen if the cluster port cannot.
-  ActorRuntime(const DataFolder& folder, const Tenancy& tenancy);
+  ActorRuntime(const DataFolder& folder, const RuntimeOptions& runtime_options);
   ActorRuntime(const ActorRuntime&) = delete;
   ActorRuntime& operator=(const ActorRuntime&) = delete;
 

@@ -15,29 +15,29 @@ namespace {
 constexpr Millis time_to_answer = 5s;
 const char* const admin_name = "admin";
 
-json::Object greeting_for(const Tenancy& tenancy) {
+json::Object greeting_for(const RuntimeOptions& runtime_options) {
   return {{"protocol", api::socket_protocol},
-          {"starts_attempts", tenancy.dispatch != Dispatch::none},
-          {"config", text::repaired(tenancy.config.file.string())},
-          {"config_hash", tenancy.config.hash},
-          {"destinations", json::array_of(tenancy.config.destinations())}};
+          {"starts_attempts", runtime_options.dispatch != Dispatch::none},
+          {"config", text::repaired(runtime_options.config.file.string())},
+          {"config_hash", runtime_options.config.hash},
+          {"destinations", json::array_of(runtime_options.config.destinations())}};
 }
 
-api::Services services_for(ActorRuntime& runtime, const Tenancy& tenancy) {
+api::Services services_for(ActorRuntime& runtime, const RuntimeOptions& runtime_options) {
   api::Services services = runtime.services();
-  services.max_calls = tenancy.max_calls.value_or(services.max_calls);
-  services.public_url = tenancy.config.public_url;
+  services.max_calls = runtime_options.max_calls.value_or(services.max_calls);
+  services.public_url = runtime_options.config.public_url;
   return services;
 }
 
 }  // namespace
 
-Holder::Holder(const DataFolder& folder, Descriptor lock, const Tenancy& tenancy)
+Holder::Holder(const DataFolder& folder, Descriptor lock, const RuntimeOptions& runtime_options)
     : lock_(std::move(lock)),
-      shares_store_(tenancy.shared_store),
-      runtime_(folder, tenancy),
-      api_(services_for(runtime_, tenancy)),
-      socket_server_(loop_, api_, greeting_for(tenancy)) {
+      shares_store_(runtime_options.shared_store),
+      runtime_(folder, runtime_options),
+      api_(services_for(runtime_, runtime_options)),
+      socket_server_(loop_, api_, greeting_for(runtime_options)) {
   try {
     socket_server_.accept_from(folder.listen());
   } catch (const std::system_error& error) {

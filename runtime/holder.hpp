@@ -10,7 +10,7 @@ namespace bailiff {
 class Holder {
  public:
   /// Throws StoreError if the store cannot be opened.
-  Holder(const DataFolder& folder, Descriptor lock, const Tenancy& tenancy);
+  Holder(const DataFolder& folder, Descriptor lock, const RuntimeOptions& runtime_options);
   Holder(const Holder&) = delete;
   Holder& operator=(const Holder&) = delete;
   ~Holder();

@@ -89,7 +89,7 @@ class Tables {
   /// As of the opening, or the last write. It throws while the database is out of reach.
   virtual const JournalHead& head() = 0;
 
-  /// Connects afresh. With an epoch, for a server that has taken the seat of a shared store: a write then
+  /// Connects afresh. With an epoch, for a server that has taken the helm of a shared store: a write then
   /// lands only while the store has that epoch.
   virtual void reopen(std::optional<std::int64_t> epoch) = 0;
   /// Whether nobody has taken the store over.

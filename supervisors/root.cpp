@@ -76,8 +76,8 @@ class RootSupervisor final : public Actor<RootHandle> {
 
   // A call that is dropped answers for itself that the store is unavailable.
   void admit(Call call) {
-    const bool is_unseated = environment_.shares_store && !(tenure_ && tenure_->holds());
-    if (is_unseated || (!ready_ && stopping_)) return turn_away(call);
+    const bool lacks_the_helm = environment_.shares_store && !(tenure_ && tenure_->holds());
+    if (lacks_the_helm || (!ready_ && stopping_)) return turn_away(call);
     if (!ready_) return held_.push_back(std::move(call));
     if (damage_ && !std::holds_alternative<Inspect>(call)) return refuse(call, *damage_);
     std::visit([this](auto& some) { forward(std::move(some)); }, call);

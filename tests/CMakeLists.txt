@@ -29,7 +29,7 @@ catch_discover_tests(bailiff_tests PROPERTIES TIMEOUT 600 SKIP_REGULAR_EXPRESSIO
 
 # These run in one process, so that they can share the PostgreSQL that they start.
 add_executable(bailiff_store_tests
-  persistence/differential_test.cpp persistence/lists_test.cpp persistence/postgres_seat_test.cpp
+  persistence/differential_test.cpp persistence/lists_test.cpp persistence/postgres_helm_test.cpp
   persistence/postgres_test.cpp persistence/random_work.cpp persistence/sqlite_test.cpp
   persistence/store_copy_test.cpp persistence/store_test.cpp persistence/stores.cpp
   support/fixtures.cpp support/postgres_server.cpp)

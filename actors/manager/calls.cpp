@@ -128,7 +128,7 @@ void ManagerActor::cancel(const Cancel& call) {
     auto change = rules::cancel(dossier.handoff, occasion);
     if (!change) return change.error();
     if (!*change) return shown(dossier, {});
-    return shown(dossier, rules::with_consequences(dossier, std::move(**change), court(), occasion));
+    return shown(dossier, rules::with_consequences(dossier, std::move(**change), setting(), occasion));
   };
   store_.amend({{call.handoff_id}}, rule, call.respond, call.request_key);
 }
@@ -137,7 +137,7 @@ void ManagerActor::retry(const Retry& call) {
   const auto rule = [this, call](const Found& found) -> Expected<Decision> {
     if (auto problem = check_control(found.dossier, call.handoff_id, call.caller)) return *problem;
     auto changes =
-        rules::retry_with_kin(found.dossier.value(), call.rerouting, call.caller, court(), now().wall);
+        rules::retry_with_kin(found.dossier.value(), call.rerouting, call.caller, setting(), now().wall);
     if (!changes) return changes.error();
     return shown(found.dossier.value(), std::move(*changes));
   };

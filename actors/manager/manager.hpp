@@ -31,7 +31,7 @@ class ManagerActor final : public Actor<ManagerHandle> {
     std::optional<WallTime> renewed_until;
 
     /// For an outside worker: who, by what request, and the claims that await this lease.
-    std::shared_ptr<const Worker> worker;
+    std::shared_ptr<const Claimant> worker;
     std::optional<RequestKey> claim_key;
     std::vector<Claims::Id> claims;
   };
@@ -93,7 +93,7 @@ class ManagerActor final : public Actor<ManagerHandle> {
   void forget_abandoned();
 
   Decision shown(const Dossier& dossier, Transaction transaction) const;
-  rules::Court court() const { return {environment_.store.identity(), environment_.consumers}; }
+  rules::Setting setting() const { return {environment_.store.identity(), environment_.consumers}; }
   Sighting sighting(Dossier dossier) const;
   bool ends_wait(const Handoff& handoff, const GetHandoff& call) const;
   std::optional<Waiting> waiting(const Handoff& handoff) const;

@@ -50,11 +50,12 @@ void send_about_attempt(const Exchange& exchange, std::optional<Outcome> outcome
 
 void claim(Exchange& exchange) {
   const json::Value& body = exchange.body;
-  Worker worker{exchange.caller, json::string_at(body, "worker_session_id"),
-                json::string_at(body, "worker_class"), json::strings_of(json::member(body, "capabilities"))};
+  Claimant worker{exchange.caller, json::string_at(body, "worker_session_id"),
+                  json::string_at(body, "worker_class"),
+                  json::strings_of(json::member(body, "capabilities"))};
   if (exchange.refuses(rules::check_worker_class(exchange.caller, worker.worker_class))) return;
   const std::int64_t lease_ms = json::integer_at(body, "lease_ms");
-  exchange.send(Claim{.worker = std::make_shared<const Worker>(std::move(worker)),
+  exchange.send(Claim{.worker = std::make_shared<const Claimant>(std::move(worker)),
                       .request_key = exchange.request_key,
                       .lease = lease_ms > 0 ? std::optional(Millis(lease_ms)) : std::nullopt,
                       .wait = Millis(json::integer_at(body, "wait_ms")),

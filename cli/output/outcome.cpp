@@ -28,43 +28,42 @@ std::string score_of(const json::Value& result) {
 
 }  // namespace
 
-Standing standing_of(const json::Value& view) {
+Upshot upshot_of(const json::Value& view) {
   const json::Value& result = json::member(view, "result");
   if (result.is_null()) {
     const std::string state = json::string_at(view, "state");
-    if (state == "cancelled") return Standing::cancelled;
-    return state == "failed" ? Standing::failed : Standing::waiting;
+    if (state == "cancelled") return Upshot::cancelled;
+    return state == "failed" ? Upshot::failed : Upshot::waiting;
   }
   const std::string polarity = json::string_at(result, "polarity");
-  if (polarity == "negative") return Standing::rejected;
+  if (polarity == "negative") return Upshot::rejected;
   if (polarity == "positive") {
     // A store may hold a pass from when an invented quote only flagged it. A tally is flagged for any vote's.
     const bool rests_on_invented_quote =
         has_flag(view, "unverified_quote") && json::member(view, "panel").is_null();
-    return has_flag(view, "discarded_negative") || rests_on_invented_quote ? Standing::flagged
-                                                                           : Standing::passed;
+    return has_flag(view, "discarded_negative") || rests_on_invented_quote ? Upshot::flagged : Upshot::passed;
   }
   const bool owes_verdict = json::member(view, "semantic") == true &&
                             !json::elements(json::member(json::member(view, "policy"), "positive")).empty();
-  return owes_verdict ? Standing::lacks_verdict : Standing::done;
+  return owes_verdict ? Upshot::lacks_verdict : Upshot::done;
 }
 
 Table::Cell outcome_cell(const json::Value& view) {
   const std::string verdict = text::head(plain(json::member(json::member(view, "result"), "verdict")), 24) +
                               score_of(json::member(view, "result"));
-  switch (standing_of(view)) {
-    case Standing::passed: return {verdict, Tone::good};
-    case Standing::done: return {"done", Tone::good};
-    case Standing::rejected: return {verdict, Tone::bad};
-    case Standing::flagged: return {verdict + " (flagged)", Tone::warning};
-    case Standing::lacks_verdict: return {"no verdict", Tone::warning};
-    case Standing::waiting:
+  switch (upshot_of(view)) {
+    case Upshot::passed: return {verdict, Tone::good};
+    case Upshot::done: return {"done", Tone::good};
+    case Upshot::rejected: return {verdict, Tone::bad};
+    case Upshot::flagged: return {verdict + " (flagged)", Tone::warning};
+    case Upshot::lacks_verdict: return {"no verdict", Tone::warning};
+    case Upshot::waiting:
       return {json::string_at(view, "state") == "leased" && json::member(view, "waiting").is_null()
                   ? "running"
                   : "waiting",
               Tone::warning};
-    case Standing::failed:
-    case Standing::cancelled: break;
+    case Upshot::failed:
+    case Upshot::cancelled: break;
   }
   return {json::string_at(view, "state"), Tone::warning};
 }

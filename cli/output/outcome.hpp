@@ -6,7 +6,7 @@
 // What a handoff view comes to, in a person's terms.
 namespace bailiff::cli {
 
-enum class Standing {
+enum class Upshot {
   passed,
   /// Valid, and owes no verdict.
   done,
@@ -19,7 +19,7 @@ enum class Standing {
   cancelled
 };
 
-[[nodiscard]] Standing standing_of(const json::Value& view);
+[[nodiscard]] Upshot upshot_of(const json::Value& view);
 
 /// The verdict, or else the state.
 [[nodiscard]] Table::Cell outcome_cell(const json::Value& view);

@@ -84,7 +84,7 @@ std::string section_about(const RunEntry& entry) {
                          escaped_lines(json::string_at(appeal, "reason")));
   if (const json::Value& appeal = json::member(entry.view, "appealed_as"); !appeal.is_null())
     notes += fmt::format("<p>On appeal: {}</p>", markup_escaped(outcome_of_tie(appeal)));
-  if (concern && (standing_of(entry.view) != Standing::rejected || !entry.refusal.empty()))
+  if (concern && (upshot_of(entry.view) != Upshot::rejected || !entry.refusal.empty()))
     notes += "<p>" + escaped_lines(concern->why) + "</p>";
   if (const auto flags = json::strings_of(json::member(entry.view, "flags")); !flags.empty())
     notes += "<p class=warning>Flags: " + markup_escaped(text::joined(flags, ", ")) + "</p>";
@@ -176,7 +176,7 @@ void check_report_replaces_no_input(const std::string& path, const Options& opti
                                     const InputOptions& input, const std::vector<Input>& inputs) {
   std::vector<KeptFile> kept{{"the gate file", input.file}};
   for (const Input& one : inputs) kept.push_back({"the text", one.text_file});
-  for (const Route& route : place.tenancy.config.routes) {
+  for (const Route& route : place.runtime_options.config.routes) {
     for (const std::string& word : route.command) {
       if (word.starts_with('/')) kept.push_back({"a route's file", word});
     }

@@ -84,17 +84,17 @@ bool was_asked_now(const RunEntry& entry) {
 }
 
 void print_advice(const std::vector<RunEntry>& entries, bool accept_flagged) {
-  const auto any_is = [&](Standing standing) {
+  const auto any_is = [&](Upshot upshot) {
     return std::ranges::any_of(entries, [&](const RunEntry& entry) {
-      return standing_of(entry.view) == standing && (standing != Standing::failed || !is_pruned(entry.view));
+      return upshot_of(entry.view) == upshot && (upshot != Upshot::failed || !is_pruned(entry.view));
     });
   };
-  if (any_is(Standing::flagged) && !accept_flagged)
+  if (any_is(Upshot::flagged) && !accept_flagged)
     print_line("Look at the flagged ones, and then change their text or add --accept-flagged.");
-  if (any_is(Standing::failed))
+  if (any_is(Upshot::failed))
     print_line("Once the cause is mended, add --retry-failed to ask the failed ones again.");
   const auto stands_though_overturned = [](const RunEntry& entry) {
-    return !entry.is_superseded && standing_of(entry.view) == Standing::rejected &&
+    return !entry.is_superseded && upshot_of(entry.view) == Upshot::rejected &&
            json::member(json::member(entry.view, "appealed_as"), "polarity") == "positive";
   };
   if (std::ranges::any_of(entries, stands_though_overturned))
@@ -112,54 +112,54 @@ std::optional<Concern> concern_about(const RunEntry& entry) {
   if (is_pruned(entry.view) && json::member(entry.view, "result").is_null())
     return Concern{"Pruned",
                    "Its text was erased before it had a verdict. Ask it at a gate of another name."};
-  switch (standing_of(entry.view)) {
-    case Standing::passed:
-    case Standing::done: break;
-    case Standing::rejected:
+  switch (upshot_of(entry.view)) {
+    case Upshot::passed:
+    case Upshot::done: break;
+    case Upshot::rejected:
       return Concern{"Rejected", reason_given(entry.view) +
                                      (has_flag(entry.view, "unverified_quote")
                                           ? "\nFlagged unverified_quote: a quote is not in the text."
                                           : "")};
-    case Standing::flagged:
+    case Upshot::flagged:
       return Concern{"Flagged", has_flag(entry.view, "discarded_negative")
                                     ? "It passed, but another reply, which could not be used, was negative."
                                     : "It passed on a quote that is not in the text."};
-    case Standing::lacks_verdict:
+    case Upshot::lacks_verdict:
       return Concern{"No verdict", "Its stored answer has no verdict. Ask it at a gate of another name."};
-    case Standing::waiting:
+    case Upshot::waiting:
       return Concern{"Waiting", json::optional_string_at(json::member(entry.view, "waiting"), "reason")
                                     .value_or("An attempt is running.")};
-    case Standing::failed: return Concern{"Failed", why_failed(entry.view)};
-    case Standing::cancelled: return Concern{"Cancelled", "`bailiff retry ID` queues it again."};
+    case Upshot::failed: return Concern{"Failed", why_failed(entry.view)};
+    case Upshot::cancelled: return Concern{"Cancelled", "`bailiff retry ID` queues it again."};
   }
   if (!has_flag(entry.view, "unverified_quote")) return std::nullopt;
   return Concern{"Misquoted", "The answer stands, but it quotes something that is not in the text."};
 }
 
 std::string summary_of(const std::vector<RunEntry>& entries) {
-  std::map<Standing, std::int64_t> counts;
+  std::map<Upshot, std::int64_t> counts;
   std::int64_t refused = 0;
   std::int64_t superseded = 0;
   std::int64_t now = 0;
   std::int64_t before = 0;
   std::int64_t already_consumed = 0;
   for (const RunEntry& entry : entries) {
-    ++(!entry.refusal.empty() ? refused : entry.is_superseded ? superseded : counts[standing_of(entry.view)]);
+    ++(!entry.refusal.empty() ? refused : entry.is_superseded ? superseded : counts[upshot_of(entry.view)]);
     if (entry.answered_before) ++before;
     if (was_asked_now(entry)) ++now;
     if (entry.consume == "already_consumed") ++already_consumed;
   }
-  std::vector<std::string> parts{fmt::format("{} passed", counts[Standing::passed]),
-                                 fmt::format("{} rejected", counts[Standing::rejected])};
+  std::vector<std::string> parts{fmt::format("{} passed", counts[Upshot::passed]),
+                                 fmt::format("{} rejected", counts[Upshot::rejected])};
   const auto add = [&](std::int64_t count, std::string_view label) {
     if (count > 0) parts.push_back(fmt::format("{} {}", count, label));
   };
-  add(counts[Standing::flagged], "passed but flagged");
-  add(counts[Standing::lacks_verdict], "with no verdict");
-  add(counts[Standing::done], "done");
-  add(counts[Standing::waiting], "waiting");
-  add(counts[Standing::failed], "failed");
-  add(counts[Standing::cancelled], "cancelled");
+  add(counts[Upshot::flagged], "passed but flagged");
+  add(counts[Upshot::lacks_verdict], "with no verdict");
+  add(counts[Upshot::done], "done");
+  add(counts[Upshot::waiting], "waiting");
+  add(counts[Upshot::failed], "failed");
+  add(counts[Upshot::cancelled], "cancelled");
   add(refused, "not consumed");
   add(superseded, "set aside on appeal");
   return fmt::format("{}. {} asked now, {} answered before{}.", text::joined(parts, ", "), now, before,
@@ -178,9 +178,9 @@ void print_report(const std::vector<RunEntry>& entries, bool accept_flagged,
 
 Exit exit_for(const RunEntry& entry, bool accept_flagged) {
   if (entry.consume.is_null()) return Exit::unfinished;
-  const Standing standing = standing_of(entry.view);
-  const bool is_bad = standing == Standing::rejected || standing == Standing::lacks_verdict ||
-                      (standing == Standing::flagged && !accept_flagged);
+  const Upshot upshot = upshot_of(entry.view);
+  const bool is_bad = upshot == Upshot::rejected || upshot == Upshot::lacks_verdict ||
+                      (upshot == Upshot::flagged && !accept_flagged);
   return is_bad && !entry.is_superseded ? Exit::negative : Exit::ok;
 }
 

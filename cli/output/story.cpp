@@ -186,7 +186,7 @@ void print_result(const json::Value& view) {
   print_line(fmt::format("  {:<{}} {}, {}", "Verdict", label_width, outcome.text,
                          json::string_at(result, "polarity")),
              outcome.tone);
-  if (standing_of(view) == Standing::flagged)
+  if (upshot_of(view) == Upshot::flagged)
     print_field("Flag", "discarded_negative: a reply that could not be used was negative.");
   if (has_flag(view, "independence_declared"))
     print_field("Flag", "independence_declared: who the reviewer is was said, and not shown.");

@@ -42,7 +42,7 @@ struct Report {
   std::optional<Outcome> outcome;
 };
 /// Whoever a worker actor answers to: its lease actor, or on a node the actor that speaks to the server.
-using KeeperHandle = caf::typed_actor<Takes<Heartbeat>, Takes<Report>>;
+using WorkerOwner = caf::typed_actor<Takes<Heartbeat>, Takes<Report>>;
 
 struct WorkerDied {};
 /// The node that was to run this attempt does not have it any more.
@@ -242,7 +242,7 @@ struct Ready {
 struct Rebuild {};
 /// A stop in good order has taken too long.
 struct StopNow {};
-/// This server has taken the seat of a shared store; or, with no tenure, has lost it.
+/// This server has taken the helm of a shared store; or, with no tenure, has lost it.
 struct Appoint {
   std::shared_ptr<Tenure> tenure;
 };

@@ -11,7 +11,7 @@ namespace {
 /// "BLFF".
 constexpr std::int64_t migration_lock = 0x424C4646;
 
-// As persistence/sqlite/format.cpp, with a head and a seat. To read the strings in psql, `SET bytea_output =
+// As persistence/sqlite/format.cpp, with a head and a helm. To read the strings in psql, `SET bytea_output =
 // escape`. Rows of up to a page are not compressed, which costs more than the rest of a write.
 constexpr const char* schema = R"sql(
 CREATE TABLE store (

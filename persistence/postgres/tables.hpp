@@ -5,10 +5,10 @@
 namespace bailiff::postgres {
 
 /// The tables in the schema `bailiff` of a PostgreSQL database, which several servers may have open. Only the
-/// one that has the seat writes, and only its reads are sure to be current.
+/// one that has the helm writes, and only its reads are sure to be current.
 ///
 /// A connection that is lost between writes is made again by the next `write` or `read_together`. But a
-/// write that threw may still land until the epoch is raised. So take the seat again, and `reopen` with the
+/// write that threw may still land until the epoch is raised. So take the helm again, and `reopen` with the
 /// new epoch. Until then, as before the first epoch, a write throws.
 class Tables final : public state::Tables {
  public:

@@ -51,8 +51,8 @@ void check_worker(Assessment& assessment, const Handoff& handoff, const Attempt&
   if (provenance.worker_session_id.empty() || provenance.transport.empty()) {
     fault(assessment, "no_provenance", "it does not say which session gave it, or how it came");
   }
-  const Worker worker{.caller = {.name = provenance.reviewer.value_or(attempt.owner)},
-                      .session_id = provenance.worker_session_id};
+  const Claimant worker{.caller = {.name = provenance.reviewer.value_or(attempt.owner)},
+                        .session_id = provenance.worker_session_id};
   if (handoff.independent && provenance.attested_by != Attestation::runtime &&
       is_among(worker, handoff.askers)) {
     fault(assessment, "not_independent",

@@ -163,7 +163,7 @@ Attempt attempt_over(const Route& route, const Handoff& handoff, const StoreIden
 }
 
 Attempt attempt_for(const Claim& claim, const Handoff& handoff, const StoreIdentity& store) {
-  const Worker& worker = *claim.worker;
+  const Claimant& worker = *claim.worker;
   return {.id = next_attempt_id(handoff, store),
           .owner = worker.caller.name,
           .provenance = {.worker_session_id = worker.session_id,

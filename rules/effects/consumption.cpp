@@ -158,16 +158,16 @@ Expected<Decision> consume(const Found& found, const ConsumeTerms& terms, const 
   const Source source(found);
   if (auto problem = source.check_reach(terms.caller)) return *problem;
   if (source.is_owed_to(terms.consumer)) return reserved_consumer();
-  const Receipt* standing = source.receipt_of(terms.consumer);
-  if (standing == nullptr && source.is_pruned()) return nothing_left_of(found);
+  const Receipt* existing = source.receipt_of(terms.consumer);
+  if (existing == nullptr && source.is_pruned()) return nothing_left_of(found);
   if (auto problem = source.check_intact()) return *problem;
-  Receipt receipt = standing != nullptr ? *standing : source.new_receipt(terms.consumer, store, now);
+  Receipt receipt = existing != nullptr ? *existing : source.new_receipt(terms.consumer, store, now);
   if (auto problem = check_expectations(found, receipt, terms)) return *problem;
-  if (standing == nullptr && !terms.hold) receipt.effect = Effect::done;
+  if (existing == nullptr && !terms.hold) receipt.effect = Effect::done;
 
   Decision decision{source.reply_with(receipt)};
-  decision.reply.body["status"] = standing != nullptr ? "already_consumed" : "consumed";
-  if (standing != nullptr) return decision;
+  decision.reply.body["status"] = existing != nullptr ? "already_consumed" : "consumed";
+  if (existing != nullptr) return decision;
   const Occasion occasion{now, terms.caller.name};
   decision.transaction = source.put(std::move(receipt), "consumed", occasion);
   if (terms.checkpoint) {

@@ -37,11 +37,11 @@ Decision moved(const Found& found, Receipt receipt, Effect effect, const std::st
 /// Null if the consumer may be called.
 const char* why_not_to_call(const Found& found, const Consumer& consumer, const StoreIdentity& store) {
   const Source source(found);
-  const Receipt* standing = source.receipt_of(consumer.name);
+  const Receipt* existing = source.receipt_of(consumer.name);
   if (source.is_pruned()) return "Its text was erased before the consumer had confirmed it.";
   if (consumer.idempotent) return nullptr;
-  if (standing != nullptr)
-    return standing->effect == Effect::calling ? "bailiff died during the call." : nullptr;
+  if (existing != nullptr)
+    return existing->effect == Effect::calling ? "bailiff died during the call." : nullptr;
   return found.dossier && found.dossier->handoff.key <= store.last_restored ? called_since_backup : nullptr;
 }
 
@@ -94,28 +94,28 @@ Expected<Decision> settle(const Found& found, const Settlement& settlement, cons
 Transaction hold_in_doubt(const Found& found, const std::string& consumer, const std::string& why,
                           const StoreIdentity& store, WallTime now) {
   const Source source(found);
-  const Receipt* standing = source.receipt_of(consumer);
-  Receipt receipt = standing != nullptr ? *standing : source.new_receipt(consumer, store, now);
+  const Receipt* existing = source.receipt_of(consumer);
+  Receipt receipt = existing != nullptr ? *existing : source.new_receipt(consumer, store, now);
   receipt.effect = Effect::in_doubt;
   receipt.detail = why;
-  return source.put(std::move(receipt), standing != nullptr ? "effect_in_doubt" : "consumed", {now});
+  return source.put(std::move(receipt), existing != nullptr ? "effect_in_doubt" : "consumed", {now});
 }
 
 Expected<Decision> begin_delivery(const Found& found, const Consumer& consumer, const StoreIdentity& store,
                                   WallTime now) {
   const Source source(found);
-  const Receipt* standing = source.receipt_of(consumer.name);
-  if (standing != nullptr && (standing->effect == Effect::done || standing->effect == Effect::in_doubt))
+  const Receipt* existing = source.receipt_of(consumer.name);
+  if (existing != nullptr && (existing->effect == Effect::done || existing->effect == Effect::in_doubt))
     return Decision();
   if (const char* why = why_not_to_call(found, consumer, store))
     return Decision{{}, hold_in_doubt(found, consumer.name, why, store, now)};
   if (auto problem = source.check_intact()) return *problem;
-  Receipt receipt = standing != nullptr ? *standing : source.new_receipt(consumer.name, store, now);
+  Receipt receipt = existing != nullptr ? *existing : source.new_receipt(consumer.name, store, now);
   Decision decision{source.reply_with(receipt)};
-  if (standing != nullptr && consumer.idempotent) return decision;
+  if (existing != nullptr && consumer.idempotent) return decision;
   if (!consumer.idempotent) receipt.effect = Effect::calling;
   decision.transaction =
-      source.put(std::move(receipt), standing == nullptr ? "consumed" : "effect_started", {now});
+      source.put(std::move(receipt), existing == nullptr ? "consumed" : "effect_started", {now});
   return decision;
 }
 

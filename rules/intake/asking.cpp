@@ -38,8 +38,8 @@ Fields differing_members(const std::string& a, const std::string& b) {
 }
 
 /// Nobody else may test a guess against what was withheld.
-bool is_submitter(const Dossier& standing, const Submission& submission) {
-  return standing.handoff.askers.at(0).caller == submission.handoff.askers.at(0).caller;
+bool is_submitter(const Dossier& existing, const Submission& submission) {
+  return existing.handoff.askers.at(0).caller == submission.handoff.askers.at(0).caller;
 }
 
 std::string pointer_in_handoff(const std::string& question_member) {
@@ -48,54 +48,54 @@ std::string pointer_in_handoff(const std::string& question_member) {
 }
 
 /// Under a given id, where a repeat first departs from the original.
-std::optional<std::string> first_difference(const Dossier& standing, const Submission& submission) {
-  const Handoff& before = standing.handoff;
+std::optional<std::string> first_difference(const Dossier& existing, const Submission& submission) {
+  const Handoff& before = existing.handoff;
   const Handoff& now = submission.handoff;
   if (before.source_session_id() != now.source_session_id()) return "/source_session_id";
   if (before.resource_id != now.resource_id) return "/resource_id";
   if (before.gate != now.gate) return "/task_or_gate";
   if (before.job_id != now.job_id) return "/job/job_id";
   if (before.fingerprint != now.fingerprint) {
-    const Fields fields = differing_members(standing.texts->question, submission.texts->question);
+    const Fields fields = differing_members(existing.texts->question, submission.texts->question);
     return fields.empty() || before.pruned ? "/job" : pointer_in_handoff(fields.front());
   }
   if (before.pruned) return std::nullopt;
   for (const auto part : {&Texts::enclosures, &Texts::withheld}) {
-    if (part == &Texts::withheld && !is_submitter(standing, submission)) break;
-    const Fields fields = differing_members((*standing.texts).*part, (*submission.texts).*part);
+    if (part == &Texts::withheld && !is_submitter(existing, submission)) break;
+    const Fields fields = differing_members((*existing.texts).*part, (*submission.texts).*part);
     if (!fields.empty()) return "/" + fields.front();
   }
   return std::nullopt;
 }
 
-Problem conflict(const Handoff& standing, const std::string& pointer) {
+Problem conflict(const Handoff& existing, const std::string& pointer) {
   return {Code::idempotency_conflict,
           fmt::format("Handoff '{}' exists with a different {}. It was not changed. Use a new id for a new "
                       "question, or see the "
                       "first with `bailiff show {}`.",
-                      standing.id, json::field_name(pointer), text::shell_word(standing.id)),
+                      existing.id, json::field_name(pointer), text::shell_word(existing.id)),
           pointer};
 }
 
-Problem already_asked(const Handoff& standing) {
+Problem already_asked(const Handoff& existing) {
   return {Code::already_asked,
           fmt::format("This question was already asked at this gate, as handoff '{}', and a new id does not "
                       "buy a new judge. "
                       "Use that handoff, or appeal against its verdict with `bailiff appeal`.",
-                      standing.id),
+                      existing.id),
           "/handoff_id",
-          {{"handoff_id", standing.id}}};
+          {{"handoff_id", existing.id}}};
 }
 
 /// What a repeat would change about how the question is carried.
-Fields corrections_in(const Dossier& standing, const Submission& submission) {
+Fields corrections_in(const Dossier& existing, const Submission& submission) {
   Fields fields;
-  if (standing.handoff.worker_class != submission.handoff.worker_class &&
-      standing.handoff.panel() == nullptr && submission.handoff.panel() == nullptr)
+  if (existing.handoff.worker_class != submission.handoff.worker_class &&
+      existing.handoff.panel() == nullptr && submission.handoff.panel() == nullptr)
     fields.emplace_back("target_worker_class");
-  if (standing.handoff.policy != submission.handoff.policy) fields.emplace_back("policy");
-  if (standing.handoff.pruned && is_submitter(standing, submission)) return fields;
-  for (auto& field : differing_members(is_submitter(standing, submission) ? standing.texts->withheld : "",
+  if (existing.handoff.policy != submission.handoff.policy) fields.emplace_back("policy");
+  if (existing.handoff.pruned && is_submitter(existing, submission)) return fields;
+  for (auto& field : differing_members(is_submitter(existing, submission) ? existing.texts->withheld : "",
                                        submission.texts->withheld)) {
     fields.push_back(std::move(field));
   }
@@ -103,15 +103,15 @@ Fields corrections_in(const Dossier& standing, const Submission& submission) {
 }
 
 /// What no repeat can change.
-Fields fixed_fields_in(const Dossier& standing, const Submission& submission) {
+Fields fixed_fields_in(const Dossier& existing, const Submission& submission) {
   Fields fields;
   const Handoff& repeat = submission.handoff;
-  if (repeat.job_id != repeat.id && repeat.job_id != standing.handoff.job_id)
+  if (repeat.job_id != repeat.id && repeat.job_id != existing.handoff.job_id)
     fields.emplace_back("job.job_id");
-  const Fields enclosures = differing_members(standing.texts->enclosures, submission.texts->enclosures);
-  if (!standing.handoff.pruned && std::ranges::count(enclosures, "relay_or_native_refs") > 0)
+  const Fields enclosures = differing_members(existing.texts->enclosures, submission.texts->enclosures);
+  if (!existing.handoff.pruned && std::ranges::count(enclosures, "relay_or_native_refs") > 0)
     fields.emplace_back("relay_or_native_refs");
-  const Panel* panel = standing.handoff.panel();
+  const Panel* panel = existing.handoff.panel();
   if (panel != nullptr && repeat.panel() != nullptr ? !count_alike(*panel, *repeat.panel())
                                                     : panel != repeat.panel())
     fields.emplace_back("panel");
@@ -120,15 +120,15 @@ Fields fixed_fields_in(const Dossier& standing, const Submission& submission) {
 
 /// Its panel with the classes that a repeat gives its seats; with `only_unanswered`, only those that nobody
 /// has taken.
-std::optional<Panel> recast(const Handoff& standing, const Submission& submission, bool only_unanswered) {
-  const Panel* panel = standing.panel();
+std::optional<Panel> recast(const Handoff& existing, const Submission& submission, bool only_unanswered) {
+  const Panel* panel = existing.panel();
   const Panel* repeat = submission.handoff.panel();
   if (panel == nullptr) return std::nullopt;
   Panel after = *panel;
   if (repeat == nullptr || !count_alike(*panel, *repeat)) return after;
   const std::vector<std::string> classes = classes_for(*panel, *repeat);
   for (std::size_t i = 0; i < classes.size(); ++i) {
-    const Handoff* seat = standing.kin_named(after.seats[i].handoff_id);
+    const Handoff* seat = existing.kin_named(after.seats[i].handoff_id);
     if (!only_unanswered || seat == nullptr || seat->is_unanswered())
       after.seats[i].worker_class = classes[i];
   }
@@ -156,19 +156,19 @@ Change reroute(Handoff after, const Submission& submission, const Fields& fields
 }
 
 /// `panel` is what its own is to become, if it has one.
-Transaction reroute_all(const Handoff& standing, const Submission& submission, const Fields& fields,
+Transaction reroute_all(const Handoff& existing, const Submission& submission, const Fields& fields,
                         const std::optional<Panel>& panel, WallTime now) {
-  Handoff after = standing;
+  Handoff after = existing;
   if (std::ranges::count(fields, "target_worker_class") > 0)
     after.worker_class = submission.handoff.worker_class;
   if (!panel) return {reroute(std::move(after), submission, fields, now)};
   after.ties = std::make_shared<const Ties>(Ties{panel});
   Transaction transaction{reroute(std::move(after), submission, fields, now)};
   for (std::size_t i = 0; i < panel->seats.size(); ++i) {
-    const Handoff* seat = standing.kin_named(panel->seats[i].handoff_id);
+    const Handoff* seat = existing.kin_named(panel->seats[i].handoff_id);
     if (seat == nullptr || !seat->is_unanswered()) continue;
     Handoff moved = *seat;
-    if (panel->seats[i] != standing.panel()->seats[i]) moved.worker_class = panel->seats[i].worker_class;
+    if (panel->seats[i] != existing.panel()->seats[i]) moved.worker_class = panel->seats[i].worker_class;
     transaction.consequences.push_back(reroute(std::move(moved), submission, fields, now));
   }
   return transaction;
@@ -228,18 +228,18 @@ Decision ask(const Submission& submission, WallTime now) {
   return decision;
 }
 
-Expected<Decision> ask_again(const Dossier& standing, const Submission& submission, WallTime now) {
-  const Handoff& handoff = standing.handoff;
+Expected<Decision> ask_again(const Dossier& existing, const Submission& submission, WallTime now) {
+  const Handoff& handoff = existing.handoff;
   if (!submission.has_derived_id()) {
     if (handoff.id != submission.handoff.id) return already_asked(handoff);
-    if (const auto pointer = first_difference(standing, submission)) return conflict(handoff, *pointer);
+    if (const auto pointer = first_difference(existing, submission)) return conflict(handoff, *pointer);
     const Fields unread =
-        is_submitter(standing, submission) ? Fields() : differing_members("", submission.texts->withheld);
+        is_submitter(existing, submission) ? Fields() : differing_members("", submission.texts->withheld);
     return Decision{reply_to_asker(handoff, 200, unread), add_asker_to_all(handoff, submission, now)};
   }
 
-  Fields ignored = fixed_fields_in(standing, submission);
-  Fields replaced = corrections_in(standing, submission);
+  Fields ignored = fixed_fields_in(existing, submission);
+  Fields replaced = corrections_in(existing, submission);
   const bool may_correct = handoff.id == submission.derived_id &&
                            handoff.askers.at(0) == submission.handoff.askers.at(0) &&
                            handoff.is_unanswered() && !handoff.pruned;
@@ -254,7 +254,7 @@ Expected<Decision> ask_again(const Dossier& standing, const Submission& submissi
   if (panel != recast(handoff, submission, false)) ignored.emplace_back("panel");
   Reply reply = reply_to_asker(handoff, 200, ignored);
   if (replaced.empty()) return Decision{std::move(reply), add_asker_to_all(handoff, submission, now)};
-  if (auto problem = check_not_carried(submission.forbidden_text, envelope_of(handoff, *standing.texts)))
+  if (auto problem = check_not_carried(submission.forbidden_text, envelope_of(handoff, *existing.texts)))
     return *problem;
   reply.body["replaced"] = json::array_of(replaced);
   return Decision{std::move(reply), reroute_all(handoff, submission, replaced, panel, now)};

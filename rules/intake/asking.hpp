@@ -14,10 +14,10 @@ namespace bailiff::rules {
 /// Stores a new handoff. The store refuses the change if its id or its question is there already.
 [[nodiscard]] Decision ask(const Submission& submission, WallTime now);
 
-/// Answers a submission whose id, or whose question, belongs to `standing`.
+/// Answers a submission whose id, or whose question, belongs to `existing`.
 ///
 /// The first asker may still correct how the question is carried, while nobody is answering it.
-[[nodiscard]] Expected<Decision> ask_again(const Dossier& standing, const Submission& submission,
+[[nodiscard]] Expected<Decision> ask_again(const Dossier& existing, const Submission& submission,
                                            WallTime now);
 
 /// Either of the above, together with the checkpoint that came with it.

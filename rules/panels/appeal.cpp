@@ -68,21 +68,21 @@ void add_appellant(Handoff& appeal, const AppealTerms& terms) {
   if (appeal.payer == std::ssize(appeal.askers)) appeal.askers.push_back(appellant);
 }
 
-Expected<Decision> appeal_again(const Handoff& standing, const AppealTerms& terms, WallTime now) {
-  const Appeal& lodged = standing.ties->appeal.value();
+Expected<Decision> appeal_again(const Handoff& existing, const AppealTerms& terms, WallTime now) {
+  const Appeal& lodged = existing.ties->appeal.value();
   std::vector<std::string> ignored;
   if (lodged.reason_hash != hash_of(terms.reason)) ignored.emplace_back("reason");
-  if (!terms.worker_class || *terms.worker_class == standing.worker_class)
-    return Decision{reply_with_gate(standing, 200, ignored)};
-  if (lodged.caller != terms.caller.name || !standing.is_unanswered() || standing.pruned) {
+  if (!terms.worker_class || *terms.worker_class == existing.worker_class)
+    return Decision{reply_with_gate(existing, 200, ignored)};
+  if (lodged.caller != terms.caller.name || !existing.is_unanswered() || existing.pruned) {
     ignored.emplace_back("target_worker_class");
-    return Decision{reply_with_gate(standing, 200, ignored)};
+    return Decision{reply_with_gate(existing, 200, ignored)};
   }
-  Handoff after = standing;
+  Handoff after = existing;
   after.worker_class = *terms.worker_class;
   const json::Array replaced = json::array_of({"target_worker_class"});
   json::Object facts{{"replaced", replaced}, {"routing_hash", routing_hash(after)}};
-  Reply reply = reply_with_gate(standing, 200, ignored);
+  Reply reply = reply_with_gate(existing, 200, ignored);
   reply.body["replaced"] = replaced;
   return Decision{std::move(reply),
                   {record(std::move(after), "rerouted", std::move(facts), {now, terms.caller.name})}};
@@ -99,9 +99,9 @@ Expected<Decision> appeal(const Dossier& dossier, const AppealTerms& terms, Wall
   if (auto problem = check_reach(kept.caller, first)) return *problem;
   if (auto problem = check_appealable(dossier, kept)) return *problem;
   Ties ties = first.ties ? *first.ties : Ties();
-  if (const Handoff* standing = first.kin_named(ties.appealed_as.value_or(""));
-      standing != nullptr && standing->ties)
-    return appeal_again(*standing, kept, now);
+  if (const Handoff* existing = first.kin_named(ties.appealed_as.value_or(""));
+      existing != nullptr && existing->ties)
+    return appeal_again(*existing, kept, now);
   if (first.panel() != nullptr && !kept.worker_class)
     return field_problem(Code::invalid_request, "/target_worker_class",
                          "is required to appeal against a panel: say who hears it, with --class");

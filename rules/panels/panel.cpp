@@ -34,9 +34,9 @@ bool is_in_a_paid_call(const Handoff& seat) {
 /// A panel and its seats, as a transaction that is being put together leaves them.
 class Sitting {
  public:
-  Sitting(const Dossier& before, Change change, const Court& court, const Occasion& occasion)
+  Sitting(const Dossier& before, Change change, const Setting& setting, const Occasion& occasion)
       : texts_(before.texts.get()),
-        court_(court),
+        court_(setting),
         occasion_{occasion.at},
         panel_(*panel_around(before.handoff)) {
     for (const Handoff& one : *before.handoff.kin) {
@@ -155,7 +155,7 @@ class Sitting {
   }
 
   const Texts* texts_;
-  const Court& court_;
+  const Setting& court_;
   Occasion occasion_;
   Handoff panel_;
   std::vector<Handoff> seats_;
@@ -206,21 +206,21 @@ Change open_seat(const Handoff& panel, const PanelSeat& seat, const Texts& texts
   return record_new(std::move(opened), std::make_shared<const Texts>(std::move(own)), occasion);
 }
 
-Transaction with_consequences(const Dossier& before, Change change, const Court& court,
+Transaction with_consequences(const Dossier& before, Change change, const Setting& setting,
                               const Occasion& occasion) {
   if (panel_around(before.handoff) == nullptr) return {std::move(change)};
-  return Sitting(before, std::move(change), court, occasion).conclude();
+  return Sitting(before, std::move(change), setting, occasion).conclude();
 }
 
 Expected<Transaction> retry_with_kin(const Dossier& dossier, const Rerouting& rerouting, const Caller& caller,
-                                     const Court& court, WallTime now) {
+                                     const Setting& setting, WallTime now) {
   auto change = retry(dossier, rerouting, caller, now);
   if (!change) return change.error();
   if (auto problem = check_terms_kept(dossier.handoff, rerouting, caller)) return *problem;
   const Handoff* panel = panel_around(dossier.handoff);
   if (panel == nullptr) return Transaction{std::move(*change)};
   if (auto problem = check_retry(dossier.handoff, *panel, rerouting)) return *problem;
-  Sitting sitting(dossier, std::move(*change), court, {now});
+  Sitting sitting(dossier, std::move(*change), setting, {now});
   if (!dossier.handoff.is_seat()) {
     for (const Handoff* seat : dossier.handoff.other_seats()) {
       // One that has voted, or is being answered, is refused and left as it is.

@@ -11,7 +11,7 @@ namespace bailiff::rules {
                                const Occasion& occasion);
 
 /// What a panel needs of its process.
-struct Court {
+struct Setting {
   const StoreIdentity& store;
   const std::vector<Consumer>& consumers;
 };
@@ -20,12 +20,13 @@ struct Court {
 /// opens, the votes are counted, seats that are no longer needed are cancelled, or the panel fails.
 ///
 /// `before` has its kin. It needs its texts unless its attempt goes on.
-[[nodiscard]] Transaction with_consequences(const Dossier& before, Change change, const Court& court,
+[[nodiscard]] Transaction with_consequences(const Dossier& before, Change change, const Setting& setting,
                                             const Occasion& occasion);
 
 /// As `retry`, with its consequences. For a panel, it revives every seat that has no result.
 [[nodiscard]] Expected<Transaction> retry_with_kin(const Dossier& dossier, const Rerouting& rerouting,
-                                                   const Caller& caller, const Court& court, WallTime now);
+                                                   const Caller& caller, const Setting& setting,
+                                                   WallTime now);
 
 /// `before` and its kin, once `transaction` is committed.
 [[nodiscard]] Handoff as_left_by(Transaction& transaction, const Handoff& before);

@@ -61,14 +61,14 @@ bool count_alike(const Panel& a, const Panel& b) {
 }
 
 // A seat keeps its class if that is still listed, so that listing the seats in another order changes nothing.
-std::vector<std::string> classes_for(const Panel& standing, const Panel& repeat) {
-  const std::size_t regular = standing.seats.size() - (standing.has_tie_break ? 1 : 0);
+std::vector<std::string> classes_for(const Panel& existing, const Panel& repeat) {
+  const std::size_t regular = existing.seats.size() - (existing.has_tie_break ? 1 : 0);
   std::vector<std::string> spare;
   spare.reserve(regular + 1);
   for (std::size_t i = 0; i < regular; ++i) spare.push_back(repeat.seats[i].worker_class);
-  std::vector<std::string> classes(standing.seats.size());
+  std::vector<std::string> classes(existing.seats.size());
   for (std::size_t i = 0; i < regular; ++i) {
-    if (const auto same = std::ranges::find(spare, standing.seats[i].worker_class); same != spare.end()) {
+    if (const auto same = std::ranges::find(spare, existing.seats[i].worker_class); same != spare.end()) {
       classes[i] = *same;
       spare.erase(same);
     }

@@ -16,8 +16,8 @@ inline constexpr std::string_view appeal_word = "appeal";
 /// Whether they differ only in the classes of their seats.
 [[nodiscard]] bool count_alike(const Panel& a, const Panel& b);
 
-/// For each seat of `standing`, the class that `repeat` gives it. They count alike.
-[[nodiscard]] std::vector<std::string> classes_for(const Panel& standing, const Panel& repeat);
+/// For each seat of `existing`, the class that `repeat` gives it. They count alike.
+[[nodiscard]] std::vector<std::string> classes_for(const Panel& existing, const Panel& repeat);
 
 /// A new handoff on the same question, at the gate `BASE#NAME`.
 [[nodiscard]] Handoff offshoot_of(const Handoff& handoff, std::string_view name, std::string worker_class);

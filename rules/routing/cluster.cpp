@@ -35,12 +35,12 @@ RouteStatus& place_for(Routes& routes, const Route& route, std::size_t profile) 
 
 }  // namespace
 
-Vigil after_look(const std::optional<Vigil>& before, SeatState seen, Instant now) {
-  return before && before->seat == seen ? *before : Vigil{std::move(seen), now};
+Vigil after_look(const std::optional<Vigil>& before, HelmState seen, Instant now) {
+  return before && before->helm == seen ? *before : Vigil{std::move(seen), now};
 }
 
-bool may_take_seat(const Vigil& vigil, const Occupant& self, Instant now) {
-  const std::optional<Occupant>& occupant = vigil.seat.occupant;
+bool may_take_helm(const Vigil& vigil, const Occupant& self, Instant now) {
+  const std::optional<Occupant>& occupant = vigil.helm.occupant;
   if (!occupant || occupant->process == self.process) return true;
   // The margin is for clocks that run at different rates.
   return now >= vigil.since + occupant->tenure + occupant->tenure / 4;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "messages/seat.hpp"
+#include "messages/helm.hpp"
 #include "rules/routing/health.hpp"
 
 // When a member of a cluster counts as gone, and what follows from that.
@@ -18,17 +18,17 @@ inline constexpr Millis time_to_rejoin = 15s;
 
 inline constexpr Millis usual_tenure = 3s;
 
-/// What a standby has seen of the seat, and since when it has seen no change.
+/// What a standby has seen of the helm, and since when it has seen no change.
 struct Vigil {
-  SeatState seat;
+  HelmState helm;
   Instant since;
 };
 
 /// `now` is taken after the look, so the occupant began its last confirmation before `since`.
-[[nodiscard]] Vigil after_look(const std::optional<Vigil>& before, SeatState seen, Instant now);
+[[nodiscard]] Vigil after_look(const std::optional<Vigil>& before, HelmState seen, Instant now);
 
 /// Whether no other server can still believe that it is active. `self` has no tenure.
-[[nodiscard]] bool may_take_seat(const Vigil& vigil, const Occupant& self, Instant now);
+[[nodiscard]] bool may_take_helm(const Vigil& vigil, const Occupant& self, Instant now);
 
 /// Makes `offered` the routes of `node`. Returns whether one of them is unlike any before, in which case
 /// queued handoffs must be enqueued again.

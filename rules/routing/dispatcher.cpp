@@ -120,7 +120,7 @@ bool Dispatcher::is_over_budget(HandoffKey key) const {
   return route && room_for(ticket->second, routes_[*route].route) == Treasury::Room::never;
 }
 
-std::optional<Turn> Dispatcher::turn_for(const Worker& worker, Instant now) {
+std::optional<Turn> Dispatcher::turn_for(const Claimant& worker, Instant now) {
   catch_up(now);
   std::optional<Rank> best;
   for (auto& [needs, lane] : of_class(lanes_, worker.worker_class)) {

@@ -46,7 +46,7 @@ class Dispatcher {
   void forget_call(std::size_t route);
 
   /// As `next_turn`, for an outside worker.
-  [[nodiscard]] std::optional<Turn> turn_for(const Worker& worker, Instant now);
+  [[nodiscard]] std::optional<Turn> turn_for(const Claimant& worker, Instant now);
 
   /// The classes in which a handoff has become ready since this was last asked.
   [[nodiscard]] std::set<std::string> take_stirred_classes() { return std::exchange(stirred_, {}); }

@@ -36,7 +36,7 @@ void ReadyLine::erase(Rank rank) {
 }
 
 // A worker may have a new session for each claim, so a session gets a bookmark of its own only if it has to.
-std::optional<Rank> ReadyLine::first_for(const Worker& worker, bool bars_some) {
+std::optional<Rank> ReadyLine::first_for(const Claimant& worker, bool bars_some) {
   Taker taker{worker.caller.limits};
   if (!bars_some) return first_for(taker);
   taker.caller = worker.caller.name;

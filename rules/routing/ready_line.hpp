@@ -34,7 +34,7 @@ class ReadyLine {
   [[nodiscard]] bool empty() const { return ready_.empty(); }
   [[nodiscard]] Rank first() const { return ready_.begin()->first; }
   /// The first that this worker may take. Only if the line `bars_some` does it matter who it is.
-  [[nodiscard]] std::optional<Rank> first_for(const Worker& worker, bool bars_some);
+  [[nodiscard]] std::optional<Rank> first_for(const Claimant& worker, bool bars_some);
 
  private:
   /// As much of a worker as decides what it is barred from.

@@ -17,13 +17,13 @@ bool has_all(const std::vector<std::string>& declared, const std::vector<std::st
       needed, [&](const auto& capability) { return std::ranges::count(declared, capability) > 0; });
 }
 
-bool is_among(const Worker& worker, const std::vector<Asker>& askers) {
+bool is_among(const Claimant& worker, const std::vector<Asker>& askers) {
   return std::ranges::any_of(askers, [&](const Asker& asker) {
     return asker.session_id == worker.session_id || asker.caller == worker.caller.name;
   });
 }
 
-void Roster::note(const std::shared_ptr<const Worker>& worker, Instant time, Instant now) {
+void Roster::note(const std::shared_ptr<const Claimant>& worker, Instant time, Instant now) {
   seen_[{worker->worker_class, worker->caller.name, worker->session_id}] = {worker, time};
   if (now < next_sweep_) return;
   next_sweep_ = now + memory;
@@ -36,7 +36,7 @@ Roster::Match Roster::best_for(const Handoff& handoff, Instant now) const {
   for (auto entry = seen_.lower_bound({handoff.worker_class, "", ""});
        best != Match::someone && entry != seen_.end() && std::get<0>(entry->first) == handoff.worker_class;
        ++entry) {
-    const Worker& worker = *entry->second.worker;
+    const Claimant& worker = *entry->second.worker;
     if (entry->second.at + memory < now ||
         !reaches(worker.caller.limits, handoff.resource_id, handoff.askers))
       continue;

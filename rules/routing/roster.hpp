@@ -10,13 +10,13 @@ namespace bailiff::rules {
 [[nodiscard]] bool has_all(const std::vector<std::string>& declared, const std::vector<std::string>& needed);
 
 /// An author is never handed its own job: not under its identity, and not under its session.
-[[nodiscard]] bool is_among(const Worker& worker, const std::vector<Asker>& askers);
+[[nodiscard]] bool is_among(const Claimant& worker, const std::vector<Asker>& askers);
 
 /// The outside workers that have been seen lately. It only explains why a handoff waits.
 class Roster {
  public:
   /// `time` may be ahead, for one that is waiting on a claim.
-  void note(const std::shared_ptr<const Worker>& worker, Instant time, Instant now);
+  void note(const std::shared_ptr<const Claimant>& worker, Instant time, Instant now);
 
   /// In order, from the worst to the best.
   enum class Match { nobody, lacks_capability, only_askers, only_voters, someone };
@@ -24,7 +24,7 @@ class Roster {
 
  private:
   struct Seen {
-    std::shared_ptr<const Worker> worker;
+    std::shared_ptr<const Claimant> worker;
     Instant at;
   };
 

@@ -5,7 +5,7 @@
 
 #include <sys/file.h>
 
-#include "persistence/postgres/seat.hpp"
+#include "persistence/postgres/helm.hpp"
 #include "persistence/postgres/tables.hpp"
 #include "persistence/sqlite/repair.hpp"
 #include "persistence/sqlite/tables.hpp"
@@ -193,18 +193,18 @@ Restored restore_in_place(const std::string& url, const std::vector<Consumer>& c
   postgres::Connection connection(url, postgres::patience_for_upkeep);
   if (postgres::format_of(connection) == 0)
     throw StoreError(StoreFault::unavailable, "the database has no store. Load the dump into it first");
-  const auto seat = make_postgres_seat(url);
-  const auto vacant = watch_until_vacant(*seat);
-  // If this process dies, a server waits that long for the seat, which gives the time to run it again.
-  if (!vacant || !seat->take(*vacant, {"restore", random.hex(16), "", 10s})) {
+  const auto helm = make_postgres_helm(url);
+  const auto vacant = watch_until_vacant(*helm);
+  // If this process dies, a server waits that long for the helm, which gives the time to run it again.
+  if (!vacant || !helm->take(*vacant, {"restore", random.hex(16), "", 10s})) {
     throw StoreError(StoreFault::unavailable,
                      "a server is serving it. Stop every server that uses it, and restore again");
   }
   const std::int64_t epoch = vacant->epoch + 1;
   const std::jthread confirming([&](const std::stop_token& stop) {
     try {
-      while (!stop.stop_requested() && seat->confirm(epoch)) std::this_thread::sleep_for(100ms);
-      seat->leave(epoch);
+      while (!stop.stop_requested() && helm->confirm(epoch)) std::this_thread::sleep_for(100ms);
+      helm->leave(epoch);
     } catch (const StoreError&) {  // NOLINT(bugprone-empty-catch): the epoch fences the commits all the same.
     }
   });

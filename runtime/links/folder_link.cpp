@@ -22,14 +22,15 @@ constexpr Millis patience_with_own_calls = 20s;
 
 class FolderLink final : public Link {
  public:
-  FolderLink(Tenancy tenancy, const LocalIdentity& identity, std::function<void(const std::string&)> notice)
-      : tenancy_(std::move(tenancy)),
+  FolderLink(RuntimeOptions runtime_options, const LocalIdentity& identity,
+             std::function<void(const std::string&)> notice)
+      : runtime_options_(std::move(runtime_options)),
         identity_(fmt::format(R"("grants":{},"process":{},"role":"{}","transport":"{}")",
                               json::write(json::array_of(identity.grants)),
                               json::write(json::string_or_null(identity.name)), name_of(identity.role),
                               identity.transport)),
         notice_(std::move(notice)),
-        folder_(tenancy_.folder) {}
+        folder_(runtime_options_.folder) {}
 
   [[nodiscard]] bool has_room() const override {
     return greeted_ && working_.size() < window && unsent_.size() < max_unsent_bytes;
@@ -62,7 +63,7 @@ class FolderLink final : public Link {
   void connect() {
     if (!holder_ && !folder_.has_server()) {
       if (Descriptor lock = folder_.try_lock())
-        holder_ = std::make_unique<Holder>(folder_, std::move(lock), tenancy_);
+        holder_ = std::make_unique<Holder>(folder_, std::move(lock), runtime_options_);
     }
     socket_ = holder_ ? holder_->connect() : folder_.connect();
     if (!socket_) std::this_thread::sleep_for(pause_between_connects);
@@ -88,12 +89,12 @@ class FolderLink final : public Link {
 
   bool accepts(const json::Value& greeting) {
     if (json::integer_at(greeting, "protocol") != api::socket_protocol) return false;
-    if (tenancy_.dispatch == Dispatch::none) return true;
+    if (runtime_options_.dispatch == Dispatch::none) return true;
     // A holder such as `list` starts no attempt, and will soon leave the folder to us.
     if (json::member(greeting, "starts_attempts") != true) return false;
-    if (json::string_at(greeting, "config_hash") != tenancy_.config.hash) {
+    if (json::string_at(greeting, "config_hash") != runtime_options_.config.hash) {
       const std::string config = json::string_at(greeting, "config");
-      if (tenancy_.keeps_to_its_routes && has_other_destinations(greeting)) {
+      if (runtime_options_.keeps_to_its_routes && has_other_destinations(greeting)) {
         throw OtherRoutes(fmt::format(
             "The data folder is held by {}, which would send the texts over a route that this command's "
             "config does not have{}. Start that again so that it reads this config, or reach it with "
@@ -110,7 +111,7 @@ class FolderLink final : public Link {
 
   /// A command with no routes of its own relies on the holder's.
   [[nodiscard]] bool has_other_destinations(const json::Value& greeting) const {
-    const std::vector<Hash> own = tenancy_.config.destinations();
+    const std::vector<Hash> own = runtime_options_.config.destinations();
     return !own.empty() &&
            std::ranges::any_of(json::strings_of(json::member(greeting, "destinations")),
                                [&](const Hash& one) { return std::ranges::count(own, one) == 0; });
@@ -161,7 +162,7 @@ class FolderLink final : public Link {
     std::this_thread::sleep_for(pause_between_connects);
   }
 
-  Tenancy tenancy_;
+  RuntimeOptions runtime_options_;
   std::string identity_;
   std::function<void(const std::string&)> notice_;
   DataFolder folder_;
@@ -181,9 +182,9 @@ class FolderLink final : public Link {
 
 }  // namespace
 
-std::unique_ptr<Link> link_to_folder(Tenancy tenancy, const LocalIdentity& identity,
+std::unique_ptr<Link> link_to_folder(RuntimeOptions runtime_options, const LocalIdentity& identity,
                                      std::function<void(const std::string&)> notice) {
-  return std::make_unique<FolderLink>(std::move(tenancy), identity, std::move(notice));
+  return std::make_unique<FolderLink>(std::move(runtime_options), identity, std::move(notice));
 }
 
 }  // namespace bailiff

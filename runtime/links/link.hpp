@@ -44,7 +44,8 @@ struct LocalIdentity {
 /// Talks to the process that holds the data folder, and becomes that process if there is none or if it
 /// leaves. `notice` is told what a person would want to know. It throws StoreError if the store cannot be
 /// opened, and std::system_error if the folder cannot.
-[[nodiscard]] std::unique_ptr<Link> link_to_folder(Tenancy tenancy, const LocalIdentity& identity,
+[[nodiscard]] std::unique_ptr<Link> link_to_folder(RuntimeOptions runtime_options,
+                                                   const LocalIdentity& identity,
                                                    std::function<void(const std::string&)> notice);
 
 struct ServerAddress {

@@ -32,7 +32,7 @@ class Database::RemoteTables final : public state::Tables {
     head_ = tables_.head();
   }
 
-  bool is_ours() override { return client_.epoch == database_.seat_.epoch; }
+  bool is_ours() override { return client_.epoch == database_.helm_.epoch; }
 
   std::optional<std::string> write(const state::Writes& writes) override {
     auto refusal = database_.write(client_, writes);
@@ -72,28 +72,28 @@ class Database::RemoteTables final : public state::Tables {
   JournalHead head_;
 };
 
-class Database::RemoteSeat final : public Seat {
+class Database::RemoteHelm final : public Helm {
  public:
-  RemoteSeat(Database& database, const Client& client) : database_(database), client_(client) {}
+  RemoteHelm(Database& database, const Client& client) : database_(database), client_(client) {}
 
-  SeatState look() override {
+  HelmState look() override {
     database_.require_reach(client_);
-    return database_.seat_;
+    return database_.helm_;
   }
 
-  bool take(const SeatState& seen, const Occupant& occupant) override {
+  bool take(const HelmState& seen, const Occupant& occupant) override {
     return change([&database = database_, seen, occupant] { return database.take(seen, occupant); });
   }
 
   bool confirm(std::int64_t epoch) override {
-    return change([&seat = database_.seat_, epoch] {
-      return seat.epoch == epoch && seat.occupant && ++seat.confirmations > 0;
+    return change([&helm = database_.helm_, epoch] {
+      return helm.epoch == epoch && helm.occupant && ++helm.confirmations > 0;
     });
   }
 
   void leave(std::int64_t epoch) override {
-    change([&seat = database_.seat_, epoch] {
-      if (seat.epoch == epoch) seat = {epoch, seat.confirmations + 1};
+    change([&helm = database_.helm_, epoch] {
+      if (helm.epoch == epoch) helm = {epoch, helm.confirmations + 1};
       return true;
     });
   }
@@ -121,7 +121,7 @@ Database::Database(World& world, std::function<void()> on_take)
                return false;
              }),
       tables_(std::make_unique<sqlite::Tables>("store.db", world.dice, drive_.vfs_name())) {
-  store_epoch(seat_.epoch);
+  store_epoch(helm_.epoch);
 }
 
 void Database::store_epoch(std::int64_t epoch) {
@@ -142,8 +142,8 @@ void Database::serve(Client& client, const std::function<void()>& job) {
   client_ = nullptr;
 }
 
-std::unique_ptr<Seat> Database::seat_for(const Client& client) {
-  return std::make_unique<RemoteSeat>(*this, client);
+std::unique_ptr<Helm> Database::helm_for(const Client& client) {
+  return std::make_unique<RemoteHelm>(*this, client);
 }
 
 Millis Database::stall(const std::string& server, Millis patience) const {
@@ -172,7 +172,7 @@ std::optional<std::string> Database::write(Client& client, const state::Writes& 
     land_later(
         client.name, late != nullptr ? late->lasts : 0ms,
         [this, name = client.name, epoch = client.epoch, writes] {
-          ++world_.tally.cases[epoch == seat_.epoch ? "commit_landed_late" : "commit_came_after_its_epoch"];
+          ++world_.tally.cases[epoch == helm_.epoch ? "commit_landed_late" : "commit_came_after_its_epoch"];
           land(name, epoch, writes);
         });
   }
@@ -192,9 +192,9 @@ std::optional<std::string> Database::land(const std::string& server, std::int64_
     throw;
   }
   if (!is_up_) lose_connection();
-  if (epoch != seat_.epoch && !refusal) {
+  if (epoch != helm_.epoch && !refusal) {
     world_.usurpations.push_back(
-        fmt::format("A commit of {} under epoch {} landed in epoch {}.", server, epoch, seat_.epoch));
+        fmt::format("A commit of {} under epoch {} landed in epoch {}.", server, epoch, helm_.epoch));
   }
   world_.note_commits(tables_->head().sequence);
   return refusal;
@@ -211,16 +211,16 @@ void Database::land_later(const std::string& server, Millis delay, std::function
                       });
 }
 
-bool Database::take(const SeatState& seen, const Occupant& occupant) {
-  if (seen.epoch != seat_.epoch || seen.confirmations != seat_.confirmations) return false;
-  // The rest of the seat is in memory, so this write must not be left in doubt.
-  drive_.sheltering([&] { store_epoch(seat_.epoch + 1); });
-  if (seat_.epoch > 0 && !world_.is_over())
+bool Database::take(const HelmState& seen, const Occupant& occupant) {
+  if (seen.epoch != helm_.epoch || seen.confirmations != helm_.confirmations) return false;
+  // The rest of the helm is in memory, so this write must not be left in doubt.
+  drive_.sheltering([&] { store_epoch(helm_.epoch + 1); });
+  if (helm_.epoch > 0 && !world_.is_over())
     ++world_.tally
-          .cases[seat_.occupant && seat_.occupant->name == occupant.name ? "seat_taken_again" : "failover"];
-  seat_ = {seat_.epoch + 1, seat_.confirmations + 1, occupant};
+          .cases[helm_.occupant && helm_.occupant->name == occupant.name ? "helm_taken_again" : "failover"];
+  helm_ = {helm_.epoch + 1, helm_.confirmations + 1, occupant};
   if (!world_.is_over())
-    world_.note(occupant.name, "", fmt::format("takes the seat, under epoch {}", seat_.epoch));
+    world_.note(occupant.name, "", fmt::format("takes the helm, under epoch {}", helm_.epoch));
   on_take_();
   return true;
 }

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "persistence/seat.hpp"
+#include "persistence/helm.hpp"
 #include "persistence/sqlite/tables.hpp"
 #include "sim/world/drive.hpp"
 
 namespace bailiff::sim {
 
 /// A store that several servers share over a network. The production SQLite tables stand in for PostgreSQL's:
-/// their writes check the same epoch, and the seat is kept beside it.
+/// their writes check the same epoch, and the helm is kept beside it.
 class Database {
  public:
   /// One process of a server.
@@ -20,7 +20,7 @@ class Database {
     bool is_dead = false;
   };
 
-  /// `on_take` is called as a server takes the seat.
+  /// `on_take` is called as a server takes the helm.
   Database(World& world, std::function<void()> on_take);
   Database(const Database&) = delete;
   Database& operator=(const Database&) = delete;
@@ -29,11 +29,11 @@ class Database {
   /// Each use of them is within `serve`. Throws StoreError if `client` cannot reach it.
   [[nodiscard]] std::unique_ptr<state::Tables> open(Client& client);
   void serve(Client& client, const std::function<void()>& job);
-  [[nodiscard]] std::unique_ptr<Seat> seat_for(const Client& client);
+  [[nodiscard]] std::unique_ptr<Helm> helm_for(const Client& client);
 
   /// How long a call of that server's hangs, if it waits for `patience` at most.
   [[nodiscard]] Millis stall(const std::string& server, Millis patience) const;
-  [[nodiscard]] const SeatState& seat() const { return seat_; }
+  [[nodiscard]] const HelmState& helm() const { return helm_; }
 
   void cut_off(const std::string& server, Millis lasts);
   /// It loses power, and starts again. False if it is down already.
@@ -43,7 +43,7 @@ class Database {
 
  private:
   class RemoteTables;
-  class RemoteSeat;
+  class RemoteHelm;
 
   void require_reach(const Client& client) const;
   void require_connection(Client& client);
@@ -52,7 +52,7 @@ class Database {
   void store_epoch(std::int64_t epoch);
   /// What was on its way when a connection was lost may still be carried out.
   void land_later(const std::string& server, Millis delay, std::function<void()> change);
-  bool take(const SeatState& seen, const Occupant& occupant);
+  bool take(const HelmState& seen, const Occupant& occupant);
   void go_down(Millis downtime);
   void recover();
 
@@ -61,7 +61,7 @@ class Database {
   Client* client_ = nullptr;
   Drive drive_;
   std::unique_ptr<sqlite::Tables> tables_;
-  SeatState seat_;
+  HelmState helm_;
   std::map<std::string, Millis> cut_off_until_;
   std::int64_t life_ = 0;
   bool is_up_ = true;

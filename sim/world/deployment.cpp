@@ -17,7 +17,7 @@ Deployment::Deployment(World& world, const Server::Happen& happen) : world_(worl
   for (const std::string& name : scenario.server_names())
     machines_.push_back(&servers_.emplace_back(world, name, wires_, database_.get(), happen));
   for (const NodePlan& plan : scenario.nodes) machines_.push_back(&nodes_.emplace_back(world, wires_, plan));
-  // So the first takes the seat.
+  // So the first takes the helm.
   servers_.front().boot();
   for (Server& server : servers_) {
     if (!server.is_up()) world.agenda.after(time_to_assemble / 20, [&server] { server.boot(); });
@@ -35,7 +35,7 @@ void Deployment::notice_hang_up() {
 }
 
 Server& Deployment::active() {
-  const auto occupant = database_ ? database_->seat().occupant : std::nullopt;
+  const auto occupant = database_ ? database_->helm().occupant : std::nullopt;
   return occupant ? *std::ranges::find(servers_, occupant->name, &Server::name) : servers_.front();
 }
 
@@ -122,7 +122,7 @@ void Deployment::check_none_is_active() {
   for (const Server& server : servers_) {
     if (server.is_active())
       world_.usurpations.push_back(
-          fmt::format("The seat was taken while {} still believed that it was active.", server.name()));
+          fmt::format("The helm was taken while {} still believed that it was active.", server.name()));
   }
 }
 

@@ -14,7 +14,7 @@ class Deployment {
   void receive(Server::Message message, Server::Respond respond);
   void notice_hang_up();
 
-  /// The one that has the seat, or had it last.
+  /// The one that has the helm, or had it last.
   [[nodiscard]] Server& active();
 
   // As those of a Machine.

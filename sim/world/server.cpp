@@ -11,7 +11,7 @@ namespace {
 
 constexpr Millis patience_with_calls = 10s;
 constexpr Millis patience_with_store = 10s;
-constexpr Millis patience_with_seat = 2s;
+constexpr Millis patience_with_helm = 2s;
 
 std::vector<Route> own_routes(const Scenario& scenario) {
   std::vector<Route> routes;
@@ -58,12 +58,12 @@ struct Server::Process {
   Process(Server& server, World& world, Database* database)
       : client{server.name(), server},
         store(server, tables_for(server, world, database), filing_distances.at(world.scenario.seed % 5)),
-        seat(database != nullptr ? database->seat_for(client) : nullptr),
+        helm(database != nullptr ? database->helm_for(client) : nullptr),
         store_thread(world, [&server] { return server.time_for_store_job(); }),
-        seat_thread(world,
+        helm_thread(world,
                     [&server, &world, database] {
                       return 2 * world.delay(world.scenario.network) +
-                             database->stall(server.name(), patience_with_seat);
+                             database->stall(server.name(), patience_with_helm);
                     }),
         reviewers(world),
         receivers(world),
@@ -96,7 +96,7 @@ struct Server::Process {
     reviewers.kill_all();
     receivers.kill_all();
     store_thread.drop_all();
-    seat_thread.drop_all();
+    helm_thread.drop_all();
     edge.drop_all();
   }
 
@@ -111,19 +111,19 @@ struct Server::Process {
     environment.connect_routes(route_calls, route_calls, Reviewers::variables());
     reviewers.overhear(environment.routes, environment.adapters);
     environment.connect_consumers(consumer_calls, consumer_calls, {});
-    environment.shares_store = seat != nullptr;
+    environment.shares_store = helm != nullptr;
     if (scenario.is_cluster()) environment.member_name = server.name();
     actors.start(environment);
     if (!scenario.is_cluster()) return nullptr;
     const Occupant self{server.name(), world.dice.hex(16), server.name(), scenario.tenure};
-    return &actors.join({server, self, seat.get(), &seat_thread}, port);
+    return &actors.join({server, self, helm.get(), &helm_thread}, port);
   }
 
   Database::Client client;
   StoreWithFaults store;
-  std::unique_ptr<Seat> seat;
+  std::unique_ptr<Helm> helm;
   SlowThread store_thread;
-  SlowThread seat_thread;
+  SlowThread helm_thread;
   ManualExecutor edge;
   Reviewers reviewers;
   Receivers receivers;
@@ -154,7 +154,7 @@ Server::~Server() {
 Machine::Workings Server::start_process() {
   if (drive_) drive_->set_reachable(true);
   process_ = std::make_unique<Process>(*this, world_, database_);
-  return {&process_->actors, &process_->edge, {&process_->store_thread, &process_->seat_thread}};
+  return {&process_->actors, &process_->edge, {&process_->store_thread, &process_->helm_thread}};
 }
 
 void Server::isolate(bool loses_power) {
@@ -225,11 +225,11 @@ void Server::finish_job(SlowThread& thread) {
 }
 
 void Server::take_stock() {
-  if (process_ && !process_->seat) world_.note_commits(process_->store.journal_head().sequence);
+  if (process_ && !process_->helm) world_.note_commits(process_->store.journal_head().sequence);
 }
 
 void Server::check_right_to_call() {
-  if (database_ != nullptr && !is_dead() && process_->client.epoch != database_->seat().epoch)
+  if (database_ != nullptr && !is_dead() && process_->client.epoch != database_->helm().epoch)
     world_.usurpations.push_back(fmt::format("{} began a call after its epoch had passed.", name()));
 }
 

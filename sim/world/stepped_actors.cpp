@@ -51,9 +51,9 @@ void SteppedActors::start(const cluster::NodeSetup& setup) {
   parts_->node = cluster::spawn_node(parts_->system, setup);
 }
 
-cluster::Membership& SteppedActors::join(cluster::Seating seating, Dialler& dialler) {
+cluster::Membership& SteppedActors::join(cluster::Candidacy candidacy, Dialler& dialler) {
   return parts_->membership.emplace(parts_->system, caf::actor_cast<caf::actor>(parts_->root),
-                                    std::move(seating), &dialler);
+                                    std::move(candidacy), &dialler);
 }
 
 SteppedActors::~SteppedActors() = default;

@@ -11,7 +11,7 @@
 namespace bailiff::cluster {
 class Membership;
 struct NodeSetup;
-struct Seating;
+struct Candidacy;
 }  // namespace bailiff::cluster
 
 namespace bailiff::sim {
@@ -54,7 +54,7 @@ class SteppedActors final : public ControlPlane {
   void start(const Environment& environment);
   void start(const cluster::NodeSetup& setup);
   /// For a server that has started.
-  cluster::Membership& join(cluster::Seating seating, Dialler& dialler);
+  cluster::Membership& join(cluster::Candidacy candidacy, Dialler& dialler);
 
   void send(Call call) override;
   [[nodiscard]] const StoreIdentity& identity() const override;

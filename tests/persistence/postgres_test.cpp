@@ -3,7 +3,7 @@
 
 #include <fmt/core.h>
 
-#include "persistence/postgres/seat.hpp"
+#include "persistence/postgres/helm.hpp"
 #include "persistence/postgres/tables.hpp"
 #include "persistence/postgres/url.hpp"
 #include "rules/attempts/lifecycle.hpp"
@@ -178,7 +178,7 @@ TEST_CASE("a role needs only a schema of its own, and its password is in no mess
         server.url(database, "guarded") + "&pass%77ord=sesame2"}) {
     INFO(wrong);
     CHECK_THROWS_WITH(open_at(wrong), !Contains("sesame"));
-    CHECK_THROWS_WITH(make_postgres_seat(wrong)->look(), !Contains("sesame"));
+    CHECK_THROWS_WITH(make_postgres_helm(wrong)->look(), !Contains("sesame"));
     CHECK_THAT(without_password(wrong), !Contains("sesame"));
   }
   CHECK(without_password("postgres://me:sesame@db:5/jobs?sslmode=require") ==
@@ -198,16 +198,16 @@ TEST_CASE("what is committed survives a crash of PostgreSQL, and a server that c
   // Left to itself, it would not write its log for ten seconds.
   server.start({"synchronous_commit=off", "wal_writer_delay=10000"});
   NewStore fixture(StoreKind::postgres, &server);
-  const auto seat = make_postgres_seat(fixture.place);
-  REQUIRE(seat->confirm(1));
+  const auto helm = make_postgres_helm(fixture.place);
+  REQUIRE(helm->confirm(1));
   const Handoff handoff = fixture.live_a_life();
   server.crash();
   server.start();
 
   CHECK_THROWS_WITH(fixture.store.list({}), Contains("was lost"));
   CHECK_THROWS_WITH(fixture.store.handoff(1), Contains("was lost"));
-  CHECK_THROWS_AS(seat->look(), StoreError);
-  CHECK(seat->look().epoch == 1);
+  CHECK_THROWS_AS(helm->look(), StoreError);
+  CHECK(helm->look().epoch == 1);
   take_over(fixture.store, fixture.place);
   CHECK(fixture.store.handoff(1).journal_head == handoff.journal_head);
 

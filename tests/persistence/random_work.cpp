@@ -109,9 +109,9 @@ class Work {
         store_.look_up({.source = {{SubjectKind::handoff, dice_.pick(keys)}}, .session_id = session_});
     const Dossier& dossier = found.dossier.value();
     const Handoff& handoff = dossier.handoff;
-    const rules::Court court{store_.identity(), consumers()};
+    const rules::Setting setting{store_.identity(), consumers()};
     const auto and_what_follows = [&](std::optional<Change> change) {
-      return change ? rules::with_consequences(dossier, std::move(*change), court, {now_}) : Transaction();
+      return change ? rules::with_consequences(dossier, std::move(*change), setting, {now_}) : Transaction();
     };
     if (dice_.one_in(12) && fate_of(handoff, rules::PruneTerms{handoff.resource_id}) == rules::Fate::erased)
       return rules::prune(found, {now_});
@@ -124,7 +124,7 @@ class Work {
       return and_what_follows(on_attempt(dossier));
     const Rerouting rerouting{handoff.panel() == nullptr ? std::optional<std::string>("editor")
                                                          : std::nullopt};
-    const auto retried = rules::retry_with_kin(dossier, rerouting, local_caller(), court, now_);
+    const auto retried = rules::retry_with_kin(dossier, rerouting, local_caller(), setting, now_);
     return retried ? *retried : Transaction();
   }
 
@@ -132,7 +132,7 @@ class Work {
     Route over = route(numbered("route", dice_.below(3)));
     over.kind = dice_.pick({RouteKind::openai, RouteKind::command});
     if (!dice_.one_in(4)) over.price = Price{1000, 2000, 30};
-    const Claim outside{std::make_shared<const Worker>(Worker{local_caller(), "judge"}),
+    const Claim outside{std::make_shared<const Claimant>(Claimant{local_caller(), "judge"}),
                         RequestKey{dice_.hex(8), dice_.hex(8)}};
     return rules::claim(handoff,
                         dice_.one_in(3) ? rules::attempt_for(outside, handoff, store_.identity())

@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "persistence/postgres/seat.hpp"
+#include "persistence/postgres/helm.hpp"
 #include "persistence/postgres/tables.hpp"
 #include "tests/persistence/random_work.hpp"
 #include "tests/persistence/stores.hpp"
@@ -62,9 +62,9 @@ TEST_CASE_METHOD(Source, "a copy holds every kind of record, and goes on as its 
 TEST_CASE_METHOD(Source, "a repeated copy writes nothing, and is refused once either side has moved on") {
   live_a_life();
   CHECK_FALSE(copy_to_postgres(place, url).was_there);
-  const SeatState seat = make_postgres_seat(url)->look();
+  const HelmState helm = make_postgres_helm(url)->look();
   CHECK(copy_to_postgres(place, url).was_there);
-  CHECK(make_postgres_seat(url)->look() == seat);
+  CHECK(make_postgres_helm(url)->look() == helm);
 
   commit({asking(R"({"resource_id": "ch2"})")});
   CHECK_THROWS_WITH(copy_to_postgres(place, url), Catch::Contains("has changed since"));
@@ -106,10 +106,10 @@ TEST_CASE_METHOD(Source, "a copy replaces an unused store, whose silent server t
 
 TEST_CASE_METHOD(Source, "a copy is refused while a server confirms its seat") {
   const Store unused(tables());
-  const auto seat = make_postgres_seat(url);
-  REQUIRE(seat->take({}, {.name = "a", .tenure = 1min}));
+  const auto helm = make_postgres_helm(url);
+  REQUIRE(helm->take({}, {.name = "a", .tenure = 1min}));
   const std::jthread server([&](const std::stop_token& stop) {
-    while (!stop.stop_requested()) seat->confirm(1);
+    while (!stop.stop_requested()) helm->confirm(1);
   });
   CHECK_THROWS_WITH(copy_to_postgres(place, url), Catch::Contains("Stop every server"));
 }

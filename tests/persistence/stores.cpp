@@ -1,6 +1,6 @@
 #include "tests/persistence/stores.hpp"
 
-#include "persistence/postgres/seat.hpp"
+#include "persistence/postgres/helm.hpp"
 #include "persistence/postgres/tables.hpp"
 #include "persistence/sqlite/tables.hpp"
 #include "platform/text.hpp"
@@ -80,9 +80,9 @@ std::string new_database() {
 }
 
 void take_over(Store& store, const std::string& url) {
-  const auto seat = make_postgres_seat(url);
-  const SeatState seen = seat->look();
-  REQUIRE(seat->take(seen, {.name = "test"}));
+  const auto helm = make_postgres_helm(url);
+  const HelmState seen = helm->look();
+  REQUIRE(helm->take(seen, {.name = "test"}));
   store.reopen(seen.epoch + 1);
 }
 

@@ -59,7 +59,7 @@ struct OnEachStore : NewStore {
 /// The URL of an empty database on the shared server.
 std::string new_database();
 
-/// Takes the seat, whoever has it, and lets `store` commit.
+/// Takes the helm, whoever has it, and lets `store` commit.
 void take_over(Store& store, const std::string& url);
 
 }  // namespace bailiff::test

@@ -43,8 +43,8 @@ std::string turns_of(rules::Dispatcher& dispatcher) {
 
 TEST_CASE("a standby waits a quarter longer than the occupant's tenure, whatever its own is") {
   const rules::Vigil vigil = rules::after_look(std::nullopt, {1, 7, first()}, Instant(10s));
-  CHECK_FALSE(rules::may_take_seat(vigil, second(), Instant(14999ms)));
-  CHECK(rules::may_take_seat(vigil, second(), Instant(15s)));
+  CHECK_FALSE(rules::may_take_helm(vigil, second(), Instant(14999ms)));
+  CHECK(rules::may_take_helm(vigil, second(), Instant(15s)));
 }
 
 TEST_CASE("each confirmation starts a standby's wait again") {
@@ -54,9 +54,9 @@ TEST_CASE("each confirmation starts a standby's wait again") {
 }
 
 TEST_CASE("an empty seat, or a process's own, is taken at once, but not that of a namesake") {
-  CHECK(rules::may_take_seat({{3, 9, std::nullopt}, {}}, first(), {}));
-  CHECK(rules::may_take_seat({{3, 9, first()}, {}}, first(), {}));
-  CHECK_FALSE(rules::may_take_seat({{3, 9, first()}, {}}, {"first", "process-3", "", 4s}, {}));
+  CHECK(rules::may_take_helm({{3, 9, std::nullopt}, {}}, first(), {}));
+  CHECK(rules::may_take_helm({{3, 9, first()}, {}}, first(), {}));
+  CHECK_FALSE(rules::may_take_helm({{3, 9, first()}, {}}, {"first", "process-3", "", 4s}, {}));
 }
 
 TEST_CASE("a confirmation that comes after a tenure's end does not revive it") {

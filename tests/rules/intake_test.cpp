@@ -28,8 +28,8 @@ Dossier stored(std::string_view changes = "{}") {
   return {rules::ask(submission, {}).transaction.change.value().after, submission.texts};
 }
 
-Expected<Decision> repeat(const Dossier& standing, std::string_view changes) {
-  return rules::ask_again(standing, submission_of(review(changes)), {});
+Expected<Decision> repeat(const Dossier& existing, std::string_view changes) {
+  return rules::ask_again(existing, submission_of(review(changes)), {});
 }
 
 }  // namespace
@@ -114,44 +114,44 @@ TEST_CASE("a gate that can give a positive verdict, or owes none, is accepted") 
 }
 
 TEST_CASE("under a given id, a repeat is harmless and a difference is a conflict that names the field") {
-  Dossier standing = stored(R"({"handoff_id": "x"})");
-  standing.handoff.policy.max_attempts = 9;  // As after a retry.
+  Dossier existing = stored(R"({"handoff_id": "x"})");
+  existing.handoff.policy.max_attempts = 9;  // As after a retry.
   const auto same =
-      repeat(standing, R"({"handoff_id": "x", "policy": {"priority": 0}, "trace": {"a": "b"}})");
+      repeat(existing, R"({"handoff_id": "x", "policy": {"priority": 0}, "trace": {"a": "b"}})");
   CHECK(same->reply.status == 200);
   CHECK_FALSE(same->transaction.change);
-  CHECK(repeat(standing, R"({"handoff_id": "x", "job": {"rubric": "other"}})").error().pointer ==
+  CHECK(repeat(existing, R"({"handoff_id": "x", "job": {"rubric": "other"}})").error().pointer ==
         "/job/rubric");
-  CHECK(repeat(standing, R"({"handoff_id": "x", "policy": {"priority": 1}})").error().pointer == "/policy");
-  CHECK(repeat(standing, R"({"handoff_id": "x", "private": 1})").error().pointer == "/private");
-  CHECK(repeat(standing, R"({"handoff_id": "x", "source_session_id": "other"})").error().code ==
+  CHECK(repeat(existing, R"({"handoff_id": "x", "policy": {"priority": 1}})").error().pointer == "/policy");
+  CHECK(repeat(existing, R"({"handoff_id": "x", "private": 1})").error().pointer == "/private");
+  CHECK(repeat(existing, R"({"handoff_id": "x", "source_session_id": "other"})").error().code ==
         Code::idempotency_conflict);
 }
 
 TEST_CASE("a new id does not buy a new judge") {
-  const Dossier standing = stored(R"({"handoff_id": "x"})");
-  const Problem problem = repeat(standing, R"({"handoff_id": "y"})").error();
+  const Dossier existing = stored(R"({"handoff_id": "x"})");
+  const Problem problem = repeat(existing, R"({"handoff_id": "y"})").error();
   CHECK(problem.code == Code::already_asked);
   CHECK(problem.extra.at("handoff_id") == "x");
-  CHECK(repeat(standing, "{}")->reply.body.at("handoff_id") == "x");
+  CHECK(repeat(existing, "{}")->reply.body.at("handoff_id") == "x");
 }
 
 TEST_CASE("routing is corrected by the first asker until an attempt runs, and is ignored otherwise") {
-  Dossier standing = stored();
-  const auto corrected = repeat(standing, R"({"target_worker_class": "human", "private": 1})");
+  Dossier existing = stored();
+  const auto corrected = repeat(existing, R"({"target_worker_class": "human", "private": 1})");
   CHECK(corrected->transaction.change.value().after.worker_class == "human");
   CHECK(at(corrected->transaction.change.value().entry.facts, "/replaced") ==
         R"(["target_worker_class","private"])");
   CHECK(at(corrected->reply.body, "/ignored") == "[]");
 
   const auto from_another =
-      repeat(standing, R"({"target_worker_class": "human", "source_session_id": "other"})");
+      repeat(existing, R"({"target_worker_class": "human", "source_session_id": "other"})");
   CHECK(from_another->transaction.change.value().after.worker_class == "reviewer");
   CHECK(from_another->transaction.change.value().after.askers.size() == 2);
   CHECK(at(from_another->reply.body, "/ignored") == R"(["target_worker_class"])");
 
-  standing.handoff = rules::claim(standing.handoff, {}, {}).after;
-  const auto too_late = repeat(standing, R"({"policy": {"priority": 1}})");
+  existing.handoff = rules::claim(existing.handoff, {}, {}).after;
+  const auto too_late = repeat(existing, R"({"policy": {"priority": 1}})");
   CHECK_FALSE(too_late->transaction.change);
   CHECK(at(too_late->reply.body, "/ignored") == R"(["policy"])");
 }

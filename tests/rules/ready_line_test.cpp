@@ -21,7 +21,7 @@ TEST_CASE("bookmarks never change which handoff a worker is given") {
       const std::vector<Asker> voters(are_seats ? dice.below(2) : 0, {name(), name()});
       line.insert(rank, waiting[rank] = {name(), {{name(), name()}}, independent, voters});
 
-      const Worker worker{{.name = name(), .limits = {{}, prefix(), prefix()}}, name()};
+      const Claimant worker{{.name = name(), .limits = {{}, prefix(), prefix()}}, name()};
       const auto first = std::ranges::find_if(waiting, [&](const auto& entry) {
         const rules::Origin& origin = entry.second;
         return rules::reaches(worker.caller.limits, origin.resource_id, origin.askers) &&

@@ -39,7 +39,7 @@ void print_message(std::string_view role, std::string_view words) {
 
 void print_prompt(Options options, const json::Value& view, const std::optional<std::string>& route_name) {
   options.server.clear();
-  const Config config = find_place(options).tenancy.config;
+  const Config config = find_place(options).runtime_options.config;
   const Route* route = route_for(config.routes, view, route_name);
   Packet packet = packet_from(view);
   packet.attempt_id = "(the attempt's id)";

@@ -40,7 +40,7 @@ std::string spend_text(const Amount& amount, std::int64_t unpriced_calls) {
          (unpriced_calls > 0 ? fmt::format(", with no price for {}", count_of(unpriced_calls, "call")) : "");
 }
 
-std::string standing_text(const Account& account) {
+std::string account_text(const Account& account) {
   const Cap& cap = account.budget.cap;
   const auto token = token_of_account(account.budget.id);
   return fmt::format("{} {} has spent {}. {}", token ? "Token" : "Session", token.value_or(account.budget.id),
@@ -107,7 +107,7 @@ void print_cost(const Account& before, const Account& after) {
   const bool has_more_to_tell =
       !after.budget.id.empty() && (after.budget.cap.is_set() || before.charged != Amount());
   print_line(fmt::format("Cost: {}.{}", spend_text(spent, after.unpriced_calls - before.unpriced_calls),
-                         has_more_to_tell ? " " + standing_text(after) : ""));
+                         has_more_to_tell ? " " + account_text(after) : ""));
 }
 
 Exit budget(const Options& options, const std::string& session_id, const std::vector<std::string>& caps) {
@@ -132,7 +132,7 @@ Exit budget(const Options& options, const std::string& session_id, const std::ve
     return Exit::ok;
   }
   const Account account = account_from(view);
-  print_line(standing_text(account));
+  print_line(account_text(account));
   if (account.held != Amount())
     print_line(fmt::format("Running calls have reserved {} more.", amount_text(view_of(account.held))));
   return Exit::ok;

@@ -144,12 +144,12 @@ Exit doctor(const Options& options) {
                   "doctor tries the routes with this machine's config and keys, so run it beside the server, "
                   "without --server.");
   Place place = find_place(options);
-  if (place.tenancy.config.file.empty())
+  if (place.runtime_options.config.file.empty())
     throw Failure(
         Exit::bad_input,
         "There is no bailiff.yaml here or above. `bailiff init` writes one; --config names another.");
-  const std::vector<Route> routes = place.tenancy.config.routes;
-  std::vector<Finding> findings = Doctor(place.tenancy.config).examine();
+  const std::vector<Route> routes = place.runtime_options.config.routes;
+  std::vector<Finding> findings = Doctor(place.runtime_options.config).examine();
   check_callers(findings, options, routes);
   add_observations(findings, std::move(place));
 

@@ -23,10 +23,10 @@ json::Array estimates_of(Place place, const InputOptions& input, const RunOption
     for (std::size_t i = 0; i < inputs.size(); ++i)
       estimates[i] =
           *rules::estimate(nothing, *rules::intake(std::move(inputs[i].handoff), local_caller().name),
-                           place.tenancy.config.routes);
+                           place.runtime_options.config.routes);
     return estimates;
   }
-  place.tenancy.dispatch = Dispatch::none;
+  place.runtime_options.dispatch = Dispatch::none;
   with_client(std::move(place), {input.grants}, [&](Client& client) {
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       if (!how.budget.empty()) inputs[i].handoff.as_object()["budget"] = view_of(nothing.account.budget.cap);
@@ -38,7 +38,7 @@ json::Array estimates_of(Place place, const InputOptions& input, const RunOption
   return estimates;
 }
 
-std::string standing_in(const json::Value& estimate, bool retries_failed) {
+std::string state_in(const json::Value& estimate, bool retries_failed) {
   const std::string state = json::string_at(estimate, "state");
   if (state == "validated" || state == "consumed") return "answered";
   if (state == "cancelled" || (state == "failed" && !retries_failed)) return "stopped";
@@ -53,9 +53,9 @@ json::Object summed(const json::Array& estimates, bool retries_failed) {
   Total most;
   for (const json::Value& estimate : estimates) {
     if (!seen.insert(json::string_at(estimate, "handoff_id")).second) continue;
-    const std::string standing = standing_in(estimate, retries_failed);
-    ++counts[standing];
-    if (standing == "answered" || standing == "stopped") continue;
+    const std::string upshot = state_in(estimate, retries_failed);
+    ++counts[upshot];
+    if (upshot == "answered" || upshot == "stopped") continue;
     if (json::member(estimate, "route").is_null()) ++counts["without_route"];
     add_to(next_calls, json::member(estimate, "next_call"));
     add_to(most, json::member(estimate, "most"));
@@ -104,7 +104,7 @@ void print_summary(const json::Value& summary, const RunOptions& how) {
 
 Exit dry_run(const Options& options, Place place, const InputOptions& input, const RunOptions& how) {
   std::vector<Input> inputs = read_inputs(options, input, !place.server);
-  for (const Route& route : place.tenancy.config.routes) {
+  for (const Route& route : place.runtime_options.config.routes) {
     if (const auto obstacle = obstacle_to(route, own_variables(), true))
       notify(fmt::format("Route {} cannot be used yet. {}", route.name, *obstacle));
   }
@@ -114,7 +114,7 @@ Exit dry_run(const Options& options, Place place, const InputOptions& input, con
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     items.emplace_back(json::Object{{"resource_id", inputs[i].resource_id},
                                     {"task_or_gate", inputs[i].gate},
-                                    {"question", standing_in(estimates[i], how.retry_failed)}});
+                                    {"question", state_in(estimates[i], how.retry_failed)}});
   }
   if (options.json) {
     summary["items"] = std::move(items);

@@ -63,7 +63,7 @@ class StdioServer {
   /// A client hides stderr, so a folder that cannot be used is told of in the answers.
   void guarded(const std::function<void()>& work) {
     try {
-      explaining_failures(place_.tenancy.folder, work);
+      explaining_failures(place_.runtime_options.folder, work);
     } catch (const Failure& failure) {
       client_.reset();
       releases_ = 0;

@@ -116,7 +116,7 @@ class Run {
                               {"unless_unavailable", unless_unavailable}};
     client_->send("get_handoff", request, [this, &entry](api::Response response) {
       const json::Value view = body_of(std::move(response));
-      if (standing_of(view) != Standing::waiting) return settle(entry, view);
+      if (upshot_of(view) != Upshot::waiting) return settle(entry, view);
       const json::Value& waiting = json::member(view, "waiting");
       const auto cause = named<WaitCause>(json::string_at(waiting, "cause"));
       if (cause == WaitCause::rate_limit && mentioned_.emplace(name_of(*cause)).second)
@@ -131,8 +131,8 @@ class Run {
 
   void settle(RunEntry& entry, const json::Value& view) {
     ++settled_;
-    passed_ += standing_of(view) == Standing::passed ? 1 : 0;
-    rejected_ += standing_of(view) == Standing::rejected ? 1 : 0;
+    passed_ += upshot_of(view) == Upshot::passed ? 1 : 0;
+    rejected_ += upshot_of(view) == Upshot::rejected ? 1 : 0;
     if (json::member(view, "result").is_null()) return;
     // To cancel an appeal is to withdraw it.
     if (const json::Value& appeal = json::member(view, "appealed_as");
@@ -179,7 +179,7 @@ Exit run(const Options& options, const InputOptions& input, const RunOptions& ho
   check_consumer(how.consumer);
   if (how.report) check_report_file(*how.report);
   Place place = find_place(options, Dispatch::awaited);
-  place.tenancy.keeps_to_its_routes = true;
+  place.runtime_options.keeps_to_its_routes = true;
   const Cap cap = cap_in(how.budget);
   if (how.dry_run) return dry_run(options, std::move(place), input, how);
   std::vector<Input> inputs = read_inputs(options, input, !place.server);

@@ -87,14 +87,15 @@ void announce(const Options& options, const std::string& url, const DataFolder& 
   (void)std::fflush(stdout);
 }
 
-void serve_until_stopped(const Options& options, const ServeOptions& how, const Tenancy& tenancy) {
-  const DataFolder folder(tenancy.folder);
+void serve_until_stopped(const Options& options, const ServeOptions& how,
+                         const RuntimeOptions& runtime_options) {
+  const DataFolder folder(runtime_options.folder);
   FolderLocks locks = lock_folder(folder);
-  Holder holder(folder, std::move(locks.as_holder), tenancy);
+  Holder holder(folder, std::move(locks.as_holder), runtime_options);
   const std::string url = holder.serve_http(
       {how.listen, how.certificate, how.key, how.allow_plain, how.hosts, Millis(how.client_timeout_ms)},
       folder);
-  bool has_admin_token = !tenancy.shared_store;
+  bool has_admin_token = !runtime_options.shared_store;
   bool has_announced = false;
   await_stop_signal([&] {
     has_admin_token = has_admin_token || holder.make_admin_token(folder);
@@ -112,18 +113,18 @@ Exit serve(const Options& options, const ServeOptions& how) {
   if (!options.server.empty())
     throw Failure(Exit::bad_input,
                   "serve is the server, so it takes no --server. Give its address with --listen.");
-  Tenancy tenancy = find_place(options, Dispatch::all).tenancy;
-  tenancy.max_calls = how.max_calls;
-  tenancy.listens = true;
-  tenancy.faults = planned_faults(how.faults);
-  tenancy.shared_store = shared_store_in(how, tenancy.folder);
-  tenancy.cluster_port = cluster_port_in(how);
-  check_secrets(tenancy.config);
+  RuntimeOptions runtime_options = find_place(options, Dispatch::all).runtime_options;
+  runtime_options.max_calls = how.max_calls;
+  runtime_options.listens = true;
+  runtime_options.faults = planned_faults(how.faults);
+  runtime_options.shared_store = shared_store_in(how, runtime_options.folder);
+  runtime_options.cluster_port = cluster_port_in(how);
+  check_secrets(runtime_options.config);
   catch_stop_signals();
   (void)std::signal(SIGPIPE, SIG_IGN);
   try {
-    explaining_failures(how.store ? without_password(*how.store) : tenancy.folder.string(),
-                        [&] { serve_until_stopped(options, how, tenancy); });
+    explaining_failures(how.store ? without_password(*how.store) : runtime_options.folder.string(),
+                        [&] { serve_until_stopped(options, how, runtime_options); });
   } catch (const api::CannotListen& error) {
     throw Failure(Exit::bad_input, error.what());
   }

@@ -184,7 +184,7 @@ Exit work(const Options& options, const WorkerOptions& how) {
   for (std::size_t i = 0; i < how.concurrency; ++i) {
     desks.push_back(std::async(std::launch::async, [&] {
       try {
-        explaining_failures(place.tenancy.folder,
+        explaining_failures(place.runtime_options.folder,
                             [&] { Desk(shift, link_to(place, {.name = name})).work(); });
       } catch (const GoHome&) {
         return;

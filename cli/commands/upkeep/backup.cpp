@@ -30,7 +30,7 @@ Exit backup(const Options& options, const std::string& file) {
         Exit::bad_input,
         "backup reads the data folder itself, so it takes no --server. Run it where the server runs, "
         "which need not stop.");
-  const fs::path folder = find_existing_place(options).tenancy.folder;
+  const fs::path folder = find_existing_place(options).runtime_options.folder;
   if (const auto url = DataFolder::store_elsewhere(folder)) {
     throw Failure(
         Exit::bad_input,

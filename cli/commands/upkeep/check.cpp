@@ -99,15 +99,15 @@ Exit check(const Options& options, const std::optional<std::string>& bundle) {
 
 Exit repair(const Options& options) {
   const Place place = find_existing_place(options);
-  if (place.server || DataFolder::store_elsewhere(place.tenancy.folder)) {
+  if (place.server || DataFolder::store_elsewhere(place.runtime_options.folder)) {
     throw Failure(Exit::bad_input,
                   "--repair works on a SQLite store in its data folder, with no server running. In "
                   "PostgreSQL, use REINDEX.");
   }
   json::Value report = audit(options);
   if (json::member(report, "ok") != true)
-    explaining_failures(place.tenancy.folder.string(),
-                        [&] { report = rebuild_indexes(DataFolder(place.tenancy.folder)); });
+    explaining_failures(place.runtime_options.folder.string(),
+                        [&] { report = rebuild_indexes(DataFolder(place.runtime_options.folder)); });
   options.json
       ? print_json(json::write(report))
       : print_findings(report, "store",

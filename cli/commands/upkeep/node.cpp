@@ -15,7 +15,7 @@ namespace {
 std::vector<Route> routes_in(const Options& options) {
   if (!options.server.empty())
     throw Failure(Exit::bad_input, "A node takes no --server. Give the server's cluster port with --join.");
-  Config config = find_place(options).tenancy.config;
+  Config config = find_place(options).runtime_options.config;
   if (config.routes.empty()) {
     throw Failure(
         Exit::bad_input,

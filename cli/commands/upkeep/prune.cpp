@@ -105,7 +105,7 @@ Erased erase(const Options& options, std::string_view operation, const PruneOpti
              const std::function<json::Object(Client&)>& make_request) {
   Place place = find_existing_place(options);
   const auto older_stores =
-      place.server ? std::vector<std::filesystem::path>() : unused_stores_in(place.tenancy.folder);
+      place.server ? std::vector<std::filesystem::path>() : unused_stores_in(place.runtime_options.folder);
   Erased erased;
   with_client(std::move(place), {}, [&](Client& client) {
     json::Object request = make_request(client);

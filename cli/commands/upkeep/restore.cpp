@@ -89,16 +89,16 @@ void report(const Options& options, const Restored& restored, const std::optiona
   for (const std::string& warning : warnings) notify("Warning: " + warning);
 }
 
-Exit restore_file(const Options& options, const RestoreOptions& how, const Tenancy& tenancy) {
+Exit restore_file(const Options& options, const RestoreOptions& how, const RuntimeOptions& runtime_options) {
   std::error_code unreadable;
   if (!fs::is_regular_file(how.file, unreadable))
     throw Failure(Exit::bad_input,
                   fmt::format("{} is not a file. Name one that `bailiff backup` wrote.", how.file));
-  check_room(tenancy.folder, how);
-  const DataFolder folder(tenancy.folder);
+  check_room(runtime_options.folder, how);
+  const DataFolder folder(runtime_options.folder);
   const FolderLocks locks = lock_folder(folder);
-  check_room(tenancy.folder, how);
-  RestoredCopy copy(folder, how.file, tenancy.config.consumers);
+  check_room(runtime_options.folder, how);
+  RestoredCopy copy(folder, how.file, runtime_options.config.consumers);
   if (!is_sound(copy.outcome()) && !how.allow_damage) {
     if (options.json) {
       print_json(json::write(json::Object{{"audit", copy.outcome().audit}}));
@@ -112,9 +112,9 @@ Exit restore_file(const Options& options, const RestoreOptions& how, const Tenan
   return is_sound(copy.outcome()) ? Exit::ok : Exit::negative;
 }
 
-Exit restore_database(const Options& options, const std::string& url, const Tenancy& tenancy) {
+Exit restore_database(const Options& options, const std::string& url, const RuntimeOptions& runtime_options) {
   check_store_url("--store", url);
-  const Restored restored = restore_in_place(url, tenancy.config.consumers);
+  const Restored restored = restore_in_place(url, runtime_options.config.consumers);
   report(options, restored, std::nullopt);
   return is_sound(restored) ? Exit::ok : Exit::negative;
 }
@@ -128,9 +128,10 @@ Exit restore(const Options& options, const RestoreOptions& how) {
   if (how.file.empty() && !how.store)
     throw Failure(Exit::bad_input,
                   "Name the backup: bailiff restore FILE. For PostgreSQL, give --store URL.");
-  const Tenancy tenancy = find_place(options).tenancy;
+  const RuntimeOptions runtime_options = find_place(options).runtime_options;
   try {
-    return how.store ? restore_database(options, *how.store, tenancy) : restore_file(options, how, tenancy);
+    return how.store ? restore_database(options, *how.store, runtime_options)
+                     : restore_file(options, how, runtime_options);
   } catch (const StoreError& error) {
     throw Failure(
         error.fault() == StoreFault::unavailable ? Exit::unfinished : Exit::bad_input,

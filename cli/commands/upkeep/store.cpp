@@ -37,7 +37,7 @@ Exit copy_store(const Options& options, const std::string& url) {
     throw Failure(Exit::bad_input,
                   "store copy reads the data folder itself, so it takes no --server. Stop the server first.");
   check_store_url("store copy", url);
-  const std::filesystem::path folder = find_existing_place(options).tenancy.folder;
+  const std::filesystem::path folder = find_existing_place(options).runtime_options.folder;
   CopiedStore copied;
   explaining_failures(folder.string(), [&] { copied = move_store(DataFolder(folder), url); });
   const std::string shown = text::repaired(without_password(url));

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "messages/seat.hpp"
+#include "messages/helm.hpp"
 #include "messages/tenure.hpp"
 
 namespace bailiff::cluster {
 
 /// Which server is active, as far as this one knows. Callable from any thread.
-class Standing {
+class Role {
  public:
-  explicit Standing(bool shares_store) : shares_store_(shares_store) {}
+  explicit Role(bool shares_store) : shares_store_(shares_store) {}
 
   /// As `api::Peers::epoch`.
   [[nodiscard]] std::optional<std::int64_t> epoch() const {
@@ -17,7 +17,7 @@ class Standing {
     return tenure_ && tenure_->holds() ? std::optional(tenure_->epoch()) : std::nullopt;
   }
 
-  /// The other server that was last seen in the seat.
+  /// The other server that was last seen at the helm.
   [[nodiscard]] std::optional<Occupant> other() const {
     const std::lock_guard lock(mutex_);
     return other_;

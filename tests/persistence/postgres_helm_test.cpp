@@ -1,40 +1,40 @@
 #include <future>
 
-#include "persistence/postgres/seat.hpp"
+#include "persistence/postgres/helm.hpp"
 #include "tests/persistence/stores.hpp"
 
 namespace bailiff::test {
 namespace {
 
 /// The fixture's own store commits under epoch 1.
-struct Seated : OnPostgres {
-  std::unique_ptr<Seat> seat = make_postgres_seat(place);
+struct Helmed : OnPostgres {
+  std::unique_ptr<Helm> helm = make_postgres_helm(place);
   Occupant rival{std::string("b'\\\0é", 6), "process", "127.0.0.1:1", 3s};
 };
 
 }  // namespace
 
-TEST_CASE_METHOD(Seated, "a seat is taken only as it was seen, and is confirmed only under its epoch") {
-  const SeatState before = seat->look();
-  REQUIRE(seat->confirm(1));
-  CHECK_FALSE(seat->take(before, rival));
+TEST_CASE_METHOD(Helmed, "a seat is taken only as it was seen, and is confirmed only under its epoch") {
+  const HelmState before = helm->look();
+  REQUIRE(helm->confirm(1));
+  CHECK_FALSE(helm->take(before, rival));
   CHECK(commit({asking()}) == std::vector{CommitStatus::committed});
 
-  const SeatState seen = seat->look();
+  const HelmState seen = helm->look();
   CHECK(seen.confirmations > before.confirmations);
-  REQUIRE(seat->take(seen, rival));
-  CHECK_FALSE(seat->take(seen, rival));
-  CHECK_FALSE(seat->confirm(1));
-  seat->leave(1);
-  CHECK(seat->look() == SeatState{2, seen.confirmations, rival});
+  REQUIRE(helm->take(seen, rival));
+  CHECK_FALSE(helm->take(seen, rival));
+  CHECK_FALSE(helm->confirm(1));
+  helm->leave(1);
+  CHECK(helm->look() == HelmState{2, seen.confirmations, rival});
 
-  seat->leave(2);
-  CHECK_FALSE(seat->look().occupant);
-  CHECK_FALSE(seat->confirm(2));
+  helm->leave(2);
+  CHECK_FALSE(helm->look().occupant);
+  CHECK_FALSE(helm->confirm(2));
 }
 
-TEST_CASE_METHOD(Seated, "of several servers that take the seat at once, one gets it") {
-  const SeatState seen = seat->look();
+TEST_CASE_METHOD(Helmed, "of several servers that take the seat at once, one gets it") {
+  const HelmState seen = helm->look();
   // They all find the row unchanged, and then wait for it.
   postgres::Connection gate(place);
   gate.execute("BEGIN; SELECT FROM seat FOR UPDATE");
@@ -43,7 +43,7 @@ TEST_CASE_METHOD(Seated, "of several servers that take the seat at once, one get
   for (int i = 0; i < 4; ++i) {
     takes.push_back(std::async(std::launch::async, [&, i] {
       // One may end another's connection, which then learns the outcome by looking.
-      const auto own = make_postgres_seat(place);
+      const auto own = make_postgres_helm(place);
       const Occupant occupant{.name = std::to_string(i)};
       for (int tries = 1;; ++tries) {
         try {
@@ -55,13 +55,13 @@ TEST_CASE_METHOD(Seated, "of several servers that take the seat at once, one get
     }));
   }
   CHECK(std::ranges::count_if(takes, [](auto& take) { return take.get(); }) == 1);
-  CHECK(seat->look().epoch == seen.epoch + 1);
+  CHECK(helm->look().epoch == seen.epoch + 1);
 }
 
-TEST_CASE_METHOD(Seated, "a deposed server commits nothing, even after it reopens") {
+TEST_CASE_METHOD(Helmed, "a deposed server commits nothing, even after it reopens") {
   commit({asking()});
   const Change next = asking(R"({"resource_id": "ch2"})");
-  REQUIRE(seat->take(seat->look(), rival));
+  REQUIRE(helm->take(helm->look(), rival));
   CHECK_FALSE(store.is_writable());
   if (GENERATE(false, true)) store.reopen();
   CHECK_THROWS_WITH(commit({next}), Catch::Contains("taken it over"));
@@ -76,25 +76,25 @@ TEST_CASE_METHOD(Seated, "a deposed server commits nothing, even after it reopen
   CHECK(commit({next}) == std::vector{CommitStatus::committed});
 }
 
-TEST_CASE_METHOD(Seated, "a server that froze in the middle of a commit does not hold up its successor") {
+TEST_CASE_METHOD(Helmed, "a server that froze in the middle of a commit does not hold up its successor") {
   postgres::Connection frozen(place, {.for_reply = 10min});
   postgres::Connection reader(place, {.for_reply = 10min});
   frozen.execute("BEGIN; SELECT advance(1, 0, 1, 'frozen')");
   reader.execute("BEGIN; SELECT FROM head, seat");
-  CHECK(seat->confirm(1));
+  CHECK(helm->confirm(1));
 
-  REQUIRE(seat->take(seat->look(), rival));
+  REQUIRE(helm->take(helm->look(), rival));
   CHECK_THROWS_AS(frozen.execute("COMMIT"), StoreError);
   CHECK_NOTHROW(reader.execute("COMMIT"));
   CHECK(open()->journal_head().sequence == 0);
 }
 
-TEST_CASE_METHOD(Seated, "a seat gives up on a lock that it may not break, and can be used again") {
+TEST_CASE_METHOD(Helmed, "a seat gives up on a lock that it may not break, and can be used again") {
   postgres::Connection holder(place, {.for_reply = 10min});
   holder.execute("BEGIN; SELECT FROM seat FOR UPDATE");
-  CHECK_THROWS_AS(seat->confirm(1), StoreError);
+  CHECK_THROWS_AS(helm->confirm(1), StoreError);
   holder.execute("COMMIT");
-  CHECK(seat->confirm(1));
+  CHECK(helm->confirm(1));
 }
 
 }  // namespace bailiff::test

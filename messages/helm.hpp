@@ -5,10 +5,10 @@
 
 #include "platform/clock.hpp"
 
-// Several servers may share one store. The one in its seat is active, and the others stand by.
+// Several servers may share one store. The one in its helm is active, and the others stand by.
 namespace bailiff {
 
-/// The server that took the seat.
+/// The server that took the helm.
 struct Occupant {
   std::string name;
   /// Random, so that it tells one run of that server from another.
@@ -21,14 +21,14 @@ struct Occupant {
   bool operator==(const Occupant&) const = default;
 };
 
-struct SeatState {
+struct HelmState {
   std::int64_t epoch = 0;
   /// It only grows. While it does, the occupant is alive.
   std::int64_t confirmations = 0;
-  /// None if the seat was never taken, or was left in good order.
+  /// None if the helm was never taken, or was left in good order.
   std::optional<Occupant> occupant;
 
-  bool operator==(const SeatState&) const = default;
+  bool operator==(const HelmState&) const = default;
 };
 
 }  // namespace bailiff

@@ -23,7 +23,7 @@ struct SharedStore {
 };
 
 /// What a command brings to a data folder.
-struct Tenancy {
+struct RuntimeOptions {
   std::filesystem::path folder;
   Config config;
   Dispatch dispatch = Dispatch::none;

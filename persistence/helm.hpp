@@ -1,6 +1,6 @@
 #pragma once
 
-#include "messages/seat.hpp"
+#include "messages/helm.hpp"
 #include "state/store_error.hpp"
 
 namespace bailiff {
@@ -10,15 +10,15 @@ namespace bailiff {
 ///
 /// Each function returns, or throws StoreError, within a few seconds. A change that throws may have been
 /// made, or may yet be. What returns is as durable as a commit.
-class Seat {
+class Helm {
  public:
-  virtual ~Seat() = default;
+  virtual ~Helm() = default;
 
-  virtual SeatState look() = 0;
+  virtual HelmState look() = 0;
 
-  /// Raises the epoch by one, unless the seat is no longer as it was `seen`. Once this is true, no commit
+  /// Raises the epoch by one, unless the helm is no longer as it was `seen`. Once this is true, no commit
   /// under an earlier epoch can land. A lock that a frozen server holds does not stop it.
-  virtual bool take(const SeatState& seen, const Occupant& occupant) = 0;
+  virtual bool take(const HelmState& seen, const Occupant& occupant) = 0;
 
   /// False if the epoch has passed.
   virtual bool confirm(std::int64_t epoch) = 0;

@@ -1,4 +1,4 @@
-#include "persistence/postgres/seat.hpp"
+#include "persistence/postgres/helm.hpp"
 
 #include <thread>
 
@@ -19,22 +19,22 @@ std::string literal(std::string_view bytes) {
 
 /// Each change is one message, without parameters. The server starts on it only once it has it all, and
 /// commits it unasked, so a client that freezes holds no lock.
-class PostgresSeat final : public Seat {
+class PostgresHelm final : public Helm {
  public:
-  explicit PostgresSeat(std::string url) : url_(std::move(url)) {}
+  explicit PostgresHelm(std::string url) : url_(std::move(url)) {}
 
-  SeatState look() override {
+  HelmState look() override {
     postgres::Rows row =
         connection().query("SELECT epoch, confirmations, name, process, address, tenure_ms FROM seat");
     if (!row.next())
       throw StoreError(StoreFault::damaged, "it has lost the record of which server is active");
-    SeatState state{row.integer(), row.integer()};
+    HelmState state{row.integer(), row.integer()};
     if (!row.skip_null())
       state.occupant = Occupant{row.text(), row.text(), row.text(), Millis(row.integer())};
     return state;
   }
 
-  bool take(const SeatState& seen, const Occupant& occupant) override {
+  bool take(const HelmState& seen, const Occupant& occupant) override {
     return connection().execute(fmt::format("SELECT WHERE take_seat({}, {}, {}, {}, {}, {})", seen.epoch,
                                             seen.confirmations, literal(occupant.name),
                                             literal(occupant.process), literal(occupant.address),
@@ -66,19 +66,19 @@ class PostgresSeat final : public Seat {
 
 }  // namespace
 
-std::unique_ptr<Seat> make_postgres_seat(std::string url) {
-  return std::make_unique<PostgresSeat>(std::move(url));
+std::unique_ptr<Helm> make_postgres_helm(std::string url) {
+  return std::make_unique<PostgresHelm>(std::move(url));
 }
 
-std::optional<SeatState> watch_until_vacant(Seat& seat) {
+std::optional<HelmState> watch_until_vacant(Helm& helm) {
   // An occupant confirms well within its tenure. This allows for one whose tenure is very short.
   constexpr Millis least_watch = 1s;
-  SeatState seen = seat.look();
+  HelmState seen = helm.look();
   if (!seen.occupant) return seen;
   const auto until = std::chrono::steady_clock::now() + std::max(seen.occupant->tenure, least_watch);
   while (std::chrono::steady_clock::now() < until) {
     std::this_thread::sleep_for(50ms);
-    if (seat.look() != seen) return std::nullopt;
+    if (helm.look() != seen) return std::nullopt;
   }
   return seen;
 }
