@@ -3,6 +3,7 @@ project(bailiff VERSION 0.1.0 LANGUAGES CXX)
 
 option(BAILIFF_PROGRAM "Build the program and its packages, beside the library" ${PROJECT_IS_TOP_LEVEL})
 option(BAILIFF_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(BAILIFF_UNITY "Compile a folder at a time, which halves a first build" ON)
 option(BAILIFF_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
 include(cmake/dependencies.cmake)

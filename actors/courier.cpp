@@ -13,7 +13,6 @@ namespace {
 constexpr std::int64_t page_size = 256;
 constexpr Millis first_backoff = 250ms;
 constexpr Millis longest_backoff = 30s;
-constexpr Millis pause_for_store = 1s;
 
 /// New deliveries go out at once. Those that have failed take turns behind one backoff, so that neither a
 /// consumer that is down nor one delivery that it always refuses causes a storm or holds up the rest.

@@ -18,7 +18,6 @@
 namespace bailiff {
 namespace {
 
-constexpr Millis pause_for_store = 1s;
 /// How long a worker that has been told to stop has to say what it had.
 constexpr Millis time_to_report = 5s;
 /// The same when the process is stopping, which leaves time to commit before the root gives up on us.

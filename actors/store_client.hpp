@@ -7,6 +7,9 @@
 
 namespace bailiff {
 
+/// Before what the store could not do is tried again.
+inline constexpr Millis pause_for_store = 1s;
+
 /// A write, as a pure function of what was read. It may be run several times.
 /// It returns nothing if it has handed the call to another actor.
 using Rule = std::function<std::optional<Expected<Decision>>(const Found&)>;

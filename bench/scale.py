@@ -40,7 +40,7 @@ def page_ms(server: Bailiff, path: str, token: str | None = None) -> float:
 
 
 def time_listings(server: Bailiff) -> None:
-    resource = server.query("SELECT resource_id FROM handoffs ORDER BY key DESC LIMIT 1")
+    resource = server.call("GET", "/v1/handoffs?newest_first=true&limit=1")["handoffs"][0]["resource_id"]
     handoffs = [
         *("", "newest_first=true", "state=consumed", "state=failed", "task_or_gate=absent"),
         *("source_session_id=author", "source_session_id=absent", f"resource_id={resource}"),
@@ -142,9 +142,13 @@ def leases(size: int) -> None:
         print(f"{count:,} leases: {server.megabytes():.0f} MB")
         time.sleep(max(0, expiry - time.monotonic() - 1))
         load = server.run(connections=64, duration_ms=spread_ms + 3000)
-        expired = "FROM attempts WHERE status = 'expired'"
+        expired = "FROM journal e WHERE action = 'attempt_ended'"
         wait_until(lambda: server.query(f"SELECT count(*) {expired}") == count)
-        late_ms = server.query(f"SELECT max(ended_at - claimed_at - lease_ms) {expired}")
+        claimed_at = (
+            "SELECT at FROM journal WHERE kind = e.kind AND subject_key = e.subject_key "
+            "AND action = 'claimed'"
+        )
+        late_ms = server.query(f"SELECT max(at - ({claimed_at})) {expired}") - lease_ms
         print(f"  the latest expired {late_ms} ms late, beside {load['rate']:,.0f} lifecycles/s")
         print(f"  at most {server.megabytes('VmHWM'):.0f} MB")
 

@@ -158,7 +158,7 @@ class Bailiff(System):
             return database.execute(sql).fetchone()[0]
 
     def receipts(self) -> int:
-        return int(self.query("SELECT count(*) FROM receipts"))
+        return int(self.query("SELECT count(*) FROM journal WHERE action = 'consumed'"))
 
     def megabytes(self, measure: str = "VmRSS") -> float:
         """Its memory now, or with VmHWM the most since it started."""
@@ -230,7 +230,7 @@ class BailiffOnPostgres(Bailiff):
         self.database.__exit__()
 
     def receipts(self) -> int:
-        return int(self.database.ask("SELECT count(*) FROM bailiff.receipts"))
+        return int(self.database.ask("SELECT count(*) FROM bailiff.journal WHERE action = 'consumed'"))
 
 
 class Sqlite(System):

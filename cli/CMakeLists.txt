@@ -24,6 +24,7 @@ if(CMAKE_BUILD_TYPE STREQUAL Release)
   target_link_libraries(bailiff PRIVATE mimalloc)
 endif()
 bailiff_precompile(bailiff plain)
+bailiff_unite(bailiff)
 set_target_properties(bailiff PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 set_source_files_properties(main.cpp PROPERTIES
   SKIP_PRECOMPILE_HEADERS ON COMPILE_DEFINITIONS BAILIFF_VERSION="${PROJECT_VERSION}")

@@ -7,6 +7,9 @@
 // The cluster's actors, which are private to their files, and their messages.
 namespace bailiff::cluster {
 
+/// How often a member looks at its connection.
+inline constexpr Millis pulse = 250ms;
+
 /// To itself, at a steady beat.
 struct Pulse {};
 

@@ -5,8 +5,6 @@
 namespace bailiff::cluster {
 namespace {
 
-constexpr Millis pulse = 250ms;
-
 class Deputy final : public Actor<DeputyHandle> {
  public:
   Deputy(caf::actor_config& config, const Clock* clock, Dialler* dialler)

@@ -7,7 +7,6 @@
 namespace bailiff::cluster {
 namespace {
 
-constexpr Millis pulse = 250ms;
 constexpr Millis pause_after_refusal = 1s;
 /// After a drain's patience: for calls to be stopped, and for the server to hear of that.
 constexpr Millis time_to_report = 5s;

@@ -15,6 +15,8 @@ target_compile_options(bailiff_options INTERFACE
   -Wno-missing-field-initializers
   # g++ 12 reports both of these wrongly inside std::string and std::optional.
   $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>
+  # It takes a source file that is compiled with others for a header.
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>
   $<$<BOOL:${BAILIFF_WARNINGS_AS_ERRORS}>:-Werror>)
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -42,11 +44,23 @@ function(bailiff_precompile target group)
   target_precompile_headers(${target} REUSE_FROM ${owner})
 endfunction()
 
+# Compiles each folder's files as one, so the names that they keep to themselves must differ within a folder.
+function(bailiff_unite target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${BAILIFF_UNITY} UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    string(MAKE_C_IDENTIFIER "in_${folder}" group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 # bailiff_layer(NAME [ACTORS] SOURCES file... [PUBLIC target...] [PRIVATE target...])
 function(bailiff_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "ACTORS" "" "SOURCES;PUBLIC;PRIVATE")
   add_library(bailiff_${name} STATIC ${ARG_SOURCES})
   target_link_libraries(bailiff_${name} PUBLIC bailiff_options ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+  bailiff_unite(bailiff_${name})
   if(ARG_ACTORS)
     bailiff_precompile(bailiff_${name} actors <caf/actor_system.hpp> <caf/send.hpp> <caf/typed_event_based_actor.hpp>)
   else()

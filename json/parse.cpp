@@ -215,10 +215,6 @@ class Parser {
   error_code error_;
 };
 
-std::size_t line_at(std::string_view text, std::size_t offset) {
-  return 1 + std::ranges::count(text.substr(0, offset), '\n');
-}
-
 Fallible<Prefix, ParseError> parse_first(std::string_view text, std::size_t depth_limit,
                                          boost::json::storage_ptr memory = {}) {
   Parser parser(depth_limit, std::move(memory));
@@ -294,6 +290,10 @@ std::size_t Document::line_of(std::string pointer) const {
       return found->second;
     if (!pointer.starts_with('/')) return 1;
   }
+}
+
+std::size_t line_at(std::string_view text, std::size_t offset) {
+  return 1 + std::ranges::count(text.substr(0, offset), '\n');
 }
 
 }  // namespace bailiff::json

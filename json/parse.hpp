@@ -70,4 +70,7 @@ using Documents = Fallible<std::vector<Document>, ParseError>;
 /// Any number of values, as in a JSON or JSON Lines file.
 [[nodiscard]] Documents parse_documents(std::string_view text);
 
+/// From 1.
+[[nodiscard]] std::size_t line_at(std::string_view text, std::size_t offset);
+
 }  // namespace bailiff::json

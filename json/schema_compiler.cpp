@@ -223,11 +223,11 @@ void read_dependencies(const Keyword& k) {
   }
 }
 
-using Reader = void (*)(const Keyword&);
+using KeywordReader = void (*)(const Keyword&);
 
-const std::map<std::string_view, Reader>& readers() {
+const std::map<std::string_view, KeywordReader>& readers() {
   using K = const Keyword&;
-  static const std::map<std::string_view, Reader> all{
+  static const std::map<std::string_view, KeywordReader> all{
       {"$schema", read_dialect},
       {"$id",
        [](K k) { k.expect(k.node.pointer.empty(), "at the top only; refer to parts as #/$defs/name"); }},

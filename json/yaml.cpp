@@ -25,10 +25,6 @@ constexpr std::string_view standard_tag = "tag:yaml.org,2002:";
 constexpr std::array<std::pair<std::string_view, std::string_view>, 3> stand_ins{
     {{"\u0085", "\uFDD0"}, {"\u2028", "\uFDD1"}, {"\u2029", "\uFDD2"}}};
 
-std::size_t line_at(std::string_view text, std::size_t offset) {
-  return 1 + std::ranges::count(text.substr(0, offset), '\n');
-}
-
 std::string_view view(const yaml_char_t* text) {
   return text == nullptr ? "" : reinterpret_cast<const char*>(text);
 }
@@ -290,7 +286,7 @@ class Reader {
   std::size_t aliased_bytes_ = 0;
 };
 
-Documents parse_file(std::string_view text, const TakeItem& take) {
+Documents parse_yaml_file(std::string_view text, const TakeItem& take) {
   // libyaml would take a byte order mark of UTF-16 as leave to read that.
   if (const auto at = text::first_invalid(text))
     return ParseError{"these bytes are not UTF-8; save the text in that encoding", "", line_at(text, *at)};
@@ -304,11 +300,11 @@ Documents parse_file(std::string_view text, const TakeItem& take) {
 }  // namespace
 
 Documents parse_yaml(std::string_view text) {
-  return parse_file(text, nullptr);
+  return parse_yaml_file(text, nullptr);
 }
 
 std::optional<ParseError> parse_yaml_items(std::string_view text, const TakeItem& take) {
-  const Documents none = parse_file(text, take);
+  const Documents none = parse_yaml_file(text, take);
   return none ? std::nullopt : std::optional(none.error());
 }
 

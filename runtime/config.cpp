@@ -80,10 +80,6 @@ Consumer consumer_from(const json::Value& given, const std::filesystem::path& fo
           .secret_env = json::string_at(given, "secret_env")};
 }
 
-Problem mistake(const std::string& pointer, std::string_view demand) {
-  return field_problem(Code::invalid_request, pointer, demand);
-}
-
 /// What a route and a consumer have in common: a name of their own, and a command with its environment.
 template <class Entry>
 std::optional<Problem> check_entry(const Entry& entry, const std::vector<Entry>& earlier,

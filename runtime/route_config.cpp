@@ -49,10 +49,6 @@ bool has_a_server(const Route& route) {
   return route.kind != RouteKind::command && route.kind != RouteKind::human;
 }
 
-Problem mistake(const std::string& pointer, std::string_view demand) {
-  return field_problem(Code::invalid_request, pointer, demand);
-}
-
 std::optional<Problem> check_settings(const json::Value& given, RouteKind kind, const std::string& pointer) {
   static const Words common{"name",       "kind",     "classes", "capabilities",        "concurrency",
                             "timeout_ms", "provider", "model",   "requests_per_minute", "max_input_bytes",

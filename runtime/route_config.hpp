@@ -19,4 +19,8 @@ namespace bailiff {
 
 [[nodiscard]] std::optional<Problem> check_url(const std::string& url, const std::string& pointer);
 
+[[nodiscard]] inline Problem mistake(const std::string& pointer, std::string_view demand) {
+  return field_problem(Code::invalid_request, pointer, demand);
+}
+
 }  // namespace bailiff

@@ -15,7 +15,7 @@ struct Page {
   std::optional<HandoffKey> resume_after;
 };
 
-Page read_page(Store& store, HandoffFilter filter) {
+Page read_live_page(Store& store, HandoffFilter filter) {
   filter.limit = rebuild_page;
   const Listed listed = store.list(filter);
   Page page{.resume_after = listed.resume_after};
@@ -108,7 +108,7 @@ ManagerActor::Behavior ManagerActor::make_behavior() {
 }
 
 void ManagerActor::load(const HandoffFilter& filter, const std::function<void()>& then) {
-  store_.read([filter](Store& store) { return read_page(store, filter); },
+  store_.read([filter](Store& store) { return read_live_page(store, filter); },
               [this, filter, then](const Expected<Page>& page) {
                 if (!page) return give_up(page.error());
                 for (const Handoff& handoff : page->handoffs) track(handoff);

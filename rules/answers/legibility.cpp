@@ -14,7 +14,6 @@
 namespace bailiff::rules {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 /// Bounds the work for each mention of the key. No verdict is this long.
 constexpr std::size_t max_value_bytes = 2048;
 
@@ -28,7 +27,7 @@ std::string_view skipping(std::string_view text, std::string_view bytes) {
 
 std::optional<json::Value> quoted_value(std::string_view text, std::string_view quote) {
   const auto close = text.find(quote, quote.size());
-  if (close == npos) return std::nullopt;
+  if (close == std::string_view::npos) return std::nullopt;
   return json::Value(text::repaired(text.substr(quote.size(), close - quote.size())));
 }
 
@@ -114,7 +113,7 @@ VerdictRule with_plain_spellings(const VerdictRule& rule) {
 bool shows_negative(std::string_view visible, std::string_view key, const VerdictRule& rule,
                     const auto& value_after_key) {
   const std::string lower = text::ascii_lower(visible);
-  for (auto at = lower.find(key); at != npos; at = lower.find(key, at + key.size())) {
+  for (auto at = lower.find(key); at != std::string_view::npos; at = lower.find(key, at + key.size())) {
     if (at > 0 && is_word_byte(lower[at - 1])) continue;
     const auto value = value_after_key(visible.substr(at + key.size()), rule);
     if (value && !is_positive(*value, rule)) return true;
@@ -145,7 +144,7 @@ bool contradicts_a_pass(std::string_view prose, const Vocabulary& vocabulary) {
   // A tag that closes after the output may be a mark of thinking that we do not know.
   const std::string_view after = prose.substr(std::min(prose.rfind(place_of_output), prose.size()));
   const auto tag = std::min(after.find("</"), after.find("[/"));
-  if (tag != npos && legibly_negative(after.substr(tag), vocabulary)) return true;
+  if (tag != std::string_view::npos && legibly_negative(after.substr(tag), vocabulary)) return true;
   // Where the contract lists no verdicts, any that is not positive is negative. "Passed" only rewords one.
   VerdictRule rule = vocabulary.rule;
   rule.positive.insert(rule.positive.end(), {"passed", "passes", "accepted", "approved"});

@@ -8,8 +8,6 @@
 namespace bailiff::rules {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-
 struct Marks {
   std::string_view open;
   std::string_view close;
@@ -56,7 +54,7 @@ std::optional<Mark> mark_at(std::string_view text, std::size_t at) {
 }
 
 std::optional<Mark> next_mark(std::string_view text, std::size_t from) {
-  for (auto at = text.find_first_of(first_bytes_of_marks, from); at != npos;
+  for (auto at = text.find_first_of(first_bytes_of_marks, from); at != std::string_view::npos;
        at = text.find_first_of(first_bytes_of_marks, at + 1)) {
     if (auto mark = mark_at(text, at)) return mark;
   }
@@ -77,7 +75,7 @@ bool is_quoted(std::string_view text, std::size_t at) {
 
 bool starts_line(std::string_view text, std::size_t at) {
   const auto last = text.substr(0, at).find_last_not_of(" \t\r");
-  return last == npos || text[last] == '\n';
+  return last == std::string_view::npos || text[last] == '\n';
 }
 
 }  // namespace
@@ -93,7 +91,7 @@ std::size_t plain_text_ahead(std::string_view text) {
   if (!mark->opens)
     return mark->pair->close == "<|end|>" && after_space(text.substr(mark->end)).empty() ? mark->end : 0;
   const auto close = mark->pair->open == "<think>" ? std::nullopt : closing(text, *mark);
-  return close && text.substr(0, close->at).find('{') == npos ? close->end : 0;
+  return close && text.substr(0, close->at).find('{') == std::string_view::npos ? close->end : 0;
 }
 
 std::optional<std::string_view> after_leading_thinking(std::string_view text) {
@@ -131,9 +129,9 @@ std::string without_thinking(std::string_view text) {
 
 std::string_view clear_of_thinking(std::string_view text) {
   std::size_t from = 0;
-  std::size_t until = npos;
+  std::size_t until = std::string_view::npos;
   for (auto mark = next_mark(text, 0); mark; mark = next_mark(text, mark->end)) {
-    until = mark->opens ? std::min(until, mark->at) : npos;
+    until = mark->opens ? std::min(until, mark->at) : std::string_view::npos;
     if (!mark->opens) from = mark->end;
   }
   return text.substr(0, until).substr(from);

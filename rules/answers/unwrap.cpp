@@ -8,9 +8,7 @@
 namespace bailiff::rules {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-
-bool is_word_byte(unsigned char byte) {
+bool is_part_of_a_word(unsigned char byte) {
   return std::isalnum(byte) != 0 || byte == '_' || byte >= 0x80;
 }
 
@@ -20,7 +18,8 @@ bool starts_object(std::string_view text) {
   for (const std::string_view start : {"\"", "'", "}", "“", "‘"}) {
     if (text.starts_with(start)) return true;
   }
-  const auto word = static_cast<std::size_t>(std::ranges::find_if_not(text, is_word_byte) - text.begin());
+  const auto word =
+      static_cast<std::size_t>(std::ranges::find_if_not(text, is_part_of_a_word) - text.begin());
   return word > 0 && after_space(text.substr(word)).starts_with(':');
 }
 
@@ -28,7 +27,7 @@ Fallible<Unwrapped, UnwrapError> only_object_in(std::string_view text) {
   static const std::string objects_and_marks = "{" + std::string(first_bytes_of_marks);
   std::optional<json::Value> found;
   std::string prose;
-  for (auto at = text.find_first_of(objects_and_marks); at != npos;
+  for (auto at = text.find_first_of(objects_and_marks); at != std::string_view::npos;
        at = text.find_first_of(objects_and_marks)) {
     prose += text.substr(0, at);
     text.remove_prefix(at);

@@ -10,9 +10,9 @@ namespace bailiff {
 namespace {
 
 /// Each call in flight takes a connection.
-constexpr std::size_t window = 32;
+constexpr std::size_t most_connections = 32;
 constexpr std::int64_t shared_wait_ms = 1000;
-constexpr Millis longest_wait = 100ms;
+constexpr Millis longest_pause = 100ms;
 /// An audit of a large store is one call.
 constexpr Millis time_for_audit = 24h;
 constexpr Millis time_for_call = 60s;
@@ -29,7 +29,7 @@ class ServerLink final : public Link {
     for (std::string& url : address_.urls) url.erase(url.find_last_not_of('/') + 1);
   }
 
-  [[nodiscard]] bool has_room() const override { return in_flight_ < window; }
+  [[nodiscard]] bool has_room() const override { return in_flight_ < most_connections; }
 
   void send(std::int64_t id, const api::Operation& operation, const json::Value& body,
             bool others_wait) override {
@@ -51,7 +51,7 @@ class ServerLink final : public Link {
 
   std::vector<Arrival> receive() override {
     std::unique_lock lock(mutex_);
-    arrived_.wait_for(lock, longest_wait, [this] { return !results_.empty(); });
+    arrived_.wait_for(lock, longest_pause, [this] { return !results_.empty(); });
     const auto results = std::exchange(results_, {});
     lock.unlock();
     std::vector<Arrival> arrivals;

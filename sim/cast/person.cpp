@@ -5,7 +5,7 @@
 namespace bailiff::sim {
 namespace {
 
-constexpr Millis time_between_looks = 2s;
+constexpr Millis time_between_visits = 2s;
 /// How often a refused answer is corrected.
 constexpr int corrections = 3;
 
@@ -33,7 +33,7 @@ class Person final : public Player {
       for (const json::Value& review : json::elements(json::member(call.reply, "reviews"))) {
         if (seen_.insert(json::string_at(review, "attempt_id")).second) open(review);
       }
-      after(time_between_looks, [this] { look(); });
+      after(time_between_visits, [this] { look(); });
     });
   }
 

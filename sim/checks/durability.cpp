@@ -68,7 +68,7 @@ void check_checkpoint(const Ledger& ledger, Findings& findings, const json::Valu
       session);
 }
 
-void check_receipts(const Ledger& ledger, Findings& findings) {
+void check_kept_receipts(const Ledger& ledger, Findings& findings) {
   for (const auto* operation : {"consume", "consume_event", "ack", "settle_effect"}) {
     for (const CallRecord* call : ledger.acknowledged(operation)) {
       const std::string id = text_at(call->reply, "/receipt_id");
@@ -86,7 +86,7 @@ void check_receipts(const Ledger& ledger, Findings& findings) {
   }
 }
 
-void check_events(const Ledger& ledger, Findings& findings) {
+void check_kept_events(const Ledger& ledger, Findings& findings) {
   const auto check = [&](const json::Value& seen) {
     const std::string id = text_at(seen, "/event_id");
     findings.require(at(ledger.source(id), "/payload_hash") == at(seen, "/payload_hash"),
@@ -120,7 +120,7 @@ void check_journal(const Ledger& ledger, Findings& findings) {
   }
 }
 
-void check_sessions(const Ledger& ledger, Findings& findings) {
+void check_kept_sessions(const Ledger& ledger, Findings& findings) {
   for (const CallRecord* call : ledger.acknowledged("put_session"))
     check_checkpoint(ledger, findings, call->request);
   for (const CallRecord* call : ledger.acknowledged("submit"))
@@ -142,7 +142,7 @@ void check_durability(const Ledger& ledger, Findings& findings) {
     for (const json::Value* view : views_in(call)) check_view(ledger, findings, *view, call.operation);
   }
   for (const auto& [id, trail] : ledger.trails()) check_attempt(findings, trail);
-  for (const auto check : {check_receipts, check_events, check_journal, check_sessions})
+  for (const auto check : {check_kept_receipts, check_kept_events, check_journal, check_kept_sessions})
     check(ledger, findings);
 }
 

@@ -8,7 +8,7 @@
 namespace bailiff::sim {
 namespace {
 
-constexpr std::int64_t handoffs = 20;
+constexpr std::int64_t handoffs_in_a_seed = 20;
 
 class Generator {
  public:
@@ -25,7 +25,7 @@ class Generator {
     all["disk_ms"] = {0, dice_.pick({0, 1, 5, 15})};
     all["faults_end_ms"] = storm_;
     all["patience_ms"] = Millis(2h).count();
-    all["handoffs"] = list(handoffs, &Generator::handoff);
+    all["handoffs"] = list(handoffs_in_a_seed, &Generator::handoff);
     all["events"] = list(dice_.pick({0, 0, 2, 3}), &Generator::event);
     const std::int64_t routes = dice_.between(has_panels_ ? 2 : 0, has_panels_ ? 4 : 3);
     all["workers"] = list(dice_.between(routes == 0 ? 1 : 0, 4), &Generator::worker);

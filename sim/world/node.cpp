@@ -6,7 +6,7 @@
 namespace bailiff::sim {
 namespace {
 
-constexpr Millis patience_with_calls = 10s;
+constexpr Millis patience_with_reviewers = 10s;
 
 }  // namespace
 
@@ -75,7 +75,7 @@ void Node::drop_process() {
 }
 
 void Node::begin_stop() {
-  process_->actors.stop(patience_with_calls);
+  process_->actors.stop(patience_with_reviewers);
 }
 
 }  // namespace bailiff::sim

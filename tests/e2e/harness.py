@@ -5,7 +5,6 @@ import json
 import os
 import resource
 import signal
-import sqlite3
 import subprocess
 import threading
 import time
@@ -13,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+import tampering
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 BAILIFF = Path(os.environ.get("BAILIFF", CHECKOUT / "build/release/bailiff")).resolve()
@@ -297,7 +297,7 @@ class Project:
 
     def sql(self, statement):
         """Only while no command is running."""
-        with contextlib.closing(sqlite3.connect(self.database)) as database, database:
+        with contextlib.closing(tampering.connect(self.database)) as database, database:
             return database.execute(statement).rowcount
 
     def processes(self):

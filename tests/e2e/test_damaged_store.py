@@ -3,30 +3,30 @@
 import pytest
 from harness import GATE
 from server import answer
+from tampering import member, removing, setting
 
 # Each concerns the first chapter, which was rejected.
 EDITS_TO_THE_ANSWER = {
     "output": "UPDATE texts SET body = replace(body, 'reject', 'pass') "
-    "WHERE part = 'output' AND handoff = 1",
+    "WHERE part = 'output' AND place = 1",
     "question": "UPDATE texts SET body = replace(body, 'SLIP', 'fine') "
-    "WHERE part = 'question' AND handoff = 1",
-    "verdict": "UPDATE results SET verdict = '\"pass\"', polarity = 'positive' WHERE handoff = 1",
-    "polarity": "UPDATE results SET polarity = 'positive' WHERE handoff = 1",
-    "result hash": "UPDATE results SET hash = (SELECT hash FROM results WHERE handoff = 2) "
-    "WHERE handoff = 1",
-    "missing output": "DELETE FROM texts WHERE part = 'output' AND handoff = 1",
+    "WHERE part = 'question' AND place = 1",
+    "verdict": setting(1, {"result.verdict": '"pass"', "result.polarity": '"positive"'}),
+    "polarity": setting(1, {"result.polarity": '"positive"'}),
+    "result hash": setting(1, {"result.hash": member(2, "result.hash")}),
+    "missing output": "DELETE FROM texts WHERE part = 'output' AND place = 1",
 }
 EDITS_TO_THE_RECORD = {
     "journal entry": "UPDATE journal SET caller = 'someone' WHERE sequence = 1",
     "missing journal entry": "DELETE FROM journal WHERE sequence = 3",
     "missing last journal entry": "DELETE FROM journal "
     "WHERE sequence = (SELECT max(sequence) FROM journal)",
-    "receipt's consumer": "UPDATE receipts SET consumer = 'someone' WHERE source = 1",
-    "missing receipt": "DELETE FROM receipts WHERE source = 1",
-    "missing result": "DELETE FROM results WHERE handoff = 1",
-    "missing handoff": "DELETE FROM handoffs WHERE key = 1",
-    "attempt": "UPDATE attempts SET provenance = replace(provenance, 'judge', 'other') "
-    "WHERE handoff = 1",
+    "receipt's consumer": setting(1, {"receipts[0].consumer": '"someone"'}),
+    "missing receipt": removing(1, "receipts"),
+    "missing result": removing(1, "result"),
+    "missing handoff": "DELETE FROM records WHERE place = 1",
+    "attempt": setting(1, {"attempts[0].provenance.route": '"other"'}),
+    "what no fact tells": setting(1, {"attempts[0].expires_at": "1"}),
 }
 
 
@@ -66,10 +66,7 @@ def test_a_forged_pass_is_not_reported_as_a_pass(project, rejected):
 
 
 def test_a_receipt_for_another_hash_is_a_hard_stop(project, rejected):
-    project.sql(
-        "UPDATE receipts SET result_hash = (SELECT hash FROM results WHERE handoff = 2) "
-        "WHERE source = 1"
-    )
+    project.sql(setting(1, {"receipts[0].result_hash": member(2, "result.hash")}))
 
     assert [view["consume"] for view in project.gate(status=3)] == [None, "already_consumed"]
     assert damaged_handoffs(project) == {rejected}

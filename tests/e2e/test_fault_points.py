@@ -1,5 +1,6 @@
 """A real server that crashes or fails at any fault point keeps every promise."""
 
+import contextlib
 import json
 import signal
 import subprocess
@@ -18,7 +19,9 @@ ROWS = [json.loads(line) for line in LISTED.splitlines()]
 SERVED = [row["point"] for row in ROWS if row.get("in_serve")]
 # A history cannot be judged against a store without its texts, so these have a test of their own.
 PRUNING_POINTS = ["prune.before_commit", "prune.after_commit"]
-POINTS = [point for point in SERVED if point not in PRUNING_POINTS]
+# So have these, which only a busy server reaches.
+FILING_POINTS = ["filing.before_commit", "filing.after_commit"]
+POINTS = [point for point in SERVED if point not in PRUNING_POINTS + FILING_POINTS]
 
 
 class Office(History):
@@ -312,6 +315,30 @@ def test_a_pruning_is_whole_or_undone_and_can_be_repeated(project, server, point
     assert (again["status"], again["receipt_id"]) == ("already_consumed", receipt_id)
     pruned = [entry["subject"] for entry in api.entries() if entry["action"] == "pruned"]
     assert len(pruned) == len(set(pruned)) == (3 if subject == "panel" else 1)
+    server.assert_sound()
+
+
+@pytest.mark.parametrize("how", ["crash", "error"])
+@pytest.mark.parametrize("point", FILING_POINTS)
+def test_a_fault_between_the_journal_and_the_records_loses_nothing(server, point, how):
+    api = server.start("--fault", f"{point}={how}")
+
+    def submit(first):
+        calls = [{"op": "submit", "body": job(f"ch{n}")} for n in range(first, first + 100)]
+        reply = api.call("batch", operations=calls).body
+        return {each["status"] for each in reply.get("results", [{"status": 503}])}
+
+    acknowledged = 0
+    with contextlib.suppress(*CUT_OFF):
+        while submit(acknowledged) == {201}:
+            acknowledged += 100
+            assert acknowledged < 3000
+    server.kill()
+    api = server.start()
+    api.hang_up()
+
+    assert acknowledged >= 2000
+    assert all(submit(first) == {200} for first in range(0, acknowledged, 100))
     server.assert_sound()
 
 

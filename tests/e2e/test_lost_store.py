@@ -7,6 +7,7 @@ import pytest
 from harness import GATE
 from keeping import back_up, files_in
 from provider import flowing
+from tampering import removing
 
 CHAPTERS = 40
 
@@ -58,7 +59,7 @@ INDEX_DAMAGE = {
     "a bit in the ids": flip_a_bit_in_the_ids,
     **{
         name: zero_a_page_of(name)
-        for name in ("hash_index", "handoffs_by_state", "journal_by_subject", "askers_by_session")
+        for name in ("hash_index", "journal_by_subject", "memos_by_handoff", "sqlite_autoindex_texts_1")
     },
 }
 
@@ -110,7 +111,7 @@ def test_a_damaged_index_stops_a_run_before_any_call_and_can_be_repaired(project
 
 @pytest.mark.usefixtures("verdicts")
 @pytest.mark.parametrize(
-    "damage", [zero_a_page_of("results"), lambda project: project.sql("DELETE FROM receipts")]
+    "damage", [zero_a_page_of("records"), lambda project: project.sql(removing(1, "receipts"))]
 )
 def test_a_repair_changes_nothing_if_more_than_an_index_is_damaged(project, damage):
     damage(project)

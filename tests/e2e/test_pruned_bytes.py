@@ -105,12 +105,12 @@ def test_no_byte_of_the_text_is_left_in_postgres_after_vacuum_full(postgres, pro
 
     said = project.bailiff("forget", "secret").stdout
 
-    assert "VACUUM FULL bailiff.texts, bailiff.payloads, bailiff.memos" in said
+    assert "VACUUM FULL bailiff.texts, bailiff.memos" in said
     assert api.compact() == {"compacted": False}
     server.assert_sound()
     server.stop()
     assert dump() == []
-    database.sql("VACUUM FULL bailiff.texts, bailiff.payloads, bailiff.memos", "CHECKPOINT")
+    database.sql("VACUUM FULL bailiff.texts, bailiff.memos", "CHECKPOINT")
     samples = database.sql(
         "SELECT tablename FROM pg_stats WHERE schemaname = 'bailiff' AND "
         f"concat(histogram_bounds, most_common_vals) LIKE '%{MARK.encode().hex()}%'"

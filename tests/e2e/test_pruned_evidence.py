@@ -8,6 +8,7 @@ from erasing import MARK, consumed
 from jury import PAIR, Jury
 from server import OTHER_HASH, REJECTED, ids
 from test_bundles import rehashed
+from tampering import EVENT, member, removing, setting
 
 
 def test_a_bundle_of_pruned_handoffs_checks_and_an_edited_one_does_not(project, server, api):
@@ -49,23 +50,21 @@ def test_a_bundle_of_pruned_handoffs_checks_and_an_edited_one_does_not(project, 
     assert unpruned in faults(as_if_pruned, unpruned)
 
 
+DELETE_PAYLOAD = f"DELETE FROM texts WHERE place = {EVENT + 2}"
 # Handoff 1 and event 1 are pruned, and handoff 2 and event 2 are not.
 TAMPERING = {
-    "text deleted": "DELETE FROM texts WHERE handoff = 2",
-    "payload deleted": "DELETE FROM payloads",
-    "a pruning faked": "DELETE FROM texts WHERE handoff = 2; "
-    "UPDATE handoffs SET pruned = (SELECT pruned FROM handoffs WHERE key = 1) WHERE key = 2",
-    "an event's pruning faked": "DELETE FROM payloads; "
-    "UPDATE events SET pruned_at = 1 WHERE key = 2",
-    "a pruning denied": "UPDATE handoffs SET pruned = NULL",
-    "an event's pruning denied": "UPDATE events SET pruned_at = NULL",
-    "a pruning backdated": "UPDATE handoffs SET pruned = json_set(pruned, '$.at', 1) WHERE key = 1",
-    "text planted": "INSERT INTO texts VALUES (1, 'output', '{\"verdict\":\"reject\"}')",
-    "payload planted": "INSERT INTO payloads VALUES (1, '1')",
-    "a pruned verdict changed": "UPDATE results SET verdict = '\"accept\"' WHERE handoff = 1",
-    "a pruned polarity changed": "UPDATE results SET polarity = 'negative' WHERE handoff = 1",
-    "a pruned receipt deleted": "DELETE FROM receipts WHERE source = 1; "
-    "UPDATE handoffs SET state = 'validated' WHERE key = 1",
+    "text deleted": ["DELETE FROM texts WHERE place = 2"],
+    "payload deleted": [DELETE_PAYLOAD],
+    "a pruning faked": ["DELETE FROM texts WHERE place = 2", setting(2, {"pruned": member(1, "pruned")})],
+    "an event's pruning faked": [DELETE_PAYLOAD, setting(EVENT + 2, {"pruned_at": "1"})],
+    "a pruning denied": [removing(1, "pruned")],
+    "an event's pruning denied": [removing(EVENT + 1, "pruned_at")],
+    "a pruning backdated": [setting(1, {"pruned.at": "1"})],
+    "text planted": ["INSERT INTO texts VALUES (1, 'output', '{\"verdict\":\"reject\"}')"],
+    "payload planted": [f"INSERT INTO texts VALUES ({EVENT + 1}, 'text', '1')"],
+    "a pruned verdict changed": [setting(1, {"result.verdict": '"accept"'})],
+    "a pruned polarity changed": [setting(1, {"result.polarity": '"negative"'})],
+    "a pruned receipt deleted": [setting(1, {"receipts": "[]", "state": '"validated"'})],
 }
 
 
@@ -79,7 +78,7 @@ def test_check_tells_a_pruning_from_damage(project, how):
     project.bailiff("forget", "pruned")
     project.assert_sound()
 
-    for statement in TAMPERING[how].split("; "):
+    for statement in TAMPERING[how]:
         assert project.sql(statement) > 0
 
     assert project.bailiff("check", "--json", status=1).value["fault_count"] > 0
@@ -87,7 +86,7 @@ def test_check_tells_a_pruning_from_damage(project, how):
 
 def test_a_pruning_does_not_hide_a_changed_verdict(project):
     project.ask(text="SLIP", status=1)
-    project.sql("UPDATE results SET verdict = '\"pass\"', polarity = 'positive'")
+    project.sql(setting(1, {"result.verdict": '"pass"', "result.polarity": '"positive"'}))
 
     project.bailiff("forget", "letter", status=None)
 

@@ -458,7 +458,7 @@ UNUSABLE = {
     "another program's": make_foreign,
     "of a newer format": lambda file: edit(file, "PRAGMA user_version = 999"),
     "without its identity": lambda file: edit(file, "DELETE FROM store"),
-    "without a table": lambda file: edit(file, "DROP TABLE attempts"),
+    "without a table": lambda file: edit(file, "DROP TABLE records"),
 }
 
 
@@ -490,7 +490,7 @@ def test_a_backup_that_lacks_its_last_bytes_is_not_taken_for_sound(project):
 def test_a_damaged_backup_is_taken_only_on_request_and_the_status_says_so(project):
     view = project.ask()
     project.ask(resource_id="sound")
-    edit(back_up(project), "UPDATE texts SET body = '{}' WHERE handoff = 1 AND part = 'output'")
+    edit(back_up(project), "UPDATE texts SET body = '{}' WHERE place = 1 AND part = 'output'")
     before = files_in(project.folder)
 
     said = project.bailiff("restore", "monday.db", "--replace", status=1).stdout

@@ -4,6 +4,7 @@ import pytest
 from harness import GATE, endings, handoff, statuses
 from provider import MODEL, error, flowing, hangs_up, rate_limited, says
 from server import job
+from tampering import BUDGET, SPEND, setting
 
 # A call can cost $0.30. One that reports the usual 20 output tokens costs $0.006.
 DEAR = {"price": {"input_per_million": 0, "output_per_million": 300}, "max_output_tokens": 1000}
@@ -316,12 +317,12 @@ def test_one_budget_is_not_spread_over_several_sessions(project):
 @pytest.mark.parametrize(
     "statement",
     [
-        "UPDATE spend SET micros = 0",
-        "UPDATE spend SET held_micros = 5",
-        "DELETE FROM spend",
-        "UPDATE budgets SET micros = micros * 10",
-        "DELETE FROM budgets",
-        "UPDATE attempts SET cost = json_set(cost, '$.actual.micros', 1)",
+        setting(SPEND + 1, {"charged.micros": "0"}),
+        setting(SPEND + 1, {"held.micros": "5"}),
+        f"DELETE FROM records WHERE place = {SPEND + 1}",
+        setting(BUDGET + 1, {"cap.micros": "10000000"}),
+        f"DELETE FROM records WHERE place = {BUDGET + 1}",
+        setting(1, {"attempts[0].cost.actual.micros": "1"}),
     ],
 )
 def test_check_finds_a_doctored_cap_or_spend(project, provider, statement):

@@ -13,7 +13,7 @@ namespace {
 
 namespace mcp = api::mcp;
 
-constexpr Millis glance = 1s;
+constexpr Millis longest_silence = 1s;
 /// Long enough for another process to take the folder over, and well inside a client's patience.
 constexpr Millis patience_with_holder = 30s;
 constexpr Millis patience_with_own_calls = 20s;
@@ -33,7 +33,7 @@ class StdioServer {
 
   void serve() {
     while (!input_.has_ended() && !is_stop_asked()) {
-      const auto line = input_.next(calls_.empty() ? glance : 0ms);
+      const auto line = input_.next(calls_.empty() ? longest_silence : 0ms);
       if (line) take(*line);
       // Also while idle, so that it takes the folder over if its holder leaves.
       if (client_ && (!line || !calls_.empty()) && !input_.has_more()) step();

@@ -18,7 +18,7 @@ constexpr int heartbeats_per_lease = 3;
 constexpr std::size_t partial_bytes = std::size_t{1} << 20;
 constexpr Millis glance = 50ms;
 /// An answer in hand is worth waiting out a server's restart for.
-constexpr Millis patience_with_server = 10min;
+constexpr Millis patience_with_an_answer = 10min;
 constexpr Millis patience_when_stopping = 2s;
 
 struct GoHome : std::exception {};
@@ -49,7 +49,7 @@ class Desk {
                                {"lease_ms", how_.lease_ms ? json::Value(*how_.lease_ms) : json::Value()},
                                {"wait_ms", wait_ms}};
       const json::Value claimed = body_of(client_.call("claim", client_.keyed("claim", claim)));
-      client_.set_patience(patience_with_server);
+      client_.set_patience(patience_with_an_answer);
       const json::Array& leases = json::elements(json::member(claimed, "attempts"));
       if (leases.empty() && how_.until_idle) return;
       for (const json::Value& lease : leases) attempt(lease);
