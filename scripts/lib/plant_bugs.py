@@ -30,10 +30,15 @@ def with_output(command: list[str], output: Path, *inputs: str) -> list[str]:
 def build_with(bug: Bug, build: Path, scratch: Path) -> Path:
     source, compiled, program = scratch / "bug.cpp", scratch / "bug.o", scratch / "bailiff"
     source.write_text(planted(bug), encoding="utf-8")
+    # A folder is compiled as one unit, which includes each of its files.
+    sound = f'#include "{Path(bug.file).resolve()}"'
     entries = json.loads((build / "compile_commands.json").read_text(encoding="utf-8"))
-    entry = next(each for each in entries if Path(each["file"]) == Path(bug.file).resolve())
+    units = {each["file"]: Path(each["file"]).read_text(encoding="utf-8") for each in entries}
+    entry = next(each for each in entries if sound in units[each["file"]])
+    unit = scratch / "unit.cpp"
+    unit.write_text(units[entry["file"]].replace(sound, f'#include "{source}"'), encoding="utf-8")
     compiling = [
-        str(source) if word == entry["file"] else word for word in shlex.split(entry["command"])
+        str(unit) if word == entry["file"] else word for word in shlex.split(entry["command"])
     ]
     subprocess.run(with_output(compiling, compiled, "-w"), cwd=build, check=True)
 

@@ -28,8 +28,8 @@ BUGS = [
     Bug(
         "receipt-not-unique",
         "rules/effects/consumption.cpp",
-        "standing = source.receipt_of(terms.consumer)",
-        "standing = nullptr",
+        "existing = source.receipt_of(terms.consumer)",
+        "existing = nullptr",
     ),
     Bug(
         "retry-after-reject",
@@ -58,7 +58,7 @@ BUGS = [
     Bug(
         "effect-repeated-after-crash",
         "rules/effects/effects.cpp",
-        "standing->effect == Effect::calling ?",
+        "existing->effect == Effect::calling ?",
         "false ?",
     ),
     Bug(
@@ -99,7 +99,7 @@ BUGS = [
     ),
     Bug(
         "cap-not-enforced",
-        "persistence/rows.cpp",
+        "state/draft.cpp",
         "if (debit.is_claim &&",
         "if (false &&",
     ),
@@ -147,9 +147,9 @@ BUGS = [
     ),
     Bug(
         "seats-race",
-        "persistence/sqlite/writes.cpp",
-        "[this](const Premise& one) { return holds(one); }",
-        "[](const Premise&) { return true; }",
+        "state/draft.cpp",
+        "std::ranges::all_of(transaction.premises, holds)",
+        "true",
     ),
     Bug(
         "one-model-votes-twice",
@@ -173,7 +173,7 @@ BUGS = [
     Bug(
         "pruned-takes-new-consumer",
         "rules/effects/consumption.cpp",
-        "if (standing == nullptr && source.is_pruned()) return nothing_left_of(found);",
+        "if (existing == nullptr && source.is_pruned()) return nothing_left_of(found);",
         "",
     ),
     Bug(
@@ -184,9 +184,9 @@ BUGS = [
     ),
     Bug(
         "prune-leaves-text",
-        "persistence/sqlite/writes.cpp",
-        "DELETE FROM texts WHERE handoff = ?",
-        "DELETE FROM texts WHERE handoff = ? AND part != 'withheld'",
+        "persistence/sqlite/tables.cpp",
+        "DELETE FROM texts WHERE place = ?",
+        "DELETE FROM texts WHERE place = ? AND part != 'withheld'",
     ),
     Bug(
         "prose-reject-forgotten",
@@ -213,5 +213,24 @@ BUGS = [
         "rules/panels/seating.cpp",
         "if (seat.is_appeal() && seat.kin) {",
         "if (seat.is_appeal()) return all;\n  if (seat.is_appeal() && seat.kin) {",
+    ),
+    Bug("replay-skips-the-rest", "state/apply.cpp", "apply_patch(record, entry.rest);", ""),
+    Bug(
+        "replay-forgets-request-keys",
+        "state/working_set.cpp",
+        "add_memo(unpacked(row.request_key));",
+        "++unfiled_.totals.last_memo;",
+    ),
+    Bug(
+        "filing-keeps-old-postings",
+        "state/unfiled.cpp",
+        "(is_added ? writes.added : writes.removed).emplace_back(term, key);",
+        "if (is_added) writes.added.emplace_back(term, key);",
+    ),
+    Bug(
+        "unwritten-draft-kept",
+        "persistence/store.cpp",
+        "if (!needs_no_write && !write(draft->writes)) return all_unavailable();",
+        "if (!needs_no_write && !write(draft->writes)) return set_ = std::move(ahead), all_unavailable();",
     ),
 ]

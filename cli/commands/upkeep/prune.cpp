@@ -93,8 +93,7 @@ void print(const Erased& erased, bool is_dry, std::string_view why_kept) {
     print_line(fmt::format("Kept {}: {}", erased.counts.at("kept"), why_kept));
   if (erased.compacted == false)
     print_line(
-        "PostgreSQL keeps deleted rows in its files until you run: VACUUM FULL bailiff.texts, "
-        "bailiff.payloads, bailiff.memos, bailiff.checkpoints");
+        "PostgreSQL keeps deleted rows in its files until you run: VACUUM FULL bailiff.texts, bailiff.memos");
   if (!is_dry && erased.counts.at("handoffs") + erased.counts.at("events") > 0)
     print_line("Backups and exports from before now still have the text.");
   for (const std::string& path : erased.unused_stores)
