@@ -14,7 +14,7 @@ namespace {
 constexpr std::int64_t usual_delay_ms = 1000;
 constexpr std::int64_t largest_number = 3'600'000;
 
-Problem mistake(std::string detail) {
+Problem bad_plan(std::string detail) {
   return {Code::invalid_request, std::move(detail)};
 }
 
@@ -27,14 +27,14 @@ Expected<PlannedFault> parse_fault(std::string_view text) {
   const std::map<std::string, PlannedFault::Action> actions{
       {"crash", crash}, {"error", error}, {"delay", delay}};
   if (how.empty() || how.size() > 2 || !actions.contains(how[0]))
-    return mistake("Write POINT=crash, POINT=error or POINT=delay, and :N after it if you wish.");
+    return bad_plan("Write POINT=crash, POINT=error or POINT=delay, and :N after it if you wish.");
 
   PlannedFault fault{sides[0], actions.at(how[0])};
   std::vector<std::string> names;
   for (const FaultPoint& point : fault_points()) names.push_back(point.name);
   if (std::ranges::count(names, fault.point) == 0) {
     const auto meant = text::likely_meant(fault.point, names);
-    return mistake(fmt::format("There is no such fault point{} `bailiff sim --list-faults` names them.",
+    return bad_plan(fmt::format("There is no such fault point{} `bailiff sim --list-faults` names them.",
                                meant ? "; did you mean " + *meant + "?" : "."));
   }
   if (how.size() == 1) {
@@ -45,7 +45,7 @@ Expected<PlannedFault> parse_fault(std::string_view text) {
   const auto read = std::from_chars(how[1].data(), end, fault.number);
   if (read.ptr == end && read.ec == std::errc() && fault.number >= 1 && fault.number <= largest_number)
     return fault;
-  return mistake(
+  return bad_plan(
       fmt::format("N must be from 1 to {}: which arrival crashes or fails, or the milliseconds of a delay.",
                   largest_number));
 }

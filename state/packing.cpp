@@ -18,26 +18,18 @@ constexpr std::string_view digits = "0123456789abcdef";
 /// A word's place is stored, so new ones go at the end, up to 256.
 constexpr std::string_view vocabulary =
     "key revision id job_id resource_id gate fingerprint semantic independent trace created_at "
-    "question_bytes "
-    "worker_class policy state queued_at rest forgiven_attempts payer journal_head askers attempts result "
-    "owed "
-    "receipts pruned filing ties session_id caller worker_session_id transport route provider "
-    "requested_model "
-    "model attested_by response_id reviewer node hash bytes polarity request number owner status code "
-    "provenance "
-    "usage claim_key lease in_grace claimed_at expires_at ended_at answer late_answer cost is_handed_over "
-    "attempt_number verdict seal question_id has_words observations event effects deliveries consumer "
-    "result_hash "
-    "effect recorded_at detail type payload_hash handoff state_hash capabilities priority max_attempts "
-    "positive "
-    "negative neutral micros tokens price reserved actual token_account session input output call "
-    "input_per_million output_per_million per_call input_tokens output_tokens panel seats name handoff_id "
-    "seat_of "
-    "task_or_gate routing_hash attempt_id provenance_hash receipt_id owed_to queued leased validated "
-    "consumed "
-    "failed active valid invalid runtime token local http socket done pending pass reject semantic_result "
-    "ignored "
-    "flags source_session_id pruned_at quote_pointers ";
+    "question_bytes worker_class policy state queued_at rest forgiven_attempts payer journal_head askers "
+    "attempts result owed receipts pruned filing ties session_id caller worker_session_id transport route "
+    "provider requested_model model attested_by response_id reviewer node hash bytes polarity request "
+    "number owner status code provenance usage claim_key lease in_grace claimed_at expires_at ended_at "
+    "answer late_answer cost is_handed_over attempt_number verdict seal question_id has_words observations "
+    "event effects deliveries consumer result_hash effect recorded_at detail type payload_hash handoff "
+    "state_hash capabilities priority max_attempts positive negative neutral micros tokens price reserved "
+    "actual token_account session input output call input_per_million output_per_million per_call "
+    "input_tokens output_tokens panel seats name handoff_id seat_of task_or_gate routing_hash attempt_id "
+    "provenance_hash receipt_id owed_to queued leased validated consumed failed active valid invalid "
+    "runtime token local http socket done pending pass reject semantic_result ignored flags "
+    "source_session_id pruned_at quote_pointers ";
 
 struct Words {
   Words() {

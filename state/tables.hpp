@@ -86,7 +86,7 @@ class Tables {
   virtual ~Tables() = default;
 
   [[nodiscard]] virtual const StoreIdentity& identity() const = 0;
-  /// As of the opening, or the last write. It throws while the database is out of reach.
+  /// As of the opening, or the last write. It throws while a database server is out of reach.
   virtual const JournalHead& head() = 0;
 
   /// Connects afresh. With an epoch, for a server that has taken the helm of a shared store: a write then

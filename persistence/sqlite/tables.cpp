@@ -48,11 +48,6 @@ Database& Tables::database() {
   return *database_;
 }
 
-const JournalHead& Tables::head() {
-  database();
-  return head_;
-}
-
 HashIndex& Tables::index() {
   if (!index_) {
     HashIndex loaded;

@@ -16,7 +16,7 @@ class Tables final : public state::Tables {
   Tables(std::string path, Random& random, std::string vfs = {}, IfEmpty if_empty = IfEmpty::create);
 
   [[nodiscard]] const StoreIdentity& identity() const override { return identity_; }
-  const JournalHead& head() override;
+  const JournalHead& head() override { return head_; }
   void reopen(std::optional<std::int64_t> epoch) override;
   bool is_ours() override { return database().integer("SELECT epoch FROM store") == epoch_; }
   [[nodiscard]] std::optional<std::string> write(const state::Writes& writes) override;

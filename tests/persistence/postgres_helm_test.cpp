@@ -67,7 +67,7 @@ TEST_CASE_METHOD(Helmed, "a deposed server commits nothing, even after it reopen
   CHECK_THROWS_WITH(commit({next}), Catch::Contains("taken it over"));
   store.reopen();
   CHECK_THROWS_WITH(commit({next}), Catch::Contains("not the active one"));
-  store.commit_under(1);
+  store.reopen(1);
   // Nor does it pass a refusal on.
   CHECK_THROWS_WITH(commit({asking()}), Catch::Contains("taken it over"));
   CHECK(open()->journal_head().sequence == 1);

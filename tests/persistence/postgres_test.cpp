@@ -204,7 +204,7 @@ TEST_CASE("what is committed survives a crash of PostgreSQL, and a server that c
   server.crash();
   server.start();
 
-  CHECK_THROWS_WITH(fixture.store.list({}), Contains("was lost"));
+  CHECK_THROWS_WITH(fixture.store.journal(0, 1), Contains("was lost"));
   CHECK_THROWS_WITH(fixture.store.handoff(1), Contains("was lost"));
   CHECK_THROWS_AS(helm->look(), StoreError);
   CHECK(helm->look().epoch == 1);

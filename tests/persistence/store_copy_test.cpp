@@ -36,10 +36,10 @@ TEST_CASE_METHOD(Source, "a copy holds every kind of record, and goes on as its 
   CHECK(copied.events == store.last_event());
 
   postgres::Connection target(url);
-  const auto tables =
+  const auto names =
       collect(target.query("SELECT tablename::text FROM pg_tables WHERE schemaname = 'bailiff'"), read_text);
-  REQUIRE_FALSE(tables.empty());
-  for (const std::string& table : tables) {
+  REQUIRE_FALSE(names.empty());
+  for (const std::string& table : names) {
     INFO(table);
     CHECK(target.integer("SELECT count(*) FROM " + table) > 0);
   }

@@ -173,7 +173,7 @@ TEST_CASE_METHOD(OnEachStore, "a damaged record spoils no other, and its questio
 TEST_CASE_METHOD(OnEachStore, "sums and counts that have been edited are reported") {
   live_a_life();
   CHECK(store.structural_faults().empty());
-  edit_record(state::place_of<state::Spend>(1), R"("tokens":)", R"("tokens":1)");
+  edit_record(state::place_of<state::Spend>(1), R"("unpriced_calls":2)", R"("unpriced_calls":3)");
   CHECK_THAT(store.structural_faults().at(0), Catch::Contains("the spend of session draft"));
   edit_record(state::place_of<state::Totals>(0), R"("consumed":1)", R"("consumed":2)");
   CHECK_THAT(open()->structural_faults().at(0), Catch::Contains("its counts"));

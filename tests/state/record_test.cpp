@@ -27,7 +27,7 @@ TEST_CASE("whatever is packed unpacks to itself") {
 
 TEST_CASE("packed forms are part of the store's format") {
   CHECK(packed(R"({"key":"revision","other":1})") == std::string("{\xFC\x00\xFB\x01,\"other\":1}", 16));
-  CHECK(packed(R"("quote_pointers":)") == "\xFC\x83");
+  CHECK(packed(R"("quote_pointers":)") == "\xFC\x84");
   CHECK(packed(hash_of("")).size() == 33);
   CHECK(packed(id_from("h_", hash_of(""))).size() == 19);
   CHECK(unpacked("text of format 1, é " + hash_of("")) == "text of format 1, é " + hash_of(""));
@@ -42,7 +42,7 @@ TEST_CASE("an entry holds only what its facts leave out, and makes the next revi
   for (Change* change : {&first, &second}) {
     change->entry.rest = rest_between(record, change->entry, change->after);
     CHECK_FALSE(contains(unpacked(change->entry.rest), "sha256:"));
-    apply(record, change->entry);
+    state::apply(record, change->entry);
     CHECK(patch_between(record, change->after).empty());
   }
   CHECK(row_of(record_in(row_of(record))) == row_of(record));
@@ -60,7 +60,9 @@ TEST_CASE(
     CHECK(damage_in([&] { (void)record_in({1, body.substr(0, place)}); }));
     std::string changed = body;
     changed[place] ^= '\x81';
-    damage_in([&] { CHECK(row_of(record_in({1, changed})).second != body); });
+    std::string read_back;
+    damage_in([&] { read_back = row_of(record_in({1, changed})).second; });
+    CHECK(read_back != body);
   }
 }
 
