@@ -1,6 +1,7 @@
 #include "actors/actors.hpp"
 #include "actors/store_client.hpp"
 #include "messages/actors/actor.hpp"
+#include "rules/amendments.hpp"
 
 namespace bailiff {
 namespace {
@@ -14,11 +15,11 @@ class ConsumerActor final : public Actor<ConsumerHandle> {
 
  private:
   Behavior make_behavior() override {
-    return {[this](Amend& call) {
-      auto rule = [this, decide = std::move(call.rule)](const Found& found) {
-        return decide(found, environment_.clock.now().wall);
+    return {[this](const Amend& call) {
+      auto rule = [this, call](const Found& found) {
+        return rules::decide(call, found, environment_.store.identity(), environment_.clock.now().wall);
       };
-      store_.amend(std::move(call.lookup), std::move(rule), call.respond, call.request_key);
+      store_.amend(rules::lookup_for(call), std::move(rule), call.respond, call.request_key);
     }};
   }
 

@@ -31,6 +31,8 @@ struct Environment {
   bool listens = true;
   /// Leases beyond this many doze: between requests they hold neither their handoff nor its texts.
   std::size_t most_awake_leases = 1024;
+  /// How many handoffs the manager reads at a time. It is ready after the first page of the queue.
+  std::int64_t queue_page = 500;
   /// Its name in a cluster; empty unless worker nodes can join it.
   std::string member_name;
   /// Other servers may use the store too, so the actors run only under a tenure.

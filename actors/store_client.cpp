@@ -27,8 +27,9 @@ void tie_to(const Handoff& handoff, Transaction& transaction, bool is_remembered
 }  // namespace
 
 void StoreClient::commit(Transaction transaction, std::function<void(CommitStatus)> then) {
-  when_free([this, transaction = std::move(transaction), then = std::move(then)]() mutable {
-    send_commit_({std::move(transaction)}, [this, then = std::move(then)](const CommitDone& done) {
+  when_free([this, boxed = std::make_shared<Transaction>(std::move(transaction)),
+             then = std::move(then)]() mutable {
+    send_commit_({std::move(boxed)}, [this, then = std::move(then)](const CommitDone& done) {
       answered();
       then(done.status);
     });
@@ -46,29 +47,29 @@ void StoreClient::request_read(Read read, std::function<void(const ReadDone&)> t
 
 void StoreClient::amend(Lookup lookup, Rule rule, Respond respond,
                         const std::optional<RequestKey>& request_key) {
-  try_to_amend(std::make_shared<Amendment>(
-      Amendment{std::move(lookup), std::move(rule), std::move(respond), request_key}));
+  try_to_amend(std::make_shared<Rewrite>(
+      Rewrite{std::move(lookup), std::move(rule), std::move(respond), request_key}));
 }
 
-void StoreClient::try_to_amend(const std::shared_ptr<Amendment>& amendment) {
-  if (amendment->refusals++ == max_refusals)
-    return amendment->respond(
+void StoreClient::try_to_amend(const std::shared_ptr<Rewrite>& rewrite) {
+  if (rewrite->refusals++ == max_refusals)
+    return rewrite->respond(
         StoreError(StoreFault::damaged, "it keeps refusing a change that fits all that it holds").problem());
-  auto query = [lookup = amendment->lookup, request_key = amendment->request_key](Store& store) {
+  auto query = [lookup = rewrite->lookup, request_key = rewrite->request_key](Store& store) {
     return std::pair(store.look_up(lookup), request_key ? store.memo(request_key->key) : std::nullopt);
   };
-  read(std::move(query), [this, amendment](const auto& loaded) {
-    const Respond& respond = amendment->respond;
-    const auto& request_key = amendment->request_key;
+  read(std::move(query), [this, rewrite](const auto& loaded) {
+    const Respond& respond = rewrite->respond;
+    const auto& request_key = rewrite->request_key;
     if (!loaded) return respond(loaded.error());
     const auto& [found, memo] = *loaded;
     if (memo && request_key) return respond(first_answer(*memo, *request_key, found));
-    auto decision = amendment->rule(found);
+    auto decision = rewrite->rule(found);
     if (!decision) return;
     if (!*decision) return respond(decision->error());
     if (found.dossier) tie_to(found.dossier->handoff, (*decision)->transaction, request_key.has_value());
-    carry_out(std::move(**decision), respond, request_key, [this, amendment](CommitStatus status) {
-      if (status == CommitStatus::refused) try_to_amend(amendment);
+    carry_out(std::move(**decision), respond, request_key, [this, rewrite](CommitStatus status) {
+      if (status == CommitStatus::refused) try_to_amend(rewrite);
     });
   });
 }

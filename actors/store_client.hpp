@@ -67,7 +67,7 @@ class StoreClient {
     };
   }
 
-  struct Amendment {
+  struct Rewrite {
     Lookup lookup;
     Rule rule;
     Respond respond;
@@ -75,7 +75,7 @@ class StoreClient {
     int refusals = 0;
   };
 
-  void try_to_amend(const std::shared_ptr<Amendment>& amendment);
+  void try_to_amend(const std::shared_ptr<Rewrite>& rewrite);
   void request_read(Read read, std::function<void(const ReadDone&)> then);
   void when_free(std::function<void()> send);
   void answered();

@@ -18,7 +18,7 @@ bool always_passed(std::string_view name) {
 
 /// An answer may rightly hold another variable's value, such as a model's name or a path.
 bool names_a_secret(std::string_view name) {
-  constexpr std::array words{"key", "token", "secret", "password", "credential"};
+  constexpr std::array words{"key", "token", "secret", "pass", "credential"};
   return std::ranges::any_of(words, [lower = text::ascii_lower(name)](const char* word) {
     return lower.find(word) != std::string::npos;
   });

@@ -43,7 +43,11 @@ std::string without_secret(std::string text, std::string_view name, std::string_
 }
 
 std::string without_key(std::string text, std::string_view name, std::string_view value) {
-  if (value.size() < shortest_real_key) return text;
+  const auto has = [&](const auto& test) { return std::ranges::any_of(value, test); };
+  const bool is_no_word =
+      has([](unsigned char one) { return std::isalpha(one) != 0; }) &&
+      has([](unsigned char one) { return std::isalpha(one) == 0 && one != '-' && one != '_'; });
+  if (value.size() < shortest_real_key && !is_no_word) return text;
   return without_secret(std::move(text), name, value);
 }
 

@@ -16,7 +16,8 @@ namespace bailiff {
 /// `text`, with `$name` wherever it had the value. A program or a server that fails often repeats its input.
 [[nodiscard]] std::string without_secret(std::string text, std::string_view name, std::string_view value);
 
-/// As that, for a model's own words. A short key is a stand-in such as "lm-studio", which it may well write.
+/// As that, for a model's own words. A short key that is only words, or a number, is a stand-in such as
+/// "lm-studio", which it may well write.
 [[nodiscard]] std::string without_key(std::string text, std::string_view name, std::string_view value);
 
 /// What is wrong with a signing secret, if anything.

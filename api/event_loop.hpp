@@ -10,18 +10,21 @@ class io_context;
 
 namespace bailiff::api {
 
-/// The one thread on which all connections are read and written, and on which small calls are handled.
+/// Reads and writes all connections, and handles small calls, one at a time.
 class EventLoop final : public Executor {
  public:
+  /// On a thread of its own.
   EventLoop();
+  /// As one of the pool's jobs, so that a call goes to the actors and back without waking a thread.
+  explicit EventLoop(Pool& pool);
   ~EventLoop() override;
 
   void post(std::function<void()> job) override;
 
-  /// Runs `job` on the loop, and waits for it. Not for the loop's own thread.
+  /// Runs `job` on the loop, and waits for it. Not for a job of the loop's.
   void run_and_wait(const std::function<void()>& job);
 
-  /// Ends the thread. What is posted later is dropped.
+  /// Returns once its last job has ended. What is posted later is dropped.
   void stop();
 
   [[nodiscard]] boost::asio::io_context& context();

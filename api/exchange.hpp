@@ -44,6 +44,10 @@ struct Exchange {
   /// `complete` adds users' texts to the reply, away from the actors.
   [[nodiscard]] Write write(std::function<void(Reply&)> complete = {}) const;
 
+  void amend(Amendment what, std::function<void(Reply&)> complete = {}) const {
+    send(Amend{write(std::move(complete)), std::make_shared<const Amendment>(std::move(what))});
+  }
+
   /// Runs `query` on the store's thread, and `then` with its value here.
   template <class Query, class Then>
   void read(Query query, Then then) const {

@@ -15,8 +15,8 @@ from systems import (
     cpu_by_thread,
 )
 
-# CAF gives its scheduler's threads the second name.
-THREADS = {"loop": "HTTP loop", "caf.multiplexer": "Actors", "store": "Store"}
+# CAF gives its scheduler's threads the first name.
+THREADS = {"caf.multiplexer": "HTTP and actors", "store": "Store"}
 MANY: dict[str, Any] = {"connections": 64}
 RUNS: dict[str, tuple[type[System], dict[str, Any]]] = {
     "bailiff, 64 connections": (Bailiff, MANY),
@@ -46,7 +46,7 @@ def print_rates(reports: dict[str, list[Report]]) -> None:
 
 def print_threads(reports: dict[str, list[Report]]) -> None:
     print(f"\n| CPU for each lifecycle | {' | '.join(THREADS.values())} |")
-    print("|---|---|---|---|")
+    print("|---|---|---|")
     for name, rounds in reports.items():
         if "threads" in rounds[0]:
             shares = (

@@ -3,6 +3,8 @@
 #include <csignal>
 
 #include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "cli/output/terminal.hpp"
 #include "json/document.hpp"
@@ -42,7 +44,18 @@ ServerAddress server_in(const Options& options) {
 std::optional<fs::path> config_file_of(const Options& options) {
   if (!options.config.empty()) return options.config;
   const auto found = find_config(fs::current_path());
-  return found ? std::optional(found->lexically_proximate(fs::current_path())) : std::nullopt;
+  if (!found) return std::nullopt;
+  // A config runs commands, and says where texts and keys are sent. Anyone can leave one in /tmp.
+  struct stat file{};
+  struct stat here{};
+  if (lstat(found->c_str(), &file) == 0 && stat(".", &here) == 0 && file.st_uid != geteuid() &&
+      file.st_uid != here.st_uid && file.st_uid != 0) {
+    throw Failure(
+        Exit::bad_input,
+        fmt::format("The nearest config, {}, belongs to another user. If you trust it, pass --config {}",
+                    found->string(), text::shell_word(found->string())));
+  }
+  return found->lexically_proximate(fs::current_path());
 }
 
 fs::path data_folder_of(const Options& options) {

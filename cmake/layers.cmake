@@ -9,7 +9,7 @@ target_compile_options(bailiff_options INTERFACE
   # Some libraries bring this flag along, and a precompiled header fits only if every file has it.
   -pthread
   # The same objects go into the program and into the shared library, which exports none of them.
-  -fPIC -fno-semantic-interposition
+  -fPIC -fno-semantic-interposition -fno-plt
   -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
   # Designated initialisers leave members at their defaults on purpose.
   -Wno-missing-field-initializers

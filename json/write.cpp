@@ -61,6 +61,7 @@ class Writer {
       case boost::json::kind::string: put(std::string_view(value.get_string())); break;
       case boost::json::kind::array: put(value.get_array()); break;
       case boost::json::kind::object: put(value.get_object()); break;
+      case boost::json::kind::int64: put(value.get_int64()); break;
       default: put_raw(number_text(value));
     }
   }
@@ -73,6 +74,18 @@ class Writer {
     }
     out_.push_back(']');
   }
+
+  void put(std::initializer_list<Element> items) {
+    out_.push_back('[');
+    for (const Element& item : items) {
+      if (&item != items.begin()) out_.push_back(',');
+      std::visit([this](auto some) { put(some); }, item);
+    }
+    out_.push_back(']');
+  }
+
+  void put(const auto* part) { put(*part); }
+  void put(std::int64_t number) { put_raw(fmt::format_int(number).c_str()); }
 
   void put(const Object& object) {
     boost::container::small_vector<const Member*, 16> members;
@@ -156,6 +169,10 @@ std::string canonical(const Value& value) {
 
 Hash hash(const Value& value) {
   return hash_of(Writer(value, Order::sorted).text());
+}
+
+Hash hash_of_array(std::initializer_list<Element> items) {
+  return hash_of(Writer(items, Order::sorted).text());
 }
 
 }  // namespace bailiff::json

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <variant>
+
 #include "json/value.hpp"
 #include "platform/crypto.hpp"
 
@@ -23,5 +25,9 @@ void append_quoted(std::string& out, std::string_view text);
 
 /// The SHA-256 of the canonical form.
 [[nodiscard]] Hash hash(const Value& value);
+
+/// The same for an array of these, which are not copied into one.
+using Element = std::variant<std::string_view, std::int64_t, const Value*, const Object*>;
+[[nodiscard]] Hash hash_of_array(std::initializer_list<Element> items);
 
 }  // namespace bailiff::json

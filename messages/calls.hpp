@@ -2,8 +2,7 @@
 
 #include <variant>
 
-#include "messages/caller.hpp"
-#include "messages/change.hpp"
+#include "messages/amendments.hpp"
 #include "messages/responder.hpp"
 #include "messages/submission.hpp"
 #include "messages/wire.hpp"
@@ -41,11 +40,8 @@ struct Retry : Write {
   Rerouting rerouting;
 };
 
-/// A write that needs no knowledge but the store's: a receipt, a checkpoint, an event or a token.
 struct Amend : Write {
-  Lookup lookup;
-  /// A pure function. It is run again if another change comes between its read and its commit.
-  std::function<Expected<Decision>(const Found&, WallTime)> rule;
+  std::shared_ptr<const Amendment> what;
 };
 
 struct Claim {

@@ -7,8 +7,8 @@
 namespace bailiff {
 
 Hash entry_hash(const Hash& previous, const JournalEntry& entry) {
-  return json::hash(json::Array{previous, entry.at.time_since_epoch().count(), entry.caller, entry.action,
-                                entry.subject, entry.facts, entry.trace});
+  return json::hash_of_array({previous, entry.at.time_since_epoch().count(), entry.caller, entry.action,
+                              entry.subject, &entry.facts, &entry.trace});
 }
 
 JournalHead extended(const JournalHead& head, const Hash& hash) {

@@ -9,6 +9,8 @@ namespace {
 
 /// A commit waits for the round before it.
 constexpr std::ptrdiff_t most_reads_in_a_round = 256;
+/// After this many jobs in a row that each served one request, the next is taken to have no company either.
+constexpr int quiet_spell = 16;
 
 void note(News& news, Transaction& transaction) {
   const auto note_entry = [&](const auto& step) {
@@ -67,7 +69,7 @@ class PersistenceActor final : public Actor<PersistenceHandle> {
 
  private:
   struct Batch {
-    std::vector<Transaction> transactions;
+    std::vector<std::shared_ptr<Transaction>> transactions;
     std::vector<caf::typed_response_promise<CommitDone>> promises;
   };
 
@@ -122,14 +124,16 @@ class PersistenceActor final : public Actor<PersistenceHandle> {
   }
 
   /// Every result comes back through this actor in order, so no read overtakes the news of an earlier commit.
-  void run(std::function<std::vector<CommitStatus>(Store&)> work,
+  void run(std::size_t requests, std::function<std::vector<CommitStatus>(Store&)> work,
            std::function<void(const StoreJobDone*)> finish) {
+    lone_jobs_ = requests == 1 && running_.empty() ? std::min(lone_jobs_ + 1, quiet_spell) : 0;
     running_.push_back({std::move(finish)});
-    executor_.post([self = handle(), &store = store_, work = std::move(work)] {
+    auto job = [self = handle(), &store = store_, work = std::move(work)] {
       StoreJobDone ended;
       ended.problem = problem_of([&] { ended.statuses = work(store); });
       tell(self, std::move(ended));
-    });
+    };
+    lone_jobs_ == quiet_spell ? executor_.post_alone(std::move(job)) : executor_.post(std::move(job));
   }
 
   void read(std::function<void(Store&)> job, std::function<void(const ReadDone*)> finish) {
@@ -150,6 +154,7 @@ class PersistenceActor final : public Actor<PersistenceHandle> {
     }
     next_reads_.erase(next_reads_.begin(), end);
     run(
+        jobs->size(),
         [jobs](Store& store) {
           store.read_together([&] {
             for (ReadJob& job : *jobs) job.outcome.problem = problem_of([&] { job.read(store); });
@@ -170,6 +175,7 @@ class PersistenceActor final : public Actor<PersistenceHandle> {
 
   void reopen() {
     run(
+        0,
         [tenure = tenure_](Store& store) {
           store.reopen(tenure ? std::optional(tenure->epoch()) : std::nullopt);
           return std::vector<CommitStatus>();
@@ -182,9 +188,11 @@ class PersistenceActor final : public Actor<PersistenceHandle> {
   void commit_next() {
     if (committing_ || next_.transactions.empty()) return;
     committing_ = true;
-    const auto transactions =
-        std::make_shared<std::vector<Transaction>>(std::exchange(next_.transactions, {}));
+    const auto transactions = std::make_shared<std::vector<Transaction>>();
+    transactions->reserve(next_.transactions.size());
+    for (const auto& one : std::exchange(next_.transactions, {})) transactions->push_back(std::move(*one));
     run(
+        transactions->size(),
         [transactions, &metrics = metrics_, tenure = tenure_](Store& store) {
           if (!may_act(tenure)) throw StoreError(StoreFault::unavailable, "this server is no longer active");
           const Metrics::CommitTimer timer(metrics);
@@ -207,6 +215,7 @@ class PersistenceActor final : public Actor<PersistenceHandle> {
 
   void announce(std::vector<Transaction>& transactions, const std::vector<CommitStatus>& statuses) {
     Committed committed;
+    committed.handoffs.reserve(transactions.size());
     News news;
     for (std::size_t i = 0; i < transactions.size(); ++i) {
       if (statuses[i] != CommitStatus::committed) continue;
@@ -231,6 +240,7 @@ class PersistenceActor final : public Actor<PersistenceHandle> {
   bool committing_ = false;
   std::deque<Reading> next_reads_;
   bool reading_ = false;
+  int lone_jobs_ = 0;
 };
 
 }  // namespace

@@ -58,6 +58,8 @@ class Store {
   std::shared_ptr<const Texts> texts(HandoffKey key, Parts parts);
   /// In order of arrival.
   virtual Listed list(const HandoffFilter& filter);
+  /// The queue, in the order of service.
+  Listed line(std::int64_t after, std::int64_t limit) { return state::line(set(), after, limit); }
   std::optional<Memo> memo(const Hash& key);
 
   /// The same handoff, with its kin. One of them that is damaged is left out.

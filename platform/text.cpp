@@ -1,8 +1,10 @@
 #include "platform/text.hpp"
 
 #include <algorithm>
-#include <charconv>
 
+#include <boost/url/encode.hpp>
+#include <boost/url/pct_string_view.hpp>
+#include <boost/url/rfc/unreserved_chars.hpp>
 #include <fmt/core.h>
 #include <utf8/checked.h>
 
@@ -107,27 +109,12 @@ std::string quoted(std::string_view bytes) {
 }
 
 std::string percent_encoded(std::string_view bytes) {
-  std::string text;
-  for (const unsigned char byte : bytes) {
-    const bool plain = std::isalnum(byte) != 0 || byte == '_' || byte == '-';
-    text += plain ? std::string(1, static_cast<char>(byte)) : fmt::format("%{:02X}", byte);
-  }
-  return text;
+  return boost::urls::encode(bytes, boost::urls::unreserved_chars - ".~");
 }
 
 std::optional<std::string> percent_decoded(std::string_view text) {
-  std::string bytes;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    auto byte = static_cast<unsigned char>(text[i]);
-    if (byte == '%') {
-      const std::string_view digits = text.substr(i + 1, 2);
-      if (digits.size() < 2 || std::from_chars(digits.begin(), digits.end(), byte, 16).ptr != digits.end())
-        return std::nullopt;
-      i += 2;
-    }
-    bytes += static_cast<char>(byte);
-  }
-  return bytes;
+  const auto checked = boost::urls::make_pct_string_view(text);
+  return checked ? std::optional(checked->decode()) : std::nullopt;
 }
 
 bool has_control_character(std::string_view text) {

@@ -1,6 +1,7 @@
 bailiff_layer(rules
-  SOURCES answers/legibility.cpp answers/quotes.cpp answers/reading.cpp answers/thinking.cpp answers/unwrap.cpp
-          answers/validation.cpp answers/verdict.cpp answers/verdict_words.cpp
+  SOURCES amendments.cpp
+          answers/legibility.cpp answers/quotes.cpp answers/reading.cpp answers/thinking.cpp answers/unwrap.cpp
+          answers/upshot.cpp answers/validation.cpp answers/verdict.cpp answers/verdict_words.cpp
           attempts/by_hand.cpp attempts/lease.cpp attempts/lifecycle.cpp attempts/node_input.cpp attempts/outcome.cpp
           authority/authority.cpp
           effects/consumption.cpp effects/effects.cpp

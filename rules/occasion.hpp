@@ -1,6 +1,6 @@
 #pragma once
 
-#include "messages/change.hpp"
+#include "messages/amendments.hpp"
 
 namespace bailiff::rules {
 

@@ -135,6 +135,7 @@ struct ActorRuntime::Parts {
         webhooks(runtime_options.config.webhooks) {
     folder.note_that_it_has_a_store();
     store_thread.post([] { pthread_setname_np(pthread_self(), "store"); });
+    store_thread.share(pool_of(host.actors));
     environment.listens = runtime_options.listens;
     environment.shares_store = runtime_options.shared_store.has_value();
     if (runtime_options.cluster_port) environment.member_name = post->self.name;
@@ -206,6 +207,10 @@ void ActorRuntime::stop(Millis patience) {
       lost > 0 && !std::exchange(parts_->has_warned, true))
     log::warn("replies that had arrived could not be stored, and their questions will be asked again: {}",
               lost);
+}
+
+Pool& ActorRuntime::pool() {
+  return pool_of(parts_->host.actors);
 }
 
 void ActorRuntime::admit_members(api::Api& api, Executor& executor) {

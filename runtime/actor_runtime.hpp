@@ -24,6 +24,9 @@ class ActorRuntime final : public ControlPlane {
   /// What the operations need of it.
   [[nodiscard]] api::Services services();
 
+  /// The actors' threads, which last as long as this does.
+  [[nodiscard]] Pool& pool();
+
   /// Lets nodes and standbys in, if it has a cluster port. The standbys' calls are handled on `executor`.
   void admit_members(api::Api& api, Executor& executor);
 

@@ -7,7 +7,6 @@
 
 #include "platform/log.hpp"
 #include "platform/text.hpp"
-#include "rules/authority/authority.hpp"
 
 namespace bailiff {
 namespace {
@@ -37,6 +36,7 @@ Holder::Holder(const DataFolder& folder, Descriptor lock, const RuntimeOptions& 
       shares_store_(runtime_options.shared_store),
       runtime_(folder, runtime_options),
       api_(services_for(runtime_, runtime_options)),
+      loop_(runtime_.pool()),
       socket_server_(loop_, api_, greeting_for(runtime_options)) {
   try {
     socket_server_.accept_from(folder.listen());
@@ -72,29 +72,22 @@ std::string Holder::serve_http(const api::HttpOptions& options, const DataFolder
 // The file comes first: a token whose secret was lost to a crash would lock the operator out.
 bool Holder::make_admin_token(const DataFolder& folder) {
   if (api_.stands_by()) return false;
-  const auto amend = [this](auto rule) -> std::optional<int> {
+  const auto amend = [this](Amendment what) -> std::optional<int> {
     const auto answer = std::make_shared<std::promise<Expected<Reply>>>();
     runtime_.send(Amend{{local_caller(), std::nullopt, Responder<Reply>([answer](Expected<Reply> reply) {
                            answer->set_value(std::move(reply));
                          })},
-                        {.token_name = admin_name},
-                        std::move(rule)});
+                        std::make_shared<const Amendment>(std::move(what))});
     auto reply = answer->get_future().get();
     if (reply) return reply->status;
     if (!shares_store_) throw std::runtime_error(reply.error().detail);
     return std::nullopt;
   };
-  const int absent = http_status(Code::not_found);
-  const auto seen =
-      amend([absent](const Found& found, WallTime) { return Decision{{found.token ? 200 : absent}}; });
-  if (seen != absent) return seen.has_value();
+  const auto seen = amend(TokenQuery{admin_name});
+  if (seen != http_status(Code::not_found)) return seen.has_value();
   const std::string secret = api::new_secret(api_.services().random);
   folder.write_admin_token(secret);
-  const Token token{.id = admin_name, .secret_hash = hash_of(secret), .scopes = {"admin"}};
-  return amend([token](const Found& found, WallTime now) {
-           return rules::create_token(found, token, local_caller(), now);
-         })
-      .has_value();
+  return amend(Token{.id = admin_name, .secret_hash = hash_of(secret), .scopes = {"admin"}}).has_value();
 }
 
 // Off the loop, as a large question takes time to hash.

@@ -4,6 +4,7 @@
 #include <deque>
 #include <mutex>
 
+#include <caf/actor_system.hpp>
 #include <caf/actor_system_config.hpp>
 #include <caf/policy/unprofiled.hpp>
 #include <caf/scheduler/coordinator.hpp>
@@ -13,16 +14,46 @@ namespace {
 
 constexpr std::chrono::milliseconds watch_period{2};
 
-/// The actors that have mail, in order. Of the threads that have nothing to do, one watches the queue while
-/// it moves, and the rest sleep.
-class RunQueue {
+/// A job that is no actor.
+class Chore final : public caf::resumable, public caf::ref_counted {
+ public:
+  explicit Chore(std::function<void()> job) : job_(std::move(job)) {}
+
+  resume_result resume(caf::execution_unit* /*unit*/, std::size_t /*most*/) override {
+    job_();
+    return done;
+  }
+  void intrusive_ptr_add_ref_impl() override { ref(); }
+  void intrusive_ptr_release_impl() override { deref(); }
+
+ private:
+  std::function<void()> job_;
+};
+
+/// The actors that have mail, and the other jobs, in order. Of the threads that have nothing to do, one
+/// watches the queue while it moves, and the rest sleep.
+class RunQueue final : public Pool {
  public:
   explicit RunQueue(caf::scheduler::abstract_coordinator* /*scheduler*/) {}
+
+  void post(std::function<void()> job) override { push(new Chore(std::move(job))); }
+
+  void wait_if_idle(const std::function<void()>& wait, const std::function<void()>& wake) override {
+    std::unique_lock lock(mutex_);
+    if (!jobs_.empty()) return;
+    wake_ = &wake;
+    lock.unlock();
+    wait();
+    lock.lock();
+    wake_ = nullptr;
+  }
 
   void push(caf::resumable* job) {
     std::unique_lock lock(mutex_);
     jobs_.push_back(job);
     ++pushed_;
+    // If another is working too, that one will come for it.
+    if (wake_ != nullptr && working_ == 1) (*std::exchange(wake_, nullptr))();
     const bool needs_a_thread = jobs_.size() == 1 && working_ == 0;
     const bool needs_a_watcher = working_ > 0 && !is_watched_;
     std::condition_variable& idle = sleeping_ > 0 ? sleepers_ : watcher_;
@@ -82,7 +113,9 @@ class RunQueue {
   std::condition_variable watcher_;
   std::deque<caf::resumable*> jobs_;
   std::uint64_t pushed_ = 0;
+  /// With the one that waits for events, whom `wake_` wakes.
   std::size_t working_ = 0;
+  const std::function<void()>* wake_ = nullptr;
   std::size_t sleeping_ = 0;
   bool is_watched_ = false;
 };
@@ -109,13 +142,44 @@ struct ThriftyPolicy : caf::policy::unprofiled {
   }
 };
 
+class Coordinator final : public caf::scheduler::coordinator<ThriftyPolicy> {
+ public:
+  using coordinator::coordinator;
+
+ private:
+  /// CAF's own is woken whenever an actor ends, to cancel timeouts that ours do not set.
+  struct Timer final : caf::detail::thread_safe_actor_clock {
+    void cancel_timeouts(caf::abstract_actor* /*actor*/) override {}
+  };
+
+  Timer& clock() noexcept override { return timer_; }
+
+  void start() override {
+    timer_thread_ = std::thread([this] { timer_.run_dispatch_loop(); });
+    coordinator::start();
+  }
+
+  void stop() override {
+    coordinator::stop();
+    timer_.cancel_dispatch_loop();
+    timer_thread_.join();
+  }
+
+  Timer timer_;
+  std::thread timer_thread_;
+};
+
 }  // namespace
 
 void use_thrifty_scheduler(caf::actor_system_config& config) {
-  config.set("scheduler.max-threads", std::clamp(std::thread::hardware_concurrency(), 2U, 8U));
-  config.module_factories.emplace_back([](caf::actor_system& system) -> caf::actor_system::module* {
-    return new caf::scheduler::coordinator<ThriftyPolicy>(system);
-  });
+  // One may be waiting for events, and one for the store.
+  config.set("scheduler.max-threads", 2 + std::clamp(std::thread::hardware_concurrency(), 2U, 8U));
+  config.module_factories.emplace_back(
+      [](caf::actor_system& system) -> caf::actor_system::module* { return new Coordinator(system); });
+}
+
+Pool& pool_of(caf::actor_system& system) {
+  return dynamic_cast<Coordinator&>(system.scheduler()).data();
 }
 
 }  // namespace bailiff

@@ -1,8 +1,11 @@
 #pragma once
 
+#include "platform/executor.hpp"
+
 namespace caf {
+class actor_system;
 class actor_system_config;
-}
+}  // namespace caf
 
 namespace bailiff {
 
@@ -13,5 +16,8 @@ namespace bailiff {
 /// would not expire. Here another thread joins in once an actor has waited a few milliseconds for its turn,
 /// so validating one large answer still holds up no heartbeat.
 void use_thrifty_scheduler(caf::actor_system_config& config);
+
+/// The threads of a system that has this scheduler.
+[[nodiscard]] Pool& pool_of(caf::actor_system& system);
 
 }  // namespace bailiff

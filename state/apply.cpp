@@ -30,7 +30,7 @@ void apply(Record& record, const JournalEntry& entry) {
   apply_patch(record, entry.rest);
 }
 
-std::string rest_between(Record before, const JournalEntry& entry, const Record& after) {
+std::string rest_between(Record& before, const JournalEntry& entry, const Record& after) {
   apply_facts(before, entry);
   return patch_between(before, after);
 }

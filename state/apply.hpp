@@ -8,8 +8,8 @@ namespace bailiff::state {
 /// Takes a record to its next revision. It throws if the entry is damaged.
 void apply(Record& record, const JournalEntry& entry);
 
-/// The `rest` with which `entry` takes `before` to `after`.
-[[nodiscard]] std::string rest_between(Record before, const JournalEntry& entry, const Record& after);
+/// The `rest` with which `entry` takes `before` to `after`. It applies the entry's facts to `before`.
+[[nodiscard]] std::string rest_between(Record& before, const JournalEntry& entry, const Record& after);
 
 /// Whether a record is what all its entries, in order, make. That cannot be told of one that began in format
 /// 1, whose entries have only facts, so it passes.

@@ -181,12 +181,14 @@ class Drafter {
     if constexpr (requires { step.after.filing; }) step.after.filing = std::get<Kind>(base).filing;
     put_texts(place, std::get<Kind>(base), step);
 
-    Record after = step.after;
+    Record after = std::move(step.after);
     JournalEntry& entry = step.entry;
     writes_.head = extended(writes_.head, entry.hash);
     entry.sequence = writes_.head.sequence;
     entry.chain_hash = writes_.head.chain_hash;
-    entry.rest = rest_between(std::move(base), entry, after);
+    entry.rest = rest_between(base, entry, after);
+    // Assigning to what was nearly the same allocates less than a copy does.
+    step.after = std::move(std::get<Kind>(base) = std::get<Kind>(after));
     writes_.entries.push_back(row_of(entry, subject_at(place)));
     set_.advance(before.get(), std::move(after), entry);
   }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "rules/routing/ready_line.hpp"
+
 namespace bailiff::state {
 namespace {
 
@@ -26,6 +28,8 @@ void list(Listings& all, const Handoff& handoff, Place place) {
                          {Of::resource, handoff.resource_id, place},
                          {Of::state, name_of(handoff.state), handoff.key},
                          {Of::gate, handoff.gate, handoff.key}});
+  if (handoff.state == State::queued)
+    all.push_back({Of::line, {}, rules::place_in_line(rules::rank_of(handoff))});
   if (const auto& id = handoff.filing.question_id) all.push_back({Of::handoff_id, *id, place});
   const auto for_each_session = [&](const auto& visit) {
     for (const Asker& asker : handoff.askers) visit(asker.session_id);

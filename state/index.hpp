@@ -32,6 +32,8 @@ enum class Of {
   effects_in_doubt,
   effects_in,
   deliveries_to,
+  /// The places in line of the queued handoffs.
+  line,
   // These lead from such a number to a place.
   effect,
   delivery,

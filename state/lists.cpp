@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "rules/routing/ready_line.hpp"
 #include "state/working_set.hpp"
 
 namespace bailiff::state {
@@ -165,6 +166,14 @@ Listed list(WorkingSet& set, const EffectFilter& filter) {
     return is_listed;
   };
   return read_page(set, list, {filter.after, filter.limit});
+}
+
+Listed line(WorkingSet& set, std::int64_t after, std::int64_t limit) {
+  Listed page{set.keys(std::array{Probe{term_for(Of::line), {after, limit}}}).front()};
+  if (std::ssize(page.keys) == limit) page.resume_after = page.keys.back();
+  for (std::int64_t& key : page.keys) key %= rules::places_in_a_band;
+  set.fetch_records(page.keys);
+  return page;
 }
 
 OpenEffect open_effect(WorkingSet& set, std::int64_t number) {

@@ -43,6 +43,9 @@ inline constexpr std::int64_t most_records_examined = 4000;
 /// The numbers of the receipts whose effect is not done.
 [[nodiscard]] Listed list(WorkingSet& set, const EffectFilter& filter);
 
+/// The keys of the queued handoffs, by their places in line. It resumes after such a place.
+[[nodiscard]] Listed line(WorkingSet& set, std::int64_t after, std::int64_t limit);
+
 [[nodiscard]] OpenEffect open_effect(WorkingSet& set, std::int64_t number);
 [[nodiscard]] std::vector<Delivery> deliveries(WorkingSet& set, std::string_view consumer, std::int64_t after,
                                                std::int64_t limit);

@@ -3,7 +3,7 @@ find_package(rapidcheck REQUIRED)
 
 add_executable(bailiff_tests
   actors/calls_test.cpp actors/effects_test.cpp actors/export_test.cpp actors/leases_test.cpp actors/panels_test.cpp
-  actors/pruning_test.cpp actors/supervision_test.cpp actors/workers_test.cpp
+  actors/pruning_test.cpp actors/start_test.cpp actors/supervision_test.cpp actors/workers_test.cpp
   adapters/output_schema_test.cpp
   cluster/basp_screen_test.cpp cluster/frame_codec_test.cpp
   json/parse_test.cpp json/schema_test.cpp
@@ -15,7 +15,8 @@ add_executable(bailiff_tests
   runtime/scheduler_test.cpp
   sim/checks_test.cpp sim/disk_test.cpp
   state/record_test.cpp
-  support/fixtures.cpp support/stage.cpp)
+  support/fixtures.cpp support/stage.cpp
+  transcripts/commands.cpp transcripts/transcripts_test.cpp)
 target_link_libraries(bailiff_tests PRIVATE bailiff_sim bailiff_stepping Catch2::Catch2WithMain rapidcheck)
 # The tests take far longer to optimise than to run.
 target_compile_options(bailiff_tests PRIVATE -O0)
@@ -23,6 +24,8 @@ bailiff_precompile(bailiff_tests tests <catch2/catch.hpp>)
 target_compile_options(bailiff_headers_tests PRIVATE -O0)
 set_source_files_properties(support/fixtures.cpp PROPERTIES
   COMPILE_DEFINITIONS BAILIFF_REFERENCE_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
+set_source_files_properties(transcripts/transcripts_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS BAILIFF_TRANSCRIPTS="${CMAKE_CURRENT_SOURCE_DIR}/transcripts")
 
 include(Catch)
 catch_discover_tests(bailiff_tests PROPERTIES TIMEOUT 600 SKIP_REGULAR_EXPRESSION "reference data is absent")

@@ -2,9 +2,9 @@
 
 #include "actors/manager/manager.hpp"
 #include "messages/views.hpp"
+#include "rules/amendments.hpp"
 #include "rules/authority/authority.hpp"
 #include "rules/intake/asking.hpp"
-#include "rules/intake/sessions.hpp"
 
 namespace bailiff {
 namespace {
@@ -34,18 +34,6 @@ HandoffPage read_page(Store& store, const HandoffFilter& filter) {
     for (const auto& [seat, output] : texts.votes) bytes += output.size();
   }
   return page;
-}
-
-Lookup lookup_for(const Submit& call) {
-  const Submission& submission = *call.submission;
-  Lookup lookup{{submission.handoff.id}, submission.has_derived_id() ? Parts::all_but_question : Parts::all};
-  if (submission.handoff.semantic) lookup.handoff.push_back(submission.derived_id);
-  if (call.checkpoint) {
-    lookup.session_id = call.checkpoint->session_id;
-    lookup.owner_of = rules::owner_to_check(call.caller, call.checkpoint->session_id);
-    lookup.submitted_checkpoint = rules::hash_of_checkpoint(*call.checkpoint);
-  }
-  return lookup;
 }
 
 std::vector<HandoffKey> in_states(Store& store, HandoffFilter filter, std::initializer_list<State> states) {
@@ -94,20 +82,11 @@ Expected<Resumption> read_resumption(Store& store, const std::string& session_id
 
 void ManagerActor::submit(const Submit& call) {
   auto read_first = [this, call] {
-    const auto rule = [this, call](const Found& found) -> Expected<Decision> {
-      // Under a given id it may be anyone's handoff. Under a derived one, the caller has just shown the
-      // question.
-      const bool is_foreign = found.dossier && found.dossier->handoff.id == call.submission->handoff.id &&
-                              !call.submission->has_derived_id();
-      if (auto problem = is_foreign ? rules::check_reach(call.caller, found.dossier->handoff) : std::nullopt)
-        return *problem;
-      if (auto problem = rules::check_session_owner(call.caller, found.owner)) return *problem;
-      return rules::submit(found, *call.submission, call.checkpoint, now().wall);
-    };
-    store_.amend(lookup_for(call), rule, call.respond, call.request_key);
+    const auto rule = [this, call](const Found& found) { return rules::decide(call, found, now().wall); };
+    store_.amend(rules::lookup_for(call), rule, call.respond, call.request_key);
   };
   if (call.checkpoint) return read_first();
-  // Most submits are new, so the store's unique keys are asked first, in the same round as the write.
+  // Most submits are new, so the write is tried first. The store refuses a repeat in memory.
   store_.carry_out(rules::ask(*call.submission, now().wall), call.respond, call.request_key,
                    [read_first = std::move(read_first)](CommitStatus status) {
                      if (status == CommitStatus::refused) read_first();

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
+#include "rules/panels/seating.hpp"
 #include "rules/routing/cluster.hpp"
 
 namespace bailiff {
 namespace {
-
-constexpr std::int64_t rebuild_page = 500;
 
 /// The handoffs of one page that can be read. A damaged one must not keep the rest from running.
 struct Page {
@@ -15,9 +14,7 @@ struct Page {
   std::optional<HandoffKey> resume_after;
 };
 
-Page read_live_page(Store& store, HandoffFilter filter) {
-  filter.limit = rebuild_page;
-  const Listed listed = store.list(filter);
+Page read_live_page(Store& store, const Listed& listed) {
   Page page{.resume_after = listed.resume_after};
   for (const HandoffKey key : listed.keys) {
     try {
@@ -53,14 +50,9 @@ void ManagerActor::on_exit() {
 
 ManagerActor::Behavior ManagerActor::make_behavior() {
   tell(staff_.persistence, Subscribe{handle()});
-  if (environment_.dispatch == Dispatch::all) queue_ = Queue::whole;
-  const auto rebuilt = [this] {
-    rebuilt_ = true;
-    note_recovered(0);
-  };
-  load_accounts(0, [this, rebuilt] {
+  load_accounts(0, [this] {
     load({.state = State::leased},
-         [this, rebuilt] { queue_ == Queue::whole ? load({.state = State::queued}, rebuilt) : rebuilt(); });
+         [this] { environment_.dispatch == Dispatch::all ? load_queue(0) : note_rebuilt(); });
   });
 
   return {
@@ -107,10 +99,11 @@ ManagerActor::Behavior ManagerActor::make_behavior() {
   };
 }
 
-void ManagerActor::load(const HandoffFilter& filter, const std::function<void()>& then) {
-  store_.read([filter](Store& store) { return read_live_page(store, filter); },
+void ManagerActor::load(HandoffFilter filter, const std::function<void()>& then) {
+  filter.limit = environment_.queue_page;
+  store_.read([filter](Store& store) { return read_live_page(store, store.list(filter)); },
               [this, filter, then](const Expected<Page>& page) {
-                if (!page) return give_up(page.error());
+                if (!page) return rebuilt_ ? die(page.error()) : give_up(page.error());
                 for (const Handoff& handoff : page->handoffs) track(handoff);
                 if (!page->resume_after) return then();
                 HandoffFilter rest = filter;
@@ -119,26 +112,46 @@ void ManagerActor::load(const HandoffFilter& filter, const std::function<void()>
               });
 }
 
-// Starting again would meet the same damage. Nothing runs, and the store can still be audited.
+// In the order of service, so that what comes first can start while the rest is being read.
+void ManagerActor::load_queue(std::int64_t after) {
+  holds_queue_ = true;
+  dispatcher_.set_horizon(after);
+  store_.read([after, limit = environment_.queue_page](
+                  Store& store) { return read_live_page(store, store.line(after, limit)); },
+              [this](const Expected<Page>& page) {
+                if (!page) return give_up(page.error());
+                for (const Handoff& handoff : page->handoffs) track(handoff);
+                page->resume_after ? load_queue(*page->resume_after) : dispatcher_.set_horizon({});
+                rebuilt_ ? dispatch() : note_rebuilt();
+              });
+}
+
+// Starting again would meet the same damage. Nothing more runs, and the store can still be audited.
 void ManagerActor::give_up(const Problem& problem) {
-  if (problem.code != Code::store_damaged || !root_) return die(problem);
+  if (problem.code != Code::store_damaged) return die(problem);
+  dispatcher_.set_horizon(0);
   tell(std::exchange(root_, nullptr), Ready{problem});
+  end_waits();
+}
+
+void ManagerActor::note_rebuilt() {
+  rebuilt_ = true;
+  recovering_.insert(0);
+  note_recovered(0);
 }
 
 // Calls wait for this, so that none finds a dead process's attempt still active.
 void ManagerActor::note_recovered(HandoffKey key) {
-  recovering_.erase(key);
-  if (!rebuilt_ || !recovering_.empty() || !root_) return;
-  // No node could join until now, however long the queue took to read.
+  if (recovering_.erase(key) == 0 || !rebuilt_ || !recovering_.empty() || !root_) return;
+  // No node could join until now.
   tell(staff_.nodes, Subscribe{handle()});
   if (staff_.nodes) nodes_due_ = now().steady + rules::time_to_rejoin;
-  tell(std::exchange(root_, nullptr), Ready{});
+  tell(root_, Ready{});
   dispatch();
 }
 
 void ManagerActor::track(const Handoff& handoff) {
-  const bool lacks_its_kin = !handoff.kin && (handoff.is_seat() || handoff.panel() != nullptr ||
-                                              (handoff.is_appeal() && handoff.state == State::queued));
+  const bool lacks_its_kin = rules::lacks_its_kin(handoff);
   if (lacks_its_kin) follow_kin(handoff);
   const Attempt* active = handoff.active_attempt();
   if (const auto lease = leases_.find(handoff.key); lease != leases_.end()) {
@@ -152,8 +165,8 @@ void ManagerActor::track(const Handoff& handoff) {
     retire(lease, {.has_ended = true});
   }
   const bool wanted = is_wanted(handoff.key);
-  if (handoff.state == State::queued && (wanted || queue_ != Queue::awaited_only) &&
-      !winding_down_.contains(handoff.key) && handoff.panel() == nullptr) {
+  if (handoff.state == State::queued && (wanted || holds_queue_) && !winding_down_.contains(handoff.key) &&
+      handoff.panel() == nullptr) {
     // A worker may claim a seat or an appeal before its kin are read. The lease actor then sees to the rest.
     dispatcher_.enqueue(handoff, wanted && !lacks_its_kin, now());
   } else {
@@ -199,12 +212,13 @@ void ManagerActor::dispatch() {
                   {.revision = turn->revision, .route = turn->route, .is_handed_over = is_on_a_node});
     } else {
       dispatcher_.give_back(*turn);
-      if (queue_ != Queue::awaited_only) refresh(turn->key);
+      if (holds_queue_) refresh(turn->key);
     }
   }
   serve_claims();
   auto next = earlier(waiters_.next_deadline(), nodes_due_);
-  if (const auto claim = claims_.first_deadline()) next = earlier(next, claim->first);
+  if (const auto claim = claims_.first_deadline(); claim && dispatcher_.knows_all())
+    next = earlier(next, claim->first);
   if (!stop_at_ || *stop_at_ > now().steady)
     next = earlier(next, stop_at_ ? stop_at_ : dispatcher_.next_deadline());
   if (std::exchange(alarm_, next) != next) tell(staff_.expiry, SetAlarm{handle(), next});

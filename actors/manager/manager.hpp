@@ -10,9 +10,9 @@
 
 namespace bailiff {
 
-/// Private to its five files: manager.cpp keeps the queue and the leases, manager_routes.cpp follows the
-/// routes' health, the nodes and the sessions' caps, manager_panels.cpp follows panels, manager_claims.cpp
-/// serves outside workers, and manager_calls.cpp answers other calls.
+/// Private to this folder: manager.cpp keeps the queue and the leases, routes.cpp follows the routes' health,
+/// the nodes and the sessions' caps, panels.cpp follows panels, offers.cpp serves outside workers, and
+/// calls.cpp answers other calls.
 class ManagerActor final : public Actor<ManagerHandle> {
  public:
   ManagerActor(caf::actor_config& config, const Staff& staff, RootHandle root);
@@ -40,7 +40,9 @@ class ManagerActor final : public Actor<ManagerHandle> {
   Behavior make_behavior() override;
 
   // Start-up, which is also recovery.
-  void load(const HandoffFilter& filter, const std::function<void()>& then);
+  void load(HandoffFilter filter, const std::function<void()>& then);
+  void load_queue(std::int64_t after);
+  void note_rebuilt();
   void give_up(const Problem& problem);
   void note_recovered(HandoffKey key);
 
@@ -102,7 +104,7 @@ class ManagerActor final : public Actor<ManagerHandle> {
 
   const Environment& environment_;
   Staff staff_;
-  /// Until it has been told that we are ready.
+  /// Until it has been told of damage.
   RootHandle root_;
   StoreClient store_;
   rules::Dispatcher dispatcher_;
@@ -126,8 +128,7 @@ class ManagerActor final : public Actor<ManagerHandle> {
   std::map<HandoffKey, std::vector<AttemptCall>> stray_heartbeats_;
 
   /// The whole queue is held only by a process that serves it: from the start, or from the first claim on.
-  enum class Queue { awaited_only, loading, whole };
-  Queue queue_ = Queue::awaited_only;
+  bool holds_queue_ = false;
   bool rebuilt_ = false;
   bool waits_are_over_ = false;
   std::optional<Instant> alarm_;

@@ -23,13 +23,7 @@ void ManagerActor::claim(Claim call) {
     tell(leases_.at(key).actor, Reissue{id});
   }
   if (held.empty()) unserved_.push_back(id);
-  if (queue_ == Queue::awaited_only) {
-    queue_ = Queue::loading;
-    load({.state = State::queued}, [this] {
-      queue_ = Queue::whole;
-      dispatch();
-    });
-  }
+  if (!holds_queue_) load_queue(0);
   dispatch();
 }
 
@@ -50,7 +44,6 @@ void ManagerActor::offer(Claims::Id id) {
 }
 
 void ManagerActor::serve_claims() {
-  if (queue_ != Queue::whole) return;
   // Those who have waited longest come first. Serving anyone may find that more has come due.
   for (auto stirred = dispatcher_.take_stirred_classes(); !stirred.empty() || !unserved_.empty();
        stirred = dispatcher_.take_stirred_classes()) {
@@ -63,6 +56,8 @@ void ManagerActor::serve_claims() {
       if (claims_.is_open(id)) offer(id);
     }
   }
+  // A claim is not told that there is no work while some may be unread.
+  if (!dispatcher_.knows_all() && !waits_are_over_) return;
   for (auto first = claims_.first_deadline(); first && (waits_are_over_ || first->first <= now().steady);
        first = claims_.first_deadline())
     answer(first->second);

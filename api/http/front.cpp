@@ -270,8 +270,8 @@ void HttpFront::call(Admission admission, std::string body, Executor& executor, 
       json::member(*input, "trace").is_null())
     input->as_object()["trace"] = json::Object{{"traceparent", admission.traceparent}};
   Caller caller = admission.caller;
-  auto render = [admission = std::move(admission)](const Response& response) {
-    log_call(admission, response);
+  auto render = [shared = std::make_shared<const Admission>(std::move(admission))](const Response& response) {
+    log_call(*shared, response);
     return http_reply(response);
   };
   if (!input) return respond(render(refusal(input.error())));

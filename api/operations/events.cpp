@@ -88,11 +88,7 @@ void post_event(Exchange& exchange) {
       rules::intake_event(exchange.body, exchange.services().event_types, exchange.services().consumers);
   if (!posting) return exchange.respond(refusal(posting.error()));
   if (exchange.refuses(rules::check_reach(exchange.caller, posting->event))) return;
-  exchange.send(Amend{exchange.write(),
-                      {.event_id = posting->event.id},
-                      [posted = *posting, caller = exchange.caller.name](const Found& found, WallTime now) {
-                        return rules::post_event(found, posted, {now, caller});
-                      }});
+  exchange.amend(std::move(*posting));
 }
 
 void list_events(Exchange& exchange) {

@@ -2,7 +2,6 @@
 #include "messages/views.hpp"
 #include "rules/authority/authority.hpp"
 #include "rules/intake/intake.hpp"
-#include "rules/panels/appeal.hpp"
 
 namespace bailiff::api {
 namespace {
@@ -100,16 +99,9 @@ void retry(Exchange& exchange) {
 }
 
 void appeal(Exchange& exchange) {
-  rules::AppealTerms terms{exchange.caller, json::string_at(exchange.body, "reason"),
-                           json::optional_string_at(exchange.body, "target_worker_class"),
-                           json::optional_string_at(exchange.body, "source_session_id")};
-  const std::string id = handoff_id(exchange);
-  exchange.send(Amend{exchange.write(),
-                      {{id}},
-                      [id, terms = std::move(terms)](const Found& found, WallTime now) -> Expected<Decision> {
-                        return found.dossier ? rules::appeal(*found.dossier, terms, now)
-                                             : no_such_handoff(id);
-                      }});
+  exchange.amend(AppealTerms{handoff_id(exchange), json::string_at(exchange.body, "reason"),
+                             json::optional_string_at(exchange.body, "target_worker_class"),
+                             json::optional_string_at(exchange.body, "source_session_id")});
 }
 
 }  // namespace bailiff::api

@@ -31,7 +31,7 @@ struct Page {
   std::shared_ptr<rules::Copies> copies = std::make_shared<rules::Copies>();
 };
 
-Page read_handoffs(Store& store, const rules::PruneTerms& terms, HandoffKey after) {
+Page read_handoffs(Store& store, const PruneTerms& terms, HandoffKey after) {
   const Listed listed = store.list({.resource_id = terms.resource_id,
                                     .without_seats = true,
                                     .without_pruned = !terms.resource_id,
@@ -43,7 +43,7 @@ Page read_handoffs(Store& store, const rules::PruneTerms& terms, HandoffKey afte
     try {
       const Handoff handoff = store.with_kin(store.handoff(key));
       Candidate& one =
-          page.candidates.emplace_back(SubjectKey{SubjectKind::handoff, key}, fate_of(handoff, terms));
+          page.candidates.emplace_back(SubjectKey{SubjectKind::handoff, key}, rules::fate_of(handoff, terms));
       if (!terms.resource_id) continue;
       if (!handoff.is_settled()) one.open_handoff = handoff.id;
       page.copies->look_for(store.dossier(key, Parts::all));
@@ -57,7 +57,7 @@ Page read_handoffs(Store& store, const rules::PruneTerms& terms, HandoffKey afte
   return page;
 }
 
-Page read_events(Store& store, const rules::PruneTerms& terms, std::int64_t after) {
+Page read_events(Store& store, const PruneTerms& terms, std::int64_t after) {
   const Listed listed = store.list_events({.limits = {.resource_prefix = terms.resource_id.value_or("")},
                                            .after = after,
                                            .limit = subjects_in_a_page,
@@ -65,45 +65,15 @@ Page read_events(Store& store, const rules::PruneTerms& terms, std::int64_t afte
   Page page;
   if (listed.resume_after) page.resume_at = place_of({SubjectKind::event, *listed.resume_after});
   for (const std::int64_t key : listed.keys)
-    page.candidates.push_back({{SubjectKind::event, key}, fate_of(store.event(key), terms)});
+    page.candidates.push_back({{SubjectKind::event, key}, rules::fate_of(store.event(key), terms)});
   return page;
-}
-
-/// The reply is one subject's share of the counts.
-Decision erasure_of(const Found& found, const rules::Occasion& occasion,
-                    const std::optional<std::set<Hash>>& copies = {}) {
-  const Handoff* handoff = found.dossier ? &found.dossier->handoff : nullptr;
-  const std::int64_t open =
-      handoff != nullptr ? rules::open_effects_of(handoff->owed, handoff->receipts)
-                         : rules::open_effects_of(found.event.value().owed, found.event.value().receipts);
-  return {{200, {{handoff != nullptr ? "handoffs" : "events", 1}, {"open_effects", open}}},
-          rules::prune(found, occasion, copies)};
-}
-
-/// Decides again on what is stored now.
-Decision erase_if_due(const Found& found, const rules::PruneTerms& terms,
-                      const std::optional<std::set<Hash>>& copies, const rules::Occasion& occasion) {
-  const rules::Fate fate =
-      found.dossier ? fate_of(found.dossier->handoff, terms) : fate_of(found.event.value(), terms);
-  if (fate != rules::Fate::erased) return {{200, {{"kept", fate == rules::Fate::needed ? 1 : 0}}}};
-  return erasure_of(found, occasion, copies);
-}
-
-Decision erase_copies(const Found& found, const rules::Copies& copies, const rules::Occasion& occasion) {
-  if (!found.event) {
-    Transaction cleaning = rules::without_copies(found.session, found.state, copies, occasion);
-    return {{200, {{"checkpoints", cleaning.is_empty() ? 0 : 1}}}, std::move(cleaning)};
-  }
-  if (found.event->pruned_at) return {};
-  return erasure_of(found, occasion);
 }
 
 class Sweep : public std::enable_shared_from_this<Sweep> {
  public:
-  Sweep(Exchange exchange, rules::PruneTerms terms)
-      : exchange_(std::move(exchange)),
-        terms_(std::move(terms)),
-        is_dry_(json::member(exchange_.body, "dry_run") == true) {}
+  Sweep(Exchange exchange, PruneTerms terms) : exchange_(std::move(exchange)), terms_(std::move(terms)) {
+    terms_.is_dry = json::member(exchange_.body, "dry_run") == true;
+  }
 
   void begin() {
     if (exchange_.refuses(exchange_.check_whole_view())) return;
@@ -131,7 +101,7 @@ class Sweep : public std::enable_shared_from_this<Sweep> {
     for (const Candidate& one : page.candidates) {
       if (one.fate != rules::Fate::erased && !one.open_handoff) {
         add("kept", one.fate == rules::Fate::needed ? 1 : 0);
-      } else if (one.open_handoff && !is_dry_) {
+      } else if (one.open_handoff && !terms_.is_dry) {
         cancel_and_erase(one);
       } else {
         erase(one.subject, one.open_handoff.has_value());
@@ -154,10 +124,7 @@ class Sweep : public std::enable_shared_from_this<Sweep> {
       add("cancelled", 1);
       return add("handoffs", 1);
     }
-    amend({.source = subject},
-          [terms = terms_, copies = copies_](const Found& found, const rules::Occasion& occasion) {
-            return erase_if_due(found, terms, copies, occasion);
-          });
+    amend(Erasure{subject, terms_, copies_});
   }
 
   void see_to(const CopyPlace& place, std::shared_ptr<const rules::Copies> copies) {
@@ -167,25 +134,15 @@ class Sweep : public std::enable_shared_from_this<Sweep> {
           json::Object{{is_event ? "event_id" : "session_id", place.id}});
       return;
     }
-    amend(is_event ? Lookup{.source = place.subject} : Lookup{.session_id = place.id, .with_state = true},
-          [copies = std::move(copies)](const Found& found, const rules::Occasion& occasion) {
-            return erase_copies(found, *copies, occasion);
-          });
+    amend(CopyErasure{place.subject, place.id, std::move(copies), terms_.is_dry});
   }
 
-  /// The rule's reply is its share of the counts.
-  void amend(Lookup lookup, std::function<Decision(const Found&, const rules::Occasion&)> rule) {
+  void amend(Amendment what) {
     const auto count = [this](const Expected<Reply>& reply) {
       if (!reply) return void(problem_ = reply.error());
       for (const auto& share : reply->body) add(share.key(), share.value().as_int64());
     };
-    exchange_.send(Amend{write(count), std::move(lookup),
-                         [rule = std::move(rule), is_dry = is_dry_, caller = exchange_.caller.name](
-                             const Found& found, WallTime now) {
-                           Decision decision = rule(found, {now, caller});
-                           if (is_dry) decision.transaction = {};
-                           return decision;
-                         }});
+    exchange_.send(Amend{write(count), std::make_shared<const Amendment>(std::move(what))});
   }
 
   /// `then` runs on the exchange's executor, and gets a problem too.
@@ -209,8 +166,7 @@ class Sweep : public std::enable_shared_from_this<Sweep> {
   }
 
   Exchange exchange_;
-  rules::PruneTerms terms_;
-  bool is_dry_;
+  PruneTerms terms_;
   std::optional<std::set<Hash>> copies_;
   std::int64_t unanswered_ = 0;
   std::optional<std::int64_t> resume_at_;
@@ -223,13 +179,13 @@ class Sweep : public std::enable_shared_from_this<Sweep> {
 
 void prune(Exchange& exchange) {
   const Millis age(json::integer_at(exchange.body, "older_than_ms"));
-  rules::PruneTerms terms{.before = exchange.services().clock.now().wall - age,
-                          .unconsumed_too = json::member(exchange.body, "unconsumed") == true};
+  PruneTerms terms{.before = exchange.services().clock.now().wall - age,
+                   .unconsumed_too = json::member(exchange.body, "unconsumed") == true};
   std::make_shared<Sweep>(std::move(exchange), std::move(terms))->begin();
 }
 
 void forget(Exchange& exchange) {
-  rules::PruneTerms terms{json::string_at(exchange.body, "resource_id")};
+  PruneTerms terms{json::string_at(exchange.body, "resource_id")};
   std::make_shared<Sweep>(std::move(exchange), std::move(terms))->begin();
 }
 

@@ -97,17 +97,8 @@ json::Object inbox_view(const Handoff& handoff) {
 void relay_export(Exchange& exchange) {
   const std::string id = json::string_at(exchange.body, "handoff_id");
   const Millis lease(json::integer_at(exchange.body, "lease_ms", usual_relay_lease.count()));
-  exchange.send(
-      Amend{exchange.write([](Reply& reply) { reply.body["text"] = relay_text(reply.body, *reply.texts); }),
-            {{id}},
-            [id, lease, caller = exchange.caller, &store = exchange.services().plane.identity()](
-                const Found& found, WallTime now) -> Expected<Decision> {
-              if (!found.dossier) return no_such_handoff(id);
-              if (auto problem = rules::check_reach(caller, found.dossier->handoff)) return *problem;
-              if (auto problem = rules::check_worker_class(caller, found.dossier->handoff.worker_class))
-                return *problem;
-              return rules::export_relay(*found.dossier, lease, store, {now, caller.name});
-            }});
+  exchange.amend(RelayExport{id, lease},
+                 [](Reply& reply) { reply.body["text"] = relay_text(reply.body, *reply.texts); });
 }
 
 void relay_import(Exchange& exchange) {

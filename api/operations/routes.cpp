@@ -52,16 +52,7 @@ void get_cluster(Exchange& exchange) {
 void put_budget(Exchange& exchange) {
   const std::string id = json::string_at(exchange.body, "session_id");
   if (exchange.refuses(rules::check_session(exchange.caller, id))) return;
-  exchange.send(Amend{exchange.write(),
-                      {.token_name = token_of_account(id),
-                       .account_of = id,
-                       .with_caps_set = true,
-                       .owner_of = rules::owner_to_check(exchange.caller, id)},
-                      [cap = cap_from(exchange.body), caller = exchange.caller](
-                          const Found& found, WallTime now) -> Expected<Decision> {
-                        if (auto problem = rules::check_session_owner(caller, found.owner)) return *problem;
-                        return rules::set_budget(found, cap, caller, now);
-                      }});
+  exchange.amend(NewCap{id, cap_from(exchange.body)});
 }
 
 void get_budget(Exchange& exchange) {

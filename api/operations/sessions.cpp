@@ -33,18 +33,7 @@ Response resume_view(const Resumption& read, std::size_t limit) {
 void put_session(Exchange& exchange) {
   auto checkpoint = exchange.checkpoint(exchange.body, "");
   if (!checkpoint) return exchange.respond(refusal(checkpoint.error()));
-  exchange.send(Amend{exchange.write(),
-                      {.session_id = checkpoint->value().session_id,
-                       .owner_of = rules::owner_to_check(exchange.caller, checkpoint->value().session_id)},
-                      [wanted = checkpoint->value(), caller = exchange.caller](
-                          const Found& found, WallTime now) -> Expected<Decision> {
-                        if (auto problem = rules::check_session_owner(caller, found.owner)) return *problem;
-                        auto step = rules::advance_session(found.session, wanted, {now, caller.name});
-                        if (!step) return step.error();
-                        Reply reply{200,
-                                    {{"session_id", wanted.session_id}, {"version", step->after.revision}}};
-                        return Decision{std::move(reply), {.session = std::move(*step)}};
-                      }});
+  exchange.amend(std::move(checkpoint->value()));
 }
 
 void get_session(Exchange& exchange) {

@@ -23,11 +23,7 @@ void create_token(Exchange& exchange) {
                     .secret_hash = hash_of(secret),
                     .scopes = json::strings_of(json::member(exchange.body, "scopes")),
                     .limits = limits_from(exchange.body)};
-  exchange.send(Amend{exchange.write([secret](Reply& reply) { reply.body["token"] = secret; }),
-                      {.token_name = token.id},
-                      [token, maker = exchange.caller](const Found& found, WallTime now) {
-                        return rules::create_token(found, token, maker, now);
-                      }});
+  exchange.amend(token, [secret](Reply& reply) { reply.body["token"] = secret; });
 }
 
 void list_tokens(Exchange& exchange) {
@@ -53,10 +49,7 @@ void revoke_token(Exchange& exchange) {
     if (!revoked) return;
     for (const auto& listener : api.on_revoked) listener(name);
   };
-  exchange.send(Amend{
-      exchange.write(), {.token_name = name}, [caller = exchange.caller](const Found& found, WallTime now) {
-        return rules::revoke_token(found, caller, now);
-      }});
+  exchange.amend(Revocation{name});
 }
 
 }  // namespace bailiff::api

@@ -1,7 +1,5 @@
 #include "cli/output/outcome.hpp"
 
-#include <algorithm>
-
 #include <fmt/core.h>
 
 #include "json/write.hpp"
@@ -27,26 +25,6 @@ std::string score_of(const json::Value& result) {
 }
 
 }  // namespace
-
-Upshot upshot_of(const json::Value& view) {
-  const json::Value& result = json::member(view, "result");
-  if (result.is_null()) {
-    const std::string state = json::string_at(view, "state");
-    if (state == "cancelled") return Upshot::cancelled;
-    return state == "failed" ? Upshot::failed : Upshot::waiting;
-  }
-  const std::string polarity = json::string_at(result, "polarity");
-  if (polarity == "negative") return Upshot::rejected;
-  if (polarity == "positive") {
-    // A store may hold a pass from when an invented quote only flagged it. A tally is flagged for any vote's.
-    const bool rests_on_invented_quote =
-        has_flag(view, "unverified_quote") && json::member(view, "panel").is_null();
-    return has_flag(view, "discarded_negative") || rests_on_invented_quote ? Upshot::flagged : Upshot::passed;
-  }
-  const bool owes_verdict = json::member(view, "semantic") == true &&
-                            !json::elements(json::member(json::member(view, "policy"), "positive")).empty();
-  return owes_verdict ? Upshot::lacks_verdict : Upshot::done;
-}
 
 Table::Cell outcome_cell(const json::Value& view) {
   const std::string verdict = text::head(plain(json::member(json::member(view, "result"), "verdict")), 24) +
@@ -82,10 +60,6 @@ std::string reason_given(const json::Value& view) {
 
 bool is_pruned(const json::Value& view) {
   return !json::member(view, "pruned_at").is_null();
-}
-
-bool has_flag(const json::Value& view, std::string_view flag) {
-  return std::ranges::count(json::strings_of(json::member(view, "flags")), flag) > 0;
 }
 
 std::string outcome_of_tie(const json::Value& tie) {

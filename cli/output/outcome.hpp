@@ -1,25 +1,14 @@
 #pragma once
 
 #include "cli/output/terminal.hpp"
-#include "json/value.hpp"
+#include "rules/answers/upshot.hpp"
 
 // What a handoff view comes to, in a person's terms.
 namespace bailiff::cli {
 
-enum class Upshot {
-  passed,
-  /// Valid, and owes no verdict.
-  done,
-  rejected,
-  /// A pass beside a discarded negative.
-  flagged,
-  lacks_verdict,
-  waiting,
-  failed,
-  cancelled
-};
-
-[[nodiscard]] Upshot upshot_of(const json::Value& view);
+using rules::has_flag;
+using rules::Upshot;
+using rules::upshot_of;
 
 /// The verdict, or else the state.
 [[nodiscard]] Table::Cell outcome_cell(const json::Value& view);
@@ -28,8 +17,6 @@ enum class Upshot {
 [[nodiscard]] std::string reason_given(const json::Value& view);
 
 [[nodiscard]] bool is_pruned(const json::Value& view);
-
-[[nodiscard]] bool has_flag(const json::Value& view, std::string_view flag);
 
 /// How a seat of a panel, or either end of an appeal, stands: its verdict, or else its state.
 [[nodiscard]] std::string outcome_of_tie(const json::Value& tie);

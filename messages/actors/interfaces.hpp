@@ -151,7 +151,8 @@ using FeedHandle = caf::typed_actor<Takes<News>, Takes<Alarm>, Takes<AwaitNews>,
 // To the persistence actor.
 
 struct Commit {
-  Transaction transaction;
+  /// It is large, and would be moved many times. The receiver takes what is in it.
+  std::shared_ptr<Transaction> transaction;
 };
 struct CommitDone {
   CommitStatus status = CommitStatus::unavailable;

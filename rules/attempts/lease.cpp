@@ -67,6 +67,12 @@ Ending unanswered(const Attempt& attempt) {
           fmt::format("Nobody had answered by {}.", to_rfc3339(attempt.expires_at))};
 }
 
+bool survives(const Attempt& attempt, Loss loss) {
+  const bool never_reached_its_person =
+      loss == Loss::restart && attempt.is_by_hand() && !attempt.is_handed_over;
+  return attempt.is_outside() && !never_reached_its_person && loss != Loss::question_damaged;
+}
+
 Ending ending_for(Loss loss) {
   switch (loss) {
     case Loss::restart:

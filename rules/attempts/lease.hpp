@@ -57,4 +57,7 @@ enum class Loss {
 
 [[nodiscard]] Ending ending_for(Loss loss);
 
+/// Whether an active attempt goes on under a new lease actor. It does if someone outside has it.
+[[nodiscard]] bool survives(const Attempt& attempt, Loss loss);
+
 }  // namespace bailiff::rules

@@ -125,12 +125,12 @@ Hash routing_hash(const Handoff& handoff) {
   // Defaults are left out, so that a setting added to bailiff later changes no stored hash.
   static const json::Object defaults = to_json(Policy());
   static const Policy plain;
-  if (handoff.policy == plain) return json::hash(json::Array{handoff.worker_class, json::Object()});
-  json::Object chosen = to_json(handoff.policy);
+  json::Object chosen = handoff.policy == plain ? json::Object() : to_json(handoff.policy);
   for (const auto& setting : defaults) {
-    if (chosen.at(setting.key()) == setting.value()) chosen.erase(setting.key());
+    const json::Value* given = chosen.if_contains(setting.key());
+    if (given != nullptr && *given == setting.value()) chosen.erase(setting.key());
   }
-  return json::hash(json::Array{handoff.worker_class, chosen});
+  return json::hash_of_array({handoff.worker_class, &chosen});
 }
 
 std::string next_attempt_id(const Handoff& handoff, const StoreIdentity& store) {

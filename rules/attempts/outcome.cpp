@@ -5,8 +5,10 @@
 #include "messages/codecs.hpp"
 #include "messages/views.hpp"
 #include "platform/text.hpp"
+#include "rules/answers/reading.hpp"
 #include "rules/answers/thinking.hpp"
 #include "rules/answers/validation.hpp"
+#include "rules/attempts/lease.hpp"
 #include "rules/effects/consumption.hpp"
 #include "rules/intake/events.hpp"
 #include "rules/spend/spend.hpp"
@@ -170,6 +172,19 @@ Grant grant_of(const Dossier& dossier, const Attempt& attempt, const StoreIdenti
   return {packet_for(dossier, attempt), lease_token(store, attempt.id), attempt.lease, attempt.expires_at};
 }
 
+Outcome vetted(const Dossier& dossier, std::int64_t number, Outcome outcome, bool is_stopping) {
+  if (auto* failure = std::get_if<Failure>(&outcome);
+      failure != nullptr && failure->blame == Blame::runtime) {
+    if (!is_stopping) return outcome;
+    const Ending ending = ending_for(Loss::shutdown);
+    failure->code = ending.code;
+    failure->detail = ending.detail;
+  } else if (auto dropped = dropped_prompt(dossier, dossier.handoff.attempt(number), outcome)) {
+    return std::move(*dropped);
+  }
+  return outcome;
+}
+
 std::optional<Change> conclude(const Dossier& dossier, std::int64_t number, const Outcome& outcome,
                                const std::vector<Consumer>& consumers, const Occasion& occasion) {
   const Attempt& attempt = dossier.handoff.attempt(number);
@@ -200,7 +215,8 @@ std::optional<Change> conclude(const Dossier& dossier, std::int64_t number, cons
   return note_late_answer(dossier.handoff, number, *note, occasion);
 }
 
-Expected<Reply> reply_to(const Handoff& handoff, std::int64_t number, const Outcome& outcome) {
+Expected<Reply> reply_to(const Handoff& handoff, std::int64_t number, const Outcome& outcome,
+                         bool was_first) {
   const Attempt& attempt = handoff.attempt(number);
   if (const auto* failure = std::get_if<Failure>(&outcome)) {
     if (attempt.code != failure->code) return lease_lost(attempt);
@@ -221,8 +237,8 @@ Expected<Reply> reply_to(const Handoff& handoff, std::int64_t number, const Outc
   if (attempt.status != AttemptStatus::valid && attempt.status != AttemptStatus::invalid)
     return lease_lost(attempt);
   const auto& answer = std::get<Answer>(outcome);
-  if (attempt.answer.value().hash != hash_of_reply(answer.text) ||
-      (answer.signer && answer.signer->reviewer != attempt.provenance.reviewer))
+  if (!was_first && (attempt.answer.value().hash != hash_of_reply(answer.text) ||
+                     (answer.signer && answer.signer->reviewer != attempt.provenance.reviewer)))
     return answered_first(handoff, attempt, answer);
   if (attempt.status == AttemptStatus::invalid) {
     return Problem{.code = Code::semantic_invalid,

@@ -24,6 +24,10 @@ namespace bailiff::rules {
 
 [[nodiscard]] Grant grant_of(const Dossier& dossier, const Attempt& attempt, const StoreIdentity& store);
 
+/// The outcome of a call over a route, under the name that it deserves. `is_stopping` is said of this
+/// process.
+[[nodiscard]] Outcome vetted(const Dossier& dossier, std::int64_t number, Outcome outcome, bool is_stopping);
+
 /// The change that the outcome of attempt `number` makes, if any.
 ///
 /// A valid answer becomes the result, whatever its verdict. Anything else ends the attempt and leaves no
@@ -33,8 +37,9 @@ namespace bailiff::rules {
                                              const Occasion& occasion);
 
 /// What an outside worker is told of its outcome, given the dossier once `conclude` has been committed.
-/// So a repeat gets the first reply again.
-[[nodiscard]] Expected<Reply> reply_to(const Handoff& handoff, std::int64_t number, const Outcome& outcome);
+/// So a repeat gets the first reply again. `was_first`: the attempt was active when this outcome came.
+[[nodiscard]] Expected<Reply> reply_to(const Handoff& handoff, std::int64_t number, const Outcome& outcome,
+                                       bool was_first);
 
 /// Refuses a call from another than its attempt's owner, or about a running attempt other than number `kept`.
 [[nodiscard]] std::optional<Problem> check_owner(const Handoff& handoff, const AttemptCall& call,

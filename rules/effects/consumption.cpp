@@ -22,7 +22,7 @@ Problem altered(Code code, std::string_view part, const std::string& id) {
 }
 
 std::optional<Problem> check_expectations(const Found& found, const Receipt& receipt,
-                                          const ConsumeTerms& terms) {
+                                          const Consumption& terms) {
   if (terms.fingerprint && (!found.dossier || *terms.fingerprint != found.dossier->handoff.fingerprint)) {
     return field_problem(
         Code::fingerprint_mismatch, "/fingerprint",
@@ -125,38 +125,39 @@ Transaction Source::put(Receipt receipt, std::string action, const Occasion& occ
 }
 
 Reply Source::reply_with(const Receipt& receipt) const {
-  Reply reply{.body = {{"receipt_id", receipt.id},
-                       {"consumer", receipt.consumer},
-                       {"effect", effect_view(receipt.effect)}},
-              .payload = found_.payload};
+  Reply reply{.body = json::Object(16), .payload = found_.payload};
+  json::Object& body = reply.body;
+  body["receipt_id"] = receipt.id;
+  body["consumer"] = receipt.consumer;
+  body["effect"] = effect_view(receipt.effect);
+  body["result"] = nullptr;
   const Handoff* handoff = found_.dossier ? &found_.dossier->handoff : nullptr;
-  reply.body["result"] = nullptr;
   if (handoff != nullptr) {
     reply.texts = found_.dossier->texts;
-    reply.body["result"] = result_view_of(*handoff);
-    reply.body.insert({{"handoff_id", handoff->id},
-                       {"job_id", handoff->job_id},
-                       {"source_session_id", handoff->source_session_id()},
-                       {"resource_id", handoff->resource_id},
-                       {"task_or_gate", handoff->gate},
-                       {"fingerprint", handoff->fingerprint},
-                       {"flags", flags_of(*handoff)},
-                       {"pruned_at", pruned_at(*handoff)},
-                       {"trace", handoff->trace}});
+    body["result"] = result_view_of(*handoff);
+    body["handoff_id"] = handoff->id;
+    body["job_id"] = handoff->job_id;
+    body["source_session_id"] = handoff->source_session_id();
+    body["resource_id"] = handoff->resource_id;
+    body["task_or_gate"] = handoff->gate;
+    body["fingerprint"] = handoff->fingerprint;
+    body["flags"] = flags_of(*handoff);
+    body["pruned_at"] = pruned_at(*handoff);
+    body["trace"] = handoff->trace;
   }
   if (found_.event) {
     json::Object event = view_of(*found_.event, handoff);
     event.stable_erase("receipts");
-    reply.body["event_id"] = found_.event->id;
-    reply.body["event"] = std::move(event);
+    body["event_id"] = found_.event->id;
+    body["event"] = std::move(event);
   }
   return reply;
 }
 
-Expected<Decision> consume(const Found& found, const ConsumeTerms& terms, const StoreIdentity& store,
-                           WallTime now) {
+Expected<Decision> consume(const Found& found, const Consumption& terms, const Caller& caller,
+                           const StoreIdentity& store, WallTime now) {
   const Source source(found);
-  if (auto problem = source.check_reach(terms.caller)) return *problem;
+  if (auto problem = source.check_reach(caller)) return *problem;
   if (source.is_owed_to(terms.consumer)) return reserved_consumer();
   const Receipt* existing = source.receipt_of(terms.consumer);
   if (existing == nullptr && source.is_pruned()) return nothing_left_of(found);
@@ -168,7 +169,7 @@ Expected<Decision> consume(const Found& found, const ConsumeTerms& terms, const 
   Decision decision{source.reply_with(receipt)};
   decision.reply.body["status"] = existing != nullptr ? "already_consumed" : "consumed";
   if (existing != nullptr) return decision;
-  const Occasion occasion{now, terms.caller.name};
+  const Occasion occasion{now, caller.name};
   decision.transaction = source.put(std::move(receipt), "consumed", occasion);
   if (terms.checkpoint) {
     auto step = advance_session(found.session, *terms.checkpoint, occasion);
@@ -180,7 +181,7 @@ Expected<Decision> consume(const Found& found, const ConsumeTerms& terms, const 
 
 std::string receipt_id(const StoreIdentity& store, SubjectKind kind, const std::string& source_id,
                        const std::string& consumer) {
-  return id_from("r_", json::hash(json::Array{store.id, name_of(kind), source_id, consumer}));
+  return id_from("r_", json::hash_of_array({store.id, name_of(kind), source_id, consumer}));
 }
 
 json::Object receipt_facts(const Receipt& receipt) {
@@ -199,9 +200,9 @@ Hash seal_of(const Handoff& handoff, const Result& result) {
   const auto negatives = std::ranges::count_if(handoff.attempts, [](const Attempt& attempt) {
     return attempt.answer && attempt.answer->polarity == Polarity::negative;
   });
-  return json::hash(json::Array{handoff.id, handoff.resource_id, handoff.gate, handoff.fingerprint,
-                                result.attempt_number, result.hash, result.verdict, name_of(result.polarity),
-                                negatives});
+  return json::hash_of_array({handoff.id, handoff.resource_id, handoff.gate, handoff.fingerprint,
+                              result.attempt_number, result.hash, &result.verdict, name_of(result.polarity),
+                              negatives});
 }
 
 bool question_is_intact(const Dossier& dossier) {

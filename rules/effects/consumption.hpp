@@ -33,20 +33,9 @@ class Source {
   const Found& found_;
 };
 
-struct ConsumeTerms {
-  Caller caller;
-  std::string consumer;
-  /// What the caller expects, if it says.
-  std::optional<Hash> fingerprint;
-  std::optional<Hash> result_hash;
-  /// Leave the effect pending until it is acknowledged.
-  bool hold = false;
-  std::optional<Checkpoint> checkpoint;
-};
-
 /// Writes the one receipt of this consumer, with its checkpoint, or answers `already_consumed` if it has one.
 /// Either way the source is first checked to be intact. One that is pruned takes no new consumer.
-[[nodiscard]] Expected<Decision> consume(const Found& found, const ConsumeTerms& terms,
+[[nodiscard]] Expected<Decision> consume(const Found& found, const Consumption& terms, const Caller& caller,
                                          const StoreIdentity& store, WallTime now);
 
 /// The same after a restore too, so that it can serve as the idempotency key of an effect.

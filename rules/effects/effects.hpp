@@ -9,13 +9,6 @@ namespace bailiff::rules {
 [[nodiscard]] Expected<Decision> acknowledge(const Found& found, const std::string& receipt_id,
                                              const Caller& caller, WallTime now);
 
-struct Settlement {
-  std::string receipt_id;
-  /// The call that the person looked into. See OpenEffect.
-  std::int64_t call = 1;
-  bool applied = false;
-};
-
 /// A person says whether an effect in doubt took place. If it did not, its consumer is called again,
 /// unless there is no text left to send it. What is said of one call settles no other.
 [[nodiscard]] Expected<Decision> settle(const Found& found, const Settlement& settlement,

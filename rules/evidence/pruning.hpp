@@ -6,15 +6,6 @@
 // once, and a result still applied once.
 namespace bailiff::rules {
 
-/// Which handoffs and events are to lose their text: those about a resource, or else the old ones.
-struct PruneTerms {
-  std::optional<std::string> resource_id;
-  /// Old means that nothing has happened to it since.
-  WallTime before;
-  /// An old one goes even if nobody has consumed it.
-  bool unconsumed_too = false;
-};
-
 /// `needed`: it is among those meant, but its text is still to be answered, consumed or delivered.
 enum class Fate { not_meant, needed, erased };
 

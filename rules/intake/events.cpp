@@ -38,8 +38,8 @@ EventTypes built_in_event_types() {
   return types;
 }
 
-Expected<Posting> intake_event(const json::Value& request, const EventTypes& types,
-                               const std::vector<Consumer>& consumers) {
+Expected<OutsideEvent> intake_event(const json::Value& request, const EventTypes& types,
+                                    const std::vector<Consumer>& consumers) {
   const json::Value& payload = json::member(request, "payload");
   Event event{
       .id = id_from("e_", json::hash(json::Array{"posted", json::member(request, "idempotency_key")})),
@@ -60,10 +60,10 @@ Expected<Posting> intake_event(const json::Value& request, const EventTypes& typ
   for (const Consumer& consumer : consumers) {
     if (lists(consumer.events, event.type)) event.owed.push_back(consumer.name);
   }
-  return Posting{std::move(event), std::move(text)};
+  return OutsideEvent{std::move(event), std::move(text)};
 }
 
-Expected<Decision> post_event(const Found& found, const Posting& posting, const Occasion& occasion) {
+Expected<Decision> post_event(const Found& found, const OutsideEvent& posting, const Occasion& occasion) {
   json::Object reply{{"event_id", posting.event.id}, {"payload_hash", posting.event.payload_hash}};
   if (found.event) {
     const auto pointer = first_difference(*found.event, posting.event);

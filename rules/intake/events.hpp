@@ -16,19 +16,13 @@ using EventTypes = std::map<std::string, json::Schema>;
 
 [[nodiscard]] std::optional<Problem> check_event_type(const std::string& type, const EventTypes& types);
 
-/// An event from outside that has been checked and hashed.
-struct Posting {
-  Event event;
-  std::shared_ptr<const std::string> payload;
-};
-
 /// `request` fits the operation's schema. The time taken grows with its size, so no actor calls this.
-[[nodiscard]] Expected<Posting> intake_event(const json::Value& request, const EventTypes& types,
-                                             const std::vector<Consumer>& consumers);
+[[nodiscard]] Expected<OutsideEvent> intake_event(const json::Value& request, const EventTypes& types,
+                                                  const std::vector<Consumer>& consumers);
 
 /// Stores it, unless its idempotency key has been seen: that is harmless with the same content, and a
 /// conflict with any other.
-[[nodiscard]] Expected<Decision> post_event(const Found& found, const Posting& posting,
+[[nodiscard]] Expected<Decision> post_event(const Found& found, const OutsideEvent& posting,
                                             const Occasion& occasion);
 
 /// The event that announces a semantic job's result.

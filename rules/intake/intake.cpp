@@ -221,7 +221,7 @@ Expected<Submission> intake(json::Value handoff, const std::string& caller) {
 }
 
 std::string derived_id(const Handoff& handoff) {
-  return id_from("h_", json::hash(json::Array{handoff.resource_id, handoff.gate, handoff.fingerprint}));
+  return id_from("h_", json::hash_of_array({handoff.resource_id, handoff.gate, handoff.fingerprint}));
 }
 
 std::optional<Problem> check_not_carried(const std::vector<std::string>& forbidden_text,

@@ -59,22 +59,23 @@ std::string name_after(const Handoff& handoff) {
 }
 
 // The first askers stay, so that an author cannot hear the appeal, and what was withheld stays theirs.
-void add_appellant(Handoff& appeal, const AppealTerms& terms) {
-  const auto own = std::ranges::find(appeal.askers, terms.caller.name, &Asker::caller);
+void add_appellant(Handoff& appeal, const AppealTerms& terms, const Caller& caller) {
+  const auto own = std::ranges::find(appeal.askers, caller.name, &Asker::caller);
   const Asker appellant{
       terms.session_id.value_or(own != appeal.askers.end() ? own->session_id : appeal.source_session_id()),
-      terms.caller.name};
+      caller.name};
   appeal.payer = std::ranges::find(appeal.askers, appellant) - appeal.askers.begin();
   if (appeal.payer == std::ssize(appeal.askers)) appeal.askers.push_back(appellant);
 }
 
-Expected<Decision> appeal_again(const Handoff& existing, const AppealTerms& terms, WallTime now) {
+Expected<Decision> appeal_again(const Handoff& existing, const AppealTerms& terms, const Caller& caller,
+                                WallTime now) {
   const Appeal& lodged = existing.ties->appeal.value();
   std::vector<std::string> ignored;
   if (lodged.reason_hash != hash_of(terms.reason)) ignored.emplace_back("reason");
   if (!terms.worker_class || *terms.worker_class == existing.worker_class)
     return Decision{reply_with_gate(existing, 200, ignored)};
-  if (lodged.caller != terms.caller.name || !existing.is_unanswered() || existing.pruned) {
+  if (lodged.caller != caller.name || !existing.is_unanswered() || existing.pruned) {
     ignored.emplace_back("target_worker_class");
     return Decision{reply_with_gate(existing, 200, ignored)};
   }
@@ -85,23 +86,24 @@ Expected<Decision> appeal_again(const Handoff& existing, const AppealTerms& term
   Reply reply = reply_with_gate(existing, 200, ignored);
   reply.body["replaced"] = replaced;
   return Decision{std::move(reply),
-                  {record(std::move(after), "rerouted", std::move(facts), {now, terms.caller.name})}};
+                  {record(std::move(after), "rerouted", std::move(facts), {now, caller.name})}};
 }
 
 }  // namespace
 
-Expected<Decision> appeal(const Dossier& dossier, const AppealTerms& terms, WallTime now) {
+Expected<Decision> appeal(const Dossier& dossier, const AppealTerms& terms, const Caller& caller,
+                          WallTime now) {
   // To refuse it would let anyone test guesses, and leave no record.
   AppealTerms kept = terms;
   for (const std::string& forbidden : forbidden_text_of(*dossier.texts))
     kept.reason = text::replaced(kept.reason, forbidden, "[…]");
   const Handoff& first = dossier.handoff;
-  if (auto problem = check_reach(kept.caller, first)) return *problem;
+  if (auto problem = check_reach(caller, first)) return *problem;
   if (auto problem = check_appealable(dossier, kept)) return *problem;
   Ties ties = first.ties ? *first.ties : Ties();
   if (const Handoff* existing = first.kin_named(ties.appealed_as.value_or(""));
       existing != nullptr && existing->ties)
-    return appeal_again(*existing, kept, now);
+    return appeal_again(*existing, kept, caller, now);
   if (first.panel() != nullptr && !kept.worker_class)
     return field_problem(Code::invalid_request, "/target_worker_class",
                          "is required to appeal against a panel: say who hears it, with --class");
@@ -109,14 +111,14 @@ Expected<Decision> appeal(const Dossier& dossier, const AppealTerms& terms, Wall
   Handoff second = offshoot_of(first, name_after(first), kept.worker_class.value_or(first.worker_class));
   second.policy.delay = 0ms;
   second.ties =
-      std::make_shared<const Ties>(Ties{.appeal = Appeal{first.id, kept.caller.name, hash_of(kept.reason)}});
-  add_appellant(second, kept);
+      std::make_shared<const Ties>(Ties{.appeal = Appeal{first.id, caller.name, hash_of(kept.reason)}});
+  add_appellant(second, kept, caller);
   const Submission submission{
       .handoff = second,
       .permissions = json::strings_of(json::member(read_part(dossier.texts->question), "permissions"))};
   if (auto problem = check_gate_length(second, "/handoff_id")) return *problem;
-  if (auto problem = check_session(kept.caller, second.paying_session())) return *problem;
-  if (auto problem = check_authority(submission, kept.caller)) return *problem;
+  if (auto problem = check_session(caller, second.paying_session())) return *problem;
+  if (auto problem = check_authority(submission, caller)) return *problem;
 
   json::Object enclosures{{"appeal_reason", kept.reason}};
   const json::Value enclosed = read_part(dossier.texts->enclosures);
@@ -124,7 +126,7 @@ Expected<Decision> appeal(const Dossier& dossier, const AppealTerms& terms, Wall
     enclosures["relay_or_native_refs"] = *references;
   auto texts = std::make_shared<const Texts>(
       Texts{dossier.texts->question, json::write(enclosures), dossier.texts->withheld});
-  const Occasion occasion{now, kept.caller.name};
+  const Occasion occasion{now, caller.name};
   ties.appealed_as = second.id;
   Decision decision{reply_with_gate(second, 201, {}),
                     {record_new(std::move(second), std::move(texts), occasion)}};

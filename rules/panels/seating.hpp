@@ -28,4 +28,10 @@ namespace bailiff::rules {
 /// on.
 [[nodiscard]] std::optional<std::string_view> second_say_by(const Handoff& seat, const Attempt& answered);
 
+/// Whether its kin must be read before it can be told what may become of it.
+[[nodiscard]] inline bool lacks_its_kin(const Handoff& handoff) {
+  return !handoff.kin && (handoff.is_seat() || handoff.panel() != nullptr ||
+                          (handoff.is_appeal() && handoff.state == State::queued));
+}
+
 }  // namespace bailiff::rules

@@ -59,7 +59,7 @@ void Dispatcher::enqueue(const Handoff& handoff, bool wanted, Now now) {
   ++lane->second.size;
   tickets_.emplace(handoff.key, Ticket{lane,
                                        handoff.revision,
-                                       {-handoff.policy.priority, handoff.key},
+                                       rank_of(handoff),
                                        ready_at,
                                        {handoff.resource_id, handoff.askers, handoff.independent,
                                         seated_elsewhere(handoff)},
@@ -78,6 +78,11 @@ void Dispatcher::remove(HandoffKey key) {
   if (--ticket.lane->second.size == 0) lanes_.erase(ticket.lane);
 }
 
+void Dispatcher::set_horizon(std::optional<std::int64_t> horizon) {
+  horizon_ = horizon;
+  for (const auto& [needs, lane] : lanes_) stirred_.insert(needs.worker_class);
+}
+
 std::optional<Turn> Dispatcher::next_turn(Instant now) {
   catch_up(now);
   std::optional<std::pair<Rank, std::size_t>> best;
@@ -90,7 +95,7 @@ std::optional<Turn> Dispatcher::next_turn(Instant now) {
       if (rank && (!best || *rank < best->first)) best = {*rank, *route};
     }
   }
-  if (!best) return std::nullopt;
+  if (!best || !is_in_sight(best->first)) return std::nullopt;
   const HandoffKey key = best->first.second;
   RouteStatus& status = routes_[best->second];
   status.begin_call(key, now);
@@ -128,7 +133,7 @@ std::optional<Turn> Dispatcher::turn_for(const Claimant& worker, Instant now) {
     const auto rank = lane.ready.first_for(worker, needs.author || needs.needs_a_new_judge);
     if (rank && (!best || *rank < *best)) best = rank;
   }
-  return best ? std::optional(take(best->second, std::nullopt)) : std::nullopt;
+  return best && is_in_sight(*best) ? std::optional(take(best->second, std::nullopt)) : std::nullopt;
 }
 
 Turn Dispatcher::take(HandoffKey key, std::optional<std::size_t> route) {

@@ -34,6 +34,11 @@ class Dispatcher {
   void enqueue(const Handoff& handoff, bool wanted, Now now);
   void remove(HandoffKey key);
 
+  /// While the queue is being read: it has all that are in line up to this place, and gives no later one a
+  /// turn. None once it has them all.
+  void set_horizon(std::optional<std::int64_t> horizon);
+  [[nodiscard]] bool knows_all() const { return !horizon_; }
+
   /// Takes the handoff with the highest priority, and then the oldest, that can start now. It has a slot on
   /// its route until `free_slot`.
   [[nodiscard]] std::optional<Turn> next_turn(Instant now);
@@ -93,6 +98,7 @@ class Dispatcher {
   };
 
   void note_routes();
+  [[nodiscard]] bool is_in_sight(Rank rank) const { return !horizon_ || horizon_for(rank) <= *horizon_; }
   void catch_up(Instant now);
   [[nodiscard]] std::optional<Rank> first_affordable(const Needs& needs, const Lane& lane,
                                                      const Route& route) const;
@@ -104,6 +110,7 @@ class Dispatcher {
   Treasury treasury_;
   std::set<std::string> routed_classes_;
   std::set<std::string> stirred_;
+  std::optional<std::int64_t> horizon_;
   Lanes lanes_;
   std::unordered_map<HandoffKey, Ticket> tickets_;
   std::set<std::pair<Instant, HandoffKey>> resting_;

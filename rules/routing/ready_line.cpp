@@ -5,6 +5,17 @@
 #include "rules/authority/authority.hpp"
 
 namespace bailiff::rules {
+
+constexpr std::int64_t outermost_band = 1'000'000;
+
+std::int64_t place_in_line(Rank rank) {
+  return (outermost_band + std::clamp(rank.first, -outermost_band, outermost_band)) * places_in_a_band +
+         rank.second;
+}
+
+std::int64_t horizon_for(Rank rank) {
+  return place_in_line({rank.first, std::abs(rank.first) < outermost_band ? rank.second : places_in_a_band});
+}
 namespace {
 
 constexpr std::size_t worth_a_bookmark = 4;

@@ -11,6 +11,17 @@ namespace bailiff::rules {
 /// Sorts in the order of service.
 using Rank = std::pair<std::int64_t, HandoffKey>;
 
+[[nodiscard]] inline Rank rank_of(const Handoff& handoff) {
+  return {-handoff.policy.priority, handoff.key};
+}
+
+/// A rank as one number, by which the store lists the queue. Priorities beyond a million either way share one
+/// band of them, in which only their keys are in order.
+inline constexpr std::int64_t places_in_a_band = 1'000'000'000'000;
+[[nodiscard]] std::int64_t place_in_line(Rank rank);
+/// How far the queue must have been read, for all that rank before this one to be known.
+[[nodiscard]] std::int64_t horizon_for(Rank rank);
+
 /// What may put a handoff out of one worker's reach.
 struct Origin {
   std::string resource_id;

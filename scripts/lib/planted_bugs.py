@@ -204,7 +204,7 @@ BUGS = [
     Bug("unread-text-passes", "rules/answers/reading.cpp", "if (read <= 0)", "if (read >= 0)"),
     Bug(
         "reply-in-hand-dropped",
-        "actors/lease.cpp",
+        "actors/lease/start.cpp",
         "if (failure == nullptr || !failure->partial_reply.empty())",
         "if (false)",
     ),

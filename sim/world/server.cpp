@@ -108,6 +108,7 @@ struct Server::Process {
   cluster::Membership* start_actors(Server& server, World& world) {
     const Scenario& scenario = world.scenario;
     if (scenario.seed % 2 == 0) environment.most_awake_leases = scenario.seed / 2 % 2;
+    if (scenario.seed % 3 != 0) environment.queue_page = scenario.seed % 3;
     environment.connect_routes(route_calls, route_calls, Reviewers::variables());
     reviewers.overhear(environment.routes, environment.adapters);
     environment.connect_consumers(consumer_calls, consumer_calls, {});

@@ -113,10 +113,10 @@ class Work {
     const auto and_what_follows = [&](std::optional<Change> change) {
       return change ? rules::with_consequences(dossier, std::move(*change), setting, {now_}) : Transaction();
     };
-    if (dice_.one_in(12) && fate_of(handoff, rules::PruneTerms{handoff.resource_id}) == rules::Fate::erased)
+    if (dice_.one_in(12) && rules::fate_of(handoff, PruneTerms{handoff.resource_id}) == rules::Fate::erased)
       return rules::prune(found, {now_});
     if (handoff.result && dice_.one_in(10))
-      return transaction_of(rules::appeal(dossier, {local_caller(), odd_text(), "editor", session_}, now_));
+      return transaction_of(rules::appeal(dossier, {"", odd_text(), "editor", session_}, local_caller(), now_));
     if (handoff.result) return on_receipts(found);
     if (dice_.one_in(15)) return and_what_follows(*rules::cancel(handoff, {now_}));
     if (handoff.state == State::queued && handoff.panel() == nullptr) return and_what_follows(claim(handoff));
@@ -174,11 +174,10 @@ class Work {
     if (const Receipt* held = source.receipt_of("cli"); held != nullptr && dice_.one_in(2))
       return transaction_of(rules::acknowledge(found, held->id, local_caller(), now_));
     return transaction_of(rules::consume(found,
-                                         {.caller = local_caller(),
-                                          .consumer = dice_.pick({"cli", "editor"}),
+                                         {.consumer = dice_.pick({"cli", "editor"}),
                                           .hold = dice_.one_in(2),
                                           .checkpoint = perhaps_checkpoint()},
-                                         store_.identity(), now_));
+                                         local_caller(), store_.identity(), now_));
   }
 
   Transaction post() {

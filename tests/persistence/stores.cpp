@@ -68,7 +68,7 @@ Handoff NewStore::live_a_life() {
              .value()});
   }
   const Change last =
-      rules::consume({store.dossier(1, Parts::all)}, {local_caller(), "cli"}, store.identity(), {})
+      rules::consume({store.dossier(1, Parts::all)}, {"cli"}, local_caller(), store.identity(), {})
           ->transaction.change.value();
   commit({last});
   return last.after;

@@ -53,7 +53,7 @@ class Life {
       if (auto change = rules::retry(dossier_, {}, local_caller(), occasion_.at)) apply(*change);
     } else if (operation == 10) {
       if (auto decision =
-              rules::consume({dossier_}, {local_caller(), std::to_string(variant % 2)}, {}, occasion_.at))
+              rules::consume({dossier_}, {std::to_string(variant % 2)}, local_caller(), {}, occasion_.at))
         apply(decision->transaction.change);
     } else if (auto decision =
                    rules::ask_again(dossier_, submission_of(review(repeats.at(variant % 3))), occasion_.at)) {

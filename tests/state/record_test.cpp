@@ -40,7 +40,8 @@ TEST_CASE("an entry holds only what its facts leave out, and makes the next revi
                                {WallTime(6s)});
   Record record = blank_at(1);
   for (Change* change : {&first, &second}) {
-    change->entry.rest = rest_between(record, change->entry, change->after);
+    Record scratch = record;
+    change->entry.rest = rest_between(scratch, change->entry, change->after);
     CHECK_FALSE(contains(unpacked(change->entry.rest), "sha256:"));
     state::apply(record, change->entry);
     CHECK(patch_between(record, change->after).empty());

@@ -83,6 +83,12 @@ struct Stage::World final : Clock, ControlPlane {
     return false;
   }
 
+  bool run_one_store_job() {
+    if (store_jobs_allowed == 0 || !run_one(store_thread)) return false;
+    --store_jobs_allowed;
+    return true;
+  }
+
   bool ring_due_timers() {
     if (actors->next_timer().value_or(Instant::max()) > steady) return false;
     actors->set_time(steady);
@@ -91,8 +97,8 @@ struct Stage::World final : Clock, ControlPlane {
 
   void settle() {
     actors->set_time(steady);
-    while (run_one_actor() || run_one(edge) || (!store_is_held && run_one(store_thread)) ||
-           processes.end_one_stopped() || ring_due_timers()) {
+    while (run_one_actor() || run_one(edge) || run_one_store_job() || processes.end_one_stopped() ||
+           ring_due_timers()) {
     }
   }
 
@@ -105,10 +111,11 @@ struct Stage::World final : Clock, ControlPlane {
   // A killed actor still handles its earlier mail, so the disk is taken away first.
   void crash() {
     store.fault = DiskFault::full;
-    store_is_held = false;
+    const std::size_t allowed = std::exchange(store_jobs_allowed, SIZE_MAX);
     frozen = 0;
     actors->halt();
     settle();
+    if (allowed > 0) store_jobs_allowed = allowed;
     store.fault = DiskFault::none;
   }
 
@@ -133,7 +140,7 @@ struct Stage::World final : Clock, ControlPlane {
   api::Api api{{*this, *this, random, metrics, environment.consumers}};
   std::optional<sim::SteppedActors> actors;
   sim::SteppedActors::Id frozen = 0;
-  bool store_is_held = false;
+  std::size_t store_jobs_allowed = SIZE_MAX;
   Instant steady{1h};
   Millis wall_shift{};
 };
@@ -235,7 +242,15 @@ void Stage::set_disk(DiskFault fault) {
 }
 
 void Stage::hold_store(bool held) {
-  world_->store_is_held = held;
+  hold_store_after(held ? 0 : SIZE_MAX);
+}
+
+void Stage::hold_store_after(std::size_t jobs) {
+  world_->store_jobs_allowed = jobs;
+}
+
+void Stage::set_queue_page(std::int64_t size) {
+  world_->environment.queue_page = size;
 }
 
 const std::vector<std::size_t>& Stage::batches() const {

@@ -70,6 +70,11 @@ class Stage {
   /// `meanwhile` runs once the stop has been asked for.
   void stop_and_restart(Millis patience = 0ms, const std::function<void()>& meanwhile = [] {});
 
+  /// How many handoffs the manager reads at a time, from its next start.
+  void set_queue_page(std::int64_t size);
+  /// The store's thread does so many more jobs, and is then held.
+  void hold_store_after(std::size_t jobs);
+
   void set_disk(DiskFault fault);
   /// While held, the store's thread does nothing, as during a long sync.
   void hold_store(bool held);
