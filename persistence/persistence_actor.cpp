@@ -97,7 +97,7 @@ class PersistenceActor final : public Actor<PersistenceHandle> {
         [this](Commit& commit) {
           next_.transactions.push_back(std::move(commit.transaction));
           auto promise = next_.promises.emplace_back(make_response_promise<CommitDone>());
-          commit_next();
+          gather();
           return promise;
         },
         [this](Read& request) {
@@ -115,6 +115,11 @@ class PersistenceActor final : public Actor<PersistenceHandle> {
         },
         [this](const Subscribe& subscribe) { manager_ = subscribe.manager; },
         [this](const Listen& listen) { listeners_.push_back(listen.listener); },
+        [this](const Gathered&) {
+          is_gathering_ = false;
+          read_next();
+          commit_next();
+        },
         [this](const StoreJobDone& ended) {
           const Job job = std::move(running_.front());
           running_.pop_front();
@@ -138,7 +143,12 @@ class PersistenceActor final : public Actor<PersistenceHandle> {
 
   void read(std::function<void(Store&)> job, std::function<void(const ReadDone*)> finish) {
     next_reads_.push_back({std::move(job), std::move(finish)});
-    read_next();
+    gather();
+  }
+
+  /// So that the requests which are in the mailbox already share the round of the first.
+  void gather() {
+    if (!std::exchange(is_gathering_, true)) tell(handle(), Gathered{});
   }
 
   /// As with commits, those that arrive during one round share the next.
@@ -240,6 +250,7 @@ class PersistenceActor final : public Actor<PersistenceHandle> {
   bool committing_ = false;
   std::deque<Reading> next_reads_;
   bool reading_ = false;
+  bool is_gathering_ = false;
   int lone_jobs_ = 0;
 };
 

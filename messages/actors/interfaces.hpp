@@ -176,9 +176,11 @@ struct StoreJobDone {
   std::vector<CommitStatus> statuses;
   std::optional<Problem> problem;
 };
+/// To itself, behind the mail that it had when a request came.
+struct Gathered {};
 using PersistenceHandle =
     caf::typed_actor<Answers<Commit, CommitDone>, Answers<Read, ReadDone>, Takes<Inspect>, Takes<Subscribe>,
-                     Takes<Listen>, Takes<StoreJobDone>>;
+                     Takes<Listen>, Takes<StoreJobDone>, Takes<Gathered>>;
 
 // To the actor that speaks with worker nodes.
 
@@ -260,7 +262,7 @@ concept LocalMessage = boost::mp11::mp_contains<
                          Retry, Amend, Claim, AttemptCall, GetSession, AwaitNews, EndWaits, Reissue, Granted,
                          News, DeliveryEnded, Listen, GetHandoff, ListHandoffs, Inspect, NodeLost,
                          NodeChanged, GetRouteTable, AssignToNode, ExpectFromNode, RecallFromNode, ListNodes,
-                         WireNews, LostWithNode, Appoint>,
+                         WireNews, LostWithNode, Appoint, Gathered>,
     T>::value;
 
 }  // namespace bailiff

@@ -95,7 +95,7 @@ class Program:
                 url = json.loads(server.stdout.readline())["url"]
                 yield Api(url, self.store.with_name("admin.token").read_text().strip())
             finally:
-                server.terminate()
+                server.kill()
 
 
 class Work:
@@ -264,7 +264,9 @@ def make(path: Path, url: str, scratch: Path) -> Path:
     if folder.exists():
         sys.exit(f"{folder} is there already, and the fixture of a released format never changes.")
 
+    # The server was killed, so this file has entries to apply again. The other forms are filed.
     files = {"bailiff.db": original.store.read_bytes(), "bundle.json": bundle}
+    original.run("check")
     made = json.loads(original.run("backup", "backup.db", "--json"))
     files["backup.db"] = (original.folder / "backup.db").read_bytes()
     # A copy is read, as a start uses up the running attempt's grace.

@@ -2,6 +2,8 @@
 
 import codecs
 import json
+import os
+import shutil
 
 import pytest
 from harness import GATE, handoff, template
@@ -116,6 +118,21 @@ def test_gbk_is_refused_by_name_and_then_read_with_encoding(project):
     assert project.listed() == []
     views = project.gate("--encoding", "gbk")
     assert [view["question"]["input"]["text"] for view in views] == [TEXT, TEXT]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+def test_a_config_that_another_user_has_left_above_is_used_only_if_it_is_named(project):
+    project.write_chapters(1)
+    shutil.chown(project.folder / "bailiff.yaml", "nobody")
+    run, below = ("run", "../gate.json", "."), project.folder / "chapters"
+
+    assert "--config" in project.bailiff(*run, cwd=below, status=2).stderr
+    assert project.calls() == []
+
+    project.bailiff(*run, "--config", "../bailiff.yaml", cwd=below)
+    shutil.chown(below, "nobody")
+    project.bailiff(*run, cwd=below)
+    assert len(project.calls()) == 1
 
 
 def test_the_nearest_config_above_is_used_with_the_data_beside_it(project):

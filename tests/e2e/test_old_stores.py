@@ -5,6 +5,8 @@ scripts/lib/make_store_fixture.py makes the folders, and names each resource aft
 
 import json
 import lzma
+import sqlite3
+from contextlib import closing
 
 import pytest
 from consumer import CommandConsumer
@@ -154,6 +156,22 @@ def test_its_work_goes_on(project, server, old, where):
         [owed["indexer"]],
     ]
     server.assert_sound()
+
+
+def test_a_migration_that_fails_changes_nothing(project):
+    project.write(project.database, Fixture(STORES / "format-1").read("bailiff.db"))
+    with closing(sqlite3.connect(project.database)) as database:
+        # One of the last tables to be read.
+        database.execute("ALTER TABLE tokens RENAME TO mislaid")
+        before = list(database.iterdump())
+
+    assert "damaged" in project.bailiff("list", status=4).stderr
+
+    assert format_of(project.database) == 1
+    with closing(sqlite3.connect(project.database)) as database:
+        assert list(database.iterdump()) == before
+        database.execute("ALTER TABLE mislaid RENAME TO tokens")
+    project.assert_sound()
 
 
 def test_its_backup_restores(project, server, old):

@@ -129,6 +129,24 @@ def test_a_crashing_reviewer_cannot_print_its_key_or_forbidden_text_into_the_rec
     assert key.encode() not in stored_bytes(project)
 
 
+@pytest.mark.parametrize(
+    ("name", "value", "stored"),
+    [
+        ("DB_PASS", "hunter2!x", "$DB_PASS"),
+        ("DB_PASS", "correct-horse-battery-staple", "$DB_PASS"),
+        ("REVIEW_KEY", "lm-studio", "lm-studio"),
+        ("MAX_TOKENS", "10000000", "10000000"),
+        ("MODEL", "llama-3.1-8b", "llama-3.1-8b"),
+    ],
+)
+def test_a_password_in_an_answer_is_not_stored_and_other_values_are(project, name, value, stored):
+    project.environment[name] = value
+    reply = Reply(json.dumps({"reason": f"Used {value}.", "verdict": "pass"}))
+    project.configure(project.scripted(reply, env=[name]))
+
+    assert project.ask()["result"]["output"]["reason"] == f"Used {stored}."
+
+
 def test_the_data_folder_is_for_its_owner_alone(project):
     project.bailiff("submit", project.write("h.json", handoff()), umask=0)
 

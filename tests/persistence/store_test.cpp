@@ -173,12 +173,13 @@ TEST_CASE_METHOD(OnEachStore, "a damaged record spoils no other, and its questio
 TEST_CASE_METHOD(OnEachStore, "sums and counts that have been edited are reported") {
   live_a_life();
   CHECK(store.structural_faults().empty());
-  edit_record(state::place_of<state::Spend>(1), R"("unpriced_calls":2)", R"("unpriced_calls":3)");
+  edit_record(state::place_of<state::Spend>(1), R"("id":"draft")", R"("id":"draft","charged":{"tokens":1})");
   CHECK_THAT(store.structural_faults().at(0), Catch::Contains("the spend of session draft"));
   edit_record(state::place_of<state::Totals>(0), R"("consumed":1)", R"("consumed":2)");
   CHECK_THAT(open()->structural_faults().at(0), Catch::Contains("its counts"));
   edit_record(state::place_of<state::Totals>(0), R"("last_keys":[1)", R"("last_keys":[0)");
-  CHECK_THROWS_WITH(open()->count(State::consumed), Catch::Contains("more records than it has counted"));
+  store.reopen();
+  CHECK_THROWS_WITH(store.count(State::consumed), Catch::Contains("more records than it has counted"));
 }
 
 TEST_CASE_METHOD(OnEachStore,
