@@ -40,7 +40,9 @@ def page_ms(server: Bailiff, path: str, token: str | None = None) -> float:
 
 
 def time_listings(server: Bailiff) -> None:
-    resource = server.call("GET", "/v1/handoffs?newest_first=true&limit=1")["handoffs"][0]["resource_id"]
+    resource = server.call("GET", "/v1/handoffs?newest_first=true&limit=1")["handoffs"][0][
+        "resource_id"
+    ]
     handoffs = [
         *("", "newest_first=true", "state=consumed", "state=failed", "task_or_gate=absent"),
         *("source_session_id=author", "source_session_id=absent", f"resource_id={resource}"),

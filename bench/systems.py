@@ -230,7 +230,9 @@ class BailiffOnPostgres(Bailiff):
         self.database.__exit__()
 
     def receipts(self) -> int:
-        return int(self.database.ask("SELECT count(*) FROM bailiff.journal WHERE action = 'consumed'"))
+        return int(
+            self.database.ask("SELECT count(*) FROM bailiff.journal WHERE action = 'consumed'")
+        )
 
 
 class Sqlite(System):

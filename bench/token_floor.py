@@ -58,7 +58,7 @@ AWKWARD = {
 
 
 def floor(text: str) -> int:
-    """As rules/answers/reading.cpp: three fifths of a token for a word, three eighths for an ideograph."""
+    """As rules/answers/reading.cpp: 3/5 of a token for a word, and 3/8 for an ideograph."""
     clauses = CLAUSE.findall(text)
     # Laughter and slogans pack tightly: a repeated ideograph counts once, a repeated clause as one.
     ideographs = len(clauses) + sum(a != b for one in set(clauses) for a, b in pairwise(one))

@@ -18,9 +18,9 @@ constexpr std::int64_t keys_in_a_page = 2000;
 /// Each function reads the next column, so a braced list reads them in its own order.
 class Row {
  public:
-  explicit Row(Format1Rows::value_type& columns) : next_(columns.begin()) {}
+  explicit Row(const Format1Rows::value_type& columns) : next_(columns.begin()) {}
 
-  std::optional<std::string> optional_text() { return std::move(*next_++); }
+  std::optional<std::string> optional_text() { return *next_++; }
   std::string text() { return optional_text().value_or(""); }
   std::optional<std::int64_t> optional_integer() {
     const auto digits = optional_text();
@@ -41,7 +41,7 @@ class Row {
   }
 
  private:
-  Format1Rows::value_type::iterator next_;
+  Format1Rows::value_type::const_iterator next_;
 };
 
 WallTime time_at(const json::Value& stored, std::string_view name) {
@@ -117,7 +117,8 @@ struct Table {
   Record (*read)(Row&);
 };
 
-const std::array<Table, 5> tables{{
+/// In the order of SubjectKind.
+constexpr std::array<Table, 5> tables{{
     {"handoffs_1",
      "key, revision, id, job_id, resource_id, gate, fingerprint, semantic, independent, trace, created_at, "
      "question_bytes, state, question_id, "
@@ -161,15 +162,25 @@ const std::array<Table, 5> tables{{
 }};
 
 struct Conversion {
-  /// Those of `rest` whose `key` is in the page.
-  void each(std::string_view columns, std::string_view rest, std::string_view key,
-            const std::function<void(Row&)>& read) const {
+  /// Those of `rest` whose `key` is in the page. It returns those that it has passed over.
+  Format1Rows each(std::string_view columns, std::string_view rest, std::string_view key,
+                   const std::function<void(Row&)>& read) {
     const std::string sql =
         fmt::format("SELECT {} FROM {} {} BETWEEN $1 AND $2 ORDER BY 1, 2", columns, rest, key);
-    for (auto& values : select(sql, from, from + keys_in_a_page - 1)) {
+    Format1Rows damaged;
+    for (const auto& values : select(sql, from, from + keys_in_a_page - 1)) {
       Row row(values);
-      read(row);
+      const auto damage = damage_in([&] { read(row); });
+      if (damage && on_damage == OnDamage::stop) {
+        throw StoreError(
+            StoreFault::damaged,
+            fmt::format("it was left in format 1, as {}: number {} in `{}`. To go on without that row, run "
+                        "`bailiff backup`, and `bailiff restore` with --allow-damage",
+                        damage->what(), Row(values).integer(), rest.substr(0, rest.find_first_of(" _"))));
+      }
+      if (damage) damaged.push_back(values);
     }
+    return damaged;
   }
 
   [[nodiscard]] std::int64_t last(std::string_view column, std::string_view table) const {
@@ -192,7 +203,7 @@ struct Conversion {
   }
 
   template <class Source>
-  void add_receipts(std::map<std::int64_t, Record>& page) const {
+  void add_receipts(std::map<std::int64_t, Record>& page) {
     const std::string of_kind = fmt::format("WHERE kind = '{}' AND", name_of(SubjectKind{kind_of<Source>}));
     const auto for_source = [&](const auto& add) {
       return [&page, add](Row& row) {
@@ -214,11 +225,18 @@ struct Conversion {
 
   void convert_page(const Table& table) {
     std::map<std::int64_t, Record> page;
-    each(table.columns, fmt::format("{} WHERE", table.name), "key", [&](Row& row) {
+    const auto lost = each(table.columns, fmt::format("{} WHERE", table.name), "key", [&](Row& row) {
       Record record = table.read(row);
       const std::int64_t key = subject_at(place_of(record)).key;
       page.emplace(key, std::move(record));
     });
+    for (const auto& values : lost) {
+      constexpr std::size_t id = 2;
+      constexpr std::size_t question_id = 13;
+      unfiled.put_lost(
+          (&table - tables.data()) * places_of_a_kind + Row(values).integer(),
+          {values[id].value_or(""), values.size() > question_id ? values[question_id].value_or("") : ""});
+    }
     if (table.name == "events") add_receipts<Event>(page);
     if (table.name == "handoffs_1") {
       add_receipts<Handoff>(page);
@@ -246,9 +264,10 @@ struct Conversion {
            [this](Row& row) { unfiled.add({term_for(Of::request_key, row.text()), row.integer()}); });
     });
     for (const Table& table : tables) by_pages(last("key", table.name), [&] { convert_page(table); });
-    for (auto& values : select("SELECT session_id, micros, tokens, held_micros, held_tokens, unpriced_calls "
-                               "FROM spend WHERE $1 = $2 ORDER BY 1",
-                               0, 0)) {
+    for (const auto& values :
+         select("SELECT session_id, micros, tokens, held_micros, held_tokens, unpriced_calls "
+                "FROM spend WHERE $1 = $2 ORDER BY 1",
+                0, 0)) {
       Row row(values);
       unfiled.put(nullptr, std::make_shared<const Record>(Spend{totals.last_keys[kind_of<Spend>] + 1,
                                                                 row.text(),
@@ -256,7 +275,7 @@ struct Conversion {
                                                                 {row.integer(), row.integer()},
                                                                 row.integer()}));
     }
-    for (auto& values :
+    for (const auto& values :
          select("SELECT route, at, status, code, model FROM observations WHERE $1 = $2 ORDER BY 1", 0, 0)) {
       Row row(values);
       totals.observations.push_back({row.text(), row.time(), row.text(), row.text(), row.optional_text()});
@@ -266,6 +285,7 @@ struct Conversion {
 
   const std::function<Format1Rows(std::string_view, std::int64_t, std::int64_t)>& select;
   const std::function<void(const Writes&)>& write;
+  OnDamage on_damage;
   Unfiled unfiled;
   std::vector<MemoRow> memos;
   /// The page's first key.
@@ -276,8 +296,8 @@ struct Conversion {
 
 void convert_format_1(
     const std::function<Format1Rows(std::string_view sql, std::int64_t, std::int64_t)>& select,
-    const std::function<void(const Writes&)>& write, const JournalHead& head) {
-  Conversion{select, write, Unfiled({.head = head})}.run();
+    const std::function<void(const Writes&)>& write, const JournalHead& head, OnDamage on_damage) {
+  Conversion{select, write, on_damage, Unfiled({.head = head})}.run();
 }
 
 }  // namespace bailiff

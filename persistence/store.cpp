@@ -32,6 +32,10 @@ void Store::reopen(std::optional<std::int64_t> epoch) {
   tables_->reopen(epoch);
 }
 
+void Store::salvage() {
+  set_ = std::make_unique<state::WorkingSet>(*tables_, OnDamage::pass_over);
+}
+
 void Store::read_together(const std::function<void()>& reads) {
   tables_->read_together([&](bool was_edited) {
     if (was_edited && set_) set_->forget_filed();

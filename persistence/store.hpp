@@ -46,6 +46,10 @@ class Store {
   /// Forgets all that is in memory. See Tables::reopen.
   void reopen(std::optional<std::int64_t> epoch = {});
 
+  /// Takes in, for the next filing, whatever can be applied of the entries since the last. Otherwise one that
+  /// is damaged stops every read.
+  void salvage();
+
   /// Calls `reads`, whose reads then cost less than they would apart.
   void read_together(const std::function<void()>& reads);
 

@@ -36,7 +36,8 @@ void StoreAudit::step(Store& store) {
     if (stage == Stage::budgets) check_budgets(store);
     if (stage == Stage::journal) check_journal(store);
   } catch (const StoreError& error) {
-    note_damage(error, std::nullopt);
+    if (error.fault() != StoreFault::damaged || std::exchange(last_obstacle_, error.what()) != error.what())
+      note_damage(error, std::nullopt);
     next_stage();
   }
 }

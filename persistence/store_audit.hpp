@@ -32,6 +32,8 @@ class StoreAudit {
   Stage stage_ = Stage::structure;
   HandoffKey last_key_ = 0;
   JournalHead head_;
+  /// Damage that keeps the store from starting ends every stage, and is noted once.
+  std::string last_obstacle_;
   rules::Findings findings_;
 };
 

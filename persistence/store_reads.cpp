@@ -264,6 +264,7 @@ std::vector<Account> Store::largest_accounts(std::int64_t limit) {
     own = {own.budget, spend.charged, spend.held, spend.unpriced_calls};
   }
   std::vector<Account> all;
+  all.reserve(by_id.size());
   for (auto& [id, one] : by_id) all.push_back(std::move(one));
   std::ranges::stable_sort(all, std::greater(), [](const Account& one) {
     return std::pair(one.charged.micros, one.charged.tokens);

@@ -35,7 +35,7 @@ Expected<PlannedFault> parse_fault(std::string_view text) {
   if (std::ranges::count(names, fault.point) == 0) {
     const auto meant = text::likely_meant(fault.point, names);
     return bad_plan(fmt::format("There is no such fault point{} `bailiff sim --list-faults` names them.",
-                               meant ? "; did you mean " + *meant + "?" : "."));
+                                meant ? "; did you mean " + *meant + "?" : "."));
   }
   if (how.size() == 1) {
     if (fault.action == delay) fault.number = usual_delay_ms;

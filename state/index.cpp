@@ -71,7 +71,8 @@ void list(Listings& /*all*/, const Totals& /*totals*/, Place /*place*/) {}
 
 void add_to(Numbers& numbers, std::string_view name, std::int64_t change) {
   const auto entry = numbers.try_emplace(std::string(name)).first;
-  if ((entry->second += change) == 0) numbers.erase(entry);
+  entry->second += change;
+  if (entry->second == 0) numbers.erase(entry);
 }
 
 }  // namespace

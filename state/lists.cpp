@@ -31,6 +31,7 @@ Keys next_keys(WorkingSet& set, const List& list, Stretch stretch) {
     return keys;
   }
   std::vector<Probe> probes;
+  probes.reserve(list.ways.size());
   for (const Term way : list.ways) probes.push_back({way, stretch});
   return std::ranges::max(set.keys(probes), {}, [&](const Keys& keys) {
     return std::pair(-std::ssize(keys), keys.empty() ? 0 : sign * keys.back());

@@ -21,7 +21,8 @@ class Recent {
   }
 
   Value& keep(std::int64_t key, Value value, std::size_t weight = 1) {
-    if ((weight_ += weight) > room_) {
+    weight_ += weight;
+    if (weight_ > room_) {
       std::swap(older_, newer_);
       newer_.clear();
       weight_ = weight;

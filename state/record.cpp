@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <boost/describe/members.hpp>
+#include <boost/json/visit.hpp>
 #include <fmt/format.h>
 
 #include "json/parse.hpp"
@@ -54,6 +55,25 @@ bool same(const T& a, const T& b) {
   } else {
     return a == b;
   }
+}
+
+template <class T>
+std::size_t bytes_in(const T& value) {
+  std::size_t bytes = 0;
+  if constexpr (Described<T>) {
+    for_each_member<T>([&](auto member) { bytes += bytes_in(value.*member.pointer); });
+  } else if constexpr (Nullable<T>) {
+    if (value) bytes = bytes_in(*value);
+  } else if constexpr (Vector<T> || std::same_as<T, json::Array>) {
+    for (const auto& item : value) bytes += 1 + bytes_in(item);
+  } else if constexpr (std::same_as<T, json::Object>) {
+    for (const auto& member : value) bytes += member.key().size() + bytes_in(member.value());
+  } else if constexpr (std::same_as<T, json::Value>) {
+    bytes = boost::json::visit([](const auto& held) { return bytes_in(held); }, value);
+  } else if constexpr (requires { value.c_str(); }) {
+    bytes = value.size();
+  }
+  return bytes;
 }
 
 /// Closes an object or an array, each of whose items has a comma after it.
@@ -201,6 +221,10 @@ void apply_patch(Record& record, std::string_view patch) {
     throw StoreError(StoreFault::damaged, fmt::format("the parts of handoff '{}' contradict each other",
                                                       text::repaired(handoff->id)));
   }
+}
+
+std::size_t text_bytes_in(const Record& record) {
+  return std::visit([](const auto& some) { return bytes_in(some); }, record);
 }
 
 RecordRow row_of(const Record& record) {

@@ -72,6 +72,9 @@ template <class Kind>
 /// It throws if the patch is damaged, or leaves a handoff that contradicts itself.
 void apply_patch(Record& record, std::string_view patch);
 
+/// How much text it holds, at any depth.
+[[nodiscard]] std::size_t text_bytes_in(const Record& record);
+
 [[nodiscard]] RecordRow row_of(const Record& record);
 [[nodiscard]] Record record_in(const RecordRow& row);
 

@@ -28,6 +28,7 @@ void for_each_page_of_memos(Tables& tables, const std::function<void(std::vector
   for (auto rows = tables.memos(0, rows_in_a_read); !rows.empty();
        rows = tables.memos(rows.back().number, rows_in_a_read)) {
     std::vector<Posting> postings;
+    postings.reserve(rows.size());
     for (const MemoRow& row : rows)
       postings.emplace_back(term_for(Of::request_key, unpacked(row.request_key)), row.number);
     visit(std::move(postings));
@@ -36,6 +37,7 @@ void for_each_page_of_memos(Tables& tables, const std::function<void(std::vector
 
 std::int64_t lacking_of(WorkingSet& set, const std::vector<Posting>& postings) {
   std::vector<Probe> probes;
+  probes.reserve(postings.size());
   for (const auto& [term, key] : postings) probes.push_back({term, {key - 1, 1}});
   std::int64_t lacking = 0;
   auto posting = postings.begin();

@@ -8,6 +8,9 @@ namespace bailiff {
 
 enum class StoreFault { unavailable, damaged, newer_format };
 
+/// Only a restore passes over damage, and its audit then reports it.
+enum class OnDamage { stop, pass_over };
+
 class StoreError : public std::runtime_error {
  public:
   StoreError(StoreFault fault, const std::string& message) : std::runtime_error(message), fault_(fault) {}

@@ -31,6 +31,16 @@ void Unfiled::add(Posting posting) {
   note(posting, true);
 }
 
+void Unfiled::put_lost(Place place, std::initializer_list<std::string_view> ids) {
+  const SubjectKey subject = subject_at(place);
+  std::int64_t& last = totals.last_keys.at(static_cast<std::size_t>(subject.kind));
+  if (subject.key <= last) return;
+  last = subject.key;
+  for (const std::string_view id : ids) {
+    if (subject.kind == SubjectKind::handoff && !id.empty()) add({term_for(Of::handoff_id, id), place});
+  }
+}
+
 void Unfiled::note(Posting posting, bool is_added) {
   auto& keys = postings_[posting.first];
   const auto [key, is_new] = keys.emplace(posting.second, is_added);

@@ -16,6 +16,9 @@ class Unfiled {
   /// `before` is null for a new record.
   void put(const Record* before, SharedRecord after);
   void add(Posting posting);
+  /// Keeps the place of a record that could not be made, and the ids that lead to it. It is then missing,
+  /// which is damage, and so its question is not asked again.
+  void put_lost(Place place, std::initializer_list<std::string_view> ids);
 
   /// Null unless it has changed.
   [[nodiscard]] SharedRecord find(Place place) const;

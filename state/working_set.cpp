@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include "messages/codecs.hpp"
-#include "rules/evidence/audit.hpp"
 #include "rules/intake/events.hpp"
 #include "state/apply.hpp"
 #include "state/packing.hpp"
@@ -15,70 +14,16 @@ namespace {
 
 constexpr std::size_t largest_kept_texts_bytes = 131072;
 
-Totals filed_totals(Tables& tables) {
-  const auto rows = tables.records(std::array{place_of<Totals>(0)});
-  Totals totals = rows.empty() ? Totals() : std::get<Totals>(record_in(rows.front()));
-  totals.last_keys.resize(std::variant_size_v<Record>);
-  // Or the next new record would take the place of one that is there.
-  std::vector<Place> next;
-  for (const std::int64_t last : totals.last_keys)
-    next.push_back(std::ssize(next) * places_of_a_kind + last + 1);
-  if (!tables.records(next).empty())
-    throw StoreError(StoreFault::damaged, "it has more records than it has counted");
-  return totals;
-}
-
-Hash journal_head_of(const Record& record) {
-  return std::visit(
-      [](const auto& some) {
-        if constexpr (requires { some.journal_head; }) return some.journal_head;
-        return Hash();
-      },
-      record);
+/// Nearly every record weighs one.
+std::size_t weight_of(const Record& record) {
+  constexpr std::size_t bytes_in_a_unit = 8192;
+  return 1 + text_bytes_in(record) / bytes_in_a_unit;
 }
 
 }  // namespace
 
 std::string words_part(const Attempt& attempt) {
   return fmt::format("attempt {}", attempt.number);
-}
-
-WorkingSet::WorkingSet(Tables& tables) : tables_(tables), unfiled_(filed_totals(tables)) {
-  const JournalHead end = tables_.head();
-  while (totals().head.sequence < end.sequence) {
-    const std::int64_t after = totals().head.sequence;
-    auto rows = tables_.journal({}, after, std::min(rows_in_a_read, end.sequence - after));
-    if (rows.empty()) break;
-    std::vector<Place> places;
-    for (const EntryRow& row : rows) places.push_back(place_of(row.about));
-    fetch_records(places);
-    for (EntryRow& row : rows) replay(std::move(row));
-  }
-  if (totals().head != end)
-    throw StoreError(StoreFault::damaged, "the journal does not end with the entry that was last committed");
-  for (bool has_more = true; has_more;) {
-    const auto rows = tables_.memos(totals().last_memo, rows_in_a_read);
-    for (const MemoRow& row : rows) {
-      unfiled_.totals.last_memo = row.number - 1;
-      add_memo(unpacked(row.request_key));
-    }
-    has_more = std::ssize(rows) == rows_in_a_read;
-  }
-}
-
-void WorkingSet::replay(EntryRow row) {
-  const Place place = place_of(row.about);
-  const JournalEntry entry = entry_in(std::move(row));
-  JournalHead head = totals().head;
-  const SharedRecord before = find(place);
-  Record after = before ? *before : blank_at(place);
-  if (!rules::audit_chain(head, {entry}).empty() || entry_hash(journal_head_of(after), entry) != entry.hash) {
-    throw StoreError(StoreFault::damaged,
-                     fmt::format("journal entry {} does not follow from those before it", entry.sequence));
-  }
-  apply(after, entry);
-  read_words(after);
-  advance(before.get(), std::move(after), entry);
 }
 
 bool WorkingSet::is_in_memory(Place place) {
@@ -115,7 +60,8 @@ SharedRecord WorkingSet::at(Place place) {
 SharedRecord WorkingSet::keep(const RecordRow& row) {
   Record record = record_in(row);
   read_words(record);
-  return records_.keep(row.first, std::make_shared<const Record>(std::move(record)));
+  const std::size_t weight = weight_of(record);
+  return records_.keep(row.first, std::make_shared<const Record>(std::move(record)), weight);
 }
 
 void WorkingSet::read_words(Record& record) {
@@ -285,9 +231,10 @@ void WorkingSet::follow_handoff(const Handoff* before, Handoff& after, WallTime 
       unfiled_.put(sums.get(), std::make_shared<const Record>(std::move(spend)));
     }
   }
-  if (before != nullptr && after.filing.observations > before->filing.observations) {
+  if (before != nullptr && after.filing.observations > before->filing.observations &&
+      !after.attempts.empty()) {
     const Attempt& attempt = after.attempts.back();
-    const std::string& route = attempt.provenance.route.value();
+    const std::string route = attempt.provenance.route.value_or("");
     std::vector<Observation>& all = unfiled_.totals.observations;
     auto own = std::ranges::lower_bound(all, route, {}, &Observation::route);
     if (own == all.end() || own->route != route) own = all.emplace(own);
@@ -300,9 +247,9 @@ void WorkingSet::advance(const Record* before, Record after, const JournalEntry&
     follow_handoff(std::get_if<Handoff>(before), *handoff, entry.at);
   if (auto* event = std::get_if<Event>(&after))
     number_receipts(*event, before != nullptr ? std::get<Event>(*before).receipts.size() : 0);
+  unfiled_count_ += static_cast<std::int64_t>(weight_of(after));
   unfiled_.put(before, std::make_shared<const Record>(std::move(after)));
   unfiled_.totals.head = {entry.sequence, entry.chain_hash};
-  ++unfiled_count_;
 }
 
 void WorkingSet::note_filed(const Writes& filing) {
@@ -310,7 +257,7 @@ void WorkingSet::note_filed(const Writes& filing) {
     auto* known = term >= 0 ? candidates_.find(term) : nullptr;
     if (known != nullptr && std::ssize(*known) < most_candidates) known->push_back(key);
   }
-  for (auto& [place, record] : unfiled_.clear()) records_.keep(place, std::move(record));
+  for (const auto& [place, record] : unfiled_.clear()) records_.keep(place, record, weight_of(*record));
   unfiled_count_ = 0;
 }
 

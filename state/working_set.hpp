@@ -12,7 +12,7 @@ namespace bailiff::state {
 class WorkingSet {
  public:
   /// Reads the totals, and applies the entries that came after them.
-  explicit WorkingSet(Tables& tables);
+  explicit WorkingSet(Tables& tables, OnDamage on_damage = OnDamage::stop);
 
   [[nodiscard]] const Totals& totals() const { return unfiled_.totals; }
   template <class Kind>
@@ -53,7 +53,8 @@ class WorkingSet {
   /// The parts that are not empty replace those that it has. Null says that they are erased.
   void note_texts(HandoffKey key, const std::shared_ptr<const Texts>& texts, bool is_new);
 
-  /// How many entries and memos have come since the last filing.
+  /// How many entries and memos have come since the last filing. An entry about a large record counts as
+  /// several.
   [[nodiscard]] std::int64_t unfiled_count() const { return unfiled_count_; }
   [[nodiscard]] Writes filing() const { return unfiled_.writes(); }
   void note_filed(const Writes& filing);
@@ -71,7 +72,7 @@ class WorkingSet {
   /// Of one term. Only a fingerprint has more than one but by chance.
   static constexpr std::int64_t most_candidates = 128;
 
-  void replay(EntryRow row);
+  void replay(EntryRow row, OnDamage on_damage);
   SharedRecord keep(const RecordRow& row);
   void read_words(Record& record);
   void keep_texts(HandoffKey key, std::shared_ptr<const Texts> texts);

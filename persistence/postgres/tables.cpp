@@ -44,18 +44,23 @@ void Tables::reopen(std::optional<std::int64_t> epoch) {
             head_.sequence, head.sequence));
   }
   head_ = head;
+  last_filed_.reset();
   if (epoch) epoch_ = epoch;
   connection_ = std::move(opened);
 }
 
-// No commit is out, so the journal's head shows whether the store is still as we know it.
+// No write is out, so the journal's head and the last filing show whether the store is still as we know it.
 bool Tables::mend_connection() {
   if (connection_) connection_->notice_hang_up();
   if (is_connected() || !epoch_) return is_connected();
   try {
     auto opened = std::make_unique<Connection>(url_);
     const auto [identity, head] = read_position(*opened);
-    if (identity.incarnation == identity_.incarnation && head == head_) {
+    const bool has_last_filing =
+        !last_filed_ ||
+        collect(opened->query("SELECT place, body FROM records WHERE place = $1", last_filed_->first),
+                read_record) == std::vector{*last_filed_};
+    if (identity.incarnation == identity_.incarnation && head == head_ && has_last_filing) {
       connection_ = std::move(opened);
     } else {
       epoch_.reset();
@@ -106,6 +111,7 @@ std::optional<std::string> Tables::write(const state::Writes& writes) {
     connection().run(statements);
     if (has_outgrown_plans) planned_at_ = head_.sequence;
     head_ = writes.head;
+    if (!writes.records.empty()) last_filed_ = writes.records.back();
   } catch (const Refusal& refusal) {
     if (refusal.is_deposed()) throw StoreError(StoreFault::unavailable, "another server has taken it over");
     cause = refusal.what();

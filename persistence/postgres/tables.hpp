@@ -47,6 +47,8 @@ class Tables final : public state::Tables {
   std::unique_ptr<Connection> connection_;
   StoreIdentity identity_;
   JournalHead head_;
+  /// A filing does not move the head. Its last row is the totals, which differ each time.
+  std::optional<state::RecordRow> last_filed_;
   std::optional<std::int64_t> epoch_;
   /// The length of the journal when the statements were last planned.
   std::int64_t planned_at_ = 0;

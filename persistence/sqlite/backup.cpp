@@ -144,7 +144,7 @@ Backup write_backup(const std::string& store, const std::string& to) {
 void unpack_backup(const std::string& backup, const std::string& to, Random& random) {
   copy_marked(backup, to, store_mark);
   Database copy(to, "");
-  migrate(copy, {});
+  migrate(copy, {}, OnDamage::pass_over);
   renew_identity(copy, random);
 }
 

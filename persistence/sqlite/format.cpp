@@ -78,7 +78,13 @@ ALTER TABLE texts RENAME COLUMN handoff TO place;
 INSERT INTO texts SELECT 1000000000000 + event, 'text', body FROM payloads;
 INSERT INTO texts SELECT 2000000000000 + session, 'text', body FROM checkpoints;
 
-CREATE TEMP VIEW handoffs_1 AS SELECT *, (SELECT event FROM results WHERE handoff = key) AS event, json_object(
+-- JSON that does not parse would fail the whole query, and name no row.
+CREATE TEMP VIEW handoffs_1 AS SELECT *, (SELECT event FROM results WHERE handoff = key) AS event,
+CASE WHEN json_valid(printf('[%s,%s,%s,%s,%s,%s]', policy, owed, ifnull(ties, 0), ifnull(pruned, 0),
+  ifnull((SELECT verdict FROM results WHERE handoff = key), 0),
+  ifnull((SELECT group_concat(printf('%s,%s,%s,%s,%s', ifnull(provenance, 0), ifnull(usage, 0), ifnull(answer, 0),
+    ifnull(late_answer, 0), ifnull(cost, 0))) FROM attempts WHERE handoff = key), 0)))
+THEN json_object(
   'worker_class', worker_class, 'policy', json(policy), 'queued_at', queued_at, 'rest_ms', rest_ms,
   'forgiven_attempts', forgiven_attempts, 'payer', payer, 'owed', json(owed), 'ties', json(ties),
   'journal_head', journal_head, 'pruned', json(pruned),
@@ -89,11 +95,11 @@ CREATE TEMP VIEW handoffs_1 AS SELECT *, (SELECT event FROM results WHERE handof
     'claim_request', claim_request, 'lease_ms', lease_ms, 'in_grace', json(iif(in_grace, 'true', 'false')),
     'claimed_at', claimed_at, 'expires_at', expires_at, 'ended_at', ended_at, 'answer', json(answer),
     'late_answer', json(late_answer), 'cost', json(cost), 'handed_over', json(iif(handed_over, 'true', 'false'))))
-    FROM (SELECT * FROM attempts WHERE handoff = key ORDER BY number)))) AS standing
+    FROM (SELECT * FROM attempts WHERE handoff = key ORDER BY number)))) END AS standing
 FROM handoffs;
 )sql";
 
-void convert(Database& database) {
+void convert(Database& database, OnDamage on_damage) {
   // What a damaged index hid would be lost with its table.
   for (const std::string& fault : faults_in_file(database)) throw StoreError(StoreFault::damaged, fault);
   database.execute(from_format_1);
@@ -109,7 +115,7 @@ void convert(Database& database) {
           return columns;
         });
       },
-      [&](const state::Writes& writes) { put(database, index, writes); }, *head);
+      [&](const state::Writes& writes) { put(database, index, writes); }, *head, on_damage);
   database.execute("DROP VIEW handoffs_1; DROP TABLE attempts; DROP TABLE results");
   for (const char* table : tables_of_format_1) database.execute(fmt::format("DROP TABLE {}", table));
 }
@@ -135,7 +141,7 @@ std::int64_t format_of(Database& database) {
   throw newer_format(format);
 }
 
-void migrate(Database& database, const StoreIdentity& if_new) {
+void migrate(Database& database, const StoreIdentity& if_new, OnDamage on_damage) {
   const std::int64_t format = format_of(database);
   if (format == 0 && if_new.id.empty())
     throw StoreError(StoreFault::damaged, "its file has no tables any more, though it has had them");
@@ -155,7 +161,7 @@ void migrate(Database& database, const StoreIdentity& if_new) {
     database.run("INSERT INTO store (id, incarnation, secret) VALUES (?, ?, ?)", if_new.id,
                  if_new.incarnation, if_new.secret);
   } else {
-    convert(database);
+    convert(database, on_damage);
   }
   database.execute(
       fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}; COMMIT", store_mark, store_format));

@@ -50,6 +50,7 @@ json::Value audit_of(Store& store) {
 
 Restored resume_and_audit(Store& store, const std::vector<Consumer>& consumers,
                           const Withdrawn& withdrawn = {}) {
+  store.salvage();
   Restoration restoration = resume_from_backup(store, consumers, SystemClock().now().wall, withdrawn);
   store.file();
   if (restoration.texts_erased > 0 || !restoration.sessions_cleaned.empty()) store.compact();
@@ -210,7 +211,7 @@ Restored restore_in_place(const std::string& url, const std::vector<Consumer>& c
   });
 
   connection.execute("BEGIN");
-  postgres::migrate(connection, {});
+  postgres::migrate(connection, {}, OnDamage::pass_over);
   postgres::write_identity(connection, next_incarnation(postgres::read_position(connection).first,
                                                         connection.integer(select_last_handoff), random));
   connection.execute("COMMIT");

@@ -217,7 +217,7 @@ BUGS = [
     Bug("replay-skips-the-rest", "state/apply.cpp", "apply_patch(record, entry.rest);", ""),
     Bug(
         "replay-forgets-request-keys",
-        "state/working_set.cpp",
+        "state/start.cpp",
         "add_memo(unpacked(row.request_key));",
         "++unfiled_.totals.last_memo;",
     ),
@@ -230,7 +230,7 @@ BUGS = [
     Bug(
         "unwritten-draft-kept",
         "persistence/store.cpp",
-        "if (!needs_no_write && !write(draft->writes)) return all_unavailable();",
-        "if (!needs_no_write && !write(draft->writes)) return set_ = std::move(ahead), all_unavailable();",
+        "!write(draft->writes)) return all_unavailable();",
+        "!write(draft->writes)) return set_ = std::move(ahead), all_unavailable();",
     ),
 ]

@@ -42,4 +42,6 @@ def setting(place, members):
 
 
 def removing(place, path):
-    return f"UPDATE records SET body = json_remove(unpacked(body), '$.{path}') WHERE place = {place}"
+    return (
+        f"UPDATE records SET body = json_remove(unpacked(body), '$.{path}') WHERE place = {place}"
+    )

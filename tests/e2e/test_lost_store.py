@@ -59,7 +59,12 @@ INDEX_DAMAGE = {
     "a bit in the ids": flip_a_bit_in_the_ids,
     **{
         name: zero_a_page_of(name)
-        for name in ("hash_index", "journal_by_subject", "memos_by_handoff", "sqlite_autoindex_texts_1")
+        for name in (
+            "hash_index",
+            "journal_by_subject",
+            "memos_by_handoff",
+            "sqlite_autoindex_texts_1",
+        )
     },
 }
 

@@ -165,13 +165,44 @@ def test_a_migration_that_fails_changes_nothing(project):
         database.execute("ALTER TABLE tokens RENAME TO mislaid")
         before = list(database.iterdump())
 
-    assert "damaged" in project.bailiff("list", status=4).stderr
+    assert "cannot be opened: no such table: tokens" in project.bailiff("list", status=3).stderr
 
     assert format_of(project.database) == 1
     with closing(sqlite3.connect(project.database)) as database:
         assert list(database.iterdump()) == before
         database.execute("ALTER TABLE mislaid RENAME TO tokens")
     project.assert_sound()
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        "UPDATE handoffs SET trace = 'x' WHERE key = 2",
+        "UPDATE handoffs SET policy = '{' WHERE key = 2",
+        "UPDATE attempts SET status = 'zz' WHERE handoff = 2",
+        "UPDATE attempts SET provenance = '{' WHERE handoff = 2",
+    ],
+)
+def test_a_damaged_row_is_named_and_is_left_behind_only_on_request(project, edit):
+    old = Fixture(STORES / "format-1")
+    project.write(project.database, old.read("bailiff.db"))
+    with closing(sqlite3.connect(project.database)) as database, database:
+        database.execute(edit)
+        (lost,) = database.execute("SELECT id FROM handoffs WHERE key = 2").fetchone()
+
+    assert "number 2 in `handoffs`" in project.bailiff("list", status=3).stderr
+
+    project.bailiff("backup", "all.db")
+    assert (
+        "Nothing was restored" in project.bailiff("restore", "all.db", "--replace", status=1).stdout
+    )
+    assert format_of(project.database) == 1
+    report = restore(project, "all.db", "--replace", "--allow-damage", status=1)
+    assert lost in [fault["handoff_id"] for fault in report["audit"]["faults"]]
+    assert "missing" in project.bailiff("show", lost, status=3).stderr
+    for view in old.handoffs:
+        if view["handoff_id"] != lost:
+            assert project.show(view["handoff_id"])["result"] == view["result"]
 
 
 def test_its_backup_restores(project, server, old):

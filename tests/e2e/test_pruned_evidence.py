@@ -7,8 +7,8 @@ import pytest
 from erasing import MARK, consumed
 from jury import PAIR, Jury
 from server import OTHER_HASH, REJECTED, ids
-from test_bundles import rehashed
 from tampering import EVENT, member, removing, setting
+from test_bundles import rehashed
 
 
 def test_a_bundle_of_pruned_handoffs_checks_and_an_edited_one_does_not(project, server, api):
@@ -55,7 +55,10 @@ DELETE_PAYLOAD = f"DELETE FROM texts WHERE place = {EVENT + 2}"
 TAMPERING = {
     "text deleted": ["DELETE FROM texts WHERE place = 2"],
     "payload deleted": [DELETE_PAYLOAD],
-    "a pruning faked": ["DELETE FROM texts WHERE place = 2", setting(2, {"pruned": member(1, "pruned")})],
+    "a pruning faked": [
+        "DELETE FROM texts WHERE place = 2",
+        setting(2, {"pruned": member(1, "pruned")}),
+    ],
     "an event's pruning faked": [DELETE_PAYLOAD, setting(EVENT + 2, {"pruned_at": "1"})],
     "a pruning denied": [removing(1, "pruned")],
     "an event's pruning denied": [removing(EVENT + 1, "pruned_at")],

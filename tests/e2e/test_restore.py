@@ -503,6 +503,24 @@ def test_a_damaged_backup_is_taken_only_on_request_and_the_status_says_so(projec
     assert project.show("sound")["result"]["verdict"] == "pass"
 
 
+def test_a_store_whose_latest_entries_are_damaged_can_be_salvaged(project, server):
+    api = server.start()
+    damaged, _ = api.decided(), api.decided("sound", REJECTED)
+    server.kill()
+    edit(project.database, "UPDATE journal SET at = 1 WHERE kind = 'handoff' AND subject_key = 1")
+    assert "--allow-damage" in project.bailiff("list", status=3).stderr
+    back_up(project)
+
+    assert (
+        "Nothing was restored"
+        in project.bailiff("restore", "monday.db", "--replace", status=1).stdout
+    )
+    report = restore(project, "monday.db", "--replace", "--allow-damage", status=1)
+
+    assert damaged in ids(report["audit"]["faults"])
+    assert project.show("sound")["result"]["verdict"] == "reject"
+
+
 def test_a_full_disk_leaves_the_store_as_it_was(project):
     project.ask(text="x" * 500_000)
     back_up(project)

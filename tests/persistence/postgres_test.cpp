@@ -127,6 +127,26 @@ TEST_CASE("a connection that is lost between commits is made again, unless the s
   CHECK_THROWS_AS(fixture.commit({NewStore::asking(R"({"resource_id": "ch2"})")}), StoreError);
 }
 
+TEST_CASE("a filing that PostgreSQL has lost is noticed, and made again from the journal") {
+  PostgresServer server;
+  server.start();
+  NewStore fixture(StoreKind::postgres, &server);
+  fixture.commit({NewStore::asking()});
+  REQUIRE(fixture.store.file());
+  server.crash();
+  server.start();
+  fixture.store.read_together([&] { CHECK(fixture.store.count(State::queued) == 1); });
+
+  server.crash();
+  server.start();
+  fixture.tamper("DELETE FROM records; DELETE FROM hash_index");
+  CHECK_THROWS_WITH(fixture.store.read_together([] {}), Contains("has changed"));
+  take_over(fixture.store, fixture.place);
+  CHECK(fixture.commit({NewStore::asking()}) == std::vector{refused});
+  REQUIRE(fixture.store.file());
+  CHECK(fixture.open()->handoff(1).state == State::queued);
+}
+
 TEST_CASE_METHOD(OnPostgres, "a database that does not hold the expected store is left untouched") {
   CHECK(postgres::Tables(place, random, store.identity().id).identity().id == store.identity().id);
   CHECK_THROWS_AS(postgres::Tables(place, random, "another"), postgres::Tables::OtherStore);

@@ -116,7 +116,8 @@ class Work {
     if (dice_.one_in(12) && rules::fate_of(handoff, PruneTerms{handoff.resource_id}) == rules::Fate::erased)
       return rules::prune(found, {now_});
     if (handoff.result && dice_.one_in(10))
-      return transaction_of(rules::appeal(dossier, {"", odd_text(), "editor", session_}, local_caller(), now_));
+      return transaction_of(
+          rules::appeal(dossier, {"", odd_text(), "editor", session_}, local_caller(), now_));
     if (handoff.result) return on_receipts(found);
     if (dice_.one_in(15)) return and_what_follows(*rules::cancel(handoff, {now_}));
     if (handoff.state == State::queued && handoff.panel() == nullptr) return and_what_follows(claim(handoff));

@@ -195,6 +195,42 @@ TEST_CASE_METHOD(OnEachStore,
   CHECK(commit({asking()}) == std::vector{unavailable});
 }
 
+TEST_CASE_METHOD(OnEachStore, "damage since the last filing is reported once, and the rest can be salvaged") {
+  const Handoff finished = live_a_life();
+  const Change second = asking(R"({"resource_id": "ch2"})");
+  commit({second, asking(R"({"resource_id": "ch3"})")});
+  const bool can_be_applied = GENERATE(true, false);
+  tamper(
+      fmt::format("UPDATE journal SET {} WHERE subject_key = 2", can_be_applied ? "at = 1" : "rest = '['"));
+  const auto faults = [this] {
+    StoreAudit audit;
+    while (!audit.is_over()) audit.step(store);
+    return audit.report().at("faults").as_array();
+  };
+  store.reopen();
+  CHECK(faults().size() == 1);
+
+  store.salvage();
+  REQUIRE(store.file());
+  store.reopen();
+  CHECK(store.handoff(1).journal_head == finished.journal_head);
+  CHECK(store.handoff(3).resource_id == "ch3");
+  CHECK(store.count(State::queued) == (can_be_applied ? 2 : 1));
+  CHECK(!faults().empty());
+  CHECK(commit({second, asking(R"({"resource_id": "ch4"})")}) == std::vector{refused, committed});
+  CHECK(store.handoff(4).resource_id == "ch4");
+}
+
+TEST_CASE("large records are filed sooner, so that they take no more memory than many small ones") {
+  const bool is_large = GENERATE(true, false);
+  NewStore fixture(StoreKind::sqlite, nullptr, 16);
+  Change change = NewStore::asking();
+  change.after.trace["note"] = json::Array{std::string(is_large ? 200'000 : 200, 'x')};
+  fixture.commit({change});
+  fixture.commit({NewStore::asking(R"({"resource_id": "ch2"})")});
+  CHECK(fixture.open_tables()->records(std::array{state::Place{1}}).empty() != is_large);
+}
+
 TEST_CASE_METHOD(OnEachStore, "a question whose id the index has lost is not stored a second time") {
   const Change named = asking(R"({"handoff_id": "x"})");
   commit({named});

@@ -144,7 +144,8 @@ void Commands::check_bundle(const Words& words) {
   if (!report) return say("check refused: " + std::string(name_of(report.error().code)));
   if (report->at("ok") == true) return say("sound");
   for (const json::Value& fault : json::elements(report->at("faults"))) {
-    std::string line = json::optional_string_at(fault, "handoff_id").value_or("bundle") + ": " + at(fault, "/detail");
+    std::string line =
+        json::optional_string_at(fault, "handoff_id").value_or("bundle") + ": " + at(fault, "/detail");
     for (const json::Value& view : json::elements(json::member(bundle_, "handoffs")))
       line = text::replaced(line, at(view, "/handoff_id"), name_in(view));
     say(line);
