@@ -1,6 +1,7 @@
 // The manager reads a long queue behind its start.
 
 #include <catch2/catch.hpp>
+#include <fmt/core.h>
 
 #include "tests/support/stage.hpp"
 

@@ -1,5 +1,7 @@
 #include "tests/transcripts/commands.hpp"
 
+#include <fmt/core.h>
+
 #include "platform/text.hpp"
 #include "rules/evidence/bundle.hpp"
 
