@@ -29,7 +29,7 @@ void tie_to(const Handoff& handoff, Transaction& transaction, bool is_remembered
 void StoreClient::commit(Transaction transaction, std::function<void(CommitStatus)> then) {
   when_free([this, boxed = std::make_shared<Transaction>(std::move(transaction)),
              then = std::move(then)]() mutable {
-    send_commit_({std::move(boxed)}, [this, then = std::move(then)](const CommitDone& done) {
+    line_->send(Commit{std::move(boxed)}, [this, then = std::move(then)](const CommitDone& done) {
       answered();
       then(done.status);
     });
@@ -38,7 +38,7 @@ void StoreClient::commit(Transaction transaction, std::function<void(CommitStatu
 
 void StoreClient::request_read(Read read, std::function<void(const ReadDone&)> then) {
   when_free([this, read = std::move(read), then = std::move(then)]() mutable {
-    send_read_(std::move(read), [this, then = std::move(then)](const ReadDone& done) {
+    line_->send(std::move(read), [this, then = std::move(then)](const ReadDone& done) {
       answered();
       then(done);
     });
@@ -90,18 +90,17 @@ void StoreClient::carry_out(Decision decision, Respond respond, const std::optio
 
 void StoreClient::close() {
   backlog_.clear();
-  send_read_ = nullptr;
-  send_commit_ = nullptr;
+  line_->persistence = nullptr;
 }
 
 void StoreClient::when_free(std::function<void()> send) {
-  if (outstanding_ == max_outstanding) return backlog_.push_back(std::move(send));
-  ++outstanding_;
+  if (line_->outstanding == max_outstanding) return backlog_.push_back(std::move(send));
+  ++line_->outstanding;
   send();
 }
 
 void StoreClient::answered() {
-  --outstanding_;
+  --line_->outstanding;
   if (backlog_.empty()) return;
   when_free(std::move(backlog_.front()));
   backlog_.pop_front();

@@ -23,8 +23,7 @@ class StoreClient {
  public:
   template <class Owner>
   StoreClient(Owner* owner, const PersistenceHandle& persistence)
-      : send_read_(sender<Read, ReadDone>(owner, persistence)),
-        send_commit_(sender<Commit, CommitDone>(owner, persistence)) {}
+      : line_(std::make_unique<LineFrom<Owner>>(owner, persistence)) {}
 
   /// `query` runs on the store's thread, so it must not touch the actor.
   template <class Query, class Then>
@@ -52,20 +51,39 @@ class StoreClient {
   void close();
 
  private:
-  template <class Request, class Response>
-  using Sender = std::function<void(Request, std::function<void(const Response&)>)>;
+  struct Line {
+    explicit Line(PersistenceHandle to) : persistence(std::move(to)) {}
+    virtual ~Line() = default;
+    virtual void send(Read read, std::function<void(const ReadDone&)> then) = 0;
+    virtual void send(Commit commit, std::function<void(const CommitDone&)> then) = 0;
 
-  // No timeout: CAF keeps a timer even once it is answered, and the root stops us if the store dies.
-  template <class Request, class Response, class Owner>
-  static Sender<Request, Response> sender(Owner* owner, const PersistenceHandle& persistence) {
-    return [owner, persistence](Request request, std::function<void(const Response&)> then) {
+    PersistenceHandle persistence;
+    std::size_t outstanding = 0;
+  };
+
+  template <class Owner>
+  struct LineFrom final : Line {
+    LineFrom(Owner* from, PersistenceHandle to) : Line(std::move(to)), owner(from) {}
+
+    void send(Read read, std::function<void(const ReadDone&)> then) override {
+      ask(std::move(read), std::move(then));
+    }
+    void send(Commit commit, std::function<void(const CommitDone&)> then) override {
+      ask(std::move(commit), std::move(then));
+    }
+
+    // No timeout: CAF keeps a timer even once it is answered, and the root stops us if the store dies.
+    template <class Request, class Response>
+    void ask(Request request, std::function<void(const Response&)> then) {
       // CAF copies its handlers, and would copy all that `then` holds.
       owner->request(persistence, caf::infinite, std::move(request))
           .then([shared = std::make_shared<decltype(then)>(std::move(then))](
                     const Response& response) { (*shared)(response); },
-                [owner](caf::error& error) { owner->quit(error); });
-    };
-  }
+                [asker = owner](caf::error& error) { asker->quit(error); });
+    }
+
+    Owner* owner;
+  };
 
   struct Rewrite {
     Lookup lookup;
@@ -80,9 +98,7 @@ class StoreClient {
   void when_free(std::function<void()> send);
   void answered();
 
-  Sender<Read, ReadDone> send_read_;
-  Sender<Commit, CommitDone> send_commit_;
-  std::size_t outstanding_ = 0;
+  std::unique_ptr<Line> line_;
   std::list<std::function<void()>> backlog_;
 };
 

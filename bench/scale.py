@@ -31,11 +31,15 @@ def seconds_to_restart(server: Bailiff) -> float:
 
 
 def page_ms(server: Bailiff, path: str, token: str | None = None) -> float:
+    """Of up to five pages in a row. The same page again would come from memory."""
     times = []
+    cursor = ""
     for _ in range(5):
         start = time.perf_counter()
-        server.call("GET", f"/v1/{path}", token=token)
+        reply = server.call("GET", f"/v1/{path}{cursor}", token=token)
         times.append((time.perf_counter() - start) * 1000)
+        if following := reply.get("next_cursor"):
+            cursor = f"{'&' if '?' in path else '?'}cursor={following}"
     return median(times)
 
 
@@ -130,7 +134,7 @@ def queued(size: int) -> None:
         short, long = (median(pair[side]["median_ms"] for pair in rounds) for side in (0, 1))
         print(f"{size:,} queued: a claim takes {long:.3f} ms, against {short:.3f} ms with none")
         print(f"  the first claim {rounds[0][1]['longest_ms']:.0f} ms; {each:.0f} bytes for each")
-        print(f"  start-up {seconds_to_restart(full):.1f} s")
+        print(f"  start-up {seconds_to_restart(full):.2f} s")
 
 
 def leases(size: int) -> None:

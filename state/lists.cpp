@@ -19,6 +19,8 @@ struct List {
   /// The place of the record for each key.
   std::function<std::vector<Place>(const Keys&)> places;
   std::function<bool(std::int64_t key, const Record&)> lets_through;
+  /// The other record that `lets_through` will read for this one, if any.
+  std::function<std::optional<Place>(const Record&)> leads_to;
 };
 
 /// By the way that leads furthest.
@@ -38,6 +40,20 @@ Keys next_keys(WorkingSet& set, const List& list, Stretch stretch) {
   });
 }
 
+/// Brings into memory all that is about to be examined, and returns how many other records that takes.
+std::int64_t fetch(WorkingSet& set, const List& list, const std::vector<Place>& places) {
+  set.fetch_records(places);
+  if (!list.leads_to) return 0;
+  std::vector<Place> others;
+  for (const Place place : places) {
+    damage_in([&] {
+      if (const auto other = list.leads_to(*set.at(place))) others.push_back(*other);
+    });
+  }
+  set.fetch_records(others);
+  return std::ssize(others);
+}
+
 Listed read_page(WorkingSet& set, const List& list, Stretch stretch) {
   Listed page;
   const std::int64_t wanted = stretch.limit;
@@ -46,7 +62,7 @@ Listed read_page(WorkingSet& set, const List& list, Stretch stretch) {
   for (std::int64_t room = most_records_examined; room > 0;) {
     const Keys keys = next_keys(set, list, stretch);
     const std::vector<Place> places = list.places(keys);
-    set.fetch_records(places);
+    room -= fetch(set, list, places);
     for (std::size_t i = 0; i < keys.size(); ++i) {
       bool is_listed = true;
       damage_in([&] {
@@ -139,15 +155,22 @@ Listed list(WorkingSet& set, const EventFilter& filter) {
     for (std::int64_t& key : keys) key = place_of<Event>(key);
     return keys;
   };
-  const bool asks_for_session = filter.session_id || !filter.limits.session_prefix.empty();
-  list.lets_through = [&](std::int64_t /*key*/, const Record& record) {
+  const auto is_wanted = [&](const Event& event) {
+    return is_or_any(filter.type, event.type) && !(filter.with_payload && (event.handoff || event.pruned_at));
+  };
+  // A result belongs to every session that asked for it.
+  list.leads_to = [&](const Record& record) {
     const auto& event = std::get<Event>(record);
-    if (!is_or_any(filter.type, event.type) || (filter.with_payload && (event.handoff || event.pruned_at)))
-      return false;
-    // A result belongs to every session that asked for it.
-    return is_in_sight(event, filter.session_id, filter.limits) ||
-           (asks_for_session && event.handoff &&
-            is_in_sight(*set.get<Handoff>(*event.handoff), filter.session_id, filter.limits));
+    const bool asks_for_session = filter.session_id || !filter.limits.session_prefix.empty();
+    return asks_for_session && is_wanted(event) && !is_in_sight(event, filter.session_id, filter.limits)
+               ? event.handoff
+               : std::nullopt;
+  };
+  list.lets_through = [&](std::int64_t /*key*/, const Record& record) {
+    if (const auto handoff = list.leads_to(record))
+      return is_in_sight(*set.get<Handoff>(*handoff), filter.session_id, filter.limits);
+    const auto& event = std::get<Event>(record);
+    return is_wanted(event) && is_in_sight(event, filter.session_id, filter.limits);
   };
   return read_page(set, list, {filter.after, filter.limit});
 }

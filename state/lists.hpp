@@ -36,7 +36,7 @@ namespace state {
 
 class WorkingSet;
 
-inline constexpr std::int64_t most_records_examined = 4000;
+inline constexpr std::int64_t most_records_examined = 2000;
 
 [[nodiscard]] Listed list(WorkingSet& set, const HandoffFilter& filter);
 [[nodiscard]] Listed list(WorkingSet& set, const EventFilter& filter);

@@ -121,7 +121,8 @@ void LeaseActor::rest() {
   if (stays_awake_ || stale_ || worker_ || !is_active()) return;
   const Attempt& attempt = own_attempt();
   const bool renews_in_memory = !attempt.is_by_hand() && !rules::renewal_needs_storing(attempt);
-  doze_ = {renews_in_memory ? std::optional(attempt.owner) : std::nullopt, attempt.expires_at};
+  doze_ = std::make_unique<Doze>(
+      Doze{renews_in_memory ? std::optional(attempt.owner) : std::nullopt, attempt.expires_at});
   dossier_ = nullptr;
   stale_ = true;
 }
@@ -133,7 +134,7 @@ bool LeaseActor::serve_dozing(Request& request) {
     return true;
   }
   const auto* call = std::get_if<AttemptCall>(&request);
-  if (call == nullptr || call->outcome || call->number != number_ || call->caller != doze_.value().renewer)
+  if (call == nullptr || call->outcome || call->number != number_ || call->caller != doze_->renewer)
     return false;
   renew(call->respond);
   return true;
@@ -166,7 +167,7 @@ void LeaseActor::load() {
         auto& [handoff, texts] = *loaded;
         if (!dossier_) dossier_ = std::make_unique<Dossier>();
         if (handoff) move_to(std::move(*handoff));
-        if (const auto doze = std::exchange(doze_, std::nullopt)) expiry() = doze->expires_at;
+        if (const auto doze = std::move(doze_)) expiry() = doze->expires_at;
         if (handoff) stale_ = false;
         if (texts) take(std::move(texts));
         resume();

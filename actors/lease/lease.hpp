@@ -103,17 +103,17 @@ class LeaseActor final : public Actor<LeaseHandle> {
     return {now().wall, std::string(caller), environment_.random.next()};
   }
 
+  // There may be 100,000 of these. With CAF's part, one just fits the allocator's blocks of 1,280 bytes.
   const Environment& environment_;
   Staff staff_;
   ManagerHandle manager_;
   StoreClient store_;
   HandoffKey key_;
-  bool stays_awake_;
   std::list<Request> inbox_;
 
   /// Null before the first load and during a doze. Its texts are null while they are not held.
   std::unique_ptr<Dossier> dossier_;
-  std::optional<Doze> doze_;
+  std::unique_ptr<Doze> doze_;
   /// 0 until it has an attempt.
   std::int64_t number_ = 0;
   /// Null unless this actor began the attempt, over a route.
@@ -124,6 +124,7 @@ class LeaseActor final : public Actor<LeaseHandle> {
   /// Until it has reported.
   WorkerHandle worker_;
 
+  bool stays_awake_;
   /// The store holds something newer than `dossier_`.
   bool stale_ = true;
   bool busy_ = false;

@@ -57,12 +57,14 @@ void Dispatcher::enqueue(const Handoff& handoff, bool wanted, Now now) {
 
   const auto lane = lanes_.try_emplace(std::move(needs)).first;
   ++lane->second.size;
+  std::shared_ptr<const Parties>& shared = lane->second.latest_parties;
+  Parties parties{handoff.askers, handoff.independent, seated_elsewhere(handoff)};
+  if (!shared || *shared != parties) shared = std::make_shared<const Parties>(std::move(parties));
   tickets_.emplace(handoff.key, Ticket{lane,
                                        handoff.revision,
                                        rank_of(handoff),
                                        ready_at,
-                                       {handoff.resource_id, handoff.askers, handoff.independent,
-                                        seated_elsewhere(handoff)},
+                                       {handoff.resource_id, shared},
                                        handoff.question_bytes});
   resting_.emplace(ready_at, handoff.key);
   catch_up(now.steady);

@@ -86,6 +86,7 @@ class Dispatcher {
     std::set<std::pair<std::int64_t, Rank>> by_size;
     /// With those that are resting.
     std::size_t size = 0;
+    std::shared_ptr<const Parties> latest_parties;
   };
   using Lanes = std::map<Needs, Lane>;
   struct Ticket {

@@ -29,8 +29,9 @@ bool ReadyLine::Taker::may_take(const Origin& origin) const {
   const auto is_own = [this](const Asker& asker) {
     return asker.caller == caller || asker.session_id == session_id;
   };
-  return (!origin.independent || std::ranges::none_of(origin.askers, is_own)) &&
-         std::ranges::none_of(origin.voters, is_own) && reaches(limits, origin.resource_id, origin.askers);
+  const auto& [askers, independent, voters] = *origin.parties;
+  return (!independent || std::ranges::none_of(askers, is_own)) && std::ranges::none_of(voters, is_own) &&
+         reaches(limits, origin.resource_id, askers);
 }
 
 void ReadyLine::insert(Rank rank, const Origin& origin) {

@@ -22,14 +22,21 @@ inline constexpr std::int64_t places_in_a_band = 1'000'000'000'000;
 /// How far the queue must have been read, for all that rank before this one to be known.
 [[nodiscard]] std::int64_t horizon_for(Rank rank);
 
-/// What may put a handoff out of one worker's reach.
-struct Origin {
-  std::string resource_id;
+struct Parties {
   std::vector<Asker> askers;
   /// Its askers may not take it.
   bool independent = false;
   /// Nor may these, who have another seat of its panel.
   std::vector<Asker> voters;
+
+  bool operator==(const Parties&) const = default;
+};
+
+/// What may put a handoff out of one worker's reach.
+struct Origin {
+  std::string resource_id;
+  /// Neighbours in a long queue mostly have the same, and share them.
+  std::shared_ptr<const Parties> parties;
 };
 
 /// The handoffs of one lane that could start now.

@@ -82,20 +82,22 @@ TEST_CASE_METHOD(LargeStore,
   CHECK(check_handoffs({.resource_id = "rare"}, rare) == 1);
   CHECK(check_handoffs({.source_session_id = "rare", .gate = "even"}, rare_and_even) == 1);
   CHECK(check_handoffs({.state = State::consumed, .gate = "absent"}, {}) == 1);
-  CHECK(check_handoffs({.resource_prefix = "ra"}, rare) == 3);
-  CHECK(check_handoffs({.gate = "even", .limits = {.session_prefix = "ra"}}, rare_and_even) == 2);
+  CHECK(check_handoffs({.resource_prefix = "ra"}, rare) == 5);
+  CHECK(check_handoffs({.gate = "even", .limits = {.session_prefix = "ra"}}, rare_and_even) == 3);
   check_handoffs({.gate = "even", .resource_id = "common"}, common_and_even);
   check_handoffs({}, keys_where([](std::int64_t) { return true; }));
 
   CHECK(check_list(&Store::list_events, {.session_id = "rare"}, rare) == 1);
-  CHECK(check_list(&Store::list_events, {.limits = {.resource_prefix = "ra"}}, rare) == 3);
+  CHECK(check_list(&Store::list_events, {.limits = {.resource_prefix = "ra"}}, rare) == 5);
+  // Each event that is not the session's own leads to a handoff, which counts too.
+  CHECK(check_list(&Store::list_events, {.limits = {.session_prefix = "ra"}}, rare) > 5);
   check_list(&Store::list_events, {.type = std::string(result_event_type), .session_id = "common"},
              keys_where(std::not_fn(is_rare)));
 
   CHECK(check_list(&Store::list_open_effects, {.effect = Effect::in_doubt}, rare) == 1);
   CHECK(check_list(&Store::list_open_effects, {.consumer = "even", .session_id = "rare"}, rare_and_even) ==
         1);
-  CHECK(check_list(&Store::list_open_effects, {.limits = {.session_prefix = "ra"}}, rare) == 3);
+  CHECK(check_list(&Store::list_open_effects, {.limits = {.session_prefix = "ra"}}, rare) == 5);
   check_list(&Store::list_open_effects, {.effect = Effect::pending, .consumer = "even"}, common_and_even);
 
   CHECK(store.gather(&Store::list, {.resource_prefix = "ra", .limit = 3}) == Keys{1, 4000, 4001});

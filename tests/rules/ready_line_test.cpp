@@ -19,14 +19,15 @@ TEST_CASE("bookmarks never change which handoff a worker is given") {
     for (HandoffKey key = 1; key <= 300; ++key) {
       const rules::Rank rank{static_cast<std::int64_t>(dice.below(3)), key};
       const std::vector<Asker> voters(are_seats ? dice.below(2) : 0, {name(), name()});
-      line.insert(rank, waiting[rank] = {name(), {{name(), name()}}, independent, voters});
+      const rules::Parties parties{{{name(), name()}}, independent, voters};
+      line.insert(rank, waiting[rank] = {name(), std::make_shared<const rules::Parties>(parties)});
 
       const Claimant worker{{.name = name(), .limits = {{}, prefix(), prefix()}}, name()};
       const auto first = std::ranges::find_if(waiting, [&](const auto& entry) {
         const rules::Origin& origin = entry.second;
-        return rules::reaches(worker.caller.limits, origin.resource_id, origin.askers) &&
-               !(independent && rules::is_among(worker, origin.askers)) &&
-               !rules::is_among(worker, origin.voters);
+        return rules::reaches(worker.caller.limits, origin.resource_id, origin.parties->askers) &&
+               !(independent && rules::is_among(worker, origin.parties->askers)) &&
+               !rules::is_among(worker, origin.parties->voters);
       });
       const auto expected = first != waiting.end() ? std::optional(first->first) : std::nullopt;
       RC_ASSERT(line.first_for(worker, independent || are_seats) == expected);
