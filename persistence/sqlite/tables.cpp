@@ -49,9 +49,11 @@ Database& Tables::database() {
 }
 
 HashIndex& Tables::index() {
+  // First, as it may open the file afresh, which drops the index.
+  Database& opened = database();
   if (!index_) {
     HashIndex loaded;
-    loaded.load(database());
+    loaded.load(opened);
     index_ = std::move(loaded);
   }
   return *index_;

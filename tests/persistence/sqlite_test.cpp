@@ -1,5 +1,6 @@
 #include "persistence/sqlite/format.hpp"
 #include "persistence/sqlite/tables.hpp"
+#include "state/index.hpp"
 #include "tests/persistence/stores.hpp"
 
 namespace bailiff::test {
@@ -17,6 +18,18 @@ TEST_CASE_METHOD(OnSqlite, "users' text is only in the table of texts") {
   tamper("PRAGMA secure_delete = ON; DELETE FROM texts; PRAGMA wal_checkpoint(TRUNCATE)");
   CHECK_FALSE(contains(read_file(place), "Mira"));
   CHECK(store.handoff(1).receipts.size() == 1);
+}
+
+TEST_CASE_METHOD(OnSqlite, "the index is whole at the first read after a compaction has failed") {
+  commit({asking()});
+  REQUIRE(store.file());
+  sqlite::Tables tables(place, random);
+  const std::array probes{
+      state::Probe{state::term_for(state::Of::handoff_id, store.handoff(1).id), {.limit = 1}}};
+  REQUIRE(tables.keys(probes).at(0) == std::vector<std::int64_t>{1});
+  tables.database().execute("PRAGMA query_only = ON");
+  REQUIRE_THROWS_AS(tables.compact(), StoreError);
+  CHECK(tables.keys(probes).at(0) == std::vector<std::int64_t>{1});
 }
 
 TEST_CASE_METHOD(OnSqlite, "another program's database is refused untouched") {
