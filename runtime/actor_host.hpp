@@ -28,7 +28,7 @@ template <class Handle>
 void end_process_if_it_dies(const Handle& topmost) {
   topmost->attach_functor([](const caf::error& reason) {
     if (!reason) return;
-    log::error("the root supervisor has died, so this process ends. Nothing is lost: start it again");
+    log::error("the root supervisor has died, so this process ends. Nothing stored is lost: start it again");
     std::_Exit(EX_SOFTWARE);
   });
 }

@@ -205,8 +205,8 @@ std::optional<Change> conclude(const Dossier& dossier, std::int64_t number, cons
                                       : note_of(std::get<Failure>(outcome), dossier);
   if (!note) return std::nullopt;
   const bool is_repeat = attempt.answer && attempt.answer->hash == note->hash;
-  // A repeat is news only if it was first sent to the wrong address, and so counted for nothing.
-  if (is_repeat && attempt.answer->polarity != Polarity::neutral) return std::nullopt;
+  // A repeat is news only if it now shows a reject: at the right address, or in the words around the output.
+  if (is_repeat && attempt.answer->polarity == Polarity::negative) return std::nullopt;
   if ((is_repeat || is_refused) && note->polarity != Polarity::negative) return std::nullopt;
   // One late answer is kept, and a negative one in preference.
   if (attempt.late_answer &&

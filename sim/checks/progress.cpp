@@ -133,7 +133,7 @@ bool kept_what_it_heard(const Scenario& scenario, const History& history) {
   const bool was_hindered = std::ranges::any_of(
       std::array{kill_actor, error, sleep, disk_full, slow_disk, read_error, write_error, sync_error},
       struck);
-  return scenario.servers < 2 && !struck(crash) && !struck(power_loss) &&
+  return scenario.servers < 2 && !struck(crash) && !struck(power_loss) && !history.has_lost_a_root &&
          !(struck(restart) && was_hindered) &&
          std::ranges::none_of(history.first_strikes, is_cluster_fault) &&
          std::ranges::none_of(scenario.faults, spoils_a_reply);

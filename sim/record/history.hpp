@@ -62,6 +62,8 @@ struct History {
   std::map<std::string, Millis> asked_pauses;
   /// When each kind of fault first struck.
   std::map<FaultKind, Millis> first_strikes;
+  /// A server has exited at once, as in a crash, because a fault ended its root supervisor.
+  bool has_lost_a_root = false;
 
   /// Adds one line of a recorded history, unless it has a mistake.
   [[nodiscard]] std::optional<Problem> add(json::Value line);

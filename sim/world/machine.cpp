@@ -142,6 +142,7 @@ std::uint64_t Machine::run(std::size_t choice) {
     bury();
   } else if (is_up() && actors.root_has_ended()) {
     outage_ = nullptr;
+    world_.history.has_lost_a_root = true;
     note_outage("exits, as its root supervisor has died", Tone::bad);
     crash(false, pause_before_start);
   }

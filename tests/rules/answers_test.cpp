@@ -1,5 +1,6 @@
 #include <catch2/catch.hpp>
 
+#include "messages/views.hpp"
 #include "platform/text.hpp"
 #include "rules/answers/legibility.hpp"
 #include "rules/answers/unwrap.hpp"
@@ -30,6 +31,24 @@ struct Claimed {
 };
 
 }  // namespace
+
+TEST_CASE("a pass that is sent again is a harmless repeat, unless the words around it now reject") {
+  Claimed claimed;
+  const std::string pass = R"({"reason": "Fine.", "verdict": "pass"})";
+  const auto send = [&](const std::string& text) {
+    const auto change = rules::conclude(claimed.dossier, 1, claimed.answer(text), {}, {});
+    if (change) claimed.dossier.handoff = change->after;
+    return change.has_value();
+  };
+  REQUIRE(send(pass));
+  REQUIRE(claimed.dossier.handoff.result);
+  CHECK_FALSE(send(pass));
+  CHECK_FALSE(send("Here it is: " + pass));
+  CHECK(flags_of(claimed.dossier.handoff).empty());
+  CHECK(send("Verdict: reject\n" + pass));
+  CHECK(flags_of(claimed.dossier.handoff) == json::Array{"discarded_negative"});
+  CHECK_FALSE(send("Verdict: reject\n" + pass));
+}
 
 TEST_CASE("text replies unwrap as the reference cases say") {
   const auto file = reference_data("replies.json");
