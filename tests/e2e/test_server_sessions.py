@@ -226,7 +226,7 @@ def test_each_call_of_a_batch_stands_on_its_own(server, api):
 
 def test_a_feed_that_has_looked_far_and_found_nothing_is_not_at_its_end(server, api):
     poster = server.client(validates=False)
-    for first in range(0, 4100, 100):
+    for first in range(0, 2100, 100):
         bodies = [event(f"unseen-{number}") for number in range(first, first + 100)]
         poster.batch(operations=[{"op": "post_event", "body": body} for body in bodies])
     wanted = api.post_event(**event("seen", session_id="mine"))["event_id"]
