@@ -46,6 +46,14 @@ std::int64_t lacking_of(WorkingSet& set, const std::vector<Posting>& postings) {
   return lacking;
 }
 
+/// Entries that outlive their records would give no wrong answer, but would slow every start.
+bool lists_too_many(WorkingSet& set, const Counts& counts, State state) {
+  const auto counted = counts.handoffs_by_state.find(std::string(name_of(state)));
+  const std::int64_t expected = counted != counts.handoffs_by_state.end() ? counted->second : 0;
+  const Probe probe{term_for(Of::state, name_of(state)), {.limit = expected + 1}};
+  return std::ssize(set.keys({&probe, 1}).front()) > expected;
+}
+
 /// Of each account, what its attempts are charged and hold, less what its sums say.
 using Differences = std::map<std::string, std::pair<Amount, Amount>>;
 
@@ -96,7 +104,11 @@ std::vector<std::string> faults_in(WorkingSet& set, Tables& tables, bool with_su
   std::vector<std::string> faults;
   if (lacking > 0) faults.push_back(fmt::format("the index lacks {} of its entries", lacking));
   if (!with_sums || !is_whole) return faults;
-  if (counts != set.totals().counts) faults.emplace_back("its counts are not those of its records");
+  if (counts != set.totals().counts) {
+    faults.emplace_back("its counts are not those of its records");
+  } else if (lists_too_many(set, counts, State::queued) || lists_too_many(set, counts, State::leased)) {
+    faults.emplace_back("the index still has handoffs under a state that they have left");
+  }
   for (const auto& [account, difference] : differences) {
     if (difference == Differences::mapped_type() || faults.size() == most_miscounts_listed) continue;
     faults.push_back(fmt::format("the spend of session {} is not the sum of its attempts' costs",

@@ -41,7 +41,7 @@ BUGS = [
         "contract-unchecked",
         "rules/answers/validation.cpp",
         "if (contract == nullptr) return;",
-        "if (contract != nullptr) return;",
+        "return;",
     ),
     Bug(
         "fingerprint-unchecked",
