@@ -105,6 +105,12 @@ void explaining_failures(const std::string& where, const std::function<void()>& 
     work();
   } catch (const StoreError& error) {
     const std::string message = fmt::format("The store in {} cannot be opened: {}.", where, error.what());
+    if (error.is_salvageable()) {
+      throw UnreadableStore(message + (is_postgres_url(where)
+                                           ? " To save the rest, dump it, and run `bailiff restore --store`."
+                                           : " To save the rest, run `bailiff backup`, and `bailiff restore` "
+                                             "with --allow-damage."));
+    }
     if (error.fault() == StoreFault::damaged) {
       if (is_postgres_url(where)) throw UnreadableStore(message + " Restore the database from a backup.");
       throw UnreadableStore(

@@ -112,20 +112,20 @@ Record handoff_in(Row& row) {
 }
 
 struct Table {
+  SubjectKind kind;
   std::string_view name;
   std::string_view columns;
   Record (*read)(Row&);
 };
 
-/// In the order of SubjectKind.
 constexpr std::array<Table, 5> tables{{
-    {"handoffs_1",
+    {SubjectKind::handoff, "handoffs_1",
      "key, revision, id, job_id, resource_id, gate, fingerprint, semantic, independent, trace, created_at, "
      "question_bytes, state, question_id, "
      "(SELECT count(*) FROM texts WHERE place = key AND part > 'attempt ' AND part < 'attempt!'), event, "
      "standing",
      handoff_in},
-    {"events",
+    {SubjectKind::event, "events",
      "key, revision, id, type, session_id, resource_id, caller, payload_hash, created_at, handoff, "
      "journal_head, "
      "owed, pruned_at",
@@ -135,11 +135,12 @@ constexpr std::array<Table, 5> tables{{
                     row.time(),          row.optional_integer(), row.text(), json::strings_of(row.document()),
                     row.optional_time()};
      }},
-    {"sessions", "key, revision, id, state_hash, journal_head",
+    {SubjectKind::session, "sessions", "key, revision, id, state_hash, journal_head",
      [](Row& row) -> Record {
        return Session{row.integer(), row.integer(), row.text(), row.text(), row.text()};
      }},
-    {"tokens", "key, revision, id, secret_hash, scopes, limits, created_at, revoked_at, journal_head",
+    {SubjectKind::token, "tokens",
+     "key, revision, id, secret_hash, scopes, limits, created_at, revoked_at, journal_head",
      [](Row& row) -> Record {
        return Token{row.integer(),
                     row.integer(),
@@ -151,7 +152,7 @@ constexpr std::array<Table, 5> tables{{
                     row.optional_time(),
                     row.text()};
      }},
-    {"budgets", "key, revision, id, micros, tokens, journal_head",
+    {SubjectKind::budget, "budgets", "key, revision, id, micros, tokens, journal_head",
      [](Row& row) -> Record {
        return Budget{row.integer(),
                      row.integer(),
@@ -171,14 +172,12 @@ struct Conversion {
     for (const auto& values : select(sql, from, from + keys_in_a_page - 1)) {
       Row row(values);
       const auto damage = damage_in([&] { read(row); });
-      if (damage && on_damage == OnDamage::stop) {
-        throw StoreError(
-            StoreFault::damaged,
-            fmt::format("it was left in format 1, as {}: number {} in `{}`. To go on without that row, run "
-                        "`bailiff backup`, and `bailiff restore` with --allow-damage",
-                        damage->what(), Row(values).integer(), rest.substr(0, rest.find_first_of(" _"))));
-      }
-      if (damage) damaged.push_back(values);
+      if (!damage) continue;
+      const std::string loss = fmt::format("{}: number {} in `{}`", damage->what(), Row(values).integer(),
+                                           rest.substr(0, rest.find_first_of(" _")));
+      if (losses == nullptr) throw StoreError::salvageable("it was left in format 1, as " + loss);
+      losses->push_back(loss);
+      damaged.push_back(values);
     }
     return damaged;
   }
@@ -231,11 +230,12 @@ struct Conversion {
       page.emplace(key, std::move(record));
     });
     for (const auto& values : lost) {
-      constexpr std::size_t id = 2;
-      constexpr std::size_t question_id = 13;
-      unfiled.put_lost(
-          (&table - tables.data()) * places_of_a_kind + Row(values).integer(),
-          {values[id].value_or(""), values.size() > question_id ? values[question_id].value_or("") : ""});
+      const auto id_in = [&](std::string_view column) {
+        const auto before = table.columns.substr(0, table.columns.find(column));
+        return before == table.columns ? "" : values.at(std::ranges::count(before, ',')).value_or("");
+      };
+      unfiled.put_lost(place_of({table.kind, Row(values).integer()}),
+                       {id_in(" id,"), id_in(" question_id,")});
     }
     if (table.name == "events") add_receipts<Event>(page);
     if (table.name == "handoffs_1") {
@@ -285,7 +285,7 @@ struct Conversion {
 
   const std::function<Format1Rows(std::string_view, std::int64_t, std::int64_t)>& select;
   const std::function<void(const Writes&)>& write;
-  OnDamage on_damage;
+  Losses* losses;
   Unfiled unfiled;
   std::vector<MemoRow> memos;
   /// The page's first key.
@@ -296,8 +296,8 @@ struct Conversion {
 
 void convert_format_1(
     const std::function<Format1Rows(std::string_view sql, std::int64_t, std::int64_t)>& select,
-    const std::function<void(const Writes&)>& write, const JournalHead& head, OnDamage on_damage) {
-  Conversion{select, write, on_damage, Unfiled({.head = head})}.run();
+    const std::function<void(const Writes&)>& write, const JournalHead& head, Losses* losses) {
+  Conversion{select, write, losses, Unfiled({.head = head})}.run();
 }
 
 }  // namespace bailiff

@@ -14,7 +14,7 @@ using Format1Rows = std::vector<std::vector<std::optional<std::string>>>;
 /// `select`.
 void convert_format_1(
     const std::function<Format1Rows(std::string_view sql, std::int64_t, std::int64_t)>& select,
-    const std::function<void(const state::Writes&)>& write, const JournalHead& head, OnDamage on_damage);
+    const std::function<void(const state::Writes&)>& write, const JournalHead& head, Losses* losses);
 
 /// What is left of them then, in the order in which it can be dropped.
 inline constexpr std::array tables_of_format_1{

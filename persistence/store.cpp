@@ -32,8 +32,8 @@ void Store::reopen(std::optional<std::int64_t> epoch) {
   tables_->reopen(epoch);
 }
 
-void Store::salvage() {
-  set_ = std::make_unique<state::WorkingSet>(*tables_, OnDamage::pass_over);
+void Store::salvage(Losses& losses) {
+  set_ = std::make_unique<state::WorkingSet>(*tables_, &losses);
 }
 
 void Store::read_together(const std::function<void()>& reads) {

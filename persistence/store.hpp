@@ -48,7 +48,7 @@ class Store {
 
   /// Takes in, for the next filing, whatever can be applied of the entries since the last. Otherwise one that
   /// is damaged stops every read.
-  void salvage();
+  void salvage(Losses& losses);
 
   /// Calls `reads`, whose reads then cost less than they would apart.
   void read_together(const std::function<void()>& reads);

@@ -11,6 +11,9 @@ class StoreAudit {
   /// Damage is noted. Any other StoreError is thrown.
   void step(Store& store);
 
+  /// A fault that was found elsewhere.
+  void note(std::string_view fault) { findings_.note(fault); }
+
   [[nodiscard]] bool is_over() const { return stage_ == Stage::over; }
   [[nodiscard]] json::Object report() const { return findings_.report(); }
 

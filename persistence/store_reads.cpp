@@ -278,9 +278,7 @@ std::vector<Observation> Store::observations() {
 }
 
 std::int64_t Store::count(State state) {
-  const Numbers& counts = set().totals().counts.handoffs_by_state;
-  const auto own = counts.find(name_of(state));
-  return own != counts.end() ? own->second : 0;
+  return set().totals().counts.in(state);
 }
 
 Backlog Store::backlog() {

@@ -24,6 +24,10 @@ struct Counts {
   Numbers deliveries_by_consumer;
   std::int64_t in_doubt = 0;
 
+  [[nodiscard]] std::int64_t in(State state) const {
+    const auto own = handoffs_by_state.find(name_of(state));
+    return own != handoffs_by_state.end() ? own->second : 0;
+  }
   bool operator==(const Counts&) const = default;
 };
 BOOST_DESCRIBE_STRUCT(Counts, (), (handoffs_by_state, deliveries_by_consumer, in_doubt))

@@ -48,8 +48,7 @@ std::int64_t lacking_of(WorkingSet& set, const std::vector<Posting>& postings) {
 
 /// Entries that outlive their records would give no wrong answer, but would slow every start.
 bool lists_too_many(WorkingSet& set, const Counts& counts, State state) {
-  const auto counted = counts.handoffs_by_state.find(std::string(name_of(state)));
-  const std::int64_t expected = counted != counts.handoffs_by_state.end() ? counted->second : 0;
+  const std::int64_t expected = counts.in(state);
   const Probe probe{term_for(Of::state, name_of(state)), {.limit = expected + 1}};
   return std::ssize(set.keys({&probe, 1}).front()) > expected;
 }

@@ -41,7 +41,7 @@ bool is_about(const JournalEntry& entry, const Record& record) {
 
 }  // namespace
 
-WorkingSet::WorkingSet(Tables& tables, OnDamage on_damage) : tables_(tables), unfiled_(filed_totals(tables)) {
+WorkingSet::WorkingSet(Tables& tables, Losses* losses) : tables_(tables), unfiled_(filed_totals(tables)) {
   const JournalHead end = tables_.head();
   for (std::int64_t after = totals().head.sequence; after < end.sequence;) {
     auto rows = tables_.journal({}, after, std::min(rows_in_a_read, end.sequence - after));
@@ -50,10 +50,10 @@ WorkingSet::WorkingSet(Tables& tables, OnDamage on_damage) : tables_(tables), un
     std::vector<Place> places(rows.size());
     std::ranges::transform(rows, places.begin(), [](const EntryRow& row) { return place_of(row.about); });
     fetch_records(places);
-    for (EntryRow& row : rows) replay(std::move(row), on_damage);
+    for (EntryRow& row : rows) replay(std::move(row), losses);
   }
-  if (totals().head != end && on_damage == OnDamage::stop)
-    throw StoreError(StoreFault::damaged, "the journal does not end with the entry that was last committed");
+  if (totals().head != end && losses == nullptr)
+    throw StoreError::salvageable("the journal does not end with the entry that was last committed");
   if (std::exchange(unfiled_.totals.head, end) != end) ++unfiled_count_;
   for (bool has_more = true; has_more;) {
     const auto rows = tables_.memos(totals().last_memo, rows_in_a_read);
@@ -65,27 +65,24 @@ WorkingSet::WorkingSet(Tables& tables, OnDamage on_damage) : tables_(tables), un
   }
 }
 
-void WorkingSet::replay(EntryRow row, OnDamage on_damage) {
+void WorkingSet::replay(EntryRow row, Losses* losses) {
   const Place place = place_of(row.about);
   const JournalEntry entry = entry_in(std::move(row));
   const auto damage = damage_in([&] {
     const SharedRecord before = find(place);
     Record after = before ? *before : blank_at(place);
     // Once an entry has been passed over, the events that announce results may have other keys than they had.
-    if (on_damage == OnDamage::stop ? !follows(entry, totals().head, after)
-                                    : before && !is_about(entry, after))
+    if (losses == nullptr ? !follows(entry, totals().head, after) : before && !is_about(entry, after))
       throw StoreError(StoreFault::damaged, "it does not follow from those before it");
     apply(after, entry);
     read_words(after);
     advance(before.get(), std::move(after), entry);
   });
   if (!damage) return;
-  if (on_damage == OnDamage::stop) {
-    throw StoreError(StoreFault::damaged,
-                     fmt::format("journal entry {} cannot be applied, as {}. To save the rest, run `bailiff "
-                                 "backup`, and `bailiff restore` with --allow-damage",
-                                 entry.sequence, damage->what()));
-  }
+  const std::string loss =
+      fmt::format("journal entry {} cannot be applied, as {}", entry.sequence, damage->what());
+  if (losses == nullptr) throw StoreError::salvageable(loss);
+  losses->push_back(loss);
   unfiled_.put_lost(place, {entry.subject});
 }
 

@@ -12,7 +12,7 @@ namespace bailiff::state {
 class WorkingSet {
  public:
   /// Reads the totals, and applies the entries that came after them.
-  explicit WorkingSet(Tables& tables, OnDamage on_damage = OnDamage::stop);
+  explicit WorkingSet(Tables& tables, Losses* losses = nullptr);
 
   [[nodiscard]] const Totals& totals() const { return unfiled_.totals; }
   template <class Kind>
@@ -72,7 +72,7 @@ class WorkingSet {
   /// Of one term. Only a fingerprint has more than one but by chance.
   static constexpr std::int64_t most_candidates = 128;
 
-  void replay(EntryRow row, OnDamage on_damage);
+  void replay(EntryRow row, Losses* losses);
   SharedRecord keep(const RecordRow& row);
   void read_words(Record& record);
   void keep_texts(HandoffKey key, std::shared_ptr<const Texts> texts);

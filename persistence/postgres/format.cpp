@@ -157,7 +157,7 @@ CREATE VIEW handoffs_1 AS
   SELECT *, (SELECT name FROM names WHERE handoff = key AND name != id) AS question_id FROM handoffs JOIN states USING (key);
 )sql";
 
-void convert(Connection& connection, OnDamage on_damage) {
+void convert(Connection& connection, Losses* losses) {
   connection.execute(from_format_1);
   connection.execute(since_format_2);
   convert_format_1(
@@ -169,7 +169,7 @@ void convert(Connection& connection, OnDamage on_damage) {
         });
       },
       [&](const state::Writes& writes) { connection.run(statements_for(writes)); },
-      read_position(connection).second, on_damage);
+      read_position(connection).second, losses);
   connection.execute("DROP VIEW handoffs_1; DROP TABLE names, states");
   for (const char* table : tables_of_format_1) connection.execute(fmt::format("DROP TABLE {}", table));
   connection.execute("ANALYZE records, hash_index, memos");
@@ -208,7 +208,7 @@ std::int64_t format_of(Connection& connection) {
   return format;
 }
 
-void migrate(Connection& connection, const StoreIdentity& if_new, OnDamage on_damage) {
+void migrate(Connection& connection, const StoreIdentity& if_new, Losses* losses) {
   connection.query("SELECT pg_advisory_xact_lock($1)", migration_lock);
   const std::int64_t format = format_of(connection);
   if (format == store_format) return;
@@ -219,7 +219,7 @@ void migrate(Connection& connection, const StoreIdentity& if_new, OnDamage on_da
     connection.query("INSERT INTO store VALUES (0, $1, $2, $3)", if_new.id, if_new.incarnation,
                      if_new.secret);
   } else {
-    convert(connection, on_damage);
+    convert(connection, losses);
   }
   connection.query("UPDATE store SET bailiff_format = $1", store_format);
 }

@@ -10,7 +10,7 @@ namespace bailiff::postgres {
 
 /// Brings the store to today's format, inside the caller's transaction, for whose end any rival waits.
 /// A new store takes `if_new` as its identity.
-void migrate(Connection& connection, const StoreIdentity& if_new, OnDamage on_damage = OnDamage::stop);
+void migrate(Connection& connection, const StoreIdentity& if_new, Losses* losses = nullptr);
 
 /// For a connection that migrates or copies a store, whose statements take longer than any that a server has.
 inline constexpr Patience patience_for_upkeep{.for_reply = 10min};

@@ -141,10 +141,10 @@ Backup write_backup(const std::string& store, const std::string& to) {
   return {row.text(), row.integer(), row.integer()};
 }
 
-void unpack_backup(const std::string& backup, const std::string& to, Random& random) {
+void unpack_backup(const std::string& backup, const std::string& to, Random& random, Losses& losses) {
   copy_marked(backup, to, store_mark);
   Database copy(to, "");
-  migrate(copy, {}, OnDamage::pass_over);
+  migrate(copy, {}, &losses);
   renew_identity(copy, random);
 }
 

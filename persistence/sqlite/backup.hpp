@@ -17,7 +17,7 @@ struct Backup {
 Backup write_backup(const std::string& store, const std::string& to);
 
 /// Copies a backup, or a store's own file, to a store of today's format and of the next incarnation.
-void unpack_backup(const std::string& backup, const std::string& to, Random& random);
+void unpack_backup(const std::string& backup, const std::string& to, Random& random, Losses& losses);
 
 /// Gives a store of today's format its next incarnation.
 void renew_identity(Database& database, Random& random);

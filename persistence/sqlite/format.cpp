@@ -99,7 +99,7 @@ THEN json_object(
 FROM handoffs;
 )sql";
 
-void convert(Database& database, OnDamage on_damage) {
+void convert(Database& database, Losses* losses) {
   // What a damaged index hid would be lost with its table.
   for (const std::string& fault : faults_in_file(database)) throw StoreError(StoreFault::damaged, fault);
   database.execute(from_format_1);
@@ -115,7 +115,7 @@ void convert(Database& database, OnDamage on_damage) {
           return columns;
         });
       },
-      [&](const state::Writes& writes) { put(database, index, writes); }, *head, on_damage);
+      [&](const state::Writes& writes) { put(database, index, writes); }, *head, losses);
   database.execute("DROP VIEW handoffs_1; DROP TABLE attempts; DROP TABLE results");
   for (const char* table : tables_of_format_1) database.execute(fmt::format("DROP TABLE {}", table));
 }
@@ -141,7 +141,7 @@ std::int64_t format_of(Database& database) {
   throw newer_format(format);
 }
 
-void migrate(Database& database, const StoreIdentity& if_new, OnDamage on_damage) {
+void migrate(Database& database, const StoreIdentity& if_new, Losses* losses) {
   const std::int64_t format = format_of(database);
   if (format == 0 && if_new.id.empty())
     throw StoreError(StoreFault::damaged, "its file has no tables any more, though it has had them");
@@ -161,7 +161,7 @@ void migrate(Database& database, const StoreIdentity& if_new, OnDamage on_damage
     database.run("INSERT INTO store (id, incarnation, secret) VALUES (?, ?, ?)", if_new.id,
                  if_new.incarnation, if_new.secret);
   } else {
-    convert(database, on_damage);
+    convert(database, losses);
   }
   database.execute(
       fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}; COMMIT", store_mark, store_format));

@@ -14,7 +14,7 @@ inline constexpr std::int64_t backup_mark = 0x424C4642;
 
 /// Brings the database to today's format, in one transaction. An empty database takes `if_new` as its
 /// identity. A backup, and what `format_of` refuses, is refused untouched.
-void migrate(Database& database, const StoreIdentity& if_new, OnDamage on_damage = OnDamage::stop);
+void migrate(Database& database, const StoreIdentity& if_new, Losses* losses = nullptr);
 
 /// What is wrong with its pages and its own indexes, if anything.
 [[nodiscard]] std::vector<std::string> faults_in_file(Database& database);

@@ -42,19 +42,21 @@ fs::path draft_for(const DataFolder& folder, const fs::path& backup) {
   return draft;
 }
 
-json::Value audit_of(Store& store) {
+json::Value audit_of(Store& store, const Losses& losses = {}) {
   StoreAudit audit;
   while (!audit.is_over()) audit.step(store);
+  // Some leave no trace in what is left.
+  for (const std::string& loss : losses) audit.note(loss);
   return audit.report();
 }
 
-Restored resume_and_audit(Store& store, const std::vector<Consumer>& consumers,
+Restored resume_and_audit(Store& store, Losses losses, const std::vector<Consumer>& consumers,
                           const Withdrawn& withdrawn = {}) {
-  store.salvage();
+  store.salvage(losses);
   Restoration restoration = resume_from_backup(store, consumers, SystemClock().now().wall, withdrawn);
   store.file();
   if (restoration.texts_erased > 0 || !restoration.sessions_cleaned.empty()) store.compact();
-  return {std::move(restoration), audit_of(store)};
+  return {std::move(restoration), audit_of(store, losses)};
 }
 
 fs::path file_of(const fs::path& unused_store) {
@@ -151,10 +153,12 @@ RestoredCopy::RestoredCopy(const DataFolder& folder, const fs::path& backup,
                            const std::vector<Consumer>& consumers)
     : folder_(folder), draft_(draft_for(folder, backup)) {
   SystemRandom random;
-  sqlite::unpack_backup(absolute(backup), draft_.file, random);
+  Losses losses;
+  sqlite::unpack_backup(absolute(backup), draft_.file, random, losses);
   {
     Store store(std::make_unique<sqlite::Tables>(draft_.file, random));
-    outcome_ = resume_and_audit(store, consumers, withdrawn_in(folder.path(), store.identity().id));
+    outcome_ = resume_and_audit(store, std::move(losses), consumers,
+                                withdrawn_in(folder.path(), store.identity().id));
   }
   check_finished();
 }
@@ -211,13 +215,14 @@ Restored restore_in_place(const std::string& url, const std::vector<Consumer>& c
   });
 
   connection.execute("BEGIN");
-  postgres::migrate(connection, {}, OnDamage::pass_over);
+  Losses losses;
+  postgres::migrate(connection, {}, &losses);
   postgres::write_identity(connection, next_incarnation(postgres::read_position(connection).first,
                                                         connection.integer(select_last_handoff), random));
   connection.execute("COMMIT");
   Store store(std::make_unique<postgres::Tables>(url, random));
   store.reopen(epoch);
-  return resume_and_audit(store, consumers);
+  return resume_and_audit(store, std::move(losses), consumers);
 }
 
 }  // namespace bailiff

@@ -210,7 +210,9 @@ TEST_CASE_METHOD(OnEachStore, "damage since the last filing is reported once, an
   store.reopen();
   CHECK(faults().size() == 1);
 
-  store.salvage();
+  Losses losses;
+  store.salvage(losses);
+  CHECK(losses.size() == (can_be_applied ? 0 : 1));
   REQUIRE(store.file());
   store.reopen();
   CHECK(store.handoff(1).journal_head == finished.journal_head);
