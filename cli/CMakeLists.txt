@@ -1,9 +1,10 @@
 add_executable(bailiff
-  connection.cpp deployment.cpp handoffs.cpp inputs.cpp line_reader.cpp main.cpp
+  asking.cpp connection.cpp deployment.cpp handoffs.cpp inputs.cpp line_reader.cpp main.cpp standing_views.cpp
   commands/handoffs/appeal.cpp commands/handoffs/cancel.cpp commands/handoffs/consume.cpp commands/handoffs/event.cpp
   commands/handoffs/export.cpp commands/handoffs/fingerprint.cpp commands/handoffs/history.cpp
   commands/handoffs/list.cpp commands/handoffs/relay.cpp commands/handoffs/retry.cpp commands/handoffs/session.cpp
   commands/handoffs/show.cpp commands/handoffs/submit.cpp
+  commands/running/awaiting.cpp commands/running/status.cpp
   commands/running/budget.cpp commands/running/doctor.cpp commands/running/dry_run.cpp commands/running/effects.cpp
   commands/running/init.cpp commands/running/mcp.cpp commands/running/run.cpp commands/running/serve.cpp
   commands/running/token.cpp commands/running/worker.cpp
@@ -11,10 +12,10 @@ add_executable(bailiff
   commands/upkeep/backup.cpp commands/upkeep/check.cpp commands/upkeep/cluster_init.cpp
   commands/upkeep/cluster_status.cpp commands/upkeep/node.cpp commands/upkeep/prune.cpp commands/upkeep/restore.cpp
   commands/upkeep/store.cpp
-  output/outcome.cpp output/outputs.cpp output/report_file.cpp output/run_report.cpp output/spool.cpp output/story.cpp
-  output/terminal.cpp)
+  output/outcome.cpp output/outputs.cpp output/report_file.cpp output/spool.cpp output/standing_report.cpp
+  output/story.cpp output/terminal.cpp output/verdicts.cpp)
 # `bailiff init` writes the example, so the program carries it.
-bailiff_embed(bailiff starter_files.inc StarterFile "${PROJECT_SOURCE_DIR}/examples" bailiff.yaml gate.yaml review.py
+bailiff_embed(bailiff starter_files.inc StarterFile "${PROJECT_SOURCE_DIR}/examples" bailiff.yaml gate.yaml review.py bible.md
   chapters/01-the-ferry.txt chapters/02-the-lamp-room.txt chapters/03-the-letter.txt)
 find_package(CLI11 REQUIRED)
 target_link_libraries(bailiff PRIVATE bailiff_gates bailiff_sim CLI11::CLI11)

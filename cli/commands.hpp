@@ -9,11 +9,11 @@ namespace bailiff::cli {
 
 enum class Exit {
   ok = 0,
-  /// `run`: a verdict is not a clean pass. `check`, `restore`: it found damage. `sim`: a promise was broken.
-  /// `doctor`: something needs mending.
+  /// `run`, `status`: a verdict is not a clean pass. `check`, `restore`: it found damage. `sim`: a promise
+  /// was broken. `doctor`: something needs mending.
   negative = 1,
   bad_input = 2,
-  /// `run`: some handoff has no result. Any command: the store could not be used.
+  /// `run`, `status`: some item has no verdict. Any command: the store could not be used.
   unfinished = 3,
   interrupted = 130
 };
@@ -48,12 +48,18 @@ struct InputOptions {
   std::optional<std::string> session;
 };
 
+/// What counts as a pass for the exit status.
+struct Leniency {
+  bool flagged = false;
+  bool appeals = false;
+};
+
 struct RunOptions {
   std::string consumer = "cli";
   bool wait = false;
   bool retry_failed = false;
-  bool accept_flagged = false;
-  bool accept_appeals = false;
+  bool ask_erased = false;
+  Leniency accepts;
   std::optional<std::string> report;
   std::vector<std::string> budget;
   bool dry_run = false;
@@ -80,6 +86,8 @@ struct RetryOptions {
 
 struct AppealOptions {
   std::string reason;
+  /// In place of one handoff: a gate, or its file.
+  std::optional<std::string> rejected_at;
   std::optional<std::string> worker_class;
 };
 
@@ -204,6 +212,7 @@ struct WorkerOptions {
 
 Exit init(const Options& options, const std::string& folder);
 Exit run(const Options& options, const InputOptions& input, const RunOptions& how);
+Exit status(const Options& options, const InputOptions& input, const Leniency& accepts);
 Exit submit(const Options& options, const InputOptions& input);
 Exit fingerprint(const Options& options, const InputOptions& input);
 Exit show(const Options& options, const std::string& id, const ShowOptions& how);

@@ -7,21 +7,28 @@
 namespace bailiff::cli {
 namespace {
 
-/// After an edit that was undone, the latest handoff is not the one that stands, so among several none is
-/// guessed.
+/// The one that stands. Where no run has said which does, or several gates have one, none is guessed.
 std::optional<std::string> only_one_about(Client& client, const std::string& resource) {
   std::vector<std::string> ids;
   std::vector<std::string> described;
   const std::string path = resource_named(client, resource);
-  for_each_listed(client, "list_handoffs", "handoffs", {{"resource_id", path}, {"without_seats", true}},
-                  [&](const json::Value& view) {
-                    if (!json::member(view, "appeal_of").is_null()) return true;
-                    ids.push_back(json::string_at(view, "handoff_id"));
-                    described.push_back(fmt::format(
-                        "  {}  {} at {}, asked {}", ids.back(), outcome_cell(view).text,
-                        json::string_at(view, "task_or_gate"), json::string_at(view, "created_at")));
-                    return true;
-                  });
+  for_each_listed(client, "get_standing", "items", {{"resource_id", path}}, [&](const json::Value& item) {
+    ids.push_back(json::string_at(item, "handoff_id"));
+    described.push_back(fmt::format("  {}  {} at {}", ids.back(), json::string_at(item, "standing"),
+                                    json::string_at(item, "task_or_gate")));
+    return true;
+  });
+  if (ids.empty()) {
+    for_each_listed(client, "list_handoffs", "handoffs", {{"resource_id", path}, {"without_seats", true}},
+                    [&](const json::Value& view) {
+                      if (!json::member(view, "appeal_of").is_null()) return true;
+                      ids.push_back(json::string_at(view, "handoff_id"));
+                      described.push_back(fmt::format(
+                          "  {}  {} at {}, asked {}", ids.back(), outcome_cell(view).text,
+                          json::string_at(view, "task_or_gate"), json::string_at(view, "created_at")));
+                      return true;
+                    });
+  }
   if (ids.size() <= 1) return ids.empty() ? std::nullopt : std::optional(ids.front());
   for (const auto& line : described) notify(line);
   throw Failure(Exit::bad_input, fmt::format("{} has these {}. Name one by its id.", path,

@@ -5,8 +5,8 @@
 
 namespace bailiff::cli {
 
-/// Calls an operation on one handoff, which `name` gives by its id or by its resource, and returns the reply.
-/// `then` may make more calls, given the reply.
+/// Calls an operation on one handoff, which `name` gives by its id or as the one that stands for an item, and
+/// returns the reply. `then` may make more calls, given the reply.
 [[nodiscard]] json::Value call_about(const Options& options, const std::string& name,
                                      std::string_view operation, json::Object body = {},
                                      const std::function<void(Client&, const json::Value&)>& then = {},

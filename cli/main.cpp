@@ -6,6 +6,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/output/terminal.hpp"
+#include "gates/bad_input.hpp"
 #include "platform/log.hpp"
 #include "platform/processes.hpp"
 #include "platform/text.hpp"
@@ -96,19 +97,23 @@ class CommandLine {
     return added;
   }
 
-  CLI::App& with_input(CLI::App& app) {
-    app.add_option("FILE", input_.file, "Handoffs, as YAML, JSON or JSON Lines; - for stdin")
-        ->required()
+  CLI::App& with_input(CLI::App& app, bool needs_file = true) {
+    auto* file = app.add_option("FILE", input_.file, "A gate file, as YAML, JSON or JSON Lines; - for stdin")
+                     ->required(needs_file)
+                     ->type_name("");
+    app.add_option("TEXT", input_.texts, "Files, folders or items (default: the gate's texts.from)")
         ->type_name("");
-    auto* texts =
-        app.add_option("TEXT", input_.texts, "Files or folders. FILE is then a template, asked of each file")
-            ->type_name("");
     option(app, "--include", "PATTERN", input_.include,
            "Of a folder, only this prose, or these other files too; may be repeated")
-        ->needs(texts);
+        ->needs(file);
     option(app, "--exclude", "PATTERN", input_.exclude, "Leave these files out; may be repeated")
-        ->needs(texts);
+        ->needs(file);
     return app;
+  }
+
+  void with_leniency(CLI::App& app) {
+    app.add_flag("--accept-flagged", run_.accepts.flagged, "Accept a pass that is flagged");
+    app.add_flag("--accept-appeals", run_.accepts.appeals, "Let an appeal's verdict decide the exit status");
   }
 
   CLI::App& with_authority(CLI::App& app) {
@@ -117,15 +122,15 @@ class CommandLine {
     return app;
   }
 
-  CLI::App& with_id(CLI::App& app) {
-    app.add_option("ID", id_, "The handoff's id, or its resource's if that has only one")
-        ->required()
+  CLI::App& with_id(CLI::App& app, bool is_required = true) {
+    app.add_option("ID", id_, "An item's name, which means its verdict as it stands; or a handoff's id")
+        ->required(is_required)
         ->type_name("");
     return app;
   }
 
   void add_input_commands() {
-    command("init", "Write a config, a gate and three chapters to try",
+    command("init", "Write a config, a gate, a story bible and three chapters to try",
             [this] { return init(options_, folder_); })
         .add_option("DIR", folder_, "Where (default: here)")
         ->type_name("");
@@ -136,9 +141,9 @@ class CommandLine {
     option(runs, "--consumer", "NAME", run_.consumer, "The name on the receipts (default: cli)");
     runs.add_flag("--wait", run_.wait, "Also wait for what only a person can get going");
     runs.add_flag("--retry-failed", run_.retry_failed, "Revive handoffs that have used up their attempts");
-    runs.add_flag("--accept-flagged", run_.accept_flagged,
-                  "Accept a pass although a discarded reply was negative");
-    runs.add_flag("--accept-appeals", run_.accept_appeals, "Let an appeal's verdict decide the exit status");
+    runs.add_flag("--ask-erased", run_.ask_erased,
+                  "Ask about a text whose reject was erased before an upgrade");
+    with_leniency(runs);
     option(runs, "--report", "FILE", run_.report, "Also write a page (.html), or JUnit XML for CI (.xml)");
     option(runs, "--budget", "CAP", run_.budget,
            "The most that the session may spend: 2.50 (dollars), 500ktokens or none");
@@ -147,6 +152,14 @@ class CommandLine {
         "Exit status: 0 all passed; 1 a result is negative, flagged or lacks its verdict;\n"
         "2 bad usage, input or config; 3 some handoff has no result; 130 interrupted.\n"
         "It is safe to stop at any moment: the same command goes on where it stopped.");
+
+    CLI::App& tells = with_input(command("status", "Say where each item stands, and ask nobody",
+                                         [this] { return status(options_, input_, run_.accepts); }),
+                                 false);
+    with_leniency(tells);
+    tells.footer(
+        "With no FILE, it shows every gate as last run.\n"
+        "It exits as `run` would, and with 3 if an item has yet to be asked.");
 
     with_authority(with_input(command("submit", "Store the questions, and ask nobody yet",
                                       [this] { return submit(options_, input_); })));
@@ -188,13 +201,17 @@ class CommandLine {
   void add_evidence_commands() {
     CLI::App& appeals =
         with_authority(with_id(command("appeal", "Ask a decided question again, at a new gate",
-                                       [this] { return appeal(options_, id_, appeal_, input_); })));
+                                       [this] { return appeal(options_, id_, appeal_, input_); }),
+                               false));
+    option(appeals, "--rejected", "GATE", appeal_.rejected_at,
+           "In place of ID: every item that stands rejected at this gate")
+        ->excludes("ID");
     option(appeals, "--reason", "TEXT", appeal_.reason,
            "Why. It is recorded, and the reviewer does not see it")
         ->required();
     option(appeals, "--class", "NAME", appeal_.worker_class, "Who hears it (default: the same worker class)");
 
-    with_name(command("history", "List a resource's versions and their verdicts",
+    with_name(command("history", "List an item's versions, what changed, and their verdicts",
                       [this] { return history(options_, id_); }),
               "RESOURCE", "Such as chapters/42.txt");
 
@@ -540,6 +557,9 @@ Exit execute(int argc, char** argv) {
   } catch (const Failure& failure) {
     complain(failure.what());
     return failure.exit();
+  } catch (const gates::BadInput& mistakes) {
+    for (const std::string& line : text::split(mistakes.what(), '\n')) complain(line);
+    return Exit::bad_input;
   } catch (const std::exception& error) {
     complain(error.what());
     return Exit::unfinished;

@@ -19,7 +19,8 @@ auto fields(Is<Price> auto& x) {
 }
 auto fields(Is<Route> auto& x) {
   return std::tie(x.name, x.kind, x.classes, x.capabilities, x.concurrency, x.provider, x.model,
-                  x.requests_per_minute, x.max_input_bytes, x.price, x.max_output_tokens, x.obstacle);
+                  x.requests_per_minute, x.max_input_bytes, x.price, x.max_output_tokens, x.obstacle,
+                  x.replaces);
 }
 auto fields(Is<Packet> auto& x) {
   return std::tie(x.handoff_id, x.job_id, x.attempt_id, x.attempt_number, x.source_session_id, x.resource_id,

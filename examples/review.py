@@ -13,9 +13,8 @@ from typing import NamedTuple
 
 
 class Fault(NamedTuple):
-    offset: int
     quote: str
-    explanation: str
+    fault: str
 
 
 SENTENCE = re.compile(r"""\S.*?(?:[.!?]["'”’]*(?=\s|$)|[。！？][”’」』]*|(?=\n\n)|\Z)""", re.DOTALL)
@@ -25,36 +24,31 @@ ACTS = "said|asked|answered|called|shouted|whispered|laughed|smiled|nodded|walke
 DRAFTING_NOTE = re.compile(r"\bTKT?K?\b|\[(?:note|fix|check|insert)\b[^\]]*\]", re.IGNORECASE)
 
 
-def sentences(text: str) -> Iterator[tuple[int, str]]:
+def sentences(text: str) -> Iterator[str]:
     for match in SENTENCE.finditer(text):
-        yield match.start(), " ".join(match.group().split())
-
-
-def line_at(text: str, offset: int) -> int:
-    return text.count("\n", 0, offset) + 1
+        yield " ".join(match.group().split())
 
 
 def acts_after_death(text: str) -> Iterator[Fault]:
-    died_on: dict[str, int] = {}
-    for offset, sentence in sentences(text):
-        for name, line in died_on.items():
+    dead: set[str] = set()
+    for sentence in sentences(text):
+        for name in sorted(dead):
             if re.search(rf"\b{name} (?:{ACTS})\b|\b(?:said|asked) {name}\b", sentence):
-                yield Fault(offset, sentence, f"{name} acts after dying on line {line}")
-        for name in set(DEATH.findall(sentence)) - NOT_NAMES:
-            died_on.setdefault(name, line_at(text, offset))
+                yield Fault(sentence, f"{name} acts after dying.")
+        dead |= set(DEATH.findall(sentence)) - NOT_NAMES
 
 
 def drafting_notes(text: str) -> Iterator[Fault]:
     for match in DRAFTING_NOTE.finditer(text):
-        yield Fault(match.start(), match.group(), "a drafting note is left in")
+        yield Fault(match.group(), "A drafting note is left in.")
 
 
 def repeated_sentences(text: str) -> Iterator[Fault]:
     previous = ""
-    for offset, sentence in sentences(text):
+    for sentence in sentences(text):
         # Short ones are repeated for effect.
         if sentence == previous and len(sentence) > 25:
-            yield Fault(offset, sentence, "a sentence is repeated")
+            yield Fault(sentence, "A sentence is repeated.")
         previous = sentence
 
 
@@ -70,16 +64,13 @@ def review(text: str, rubric: list[str]) -> dict[str, object]:
     if not known:
         # No answer is better than a pass that checked nothing.
         sys.exit("review.py knows none of the rubric's lines; add them to its RULES.")
-    faults = [(rule, fault) for rule in known for fault in RULES[rule](text)]
-    evidence = [
-        {"rule": rule, "line": line_at(text, fault.offset), "quote": fault.quote}
-        for rule, fault in faults
-    ]
-    findings = [f"Line {line_at(text, fault.offset)}: {fault.explanation}." for _, fault in faults]
-    findings = findings or [f"No fault found; rules checked: {len(known)}."]
-    findings += [f"Not checked: {rule}" for rule in rubric if rule not in RULES]
-    verdict = "reject" if faults else "pass"
-    return {"reason": " ".join(findings), "evidence": evidence, "verdict": verdict}
+    faults = {rule: list(RULES[rule](text)) for rule in known}
+    evidence = [fault._asdict() for found in faults.values() for fault in found]
+    reasons = [f"It breaks the rule: {rule}" for rule in known if faults[rule]]
+    reasons = reasons or [f"No fault found; rules checked: {len(known)}."]
+    reasons += [f"Not checked: {rule}" for rule in rubric if rule not in RULES]
+    verdict = "reject" if evidence else "pass"
+    return {"reason": " ".join(reasons), "evidence": evidence, "verdict": verdict}
 
 
 def main() -> None:

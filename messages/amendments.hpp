@@ -97,9 +97,15 @@ struct CopyErasure {
   bool is_dry = false;
 };
 
+/// An item that a run of its whole source no longer finds.
+struct Departure {
+  std::string gate;
+  std::string resource_id;
+};
+
 /// A Checkpoint is one to write, and a Token one to create.
 using Amendment =
     std::variant<Consumption, Acknowledgement, Settlement, Checkpoint, OutsideEvent, AppealTerms, RelayExport,
-                 NewCap, Token, Revocation, TokenQuery, Erasure, CopyErasure>;
+                 NewCap, Token, Revocation, TokenQuery, Erasure, CopyErasure, Departure>;
 
 }  // namespace bailiff

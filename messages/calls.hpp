@@ -94,6 +94,7 @@ struct HandoffFilter {
   std::optional<std::string> unconsumed_by;
   bool without_seats = false;
   bool without_pruned = false;
+  bool only_with_context = false;
   Limits limits;
   /// Only those that come after this one in the list.
   HandoffKey after = 0;

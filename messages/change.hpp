@@ -4,6 +4,7 @@
 
 #include "messages/journal.hpp"
 #include "messages/records.hpp"
+#include "messages/submission.hpp"
 
 namespace bailiff {
 
@@ -30,9 +31,11 @@ struct Change {
   std::shared_ptr<const Texts> texts;
   /// Its attempt has shown how its route is doing.
   bool observes_route = false;
+  /// For a new handoff. See Filing.
+  bool is_copy = false;
 };
 
-/// One step in the life of an event, a session, a token or a budget, refused as a handoff's is.
+/// One step in the life of an event, a session, a token, a budget or an item, refused as a handoff's is.
 template <class Subject>
 struct Step {
   Subject after;
@@ -57,10 +60,19 @@ struct Memo {
   json::Object body;
 };
 
-/// A handoff as a decision about another took it to be.
+/// A handoff or an item as a decision about another took it to be.
 struct Premise {
-  HandoffKey key = 0;
+  std::int64_t key = 0;
   std::int64_t revision = 0;
+  SubjectKind kind = SubjectKind::handoff;
+};
+
+/// How many a decision took there to be: of the handoffs that have asked a fingerprint first-hand, or of the
+/// items that have had a name.
+struct Census {
+  SubjectKind kind = SubjectKind::handoff;
+  std::string of;
+  std::int64_t count = 0;
 };
 
 /// What commits together, or not at all.
@@ -70,6 +82,8 @@ struct Transaction {
   std::vector<Change> consequences;
   /// The store refuses it all if one of these has changed.
   std::vector<Premise> premises;
+  std::vector<Census> censuses;
+  std::vector<Step<Item>> items;
   std::optional<Step<Event>> event;
   std::optional<Step<Session>> session;
   std::optional<Step<Token>> token;
@@ -83,7 +97,8 @@ struct Transaction {
   std::vector<Account> accounts;
 
   [[nodiscard]] bool is_empty() const {
-    return !change && consequences.empty() && !event && !session && !token && !budget && !memo;
+    return !change && consequences.empty() && items.empty() && !event && !session && !token && !budget &&
+           !memo;
   }
 
   /// `change`, and then its consequences.
@@ -126,12 +141,29 @@ struct Lookup {
   std::optional<std::string> owner_of;
   bool with_state = false;
   bool with_call = false;
+  /// For a handoff that follows another, that one too.
+  bool with_origin = false;
+  /// The docket of the handoff that is found, as its first asker may read it.
+  bool with_docket = false;
+  /// The docket of this one, as `limits` let it be read, and all about its item.
+  std::shared_ptr<const Submission> submission;
+  Limits limits;
+  /// The items that have had this name.
+  std::optional<std::string> item_name;
 };
 
 struct CapSet {
   Cap cap;
   std::string caller;
   bool by_admin = false;
+};
+
+/// The items that a name may mean.
+struct Namesakes {
+  /// Those at one gate that a caller may read, oldest first.
+  std::vector<Item> items;
+  /// Of all gates and callers. See Census.
+  std::int64_t count = 0;
 };
 
 /// What a Lookup found, all at one moment.
@@ -151,6 +183,14 @@ struct Found {
   Account account;
   /// In order.
   std::vector<CapSet> caps_set;
+  std::optional<Dossier> origin;
+  Docket docket;
+  /// With those that had the name which the item had formerly.
+  Namesakes namesakes;
+  /// The docket of the item's last question, if that is another.
+  Docket earlier;
+  /// A reject of the item that a migration has marked, as its text had been erased.
+  std::optional<Dossier> erased_reject;
 };
 
 }  // namespace bailiff

@@ -57,6 +57,7 @@ json::Object to_json(const Provenance& provenance) {
   if (provenance.response_id) out["response_id"] = *provenance.response_id;
   if (provenance.reviewer) out["reviewer"] = *provenance.reviewer;
   if (provenance.node) out["node"] = *provenance.node;
+  if (provenance.carried_from) out["carried_from"] = *provenance.carried_from;
   return out;
 }
 
@@ -71,7 +72,8 @@ Provenance provenance_from(const json::Value& given) {
               named<Attestation>(json::string_at(given, "attested_by")).value_or(Attestation::declared),
           .response_id = json::optional_string_at(given, "response_id"),
           .reviewer = json::optional_string_at(given, "reviewer"),
-          .node = json::optional_string_at(given, "node")};
+          .node = json::optional_string_at(given, "node"),
+          .carried_from = json::optional_string_at(given, "carried_from")};
 }
 
 json::Object to_json(const AnswerNote& note) {

@@ -9,7 +9,7 @@
 namespace bailiff {
 
 /// Raised with any change to a frame. Members of different versions refuse each other.
-inline constexpr std::int64_t cluster_protocol = 1;
+inline constexpr std::int64_t cluster_protocol = 2;
 
 namespace frame {
 

@@ -30,6 +30,7 @@ struct Asker {
 BOOST_DESCRIBE_STRUCT(Asker, (), (session_id, caller))
 
 inline constexpr std::string_view relay_transport = "relay";
+inline constexpr std::string_view carried_transport = "carried";
 
 /// The flag on a result that quotes what its input does not hold, and the code of its attempt.
 inline constexpr std::string_view unverified_quote = "unverified_quote";
@@ -50,10 +51,12 @@ struct Provenance {
   std::optional<std::string> reviewer;
   /// The worker node that made the call.
   std::optional<std::string> node;
+  /// The handoff whose verdict it repeats. But for the transport, the rest is then that one's.
+  std::optional<std::string> carried_from;
 };
 BOOST_DESCRIBE_STRUCT(Provenance, (),
                       (worker_session_id, transport, route, provider, requested_model, model, attested_by,
-                       response_id, reviewer, node))
+                       response_id, reviewer, node, carried_from))
 
 /// All that is kept of a reply, unless it becomes the result.
 struct AnswerNote {
@@ -144,8 +147,16 @@ struct Filing {
   /// By consumer: the number of each receipt whose effect is not done, and of each delivery that is due.
   Numbers effects;
   Numbers deliveries;
+  /// It takes its verdict from another, and so is not among those that asked its question first-hand.
+  bool is_copy = false;
+  /// Given by a migration: the other fingerprints under which its verdict is found.
+  std::vector<Hash> aliases;
+  /// The long strings of its question, which are stored apart.
+  std::vector<Hash> shared;
 };
-BOOST_DESCRIBE_STRUCT(Filing, (), (question_id, has_words, observations, event, effects, deliveries))
+BOOST_DESCRIBE_STRUCT(Filing, (),
+                      (question_id, has_words, observations, event, effects, deliveries, is_copy, aliases,
+                       shared))
 
 /// Where a piece of work stands. Its question and output are in `Texts`.
 struct Handoff {
@@ -162,6 +173,8 @@ struct Handoff {
   /// It has a `job`, and is not plain work.
   bool semantic = false;
   bool independent = false;
+  /// Its input has other members beside a `text`.
+  bool has_context = false;
   json::Object trace;
   WallTime created_at;
   std::int64_t question_bytes = 0;
@@ -199,6 +212,12 @@ struct Handoff {
   [[nodiscard]] const Panel* panel() const { return ties && ties->panel ? &*ties->panel : nullptr; }
   [[nodiscard]] bool is_seat() const { return ties && ties->seat_of; }
   [[nodiscard]] bool is_appeal() const { return ties && ties->appeal; }
+  /// It has no result, and waits for that of another handoff with the same question.
+  [[nodiscard]] bool is_following() const { return ties && ties->follows; }
+  /// Its gate, without what a seat, an appeal or a later judge adds after `#`.
+  [[nodiscard]] std::string_view base_gate() const {
+    return std::string_view(gate).substr(0, gate.find('#'));
+  }
   /// Who may answer it depends on who has answered its kin.
   [[nodiscard]] bool needs_a_new_judge() const { return is_seat() || is_appeal(); }
   /// Null unless that one is among its kin.
@@ -229,8 +248,8 @@ struct Handoff {
 };
 BOOST_DESCRIBE_STRUCT(Handoff, (),
                       (key, revision, id, job_id, resource_id, gate, fingerprint, semantic, independent,
-                       trace, created_at, question_bytes, worker_class, policy, state, queued_at, rest,
-                       forgiven_attempts, payer, journal_head, askers, attempts, result, owed, receipts,
+                       has_context, trace, created_at, question_bytes, worker_class, policy, state, queued_at,
+                       rest, forgiven_attempts, payer, journal_head, askers, attempts, result, owed, receipts,
                        pruned, filing, ties))
 
 /// Users' text, each part a JSON document. It is stored apart from the state, so that it can be erased.
@@ -262,7 +281,7 @@ struct Dossier {
 BOOST_DEFINE_ENUM_CLASS(WaitStatus, semantic_pending, awaiting_external, awaiting_user, backoff)
 BOOST_DEFINE_ENUM_CLASS(WaitCause, execution_unavailable, route_paused, route_busy, rate_limit,
                         budget_reserved, budget_reached, worker_busy, with_service, with_person, not_running,
-                        backoff, delay, with_panel)
+                        backoff, delay, with_panel, same_question)
 
 /// Whether such a wait lasts until someone does something about it.
 [[nodiscard]] inline bool needs_a_person(WaitCause cause) {

@@ -83,4 +83,29 @@ const RequestSchema& handoff_schema() {
   return schema;
 }
 
+const json::Value& item_schema() {
+  static const json::Value schema = json::literal(R"({
+  "type": "object",
+  "description": "Record this as the question that now stands for the resource at this gate.",
+  "additionalProperties": false,
+  "properties": {
+    "source": {"type": "string", "format": "id", "description": "Given for a text, whose question then does not name it."},
+    "places": {"type": "object", "additionalProperties": {
+      "type": "object", "additionalProperties": false, "required": ["file"],
+      "properties": {"file": {"type": "string", "maxLength": 4096},
+                     "lines": {"type": "array", "items": {"type": "integer", "minimum": 1, "maximum": 1000000000}}}}},
+    "formerly": {"type": "string", "format": "id"},
+    "is_new": {"type": "boolean"},
+    "ask_erased": {"type": "boolean"}
+  }
+})");
+  return schema;
+}
+
+ItemTerms item_terms_from(const json::Value& given) {
+  return {json::string_at(given, "source"), json::members(json::member(given, "places")),
+          json::optional_string_at(given, "formerly"), json::member(given, "is_new") == true,
+          json::member(given, "ask_erased") == true};
+}
+
 }  // namespace bailiff

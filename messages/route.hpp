@@ -31,6 +31,8 @@ struct Route {
   Millis timeout = 120s;
   std::optional<std::string> provider;
   std::optional<std::string> model;
+  /// The models, or the routes with no model, whose passes it keeps.
+  std::vector<std::string> replaces;
   std::optional<std::int64_t> requests_per_minute;
   /// The largest question that it takes.
   std::optional<std::int64_t> max_input_bytes;

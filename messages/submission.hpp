@@ -1,6 +1,6 @@
 #pragma once
 
-#include "messages/handoff.hpp"
+#include "messages/item.hpp"
 
 namespace bailiff {
 
@@ -13,6 +13,8 @@ struct Submission {
   std::vector<std::string> forbidden_text;
   /// Those that are true.
   std::vector<std::string> permissions;
+  /// If a run of its gate asks it.
+  std::optional<ItemTerms> item;
 
   [[nodiscard]] bool has_derived_id() const { return handoff.id == derived_id; }
 };

@@ -38,6 +38,7 @@ void add_ties(json::Object& view, const Handoff& handoff) {
   if (!handoff.ties) return;
   const Ties& ties = *handoff.ties;
   if (ties.panel) view["panel"] = panel_view(*ties.panel, handoff);
+  if (ties.follows) view["follows"] = *ties.follows;
   if (ties.seat_of) view["seat_of"] = *ties.seat_of;
   if (ties.appeal) {
     json::Object appeal = link_to(ties.appeal->of, handoff);

@@ -36,12 +36,19 @@ json::Object to_json(const Ties& ties) {
   if (const auto& appeal = ties.appeal)
     stored["appeal"] = {{"of", appeal->of}, {"caller", appeal->caller}, {"reason_hash", appeal->reason_hash}};
   if (ties.appealed_as) stored["appealed_as"] = *ties.appealed_as;
+  if (ties.follows) stored["follows"] = *ties.follows;
   return stored;
+}
+
+std::shared_ptr<const Ties> held(Ties ties) {
+  const bool has_any = ties.panel || ties.seat_of || ties.appeal || ties.appealed_as || ties.follows;
+  return has_any ? std::make_shared<const Ties>(std::move(ties)) : nullptr;
 }
 
 Ties ties_from(const json::Value& stored) {
   Ties ties{.seat_of = json::optional_string_at(stored, "seat_of"),
-            .appealed_as = json::optional_string_at(stored, "appealed_as")};
+            .appealed_as = json::optional_string_at(stored, "appealed_as"),
+            .follows = json::optional_string_at(stored, "follows")};
   if (const json::Value* panel = json::find(stored, "panel")) ties.panel = panel_from(*panel);
   if (const json::Value* appeal = json::find(stored, "appeal")) {
     ties.appeal = {json::string_at(*appeal, "of"), json::string_at(*appeal, "caller"),

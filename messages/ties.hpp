@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,7 +9,8 @@
 #include "messages/names.hpp"
 #include "platform/crypto.hpp"
 
-// How one handoff is bound to others on the same question: by a panel, or by an appeal.
+// How one handoff is bound to others on the same question: by a panel, by an appeal, or to be carried its
+// verdict.
 namespace bailiff {
 
 /// The transport of a tally's attempt, and the consumer of the votes in it.
@@ -52,12 +54,17 @@ struct Ties {
   std::optional<Appeal> appeal;
   /// The id of the appeal against its verdict.
   std::optional<std::string> appealed_as;
+  /// The id of the handoff whose verdict it waits for.
+  std::optional<std::string> follows;
 };
-BOOST_DESCRIBE_STRUCT(Ties, (), (panel, seat_of, appeal, appealed_as))
+BOOST_DESCRIBE_STRUCT(Ties, (), (panel, seat_of, appeal, appealed_as, follows))
 
 // As they are stored and journalled.
 [[nodiscard]] json::Object to_json(const Panel& panel);
 [[nodiscard]] json::Object to_json(const Ties& ties);
 [[nodiscard]] Ties ties_from(const json::Value& stored);
+
+/// As a handoff holds them: null if there are none.
+[[nodiscard]] std::shared_ptr<const Ties> held(Ties ties);
 
 }  // namespace bailiff

@@ -3,8 +3,12 @@
 #include <charconv>
 
 #include "json/parse.hpp"
+#include "json/write.hpp"
 #include "messages/codecs.hpp"
 #include "persistence/rows.hpp"
+#include "rules/intake/evening.hpp"
+#include "rules/intake/parts.hpp"
+#include "rules/standing/items.hpp"
 #include "state/draft.hpp"
 #include "state/packing.hpp"
 
@@ -222,6 +226,16 @@ struct Conversion {
          }));
   }
 
+  void read_question(Handoff& handoff) const {
+    if (!handoff.semantic) return;
+    const Format1Rows rows =
+        select("SELECT body FROM texts WHERE place = $1 AND place = $2 AND part = 'question'", handoff.key,
+               handoff.key);
+    json::Value question = rows.empty() ? json::Value() : read_part(Row(rows.front()).text());
+    handoff.has_context = rules::has_context(json::member(question, "input"));
+    handoff.filing.aliases = aliases_for(handoff, std::move(question));
+  }
+
   void convert_page(const Table& table) {
     std::map<std::int64_t, Record> page;
     const auto lost = each(table.columns, fmt::format("{} WHERE", table.name), "key", [&](Row& row) {
@@ -240,6 +254,7 @@ struct Conversion {
     if (table.name == "events") add_receipts<Event>(page);
     if (table.name == "handoffs_1") {
       add_receipts<Handoff>(page);
+      for (auto& [key, record] : page) read_question(std::get<Handoff>(record));
       each("handoff, number, session_id, caller", "askers WHERE", "handoff", [&](Row& row) {
         if (const auto asked = page.find(row.integer()); asked != page.end() && row.integer() > 0)
           std::get<Handoff>(asked->second).askers.push_back({row.text(), row.text()});
@@ -293,6 +308,23 @@ struct Conversion {
 };
 
 }  // namespace
+
+std::vector<Hash> aliases_for(const Handoff& handoff, json::Value question) {
+  const bool is_reject =
+      handoff.result && handoff.result->polarity == Polarity::negative && !handoff.is_seat();
+  if (handoff.pruned && is_reject) return {rules::erased_mark(handoff.base_gate(), handoff.resource_id)};
+  if (!json::member(json::member(question, "input"), "text").is_string() ||
+      json::hash(question) != handoff.fingerprint)
+    return {};
+  json::Object& members = question.get_object();
+  if (json::string_at(question, "subject_id") == handoff.resource_id) members.erase("subject_id");
+  std::vector<Hash> aliases{json::hash(question)};
+  rules::even_strings(members);
+  if (json::member(question, "instructions") == "") members.erase("instructions");
+  if (const Hash evened = json::hash(question); evened != aliases.front()) aliases.push_back(evened);
+  std::erase(aliases, handoff.fingerprint);
+  return aliases;
+}
 
 void convert_format_1(
     const std::function<Format1Rows(std::string_view sql, std::int64_t, std::int64_t)>& select,

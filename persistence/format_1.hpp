@@ -16,6 +16,10 @@ void convert_format_1(
     const std::function<Format1Rows(std::string_view sql, std::int64_t, std::int64_t)>& select,
     const std::function<void(const state::Writes&)>& write, const JournalHead& head, Losses* losses);
 
+/// Format 1 asked about a text as it was saved, and under its name. These are the fingerprints that the same
+/// file gives now, evened or exact. A reject with no question left gets a mark instead.
+[[nodiscard]] std::vector<Hash> aliases_for(const Handoff& handoff, json::Value question);
+
 /// What is left of them then, in the order in which it can be dropped.
 inline constexpr std::array tables_of_format_1{
     "handoffs", "askers",  "receipts", "deliveries",   "events",   "sessions",   "submitted_checkpoints",

@@ -21,6 +21,23 @@ struct Backlog {
   std::int64_t in_doubt = 0;
 };
 
+/// An item as it has been known over time, at every gate.
+struct Lineage {
+  /// The one that was asked for comes first.
+  std::vector<std::string> names;
+  /// Each name with each fingerprint that was asked under it: of this item, and of others that had the name.
+  std::set<std::pair<std::string, Hash>> own;
+  std::set<std::pair<std::string, Hash>> of_others;
+  /// The hashes of its texts.
+  std::set<Hash> texts;
+  /// By the id of a handoff, the parts that had changed when that was asked.
+  std::map<std::string, json::Value> changed;
+  /// The ids of those that stand now.
+  std::set<std::string> standing;
+
+  [[nodiscard]] bool has(const Handoff& handoff) const;
+};
+
 /// Durable state, in either database. One thread uses it at a time, and a read sees only what is committed
 /// and synced. Any function may throw StoreError.
 class Store {
@@ -71,6 +88,18 @@ class Store {
   /// A handoff with its kin, its texts and its relatives.
   Dossier dossier(HandoffKey key, Parts parts);
   Found look_up(const Lookup& lookup);
+  /// A dossier lists only those that asked its question first-hand.
+  void add_copies_to_related(Dossier& dossier);
+
+  /// Only the resource, the gate and the fingerprint of `about` count. A caller that has shown the question
+  /// may read the handoffs that it would repeat.
+  Docket docket(const Handoff& about, const Limits& limits, bool has_shown_question);
+  /// That of the handoff which stands for it.
+  Docket docket_of(const Item& item, const Limits& limits);
+  Item item(std::int64_t key);
+  Listed list_items(const ItemFilter& filter);
+  Namesakes namesakes(std::string_view name, std::optional<std::string_view> gate, const Limits& limits);
+  Lineage lineage(const std::string& name, const Limits& limits);
 
   std::optional<std::int64_t> find_event(std::string_view id);
   Event event(std::int64_t key);
@@ -137,7 +166,12 @@ class Store {
   }
 
  private:
+  static constexpr std::size_t most_relatives = 100;
+
   state::WorkingSet& set();
+  void look_up_question(const Lookup& lookup, Found& found);
+  void add_case(Docket& docket, const Handoff& handoff, const Limits& limits);
+  void add_copies(Docket& docket, const Handoff& about, const Limits& limits);
   bool write(const state::Writes& writes);
   void note_refusal(std::string_view cause);
 

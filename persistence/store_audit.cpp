@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "messages/codecs.hpp"
+#include "persistence/format_1.hpp"
 #include "platform/text.hpp"
 #include "rules/evidence/audit.hpp"
 #include "rules/intake/events.hpp"
@@ -34,6 +36,7 @@ void StoreAudit::step(Store& store) {
     if (stage == Stage::sessions) check_sessions(store);
     if (stage == Stage::tokens) check_tokens(store);
     if (stage == Stage::budgets) check_budgets(store);
+    if (stage == Stage::items) check_items(store);
     if (stage == Stage::journal) check_journal(store);
   } catch (const StoreError& error) {
     if (error.fault() != StoreFault::damaged || std::exchange(last_obstacle_, error.what()) != error.what())
@@ -73,6 +76,9 @@ void StoreAudit::check_handoff(Store& store, const Dossier& dossier,
   findings_.count_result_and_receipts(handoff);
   note_all(SubjectKind::handoff, handoff.id,
            and_replayed(rules::audit_handoff(dossier, entries, store.identity()), handoff, entries));
+  if (!handoff.filing.aliases.empty() && !dossier.texts->question.empty() &&
+      handoff.filing.aliases != aliases_for(handoff, read_part(dossier.texts->question)))
+    findings_.note("its verdict is filed under a question that is not its own", handoff.id);
   if (handoff.semantic && handoff.result && !store.find_event(rules::announce(handoff, {}).id))
     findings_.note("the event that announced its result is gone", handoff.id);
   if (store.find(handoff.id) != handoff.key ||
@@ -123,6 +129,19 @@ void StoreAudit::check_budgets(Store& store) {
     last_key_ = account.budget.key;
     note_all(SubjectKind::budget, account.budget.id,
              rules::audit_budget(account.budget, store.journal_of({SubjectKind::budget, last_key_})));
+  }
+}
+
+void StoreAudit::check_items(Store& store) {
+  const auto keys =
+      store.gather(&Store::list_items, {.with_gone = true, .after = last_key_, .limit = subjects_per_step});
+  if (keys.empty()) next_stage();
+  for (const std::int64_t key : keys) {
+    last_key_ = key;
+    const Item item = store.item(key);
+    const auto entries = store.journal_of({SubjectKind::item, key});
+    note_all(SubjectKind::item, item.resource_id,
+             and_replayed(rules::audit_item(item, entries), item, entries));
   }
 }
 

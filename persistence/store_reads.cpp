@@ -13,8 +13,6 @@ using state::Of;
 using state::place_of;
 using state::WorkingSet;
 
-constexpr std::size_t most_relatives = 100;
-
 template <class Kind>
 std::optional<Kind> named(WorkingSet& set, Of of, std::string_view text) {
   const state::SharedRecord record = set.named(of, text);
@@ -129,7 +127,8 @@ Dossier Store::dossier(HandoffKey key, Parts parts) {
   if (loaded.handoff.panel() != nullptr && loaded.handoff.result) {
     Texts with_votes = *loaded.texts;
     for (const Handoff* seat : loaded.handoff.other_seats()) {
-      if (seat->result) with_votes.votes[seat->id] = texts(seat->key, Parts::all_but_question)->output;
+      if (seat->result && (!seat->pruned || loaded.handoff.pruned))
+        with_votes.votes[seat->id] = texts(seat->key, Parts::all_but_question)->output;
     }
     loaded.texts = std::make_shared<const Texts>(std::move(with_votes));
   }
@@ -333,6 +332,16 @@ Found Store::look_up(const Lookup& lookup) {
         lookup.submitted_checkpoint &&
         memo(state::submitted_checkpoint_key(source->key, *lookup.submitted_checkpoint));
   }
+  if (found.dossier) {
+    const Handoff& own = found.dossier->handoff;
+    if (const auto key =
+            lookup.with_origin && own.is_following() ? find(own.ties->follows.value()) : std::nullopt)
+      found.origin = dossier(*key, lookup.parts);
+    if (lookup.with_docket)
+      found.docket = docket(own, caller_named(*this, own.askers.at(0).caller).limits, true);
+  }
+  if (lookup.submission) look_up_question(lookup, found);
+  if (lookup.item_name) found.namesakes = namesakes(*lookup.item_name, {}, lookup.limits);
   if (lookup.session_id) found.session = session(*lookup.session_id);
   if (lookup.with_state) found.state = state_of(found.session);
   if (lookup.owner_of) found.owner = owner_of(*lookup.owner_of);

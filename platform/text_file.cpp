@@ -24,7 +24,9 @@ Text read_bytes(const std::filesystem::path& path, std::size_t max_bytes) {
   // Or a large file would take up to three times its size while the string grows.
   if (struct stat status{}; file && fstat(file.get(), &status) == 0)
     bytes.reserve(std::min(static_cast<std::size_t>(status.st_size), max_bytes));
-  std::array<char, 65536> chunk{};
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): to clear it would cost more than to read a short
+  // file.
+  std::array<char, 65536> chunk;
   while (file) {
     const auto count = read(file.get(), chunk.data(), chunk.size());
     if (count == 0) return bytes;
@@ -101,6 +103,7 @@ Text decode(const std::filesystem::path& path, std::string bytes, const std::str
 
 /// In place, as the file may be large.
 void even_out(std::string& text) {
+  if (!text.starts_with(text::byte_order_mark) && text.find('\r') == std::string::npos) return;
   std::size_t size = 0;
   for (std::size_t i = text.size() - text::without_byte_order_mark(text).size(); i < text.size(); ++i) {
     if (text[i] != '\r' || text[i + 1] != '\n') text[size++] = text[i] == '\r' ? '\n' : text[i];

@@ -1,5 +1,6 @@
 #include "platform/unicode.hpp"
 
+#include <algorithm>
 #include <array>
 #include <memory>
 
@@ -15,9 +16,13 @@ namespace {
 constexpr auto folding =
     static_cast<utf8proc_option_t>(UTF8PROC_COMPAT | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE);
 
+// NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): they are flags.
+constexpr auto composing = static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE);
+
 /// utf8proc sorts a run of combining marks in quadratic time. Unicode's stream-safe form allows 30.
+constexpr int most_marks = 30;
+
 std::string without_piles_of_marks(std::string_view text) {
-  constexpr int most_marks = 30;
   std::u32string points = code_points(text);
   int marks = 0;
   std::erase_if(points, [&](char32_t point) {
@@ -31,16 +36,30 @@ std::string without_piles_of_marks(std::string_view text) {
   return from_code_points(points);
 }
 
+std::string mapped(std::string_view text, utf8proc_option_t options) {
+  utf8proc_uint8_t* made = nullptr;
+  const auto size =
+      utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &made, options);
+  const std::unique_ptr<void, decltype(&std::free)> owned(made, &std::free);
+  if (size < 0) throw std::bad_alloc();
+  return {reinterpret_cast<const char*>(made), static_cast<std::size_t>(size)};
+}
+
 }  // namespace
 
 std::string folded(std::string_view bytes) {
-  const std::string valid = without_piles_of_marks(repaired(bytes));
-  utf8proc_uint8_t* mapped = nullptr;
-  const auto size = utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(valid.data()), std::ssize(valid),
-                                 &mapped, folding);
-  const std::unique_ptr<void, decltype(&std::free)> owned(mapped, &std::free);
-  if (size < 0) throw std::bad_alloc();
-  return {reinterpret_cast<const char*>(mapped), static_cast<std::size_t>(size)};
+  return mapped(without_piles_of_marks(repaired(bytes)), folding);
+}
+
+std::string composed(std::string_view text) {
+  if (std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; })) return std::string(text);
+  int marks = 0;
+  for (const char32_t point : code_points(text)) {
+    const auto* property = utf8proc_get_property(static_cast<utf8proc_int32_t>(point));
+    marks = property->combining_class != 0 || property->category == UTF8PROC_CATEGORY_MN ? marks + 1 : 0;
+    if (marks > most_marks) return std::string(text);
+  }
+  return mapped(text, composing);
 }
 
 Kind kind_of(char32_t point) {

@@ -7,9 +7,12 @@ bailiff_layer(rules
           effects/consumption.cpp effects/effects.cpp
           evidence/audit.cpp evidence/bundle.cpp evidence/copies.cpp evidence/findings.cpp evidence/pruning.cpp
           evidence/replay.cpp
-          intake/asking.cpp intake/contract.cpp intake/events.cpp intake/intake.cpp intake/sessions.cpp
+          intake/asking.cpp intake/contract.cpp intake/evening.cpp intake/events.cpp intake/intake.cpp
+          intake/parts.cpp intake/sessions.cpp
           panels/appeal.cpp panels/panel.cpp panels/panel_rule.cpp panels/seating.cpp panels/tally.cpp
           routing/cluster.cpp routing/dispatcher.cpp routing/health.cpp routing/ready_line.cpp routing/roster.cpp
           routing/routing.cpp routing/waiting.cpp
           spend/spend.cpp spend/treasury.cpp
+          standing/carrier.cpp standing/findings.cpp standing/items.cpp standing/judges.cpp standing/standing.cpp
+          standing/submit.cpp
   PUBLIC bailiff_messages)

@@ -5,11 +5,11 @@
 #include "rules/effects/effects.hpp"
 #include "rules/evidence/copies.hpp"
 #include "rules/evidence/pruning.hpp"
-#include "rules/intake/asking.hpp"
 #include "rules/intake/events.hpp"
 #include "rules/intake/sessions.hpp"
 #include "rules/panels/appeal.hpp"
 #include "rules/spend/spend.hpp"
+#include "rules/standing/items.hpp"
 
 namespace bailiff::rules {
 namespace {
@@ -37,7 +37,12 @@ struct ToRead {
   }
   Lookup operator()(const Checkpoint& what) const { return with_session({}, what, caller); }
   Lookup operator()(const OutsideEvent& what) const { return {.event_id = what.event.id}; }
-  Lookup operator()(const AppealTerms& what) const { return {{what.handoff_id}}; }
+  Lookup operator()(const AppealTerms& what) const {
+    return {.handoff = {what.handoff_id}, .with_docket = true};
+  }
+  Lookup operator()(const Departure& what) const {
+    return {.limits = caller.limits, .item_name = what.resource_id};
+  }
   Lookup operator()(const RelayExport& what) const { return {{what.handoff_id}}; }
   Lookup operator()(const NewCap& what) const {
     return {.token_name = token_of_account(what.account),
@@ -86,8 +91,9 @@ struct ToDecide {
   Result operator()(const OutsideEvent& what) const { return post_event(found, what, occasion); }
   Result operator()(const AppealTerms& what) const {
     if (!found.dossier) return no_such_handoff(what.handoff_id);
-    return appeal(*found.dossier, what, caller, occasion.at);
+    return appeal(found, what, caller, store, occasion.at);
   }
+  Result operator()(const Departure& what) const { return note_gone(found.namesakes, what, occasion); }
   Result operator()(const RelayExport& what) const {
     if (!found.dossier) return no_such_handoff(what.handoff_id);
     if (auto problem = check_reach(caller, found.dossier->handoff)) return *problem;
@@ -139,19 +145,23 @@ Expected<Decision> decide(const Amend& call, const Found& found, const StoreIden
 Lookup lookup_for(const Submit& call) {
   const Submission& submission = *call.submission;
   Lookup lookup{{submission.handoff.id}, submission.has_derived_id() ? Parts::all_but_question : Parts::all};
-  if (submission.handoff.semantic) lookup.handoff.push_back(submission.derived_id);
+  if (submission.handoff.semantic) {
+    lookup.handoff.push_back(submission.derived_id);
+    lookup.submission = call.submission;
+    lookup.limits = call.caller.limits;
+  }
   if (call.checkpoint) lookup.submitted_checkpoint = hash_of_checkpoint(*call.checkpoint);
   return with_session(std::move(lookup), call.checkpoint, call.caller);
 }
 
-Expected<Decision> decide(const Submit& call, const Found& found, WallTime now) {
+Expected<Decision> decide(const Submit& call, const Found& found, const Court& court, WallTime now) {
   const Submission& submission = *call.submission;
   // Under a given id it may be anyone's handoff. Under a derived one, the caller has just shown the question.
   if (found.dossier && found.dossier->handoff.id == submission.handoff.id && !submission.has_derived_id()) {
     if (auto problem = check_reach(call.caller, found.dossier->handoff)) return *problem;
   }
   if (auto problem = check_session_owner(call.caller, found.owner)) return *problem;
-  return submit(found, submission, call.checkpoint, now);
+  return submit(found, submission, call.checkpoint, court, now);
 }
 
 }  // namespace bailiff::rules

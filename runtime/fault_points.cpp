@@ -19,17 +19,19 @@ struct CommitKind {
 
 const std::vector<CommitKind>& commit_kinds() {
   static const std::vector<CommitKind> all{
-      {"submit", "a handoff, or a repeat that changes it", {"submitted", "rerouted", "asked_again"}},
+      {"submit",
+       "a handoff, or a repeat that changes it",
+       {"submitted", "rerouted", "asked_again", "appealed", "item_asked", "item_gone"}},
       {"claim", "a new attempt", {"claimed"}},
       {"renewal", "a long lease's heartbeat, or a restart's grace", {"extended", "given_grace"}},
       {"hand_over", "that a service or a person will answer later", {"handed_over"}},
       {"result", "a valid answer", {"validated"}},
-      {"attempt_end", "an attempt's end without a result", {"attempt_ended"}},
+      {"attempt_end", "an attempt's end without a result", {"attempt_ended", "undecided"}},
       {"late_answer",
        "the note of a late answer, or of a person's invalid one",
        {"answered_late", "answer_refused"}},
       {"cancel", "a cancel", {"cancelled"}},
-      {"retry", "a retry", {"retried"}},
+      {"retry", "a retry", {"retried", "reopened"}},
       {"receipt", "a receipt", {"consumed"}},
       {"ack", "an effect's confirmation", {"acknowledged"}},
       {"effect",
@@ -54,6 +56,7 @@ void add_kinds(std::set<std::string>& kinds, const Transaction& transaction) {
     kinds.insert(kind->name);
   };
   add(transaction.change);
+  for (const Step<Item>& item : transaction.items) add(&item);
   add(transaction.event);
   add(transaction.session);
   add(transaction.token);

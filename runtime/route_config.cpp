@@ -52,7 +52,7 @@ bool has_a_server(const Route& route) {
 std::optional<Problem> check_settings(const json::Value& given, RouteKind kind, const std::string& pointer) {
   static const Words common{"name",       "kind",     "classes", "capabilities",        "concurrency",
                             "timeout_ms", "provider", "model",   "requests_per_minute", "max_input_bytes",
-                            "price"};
+                            "price",      "replaces"};
   const Kind& takes = describe(kind);
   for (const auto& setting : json::members(given)) {
     const auto lists = [&](const Words& words) {
@@ -148,6 +148,7 @@ Route read_route(const json::Value& given, const std::filesystem::path& folder) 
               .capabilities = json::strings_of(json::member(given, "capabilities")),
               .provider = json::optional_string_at(given, "provider"),
               .model = json::optional_string_at(given, "model"),
+              .replaces = json::strings_of(json::member(given, "replaces")),
               .requests_per_minute = optional_integer_at(given, "requests_per_minute"),
               .max_input_bytes = optional_integer_at(given, "max_input_bytes"),
               .command = anchored(json::strings_of(json::member(given, "command")), folder),
@@ -193,6 +194,7 @@ json::Value route_schema() {
       "timeout_ms": {"type": "integer", "minimum": 1, "maximum": 2592000000},
       "provider": {"type": "string", "format": "id"},
       "model": {"type": "string", "format": "id"},
+      "replaces": {"type": "array", "maxItems": 100, "items": {"type": "string", "format": "id"}},
       "requests_per_minute": {"type": "integer", "minimum": 1, "maximum": 1000000},
       "max_input_bytes": {"type": "integer", "minimum": 1},
       "price": {

@@ -7,6 +7,7 @@
 #include "json/write.hpp"
 #include "state/apply.hpp"
 #include "state/packing.hpp"
+#include "state/shared_texts.hpp"
 
 namespace bailiff::state {
 namespace {
@@ -31,9 +32,18 @@ Names names_of(const Step<Token>& step) {
 Names names_of(const Step<Budget>& step) {
   return {{Of::budget_id, step.after.id}};
 }
+/// Its census keeps it from being made twice.
+Names names_of(const Step<Item>& /*step*/) {
+  return {};
+}
+
+Term term_of(const Census& census) {
+  return term_for(census.kind == SubjectKind::item ? Of::item_name : Of::fingerprint, census.of);
+}
 
 void for_each_step(Transaction& transaction, const auto& visit) {
   for (Change* change : transaction.changes()) visit(*change);
+  for (Step<Item>& item : transaction.items) visit(item);
   if (transaction.event) visit(*transaction.event);
   if (transaction.session) visit(*transaction.session);
   if (transaction.token) visit(*transaction.token);
@@ -62,7 +72,8 @@ class Drafter {
     std::vector<Place> places;
     std::vector<Term> terms;
     for (Transaction& one : batch) {
-      for (const Premise& premise : one.premises) places.push_back(premise.key);
+      for (const Premise& premise : one.premises) places.push_back(place_of({premise.kind, premise.key}));
+      for (const Census& census : one.censuses) terms.push_back(term_of(census));
       for_each_step(one, [&](const auto& step) {
         if (step.after.revision > 1) return places.push_back(place_of<decltype(step.after)>(step.after.key));
         for (const auto& [of, name] : names_of(step)) terms.push_back(term_for(of, name));
@@ -91,20 +102,28 @@ class Drafter {
  private:
   bool admits(Transaction& transaction) {
     const auto holds = [this](const Premise& premise) {
-      return set_.get<Handoff>(premise.key)->revision == premise.revision;
+      return premise.revision == (premise.kind == SubjectKind::item
+                                      ? set_.get<Item>(premise.key)->revision
+                                      : set_.get<Handoff>(premise.key)->revision);
     };
-    bool fits = std::ranges::all_of(transaction.premises, holds);
+    const auto is_complete = [this](const Census& census) {
+      return std::ssize(set_.all_keys(term_of(census))) == census.count;
+    };
+    bool fits = std::ranges::all_of(transaction.premises, holds) &&
+                std::ranges::all_of(transaction.censuses, is_complete);
     std::vector<const Handoff*> earlier;
     for_each_step(transaction, [&](const auto& step) {
       using Kind = decltype(step.after);
-      if (step.after.revision == 1) return (void)(fits = fits && is_first(step));
-      const auto stored = WorkingSet::as<Kind>(fits ? set_.find(place_of<Kind>(step.after.key)) : nullptr);
+      const bool is_new = step.after.revision == 1;
+      const auto stored =
+          WorkingSet::as<Kind>(fits && !is_new ? set_.find(place_of<Kind>(step.after.key)) : nullptr);
       const Kind* before = stored.get();
       if constexpr (std::same_as<Kind, Handoff>) {
-        // One handoff may change more than once.
-        for (const Handoff* one : earlier) before = one->key == step.after.key ? one : before;
+        // One handoff may change more than once, even one that is new.
+        for (const Handoff* one : earlier) before = one->id == step.after.id ? one : before;
         earlier.push_back(&step.after);
       }
+      if (is_new) return (void)(fits = fits && before == nullptr && is_first(step));
       fits = fits && before != nullptr && before->revision == step.after.revision - 1 &&
              happens_once(*before, step.after);
     });
@@ -175,6 +194,8 @@ class Drafter {
     using Kind = decltype(step.after);
     const bool is_new = step.after.revision == 1;
     if (is_new) step.after.key = set_.last_key<Kind>() + 1;
+    if (step.after.key == 0)
+      step.after.key = subject_at(place_of(*set_.named(Of::handoff_id, step.after.id))).key;
     const Place place = place_of<Kind>(step.after.key);
     const SharedRecord before = is_new ? nullptr : set_.at(place);
     Record base = is_new ? blank_at(place) : *before;
@@ -195,10 +216,19 @@ class Drafter {
 
   void put_texts(Place place, const Handoff& before, Change& change) {
     Handoff& after = change.after;
-    if (after.revision == 1) after.filing.question_id = change.question_id;
+    if (after.revision == 1) {
+      after.filing.question_id = change.question_id;
+      after.filing.is_copy = change.is_copy;
+    }
+    // It has ceased to follow, and is asked after all.
+    if (before.is_following() && !after.is_following() && !after.result && change.entry.action == "reopened")
+      after.filing.is_copy = false;
     if (change.observes_route) ++after.filing.observations;
     if (after.pruned && !before.pruned) {
       erase(place);
+      for (const Hash& hash : std::exchange(after.filing.shared, {})) {
+        if (!is_shared_beyond(hash, after.key)) erase(place_of_shared(hash));
+      }
       return set_.note_texts(place, nullptr, false);
     }
     for (std::size_t i = 0; i < after.attempts.size(); ++i) {
@@ -215,7 +245,29 @@ class Drafter {
       const std::string& body = (*change.texts).*member;
       if (!body.empty()) writes_.texts[{place, std::string(part)}] = {change.texts, &body};
     }
+    if (Cut cut = without_long_strings(change.texts->question); !cut.strings.empty()) {
+      writes_.texts[{place, "question"}] = std::make_shared<const std::string>(std::move(cut.question));
+      for (const auto& [hash, string] : cut.strings) {
+        if (!is_stored(hash))
+          writes_.texts[{place_of_shared(hash), hash}] = std::make_shared<const std::string>(string);
+        after.filing.shared.push_back(hash);
+      }
+    }
     set_.note_texts(place, change.texts, after.revision == 1);
+  }
+
+  bool is_stored(const Hash& hash) {
+    bool is_there = false;
+    const auto keys = set_.keys(std::array{Probe{term_for(Of::sharers, hash), {.limit = 1}}}).front();
+    for (const HandoffKey key : keys)
+      damage_in([&] { is_there = std::ranges::count(set_.get<Handoff>(key)->filing.shared, hash) > 0; });
+    return is_there;
+  }
+
+  /// Whether another handoff's question may have that string, or one that is stored in the same place.
+  bool is_shared_beyond(const Hash& hash, HandoffKey own) {
+    const auto keys = set_.keys(std::array{Probe{term_for(Of::sharers, hash), {.limit = 2}}}).front();
+    return std::ranges::any_of(keys, [&](HandoffKey key) { return key != own; });
   }
 
   template <class Kind>

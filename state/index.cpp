@@ -24,12 +24,15 @@ void list_receipts(Listings& all, const auto& source, Place place, const auto& f
 
 void list(Listings& all, const Handoff& handoff, Place place) {
   all.insert(all.end(), {{Of::handoff_id, handoff.id, place},
-                         {Of::fingerprint, handoff.fingerprint, place},
+                         {handoff.filing.is_copy ? Of::copies : Of::fingerprint, handoff.fingerprint, place},
                          {Of::resource, handoff.resource_id, place},
                          {Of::state, name_of(handoff.state), handoff.key},
                          {Of::gate, handoff.gate, handoff.key}});
   if (handoff.state == State::queued)
     all.push_back({Of::line, {}, rules::place_in_line(rules::rank_of(handoff))});
+  for (const Hash& alias : handoff.filing.aliases) all.push_back({Of::fingerprint, alias, place});
+  for (const Hash& hash : handoff.filing.shared) all.push_back({Of::sharers, hash, handoff.key});
+  if (handoff.has_context && !handoff.pruned) all.push_back({Of::with_context, {}, handoff.key});
   if (const auto& id = handoff.filing.question_id) all.push_back({Of::handoff_id, *id, place});
   const auto for_each_session = [&](const auto& visit) {
     for (const Asker& asker : handoff.askers) visit(asker.session_id);
@@ -61,6 +64,11 @@ void list(Listings& all, const Token& token, Place place) {
 
 void list(Listings& all, const Budget& budget, Place place) {
   all.push_back({Of::budget_id, budget.id, place});
+}
+
+void list(Listings& all, const Item& item, Place place) {
+  all.insert(all.end(), {{Of::item_name, item.resource_id, place}, {Of::items_at, item.gate, item.key}});
+  for (const std::string& name : item.old_names) all.push_back({Of::item_name, name, place});
 }
 
 void list(Listings& all, const Spend& spend, Place place) {

@@ -22,6 +22,7 @@ enum class Of {
   token_secret,
   budget_id,
   spend_id,
+  item_name,
   // These are lists, of keys or of the numbers of effects and deliveries.
   state,
   gate,
@@ -32,6 +33,12 @@ enum class Of {
   effects_in_doubt,
   effects_in,
   deliveries_to,
+  /// By fingerprint, the handoffs that were carried a verdict or wait for one.
+  copies,
+  with_context,
+  /// By the hash of a long string, the handoffs whose questions have it.
+  sharers,
+  items_at,
   /// The places in line of the queued handoffs.
   line,
   // These lead from such a number to a place.

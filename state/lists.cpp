@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "rules/authority/authority.hpp"
 #include "rules/routing/ready_line.hpp"
 #include "state/working_set.hpp"
 
@@ -132,6 +133,7 @@ Listed list(WorkingSet& set, const HandoffFilter& filter) {
     list.ways.push_back(term_for(Of::state, name_of(filter.state.value_or(State::leased))));
   if (filter.source_session_id) list.ways.push_back(term_for(Of::asked_in, *filter.source_session_id));
   if (filter.gate) list.ways.push_back(term_for(Of::gate, *filter.gate));
+  if (filter.only_with_context) list.ways.push_back(term_for(Of::with_context));
   list.lets_through = [&](std::int64_t /*key*/, const Record& record) {
     const auto& handoff = std::get<Handoff>(record);
     const Attempt* active = handoff.active_attempt();
@@ -142,7 +144,8 @@ Listed list(WorkingSet& set, const HandoffFilter& filter) {
            (!filter.transport || (active != nullptr && active->provenance.transport == *filter.transport)) &&
            (!filter.unconsumed_by ||
             std::ranges::count(handoff.receipts, *filter.unconsumed_by, &Receipt::consumer) == 0) &&
-           !(filter.without_seats && handoff.is_seat()) && !(filter.without_pruned && handoff.pruned);
+           !(filter.without_seats && handoff.is_seat()) && !(filter.without_pruned && handoff.pruned) &&
+           (!filter.only_with_context || handoff.has_context);
   };
   return read_page(set, list, {filter.after, filter.limit, filter.newest_first});
 }
@@ -173,6 +176,29 @@ Listed list(WorkingSet& set, const EventFilter& filter) {
     return is_wanted(event) && is_in_sight(event, filter.session_id, filter.limits);
   };
   return read_page(set, list, {filter.after, filter.limit});
+}
+
+Listed list(WorkingSet& set, const ItemFilter& filter) {
+  List list{.last = set.last_key<Item>()};
+  // The way by a name leads to places, and the others to keys.
+  const Place first = filter.resource_id ? 0 : place_of<Item>(0);
+  if (filter.resource_id || filter.gate)
+    list.ways = {filter.resource_id ? term_for(Of::item_name, *filter.resource_id)
+                                    : term_for(Of::items_at, *filter.gate)};
+  list.places = [first](Keys keys) {
+    for (std::int64_t& key : keys) key += first;
+    return keys;
+  };
+  list.lets_through = [&](std::int64_t /*key*/, const Record& record) {
+    const auto& item = std::get<Item>(record);
+    return is_or_any(filter.gate, item.gate) && is_or_any(filter.resource_id, item.resource_id) &&
+           (filter.with_gone || !item.is_gone) &&
+           rules::reaches(filter.limits, item.resource_id, item.askers);
+  };
+  Listed page = read_page(set, list, {place_of<Item>(filter.after) - first, filter.limit});
+  for (std::int64_t& key : page.keys) key %= places_of_a_kind;
+  if (page.resume_after) *page.resume_after %= places_of_a_kind;
+  return page;
 }
 
 Listed list(WorkingSet& set, const EffectFilter& filter) {

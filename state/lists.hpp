@@ -24,6 +24,15 @@ struct EffectFilter {
   std::int64_t limit = 100;
 };
 
+struct ItemFilter {
+  std::optional<std::string> gate;
+  std::optional<std::string> resource_id;
+  bool with_gone = false;
+  Limits limits;
+  std::int64_t after = 0;
+  std::int64_t limit = 100;
+};
+
 /// One page of a list. A page looks at only so many records, so that it holds up no commit. It may therefore
 /// be short, or empty, before the list's end. A record that is damaged is in every list that looks at it.
 struct Listed {
@@ -40,6 +49,7 @@ inline constexpr std::int64_t most_records_examined = 2000;
 
 [[nodiscard]] Listed list(WorkingSet& set, const HandoffFilter& filter);
 [[nodiscard]] Listed list(WorkingSet& set, const EventFilter& filter);
+[[nodiscard]] Listed list(WorkingSet& set, const ItemFilter& filter);
 /// The numbers of the receipts whose effect is not done.
 [[nodiscard]] Listed list(WorkingSet& set, const EffectFilter& filter);
 

@@ -29,7 +29,9 @@ constexpr std::string_view vocabulary =
     "input_tokens output_tokens panel seats name handoff_id seat_of task_or_gate routing_hash attempt_id "
     "provenance_hash receipt_id owed_to queued leased validated consumed failed active valid invalid "
     "runtime token local http socket done pending pass reject semantic_result ignored flags "
-    "source_session_id pruned_at quote_pointers ";
+    "source_session_id pruned_at quote_pointers has_context is_copy shared follows carried_from carried "
+    "parts "
+    "text rubric instructions contract source places file lines changed was new old_names ";
 
 struct Words {
   Words() {

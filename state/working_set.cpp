@@ -8,6 +8,7 @@
 #include "rules/intake/events.hpp"
 #include "state/apply.hpp"
 #include "state/packing.hpp"
+#include "state/shared_texts.hpp"
 
 namespace bailiff::state {
 namespace {
@@ -92,6 +93,16 @@ std::vector<std::int64_t> WorkingSet::candidates(Term term) {
   return found;
 }
 
+std::vector<Place> WorkingSet::all_keys(Term term) {
+  std::vector<Place> found = candidates(term);
+  for (std::int64_t last_read = std::ssize(found); last_read == most_candidates;) {
+    const auto more = keys(std::array{Probe{term, {found.back(), most_candidates}}}).front();
+    found.insert(found.end(), more.begin(), more.end());
+    last_read = std::ssize(more);
+  }
+  return found;
+}
+
 std::vector<SharedRecord> WorkingSet::all_named(Of of, std::string_view text, std::size_t most) {
   std::vector<SharedRecord> found;
   const std::vector<Place> places = candidates(term_for(of, text));
@@ -130,6 +141,7 @@ std::shared_ptr<const Texts> WorkingSet::texts(HandoffKey key, Parts parts) {
   if (parts != Parts::all) bodies.merge(tables_.texts(key, "withheld", "withheld"));
   const auto loaded = std::make_shared<Texts>();
   for (const auto& [part, member] : text_parts) (*loaded).*member = std::move(bodies[std::string(part)]);
+  loaded->question = with_long_strings(std::move(loaded->question), tables_);
   if (parts == Parts::all) keep_texts(key, loaded);
   return loaded;
 }
@@ -255,7 +267,11 @@ void WorkingSet::advance(const Record* before, Record after, const JournalEntry&
 void WorkingSet::note_filed(const Writes& filing) {
   for (const auto& [term, key] : filing.added) {
     auto* known = term >= 0 ? candidates_.find(term) : nullptr;
-    if (known != nullptr && std::ssize(*known) < most_candidates) known->push_back(key);
+    if (known == nullptr) continue;
+    // An old record may gain a name, and so come before those that had it.
+    const auto place = std::ranges::lower_bound(*known, key);
+    if (place == known->end() || *place != key) known->insert(place, key);
+    known->resize(std::min(std::ssize(*known), most_candidates));
   }
   for (const auto& [place, record] : unfiled_.clear()) records_.keep(place, record, weight_of(*record));
   unfiled_count_ = 0;

@@ -36,6 +36,8 @@ class WorkingSet {
   /// The first records that have this text, in order. It is not for a list.
   std::vector<SharedRecord> all_named(Of of, std::string_view text, std::size_t most);
   SharedRecord named(Of of, std::string_view text);
+  /// All that a term leads to, if it is not a list's.
+  std::vector<Place> all_keys(Term term);
   std::vector<std::vector<std::int64_t>> keys(std::span<const Probe> probes);
 
   std::shared_ptr<const Texts> texts(HandoffKey key, Parts parts);

@@ -28,8 +28,9 @@ HandoffPage read_page(Store& store, const HandoffFilter& filter) {
       page.resume_after = page.sightings.back().dossier.handoff.key;
       break;
     }
-    const Texts& texts =
-        *page.sightings.emplace_back(store.dossier(key, Parts::all_but_question)).dossier.texts;
+    Dossier& dossier = page.sightings.emplace_back(store.dossier(key, Parts::all_but_question)).dossier;
+    store.add_copies_to_related(dossier);
+    const Texts& texts = *dossier.texts;
     bytes += texts.enclosures.size() + texts.withheld.size() + texts.output.size();
     for (const auto& [seat, output] : texts.votes) bytes += output.size();
   }
@@ -82,12 +83,14 @@ Expected<Resumption> read_resumption(Store& store, const std::string& session_id
 
 void ManagerActor::submit(const Submit& call) {
   auto read_first = [this, call] {
-    const auto rule = [this, call](const Found& found) { return rules::decide(call, found, now().wall); };
+    const auto rule = [this, call](const Found& found) {
+      return rules::decide(call, found, court(), now().wall);
+    };
     store_.amend(rules::lookup_for(call), rule, call.respond, call.request_key);
   };
-  if (call.checkpoint) return read_first();
+  if (call.checkpoint || call.submission->item) return read_first();
   // Most submits are new, so the write is tried first. The store refuses a repeat in memory.
-  store_.carry_out(rules::ask(*call.submission, now().wall), call.respond, call.request_key,
+  store_.carry_out(rules::ask_unread(*call.submission, now().wall), call.respond, call.request_key,
                    [read_first = std::move(read_first)](CommitStatus status) {
                      if (status == CommitStatus::refused) read_first();
                    });
@@ -115,12 +118,11 @@ void ManagerActor::cancel(const Cancel& call) {
 void ManagerActor::retry(const Retry& call) {
   const auto rule = [this, call](const Found& found) -> Expected<Decision> {
     if (auto problem = check_control(found.dossier, call.handoff_id, call.caller)) return *problem;
-    auto changes =
-        rules::retry_with_kin(found.dossier.value(), call.rerouting, call.caller, setting(), now().wall);
+    auto changes = rules::retry_with_origin(found, call.rerouting, call.caller, setting(), now().wall);
     if (!changes) return changes.error();
     return shown(found.dossier.value(), std::move(*changes));
   };
-  store_.amend({{call.handoff_id}}, rule, call.respond, call.request_key);
+  store_.amend({.handoff = {call.handoff_id}, .with_origin = true}, rule, call.respond, call.request_key);
 }
 
 Decision ManagerActor::shown(const Dossier& dossier, Transaction transaction) const {
@@ -129,14 +131,25 @@ Decision ManagerActor::shown(const Dossier& dossier, Transaction transaction) co
 }
 
 void ManagerActor::show(const GetHandoff& call) {
-  const Lookup lookup{{call.handoff_id}, call.with_question ? Parts::all : Parts::all_but_question};
-  store_.read([lookup](Store& store) { return store.look_up(lookup).dossier; },
-              [this, call](Expected<std::optional<Dossier>> found) {
-                if (!found) return call.respond(found.error());
-                if (auto problem = check_found(*found, call.handoff_id, call.caller))
-                  return call.respond(*problem);
-                call.respond(sighting(std::move(found->value())));
-              });
+  const Lookup lookup{.handoff = {call.handoff_id},
+                      .parts = call.with_question ? Parts::all : Parts::all_but_question,
+                      .with_origin = true};
+  const auto read = [lookup](Store& store) {
+    Found found = store.look_up(lookup);
+    if (found.dossier) store.add_copies_to_related(*found.dossier);
+    return std::pair(std::move(found.dossier), std::move(found.origin));
+  };
+  store_.read(read, [this, call](auto found) {
+    if (!found) return call.respond(found.error());
+    auto& [dossier, origin] = *found;
+    if (auto problem = check_found(dossier, call.handoff_id, call.caller)) return call.respond(*problem);
+    Sighting seen = sighting(std::move(dossier.value()));
+    // What holds its origin up holds it up.
+    if (auto why = seen.waiting && origin ? waiting(origin->handoff) : std::nullopt;
+        why && needs_a_person(why->cause))
+      seen.waiting = std::move(why);
+    call.respond(std::move(seen));
+  });
 }
 
 void ManagerActor::await(const GetHandoff& call) {

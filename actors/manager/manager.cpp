@@ -79,6 +79,7 @@ ManagerActor::Behavior ManagerActor::make_behavior() {
       [this](const Alarm&) {
         alarm_.reset();
         stop_awaiting_nodes();
+        take_up_postponed();
         for (const auto& call : waiters_.take_overdue(now().steady)) show(call);
         dispatch();
       },
@@ -164,9 +165,10 @@ void ManagerActor::track(const Handoff& handoff) {
     if (lease->second.route && !handoff.result) winding_down_[handoff.key] = lease->second.actor.id();
     retire(lease, {.has_ended = true});
   }
+  if (handoff.is_following() && handoff.state == State::queued) follow_origin(handoff);
   const bool wanted = is_wanted(handoff.key);
   if (handoff.state == State::queued && (wanted || holds_queue_) && !winding_down_.contains(handoff.key) &&
-      handoff.panel() == nullptr) {
+      handoff.panel() == nullptr && !handoff.is_following()) {
     // A worker may claim a seat or an appeal before its kin are read. The lease actor then sees to the rest.
     dispatcher_.enqueue(handoff, wanted && !lacks_its_kin, now());
   } else {
@@ -180,6 +182,7 @@ void ManagerActor::end_waits_for(const Handoff& handoff) {
   for (const auto& call :
        waiters_.take(handoff.key, [&](const GetHandoff& waiter) { return ends_wait(handoff, waiter); }))
     show(call);
+  tell_followers(handoff);
 }
 
 void ManagerActor::adopt(const Handoff& handoff, const Attempt& attempt) {
@@ -216,7 +219,7 @@ void ManagerActor::dispatch() {
     }
   }
   serve_claims();
-  auto next = earlier(waiters_.next_deadline(), nodes_due_);
+  auto next = earlier(earlier(waiters_.next_deadline(), nodes_due_), postponed_until_);
   if (const auto claim = claims_.first_deadline(); claim && dispatcher_.knows_all())
     next = earlier(next, claim->first);
   if (!stop_at_ || *stop_at_ > now().steady)
@@ -273,7 +276,7 @@ void ManagerActor::stop_if_due() {
 bool ManagerActor::is_wanted(HandoffKey key) const {
   if (environment_.dispatch != Dispatch::awaited) return environment_.dispatch == Dispatch::all;
   const auto panel = awaited_through_.find(key);
-  return waiters_.awaits(key) || (panel != awaited_through_.end() && waiters_.awaits(panel->second));
+  return is_awaited(key) || (panel != awaited_through_.end() && is_awaited(panel->second));
 }
 
 ManagerHandle spawn_manager(caf::actor_system& system, const Staff& staff, const RootHandle& root) {

@@ -5,14 +5,14 @@
 #include "actors/manager/waiters.hpp"
 #include "actors/store_client.hpp"
 #include "messages/actors/actor.hpp"
-#include "rules/panels/panel.hpp"
 #include "rules/routing/waiting.hpp"
+#include "rules/standing/carrier.hpp"
 
 namespace bailiff {
 
 /// Private to this folder: manager.cpp keeps the queue and the leases, routes.cpp follows the routes' health,
-/// the nodes and the sessions' caps, panels.cpp follows panels, offers.cpp serves outside workers, and
-/// calls.cpp answers other calls.
+/// the nodes and the sessions' caps, panels.cpp follows panels, followers.cpp sees that verdicts are carried,
+/// offers.cpp serves outside workers, and calls.cpp answers other calls.
 class ManagerActor final : public Actor<ManagerHandle> {
  public:
   ManagerActor(caf::actor_config& config, const Staff& staff, RootHandle root);
@@ -36,6 +36,12 @@ class ManagerActor final : public Actor<ManagerHandle> {
     std::vector<Claims::Id> claims;
   };
   using Leases = std::map<HandoffKey, Lease>;
+
+  /// The keys of the handoffs that wait for the verdict of one other.
+  struct Followers {
+    std::set<HandoffKey> all;
+    std::set<HandoffKey> awaited;
+  };
 
   Behavior make_behavior() override;
 
@@ -73,6 +79,14 @@ class ManagerActor final : public Actor<ManagerHandle> {
   void follow_kin(const Handoff& member);
   void track_with_kin(const Handoff& member);
 
+  // Handoffs that follow another.
+  void follow_origin(const Handoff& follower);
+  void tell_followers(const Handoff& origin);
+  void catch_up(HandoffKey follower);
+  void postpone(HandoffKey follower);
+  void take_up_postponed();
+  bool is_awaited(HandoffKey key) const;
+
   // Outside workers.
   void claim(Claim call);
   void offer(Claims::Id id);
@@ -96,6 +110,9 @@ class ManagerActor final : public Actor<ManagerHandle> {
 
   Decision shown(const Dossier& dossier, Transaction transaction) const;
   rules::Setting setting() const { return {environment_.store.identity(), environment_.consumers}; }
+  rules::Court court() const {
+    return {environment_.store.identity(), environment_.consumers, *dispatcher_.table()};
+  }
   Sighting sighting(Dossier dossier) const;
   bool ends_wait(const Handoff& handoff, const GetHandoff& call) const;
   std::optional<Waiting> waiting(const Handoff& handoff) const;
@@ -124,6 +141,11 @@ class ManagerActor final : public Actor<ManagerHandle> {
   std::set<std::string> kin_in_reading_;
   /// The panel of each open seat, if a command has waited on that panel.
   std::map<HandoffKey, HandoffKey> awaited_through_;
+  /// By the key of their origin.
+  std::map<HandoffKey, Followers> followers_;
+  /// Followers that the store could not bring up to date, and when it is asked again.
+  std::set<HandoffKey> postponed_;
+  std::optional<Instant> postponed_until_;
   /// Those for handoffs with no lease, each list waiting on one read.
   std::map<HandoffKey, std::vector<AttemptCall>> stray_heartbeats_;
 

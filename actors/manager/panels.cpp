@@ -23,7 +23,7 @@ void ManagerActor::track_with_kin(const Handoff& member) {
     if (!one.is_seat() && one.panel() == nullptr) continue;
     if (one.is_settled()) {
       awaited_through_.erase(one.key);
-    } else if (one.is_seat() && panel != nullptr && waiters_.awaits(panel->key)) {
+    } else if (one.is_seat() && panel != nullptr && is_awaited(panel->key)) {
       awaited_through_[one.key] = panel->key;
     }
     one.kin = member.kin;

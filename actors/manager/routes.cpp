@@ -69,8 +69,11 @@ void ManagerActor::end_waits_at_cap(const std::vector<Account>& accounts) {
   for (const HandoffKey key : waiters_.keys()) {
     if (dispatcher_.is_over_budget(key)) refresh(key);
   }
+  for (const auto& [origin, followers] : followers_) {
+    if (dispatcher_.is_over_budget(origin)) refresh(origin);
+  }
   for (const auto& [seat, panel] : awaited_through_) {
-    if (waiters_.awaits(panel) && dispatcher_.is_over_budget(seat)) refresh(seat);
+    if (is_awaited(panel) && dispatcher_.is_over_budget(seat)) refresh(seat);
   }
 }
 

@@ -41,6 +41,8 @@ const std::map<std::string_view, std::string_view>& guidance() {
       {"appeal",
        "Use it only when the user disputes a verdict, and give their reason. To get a pass, repair the text "
        "instead. Then call get_handoff with the new handoff_id."},
+      {"get_standing",
+       "Use it to answer where a book stands. The lines of findings are those of its files as last run."},
       {"get_history", "Use it to answer why a text was rejected, and what became of it."},
       {"export", "It holds every question whole, so pass a small limit."},
       {"check_bundle", "`bundle` is all that export returned, unchanged."},

@@ -99,9 +99,13 @@ void gather(const Exchange& exchange, const HandoffFilter& filter, bool with_ent
 /// A version is one input, whichever gates it went to.
 class History {
  public:
-  /// The newest comes first.
+  explicit History(Lineage lineage) : lineage_(std::move(lineage)) {}
+
+  [[nodiscard]] const std::vector<std::string>& names() const { return lineage_.names; }
+
   void add(const Dossier& dossier) {
     const Handoff& handoff = dossier.handoff;
+    if (!lineage_.has(handoff)) return;
     json::Object view = summary_of(handoff, std::nullopt);
     view.stable_erase("waiting");
     add_ties(view, handoff);
@@ -109,55 +113,77 @@ class History {
     add_output(view, *dossier.texts);
     if (json::Object* appeal = view["appeal_of"].if_object())
       (*appeal)["reason"] = json::string_at(read_part(dossier.texts->enclosures), "appeal_reason");
+    const auto changed = lineage_.changed.find(handoff.id);
+    view["changed"] = changed != lineage_.changed.end() ? changed->second : json::Array();
+    view["stands"] = lineage_.standing.contains(handoff.id);
     bytes_ += json::write(view).size();
     const auto [input, is_new] = inputs_.try_emplace(handoff.fingerprint);
     if (is_new) input->second = rules::input_hash_of(dossier);
-    asked_.emplace_back(input->second, std::move(view));
+    asked_.emplace(handoff.key, std::pair(input->second, std::move(view)));
   }
 
   [[nodiscard]] bool is_full() const { return bytes_ > max_page_bytes; }
 
   [[nodiscard]] json::Array versions() const {
     json::Array versions;
-    std::map<Hash, std::size_t> places;
-    for (auto one = asked_.rbegin(); one != asked_.rend(); ++one) {
-      const auto [place, is_new] = places.emplace(one->first, versions.size());
-      if (is_new) {
+    // By the hash of an input, and by the id of a handoff.
+    std::map<std::string, std::size_t> places;
+    for (const auto& [key, asked] : asked_) {
+      const auto& [input, view] = asked;
+      // A verdict that was carried from a text that was only saved otherwise is about the same version.
+      const json::Value* origin = json::resolve(view.at("result"), "/provenance/carried_from");
+      const auto same = origin != nullptr ? places.find(std::string(json::string_of(*origin))) : places.end();
+      const auto place = places.emplace(input, same != places.end() ? same->second : versions.size()).first;
+      if (place->second == versions.size()) {
         versions.emplace_back(json::Object{{"version", versions.size() + 1},
-                                           {"input_hash", one->first},
-                                           {"first_asked_at", one->second.at("created_at")},
+                                           {"input_hash", input},
+                                           {"first_asked_at", view.at("created_at")},
                                            {"handoffs", json::Array()}});
       }
-      versions[place->second].at("handoffs").as_array().emplace_back(one->second);
+      versions[place->second].at("handoffs").as_array().emplace_back(view);
+      places.emplace(json::string_of(view.at("handoff_id")), place->second);
     }
     return versions;
   }
 
  private:
+  Lineage lineage_;
   /// By fingerprint.
   std::map<Hash, Hash> inputs_;
-  std::vector<std::pair<Hash, json::Object>> asked_;
+  std::map<HandoffKey, std::pair<Hash, json::Object>> asked_;
   std::size_t bytes_ = 0;
 };
 
-}  // namespace
-
-void get_history(Exchange& exchange) {
-  const HandoffFilter filter{.resource_id = json::string_at(exchange.body, "resource_id"),
+/// Under each of its names in turn, the latest first.
+void gather_history(const Exchange& exchange, const std::shared_ptr<History>& history, std::size_t name) {
+  const HandoffFilter filter{.resource_id = history->names().at(name),
                              .without_seats = true,
                              .limits = exchange.caller.limits,
                              .limit = longest_history,
                              .newest_first = true};
-  const auto history = std::make_shared<History>();
   const auto take = [history](const Evidence& one) {
     history->add(one.dossier);
     return !history->is_full();
   };
-  gather(exchange, filter, false, take, [exchange, history](const Gathered& last) {
+  gather(exchange, filter, false, take, [exchange, history, name](const Gathered& last) {
+    const bool has_more_names = name + 1 < history->names().size();
+    if (has_more_names && !last.resume_after && !history->is_full())
+      return gather_history(exchange, history, name + 1);
     exchange.respond({200, json::Object{{"resource_id", json::member(exchange.body, "resource_id")},
+                                        {"names", json::array_of(history->names())},
                                         {"versions", history->versions()},
-                                        {"more", last.resume_after.has_value()}}});
+                                        {"more", last.resume_after || has_more_names}}});
   });
+}
+
+}  // namespace
+
+void get_history(Exchange& exchange) {
+  exchange.read([name = json::string_at(exchange.body, "resource_id"),
+                 limits = exchange.caller.limits](Store& store) { return store.lineage(name, limits); },
+                [exchange](Lineage lineage) {
+                  gather_history(exchange, std::make_shared<History>(std::move(lineage)), 0);
+                });
 }
 
 void export_bundle(Exchange& exchange) {

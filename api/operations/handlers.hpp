@@ -34,6 +34,11 @@ void get_review(Exchange& exchange);
 void answer_review(Exchange& exchange);
 void review_link(Exchange& exchange);
 
+void get_standing(Exchange& exchange);
+void preview_standing(Exchange& exchange);
+void list_items(Exchange& exchange);
+void mark_gone(Exchange& exchange);
+
 void get_history(Exchange& exchange);
 void export_bundle(Exchange& exchange);
 void check_bundle(Exchange& exchange);

@@ -47,6 +47,9 @@ void submit(Exchange& exchange) {
   auto submission = rules::intake(std::move(exchange.body), exchange.caller.name);
   if (!submission) return exchange.respond(refusal(submission.error()));
   if (exchange.refuses(rules::check_authority(*submission, exchange.caller))) return;
+  if (*checkpoint && submission->item)
+    return exchange.respond(
+        refusal(field_problem(Code::invalid_request, "/item", "cannot go with a checkpoint")));
   exchange.send(Submit{exchange.write(), std::make_shared<const Submission>(std::move(*submission)),
                        std::move(*checkpoint)});
 }

@@ -2,6 +2,7 @@
 
 #include "rules/evidence/pruning.hpp"
 
+#include "api/operations/context_search.hpp"
 #include "api/operations/copy_search.hpp"
 #include "api/operations/handlers.hpp"
 #include "persistence/store.hpp"
@@ -21,6 +22,8 @@ struct Candidate {
   rules::Fate fate = rules::Fate::not_meant;
   /// Given if it must be cancelled first.
   std::optional<std::string> open_handoff;
+  /// A handoff's own, which may be another than the one that is being forgotten.
+  std::optional<std::string> resource_id;
 };
 
 struct Page {
@@ -31,6 +34,27 @@ struct Page {
   std::shared_ptr<rules::Copies> copies = std::make_shared<rules::Copies>();
 };
 
+/// With `are_its_own`, their texts are then looked for in checkpoints and events.
+void add_handoffs(Page& page, Store& store, PruneTerms terms, const std::vector<HandoffKey>& keys,
+                  bool are_its_own) {
+  for (const HandoffKey key : keys) {
+    const auto add = [&] {
+      const Handoff handoff = store.with_kin(store.handoff(key));
+      if (terms.resource_id) terms.resource_id = handoff.resource_id;
+      Candidate& one =
+          page.candidates.emplace_back(SubjectKey{SubjectKind::handoff, key}, rules::fate_of(handoff, terms),
+                                       std::nullopt, terms.resource_id);
+      if (!terms.resource_id) return;
+      if (!handoff.is_settled()) one.open_handoff = handoff.id;
+      if (!are_its_own) return;
+      page.copies->look_for(store.dossier(key, Parts::all));
+      if (!handoff.pruned) return;
+      for (const JournalEntry& entry : store.journal_of(one.subject)) page.copies->look_for(entry);
+    };
+    page.damaged += damage_in(add) ? 1 : 0;
+  }
+}
+
 Page read_handoffs(Store& store, const PruneTerms& terms, HandoffKey after) {
   const Listed listed = store.list({.resource_id = terms.resource_id,
                                     .without_seats = true,
@@ -39,21 +63,7 @@ Page read_handoffs(Store& store, const PruneTerms& terms, HandoffKey after) {
                                     .limit = subjects_in_a_page});
   Page page{.resume_at = listed.resume_after ? place_of({SubjectKind::handoff, *listed.resume_after})
                                              : place_of({SubjectKind::event, 0})};
-  for (const HandoffKey key : listed.keys) {
-    try {
-      const Handoff handoff = store.with_kin(store.handoff(key));
-      Candidate& one =
-          page.candidates.emplace_back(SubjectKey{SubjectKind::handoff, key}, rules::fate_of(handoff, terms));
-      if (!terms.resource_id) continue;
-      if (!handoff.is_settled()) one.open_handoff = handoff.id;
-      page.copies->look_for(store.dossier(key, Parts::all));
-      if (!handoff.pruned) continue;
-      for (const JournalEntry& entry : store.journal_of(one.subject)) page.copies->look_for(entry);
-    } catch (const StoreError& error) {
-      if (error.fault() != StoreFault::damaged) throw;
-      ++page.damaged;
-    }
-  }
+  add_handoffs(page, store, terms, listed.keys, true);
   return page;
 }
 
@@ -79,10 +89,35 @@ class Sweep : public std::enable_shared_from_this<Sweep> {
     if (exchange_.refuses(exchange_.check_whole_view())) return;
     const auto place = exchange_.cursor();
     if (!place) return exchange_.respond(refusal(place.error()));
+    if (!terms_.resource_id || *place != 0) return read_page(*place, {});
+    find_traces(exchange_, *terms_.resource_id,
+                [self = shared_from_this()](ItemTraces traces) { self->erase_contexts(std::move(traces)); });
+  }
+
+ private:
+  // First, as nothing would know these copies once the text has gone.
+  void erase_contexts(ItemTraces traces) {
+    if (traces.as_context.empty()) return read_page(0, traces.under_other_names);
+    next_ = [this, others = std::move(traces.under_other_names)] { read_page(0, others); };
     exchange_.read(
-        [terms = terms_, place = *place](Store& store) {
-          return place % 2 == 0 ? read_handoffs(store, terms, place / 2)
-                                : read_events(store, terms, place / 2);
+        [terms = terms_, keys = std::move(traces.as_context)](Store& store) {
+          Page page;
+          add_handoffs(page, store, terms, keys, false);
+          return page;
+        },
+        [self = shared_from_this()](const Page& page) {
+          self->add("as_context", std::ssize(page.candidates));
+          self->take(page, {});
+        });
+  }
+
+  void read_page(std::int64_t place, const std::vector<HandoffKey>& under_other_names) {
+    exchange_.read(
+        [terms = terms_, place, under_other_names](Store& store) {
+          Page page =
+              place % 2 == 0 ? read_handoffs(store, terms, place / 2) : read_events(store, terms, place / 2);
+          add_handoffs(page, store, terms, under_other_names, true);
+          return page;
         },
         [self = shared_from_this()](const Page& page) {
           // First, as nothing would know the copies once the text has gone.
@@ -91,7 +126,6 @@ class Sweep : public std::enable_shared_from_this<Sweep> {
         });
   }
 
- private:
   void take(const Page& page, CopiesFound found) {
     resume_at_ = page.resume_at;
     add("kept", page.damaged);
@@ -104,27 +138,29 @@ class Sweep : public std::enable_shared_from_this<Sweep> {
       } else if (one.open_handoff && !terms_.is_dry) {
         cancel_and_erase(one);
       } else {
-        erase(one.subject, one.open_handoff.has_value());
+        erase(one, one.open_handoff.has_value());
       }
     }
     note_answer();
   }
 
   void cancel_and_erase(const Candidate& open) {
-    exchange_.send(Cancel{write([this, subject = open.subject](const Expected<Reply>& reply) {
+    exchange_.send(Cancel{write([this, open](const Expected<Reply>& reply) {
                             // If a result came first, it is refused, and the handoff is settled all the same.
                             if (reply) add("cancelled", 1);
-                            erase(subject, false);
+                            erase(open, false);
                           }),
                           open.open_handoff.value()});
   }
 
-  void erase(SubjectKey subject, bool would_cancel) {
+  void erase(const Candidate& one, bool would_cancel) {
     if (would_cancel) {
       add("cancelled", 1);
       return add("handoffs", 1);
     }
-    amend(Erasure{subject, terms_, copies_});
+    PruneTerms terms = terms_;
+    if (one.resource_id) terms.resource_id = one.resource_id;
+    amend(Erasure{one.subject, std::move(terms), copies_});
   }
 
   void see_to(const CopyPlace& place, std::shared_ptr<const rules::Copies> copies) {
@@ -161,6 +197,7 @@ class Sweep : public std::enable_shared_from_this<Sweep> {
 
   void note_answer() {
     if (--unanswered_ > 0 || exchange_.refuses(problem_)) return;
+    if (next_) return std::exchange(next_, nullptr)();
     reply_["next_cursor"] = resume_at_ ? exchange_.cursor_after(*resume_at_) : json::Value();
     exchange_.respond({200, std::move(reply_)});
   }
@@ -171,8 +208,10 @@ class Sweep : public std::enable_shared_from_this<Sweep> {
   std::int64_t unanswered_ = 0;
   std::optional<std::int64_t> resume_at_;
   std::optional<Problem> problem_;
-  json::Object reply_{{"handoffs", 0}, {"events", 0},      {"cancelled", 0},       {"open_effects", 0},
-                      {"kept", 0},     {"checkpoints", 0}, {"left", json::Array()}};
+  /// What is left to do in this call.
+  std::function<void()> next_;
+  json::Object reply_{{"handoffs", 0}, {"events", 0},      {"cancelled", 0},  {"open_effects", 0},
+                      {"kept", 0},     {"checkpoints", 0}, {"as_context", 0}, {"left", json::Array()}};
 };
 
 }  // namespace

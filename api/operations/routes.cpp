@@ -79,7 +79,11 @@ void estimate(Exchange& exchange) {
   Lookup lookup{.handoff = {given->handoff.id},
                 .parts = Parts::all_but_question,
                 .account_of = given->handoff.source_session_id()};
-  if (given->handoff.semantic) lookup.handoff.push_back(given->derived_id);
+  if (given->handoff.semantic) {
+    lookup.handoff.push_back(given->derived_id);
+    lookup.submission = std::make_shared<const Submission>(*given);
+    lookup.limits = exchange.caller.limits;
+  }
   exchange.read([lookup](Store& store) { return store.look_up(lookup); },
                 [exchange, supposed, submission = std::move(*given)](Found found) {
                   if (!supposed.is_null()) found.account.budget.cap = cap_from(supposed);

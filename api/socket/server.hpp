@@ -7,7 +7,7 @@
 namespace bailiff::api {
 
 /// Raised when a change to the messages below would confuse an older bailiff on the same data folder.
-inline constexpr std::int64_t socket_protocol = 1;
+inline constexpr std::int64_t socket_protocol = 2;
 
 /// Answers other commands on the data folder's private socket. Whoever can open it is the caller `local`.
 ///

@@ -311,6 +311,7 @@ std::vector<Operation> for_managers() {
 std::span<const Operation> operations() {
   static const std::vector<Operation> table = [] {
     std::vector<Operation> all = for_managers();
+    for (Operation& operation : operations_on_standing()) all.push_back(std::move(operation));
     for (Operation& operation : operations_for_reviewers()) all.push_back(std::move(operation));
     for (Operation& operation : operations_for_admins()) all.push_back(std::move(operation));
     return all;

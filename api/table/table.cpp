@@ -38,6 +38,13 @@ const json::Object& shared_members() {
       }
     })"));
     schemas["policy"] = *json::resolve(handoff_schema().source(), "/properties/policy");
+    schemas["items"] = json::literal(R"({"type": "array", "maxItems": 1000, "items": {
+      "type": "object", "additionalProperties": false, "required": ["resource_id", "fingerprint"],
+      "properties": {
+        "resource_id": {"type": "string", "format": "id"}, "fingerprint": {"type": "string", "maxLength": 100},
+        "parts": {"type": "object", "additionalProperties": {"type": "string"},
+          "description": "The hash of its text, and of each context:NAME that the handoff lacks."}}}})");
+    schemas["items"].at("items").at("properties").as_object()["item"] = item_schema();
     return schemas;
   }();
   return all;
@@ -63,6 +70,7 @@ RequestSchema input(std::string_view properties, const std::vector<std::string>&
 RequestSchema handoff_with(std::string_view extra) {
   json::Value schema = handoff_schema().source();
   schema.at("properties").as_object()[extra] = shared_members().at(extra);
+  schema.at("properties").as_object()["item"] = item_schema();
   return RequestSchema(std::move(schema));
 }
 

@@ -12,10 +12,11 @@ namespace bailiff::api {
 /// An object with these members and no others. Each is a schema, or such a word.
 [[nodiscard]] RequestSchema input(std::string_view properties, const std::vector<std::string>& required = {});
 
-/// A handoff, with one shared member more.
+/// A handoff, with its `item` and one shared member more.
 [[nodiscard]] RequestSchema handoff_with(std::string_view extra);
 
 // Those of managers are in operations.cpp.
+[[nodiscard]] std::vector<Operation> operations_on_standing();
 [[nodiscard]] std::vector<Operation> operations_for_reviewers();
 [[nodiscard]] std::vector<Operation> operations_for_admins();
 

@@ -62,6 +62,10 @@ bool is_pruned(const json::Value& view) {
   return !json::member(view, "pruned_at").is_null();
 }
 
+bool is_carried(const json::Value& view) {
+  return json::resolve(view, "/result/provenance/carried_from") != nullptr;
+}
+
 std::string outcome_of_tie(const json::Value& tie) {
   if (json::member(tie, "handoff_id").is_null()) return "not opened";
   return json::member(tie, "polarity").is_null() ? json::string_at(tie, "state")
@@ -75,6 +79,8 @@ std::string plain(const json::Value& value) {
 std::string carrier_of(const json::Value& attempt) {
   const json::Value& provenance = json::member(attempt, "provenance");
   const auto route = json::optional_string_at(provenance, "route");
+  if (const auto origin = json::optional_string_at(provenance, "carried_from"))
+    return "as carried from " + *origin;
   if (const auto reviewer = json::optional_string_at(provenance, "reviewer"))
     return fmt::format("by {}, {}", *reviewer, route ? "on route " + *route : "through a relay");
   if (json::member(provenance, "transport") == "panel") return "by a count of the votes";

@@ -17,6 +17,7 @@ using rules::upshot_of;
 [[nodiscard]] std::string reason_given(const json::Value& view);
 
 [[nodiscard]] bool is_pruned(const json::Value& view);
+[[nodiscard]] bool is_carried(const json::Value& view);
 
 /// How a seat of a panel, or either end of an appeal, stands: its verdict, or else its state.
 [[nodiscard]] std::string outcome_of_tie(const json::Value& tie);

@@ -9,7 +9,7 @@
 
 #include "cli/output/outcome.hpp"
 #include "cli/output/outputs.hpp"
-#include "gates/walk.hpp"
+#include "gates/files/walk.hpp"
 #include "platform/descriptor.hpp"
 #include "platform/markup.hpp"
 
@@ -97,16 +97,16 @@ std::string section_about(const RunEntry& entry) {
       : outcome.tone == Tone::bad ? "bad"
                                   : "warning",
       markup_escaped(outcome.text), notes, answers_in(entry.view),
-      markup_escaped(fmt::format("{}, fingerprint {}", entry.id, entry.fingerprint)));
+      markup_escaped(
+          fmt::format("{}, fingerprint {}", entry.id, json::string_at(entry.view, "fingerprint"))));
 }
 
-std::string page_of(const std::vector<RunEntry>& entries) {
+std::string page_of(const Reported& run) {
   std::string troubled;
   std::string clean;
-  for (const RunEntry& entry : entries) (concern_about(entry) ? troubled : clean) += section_about(entry);
+  for (const RunEntry& entry : run.entries) (concern_about(entry) ? troubled : clean) += section_about(entry);
   return fmt::format("{}{}{}<h1>Verdicts</h1>\n<p>{} <small>{}</small></p>\n{}{}{}{}</html>\n", page_head,
-                     gates::page_report_mark, page_style, summary_of(entries),
-                     entries.empty() ? "" : entries.front().began_at,
+                     gates::page_report_mark, page_style, run.totals, run.began_at,
                      troubled.empty() ? "" : "<h2>To look at</h2>\n", troubled,
                      clean.empty() ? "" : "<h2>Passed</h2>\n", clean);
 }
@@ -173,9 +173,9 @@ void check_report_file(const std::string& path) {
 }
 
 void check_report_replaces_no_input(const std::string& path, const Options& options, const Place& place,
-                                    const InputOptions& input, const std::vector<Input>& inputs) {
+                                    const InputOptions& input, const gates::Questions& questions) {
   std::vector<KeptFile> kept{{"the gate file", input.file}};
-  for (const Input& one : inputs) kept.push_back({"the text", one.text_file});
+  for (const std::string& file : questions.files()) kept.push_back({"the text", file});
   for (const Route& route : place.runtime_options.config.routes) {
     for (const std::string& word : route.command) {
       if (word.starts_with('/')) kept.push_back({"a route's file", word});
@@ -183,14 +183,18 @@ void check_report_replaces_no_input(const std::string& path, const Options& opti
   }
   // A chapter that a pattern leaves out of this run is a chapter still.
   const auto holds_it = [&](const std::string& folder) { return gates::lies_within(path, folder); };
-  if (std::ranges::any_of(input.texts, holds_it) && gates::kind_on_disk(path) != gates::FileKind::own)
+  const auto is_from_there = [&](const gates::Gate& gate) {
+    return gate.texts && std::ranges::any_of(gate.texts->from, holds_it);
+  };
+  if ((std::ranges::any_of(input.texts, holds_it) || std::ranges::any_of(questions.gates(), is_from_there)) &&
+      gates::kind_on_disk(path) != gates::FileKind::own)
     kept.push_back({"the text", path});
   check_output(options, "--report", path, std::move(kept));
 }
 
-void write_report_file(const std::string& path, const std::vector<RunEntry>& entries, bool accept_flagged) {
+void write_report_file(const std::string& path, const Reported& run, bool accept_flagged) {
   std::ofstream file(path, std::ios::binary);
-  file << (ending_of(path) == ".xml" ? junit_of(entries, accept_flagged) : page_of(entries)) << std::flush;
+  file << (ending_of(path) == ".xml" ? junit_of(run.entries, accept_flagged) : page_of(run)) << std::flush;
   if (!file) refuse(path, system_message());
 }
 

@@ -61,7 +61,7 @@ CREATE TABLE journal (
   sequence bigint PRIMARY KEY,
   subject_key bigint NOT NULL,
   at bigint NOT NULL,
-  kind text COLLATE "C" NOT NULL,  -- handoff, event, session, token or budget
+  kind text COLLATE "C" NOT NULL,  -- handoff, event, session, token, budget or item
   caller bytea NOT NULL,
   action bytea NOT NULL,
   subject bytea NOT NULL,

@@ -27,7 +27,7 @@ CREATE TABLE store (
 
 CREATE TABLE journal (
   sequence INTEGER PRIMARY KEY,
-  kind TEXT NOT NULL,  -- handoff, event, session, token or budget
+  kind TEXT NOT NULL,  -- handoff, event, session, token, budget or item
   subject_key INTEGER NOT NULL,
   at INTEGER NOT NULL,
   caller TEXT NOT NULL,

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "json/parse.hpp"
+#include "json/pattern.hpp"
 #include "json/write.hpp"
 #include "platform/text.hpp"
 #include "rules/answers/thinking.hpp"
@@ -134,6 +135,12 @@ bool gives_key_a_negative(const std::string& visible, std::string_view key, cons
          shows_negative(plainly_spelt(visible), key, with_plain_spellings(rule), whole_value);
 }
 
+bool breaks_off_in_evidence(std::string_view visible) {
+  static const auto begun = json::Pattern::compile(R"("evidence"\s*:\s*\[\s*\{)");
+  static const auto passed = json::Pattern::compile(R"("verdict"\s*:\s*"pass")");
+  return begun->found_in(visible) && !passed->found_in(visible);
+}
+
 }  // namespace
 
 bool contradicts_a_pass(std::string_view prose, const Vocabulary& vocabulary) {
@@ -156,6 +163,7 @@ bool legibly_negative(std::string_view reply, const Vocabulary& vocabulary) {
   const std::string key = key_of(vocabulary.rule);
   const std::string visible = without_thinking(reply);
   if (gives_key_a_negative(visible, key, vocabulary.rule)) return true;
+  if (vocabulary.is_standard && breaks_off_in_evidence(visible)) return true;
   const VerdictWords words = verdict_words_in(plainly_spelt(visible), key, vocabulary);
   return words.follows_the_key || words.is_a_sentence || (words.has_negative && !words.has_positive);
 }

@@ -54,61 +54,89 @@ std::vector<std::string> texts_in(const json::Value& input) {
   return texts;
 }
 
-class Search {
- public:
-  explicit Search(const json::Value& input) : input_(input) {}
-
-  void follow(const json::Value& value, std::span<const std::string> steps, const std::string& place) {
-    if (missing.size() == most_listed) return;
-    if (steps.empty() && !value.is_array()) {
-      if (!value.is_null() && !is_quoted(value)) missing.push_back(place);
-      return;
-    }
-    const auto rest = steps.subspan(steps.empty() ? 0 : 1);
-    const auto leads_to = [&](std::string_view name) {
-      return steps.empty() || steps.front() == "*" || steps.front() == name;
-    };
-    for (std::size_t i = 0; i < json::elements(value).size(); ++i) {
-      if (leads_to(std::to_string(i))) follow(value.get_array()[i], rest, json::pointer_to(place, i));
-    }
-    for (const auto& member : json::members(value)) {
-      if (leads_to(member.key()))
-        follow(member.value(), rest, json::pointer_to(place, text::head(member.key(), longest_key)));
-    }
+/// What is left of `text` after the first of `pieces`, if they are all there in order.
+std::optional<std::string_view> after_first_of(const std::vector<std::string>& pieces,
+                                               std::string_view text) {
+  std::optional<std::string_view> first;
+  for (const std::string& piece : pieces) {
+    const auto rest = after_first(piece, text);
+    if (!rest) return std::nullopt;
+    text = *rest;
+    if (!first) first = rest;
   }
+  return first;
+}
 
-  std::vector<std::string> missing;
+/// A quote often takes the punctuation of the sentence that it is set in.
+constexpr std::string_view loose_ends = ".,;:";
 
- private:
-  bool is_quoted(const json::Value& value) {
-    if (!value.is_string() || ++checked_ > most_quotes_checked) return false;
-    if (texts_.empty()) texts_ = texts_in(input_);
-    // A quote often takes the punctuation of the sentence that it is set in.
-    const std::vector<std::string> pieces = pieces_of(value.get_string(), ".,;:");
-    return pieces.empty() || std::ranges::any_of(texts_, [&](std::optional<std::string_view> rest) {
-             return std::ranges::all_of(pieces, [&](const std::string& piece) {
-               rest = after_first(piece, rest.value());
-               return rest.has_value();
-             });
-           });
+void follow(Quote at, std::span<const std::string> steps, std::vector<Quote>& found) {
+  const json::Value& value = *at.words;
+  if (found.size() > most_quotes_checked) return;
+  if (steps.empty() && !value.is_array()) {
+    if (!value.is_null()) found.push_back(std::move(at));
+    return;
   }
-
-  const json::Value& input_;
-  /// No quote runs from one string of the input into the next.
-  std::vector<std::string> texts_;
-  std::size_t checked_ = 0;
-};
+  const auto rest = steps.subspan(steps.empty() ? 0 : 1);
+  const auto leads_to = [&](std::string_view name) {
+    return steps.empty() || steps.front() == "*" || steps.front() == name;
+  };
+  for (std::size_t i = 0; i < json::elements(value).size(); ++i) {
+    if (leads_to(std::to_string(i)))
+      follow({json::pointer_to(at.place, i), &value.get_array()[i], at.holder}, rest, found);
+  }
+  for (const auto& member : json::members(value)) {
+    if (leads_to(member.key()))
+      follow({json::pointer_to(at.place, text::head(member.key(), longest_key)), &member.value(), &value},
+             rest, found);
+  }
+}
 
 }  // namespace
 
+std::vector<Quote> quotes_in(const json::Value& output, const std::vector<std::string>& pointers) {
+  std::vector<Quote> found;
+  for (const std::string& pointer : pointers) {
+    if (const auto steps = json::pointer_steps(pointer)) follow({"", &output}, *steps, found);
+  }
+  return found;
+}
+
 std::vector<std::string> unverified_quotes(const json::Value& input, const json::Value& output,
                                            const std::vector<std::string>& pointers) {
-  if (pointers.empty()) return {};
-  Search search(input);
-  for (const std::string& pointer : pointers) {
-    if (const auto steps = json::pointer_steps(pointer)) search.follow(output, *steps, "");
+  const std::vector<Quote> quotes = quotes_in(output, pointers);
+  // No quote runs from one string of the input into the next.
+  const std::vector<std::string> texts = quotes.empty() ? std::vector<std::string>() : texts_in(input);
+  const auto is_there = [&](std::string_view words) {
+    const std::vector<std::string> pieces = pieces_of(words, loose_ends);
+    return pieces.empty() || std::ranges::any_of(texts, [&](const std::string& one) {
+             return after_first_of(pieces, one).has_value();
+           });
+  };
+  std::vector<std::string> missing;
+  for (std::size_t i = 0; i < quotes.size() && missing.size() < most_listed; ++i) {
+    if (i >= most_quotes_checked || !quotes[i].words->is_string() ||
+        !is_there(json::string_of(*quotes[i].words)))
+      missing.push_back(quotes[i].place);
   }
-  return std::move(search.missing);
+  return missing;
+}
+
+// Full stops are left out on both sides, since an ellipsis may be broken over two lines.
+QuoteFinder::QuoteFinder(std::string_view text) {
+  for (const std::string& line : text::split(text, '\n')) {
+    for (const std::string& piece : pieces_of(line, ".")) squeezed_ += text::replaced(piece, ".", "");
+    ends_.push_back(squeezed_.size());
+  }
+}
+
+std::optional<std::int64_t> QuoteFinder::line_of(std::string_view quote) const {
+  std::vector<std::string> pieces = pieces_of(quote, loose_ends);
+  for (std::string& piece : pieces) std::erase(piece, '.');
+  const auto rest = after_first_of(pieces, squeezed_);
+  if (!rest) return std::nullopt;
+  const std::size_t start = squeezed_.size() - rest->size() - pieces.front().size();
+  return std::ranges::upper_bound(ends_, start) - ends_.begin() + 1;
 }
 
 }  // namespace bailiff::rules

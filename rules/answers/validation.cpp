@@ -77,7 +77,8 @@ void check_judge_is_new(Assessment& assessment, const Handoff& handoff, Attempt 
 
 Vocabulary vocabulary_of(const Handoff& handoff, const json::Value& question) {
   const VerdictRule& rule = handoff.policy.verdict;
-  return {rule, verdicts_listed(json::member(question, "return_contract"), rule)};
+  const json::Value& contract = json::member(question, "return_contract");
+  return {rule, verdicts_listed(contract, rule), contract == standard_contract()};
 }
 
 /// Returns whether there is one.

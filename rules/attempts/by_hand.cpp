@@ -96,6 +96,13 @@ Expected<Decision> export_relay(const Dossier& dossier, Millis lease, const Stor
                                 const Occasion& occasion) {
   const Handoff& handoff = dossier.handoff;
   if (handoff.pruned) return pruned_handoff(handoff.id, "relayed");
+  if (handoff.is_following()) {
+    return Problem{
+        Code::wrong_state,
+        fmt::format("Another handoff has the same question, and its verdict will be carried to this "
+                    "one. Relay that: {}",
+                    text::shell_word(handoff.ties->follows.value()))};
+  }
   if (handoff.panel() != nullptr) return answered_by_its_seats(handoff);
   if (!question_is_intact(dossier))
     return Problem{

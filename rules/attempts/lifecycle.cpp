@@ -88,7 +88,7 @@ Change record_new(Handoff handoff, std::shared_ptr<const Texts> texts, const Occ
 Change record_ties(Handoff after, Ties ties, std::string action, json::Object facts,
                    const Occasion& occasion) {
   facts["ties"] = to_json(ties);
-  after.ties = std::make_shared<const Ties>(std::move(ties));
+  after.ties = held(std::move(ties));
   return record(std::move(after), std::move(action), std::move(facts), occasion);
 }
 
@@ -134,6 +134,9 @@ Hash routing_hash(const Handoff& handoff) {
 }
 
 std::string next_attempt_id(const Handoff& handoff, const StoreIdentity& store) {
+  // One that is not stored yet has no key. Its attempt is carried or counted, and nobody calls about that.
+  if (handoff.key == 0)
+    return fmt::format("{}_{}", id_from("a_", hash_of(handoff.id)), handoff.attempts.size() + 1);
   return attempt_id(store, handoff.key, std::ssize(handoff.attempts) + 1);
 }
 

@@ -33,11 +33,11 @@ bool is_sound(const Route& route) {
   const Price price = route.price.value_or(Price());
   const bool needs_server = route.kind == RouteKind::human || route.kind == RouteKind::github;
   return are_names({route.name, route.provider.value_or("-"), route.model.value_or("-")}) &&
-         are_names(route.classes) && are_names(route.capabilities) && is_count(route.concurrency) &&
-         is_count(route.requests_per_minute.value_or(1)) && is_count(route.max_output_tokens) &&
-         is_price(price.input_per_million) && is_price(price.output_per_million) &&
-         is_price(price.per_call) && !text::first_invalid(route.obstacle.value_or("")) &&
-         (!needs_server || route.obstacle);
+         are_names(route.classes) && are_names(route.capabilities) && are_names(route.replaces) &&
+         is_count(route.concurrency) && is_count(route.requests_per_minute.value_or(1)) &&
+         is_count(route.max_output_tokens) && is_price(price.input_per_million) &&
+         is_price(price.output_per_million) && is_price(price.per_call) &&
+         !text::first_invalid(route.obstacle.value_or("")) && (!needs_server || route.obstacle);
 }
 
 void keep_if_name(std::optional<std::string>& label) {

@@ -114,7 +114,7 @@ Problem answered_first(const Handoff& handoff, const Attempt& attempt, const Ans
 }  // namespace
 
 Change accept(Handoff handoff, Assessment assessment, const std::vector<Consumer>& consumers,
-              const Occasion& occasion) {
+              const Occasion& occasion, json::Object facts) {
   Attempt& attempt = handoff.attempts.back();
   attempt.status = AttemptStatus::valid;
   attempt.ended_at = occasion.at;
@@ -126,7 +126,9 @@ Change accept(Handoff handoff, Assessment assessment, const std::vector<Consumer
   Result result{attempt.number, assessment.note.hash, std::move(assessment.verdict.value),
                 assessment.verdict.polarity};
   result.seal = seal_of(handoff, result);
-  json::Object facts{{"result_hash", result.hash}, {"seal", result.seal}};
+  facts.reserve(12);
+  facts["result_hash"] = result.hash;
+  facts["seal"] = result.seal;
   handoff.result = std::move(result);
   handoff.state = State::validated;
   handoff.owed = consumers_of(handoff, consumers);

@@ -10,7 +10,7 @@ namespace bailiff::rules {
 
 /// Makes a valid answer the result, and ends the last attempt with it.
 [[nodiscard]] Change accept(Handoff handoff, Assessment assessment, const std::vector<Consumer>& consumers,
-                            const Occasion& occasion);
+                            const Occasion& occasion, json::Object facts = {});
 
 [[nodiscard]] Packet packet_for(const Dossier& dossier, const Attempt& attempt);
 

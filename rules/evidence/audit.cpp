@@ -13,6 +13,7 @@
 #include "rules/intake/events.hpp"
 #include "rules/panels/tally.hpp"
 #include "rules/spend/spend.hpp"
+#include "rules/standing/items.hpp"
 
 namespace bailiff::rules {
 namespace {
@@ -181,6 +182,12 @@ std::vector<std::string> audit_token(const Token& token, const std::vector<Journ
 std::vector<std::string> audit_budget(const Budget& budget, const std::vector<JournalEntry>& entries) {
   if (auto fault = audit_history(budget, entries)) return {std::move(*fault)};
   if (entries.back().facts != budget_facts(budget)) return {not_as_recorded};
+  return {};
+}
+
+std::vector<std::string> audit_item(const Item& item, const std::vector<JournalEntry>& entries) {
+  if (auto fault = audit_history(item, entries)) return {std::move(*fault)};
+  if (entries.back().facts != item_facts(item)) return {not_as_recorded};
   return {};
 }
 

@@ -28,8 +28,10 @@ std::vector<const Handoff*> with_seats(const Handoff& handoff) {
   return all;
 }
 
+}  // namespace
+
 Change without_texts(Handoff handoff, const Hash& input_hash, const Occasion& occasion,
-                     const std::optional<std::set<Hash>>& copies = {}) {
+                     const std::optional<std::set<Hash>>& copies) {
   handoff.pruned = {occasion.at, input_hash};
   for (Attempt& attempt : handoff.attempts) {
     attempt.detail.clear();
@@ -39,8 +41,6 @@ Change without_texts(Handoff handoff, const Hash& input_hash, const Occasion& oc
   if (copies) facts["copies"] = json::array_of({copies->begin(), copies->end()});
   return record(std::move(handoff), "pruned", std::move(facts), occasion);
 }
-
-}  // namespace
 
 Fate fate_of(const Handoff& handoff, const PruneTerms& terms) {
   if (handoff.pruned || handoff.is_seat()) return Fate::not_meant;
@@ -84,7 +84,8 @@ Transaction prune(const Found& found, const Occasion& occasion, const std::optio
   const Handoff& handoff = found.dossier->handoff;
   Transaction transaction{without_texts(handoff, input_hash, occasion, copies)};
   for (const Handoff* seat : with_seats(handoff)) {
-    if (seat != &handoff) transaction.consequences.push_back(without_texts(*seat, input_hash, occasion));
+    if (seat != &handoff && !seat->pruned)
+      transaction.consequences.push_back(without_texts(*seat, input_hash, occasion));
   }
   return transaction;
 }

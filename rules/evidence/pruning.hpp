@@ -32,4 +32,8 @@ void allow_for_pruning(Reply& remembered, const Event& event);
 /// What the journal records of a pruned handoff, as its question can no longer show it.
 [[nodiscard]] json::Object pruning_facts(const Handoff& handoff);
 
+/// Erases the texts of this handoff alone.
+[[nodiscard]] Change without_texts(Handoff handoff, const Hash& input_hash, const Occasion& occasion,
+                                   const std::optional<std::set<Hash>>& copies = {});
+
 }  // namespace bailiff::rules

@@ -32,8 +32,7 @@ void Replay::add(const JournalEntry& entry) {
     handoff_.payer = payer->get_int64();
   std::ranges::move(askers_added_by(entry), std::back_inserter(handoff_.askers));
   if (const auto* owed = facts.if_contains("owed_to")) handoff_.owed = json::strings_of(*owed);
-  if (const auto* ties = facts.if_contains("ties"))
-    handoff_.ties = std::make_shared<const Ties>(ties_from(*ties));
+  if (const auto* ties = facts.if_contains("ties")) handoff_.ties = held(ties_from(*ties));
   if (const auto* pruned = facts.if_contains("pruned")) {
     handoff_.pruned = pruning_from(*pruned);
     handoff_.semantic = facts.contains("semantic") && facts.at("semantic") == true;

@@ -9,7 +9,6 @@
 #include "platform/text.hpp"
 #include "rules/attempts/lifecycle.hpp"
 #include "rules/intake/intake.hpp"
-#include "rules/intake/sessions.hpp"
 #include "rules/panels/panel.hpp"
 #include "rules/panels/panel_rule.hpp"
 
@@ -162,7 +161,7 @@ Transaction reroute_all(const Handoff& existing, const Submission& submission, c
   if (std::ranges::count(fields, "target_worker_class") > 0)
     after.worker_class = submission.handoff.worker_class;
   if (!panel) return {reroute(std::move(after), submission, fields, now)};
-  after.ties = std::make_shared<const Ties>(Ties{panel});
+  after.ties = held({.panel = panel, .follows = existing.ties->follows});
   Transaction transaction{reroute(std::move(after), submission, fields, now)};
   for (std::size_t i = 0; i < panel->seats.size(); ++i) {
     const Handoff* seat = existing.kin_named(panel->seats[i].handoff_id);
@@ -260,14 +259,10 @@ Expected<Decision> ask_again(const Dossier& existing, const Submission& submissi
   return Decision{std::move(reply), reroute_all(handoff, submission, replaced, panel, now)};
 }
 
-Expected<Decision> submit(const Found& found, const Submission& submission,
-                          const std::optional<Checkpoint>& checkpoint, WallTime now) {
-  auto decision = found.dossier ? ask_again(*found.dossier, submission, now) : ask(submission, now);
-  if (!decision || !checkpoint || found.checkpoint_was_submitted) return decision;
-  auto step = advance_session(found.session, *checkpoint, occasion_of(submission, now));
-  if (!step) return step.error();
-  decision->transaction.session = std::move(*step);
-  decision->transaction.submitted_checkpoint = hash_of_checkpoint(*checkpoint);
+Decision ask_unread(const Submission& submission, WallTime now) {
+  Decision decision = ask(submission, now);
+  if (submission.handoff.semantic)
+    decision.transaction.censuses.push_back({.of = submission.handoff.fingerprint});
   return decision;
 }
 

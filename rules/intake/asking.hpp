@@ -20,8 +20,7 @@ namespace bailiff::rules {
 [[nodiscard]] Expected<Decision> ask_again(const Dossier& existing, const Submission& submission,
                                            WallTime now);
 
-/// Either of the above, together with the checkpoint that came with it.
-[[nodiscard]] Expected<Decision> submit(const Found& found, const Submission& submission,
-                                        const std::optional<Checkpoint>& checkpoint, WallTime now);
+/// As `ask`, with nothing read: the store also refuses it if any other handoff has its question.
+[[nodiscard]] Decision ask_unread(const Submission& submission, WallTime now);
 
 }  // namespace bailiff::rules

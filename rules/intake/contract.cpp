@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "json/number.hpp"
+#include "json/parse.hpp"
 #include "json/write.hpp"
 #include "platform/text.hpp"
 #include "rules/answers/verdict.hpp"
@@ -102,6 +103,34 @@ bool could_be_positive(const json::Value& root, const Schemas& start, const Verd
 }
 
 }  // namespace
+
+const json::Value& standard_contract() {
+  static const json::Value contract = json::literal(R"({
+    "type": "object",
+    "additionalProperties": false,
+    "required": ["reason", "evidence", "verdict"],
+    "properties": {
+      "reason": {"type": "string", "minLength": 1, "description": "Why the text meets the rubric or does not, in a sentence or two."},
+      "evidence": {
+        "type": "array",
+        "description": "One for each place that breaks the rubric. Empty if none does.",
+        "items": {
+          "type": "object",
+          "additionalProperties": false,
+          "required": ["quote", "fault"],
+          "properties": {
+            "quote": {"type": "string", "minLength": 1, "description": "A short passage, copied word for word."},
+            "fault": {"type": "string", "description": "What is wrong with it."}
+          }
+        }
+      },
+      "verdict": {"enum": ["pass", "reject"]}
+    },
+    "if": {"properties": {"verdict": {"const": "reject"}}},
+    "then": {"properties": {"evidence": {"minItems": 1}}}
+  })");
+  return contract;
+}
 
 Fallible<json::Schema, json::SchemaError> compiled(const json::Value& contract) {
   constexpr std::size_t most_kept = 8;

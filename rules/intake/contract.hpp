@@ -13,6 +13,10 @@ namespace bailiff::rules {
 inline constexpr std::array<std::string_view, 4> reasoning_members{"chain_of_thought", "scratchpad",
                                                                    "thinking", "reasoning_content"};
 
+/// That of a gate file which gives none. It is part of fingerprints, so it never changes.
+[[nodiscard]] const json::Value& standard_contract();
+inline constexpr std::string_view standard_quote_pointer = "/evidence/*/quote";
+
 /// As Schema::compile. Each thread remembers the last few, because a pipeline's jobs share a few contracts.
 [[nodiscard]] Fallible<json::Schema, json::SchemaError> compiled(const json::Value& contract);
 

@@ -97,11 +97,16 @@ std::vector<std::string> consumers_of(const Handoff& handoff, const std::vector<
   const std::string_view polarity =
       handoff.discarded_negative() ? "flagged" : name_of(handoff.result.value().polarity);
   std::vector<std::string> names;
+  // Whoever was to act on it was owed it where it was given.
+  if (handoff.attempts.back().provenance.carried_from) return names;
+  // A later judge gives the verdict of the gate itself.
+  const std::string_view gate =
+      handoff.needs_a_new_judge() ? std::string_view(handoff.gate) : handoff.base_gate();
   for (const Consumer& consumer : consumers) {
     // A vote is not a verdict.
     if (handoff.is_seat() && !lists(consumer.gates, handoff.gate)) continue;
     const bool selects = !consumer.gates.empty() || !consumer.polarities.empty();
-    const bool wanted = selects ? (consumer.gates.empty() || lists(consumer.gates, handoff.gate)) &&
+    const bool wanted = selects ? (consumer.gates.empty() || lists(consumer.gates, gate)) &&
                                       (consumer.polarities.empty() || lists(consumer.polarities, polarity))
                                 : handoff.semantic && lists(consumer.events, result_event_type);
     if (wanted) names.push_back(consumer.name);

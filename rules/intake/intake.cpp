@@ -10,6 +10,7 @@
 #include "messages/handoff_schema.hpp"
 #include "platform/text.hpp"
 #include "rules/intake/contract.hpp"
+#include "rules/intake/parts.hpp"
 #include "rules/panels/panel_rule.hpp"
 
 namespace bailiff::rules {
@@ -36,36 +37,12 @@ json::Array permissions_set_in(const json::Value& given) {
   return names;
 }
 
-/// Moves the question's members out of `given`. A blank one is left out, so that a field added to bailiff
-/// later changes no fingerprint.
-json::Value extract_question(json::Value& given) {
-  json::Object question(12);
-  enum class Keep { always, unless_blank };
-  const auto take = [&](json::Value& from, std::string_view name, Keep keep) {
-    json::Value* value = from.get_object().if_contains(name);
-    if (value != nullptr && (keep == Keep::always || !is_blank(*value))) question[name] = std::move(*value);
-  };
-  question["v"] = 1;
-  given.get_object()["permissions"] = permissions_set_in(given);
-  for (const auto* name :
-       {"instructions", "artifact_refs", "input_fingerprints", "context_policy", "permissions"}) {
-    take(given, name, Keep::unless_blank);
-  }
-  if (json::Value* job = given.get_object().if_contains("job")) {
-    job->get_object().emplace("subject_id", json::member(given, "resource_id"));
-    for (const auto* name : {"contract_id", "subject_id", "independent_gate"})
-      take(*job, name, Keep::unless_blank);
-    for (const auto* name : {"rubric", "input"}) take(*job, name, Keep::always);
-  }
-  take(given, "return_contract", Keep::always);
-  return question;
-}
-
 Handoff handoff_from(const json::Value& given, const json::Value& question, const std::string& caller) {
   return {.resource_id = json::string_at(given, "resource_id"),
           .gate = json::string_at(given, "task_or_gate"),
           .semantic = json::find(given, "job") != nullptr,
           .independent = json::find(question, "independent_gate") != nullptr,
+          .has_context = has_context(json::member(question, "input")),
           .trace = json::members(json::member(given, "trace")),
           .worker_class =
               json::optional_string_at(given, "target_worker_class").value_or(std::string(panel_name)),
@@ -168,20 +145,39 @@ std::optional<Problem> check_identity(const json::Value& given, const Submission
   return std::nullopt;
 }
 
+Expected<std::optional<ItemTerms>> take_item_terms(json::Value& given) {
+  if (json::find(given, "item") == nullptr) return std::nullopt;
+  json::Value part(json::Object{{"item", std::move(given.get_object()["item"])}});
+  given.get_object().stable_erase("item");
+  static const RequestSchema schema(json::Object{{"properties", json::Object{{"item", item_schema()}}}});
+  if (auto problem = schema.admit(part)) return *problem;
+  const json::Value& terms = json::member(part, "item");
+  if (json::written_size(terms) > max_side_text_bytes)
+    return field_problem(Code::too_large, "/item", "must be at most 1 MiB as JSON");
+  return terms.is_null() ? std::nullopt : std::optional(item_terms_from(terms));
+}
+
 Expected<Submission> freeze(json::Value given, const std::string& caller,
                             const std::vector<std::string>& forbidden_text) {
+  auto item = take_item_terms(given);
+  if (!item) return item.error();
   if (auto problem = handoff_schema().admit(given)) return *problem;
   if (auto problem = check_sizes(given)) return *problem;
   if (json::find(given, "target_worker_class") == nullptr && json::find(given, "panel") == nullptr)
     return field_problem(Code::invalid_request, "/target_worker_class", "is required");
 
-  const json::Value question = extract_question(given);
+  const json::Value question = extract_question(given, !*item || (*item)->source.empty());
   const std::string canonical = json::canonical(question);
   Submission submission{.handoff = handoff_from(given, question, caller),
                         .forbidden_text = forbidden_text,
                         .permissions = json::strings_of(json::member(question, "permissions"))};
   Handoff& handoff = submission.handoff;
   if (auto problem = check_question(handoff, question, canonical.size())) return *problem;
+
+  if (*item && !handoff.semantic)
+    return field_problem(Code::invalid_request, "/item", "needs a job, as plain work has no standing");
+  submission.item = std::move(*item);
+  if (submission.item) submission.item->parts = parts_of(question);
 
   handoff.fingerprint = hash_of(canonical);
   handoff.question_bytes = std::ssize(canonical);
@@ -218,6 +214,30 @@ Expected<Submission> intake(json::Value handoff, const std::string& caller) {
     if (problem.pointer) problem.pointer = text::replaced(*problem.pointer, forbidden_text[i], citation);
   }
   return problem;
+}
+
+// A blank one is left out, so that a field added to bailiff later changes no fingerprint.
+json::Value extract_question(json::Value& given, bool names_its_subject) {
+  json::Object question(12);
+  enum class Keep { always, unless_blank };
+  const auto take = [&](json::Value& from, std::string_view name, Keep keep) {
+    json::Value* value = from.get_object().if_contains(name);
+    if (value != nullptr && (keep == Keep::always || !is_blank(*value))) question[name] = std::move(*value);
+  };
+  question["v"] = 1;
+  given.get_object()["permissions"] = permissions_set_in(given);
+  for (const auto* name :
+       {"instructions", "artifact_refs", "input_fingerprints", "context_policy", "permissions"}) {
+    take(given, name, Keep::unless_blank);
+  }
+  if (json::Value* job = given.get_object().if_contains("job")) {
+    if (names_its_subject) job->get_object().emplace("subject_id", json::member(given, "resource_id"));
+    for (const auto* name : {"contract_id", "subject_id", "independent_gate"})
+      take(*job, name, Keep::unless_blank);
+    for (const auto* name : {"rubric", "input"}) take(*job, name, Keep::always);
+  }
+  take(given, "return_contract", Keep::always);
+  return question;
 }
 
 std::string derived_id(const Handoff& handoff) {

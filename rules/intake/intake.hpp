@@ -7,7 +7,11 @@ namespace bailiff::rules {
 
 /// Checks a handoff as its author wrote it, freezes its question and takes its fingerprint.
 /// The time taken grows with the handoff's size, so no actor calls this.
+/// It may have the member `item`, if a run of its gate asks it.
 [[nodiscard]] Expected<Submission> intake(json::Value handoff, const std::string& caller);
+
+/// Takes the members of the question out of a handoff that has passed its schema.
+[[nodiscard]] json::Value extract_question(json::Value& given, bool names_its_subject);
 
 [[nodiscard]] std::string derived_id(const Handoff& handoff);
 

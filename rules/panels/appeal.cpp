@@ -1,7 +1,6 @@
 #include "rules/panels/appeal.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include <fmt/core.h>
 
@@ -14,6 +13,7 @@
 #include "rules/effects/consumption.hpp"
 #include "rules/intake/asking.hpp"
 #include "rules/panels/panel_rule.hpp"
+#include "rules/standing/carrier.hpp"
 
 namespace bailiff::rules {
 namespace {
@@ -46,16 +46,6 @@ std::optional<Problem> check_appealable(const Dossier& dossier, const AppealTerm
   if (question_is_intact(dossier)) return std::nullopt;
   return Problem{Code::store_damaged,
                  "The stored question does not match its fingerprint. Run `bailiff check`."};
-}
-
-/// `appeal`, then `appeal-2`, and so on.
-std::string name_after(const Handoff& handoff) {
-  if (!handoff.ties || !handoff.ties->appeal) return std::string(appeal_word);
-  const std::string_view name = std::string_view(handoff.gate).substr(handoff.gate.find('#') + 1);
-  std::int64_t number = 1;
-  if (name.size() > appeal_word.size())
-    std::from_chars(name.begin() + appeal_word.size() + 1, name.end(), number);
-  return fmt::format("{}-{}", appeal_word, number + 1);
 }
 
 // The first askers stay, so that an author cannot hear the appeal, and what was withheld stays theirs.
@@ -91,8 +81,9 @@ Expected<Decision> appeal_again(const Handoff& existing, const AppealTerms& term
 
 }  // namespace
 
-Expected<Decision> appeal(const Dossier& dossier, const AppealTerms& terms, const Caller& caller,
-                          WallTime now) {
+Expected<Decision> appeal(const Found& found, const AppealTerms& terms, const Caller& caller,
+                          const StoreIdentity& store, WallTime now) {
+  const Dossier& dossier = found.dossier.value();
   // To refuse it would let anyone test guesses, and leave no record.
   AppealTerms kept = terms;
   for (const std::string& forbidden : forbidden_text_of(*dossier.texts))
@@ -108,7 +99,7 @@ Expected<Decision> appeal(const Dossier& dossier, const AppealTerms& terms, cons
     return field_problem(Code::invalid_request, "/target_worker_class",
                          "is required to appeal against a panel: say who hears it, with --class");
 
-  Handoff second = offshoot_of(first, name_after(first), kept.worker_class.value_or(first.worker_class));
+  Handoff second = offshoot_of(first, name_of_appeal(first), kept.worker_class.value_or(first.worker_class));
   second.policy.delay = 0ms;
   second.ties =
       std::make_shared<const Ties>(Ties{.appeal = Appeal{first.id, caller.name, hash_of(kept.reason)}});
@@ -128,10 +119,14 @@ Expected<Decision> appeal(const Dossier& dossier, const AppealTerms& terms, cons
       Texts{dossier.texts->question, json::write(enclosures), dossier.texts->withheld});
   const Occasion occasion{now, caller.name};
   ties.appealed_as = second.id;
-  Decision decision{reply_with_gate(second, 201, {}),
-                    {record_new(std::move(second), std::move(texts), occasion)}};
-  decision.transaction.consequences.push_back(record_ties(first, std::move(ties), "appealed", {}, occasion));
-  return decision;
+  // The same verdict may have been appealed under another name.
+  if (auto problem = check_verdicts_intact(found.docket, first)) return *problem;
+  const std::vector<Consumer> no_consumers;
+  const std::vector<Route> no_routes;
+  Carrier carrier(found.docket, {store, no_consumers, no_routes}, occasion);
+  const Handoff lodged = carrier.begin(std::move(second), std::move(texts));
+  carrier.add(record_ties(first, std::move(ties), "appealed", {}, occasion));
+  return Decision{reply_with_gate(lodged, 201, {}), std::move(carrier).finish()};
 }
 
 }  // namespace bailiff::rules

@@ -22,6 +22,7 @@ void update(std::vector<Handoff>& kin, const Handoff& after) {
 }
 
 const Handoff* panel_around(const Handoff& handoff) {
+  if (handoff.is_following()) return nullptr;
   return handoff.panel() != nullptr ? handoff.kin_named(handoff.id) : handoff.seated_on();
 }
 
@@ -46,6 +47,15 @@ class Sitting {
     note(change.after);
     transaction_.change = std::move(change);
   }
+
+  Sitting(Handoff panel, std::vector<Handoff> seats, const Texts& texts, const Handoff* origin,
+          const Setting& setting, const Occasion& occasion)
+      : texts_(&texts),
+        court_(setting),
+        occasion_{occasion.at},
+        panel_(std::move(panel)),
+        seats_(std::move(seats)),
+        origin_(origin) {}
 
   void add(Change change) {
     note(change.after);
@@ -125,6 +135,10 @@ class Sitting {
                     .claimed_at = occasion_.at,
                     .expires_at = occasion_.at,
                     .late_answer = votes.decisive_discard()};
+    if (origin_ != nullptr) {
+      attempt.provenance.transport = carried_transport;
+      attempt.provenance.carried_from = origin_->id;
+    }
     std::vector<Change> receipts;
     for (const Handoff* voter : votes.voters()) {
       const Attempt& vote = voter->attempts.back();
@@ -159,6 +173,7 @@ class Sitting {
   Occasion occasion_;
   Handoff panel_;
   std::vector<Handoff> seats_;
+  const Handoff* origin_ = nullptr;
   Transaction transaction_;
 };
 
@@ -212,6 +227,13 @@ Transaction with_consequences(const Dossier& before, Change change, const Settin
   return Sitting(before, std::move(change), setting, occasion).conclude();
 }
 
+std::vector<Change> convened(Handoff panel, std::vector<Handoff> seats, const Texts& texts,
+                             const Handoff* origin, const Setting& setting, const Occasion& occasion) {
+  return Sitting(std::move(panel), std::move(seats), texts, origin, setting, occasion)
+      .conclude()
+      .consequences;
+}
+
 Expected<Transaction> retry_with_kin(const Dossier& dossier, const Rerouting& rerouting, const Caller& caller,
                                      const Setting& setting, WallTime now) {
   auto change = retry(dossier, rerouting, caller, now);
@@ -232,14 +254,13 @@ Expected<Transaction> retry_with_kin(const Dossier& dossier, const Rerouting& re
 }
 
 Handoff as_left_by(Transaction& transaction, const Handoff& before) {
-  if (!before.kin) return transaction.change ? transaction.change->after : before;
-  std::vector<Handoff> kin = *before.kin;
+  std::vector<Handoff> kin = before.kin ? *before.kin : std::vector<Handoff>();
   Handoff after = before;
   for (const Change* change : transaction.changes()) {
-    update(kin, change->after);
+    if (before.kin) update(kin, change->after);
     if (change->after.id == before.id) after = change->after;
   }
-  after.kin = std::make_shared<const std::vector<Handoff>>(std::move(kin));
+  if (before.kin) after.kin = std::make_shared<const std::vector<Handoff>>(std::move(kin));
   return after;
 }
 

@@ -23,6 +23,12 @@ struct Setting {
 [[nodiscard]] Transaction with_consequences(const Dossier& before, Change change, const Setting& setting,
                                             const Occasion& occasion);
 
+/// What follows for a panel that has just been given its seats, some of which may have votes already.
+/// With an `origin`, the count repeats that panel's, and so is carried.
+[[nodiscard]] std::vector<Change> convened(Handoff panel, std::vector<Handoff> seats, const Texts& texts,
+                                           const Handoff* origin, const Setting& setting,
+                                           const Occasion& occasion);
+
 /// As `retry`, with its consequences. For a panel, it revives every seat that has no result.
 [[nodiscard]] Expected<Transaction> retry_with_kin(const Dossier& dossier, const Rerouting& rerouting,
                                                    const Caller& caller, const Setting& setting,

@@ -1,6 +1,7 @@
 #include "rules/panels/panel_rule.hpp"
 
 #include <algorithm>
+#include <charconv>
 
 #include <fmt/core.h>
 
@@ -82,11 +83,14 @@ std::vector<std::string> classes_for(const Panel& existing, const Panel& repeat)
 }
 
 Handoff offshoot_of(const Handoff& handoff, std::string_view name, std::string worker_class) {
+  const std::string base =
+      handoff.gate.substr(0, handoff.is_appeal() ? handoff.gate.rfind('#') : std::string::npos);
   Handoff offshoot{.resource_id = handoff.resource_id,
-                   .gate = fmt::format("{}#{}", handoff.gate.substr(0, handoff.gate.find('#')), name),
+                   .gate = fmt::format("{}#{}", base, name),
                    .fingerprint = handoff.fingerprint,
                    .semantic = true,
                    .independent = handoff.independent,
+                   .has_context = handoff.has_context,
                    .trace = handoff.trace,
                    .question_bytes = handoff.question_bytes,
                    .worker_class = std::move(worker_class),
@@ -96,6 +100,15 @@ Handoff offshoot_of(const Handoff& handoff, std::string_view name, std::string w
   offshoot.id = derived_id(offshoot);
   offshoot.job_id = handoff.job_id == handoff.id ? offshoot.id : handoff.job_id;
   return offshoot;
+}
+
+std::string name_of_appeal(const Handoff& appealed) {
+  if (!appealed.is_appeal()) return std::string(appeal_word);
+  const std::string_view name = std::string_view(appealed.gate).substr(appealed.gate.rfind('#') + 1);
+  std::int64_t number = 1;
+  if (name.size() > appeal_word.size())
+    std::from_chars(name.begin() + appeal_word.size() + 1, name.end(), number);
+  return fmt::format("{}-{}", appeal_word, number + 1);
 }
 
 std::optional<Problem> check_gate_length(const Handoff& offshoot, const std::string& pointer) {

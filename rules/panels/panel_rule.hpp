@@ -19,8 +19,11 @@ inline constexpr std::string_view appeal_word = "appeal";
 /// For each seat of `existing`, the class that `repeat` gives it. They count alike.
 [[nodiscard]] std::vector<std::string> classes_for(const Panel& existing, const Panel& repeat);
 
-/// A new handoff on the same question, at the gate `BASE#NAME`.
+/// A new handoff on the same question, at the gate `GATE#NAME`. That of an appeal takes its place.
 [[nodiscard]] Handoff offshoot_of(const Handoff& handoff, std::string_view name, std::string worker_class);
+
+/// `appeal`, and for the appeal of an appeal `appeal-2`, and so on.
+[[nodiscard]] std::string name_of_appeal(const Handoff& appealed);
 
 /// Refuses a gate whose name is too long for an id.
 [[nodiscard]] std::optional<Problem> check_gate_length(const Handoff& offshoot, const std::string& pointer);

@@ -28,8 +28,9 @@ Mark mark_of_caller(std::string_view name) {
 }
 
 std::optional<std::string> caller_of(const Attempt& attempt) {
-  if (attempt.provenance.attested_by == Attestation::token && !attempt.is_by_hand()) return attempt.owner;
-  return attempt.provenance.reviewer;
+  const Provenance& by = attempt.provenance;
+  if (by.attested_by == Attestation::token && !by.reviewer && !attempt.is_by_hand()) return attempt.owner;
+  return by.reviewer;
 }
 
 void add_model(Marks& marks, const std::optional<std::string>& model) {
@@ -55,7 +56,7 @@ Marks marks_of(const Attempt& attempt, const Handoff& seat) {
   }
   if (!wants_different_models(seat)) return marks;
   // By the time of an appeal, the route may have been given another model.
-  if (by.route && !attempt.is_by_hand() && !(seat.is_appeal() && by.requested_model))
+  if (by.route && !attempt.is_by_hand() && !by.reviewer && !(seat.is_appeal() && by.requested_model))
     marks.emplace("route", *by.route);
   add_model(marks, by.requested_model);
   add_model(marks, by.model);

@@ -22,9 +22,7 @@ Tally::Tally(const Panel& panel, const std::vector<const Handoff*>& seats) : pan
 }
 
 bool Tally::is_decided_with(std::int64_t more_for, std::int64_t more_against) const {
-  const std::int64_t against = std::ssize(voters_) - positive_ + more_against;
-  return positive_ + more_for >= panel_.votes_needed ||
-         std::ssize(panel_.seats) - against < panel_.votes_needed;
+  return decides(panel_, positive_ + more_for, std::ssize(voters_) - positive_ + more_against);
 }
 
 json::Object Tally::output() const {

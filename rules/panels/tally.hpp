@@ -5,6 +5,11 @@
 // A panel's verdict is a count by its submitter's rule. A seat without a result is no vote either way.
 namespace bailiff::rules {
 
+/// Whether no vote that is yet to come could change the outcome of these.
+[[nodiscard]] inline bool decides(const Panel& panel, std::int64_t positive, std::int64_t against) {
+  return positive >= panel.votes_needed || std::ssize(panel.seats) - against < panel.votes_needed;
+}
+
 class Tally {
  public:
   /// The panel and the seats must outlive it. A result whose seal is broken is not counted.

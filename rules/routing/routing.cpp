@@ -5,6 +5,7 @@
 #include "rules/panels/seating.hpp"
 #include "rules/routing/roster.hpp"
 #include "rules/spend/spend.hpp"
+#include "rules/standing/submit.hpp"
 
 namespace bailiff::rules {
 namespace {
@@ -148,6 +149,21 @@ Expected<json::Object> estimate(const Found& found, const Submission& submission
       handoff.resource_id != submission.handoff.resource_id)
     return field_problem(Code::idempotency_conflict, "/handoff_id",
                          "is that of another question. Give this one its own");
+  bool is_known = found.dossier.has_value();
+  if (submission.handoff.semantic) {
+    // Its verdict may be carried, or be due from another judge or another handoff.
+    Submission derived = submission;
+    derived.handoff.id = derived.derived_id;
+    const auto foreseen = foresee(found, derived, routes);
+    if (!foreseen) return foreseen.error();
+    const Handoff* due = &foreseen->docket.find(foreseen->handoff_id)->handoff;
+    if (const Dossier* origin =
+            due->is_following() ? foreseen->docket.find(due->ties->follows.value()) : nullptr;
+        origin != nullptr && !origin->handoff.result)
+      due = &origin->handoff;
+    is_known = due->key != 0 || due->is_settled();
+    if (is_known || due->gate != handoff.gate || due->panel() != nullptr) handoff = foreseen->with_kin(*due);
+  }
   if (submission.has_derived_id()) {
     if (submission.handoff.panel() == nullptr) handoff.worker_class = submission.handoff.worker_class;
     handoff.policy = submission.handoff.policy;
@@ -169,7 +185,7 @@ Expected<json::Object> estimate(const Found& found, const Submission& submission
                 !seat.handoff_id.empty());
   }
   return json::Object{{"handoff_id", handoff.id},
-                      {"state", found.dossier ? json::Value(name_of(handoff.state)) : json::Value()},
+                      {"state", is_known ? json::Value(name_of(handoff.state)) : json::Value()},
                       {"route", json::string_or_null(outlook.first_route)},
                       {"next_call", outlook.next_calls.view()},
                       {"most", outlook.most.view()}};

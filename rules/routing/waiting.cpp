@@ -244,7 +244,7 @@ Waiting with_its_seats(const Handoff& panel, const Situation& situation) {
     seat.kin = panel.kin;
     const auto why = why_waiting(seat, situation);
     why&& needs_a_person(why->cause) ? void(stuck = why) : void(can_move = true);
-    reasons.push_back(fmt::format("Seat {}: {}", seat.gate.substr(seat.gate.find('#') + 1),
+    reasons.push_back(fmt::format("Seat {}: {}", seat.gate.substr(seat.gate.rfind('#') + 1),
                                   why ? why->reason : "It is being answered."));
   }
   if (stuck && !can_move) waiting = *stuck;
@@ -295,6 +295,11 @@ std::optional<Waiting> why_waiting(const Handoff& handoff, const Situation& situ
   if (const Attempt* active = handoff.active_attempt(); active != nullptr && active->is_handed_over)
     return handed_over(*active, situation);
   if (handoff.state != State::queued) return std::nullopt;
+  if (handoff.is_following()) {
+    return Waiting{.cause = WaitCause::same_question,
+                   .reason = fmt::format("The same question is being asked as {}, whose verdict it will get.",
+                                         handoff.ties->follows.value())};
+  }
   if (handoff.panel() != nullptr) return with_its_seats(handoff, situation);
   Waiting waiting = why_queued(handoff, situation);
   if (waiting.status == WaitStatus::semantic_pending && !handoff.semantic)

@@ -16,6 +16,7 @@
 #include "rules/panels/appeal.hpp"
 #include "rules/panels/panel.hpp"
 #include "rules/spend/spend.hpp"
+#include "rules/standing/submit.hpp"
 
 namespace bailiff::test {
 namespace {
@@ -93,11 +94,24 @@ class Work {
     if (dice_.one_in(3))
       changes["panel"] = literal(R"({"seats": ["a", "b"], "tie_break": "c", "different_models": false})");
     if (dice_.one_in(4)) changes["trace"] = json::Object{{"traceparent", "00-1"}};
-    const Submission submission = submission_of(review(json::write(changes)));
-    if (dice_.one_in(3)) return rules::ask(submission, now_).transaction;
-    const Found found =
-        store_.look_up({.handoff = {submission.handoff.id, submission.derived_id}, .session_id = session_});
-    Transaction transaction = transaction_of(rules::submit(found, submission, perhaps_checkpoint(), now_));
+    // A text's question has no name in it, so the few texts here meet under many names.
+    const bool is_text = !changes.contains("handoff_id") && dice_.one_in(2);
+    if (is_text)
+      changes["item"] = json::Object{{"source", "book"}, {"formerly", numbered("ch", dice_.below(25))}};
+    json::Value handoff = review(json::write(changes));
+    if (is_text) {
+      handoff.at("job").at("input") = json::Object{{"bible", std::string(5000, dice_.pick({'a', 'b'}))},
+                                                   {"text", numbered("text", dice_.below(8))}};
+    }
+    const auto submission = std::make_shared<const Submission>(submission_of(handoff));
+    if (!is_text && dice_.one_in(3)) return rules::ask_unread(*submission, now_).transaction;
+    const Found found = store_.look_up({.handoff = {submission->handoff.id, submission->derived_id},
+                                        .session_id = session_,
+                                        .submission = submission});
+    const std::vector routes{route(numbered("route", dice_.below(3)))};
+    Transaction transaction =
+        transaction_of(rules::submit(found, *submission, is_text ? std::nullopt : perhaps_checkpoint(),
+                                     {store_.identity(), consumers(), routes}, now_));
     if (found.dossier) transaction.handoff = found.dossier->handoff.key;
     return transaction;
   }
@@ -105,8 +119,8 @@ class Work {
   Transaction on_handoff() {
     const auto keys = store_.list({.limit = dice_.pick({10, 1000}), .newest_first = true}).keys;
     if (keys.empty()) return {};
-    const Found found =
-        store_.look_up({.source = {{SubjectKind::handoff, dice_.pick(keys)}}, .session_id = session_});
+    const Found found = store_.look_up(
+        {.source = {{SubjectKind::handoff, dice_.pick(keys)}}, .session_id = session_, .with_docket = true});
     const Dossier& dossier = found.dossier.value();
     const Handoff& handoff = dossier.handoff;
     const rules::Setting setting{store_.identity(), consumers()};
@@ -116,10 +130,12 @@ class Work {
     if (dice_.one_in(12) && rules::fate_of(handoff, PruneTerms{handoff.resource_id}) == rules::Fate::erased)
       return rules::prune(found, {now_});
     if (handoff.result && dice_.one_in(10))
-      return transaction_of(
-          rules::appeal(dossier, {"", odd_text(), "editor", session_}, local_caller(), now_));
+      return transaction_of(rules::appeal(found, {"", odd_text(), "editor", session_}, local_caller(),
+                                          store_.identity(), now_));
     if (handoff.result) return on_receipts(found);
     if (dice_.one_in(15)) return and_what_follows(*rules::cancel(handoff, {now_}));
+    if (handoff.is_following())
+      return transaction_of(rules::follow_on(found, {store_.identity(), consumers(), {}}, now_));
     if (handoff.state == State::queued && handoff.panel() == nullptr) return and_what_follows(claim(handoff));
     if (handoff.state == State::leased || (!handoff.attempts.empty() && dice_.one_in(2)))
       return and_what_follows(on_attempt(dossier));
@@ -385,7 +401,9 @@ class Reader {
                          {perhaps(static_cast<State>(dice_.below(6))), session, perhaps<std::string>("tone"),
                           perhaps(numbered("ch", dice_.below(25))), dice_.pick({"", "", "ch2"}),
                           perhaps<std::string>("openai"), perhaps<std::string>("cli"), dice_.one_in(3),
-                          dice_.one_in(3), limits, after, limit, dice_.one_in(2)})));
+                          dice_.one_in(3), dice_.one_in(4), limits, after, limit, dice_.one_in(2)})));
+    note("items", describe(store_.list_items({perhaps<std::string>("tone"), perhaps(numbered("ch", dice_.below(25))),
+                                              dice_.one_in(2), limits, after, limit})));
     note("events",
          describe(store_.list_events({perhaps<std::string>("eval_request"), session, limits, after, limit})));
     note("effects",
@@ -425,6 +443,7 @@ std::string describe(const Transaction& transaction) {
   };
   add(transaction.change);
   for (const Change& consequence : transaction.consequences) add(&consequence);
+  for (const Step<Item>& item : transaction.items) add(&item);
   add(transaction.event);
   add(transaction.session);
   add(transaction.token);

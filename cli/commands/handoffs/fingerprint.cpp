@@ -5,10 +5,11 @@
 namespace bailiff::cli {
 
 Exit fingerprint(const Options& options, const InputOptions& input) {
-  for (const Input& one : read_inputs(options, input, false)) {
+  const gates::Questions questions = read_questions(options, input, false);
+  for (const gates::Question& one : questions.all()) {
     if (options.json) {
-      print_json(
-          json::write(json::Object{{"resource_id", one.resource_id}, {"fingerprint", one.fingerprint}}));
+      print_json(json::write(
+          json::Object{{"resource_id", questions.resource_of(one)}, {"fingerprint", one.fingerprint}}));
     } else {
       print_line(one.fingerprint);
     }

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "adapters/adapter.hpp"
+#include "cli/asking.hpp"
 #include "cli/output/spend.hpp"
 #include "cli/output/terminal.hpp"
 #include "json/write.hpp"
@@ -16,24 +17,29 @@ void add_to(Total& total, const json::Value& view) {
 }
 
 json::Array estimates_of(Place place, const InputOptions& input, const RunOptions& how,
-                         std::vector<Input>& inputs) {
+                         gates::Questions& questions) {
   const Found nothing{.account = {.budget = {.cap = cap_in(how.budget)}}};
-  json::Array estimates(inputs.size());
+  const auto handoff_at = [&](std::size_t i) {
+    return questions.handoff_for(questions.all()[i], how.ask_erased);
+  };
+  json::Array estimates(questions.all().size());
   if (!place.has_store()) {
-    for (std::size_t i = 0; i < inputs.size(); ++i)
-      estimates[i] =
-          *rules::estimate(nothing, *rules::intake(std::move(inputs[i].handoff), local_caller().name),
-                           place.runtime_options.config.routes);
+    for (std::size_t i = 0; i < estimates.size(); ++i) {
+      estimates[i] = *rules::estimate(nothing, *rules::intake(handoff_at(i), local_caller().name),
+                                      place.runtime_options.config.routes);
+    }
     return estimates;
   }
   place.runtime_options.dispatch = Dispatch::none;
   with_client(std::move(place), {input.grants}, [&](Client& client) {
-    for (std::size_t i = 0; i < inputs.size(); ++i) {
-      if (!how.budget.empty()) inputs[i].handoff.as_object()["budget"] = view_of(nothing.account.budget.cap);
-      client.send("estimate", std::move(inputs[i].handoff),
-                  [&estimates, i](api::Response response) { estimates[i] = body_of(std::move(response)); });
-    }
-    client.finish();
+    const auto make = [&](std::size_t i) {
+      json::Object handoff = handoff_at(i);
+      if (!how.budget.empty()) handoff["budget"] = view_of(nothing.account.budget.cap);
+      return handoff;
+    };
+    call_for_each(
+        client, "estimate", all_places(questions), make,
+        [&](std::size_t i, api::Response response) { estimates[i] = body_of(std::move(response)); });
   });
   return estimates;
 }
@@ -45,14 +51,19 @@ std::string state_in(const json::Value& estimate, bool retries_failed) {
   return state.empty() ? "new" : "open";
 }
 
-json::Object summed(const json::Array& estimates, bool retries_failed) {
+json::Object summed(const json::Array& estimates, const gates::Questions& questions, bool retries_failed) {
   std::map<std::string, std::int64_t> counts{
       {"new", 0}, {"open", 0}, {"answered", 0}, {"stopped", 0}, {"without_route", 0}};
   std::set<std::string> seen;
   Total next_calls;
   Total most;
   for (const json::Value& estimate : estimates) {
-    if (!seen.insert(json::string_at(estimate, "handoff_id")).second) continue;
+    // Equal questions make one call.
+    const gates::Question& asked = questions.all()[&estimate - estimates.data()];
+    if (!seen.insert(asked.gate->is_semantic ? asked.fingerprint + asked.gate->name
+                                             : json::string_at(estimate, "handoff_id"))
+             .second)
+      continue;
     const std::string upshot = state_in(estimate, retries_failed);
     ++counts[upshot];
     if (upshot == "answered" || upshot == "stopped") continue;
@@ -103,17 +114,18 @@ void print_summary(const json::Value& summary, const RunOptions& how) {
 }  // namespace
 
 Exit dry_run(const Options& options, Place place, const InputOptions& input, const RunOptions& how) {
-  std::vector<Input> inputs = read_inputs(options, input, !place.server);
+  gates::Questions questions = read_questions(options, input, !place.server);
   for (const Route& route : place.runtime_options.config.routes) {
     if (const auto obstacle = obstacle_to(route, own_variables(), true))
       notify(fmt::format("Route {} cannot be used yet. {}", route.name, *obstacle));
   }
-  const json::Array estimates = estimates_of(std::move(place), input, how, inputs);
-  json::Object summary = summed(estimates, how.retry_failed);
+  const json::Array estimates = estimates_of(std::move(place), input, how, questions);
+  json::Object summary = summed(estimates, questions, how.retry_failed);
   json::Array items;
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    items.emplace_back(json::Object{{"resource_id", inputs[i].resource_id},
-                                    {"task_or_gate", inputs[i].gate},
+  for (std::size_t i = 0; i < estimates.size(); ++i) {
+    const gates::Question& asked = questions.all()[i];
+    items.emplace_back(json::Object{{"resource_id", questions.resource_of(asked)},
+                                    {"task_or_gate", asked.gate->name},
                                     {"question", state_in(estimates[i], how.retry_failed)}});
   }
   if (options.json) {

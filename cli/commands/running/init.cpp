@@ -59,10 +59,11 @@ Exit init(const Options& options, const std::string& folder) {
     }
     paths.push_back(path.string());
   }
-  for (std::size_t i = 0; i < paths.size(); ++i) write_file(paths[i], starter_files.at(i).content);
+  for (std::size_t i = 0; i < paths.size(); ++i)
+    write_file(paths[i], text::replaced(starter_files.at(i).content, "chapters/", samples));
 
-  const std::string command = fmt::format(
-      "{}bailiff run gate.yaml {}", folder == "." ? "" : "cd " + text::shell_word(folder) + " && ", samples);
+  const std::string command =
+      (folder == "." ? "" : "cd " + text::shell_word(folder) + " && ") + "bailiff run gate.yaml";
   if (options.json) {
     print_json(
         text::repaired(json::write(json::Object{{"files", json::array_of(paths)}, {"command", command}})));

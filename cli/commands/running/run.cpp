@@ -3,168 +3,204 @@
 
 #include <fmt/core.h>
 
-#include "cli/commands/handoffs/submit.hpp"
+#include "cli/asking.hpp"
+#include "cli/commands/running/awaiting.hpp"
 #include "cli/connection.hpp"
 #include "cli/output/outcome.hpp"
 #include "cli/output/report_file.hpp"
 #include "cli/output/spend.hpp"
+#include "cli/output/standing_report.hpp"
 #include "json/write.hpp"
 
 namespace bailiff::cli {
 namespace {
 
-constexpr Millis longest_poll = 60s;
 constexpr Millis patience_with_server = 2min;
 constexpr Millis patience_with_others_calls = 20s;
 /// How many whole views, with their questions, are in memory at once.
-constexpr std::size_t views_at_once = 32;
+constexpr std::size_t views_at_once = 16;
 
 class Run {
  public:
-  explicit Run(RunOptions how) : how_(std::move(how)) {}
+  Run(gates::Questions& questions, const RunOptions& how, bool as_json)
+      : questions_(questions),
+        how_(how),
+        as_json_(as_json),
+        entries_(questions.all().size()),
+        rows_(entries_.size()) {}
 
-  void carry_out(Client& client, std::vector<Input> inputs, bool outlast_restarts) {
+  void carry_out(Client& client, bool outlast_restarts) {
     client_ = &client;
-    entries_.resize(inputs.size());
     bar_.emplace();
-    const std::string began_at = to_rfc3339(SystemClock().now().wall);
-    const auto replies = submit_all(client, inputs);
+    awaiting_.emplace(client, how_);
+    const auto gone = recognise_items(client, questions_);
+    const Places due = without_those_at_rest();
+    const Places doubtful = submit(due);
+    mark_gone(client, gone);
+    news_.mention();
     if (outlast_restarts) client.set_patience(patience_with_server);
-    std::vector<RunEntry*> by_priority;
-    for (std::size_t i = 0; i < inputs.size(); ++i) {
-      const std::string state = json::string_at(replies[i].body, "state");
-      entries_[i] = {json::string_at(replies[i].body, "handoff_id"), inputs[i].fingerprint,
-                     inputs[i].priority, state == "validated" || state == "consumed", began_at};
-      by_priority.push_back(&entries_[i]);
-      if (state == "failed" && how_.retry_failed) revive(entries_[i]);
-    }
-    client.finish();
-
-    // The holder starts an attempt only for a handoff that is waited on, and starts the first ones at once.
-    std::ranges::stable_sort(by_priority, std::greater(), &RunEntry::priority);
-    for (RunEntry* entry : by_priority) await(*entry, true);
-    client.finish();
-    while (!appeals_.empty()) hear_appeals();
+    await(due);
+    // A pass that was on its way under other settings may not be the present judge's.
+    Places again;
+    preview_all(client, questions_, doubtful, how_.ask_erased, [&](auto places, const json::Array& previews) {
+      for (std::size_t i = 0; i < places.size(); ++i) {
+        if (json::member(previews[i], "is_recorded") == false) again.push_back(places[i]);
+      }
+    });
+    submit(again);
+    await(again);
     bar_.reset();
   }
 
-  /// Reads each handoff once more, as a receipt or a late reply has changed it since its result came.
-  void conclude(bool as_json) {
-    for (std::size_t first = 0; first < entries_.size(); first += views_at_once) {
-      const auto group = std::span(entries_).subspan(first, std::min(views_at_once, entries_.size() - first));
-      for (RunEntry& entry : group) {
-        client_->send("get_handoff", {{"handoff_id", entry.id}, {"brief", !as_json}},
-                      [&entry](api::Response response) { entry.view = body_of(std::move(response)); });
+  /// Reads each standing once more, as a result, a receipt or a late reply has changed it.
+  void conclude() {
+    Places open = all_places(questions_);
+    std::erase_if(open, [this](std::size_t place) { return !rows_[place].name.empty(); });
+    preview_all(*client_, questions_, open, how_.ask_erased, [this](auto places, json::Array previews) {
+      for (std::size_t first = 0; first < places.size(); first += views_at_once) {
+        const std::size_t count = std::min(views_at_once, places.size() - first);
+        conclude_some(places.subspan(first, count), std::span(previews).subspan(first, count));
       }
-      client_->finish();
-      for (RunEntry& entry : group) {
-        json::Object& view = entry.view.as_object();
-        // This output goes to a consumer.
-        view.stable_erase("private");
-        view.stable_erase("forbidden_text");
-        view["consume"] = entry.consume;
-        if (as_json) print_json(json::write(view));
-        if (as_json && !entry.refusal.empty()) complain(entry.refusal);
-        view.erase("question");
-      }
-    }
+    });
   }
 
   void draw_progress() {
-    if (bar_)
-      bar_->draw(settled_, entries_.size(), fmt::format("{} passed, {} rejected", passed_, rejected_));
+    if (bar_) awaiting_.value().draw(*bar_);
   }
 
-  [[nodiscard]] const std::vector<RunEntry>& entries() const { return entries_; }
+  [[nodiscard]] const std::vector<Row>& rows() const { return rows_; }
+  /// For a report file.
+  [[nodiscard]] const std::vector<RunEntry>& reported() const { return reported_; }
+  [[nodiscard]] const std::string& began_at() const { return began_at_; }
 
  private:
-  /// No file can name an appeal, so the command that asked the question sees to it.
-  void hear_appeals() {
-    const auto appeals = std::exchange(appeals_, {});
-    std::vector<RunEntry> all;
-    std::vector<std::size_t> added;
-    std::set<std::string> known;
-    for (const RunEntry& entry : entries_) {
-      all.push_back(entry);
-      const auto appeal = appeals.find(entry.id);
-      if (appeal == appeals.end()) continue;
-      all.back().is_superseded = how_.accept_appeals;
-      if (!known.insert(entry.id).second) continue;
-      added.push_back(all.size());
-      all.push_back({json::string_at(appeal->second, "handoff_id"), entry.fingerprint, entry.priority,
-                     !json::member(appeal->second, "polarity").is_null(), entry.began_at});
-      if (json::member(appeal->second, "state") == "failed" && how_.retry_failed) revive(all.back());
-    }
-    client_->finish();
-    entries_ = std::move(all);
-    for (const std::size_t place : added) await(entries_[place], true);
-    client_->finish();
-  }
+  [[nodiscard]] bool shows_every_view() const { return as_json_ || how_.report; }
 
-  void revive(const RunEntry& entry) {
-    client_->send("retry", client_->keyed("retry", {{"handoff_id", entry.id}}), [](api::Response response) {
-      // Someone else has got it going, or else the report will say why it cannot go.
-      const auto code = named<Code>(json::string_at(response.body, "code"));
-      if (code != Code::wrong_state && code != Code::pruned) (void)body_of(std::move(response));
-    });
-  }
-
-  void await(RunEntry& entry, bool unless_unavailable) {
-    const json::Value request{{"handoff_id", entry.id},
-                              {"wait_ms", longest_poll.count()},
-                              {"brief", true},
-                              {"unless_unavailable", unless_unavailable}};
-    client_->send("get_handoff", request, [this, &entry](api::Response response) {
-      const json::Value view = body_of(std::move(response));
-      if (upshot_of(view) != Upshot::waiting) return settle(entry, view);
-      const json::Value& waiting = json::member(view, "waiting");
-      const auto cause = named<WaitCause>(json::string_at(waiting, "cause"));
-      if (cause == WaitCause::rate_limit && mentioned_.emplace(name_of(*cause)).second)
-        notify("Waiting: " + json::string_at(waiting, "reason"));
-      if (!cause || !needs_a_person(*cause)) return await(entry, true);
-      if (!how_.wait) return settle(entry, view);
-      if (const auto [reason, is_new] = mentioned_.insert(json::string_at(waiting, "reason")); is_new)
-        notify("Waiting: " + *reason);
-      await(entry, false);
-    });
-  }
-
-  void settle(RunEntry& entry, const json::Value& view) {
-    ++settled_;
-    passed_ += upshot_of(view) == Upshot::passed ? 1 : 0;
-    rejected_ += upshot_of(view) == Upshot::rejected ? 1 : 0;
-    if (json::member(view, "result").is_null()) return;
-    // To cancel an appeal is to withdraw it.
-    if (const json::Value& appeal = json::member(view, "appealed_as");
-        !appeal.is_null() && json::member(appeal, "state") != "cancelled")
-      appeals_[entry.id] = appeal;
-    json::Object request{
-        {"handoff_id", entry.id}, {"consumer", how_.consumer}, {"fingerprint", entry.fingerprint}};
-    // With a receipt there already, nothing is written and no reply can be lost.
-    const auto is_ours = [&](const json::Value& receipt) {
-      return json::string_at(receipt, "consumer") == how_.consumer;
-    };
-    if (std::ranges::none_of(json::elements(json::member(view, "receipts")), is_ours))
-      request = client_->keyed("consume", request);
-    client_->send("consume", request, [&entry](const api::Response& response) {
-      if (response.ok()) {
-        entry.consume = json::member(response.body, "status");
-      } else {
-        entry.refusal = json::string_at(response.body, "detail");
+  /// A text is not even sent if the store has its verdict, its receipt and its place already.
+  Places without_those_at_rest() {
+    Places texts;
+    Places due;
+    for (const std::size_t place : all_places(questions_))
+      (questions_.all()[place].gate->texts ? texts : due).push_back(place);
+    preview_all(*client_, questions_, texts, how_.ask_erased, [&](auto places, const json::Array& previews) {
+      for (std::size_t i = 0; i < places.size(); ++i) {
+        if (!take_if_at_rest(places[i], previews[i])) due.push_back(places[i]);
       }
     });
+    std::ranges::sort(due);
+    return due;
   }
 
-  RunOptions how_;
+  bool take_if_at_rest(std::size_t place, const json::Value& preview) {
+    if (json::member(preview, "is_recorded") != true || !json::member(preview, "appeal").is_null() ||
+        !json::member(preview, "note").is_null() ||
+        std::ranges::count(json::elements(json::member(preview, "consumed_by")),
+                           json::Value(how_.consumer)) == 0)
+      return false;
+    news_.add(preview);
+    if (is_clean_pass(preview) && !shows_every_view()) {
+      rows_[place] = row_of(preview, {}, how_.accepts);
+      rows_[place].answered = Answered::before;
+      rows_[place].flip.clear();
+    } else {
+      entries_[place].push_back({json::string_at(preview, "handoff_id"), true, {}, "already_consumed"});
+    }
+    return true;
+  }
+
+  /// Returns those whose settings the store did not take.
+  Places submit(const Places& places) {
+    Places doubtful;
+    submit_all(
+        *client_, questions_, places, how_.ask_erased, [&](std::size_t place, const api::Response& reply) {
+          const std::string state = json::string_at(reply.body, "state");
+          const bool has_result = state == "validated" || state == "consumed";
+          entries_[place] = {{json::string_at(reply.body, "handoff_id"), has_result && reply.status != 201}};
+          if (json::find(reply.body, "changed") != nullptr) has_changed_[place] = true;
+          if (state == "failed") failed_.insert(place);
+          if (!has_result && !json::elements(json::member(reply.body, "ignored")).empty())
+            doubtful.push_back(place);
+          news_.add(reply.body);
+        });
+    std::ranges::sort(doubtful);
+    return doubtful;
+  }
+
+  void await(Places places) {
+    // The holder starts the first ones that are waited for at once.
+    std::ranges::stable_sort(places, std::greater(),
+                             [this](std::size_t place) { return questions_.all()[place].gate->priority; });
+    for (const std::size_t place : places)
+      awaiting_.value().add(entries_[place], questions_.all()[place].fingerprint, failed_.erase(place) > 0);
+    awaiting_.value().finish();
+  }
+
+  void conclude_some(std::span<const std::size_t> places, std::span<json::Value> standings) {
+    std::vector<Entries> items(places.size());
+    for (std::size_t i = 0; i < places.size(); ++i) {
+      Entries& own = entries_[places[i]];
+      const bool needs_no_view =
+          !shows_every_view() && is_clean_pass(standings[i]) && !own.front().consume.is_null();
+      if (!needs_no_view) items[i] = own;
+    }
+    read_views(*client_, items, how_.accepts, as_json_);
+    for (std::size_t i = 0; i < places.size(); ++i) {
+      json::Value& standing = standings[i];
+      if (standing.is_null()) standing = standing_in(items[i].front().view);
+      take_note(items[i], standing);
+      Row& row = rows_[places[i]] = row_of(standing, items[i], how_.accepts);
+      row.answered = how_answered(items[i].empty() ? entries_[places[i]] : items[i]);
+      if (row.answered != Answered::now && !has_changed_[places[i]]) row.flip.clear();
+      if (row.answered == Answered::now) standing.at("why") = standing.at("changed");
+      entries_[places[i]] = {};
+      for (RunEntry& entry : items[i]) show(std::move(entry), standing);
+    }
+  }
+
+  [[nodiscard]] Answered how_answered(const Entries& entries) const {
+    const RunEntry& last = entries.back();
+    // A call that failed was still made, and perhaps paid for.
+    const auto is_new_call = [&](const json::Value& attempt) {
+      return json::member(attempt, "status") != "released" &&
+             json::string_at(attempt, "claimed_at") >= began_at_ &&
+             json::member(json::member(attempt, "provenance"), "transport") != json::Value(carried_transport);
+    };
+    if (!last.view.is_null() && json::member(last.view, "result").is_null()) {
+      if (std::ranges::any_of(json::elements(json::member(last.view, "attempts")), is_new_call))
+        return Answered::now;
+      return entries.size() > 1 && entries.front().answered_before ? Answered::before : Answered::not_yet;
+    }
+    if (last.answered_before) return Answered::before;
+    return last.is_carried ? Answered::carried : Answered::now;
+  }
+
+  void show(RunEntry entry, const json::Value& standing) {
+    json::Object& view = entry.view.as_object();
+    view["consume"] = entry.consume;
+    if (as_json_) {
+      json::Object line = view;
+      for (auto& member : shown(standing)) line.emplace(member.key(), std::move(member.value()));
+      print_json(json::write(line));
+      if (!entry.refusal.empty()) complain(entry.refusal);
+    }
+    view.erase("question");
+    if (how_.report) reported_.push_back(std::move(entry));
+  }
+
+  gates::Questions& questions_;
+  const RunOptions& how_;
+  bool as_json_;
+  std::string began_at_ = to_rfc3339(SystemClock().now().wall);
   Client* client_ = nullptr;
-  std::vector<RunEntry> entries_;
-  /// Those that have yet to be heard, by the id of what they appeal.
-  std::map<std::string, json::Value> appeals_;
+  std::optional<Awaiting> awaiting_;
   std::optional<ProgressBar> bar_;
-  std::set<std::string> mentioned_;
-  std::size_t settled_ = 0;
-  std::size_t passed_ = 0;
-  std::size_t rejected_ = 0;
+  SettingNews news_;
+  /// These three are by question. A row has no name until it is known.
+  std::vector<Entries> entries_;
+  std::vector<Row> rows_;
+  std::vector<bool> has_changed_ = std::vector<bool>(entries_.size());
+  std::set<std::size_t> failed_;
+  std::vector<RunEntry> reported_;
 };
 
 void check_consumer(const std::string& name) {
@@ -182,10 +218,10 @@ Exit run(const Options& options, const InputOptions& input, const RunOptions& ho
   place.runtime_options.keeps_to_its_routes = true;
   const Cap cap = cap_in(how.budget);
   if (how.dry_run) return dry_run(options, std::move(place), input, how);
-  std::vector<Input> inputs = read_inputs(options, input, !place.server);
-  if (how.report) check_report_replaces_no_input(*how.report, options, place, input, inputs);
+  gates::Questions questions = read_questions(options, input, !place.server);
+  if (how.report) check_report_replaces_no_input(*how.report, options, place, input, questions);
   std::set<std::string> sessions;
-  for (const Input& one : inputs) sessions.insert(one.session_id);
+  for (const gates::Gate& gate : questions.gates()) sessions.insert(gate.session_id);
   if (!how.budget.empty() && sessions.size() > 1) {
     throw Failure(
         Exit::bad_input,
@@ -193,26 +229,30 @@ Exit run(const Options& options, const InputOptions& input, const RunOptions& ho
             "A budget is one session's, and these handoffs are in {}. Put them all in one with --session ID.",
             sessions.size()));
   }
-  Run job(how);
+  Run job(questions, how, options.json);
   with_client(
       std::move(place), {input.grants},
       [&](Client& client) {
         if (!how.budget.empty()) (void)put_budget(client, *sessions.begin(), cap);
         const Account before = options.json ? Account() : account_of(client, sessions);
-        job.carry_out(client, std::move(inputs), !options.server.empty());
-        job.conclude(options.json);
+        job.carry_out(client, !options.server.empty());
+        job.conclude();
         if (!options.json) {
           const Account after = account_of(client, sessions);
-          print_report(job.entries(), how.accept_flagged, [&] { print_cost(before, after); });
+          print_rows(job.rows(), how.accepts);
+          print_cost(before, after);
+          print_line(totals_of(job.rows(), true));
         }
         flush_output();
-        if (how.report) write_report_file(*how.report, job.entries(), how.accept_flagged);
+        if (how.report)
+          write_report_file(*how.report, {job.reported(), totals_of(job.rows(), true), job.began_at()},
+                            how.accepts.flagged);
         // Nothing of this command's is left to lose, so from here on Ctrl-C simply ends it.
         for (const int signal : {SIGINT, SIGTERM}) (void)std::signal(signal, SIG_DFL);
         client.link().linger_on_leaving(patience_with_others_calls);
       },
       [&] { job.draw_progress(); });
-  return exit_for(job.entries(), how.accept_flagged);
+  return exit_for(job.rows());
 }
 
 }  // namespace bailiff::cli

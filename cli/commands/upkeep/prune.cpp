@@ -42,7 +42,8 @@ struct Erased {
 void sweep(Client& client, std::string_view operation, json::Object request, Erased& erased) {
   do {
     const json::Value page = body_of(client.call(operation, request));
-    for (const char* name : {"handoffs", "events", "cancelled", "open_effects", "kept", "checkpoints"})
+    for (const char* name :
+         {"handoffs", "events", "cancelled", "open_effects", "kept", "checkpoints", "as_context"})
       erased.counts[name] += json::integer_at(page, name);
     for (const json::Value& place : json::elements(json::member(page, "left"))) {
       if (std::ranges::count(erased.left, place) == 0) erased.left.push_back(place);
@@ -68,6 +69,9 @@ void print(const Erased& erased, bool is_dry, std::string_view why_kept) {
   print_line(fmt::format("{} the text of {} and {}. Ids, hashes, verdicts and receipts stay.",
                          is_dry ? "This would erase" : "Erased", counted("handoffs", "handoff"),
                          counted("events", "event")));
+  if (erased.counts.at("as_context") > 0)
+    print_line(fmt::format("Among them: {} about other items, which had this text as context.",
+                           counted("as_context", "handoff")));
   if (erased.counts.at("checkpoints") > 0)
     print_line(fmt::format("{} its copies in {}, with \"[erased]\".",
                            is_dry ? "It would replace" : "Replaced", counted("checkpoints", "checkpoint")));
@@ -109,8 +113,14 @@ Erased erase(const Options& options, std::string_view operation, const PruneOpti
   with_client(std::move(place), {}, [&](Client& client) {
     json::Object request = make_request(client);
     const auto resource = json::optional_string_at(request, "resource_id");
+    const auto names =
+        resource && !older_stores.empty()
+            ? json::strings_of(json::member(
+                  body_of(client.call("get_history", json::Object{{"resource_id", *resource}})), "names"))
+            : std::vector<std::string>();
     for (const auto& path : older_stores) {
-      if (!resource || may_have_text_of(path, *resource))
+      if (!resource ||
+          std::ranges::any_of(names, [&](const std::string& name) { return may_have_text_of(path, name); }))
         erased.unused_stores.push_back(text::repaired(path.string()));
     }
     request["dry_run"] = how.dry_run;

@@ -19,10 +19,13 @@ enum class Fit {
 /// A file in a folder, under both of the names that a person may know it by.
 struct Spellings {
   /// From the gate file's folder.
-  std::filesystem::path id;
+  std::string id;
   /// By way of the argument that led to it.
-  std::filesystem::path typed;
+  std::string typed;
 };
+
+/// Whether one step of a pattern fits one name.
+[[nodiscard]] bool step_fits(const std::string& pattern, const std::string& name);
 
 /// One `include` or `exclude`. `*`, `?` and `[a-z]` stay within a name, and `**` is any number of folders.
 /// It may fit the end of an id, or the whole of a path as typed.

@@ -1,4 +1,4 @@
-#include "gates/choice.hpp"
+#include "gates/files/choice.hpp"
 
 #include <algorithm>
 #include <set>
@@ -32,7 +32,8 @@ Fate fate_of(const Entry& entry, const Selection& selection, bool narrows) {
   if (entry.kind != FileKind::prose && entry.kind != FileKind::other_text) return Fate::left_out;
   if (narrows && fit == Fit::none) return Fate::deselected;
   if (is_plain_prose(entry)) return Fate::taken;
-  return fit == Fit::wildcard && entry.link != Link::to_other ? Fate::taken : Fate::unsettled;
+  return (fit == Fit::wildcard || entry.is_globbed) && entry.link != Link::to_other ? Fate::taken
+                                                                                    : Fate::unsettled;
 }
 
 std::string_view words_for(FileKind kind, bool is_one) {
@@ -49,7 +50,7 @@ std::string options_for(std::string_view option, const std::vector<const Entry*>
   std::vector<std::string> words;
   std::set<std::string> given;
   for (const Entry* entry : entries) {
-    const std::filesystem::path& path = entry->spellings.typed;
+    const std::filesystem::path path = entry->spellings.typed;
     const bool by_ending = entries.size() > most_named && path.has_extension() && entry->link == Link::none &&
                            entry->kind == FileKind::other_text;
     const std::string pattern =
@@ -108,8 +109,8 @@ std::string how_to_settle(const Choice& choice) {
   std::vector<std::string> names;
   for (std::size_t i = 0; i < std::min(count, most_named); ++i) {
     const Entry& entry = *choice.unsettled[i];
-    names.push_back(entry.spellings.typed.lexically_normal().string() +
-                    (entry.link == Link::none ? "" : " (a link to " + entry.target.string() + ")"));
+    names.push_back(std::filesystem::path(entry.spellings.typed).lexically_normal().string() +
+                    (entry.link == Link::none ? "" : " (a link to " + entry.target + ")"));
   }
   return fmt::format(
       "Nothing was sent, as {0} not among the folder's prose, and may hold a secret: {1}{2}.\n"

@@ -1,12 +1,14 @@
-#include "gates/walk.hpp"
+#include "gates/files/walk.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <fstream>
 #include <set>
+#include <unordered_map>
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 
+#include "gates/files/glob.hpp"
 #include "platform/text.hpp"
 
 namespace bailiff::gates {
@@ -18,23 +20,12 @@ fs::path in_full(const fs::path& path) {
   return absolute(path).lexically_normal();
 }
 
-/// The same however either path was spelt, so that a fingerprint does not depend on where the command was
-/// typed.
-fs::path id_of(const fs::path& file, const fs::path& gate_file) {
-  const fs::path base = absolute(gate_file).parent_path();
-  fs::path id = in_full(file).lexically_relative(base.lexically_normal());
-  if (!id.empty() && *id.begin() != "..") return id;
-  // One of the two may have been reached through a link.
-  const fs::path real = weakly_canonical(absolute(file).parent_path()) / file.filename();
-  return real.lexically_relative(weakly_canonical(base));
-}
+/// The same file, by whatever path.
+using FileId = std::pair<dev_t, ino_t>;
 
-std::vector<fs::path> in_natural_order(const fs::path& folder) {
-  std::vector<fs::path> paths(fs::directory_iterator(folder), {});
-  std::ranges::sort(paths, [](const fs::path& a, const fs::path& b) {
-    return strverscmp(a.filename().c_str(), b.filename().c_str()) < 0;
-  });
-  return paths;
+std::string within(const std::string& folder, const std::string& name) {
+  if (folder.empty()) return name;
+  return folder.ends_with('/') ? folder + name : folder + '/' + name;
 }
 
 bool is_never_work(FileKind kind) {
@@ -45,13 +36,22 @@ bool is_never_work(FileKind kind) {
 class Walk {
  public:
   Walk(const Search& search, const Selection& selection) : search_(search), selection_(selection) {
+    note_own(search.gate_file);
+    for (const fs::path& own : search.own_files) note_own(own);
     for (const fs::path argument : search.arguments) {
       if (is_directory(argument)) {
         folders.push_back(argument);
         enter(argument, {argument});
+      } else if (search.has_globs && is_glob(argument)) {
+        const bool spells_its_ending = argument.has_extension() && !is_glob(argument.extension());
+        for (const fs::path& match : matches_of(argument))
+          visit(folder_at(match.parent_path()), match.filename(),
+                {fixed_part_of(argument), false, spells_its_ending});
       } else {
-        note({.spellings = spellings_of(argument), .kind = kind_of(argument.filename().string())}).is_named =
-            true;
+        const Folder folder = folder_at(argument.parent_path());
+        const std::string name = argument.filename();
+        note(folder, name, {.spellings = {within(folder.id, name), argument}, .kind = kind_of(name)})
+            .is_named = true;
       }
     }
   }
@@ -65,51 +65,80 @@ class Walk {
   struct Root {
     fs::path path;
     bool is_extra = false;
+    bool is_glob = false;
   };
 
-  [[nodiscard]] Spellings spellings_of(const fs::path& path) const {
-    return {id_of(path, search_.gate_file), path};
+  /// What the paths of its files begin with. Working those out for each file would cost more than reading it.
+  struct Folder {
+    std::string typed;
+    std::string id;
+    std::string full;
+  };
+
+  [[nodiscard]] Folder folder_at(const fs::path& path) const {
+    return {path, fs::path(id_of(path / "any", search_.gate_file)).parent_path(),
+            in_full(path / "any").parent_path()};
   }
 
-  Entry& note(Entry entry) {
-    const auto [place, is_new] = places_.emplace(in_full(entry.spellings.typed), entries.size());
+  void note_own(const fs::path& path) {
+    if (struct stat status{}; stat(path.c_str(), &status) == 0) own_.emplace(status.st_dev, status.st_ino);
+  }
+
+  Entry& note(const Folder& folder, const std::string& name, Entry entry) {
+    const auto [place, is_new] = places_.emplace(within(folder.full, name), entries.size());
     return is_new ? entries.emplace_back(std::move(entry)) : entries[place->second];
   }
 
-  void enter(const fs::path& folder, const Root& root) {
-    const fs::path real = canonical(folder);
+  void enter(const fs::path& path, const Root& root) {
+    const fs::path real = canonical(path);
     if (!open_folders_.insert(real).second) return;  // A link back up.
-    for (const fs::path& path : in_natural_order(folder)) visit(path, root);
+    const Folder folder = folder_at(path);
+    for (const std::string& name : names_in(path)) visit(folder, name, root);
     open_folders_.erase(real);
   }
 
-  void visit(const fs::path& path, const Root& root) {
-    std::error_code broken_link;
-    const bool is_folder = is_directory(path, broken_link);
-    Entry entry{.spellings = spellings_of(path), .kind = kind_here(path), .is_extra = root.is_extra};
-    if (is_symlink(path)) {
+  void visit(const Folder& folder, const std::string& name, const Root& root) {
+    Entry entry{.spellings = {within(folder.id, name), within(folder.typed, name)},
+                .is_globbed = root.is_glob,
+                .is_extra = root.is_extra};
+    const std::string& path = entry.spellings.typed;
+    struct stat status{};
+    if (lstat(path.c_str(), &status) == 0 && S_ISLNK(status.st_mode)) {
       entry.link = link_at(path, root.path);
-      entry.target = read_symlink(path);
+      entry.target = fs::read_symlink(path);
+      status = status_of(path);
     }
+    entry.kind = kind_here(path, name, status);
+    const bool is_folder = S_ISDIR(status.st_mode);
     if (is_folder && !selection_.excludes(entry)) {
-      if (!is_never_work(entry.kind) && entry.link == Link::none) return enter(path, root);
+      if (!is_never_work(entry.kind) && entry.link == Link::none)
+        return enter(path, {root.path, root.is_extra});
       if (selection_.closest_include(entry) == Fit::name) return enter(path, {path, true});
     }
     // A folder that is an argument too is entered in its turn.
     if (is_folder && std::ranges::any_of(search_.arguments, [&](const fs::path& argument) {
-          return in_full(argument / "") == in_full(path / "");
+          return in_full(argument / "") == in_full(fs::path(path) / "");
         }))
       return;
-    note(std::move(entry));
+    note(folder, name, std::move(entry));
+  }
+
+  /// All zero if there is nothing there.
+  static struct stat status_of(const std::string& path) {
+    struct stat status{};
+    return stat(path.c_str(), &status) == 0 ? status : decltype(status)();
   }
 
   [[nodiscard]] FileKind kind_here(const fs::path& path) const {
-    std::error_code missing;
-    const auto is_it = [&](const fs::path& own) { return equivalent(path, own, missing); };
-    if (is_it(search_.gate_file) || std::ranges::any_of(search_.own_files, is_it)) return FileKind::own;
-    if (is_other(path, missing)) return FileKind::litter;
-    const FileKind kind = kind_on_disk(path);
-    if (!is_directory(path, missing)) return kind;
+    return kind_here(path, path.filename(), status_of(path));
+  }
+
+  [[nodiscard]] FileKind kind_here(const std::string& path, const std::string& name,
+                                   const struct stat& status) const {
+    if (own_.contains({status.st_dev, status.st_ino})) return FileKind::own;
+    if (status.st_mode != 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)) return FileKind::litter;
+    const FileKind kind = needs_its_head(name) ? kind_on_disk(path) : kind_of(name);
+    if (!S_ISDIR(status.st_mode)) return kind;
     // A folder such as part1.old is its owner's doing, and no editor's.
     return kind == FileKind::hidden || kind == FileKind::litter ? kind : FileKind::other_text;
   }
@@ -128,12 +157,13 @@ class Walk {
 
   const Search& search_;
   const Selection& selection_;
-  std::map<fs::path, std::size_t> places_;
+  std::set<FileId> own_;
+  std::unordered_map<std::string, std::size_t> places_;
   std::set<fs::path> open_folders_;
 };
 
 std::optional<std::string> idle_include(const Search& search, const Selection& selection, const Walk& walk) {
-  if (walk.folders.empty()) {
+  if (walk.folders.empty() && std::ranges::all_of(walk.entries, &Entry::is_named)) {
     if (search.of_command.include.empty()) return std::nullopt;
     return "--include chooses among the files of a folder, and no folder is named. Name one, or leave it "
            "out.";
@@ -153,18 +183,6 @@ std::optional<std::string> idle_include(const Search& search, const Selection& s
   return std::nullopt;
 }
 
-std::optional<std::string> flaw_in(const Spellings& file) {
-  if (is_word_document(file.typed.filename().string())) {
-    return fmt::format(
-        "{}: bailiff cannot read a Word document. Save it as .txt or .md, and leave this one out: --exclude "
-        "{}",
-        file.typed.string(), text::shell_word("*" + file.typed.extension().string()));
-  }
-  if (text::first_invalid(file.id.string()))
-    return fmt::format("{}: the file's name is not UTF-8. Rename it.", file.typed.string());
-  return std::nullopt;
-}
-
 Fallible<TextFiles, FileError> chosen_in(const Search& search) {
   const Selection selection(search.of_command, search.of_gate);
   const Walk walk(search, selection);
@@ -173,26 +191,39 @@ Fallible<TextFiles, FileError> chosen_in(const Search& search) {
   if (!choice.unsettled.empty()) return FileError{how_to_settle(choice)};
 
   TextFiles found{.left_out = left_out_of(choice)};
-  std::set<std::string> full_paths;
+  found.files.reserve(choice.taken.size());
   for (const Entry* entry : choice.taken) {
-    if (auto flaw = flaw_in(entry->spellings)) return FileError{*flaw};
+    if (text::first_invalid(entry->spellings.id))
+      return FileError{fmt::format("{}: the file's name is not UTF-8. Rename it.", entry->spellings.typed)};
     found.files.push_back(entry->spellings);
-    full_paths.insert(in_full(entry->spellings.typed).string());
   }
   const std::string why = found.left_out.empty() ? "" : fmt::format(" Left out: {}.", found.left_out);
   for (const fs::path& folder : walk.folders) {
     // A pattern may empty one folder of several on purpose.
     if (choice.deselected > 0 && !found.files.empty()) break;
-    const std::string start = in_full(folder / "").string();
-    const auto first = full_paths.lower_bound(start);
-    if (first == full_paths.end() || !first->starts_with(start))
+    const std::string start = id_of(folder / "any", search.gate_file);
+    const auto is_in_it = [&](const Spellings& file) {
+      return file.id.starts_with(std::string_view(start).substr(0, start.size() - 3));
+    };
+    if (std::ranges::none_of(found.files, is_in_it))
       return FileError{fmt::format("{}: this folder holds no file to ask about.{}", folder.string(), why)};
   }
-  if (found.files.empty()) return FileError{"--exclude leaves no file to ask about."};
+  if (found.files.empty())
+    return FileError{choice.deselected > 0 ? "--exclude leaves no file to ask about."
+                                           : "There is no file to ask about." + why};
   return found;
 }
 
 }  // namespace
+
+std::string id_of(const fs::path& file, const fs::path& gate_file) {
+  const fs::path base = absolute(gate_file).parent_path();
+  const fs::path id = in_full(file).lexically_relative(base.lexically_normal());
+  if (!id.empty() && *id.begin() != "..") return id;
+  // One of the two may have been reached through a link.
+  const fs::path real = weakly_canonical(absolute(file).parent_path()) / file.filename();
+  return real.lexically_relative(weakly_canonical(base));
+}
 
 Fallible<TextFiles, FileError> find_texts(const Search& search) {
   try {

@@ -1,4 +1,4 @@
-#include "gates/pattern.hpp"
+#include "gates/files/pattern.hpp"
 
 #include <algorithm>
 #include <clocale>
@@ -18,16 +18,6 @@ Steps steps_of(const std::filesystem::path& path) {
   return steps;
 }
 
-bool step_fits(const std::string& pattern, const std::string& name) {
-  // Or `?` would stand for a byte, and not for a character.
-  static locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  locale_t before = uselocale(unicode);
-  // A name such as "notes [old].csv" also stands for itself.
-  const bool fits = pattern == name || fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
-  uselocale(before);
-  return fits;
-}
-
 Fit fit_of(const Steps& pattern, const Steps& path, bool starts_anywhere) {
   // Whether the pattern so far can end after each number of the path's steps.
   std::vector<bool> ends(path.size() + 1, starts_anywhere);
@@ -45,6 +35,16 @@ Fit fit_of(const Steps& pattern, const Steps& path, bool starts_anywhere) {
 }
 
 }  // namespace
+
+bool step_fits(const std::string& pattern, const std::string& name) {
+  // Or `?` would stand for a byte, and not for a character.
+  static locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  locale_t before = uselocale(unicode);
+  // A name such as "notes [old].csv" also stands for itself.
+  const bool fits = pattern == name || fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+  uselocale(before);
+  return fits;
+}
 
 Pattern::Pattern(std::string source) : source_(std::move(source)), steps_(steps_of(source_)) {}
 

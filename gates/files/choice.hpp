@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "gates/file_kind.hpp"
-#include "gates/pattern.hpp"
+#include "gates/files/file_kind.hpp"
+#include "gates/files/pattern.hpp"
 
 // Which files a gate is asked of. These rules touch no file.
 namespace bailiff::gates {
@@ -22,9 +22,11 @@ struct Entry {
   FileKind kind = FileKind::prose;
   Link link = Link::none;
   /// As the link spells it.
-  std::filesystem::path target;
+  std::string target;
   /// It is an argument itself.
   bool is_named = false;
+  /// A glob that spells out its ending fits it.
+  bool is_globbed = false;
   /// It is in a folder that only an `include` opened.
   bool is_extra = false;
 };

@@ -15,7 +15,7 @@ enum class FileKind {
   /// What a system leaves in folders, and what is no file at all, such as a socket.
   litter,
   binary,
-  /// The gate file, the config, the data folder, or a report.
+  /// The gate file, its context, the config, the data folder, or a report.
   own
 };
 
@@ -29,7 +29,9 @@ inline constexpr std::size_t head_bytes = 8192;
 /// With no `head`, as for a folder, it goes by the name alone.
 [[nodiscard]] FileKind kind_of(std::string_view name, std::string_view head = {});
 
-/// Prose that cannot be read as text.
+/// Whether its first bytes could change what `kind_of` makes of its name.
+[[nodiscard]] bool needs_its_head(std::string_view name);
+
 [[nodiscard]] bool is_word_document(std::string_view name);
 
 }  // namespace bailiff::gates

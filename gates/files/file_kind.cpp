@@ -1,4 +1,4 @@
-#include "gates/file_kind.hpp"
+#include "gates/files/file_kind.hpp"
 
 #include <algorithm>
 #include <string>
@@ -61,6 +61,10 @@ FileKind kind_of(std::string_view name, std::string_view head) {
   if (ends_with_any(lower, {".txt", ".md", ".markdown", ".rst", ".adoc", ".tex", ".org", ".html", ".docx"}))
     return FileKind::prose;
   return is_binary(head) ? FileKind::binary : FileKind::other_text;
+}
+
+bool needs_its_head(std::string_view name) {
+  return kind_of(name) == FileKind::other_text || text::ascii_lower(name).ends_with(".html");
 }
 
 bool is_word_document(std::string_view name) {

@@ -1,0 +1,47 @@
+#include "api/operations/handlers.hpp"
+#include "api/table/table.hpp"
+
+namespace bailiff::api {
+
+std::vector<Operation> operations_on_standing() {
+  return {
+      {.name = "get_standing",
+       .method = "GET",
+       .path = "/v1/standing",
+       .scope = Scope::observe,
+       .summary = "Say where each item stands, as its gate was last run.",
+       .input = input(R"({"task_or_gate": "id", "resource_id": "id", "limit": "limit", "cursor": "cursor"})"),
+       .output = "Standings",
+       .handle = get_standing},
+      {.name = "preview_standing",
+       .method = "POST",
+       .path = "/v1/standing/previews",
+       .scope = Scope::observe,
+       .summary =
+           "Say where items would stand if these questions were submitted. It may answer for only the first.",
+       .input = input(R"({
+         "handoff": {"type": "object", "description": "What the items share."}, "items": "items"
+       })",
+                      {"handoff", "items"}),
+       .output = "Previews",
+       .handle = preview_standing},
+      {.name = "list_items",
+       .method = "GET",
+       .path = "/v1/items",
+       .scope = Scope::observe,
+       .summary = "List the items that runs have recorded, with those that are gone.",
+       .input = input(R"({"task_or_gate": "id", "resource_id": "id", "limit": "limit", "cursor": "cursor"})"),
+       .output = "Items",
+       .handle = list_items},
+      {.name = "mark_gone",
+       .method = "POST",
+       .path = "/v1/items/gone",
+       .scope = Scope::manage,
+       .access = Access::write,
+       .summary = "Record that an item is no longer among the texts of its gate. Its verdicts stay.",
+       .input = input(R"({"task_or_gate": "id", "resource_id": "id"})", {"task_or_gate", "resource_id"}),
+       .output = "Gone",
+       .handle = mark_gone}};
+}
+
+}  // namespace bailiff::api

@@ -1,0 +1,161 @@
+#include "cli/asking.hpp"
+
+#include <numeric>
+
+#include <fmt/core.h>
+
+#include "cli/connection.hpp"
+#include "cli/output/terminal.hpp"
+#include "json/write.hpp"
+#include "platform/text.hpp"
+
+namespace bailiff::cli {
+namespace {
+
+constexpr std::size_t most_calls_out = 128;
+constexpr std::size_t most_bytes_out = std::size_t{1} << 20;
+constexpr std::size_t previews_at_once = 256;
+
+/// For those of `places` that are at one gate. A reply may be about only the first few.
+void preview_at_gate(Client& client, const gates::Questions& questions, std::span<const std::size_t> places,
+                     std::vector<std::size_t> own, bool asks_erased, json::Array& previews) {
+  json::Object request;
+  request["handoff"] = questions.model_for(*questions.all()[places[own.front()]].gate);
+  json::Array& items = request["items"].emplace_array();
+  std::size_t bytes = 0;
+  for (auto one = own.begin(); one != own.end() && bytes < most_bytes_out; ++one)
+    bytes += json::written_size(
+        items.emplace_back(questions.preview_for(questions.all()[places[*one]], asks_erased)));
+  client.send("preview_standing", std::move(request),
+              [&, places, own = std::move(own), asks_erased](api::Response response) mutable {
+                json::Value reply = body_of(std::move(response));
+                auto next = own.begin();
+                for (json::Value& preview : reply.at("items").as_array())
+                  previews.at(*next++) = std::move(preview);
+                if (next != own.end())
+                  preview_at_gate(client, questions, places, {next, own.end()}, asks_erased, previews);
+              });
+}
+
+}  // namespace
+
+Places all_places(const gates::Questions& questions) {
+  Places places(questions.all().size());
+  std::iota(places.begin(), places.end(), 0);
+  return places;
+}
+
+void call_for_each(Client& client, std::string_view operation, const Places& places,
+                   const std::function<json::Object(std::size_t)>& make,
+                   const std::function<void(std::size_t, api::Response)>& take) {
+  std::size_t calls = 0;
+  std::size_t bytes = 0;
+  for (const std::size_t place : places) {
+    while (calls == most_calls_out || bytes > most_bytes_out) client.step();
+    json::Value body = make(place);
+    const std::size_t size = json::written_size(body);
+    ++calls;
+    bytes += size;
+    client.send(operation, std::move(body), [&, place, size](api::Response response) {
+      --calls;
+      bytes -= size;
+      take(place, std::move(response));
+    });
+  }
+  client.finish();
+}
+
+std::vector<json::Object> recognise_items(Client& client, gates::Questions& questions) {
+  std::vector<json::Object> gone;
+  for (const gates::Gate& gate : questions.gates()) {
+    if (!gate.texts) continue;
+    const auto for_each_known = [&](const gates::Questions::TakeItem& take) {
+      for_each_listed(client, "list_items", "items", {{"task_or_gate", gate.name}, {"limit", 1000}},
+                      [&](const json::Value& item) {
+                        take(item);
+                        return true;
+                      });
+    };
+    for (const std::string& name : questions.recognise(gate, for_each_known))
+      gone.push_back({{"task_or_gate", gate.name}, {"resource_id", name}});
+  }
+  return gone;
+}
+
+void mark_gone(Client& client, const std::vector<json::Object>& gone) {
+  for (const json::Object& request : gone) {
+    client.send("mark_gone", client.keyed("mark_gone", request),
+                [](api::Response response) { (void)body_of(std::move(response)); });
+  }
+  client.finish();
+}
+
+void preview_all(Client& client, const gates::Questions& questions, const Places& places, bool asks_erased,
+                 const TakePreviews& take) {
+  for (std::size_t first = 0; first < places.size(); first += previews_at_once) {
+    const auto group = std::span(places).subspan(first, std::min(previews_at_once, places.size() - first));
+    std::map<const gates::Gate*, std::vector<std::size_t>> by_gate;
+    for (std::size_t i = 0; i < group.size(); ++i) by_gate[questions.all()[group[i]].gate].push_back(i);
+    json::Array previews(group.size());
+    for (auto& [gate, own] : by_gate) {
+      if (gate->is_semantic) preview_at_gate(client, questions, group, std::move(own), asks_erased, previews);
+    }
+    client.finish();
+    take(group, std::move(previews));
+  }
+}
+
+void SettingNews::add(const json::Value& reply) {
+  for (const auto& [member, counts] : {std::pair("ignored", &ignored_), std::pair("replaced", &replaced_)}) {
+    if (const auto fields = json::strings_of(json::member(reply, member)); !fields.empty())
+      ++(*counts)[text::joined(fields, ", ")];
+  }
+}
+
+void SettingNews::mention() const {
+  for (const auto& [fields, count] : ignored_) {
+    notify(
+        fmt::format("For {} already answered, running, or first asked by another session, these changes were "
+                    "ignored: {}.",
+                    count_of(count, "handoff"), fields));
+  }
+  for (const auto& [fields, count] : replaced_) {
+    notify(fmt::format("For {} not yet answered, the file's settings replaced the stored ones: {}.",
+                       count_of(count, "handoff"), fields));
+  }
+}
+
+void submit_all(Client& client, gates::Questions& questions, const Places& places, bool asks_erased,
+                const std::function<void(std::size_t, const api::Response&)>& take) {
+  const auto origin = [&](std::size_t place) { return questions.origin_of(questions.all()[place]); };
+  Places asked_before;
+  std::map<std::size_t, std::string> refusals;
+  const auto submit = [&](const Places& these, bool with_ids) {
+    const auto make = [&](std::size_t place) {
+      json::Object handoff = questions.handoff_for(questions.all()[place], asks_erased);
+      if (!with_ids) handoff.stable_erase("handoff_id");
+      return handoff;
+    };
+    call_for_each(client, "submit", these, make, [&](std::size_t place, const api::Response& response) {
+      if (response.ok()) return take(place, response);
+      if (with_ids && json::string_at(response.body, "code") == name_of(Code::already_asked)) {
+        notify(fmt::format("{}: already asked as handoff {}, which stands.", origin(place),
+                           json::string_at(response.body, "handoff_id")));
+        return asked_before.push_back(place);
+      }
+      if (response.status >= 500 || response.status == http_status(Code::unauthenticated) ||
+          json::member(response.body, "code") == "forbidden")
+        (void)body_of(response);
+      refusals[place] = json::string_at(response.body, "detail");
+    });
+  };
+  submit(places, true);
+  submit(asked_before, false);
+  if (refusals.empty()) return;
+  for (const auto& [place, detail] : refusals) complain(fmt::format("{}: {}", origin(place), detail));
+  throw Failure(Exit::bad_input,
+                fmt::format("The store refused {} of {}. Any others are stored, and nobody was asked.",
+                            refusals.size(), count_of(std::ssize(places), "handoff")));
+}
+
+}  // namespace bailiff::cli

@@ -1,0 +1,112 @@
+#include "cli/commands/running/awaiting.hpp"
+
+#include <fmt/core.h>
+
+#include "cli/connection.hpp"
+#include "cli/output/outcome.hpp"
+
+namespace bailiff::cli {
+namespace {
+
+constexpr Millis longest_poll = 60s;
+/// Each wait takes memory at both ends. This many keep any route busy.
+constexpr std::size_t most_waits_out = 2048;
+
+}  // namespace
+
+void Awaiting::add(Entries& entries, const Hash& fingerprint, bool has_failed) {
+  const Wait wait{&entries, entries.size() - 1, &fingerprint};
+  if (has_failed && how_.retry_failed) {
+    revive(wait);
+  } else {
+    due_.push_back(wait);
+  }
+  ++open_;
+  ++total_;
+}
+
+void Awaiting::finish() {
+  client_.finish();
+  while (open_ > 0) {
+    for (; !due_.empty() && out_ < most_waits_out; due_.pop_front()) await(due_.front(), true);
+    client_.step();
+  }
+  client_.finish();
+}
+
+void Awaiting::draw(ProgressBar& bar) const {
+  if (total_ > 0) bar.draw(total_ - open_, total_, fmt::format("{} passed, {} rejected", passed_, rejected_));
+}
+
+void Awaiting::revive(Wait wait) {
+  client_.send("retry", client_.keyed("retry", {{"handoff_id", wait.entry().id}}),
+               [this, wait](api::Response response) {
+                 // Someone else has got it going, or else the report will say why it cannot go.
+                 const auto code = named<Code>(json::string_at(response.body, "code"));
+                 if (code != Code::wrong_state && code != Code::pruned) (void)body_of(std::move(response));
+                 due_.push_back(wait);
+               });
+}
+
+void Awaiting::await(Wait wait, bool unless_unavailable) {
+  const json::Value request{{"handoff_id", wait.entry().id},
+                            {"wait_ms", longest_poll.count()},
+                            {"brief", true},
+                            {"unless_unavailable", unless_unavailable}};
+  out_ += unless_unavailable ? 1 : 0;
+  client_.send("get_handoff", request, [this, wait, unless_unavailable](api::Response response) {
+    out_ -= unless_unavailable ? 1 : 0;
+    const json::Value view = body_of(std::move(response));
+    if (upshot_of(view) != Upshot::waiting) return settle(wait, view);
+    const json::Value& waiting = json::member(view, "waiting");
+    const auto cause = named<WaitCause>(json::string_at(waiting, "cause"));
+    if (cause == WaitCause::rate_limit && mentioned_.emplace(name_of(*cause)).second)
+      notify("Waiting: " + json::string_at(waiting, "reason"));
+    if (!cause || !needs_a_person(*cause)) return await(wait, true);
+    if (!how_.wait) return settle(wait, view);
+    if (const auto [reason, is_new] = mentioned_.insert(json::string_at(waiting, "reason")); is_new)
+      notify("Waiting: " + *reason);
+    await(wait, false);
+  });
+}
+
+void Awaiting::settle(Wait wait, const json::Value& view) {
+  --open_;
+  passed_ += upshot_of(view) == Upshot::passed ? 1 : 0;
+  rejected_ += upshot_of(view) == Upshot::rejected ? 1 : 0;
+  if (json::member(view, "result").is_null()) return;
+  wait.entry().is_carried = is_carried(view);
+  consume(wait, view);
+  // No file can name an appeal, so the command that asked the question sees to it.
+  const json::Value* appeal = appeal_in(view);
+  if (appeal == nullptr) return;
+  wait.entries->push_back(
+      {json::string_at(*appeal, "handoff_id"), !json::member(*appeal, "polarity").is_null()});
+  add(*wait.entries, *wait.fingerprint, json::member(*appeal, "state") == "failed");
+}
+
+void Awaiting::consume(Wait wait, const json::Value& view) {
+  const auto is_ours = [&](const json::Value& receipt) {
+    return json::string_at(receipt, "consumer") == how_.consumer;
+  };
+  const bool has_receipt = std::ranges::any_of(json::elements(json::member(view, "receipts")), is_ours);
+  // A verdict stands for its question even where its text has been erased.
+  if (is_pruned(view) &&
+      (json::string_at(view, "fingerprint") != *wait.fingerprint || (!has_receipt && is_carried(view)))) {
+    wait.entry().needs_no_receipt = true;
+    return;
+  }
+  json::Object request{
+      {"handoff_id", wait.entry().id}, {"consumer", how_.consumer}, {"fingerprint", *wait.fingerprint}};
+  // With a receipt there already, nothing is written and no reply can be lost.
+  if (!has_receipt) request = client_.keyed("consume", request);
+  client_.send("consume", request, [wait](const api::Response& response) {
+    if (response.ok()) {
+      wait.entry().consume = json::member(response.body, "status");
+    } else {
+      wait.entry().refusal = json::string_at(response.body, "detail");
+    }
+  });
+}
+
+}  // namespace bailiff::cli

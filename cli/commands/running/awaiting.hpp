@@ -1,0 +1,50 @@
+#pragma once
+
+#include <deque>
+
+#include "cli/output/terminal.hpp"
+#include "cli/standing_views.hpp"
+
+namespace bailiff::cli {
+
+/// Waits for the results of a run's handoffs, and takes them. A holder of the data folder calls its routes
+/// only for handoffs that are waited for.
+class Awaiting {
+ public:
+  Awaiting(Client& client, const RunOptions& how) : client_(client), how_(how) {}
+
+  /// `fingerprint` is that of the question which the run asked. The appeals of its verdict are added to
+  /// `entries`.
+  void add(Entries& entries, const Hash& fingerprint, bool has_failed);
+  /// Returns once each has a result, or can get none for now.
+  void finish();
+
+  void draw(ProgressBar& bar) const;
+
+ private:
+  struct Wait {
+    Entries* entries = nullptr;
+    std::size_t place = 0;
+    const Hash* fingerprint = nullptr;
+
+    [[nodiscard]] RunEntry& entry() const { return (*entries)[place]; }
+  };
+
+  void revive(Wait wait);
+  void await(Wait wait, bool unless_unavailable);
+  void settle(Wait wait, const json::Value& view);
+  void consume(Wait wait, const json::Value& view);
+
+  Client& client_;
+  const RunOptions& how_;
+  std::deque<Wait> due_;
+  /// Those that may end with no person's help.
+  std::size_t out_ = 0;
+  std::size_t open_ = 0;
+  std::set<std::string> mentioned_;
+  std::size_t total_ = 0;
+  std::size_t passed_ = 0;
+  std::size_t rejected_ = 0;
+};
+
+}  // namespace bailiff::cli

@@ -1,0 +1,362 @@
+#include "gates/gate_file.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "gates/bad_input.hpp"
+#include "gates/files/glob.hpp"
+#include "json/document.hpp"
+#include "json/write.hpp"
+#include "messages/handoff_schema.hpp"
+#include "platform/text.hpp"
+#include "platform/unicode.hpp"
+#include "rules/authority/authority.hpp"
+#include "rules/intake/asking.hpp"
+#include "rules/intake/contract.hpp"
+#include "rules/intake/evening.hpp"
+#include "rules/intake/intake.hpp"
+
+namespace bailiff::gates {
+namespace {
+
+constexpr std::size_t most_mistakes = 20;
+
+/// A handoff's fields, and a gate file's own. It checks names, and the handoff's own schema checks the rest.
+const RequestSchema& gate_schema() {
+  static const RequestSchema schema([] {
+    json::Value own = json::literal(R"({"additionalProperties": false, "properties": {
+      "rubric": {},
+      "texts": {"type": "object", "additionalProperties": false, "properties": {
+        "from": {"type": "array", "minItems": 1, "items": {"type": "string", "minLength": 1}},
+        "include": {"type": "array", "items": {"type": "string", "minLength": 1}},
+        "exclude": {"type": "array", "items": {"type": "string", "minLength": 1}},
+        "split": {"type": "object", "additionalProperties": false, "properties": {
+          "heading": {"type": "integer", "minimum": 1, "maximum": 6}, "pattern": {"type": "string", "minLength": 1}}},
+        "exact": {"type": "boolean"}}},
+      "context": {"type": "object", "maxProperties": 100, "propertyNames": {"minLength": 1, "maxLength": 100},
+        "additionalProperties": {"type": "object", "additionalProperties": false, "properties": {
+          "file": {"type": "string", "minLength": 1},
+          "neighbour": {"type": "integer", "minimum": -100, "maximum": 100},
+          "name": {"const": true}}}}}})");
+    for (const auto& field : json::members(json::member(handoff_schema().source(), "properties")))
+      own.at("properties").as_object()[field.key()] = json::Object();
+    return own;
+  }());
+  return schema;
+}
+
+void set_default(json::Object& object, std::string_view name, const json::Value& value) {
+  if (json::Value& present = object[name]; present.is_null()) present = value;
+}
+
+json::Value take_out(json::Object& object, std::string_view name) {
+  json::Value* found = object.if_contains(name);
+  if (found == nullptr) return nullptr;
+  json::Value value = std::move(*found);
+  object.stable_erase(name);
+  return value;
+}
+
+/// Takes out the field that `pointer` is in, at most `depth` steps down. False if there is none.
+bool take_out_at(json::Value& root, const std::string& pointer, std::size_t depth) {
+  const auto steps = json::pointer_steps(pointer).value_or(std::vector<std::string>());
+  json::Object* holder = root.if_object();
+  for (std::size_t i = 0; i < steps.size() && holder != nullptr && holder->contains(steps[i]); ++i) {
+    json::Object* inner = holder->at(steps[i]).if_object();
+    if (i + 1 == std::min(depth, steps.size()) || inner == nullptr || !inner->contains(steps[i + 1]))
+      return holder->stable_erase(steps[i]) > 0;
+    holder = inner;
+  }
+  return false;
+}
+
+/// Reads one handoff or template. A field with a mistake is noted and taken out, so that the next is found
+/// too.
+class GateReader {
+ public:
+  GateReader(const Request& request, json::Item source, std::vector<std::string>& mistakes)
+      : request_(request), source_(std::move(source)), mistakes_(mistakes), earlier_(mistakes.size()) {}
+
+  /// `given_ids` has those of the file so far.
+  std::optional<Gate> read(std::map<std::string, Dossier>& given_ids) && {
+    json::Value given = std::move(source_.document.value);
+    if (!is_a_mapping(given)) return std::nullopt;
+    while (const auto problem = gate_schema().admit(given)) {
+      note(*problem);
+      if (mistakes_.size() > most_mistakes || !take_out_at(given, problem->pointer.value_or(""), 3))
+        return std::nullopt;
+    }
+    json::Object& fields = given.get_object();
+    const json::Value texts = take_out(fields, "texts");
+    const json::Value context = take_out(fields, "context");
+    is_template_ = !request_.arguments.empty() || json::find(texts, "from") != nullptr;
+    move_rubric(fields);
+    auto plan = std::make_unique<TextsPlan>(
+        plan_from(texts, context, json::member(json::member(given, "job"), "input")));
+    if (is_template_ && !plan->reading.is_exact) even(fields);
+    const auto submission = admitted(given);
+    if (submission) check_caller_and_id(*submission, given_ids);
+    if (!submission || mistakes_.size() > earlier_) return std::nullopt;
+    const Handoff& read = submission->handoff;
+    const std::size_t line = source_.document.line_of(source_.pointer);
+    plan->source = std::move(source_);
+    return Gate{std::move(fields),
+                line,
+                is_template_ ? std::move(plan) : nullptr,
+                read.gate,
+                read.source_session_id(),
+                read.resource_id,
+                read.fingerprint,
+                read.policy.priority,
+                read.policy.max_question_bytes,
+                read.semantic};
+  }
+
+ private:
+  void note(const std::string& pointer, std::string_view message) {
+    mistakes_.push_back(
+        json::mistake_in(request_.gate_file, source_.document.line_of(source_.pointer + pointer), message)
+            .message);
+  }
+  void note(const Problem& problem) { note(problem.pointer.value_or(""), problem.detail); }
+  void note_field(const std::string& pointer, std::string_view demand) {
+    note(field_problem(Code::invalid_request, pointer, demand));
+  }
+
+  bool is_a_mapping(const json::Value& given) {
+    // Text pasted from a web page brings them along, and YAML then finds no field.
+    if (json::string_of(given).find(":\u00A0") != std::string_view::npos) {
+      note("", "a non-breaking space follows a field's colon. Replace each with a plain space.");
+    } else if (!given.is_object()) {
+      note("",
+           "this is not a gate, which has fields such as rubric. The gate file comes first, and the texts "
+           "after it.");
+    }
+    return given.is_object();
+  }
+
+  void move_rubric(json::Object& fields) {
+    json::Value rubric = take_out(fields, "rubric");
+    if (rubric.is_null()) return;
+    set_default(fields, "job", json::Object());
+    if (!json::member(fields["job"], "rubric").is_null())
+      return note_field("/rubric", "is job.rubric, which is given too. Keep one of them");
+    if (json::Object* job = fields["job"].if_object()) (*job)["rubric"] = std::move(rubric);
+  }
+
+  static void even(json::Object& fields) {
+    rules::even_strings(fields);
+    if (json::Value* job = fields.if_contains("job"); job != nullptr && job->is_object())
+      rules::even_strings(job->get_object());
+  }
+
+  [[nodiscard]] std::string beside_the_gate(const std::string& path) const {
+    return request_.gate_file.parent_path() / path;
+  }
+
+  TextsPlan plan_from(const json::Value& texts, const json::Value& context, const json::Value& input) {
+    const auto patterns = [&](std::string_view name) {
+      const auto sources = json::strings_of(json::member(texts, name));
+      return std::vector<Pattern>(sources.begin(), sources.end());
+    };
+    TextsPlan plan{
+        .patterns = {patterns("include"), patterns("exclude")},
+        .reading = {.encoding = request_.encoding, .is_exact = json::member(texts, "exact") == true},
+        .key = json::canonical(texts)};
+    std::error_code missing;
+    for (const std::string& entry : json::strings_of(json::member(texts, "from"))) {
+      const std::string pointer = json::pointer_to("/texts/from", plan.from.size());
+      const std::string& path = plan.from.emplace_back(beside_the_gate(entry));
+      if (!request_.arguments.empty()) continue;
+      if (is_glob(path) ? matches_of(path).empty() : !std::filesystem::exists(path, missing))
+        note_field(pointer,
+                   fmt::format("is {}, and there is no such file. Give its path from the gate file's folder",
+                               entry));
+    }
+    if (const json::Value* split = json::find(texts, "split")) read_split(*split, plan.reading);
+    for (const auto& member : json::members(context))
+      plan.context.push_back(context_member(member.key(), member.value(), input));
+    if (!is_template_ && !input.is_null() && (!plan.context.empty() || plan.reading.splits())) {
+      note_field(plan.context.empty() ? "/texts/split" : "/context",
+                 "is for texts that are read from files. Name them in texts.from, or after the gate file");
+    }
+    return plan;
+  }
+
+  void read_split(const json::Value& split, ReadingRules& reading) {
+    if (json::members(split).size() != 1 && mistakes_.size() == earlier_)
+      note_field("/texts/split", "must have either heading or pattern, such as {heading: 2}");
+    reading.heading = json::integer_at(split, "heading");
+    const auto source = json::optional_string_at(split, "pattern");
+    if (!source) return;
+    // The lines that it is tried on are evened.
+    auto pattern = json::Pattern::compile(text::replaced(text::composed(*source), "\u00A0", " "));
+    pattern ? void(reading.pattern = std::move(*pattern))
+            : note_field("/texts/split/pattern",
+                         "is not a regular expression that can be used: " + pattern.error().reason);
+  }
+
+  ContextMember context_member(std::string_view name, const json::Value& given, const json::Value& input) {
+    const std::string pointer = json::pointer_to("/context", name);
+    ContextMember member{text::composed(name), json::string_at(given, "file"),
+                         json::integer_at(given, "neighbour"), json::member(given, "name") == true};
+    const bool has_one =
+        json::members(given).size() == 1 && (!member.file.empty() || member.neighbour != 0 || member.is_name);
+    const auto was_noted = [&](const std::string& mistake) {
+      return mistake.find(json::field_name(pointer)) != std::string::npos;
+    };
+    if (name == "text" || json::find(input, name) != nullptr) {
+      note_field(pointer, "has the name of another member of job.input. Give it another");
+    } else if (!has_one && std::ranges::none_of(mistakes_, was_noted)) {
+      note_field(pointer, "must be one of {file: bible.md}, {neighbour: -1} and {name: true}");
+    } else if (std::error_code missing;
+               !member.file.empty() && !std::filesystem::exists(beside_the_gate(member.file), missing)) {
+      note_field(pointer + "/file",
+                 fmt::format("is {}, and there is no such file. Give its path from the gate file's folder",
+                             member.file));
+    }
+    if (!member.file.empty()) member.file = beside_the_gate(member.file);
+    return member;
+  }
+
+  void fill_defaults(json::Object& fields) const {
+    const auto is_unset = [&](std::string_view name) {
+      return !fields.contains(name) || fields[name].is_null();
+    };
+    const std::string stem = request_.gate_file.stem();
+    if (request_.gate_file != "-" && !text::first_invalid(stem))
+      set_default(fields, "task_or_gate", json::Value(text::replaced(text::composed(stem), "#", "-")));
+    if (is_unset("panel")) set_default(fields, "target_worker_class", "reviewer");
+    if (request_.session) fields["source_session_id"] = *request_.session;
+    if (!is_unset("task_or_gate") && fields["task_or_gate"].is_string())
+      set_default(fields, "source_session_id", json::Value(fields["task_or_gate"]));
+    if (is_template_) set_default(fields, "job", json::Object());
+    json::Value* job = fields.if_contains("job");
+    if (job == nullptr || !job->is_object()) return;
+    if (is_template_) {
+      set_default(job->get_object(), "input", json::Object());
+      if (json::Object* input = job->at("input").if_object()) (*input)["text"] = "";
+    }
+    if (!is_unset("return_contract")) return;
+    fields["return_contract"] = rules::standard_contract();
+    set_default(fields, "policy", json::Object());
+    if (json::Object* policy = fields["policy"].if_object())
+      set_default(*policy, "quote_pointers", json::Array{rules::standard_quote_pointer});
+  }
+
+  /// It is checked as the runtime will check it.
+  std::optional<Submission> admitted(json::Value& given) {
+    for (std::set<std::string> seen; mistakes_.size() <= most_mistakes;) {
+      fill_defaults(given.get_object());
+      json::Value trial = given;
+      if (is_template_) {
+        set_default(trial.get_object(), "resource_id", "text");
+        if (json::Object* job = trial.at("job").if_object()) job->erase("fingerprint");
+      }
+      auto submission = rules::intake(std::move(trial), local_caller().name);
+      if (submission && is_template_ && !given.at("job").at("input").is_object())
+        note_field("/job/input", "must be an object, to take each file's text");
+      if (submission) return std::move(*submission);
+      const Problem& problem = submission.error();
+      const std::string pointer = problem.pointer.value_or("");
+      if (!seen.insert(pointer).second) break;
+      if (!(problem.detail.ends_with("is required.") ? stand_in_for(given, problem)
+                                                     : note_and_take_out(given, problem)))
+        break;
+    }
+    return std::nullopt;
+  }
+
+  bool note_and_take_out(json::Value& given, const Problem& problem) {
+    note(problem);
+    const std::string pointer = problem.pointer.value_or("");
+    taken_out_.insert(pointer);
+    // These follow from the field, and would be wrong for the one that stands in for it.
+    if (pointer.starts_with("/return_contract")) {
+      for (const auto* setting : {"/policy/quote_pointers", "/policy/verdict_pointer", "/policy/positive"}) {
+        if (json::resolve(given, setting) != nullptr) take_out_at(given, setting, 2);
+      }
+    }
+    if (pointer == "/task_or_gate" &&
+        json::member(given, "source_session_id") == json::member(given, "task_or_gate"))
+      given.as_object().erase("source_session_id");
+    return take_out_at(given, pointer,
+                       pointer.starts_with("/job/") || pointer.starts_with("/policy/") ? 2 : 1);
+  }
+
+  /// For a field that is required. False if nothing can take its place.
+  bool stand_in_for(json::Value& given, const Problem& problem) {
+    const std::string pointer = problem.pointer.value_or("");
+    const std::string name = pointer.substr(pointer.rfind('/') + 1);
+    const auto is_misspelt = [&](const std::string& mistake) {
+      return mistake.ends_with("did you mean " + name + "?");
+    };
+    const bool lacks_texts = pointer == "/resource_id" || pointer == "/job/input";
+    if (lacks_texts && !std::exchange(lacks_texts_, true) && mistakes_.size() == earlier_) {
+      note(pointer,
+           problem.detail +
+               " If this gate is for texts, name their files or their folder after it, or in texts.from.");
+    } else if (!lacks_texts && !taken_out_.contains(pointer) &&
+               std::none_of(mistakes_.begin() + static_cast<std::ptrdiff_t>(earlier_), mistakes_.end(),
+                            is_misspelt)) {
+      note(pointer, pointer == "/job/rubric" ? "rubric is required: the rules that each text must keep."
+                                             : problem.detail);
+    }
+    json::Value* holder = pointer.starts_with("/job/") ? &given.at("job")
+                          : pointer.rfind('/') == 0    ? &given
+                                                       : nullptr;
+    if (holder != nullptr) holder->as_object()[name] = "missing";
+    return holder != nullptr;
+  }
+
+  void check_caller_and_id(const Submission& submission, std::map<std::string, Dossier>& given_ids) {
+    if (auto problem = request_.caller ? rules::check_authority(submission, *request_.caller) : std::nullopt)
+      note(*problem);
+    if (submission.has_derived_id()) return;
+    const auto [first, is_new] =
+        given_ids.try_emplace(submission.handoff.id, Dossier{submission.handoff, submission.texts});
+    if (!is_new && !rules::ask_again(first->second, submission, {}))
+      note_field("/handoff_id", "is given to two different handoffs. Give each its own, or leave it out");
+  }
+
+  const Request& request_;
+  json::Item source_;
+  std::vector<std::string>& mistakes_;
+  /// How many of those are of the gates before it.
+  std::size_t earlier_;
+  bool is_template_ = false;
+  bool lacks_texts_ = false;
+  std::set<std::string> taken_out_;
+};
+
+[[noreturn]] void refuse_gate_file(std::vector<std::string> mistakes) {
+  if (mistakes.size() > most_mistakes) {
+    mistakes.resize(most_mistakes);
+    mistakes.emplace_back("There are more. Mend these, and run it again.");
+  }
+  for (std::string& mistake : mistakes) mistake = text::printable(mistake);
+  throw BadInput(text::joined(mistakes, "\n"));
+}
+
+}  // namespace
+
+std::vector<Gate> read_gates(const Request& request) {
+  std::vector<Gate> gates;
+  std::vector<std::string> mistakes;
+  std::map<std::string, Dossier> given_ids;
+  // Each is checked as it comes, so that a file of oversized questions is never in memory as a whole.
+  const auto error = json::read_items(request.gate_file, request.encoding, [&](json::Item source) {
+    if (auto gate = GateReader(request, std::move(source), mistakes).read(given_ids))
+      gates.push_back(std::move(*gate));
+    if (mistakes.size() > most_mistakes) refuse_gate_file(std::move(mistakes));
+  });
+  if (error) mistakes.push_back(error->message);
+  if (gates.empty() && mistakes.empty())
+    mistakes.push_back(fmt::format("{}: the file holds no gate. `bailiff init` writes one to start from.",
+                                   request.gate_file.string()));
+  if (!mistakes.empty()) refuse_gate_file(std::move(mistakes));
+  return gates;
+}
+
+}  // namespace bailiff::gates

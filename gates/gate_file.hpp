@@ -1,0 +1,69 @@
+#pragma once
+
+#include "gates/files/choice.hpp"
+#include "gates/texts/sections.hpp"
+#include "json/items.hpp"
+#include "messages/caller.hpp"
+#include "messages/submission.hpp"
+
+// A gate file is a rubric and the texts to check against it, or else whole handoffs.
+namespace bailiff::gates {
+
+/// What a command was given.
+struct Request {
+  std::filesystem::path gate_file;
+  /// Files, folders and names of items, as they were typed.
+  std::vector<std::string> arguments;
+  Patterns patterns;
+  /// Other files and folders that the command reads or writes.
+  std::vector<std::filesystem::path> own_files;
+  std::string encoding;
+  /// In place of each gate's own.
+  std::optional<std::string> session;
+  /// If it is given, a permission that it has no grant for is a mistake.
+  std::optional<Caller> caller;
+  /// Is told what a person would want to know.
+  std::function<void(const std::string&)> notify;
+};
+
+/// One member of `context`. It has one of the three.
+struct ContextMember {
+  std::string name;
+  std::string file;
+  std::int64_t neighbour = 0;
+  bool is_name = false;
+};
+
+/// What makes a gate a template: where its texts are, and what goes with each.
+struct TextsPlan {
+  /// As paths from the current folder.
+  std::vector<std::string> from;
+  Patterns patterns;
+  ReadingRules reading;
+  std::vector<ContextMember> context;
+  /// The same for gates that read the same texts alike.
+  std::string key;
+  /// For the lines of its fields.
+  json::Item source;
+};
+
+struct Gate {
+  /// With the defaults filled in. A template's has an empty text.
+  json::Object handoff;
+  std::size_t line = 0;
+  /// Null for a handoff that is given whole.
+  std::unique_ptr<const TextsPlan> texts;
+  // As the runtime reads them in `handoff`.
+  std::string name;
+  std::string session_id;
+  std::string resource_id;
+  Hash fingerprint;
+  std::int64_t priority = 0;
+  std::int64_t max_question_bytes = 0;
+  bool is_semantic = false;
+};
+
+/// It throws BadInput with all the mistakes of the file. No text is read.
+[[nodiscard]] std::vector<Gate> read_gates(const Request& request);
+
+}  // namespace bailiff::gates

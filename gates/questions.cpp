@@ -1,0 +1,293 @@
+#include "gates/questions.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include <fmt/core.h>
+
+#include "gates/bad_input.hpp"
+#include "gates/files/walk.hpp"
+#include "json/document.hpp"
+#include "json/write.hpp"
+#include "messages/handoff_schema.hpp"
+#include "platform/text.hpp"
+#include "rules/intake/intake.hpp"
+#include "rules/intake/parts.hpp"
+
+namespace bailiff::gates {
+namespace {
+
+std::string_view source_of(const Collection& texts) {
+  return texts.is_gates_own() ? "texts.from" : "arguments";
+}
+
+json::Object place_in(const std::string& file, const std::vector<std::int64_t>& lines) {
+  json::Object place{{"file", file}};
+  if (lines.size() > 2 || (!lines.empty() && lines[1] != 1))
+    place["lines"] = json::Array(lines.begin(), lines.end());
+  return place;
+}
+
+/// As the runtime will make it. `handoff` has passed its checks.
+json::Value question_in(json::Value handoff, bool names_its_subject) {
+  std::ignore = handoff_schema().admit(handoff);
+  return rules::extract_question(handoff, names_its_subject);
+}
+
+/// It looks like a way to show a judge a file, and is none.
+void mention_references(const Gate& gate, const Request& request) {
+  const json::Value* references = gate.handoff.if_contains("artifact_refs");
+  for (const std::string& name :
+       references != nullptr ? json::strings_of(*references) : std::vector<std::string>()) {
+    if (std::error_code missing; !is_regular_file(request.gate_file.parent_path() / name, missing)) continue;
+    request.notify(
+        fmt::format("artifact_refs gives a judge only the name {0}. To show it that file, write context: "
+                    "{{notes: {{file: {0}}}}}",
+                    name));
+  }
+}
+
+}  // namespace
+
+Questions::Questions(Request request) : request_(std::move(request)), gates_(read_gates(request_)) {
+  std::vector<std::filesystem::path> own_files = request_.own_files;
+  for (const Gate& gate : gates_) {
+    for (const ContextMember& member : gate.texts ? gate.texts->context : std::vector<ContextMember>()) {
+      if (!member.file.empty()) own_files.emplace_back(member.file);
+    }
+  }
+  for (const Gate& gate : gates_)
+    gate.texts ? read_template(gate, own_files) : questions_.push_back({&gate, gate.fingerprint});
+  if (templates_.size() > 1) put_in_order();
+}
+
+void Questions::read_template(const Gate& gate, const std::vector<std::filesystem::path>& own_files) {
+  const TextsPlan& plan = *gate.texts;
+  const auto alike =
+      std::ranges::find(templates_, plan.key, [](const auto& other) { return other.first->texts->key; });
+  auto known = alike != templates_.end() ? alike->second.texts
+                                         : std::make_shared<Collection>(request_, plan, own_files);
+  Template& own = templates_[&gate] = {std::move(known)};
+  Collection& texts = *own.texts;
+  read_shared(gate, own);
+  mention_references(gate, request_);
+
+  json::Value question = question_in(gate.handoff, false);
+  json::Object& input = question.at("input").as_object() = own.shared;
+  const bool has_more_to_check = gate.handoff.contains("forbidden_text") ||
+                                 gate.handoff.contains("handoff_id") ||
+                                 json::find(gate.handoff.at("job"), "fingerprint") != nullptr;
+  const std::size_t before = questions_.size();
+  for (std::size_t i = 0; texts.has(i); ++i) {
+    if (!texts.texts()[i].is_selected) continue;
+    Question& one = questions_.emplace_back(Question{&gate, {}, i});
+    fill_input(input, one);
+    const std::string canonical = json::canonical(question);
+    one.fingerprint = hash_of(canonical);
+    const std::string& name = texts.texts()[i].name;
+    if (has_more_to_check || std::ssize(canonical) > gate.max_question_bytes || name.size() > max_id_length ||
+        text::has_control_character(name))
+      check_fully(one);
+  }
+  texts.check_selection();
+  if (gate.handoff.contains("handoff_id") && questions_.size() > before + 1)
+    refuse_at(gate, "/handoff_id",
+              "handoff_id is given to two different handoffs. Give each its own, or leave it out.");
+  const auto neighbour =
+      std::ranges::find_if(plan.context, [](const ContextMember& one) { return one.neighbour != 0; });
+  if (neighbour != plan.context.end() && texts.is_bare()) {
+    refuse_at(gate, json::pointer_to("/context", neighbour->name),
+              fmt::format("this gate shows each text its neighbour, and {} is given alone. Name its folder, "
+                          "or list its place in texts.from.",
+                          texts.file_of(texts.texts().front()).typed));
+  }
+}
+
+void Questions::read_shared(const Gate& gate, Template& into) const {
+  into.shared = gate.handoff.at("job").at("input").as_object();
+  into.shared.stable_erase("text");
+  for (const ContextMember& member : gate.texts->context) {
+    if (member.file.empty()) continue;
+    const Section whole = std::move(
+        read_sections(member.file, {.encoding = request_.encoding, .is_exact = gate.texts->reading.is_exact})
+            .all.front());
+    if (text::trimmed(whole.text).empty())
+      request_.notify(fmt::format("{}: this context is empty.", member.file));
+    into.shared[member.name] = whole.text;
+    into.places[member.name] = place_in(text::repaired(id_of(member.file, request_.gate_file)), whole.lines);
+  }
+  for (const auto& member : into.shared)
+    into.parts[rules::part_for(member.key())] = json::hash(member.value());
+}
+
+void Questions::check_fully(const Question& question) {
+  const auto submission = rules::intake(handoff_for(question), local_caller().name);
+  if (submission) return;
+  const Problem& problem = submission.error();
+  const bool could_be_split = problem.code == Code::too_large && !question.gate->texts->reading.splits();
+  refuse_at(*question.gate, problem.pointer.value_or(""),
+            fmt::format("with {}: {}{}", origin_of(question), problem.detail,
+                        could_be_split ? " texts.split makes an item of each chapter." : ""));
+}
+
+void Questions::refuse_at(const Gate& gate, const std::string& pointer, std::string_view message) const {
+  const json::Item& source = gate.texts->source;
+  throw BadInput(text::printable(
+      json::mistake_in(request_.gate_file, source.document.line_of(source.pointer + pointer), message)
+          .message));
+}
+
+void Questions::put_in_order() {
+  std::unordered_map<std::string_view, std::size_t> places;
+  for (const Question& question : questions_) places.emplace(resource_of(question), places.size());
+  std::ranges::stable_sort(questions_, {},
+                           [&](const Question& question) { return places.at(resource_of(question)); });
+}
+
+void Questions::for_each_neighbour(
+    const Question& question, const std::function<void(const ContextMember&, std::size_t)>& visit) const {
+  Collection& texts = *templates_.at(question.gate).texts;
+  for (const ContextMember& member : question.gate->texts->context) {
+    const std::int64_t place = static_cast<std::int64_t>(question.text) + member.neighbour;
+    if (member.neighbour != 0 && place >= 0 && texts.has(place)) visit(member, place);
+  }
+}
+
+// What all items share comes first, and the text last.
+void Questions::fill_input(json::Object& input, const Question& question) {
+  const Template& own = templates_.at(question.gate);
+  while (input.size() > own.shared.size()) input.erase(input.end() - 1);
+  for (const ContextMember& member : question.gate->texts->context) {
+    if (member.is_name) input[member.name] = own.texts->texts()[question.text].name;
+  }
+  for_each_neighbour(question, [&](const ContextMember& member, std::size_t place) {
+    input[member.name] = own.texts->words_of(place);
+  });
+  input["text"] = own.texts->words_of(question.text);
+}
+
+const std::string& Questions::resource_of(const Question& question) const {
+  const Gate& gate = *question.gate;
+  return gate.texts && !gate.handoff.contains("resource_id")
+             ? templates_.at(&gate).texts->texts()[question.text].name
+             : gate.resource_id;
+}
+
+std::string Questions::origin_of(const Question& question) const {
+  if (!question.gate->texts) return fmt::format("{}:{}", request_.gate_file.string(), question.gate->line);
+  const Collection& texts = *templates_.at(question.gate).texts;
+  const Text& text = texts.texts()[question.text];
+  return texts.file_of(text).typed + text.name.substr(texts.file_of(text).id.size());
+}
+
+std::vector<std::string> Questions::files() const {
+  std::vector<std::string> all;
+  for (const auto& [gate, own] : templates_) {
+    for (const Text& text : own.texts->texts()) {
+      if (text.section == 0) all.push_back(own.texts->file_of(text).typed);
+    }
+    for (const ContextMember& member : gate->texts->context) all.push_back(member.file);
+  }
+  return all;
+}
+
+json::Object Questions::item_for(const Question& question, bool asks_erased) const {
+  if (!question.gate->texts) return {};
+  const Template& own = templates_.at(question.gate);
+  const auto place_of = [&](std::size_t index) {
+    const Text& text = own.texts->texts()[index];
+    return place_in(own.texts->file_of(text).id, text.lines);
+  };
+  json::Object item{{"source", source_of(*own.texts)}};
+  json::Object places = own.places;
+  for_each_neighbour(question, [&](const ContextMember& member, std::size_t place) {
+    places[member.name] = place_of(place);
+  });
+  if (json::Object place = place_of(question.text);
+      place.size() > 1 || place["file"] != json::Value(resource_of(question)))
+    places["text"] = std::move(place);
+  if (!places.empty()) item["places"] = std::move(places);
+  if (asks_erased) item["ask_erased"] = true;
+  if (own.pasts.empty()) return item;
+  if (const auto& formerly = own.pasts[question.text].formerly) item["formerly"] = *formerly;
+  if (own.pasts[question.text].is_new) item["is_new"] = true;
+  return item;
+}
+
+json::Object Questions::handoff_for(const Question& question, bool asks_erased) {
+  json::Object handoff = question.gate->handoff;
+  if (question.gate->is_semantic) handoff["item"] = item_for(question, asks_erased);
+  if (!question.gate->texts) return handoff;
+  handoff["resource_id"] = resource_of(question);
+  fill_input(handoff["job"].at("input").as_object() = templates_.at(question.gate).shared, question);
+  return handoff;
+}
+
+json::Object Questions::model_for(const Gate& gate) const {
+  json::Object model = gate.handoff;
+  model.erase("handoff_id");
+  json::Object& job = model["job"].as_object();
+  job.erase("fingerprint");
+  job["input"].emplace_object();
+  model["resource_id"] = gate.resource_id;
+  if (gate.texts) model["item"] = {{"source", source_of(*templates_.at(&gate).texts)}};
+  return model;
+}
+
+json::Object Questions::preview_for(const Question& question, bool asks_erased) const {
+  json::Object preview(4);
+  preview["resource_id"] = resource_of(question);
+  preview["fingerprint"] = question.fingerprint;
+  preview["item"] = item_for(question, asks_erased);
+  if (!question.gate->texts) {
+    preview["parts"] = rules::parts_of(question_in(question.gate->handoff, true));
+    return preview;
+  }
+  const Template& own = templates_.at(question.gate);
+  const std::vector<Text>& texts = own.texts->texts();
+  json::Object parts = own.parts;
+  for (const ContextMember& member : question.gate->texts->context) {
+    if (member.is_name)
+      parts[rules::part_for(member.name)] = json::hash(json::Value(texts[question.text].name));
+  }
+  for_each_neighbour(question, [&](const ContextMember& member, std::size_t place) {
+    parts[rules::part_for(member.name)] = texts[place].hash;
+  });
+  parts["text"] = texts[question.text].hash;
+  preview["parts"] = std::move(parts);
+  return preview;
+}
+
+std::vector<std::string> Questions::recognise(const Gate& gate,
+                                              const std::function<void(const TakeItem&)>& for_each_known) {
+  Template& own = templates_.at(&gate);
+  const Collection& texts = *own.texts;
+  // Such items are not named after their texts, or have other texts beside these.
+  const auto is_namesake = [&](const auto& other) {
+    return other.first->name == gate.name && other.second.texts != own.texts;
+  };
+  if (gate.handoff.contains("resource_id") || std::ranges::any_of(templates_, is_namesake)) return {};
+  const auto has_file = [this](const std::string& id) {
+    std::error_code missing;
+    return exists(request_.gate_file.parent_path() / id, missing);
+  };
+  std::vector<KnownItem> known;
+  for_each_known([&](const json::Value& item) {
+    const std::string_view source = json::string_of(json::member(item, "source"));
+    if (source.empty()) return;
+    KnownItem& one = known.emplace_back(
+        KnownItem{json::string_at(item, "resource_id"), json::string_at(item, "file"),
+                  json::string_at(item, "text_hash"), json::member(item, "is_gone") == true});
+    one.was_looked_for = (texts.is_all_of_gate() && source == source_of(texts)) || texts.covers(one.file) ||
+                         (texts.is_all_of_gate() && !has_file(one.file));
+  });
+  if (known.empty()) return {};
+  std::vector<PresentText> present;
+  present.reserve(texts.texts().size());
+  for (const Text& text : texts.texts()) present.push_back({text.name, text.hash});
+  Renames renames = renames_between(known, present, has_file);
+  own.pasts = std::move(renames.pasts);
+  return std::move(renames.gone);
+}
+
+}  // namespace bailiff::gates

@@ -1,0 +1,55 @@
+#include "rules/intake/parts.hpp"
+
+#include <algorithm>
+
+#include "json/write.hpp"
+
+namespace bailiff::rules {
+
+bool has_context(const json::Value& input) {
+  return json::members(input).size() > 1 && json::member(input, "text").is_string();
+}
+
+json::Object parts_of(const json::Value& question) {
+  json::Object parts;
+  const json::Value& input = json::member(question, "input");
+  if (json::member(input, "text").is_string()) {
+    for (const auto& member : input.get_object()) parts[part_for(member.key())] = json::hash(member.value());
+  } else {
+    parts["text"] = json::hash(input);
+  }
+  json::Object rest;
+  for (const auto& member : json::members(question)) {
+    if (member.key() != "input" && member.key() != "rubric" && member.key() != "return_contract")
+      rest.insert(member);
+  }
+  parts["rubric"] = json::hash(json::member(question, "rubric"));
+  parts["instructions"] = json::hash(std::move(rest));
+  parts["contract"] = json::hash(json::member(question, "return_contract"));
+  return parts;
+}
+
+std::string part_for(std::string_view member) {
+  return member == "text" ? "text" : std::string("context:").append(member);
+}
+
+std::vector<std::string> changed_parts(const json::Object& before, const json::Object& after) {
+  std::vector<std::string> names;
+  for (const auto& part : after) {
+    const json::Value* was = before.if_contains(part.key());
+    if (was == nullptr || *was != part.value()) names.emplace_back(part.key());
+  }
+  for (const auto& part : before) {
+    if (!after.contains(part.key())) names.emplace_back(part.key());
+  }
+  std::ranges::stable_sort(names, {}, [](const std::string& name) {
+    return name == "text"                 ? 0
+           : name.starts_with("context:") ? 1
+           : name == "rubric"             ? 2
+           : name == "instructions"       ? 3
+                                          : 4;
+  });
+  return names;
+}
+
+}  // namespace bailiff::rules

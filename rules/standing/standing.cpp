@@ -1,0 +1,119 @@
+#include "rules/standing/standing.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "platform/text.hpp"
+#include "rules/effects/consumption.hpp"
+#include "rules/standing/findings.hpp"
+#include "rules/standing/judges.hpp"
+
+namespace bailiff::rules {
+namespace {
+
+/// Why a pass is in doubt, from what the others on its question have got.
+std::string doubt_about(const Handoff& pass, const Docket& docket) {
+  for (const Dossier& one : docket.cases) {
+    const Handoff& other = one.handoff;
+    if (other.id == pass.id || !is_ruling(other)) continue;
+    const auto& verdict = last_heard(one, docket).handoff.result;
+    if (verdict && verdict->polarity == Polarity::negative) {
+      return fmt::format("It passed, but the same question stands rejected at the gate {}: bailiff show {}",
+                         other.gate, text::shell_word(other.id));
+    }
+    if (other.base_gate() == pass.base_gate() && !pass.discarded_negative() &&
+        (other.result ? other.discarded_negative() : other.negative_reply().has_value())) {
+      return fmt::format("It passed, but an earlier reply to the same question was negative: bailiff show {}",
+                         text::shell_word(other.id));
+    }
+  }
+  return {};
+}
+
+std::string judge_of(const Handoff& answered) {
+  const Provenance& by = answered.attempts.back().provenance;
+  for (const auto* name : {&by.reviewer, &by.requested_model, &by.route, &by.model}) {
+    if (*name) return **name;
+  }
+  return by.worker_session_id;
+}
+
+/// Itself; or if it is only foreseen, the one that it would take its verdict from.
+const Dossier* stored_for(const Dossier& one, const Docket& docket) {
+  const Handoff& handoff = one.handoff;
+  if (handoff.key != 0) return &one;
+  if (handoff.is_following()) return docket.find(handoff.ties->follows.value());
+  return handoff.result ? docket.find(handoff.attempts.back().provenance.carried_from.value_or("")) : nullptr;
+}
+
+json::Value state_of_appeal(const Dossier& ruling, const Dossier& decided, const Docket& docket) {
+  const auto& ties = decided.handoff.ties;
+  const Dossier* open = ties ? docket.find(ties->appealed_as.value_or("")) : nullptr;
+  if (open != nullptr && open->handoff.state != State::cancelled) return "waiting";
+  if (&decided == &ruling) return nullptr;
+  return decided.handoff.result.value().polarity == ruling.handoff.result.value().polarity ? "upheld"
+                                                                                           : "overturned";
+}
+
+}  // namespace
+
+Reading read_standing(const Dossier& ruling, const Docket& docket) {
+  const Handoff& first = ruling.handoff;
+  if (!first.result) {
+    if (first.is_settled()) return {Standing::failed};
+    return {first.key == 0 && !first.is_following() ? Standing::unasked : Standing::waiting};
+  }
+  const Dossier& decided = last_heard(ruling, docket);
+  const Handoff& last = decided.handoff;
+  if (!result_is_intact(ruling) || (&decided != &ruling && !result_is_intact(decided)))
+    return {Standing::failed, nullptr, "Its stored verdict has been altered. Run `bailiff check`."};
+  switch (last.result.value().polarity) {
+    case Polarity::negative: return {Standing::reject, &decided};
+    case Polarity::neutral:
+      return {last.policy.verdict.positive.empty() ? Standing::neutral : Standing::flagged, &decided};
+    case Polarity::positive: break;
+  }
+  std::string doubt = &decided == &ruling ? doubt_about(first, docket) : "";
+  const bool is_flagged = !doubt.empty() || last.discarded_negative() ||
+                          (last.attempts.back().code == unverified_quote && last.panel() == nullptr);
+  return {is_flagged ? Standing::flagged : Standing::pass, &decided, std::move(doubt)};
+}
+
+StandingView standing_view(const Item& item, const Docket& docket) {
+  const Dossier* ruling = docket.find(item.handoff_id);
+  const Dossier* stored = ruling != nullptr ? stored_for(*ruling, docket) : nullptr;
+  Reading reading = ruling != nullptr
+                        ? read_standing(*ruling, docket)
+                        : Reading{Standing::failed, nullptr, "Its handoff is missing. Run `bailiff check`."};
+  if (ruling != nullptr && ruling->handoff.fingerprint != item.fingerprint) {
+    reading.note =
+        "It was rejected before the store was upgraded, and that text had been erased, so nobody can tell "
+        "whether it has been mended. If it has, add --ask-erased.";
+  }
+  StandingView shown{json::Object(12)};
+  json::Object& view = shown.view;
+  view["resource_id"] = item.resource_id;
+  view["task_or_gate"] = item.gate;
+  view["handoff_id"] = stored != nullptr ? json::Value(stored->handoff.id) : json::Value();
+  view["standing"] = name_of(reading.standing);
+  view["why"] = reading.standing == Standing::unasked ? json::array_of(item.changed) : json::Array();
+  view["was"] = item.was ? json::Value(name_of(*item.was)) : json::Value();
+  view["changed"] = json::array_of(item.changed);
+  view["judge"] = nullptr;
+  view["findings"].emplace_array();
+  view["appeal"] =
+      reading.decided != nullptr ? state_of_appeal(*ruling, *reading.decided, docket) : json::Value();
+  view["note"] = reading.note.empty() ? json::Value() : json::Value(reading.note);
+  if (reading.decided == nullptr) return shown;
+  std::vector<std::string> judges;
+  for (const Dossier* answer : voters_of(*reading.decided, docket)) {
+    judges.push_back(judge_of(answer->handoff));
+    const Dossier* quoted = stored_for(*answer, docket);
+    if (quoted != nullptr && add_quotes(shown.quotes, *answer)) shown.quoted = quoted->handoff.key;
+  }
+  view["judge"] = text::joined(judges, ", ");
+  return shown;
+}
+
+}  // namespace bailiff::rules
