@@ -402,8 +402,9 @@ class Reader {
                           perhaps(numbered("ch", dice_.below(25))), dice_.pick({"", "", "ch2"}),
                           perhaps<std::string>("openai"), perhaps<std::string>("cli"), dice_.one_in(3),
                           dice_.one_in(3), dice_.one_in(4), limits, after, limit, dice_.one_in(2)})));
-    note("items", describe(store_.list_items({perhaps<std::string>("tone"), perhaps(numbered("ch", dice_.below(25))),
-                                              dice_.one_in(2), limits, after, limit})));
+    note("items",
+         describe(store_.list_items({perhaps<std::string>("tone"), perhaps(numbered("ch", dice_.below(25))),
+                                     dice_.one_in(2), limits, after, limit})));
     note("events",
          describe(store_.list_events({perhaps<std::string>("eval_request"), session, limits, after, limit})));
     note("effects",
