@@ -1,6 +1,7 @@
 #include "cli/asking.hpp"
 
 #include <numeric>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -48,16 +49,19 @@ Places all_places(const gates::Questions& questions) {
 void call_for_each(Client& client, std::string_view operation, const Places& places,
                    const std::function<json::Object(std::size_t)>& make,
                    const std::function<void(std::size_t, api::Response)>& take) {
-  std::size_t calls = 0;
+  std::set<std::pair<std::string, std::string>> out;
   std::size_t bytes = 0;
   for (const std::size_t place : places) {
-    while (calls == most_calls_out || bytes > most_bytes_out) client.step();
+    while (out.size() == most_calls_out || bytes > most_bytes_out) client.step();
     json::Value body = make(place);
+    // The versions of one item are recorded in the order in which they were given.
+    const std::pair item(json::string_at(body, "task_or_gate"), json::string_at(body, "resource_id"));
+    while (out.contains(item)) client.step();
+    const auto own = out.insert(item).first;
     const std::size_t size = json::written_size(body);
-    ++calls;
     bytes += size;
-    client.send(operation, std::move(body), [&, place, size](api::Response response) {
-      --calls;
+    client.send(operation, std::move(body), [&, place, size, own](api::Response response) {
+      out.erase(own);
       bytes -= size;
       take(place, std::move(response));
     });

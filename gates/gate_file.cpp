@@ -1,6 +1,8 @@
 #include "gates/gate_file.hpp"
 
 #include <algorithm>
+#include <limits>
+#include <span>
 
 #include <fmt/core.h>
 
@@ -71,17 +73,31 @@ bool take_out_at(json::Value& root, const std::string& pointer, std::size_t dept
   return false;
 }
 
+struct Mistake {
+  std::size_t line = 0;
+  std::string message;
+};
+
+[[noreturn]] void refuse_gate_file(std::vector<Mistake> mistakes) {
+  std::ranges::stable_sort(mistakes, {}, &Mistake::line);
+  std::string all;
+  for (const Mistake& mistake : std::span(mistakes).first(std::min(mistakes.size(), most_mistakes)))
+    all.append(all.empty() ? "" : "\n").append(text::printable(mistake.message));
+  throw BadInput(mistakes.size() > most_mistakes ? all + "\nThere are more. Mend these, and run it again."
+                                                 : all);
+}
+
 /// Reads one handoff or template. A field with a mistake is noted and taken out, so that the next is found
 /// too.
 class GateReader {
  public:
-  GateReader(const Request& request, json::Item source, std::vector<std::string>& mistakes)
+  GateReader(const Request& request, json::Item source, std::vector<Mistake>& mistakes)
       : request_(request), source_(std::move(source)), mistakes_(mistakes), earlier_(mistakes.size()) {}
 
   /// `given_ids` has those of the file so far.
   std::optional<Gate> read(std::map<std::string, Dossier>& given_ids) && {
     json::Value given = std::move(source_.document.value);
-    if (!is_a_mapping(given)) return std::nullopt;
+    if (!given.is_object()) refuse_as_no_gate(given);
     while (const auto problem = gate_schema().admit(given)) {
       note(*problem);
       if (mistakes_.size() > most_mistakes || !take_out_at(given, problem->pointer.value_or(""), 3))
@@ -115,25 +131,22 @@ class GateReader {
 
  private:
   void note(const std::string& pointer, std::string_view message) {
-    mistakes_.push_back(
-        json::mistake_in(request_.gate_file, source_.document.line_of(source_.pointer + pointer), message)
-            .message);
+    const std::size_t line = source_.document.line_of(source_.pointer + pointer);
+    mistakes_.push_back({line, json::mistake_in(request_.gate_file, line, message).message});
   }
   void note(const Problem& problem) { note(problem.pointer.value_or(""), problem.detail); }
   void note_field(const std::string& pointer, std::string_view demand) {
     note(field_problem(Code::invalid_request, pointer, demand));
   }
 
-  bool is_a_mapping(const json::Value& given) {
+  /// Nothing after it is read: it may be one of millions.
+  [[noreturn]] void refuse_as_no_gate(const json::Value& given) {
     // Text pasted from a web page brings them along, and YAML then finds no field.
-    if (json::string_of(given).find(":\u00A0") != std::string_view::npos) {
-      note("", "a non-breaking space follows a field's colon. Replace each with a plain space.");
-    } else if (!given.is_object()) {
-      note("",
-           "this is not a gate, which has fields such as rubric. The gate file comes first, and the texts "
-           "after it.");
-    }
-    return given.is_object();
+    note("", json::string_of(given).find(":\u00A0") != std::string_view::npos
+                 ? "a non-breaking space follows a field's colon. Replace each with a plain space."
+                 : "this is not a gate, which has fields such as rubric. The gate file comes first, and the "
+                   "texts after it.");
+    refuse_gate_file(std::move(mistakes_));
   }
 
   void move_rubric(json::Object& fields) {
@@ -203,8 +216,8 @@ class GateReader {
                          json::integer_at(given, "neighbour"), json::member(given, "name") == true};
     const bool has_one =
         json::members(given).size() == 1 && (!member.file.empty() || member.neighbour != 0 || member.is_name);
-    const auto was_noted = [&](const std::string& mistake) {
-      return mistake.find(json::field_name(pointer)) != std::string::npos;
+    const auto was_noted = [&](const Mistake& mistake) {
+      return mistake.message.find(json::field_name(pointer)) != std::string::npos;
     };
     if (name == "text" || json::find(input, name) != nullptr) {
       note_field(pointer, "has the name of another member of job.input. Give it another");
@@ -289,8 +302,8 @@ class GateReader {
   bool stand_in_for(json::Value& given, const Problem& problem) {
     const std::string pointer = problem.pointer.value_or("");
     const std::string name = pointer.substr(pointer.rfind('/') + 1);
-    const auto is_misspelt = [&](const std::string& mistake) {
-      return mistake.ends_with("did you mean " + name + "?");
+    const auto is_misspelt = [&](const Mistake& mistake) {
+      return mistake.message.ends_with("did you mean " + name + "?");
     };
     const bool lacks_texts = pointer == "/resource_id" || pointer == "/job/input";
     if (lacks_texts && !std::exchange(lacks_texts_, true) && mistakes_.size() == earlier_) {
@@ -322,7 +335,7 @@ class GateReader {
 
   const Request& request_;
   json::Item source_;
-  std::vector<std::string>& mistakes_;
+  std::vector<Mistake>& mistakes_;
   /// How many of those are of the gates before it.
   std::size_t earlier_;
   bool is_template_ = false;
@@ -330,20 +343,11 @@ class GateReader {
   std::set<std::string> taken_out_;
 };
 
-[[noreturn]] void refuse_gate_file(std::vector<std::string> mistakes) {
-  if (mistakes.size() > most_mistakes) {
-    mistakes.resize(most_mistakes);
-    mistakes.emplace_back("There are more. Mend these, and run it again.");
-  }
-  for (std::string& mistake : mistakes) mistake = text::printable(mistake);
-  throw BadInput(text::joined(mistakes, "\n"));
-}
-
 }  // namespace
 
 std::vector<Gate> read_gates(const Request& request) {
   std::vector<Gate> gates;
-  std::vector<std::string> mistakes;
+  std::vector<Mistake> mistakes;
   std::map<std::string, Dossier> given_ids;
   // Each is checked as it comes, so that a file of oversized questions is never in memory as a whole.
   const auto error = json::read_items(request.gate_file, request.encoding, [&](json::Item source) {
@@ -351,10 +355,10 @@ std::vector<Gate> read_gates(const Request& request) {
       gates.push_back(std::move(*gate));
     if (mistakes.size() > most_mistakes) refuse_gate_file(std::move(mistakes));
   });
-  if (error) mistakes.push_back(error->message);
+  if (error) mistakes.push_back({std::numeric_limits<std::size_t>::max(), error->message});
   if (gates.empty() && mistakes.empty())
-    mistakes.push_back(fmt::format("{}: the file holds no gate. `bailiff init` writes one to start from.",
-                                   request.gate_file.string()));
+    throw BadInput(fmt::format("{}: the file holds no gate. `bailiff init` writes one to start from.",
+                               request.gate_file.string()));
   if (!mistakes.empty()) refuse_gate_file(std::move(mistakes));
   return gates;
 }

@@ -100,8 +100,10 @@ Standings foresee_each(Store& store, const Submission& model, const json::Array&
     view["is_recorded"] = after->changes_nothing;
     view["ignored"] = std::move(after->ignored);
     json::Array& consumers = view["consumed_by"].emplace_array();
-    for (const Receipt& receipt : after->docket.find(after->handoff_id)->handoff.receipts)
-      consumers.emplace_back(receipt.consumer);
+    const Handoff& own = after->docket.find(after->handoff_id)->handoff;
+    for (const Receipt& receipt : own.receipts) {
+      if (own.result && receipt.result_hash == own.result->hash) consumers.emplace_back(receipt.consumer);
+    }
   }
   return page;
 }

@@ -43,20 +43,19 @@ json::Object question_for(const HandoffPlan& plan) {
     "type": "object", "required": ["verdict", "reason"], "additionalProperties": false,
     "properties": {"verdict": {"enum": ["pass", "reject"]}, "reason": {"type": "string"}}
   })");
-  json::Object handoff{{"source_session_id", session_name},
-                       {"target_worker_class", plan.worker_class},
-                       {"resource_id", plan.name},
-                       {"task_or_gate", "review"},
-
-                       {"return_contract", contract},
-
-                       {"policy", plan.policy}};
-  const std::string text = plan.name + std::string(plan.input_bytes, '.');
+  json::Object handoff{{"source_session_id", session_name}, {"target_worker_class", plan.worker_class},
+                       {"resource_id", plan.name},          {"task_or_gate", "review"},
+                       {"return_contract", contract},       {"policy", plan.policy}};
+  const std::string text = plan.text.value_or(plan.name) + std::string(plan.input_bytes, '.');
   if (plan.is_plain) {
     handoff["instructions"] = text;
   } else {
     handoff["job"] = {
         {"input", text}, {"rubric", "Be fair to it."}, {"independent_gate", plan.is_independent}};
+  }
+  if (plan.text) {
+    handoff["job"].at("input") = {{"text", text}};
+    handoff["item"] = {{"source", "book"}, {"formerly", json::string_or_null(plan.formerly)}};
   }
   if (plan.has_secret)
     handoff.insert({{"private", gold_answer}, {"forbidden_text", json::Array{gold_answer}}});

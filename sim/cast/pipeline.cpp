@@ -24,6 +24,7 @@ class Pipeline final : public Player {
         later.push_back({*plan.appeal_at,
                          "appeal",
                          {{"reason", "It is unfair."}, {"target_worker_class", plan.worker_class}}});
+      if (plan.again_at) errands_.emplace_back().push_back({*plan.again_at, "submit", question_for(plan)});
       std::ranges::stable_sort(later, {}, &Errand::at);
       auto& errands = errands_.emplace_back(later.begin(), later.end());
       // Its id makes a submit safe to repeat, so a key is optional.

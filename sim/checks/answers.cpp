@@ -166,7 +166,7 @@ void check_validity(const Ledger& ledger, Findings& findings) {
   Examiner examiner(ledger);
   for (const json::Value& handoff : ledger.stored.handoffs) {
     const json::Value& result = at(handoff, "/result");
-    if (!result.is_null() && at(handoff, "/panel").is_null())
+    if (!result.is_null() && at(handoff, "/panel").is_null() && !is_carried(handoff))
       check_result(findings, examiner, ledger.trails().at(text_at(result, "/attempt_id")));
     for (const json::Value& receipt : list_at(handoff, "/receipts")) {
       findings.require(at(receipt, "/result_hash") == at(result, "/result_hash"),
@@ -206,13 +206,16 @@ void check_finality(const Ledger& ledger, Findings& findings) {
                        "{} was {} after it had a valid result.", ledger.name(id), json::string_of(action));
       has_result = has_result || action == "validated";
     }
-    if (at(handoff, "/panel").is_null()) check_attempt_limit(ledger, findings, handoff);
+    if (at(handoff, "/panel").is_null() && at(handoff, "/follows").is_null())
+      check_attempt_limit(ledger, findings, handoff);
   }
 }
 
 void check_flagging(const Ledger& ledger, Findings& findings) {
   for (const json::Value& handoff : ledger.stored.handoffs) {
-    if (at(handoff, "/result/polarity") != "positive" || !at(handoff, "/panel").is_null()) continue;
+    if (at(handoff, "/result/polarity") != "positive" || !at(handoff, "/panel").is_null() ||
+        is_carried(handoff))
+      continue;
     bool was_heard = false;
     bool was_possible = false;
     for (const json::Value& attempt : list_at(handoff, "/attempts")) {

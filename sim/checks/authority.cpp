@@ -7,13 +7,13 @@ namespace {
 
 /// Written apart from the table of operations, so that a mistake there is not repeated here.
 bool allows(const json::Array& scopes, const std::string& operation) {
-  static const std::set<std::string> reads{"get_handoff",  "list_handoffs", "get_session", "list_events",
-                                           "list_effects", "journal",       "get_budget",  "list_routes",
-                                           "get_overview", "get_cluster",   "get_history", "export",
-                                           "check_bundle"};
-  static const std::set<std::string> writes{"submit",        "cancel",     "retry",         "consume",
-                                            "consume_event", "ack",        "settle_effect", "put_session",
-                                            "post_event",    "put_budget", "estimate",      "appeal"};
+  static const std::set<std::string> reads{"get_handoff",  "list_handoffs", "get_session",      "list_events",
+                                           "list_effects", "journal",       "get_budget",       "list_routes",
+                                           "get_overview", "get_cluster",   "get_history",      "export",
+                                           "check_bundle", "get_standing",  "preview_standing", "list_items"};
+  static const std::set<std::string> writes{
+      "submit",      "cancel",     "retry",      "consume",  "consume_event", "ack",      "settle_effect",
+      "put_session", "post_event", "put_budget", "estimate", "appeal",        "mark_gone"};
   static const std::set<std::string> work{"claim",      "get_attempt",   "list_reviews",
                                           "get_review", "answer_review", "heartbeat",
                                           "complete",   "fail",          "release"};

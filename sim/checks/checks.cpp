@@ -32,6 +32,7 @@ std::string_view wording_of(Promise promise) {
       return "A route that says no is left alone, and costs a job no attempt when it is to blame";
     case Promise::panels:
       return "Nobody votes twice, a tally is the count of its votes, and an appeal replaces nothing";
+    case Promise::carrying: return "A verdict follows its question, and no new name buys a second judge";
     case Promise::erasure:
       return "Erased text is gone, is not asked or applied again, and was not still needed";
     case Promise::succession:
@@ -65,6 +66,7 @@ std::vector<Violation> judge(const Ledger& ledger) {
                                        {spending, &check_spending},
                                        {routing, &check_routing},
                                        {panels, &check_panels},
+                                       {carrying, &check_carrying},
                                        {soundness, &check_soundness}}) {
     Findings findings(promise, violations);
     check(ledger, findings);

@@ -28,7 +28,11 @@ void check_pruned(const Ledger& ledger, Findings& findings, const json::Value& v
   if (pruning == entries.end()) return;
   findings.require(!has_text(view), "{} was pruned, and still has text.", name);
 
-  const bool was_forgotten = may_have_been_forgotten(ledger, view);
+  // A verdict that is carried from an erased one is erased at once. If it is a vote, its panel still counts
+  // it.
+  const std::string origin = text_at(view, "/result/provenance/carried_from");
+  const bool was_born_so = !at(ledger.source(origin), "/pruned_at").is_null();
+  const bool was_forgotten = was_born_so || may_have_been_forgotten(ledger, view);
   findings.require(
       was_forgotten || at(**pruning, "/facts/state") != "validated" || !at(view, "/seat_of").is_null(),
       "The result of {} was pruned before anybody had consumed it.", name);
@@ -37,7 +41,8 @@ void check_pruned(const Ledger& ledger, Findings& findings, const json::Value& v
     findings.require(
         !has({"claimed", "validated", "retried", "rerouted", "appealed", "effect_started", "pruned"},
              action) &&
-            (action != "consumed" || at(*later, "/facts/effect") == "in_doubt"),
+            (action != "consumed" || at(*later, "/facts/effect") == "in_doubt" ||
+             (was_born_so && !at(view, "/seat_of").is_null())),
         "{} was pruned, and the journal then has it {}.", name, json::string_of(action));
     findings.require(was_forgotten || at(*later, "/facts/receipt_id").is_null(),
                      "{} was pruned while an effect of it was not confirmed.", name);

@@ -138,7 +138,12 @@ bool is_answer(const CallRecord& call) {
          call.operation == "relay_import";
 }
 
+bool is_carried(const json::Value& handoff) {
+  return at(handoff, "/result/provenance/transport") == "carried";
+}
+
 std::string carrier_of(const json::Value& attempt) {
+  if (at(attempt, "/provenance/transport") == "carried") return "carried";
   if (at(attempt, "/provenance/transport") == "relay") return "person";
   if (at(attempt, "/provenance/transport") == "panel") return "panel";
   const json::Value& route = at(attempt, "/provenance/route");

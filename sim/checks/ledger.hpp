@@ -76,6 +76,9 @@ class Ledger {
 /// Whether it brings an answer, from a worker or by hand.
 [[nodiscard]] bool is_answer(const CallRecord& call);
 
+/// Whether its verdict was given to another handoff.
+[[nodiscard]] bool is_carried(const json::Value& handoff);
+
 /// Who carried an attempt: its route, or else the worker's session.
 [[nodiscard]] std::string carrier_of(const json::Value& attempt);
 

@@ -8,6 +8,12 @@ namespace {
 
 using Marks = std::set<std::string>;
 
+bool has_carried_vote(const Ledger& ledger, const json::Value& panel) {
+  return std::ranges::any_of(list_at(panel, "/panel/seats"), [&](const json::Value& seat) {
+    return is_carried(ledger.source(text_at(seat, "/handoff_id")));
+  });
+}
+
 /// One panel and its seats.
 class Bench {
  public:
@@ -17,7 +23,10 @@ class Bench {
       const json::Value& stored = ledger.source(text_at(seat, "/handoff_id"));
       if (at(seat, "/tie_break") == true)
         (stored.is_null() ? may_open_tie_break_ : has_opened_tie_break_) = true;
-      if (at(seat, "/tie_break") == true && at(seat, "/handoff_id").is_null()) continue;
+      // Votes that are carried can decide it before the other seats open.
+      if ((at(seat, "/tie_break") == true || has_carried_vote(ledger, panel)) &&
+          at(seat, "/handoff_id").is_null())
+        continue;
       if (findings.require(at(stored, "/fingerprint") == at(panel, "/fingerprint") &&
                                at(stored, "/seat_of") == at(panel, "/handoff_id") &&
                                at(stored, "/askers") == at(panel, "/askers"),
@@ -27,10 +36,10 @@ class Bench {
   }
 
   void check() {
-    check_rule();
+    is_carried(panel_) ? check_rule_of_origin() : check_rule();
     check_voters();
     check_count();
-    if (has_opened_tie_break_) check_tie_break();
+    if (has_opened_tie_break_ && !is_carried(*seats_.back())) check_tie_break();
   }
 
  private:
@@ -56,6 +65,14 @@ class Bench {
       findings_.require(size() == seats && needed() == json::integer_at(rule, "votes_needed", seats / 2 + 1),
                         "The panel of {} has another rule than it was submitted with.", name_);
     }
+  }
+
+  void check_rule_of_origin() {
+    const json::Value& rule =
+        at(ledger_.source(text_at(panel_, "/result/provenance/carried_from")), "/panel");
+    findings_.require(
+        size() == std::ssize(list_at(rule, "/seats")) && needed() == json::integer_at(rule, "votes_needed"),
+        "The panel of {} has another rule than gave its verdict.", name_);
   }
 
   [[nodiscard]] Marks marks_of(const json::Value& attempt, const json::Value& facts) const {
@@ -223,7 +240,8 @@ void check_judge_is_new(const Ledger& ledger, Findings& findings, const json::Va
 
 void check_panels(const Ledger& ledger, Findings& findings) {
   for (const json::Value& handoff : ledger.stored.handoffs) {
-    if (!at(handoff, "/panel").is_null()) Bench(ledger, findings, handoff).check();
+    if (!at(handoff, "/panel").is_null() && at(handoff, "/follows").is_null())
+      Bench(ledger, findings, handoff).check();
     if (!at(handoff, "/appeal_of").is_null()) check_judge_is_new(ledger, findings, handoff);
   }
   for (const CallRecord* call : ledger.acknowledged("appeal")) check_appeal(ledger, findings, *call);

@@ -19,10 +19,8 @@ bool can_be_carried(const Scenario& scenario, const HandoffPlan& plan, const jso
                     const Views& others) {
   const std::string worker_class = text_at(handoff, "/target_worker_class");
   const auto has_all_needed = [&](const std::vector<std::string>& declared) {
-    const json::Value* needed = plan.policy.if_contains("capabilities");
-    return needed == nullptr || std::ranges::all_of(json::elements(*needed), [&](const json::Value& one) {
-             return has(json::array_of(declared), one);
-           });
+    return std::ranges::all_of(list_at(handoff, "/policy/capabilities"),
+                               [&](const json::Value& one) { return has(json::array_of(declared), one); });
   };
   json::Array seated;
   // A route may be kept for a seat of another class.
@@ -73,6 +71,7 @@ std::string debtor_of(const Scenario& scenario, const json::Value& source) {
   const bool is_flagged = has(list_at(source, "/flags"), "discarded_negative");
   const std::string type = at(source, "/semantic") == true ? "semantic_result" : text_at(source, "/type");
   for (const auto& [consumer, takes] : scenario.consumers) {
+    if (is_carried(source)) break;
     const bool by_polarity = !polarity.empty() && !consumer.polarities.empty();
     if (by_polarity && is_flagged ? has(list_at(source, "/owed_to"), json::Value(consumer.name))
                                   : std::ranges::count(by_polarity ? consumer.polarities : consumer.events,
@@ -97,7 +96,7 @@ std::string what_is_left(const Scenario& scenario, const HandoffPlan& plan, cons
     if (!at(handoff, "/panel").is_null()) return {};
     std::erase_if(kin, [&](const json::Value* other) {
       if (!at(handoff, "/appeal_of").is_null()) return at(*other, "/result").is_null();
-      return !is_seat || other == &handoff || at(*other, "/seat_of").is_null();
+      return !is_seat || other == &handoff || at(*other, "/seat_of") != at(handoff, "/seat_of");
     });
     if (!can_be_carried(scenario, plan, handoff, kin) &&
         at(handoff, "/waiting/cause") == "execution_unavailable")
@@ -143,13 +142,18 @@ bool kept_what_it_heard(const Scenario& scenario, const History& history) {
 
 std::vector<std::string> unfinished_work(const Scenario& scenario, const Survey& stored) {
   std::map<std::string, Views> by_name;
-  for (const json::Value& handoff : stored.handoffs)
+  std::set<std::string> open;
+  for (const json::Value& handoff : stored.handoffs) {
     by_name[text_at(handoff, "/resource_id")].push_back(&handoff);
+    if (has({"queued", "leased"}, at(handoff, "/state"))) open.insert(text_at(handoff, "/handoff_id"));
+  }
   std::vector<std::string> left;
   for (const HandoffPlan& plan : scenario.handoffs) {
     const Views& kin = by_name[plan.name];
     if (kin.empty()) left.push_back(plan.name + " was never stored.");
     for (const json::Value* handoff : kin) {
+      // Its origin answers for it.
+      if (open.contains(text_at(*handoff, "/follows"))) continue;
       if (const std::string what = what_is_left(scenario, plan, *handoff, kin); !what.empty())
         left.push_back(fmt::format("{} {}.", label_of(*handoff), what));
     }

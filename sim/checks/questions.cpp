@@ -21,8 +21,12 @@ void check_submit(const Ledger& ledger, Findings& findings, const CallRecord& ca
       {"/job/input", "/question/input"},
       {"/job/rubric", "/question/rubric"},
       {"/return_contract", "/question/return_contract"},
-      {"/resource_id", "/resource_id"},
-      {"/task_or_gate", "/task_or_gate"}};
+      {"/resource_id", "/resource_id"}};
+  const std::string gate = text_at(stored, "/task_or_gate");
+  const bool is_of_item = !at(call.request, "/item").is_null();
+  findings.require(stored.is_null() || text_at(call.request, "/task_or_gate") ==
+                                           gate.substr(0, is_of_item ? gate.find("#judge-") : gate.size()),
+                   "A submit was answered with {}, which is at another gate.", ledger.name(id));
   for (const auto& [asked, kept] : places) {
     findings.require(stored.is_null() || at(call.request, asked) == at(stored, kept),
                      "A submit was answered with {}, which has another {}.", ledger.name(id),

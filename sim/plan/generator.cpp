@@ -70,7 +70,21 @@ class Generator {
     if (dice_.one_in(15)) plan["appeal_at_ms"] = at + dice_.between(0, 8 * pace_);
     if (dice_.one_in(8)) plan["policy"] = {{"capabilities", json::Array{"long"}}};
     if (dice_.one_in(8)) plan["policy"] = {{dice_.pick({"priority", "delay_ms"}), dice_.between(1, pace_)}};
+    if (has_items_ && !plan.contains("plain") && !dice_.one_in(4)) make_item(plan, number);
     return plan;
+  }
+
+  // With so few texts, most are asked about under several names, by one judge or by another.
+  void make_item(json::Object& plan, std::int64_t number) {
+    for (const auto* part : {"independent", "permission", "input_bytes"}) plan.stable_erase(part);
+    const std::int64_t text = dice_.between(1, 4);
+    plan["text"] = fmt::format("text{}", text);
+    if (text == 1) plan["independent"] = true;
+    if (text == 2) plan["input_bytes"] = 5000;
+    if (number > 1 && dice_.one_in(2)) plan["formerly"] = fmt::format("ch{}", dice_.between(1, number - 1));
+    if (dice_.one_in(3)) plan["again_at_ms"] = moment();
+    if (has_panels_ && dice_.one_in(5)) plan["class"] = "editor";
+    if (dice_.one_in(8)) plan["appeal_at_ms"] = moment();
   }
 
   json::Object panel() {
@@ -272,6 +286,7 @@ class Generator {
   std::vector<std::int64_t> bursts_{0, moment(), moment(), moment()};
   bool has_relays_ = dice_.one_in(5);
   bool has_panels_ = dice_.one_in(4);
+  bool has_items_ = dice_.one_in(3);
 };
 
 }  // namespace

@@ -60,7 +60,10 @@ void add_handoffs(std::vector<HandoffPlan>& plans, const json::Value& given, con
                    .retry_at = optional_time_at(given, "retry_at_ms"),
                    .relay_at = optional_time_at(given, "relay_at_ms"),
                    .appeal_at = optional_time_at(given, "appeal_at_ms"),
-                   .panel = member(given, "panel")};
+                   .panel = member(given, "panel"),
+                   .text = json::optional_string_at(given, "text"),
+                   .formerly = json::optional_string_at(given, "formerly"),
+                   .again_at = optional_time_at(given, "again_at_ms")};
   plan.policy.insert(json::members(policy).begin(), json::members(policy).end());
   const std::int64_t count = json::integer_at(given, "count");
   if (count == 0) plans.push_back(plan);

@@ -50,6 +50,11 @@ struct HandoffPlan {
   std::optional<Millis> appeal_at;
   /// As in a handoff; null for none.
   json::Value panel;
+  /// It is an item with this text, which others may have too.
+  std::optional<std::string> text;
+  /// The item that it is said to have been.
+  std::optional<std::string> formerly;
+  std::optional<Millis> again_at;
 };
 
 struct EventPlan {

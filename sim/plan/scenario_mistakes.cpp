@@ -123,9 +123,11 @@ Mistake check_names(const Scenario& scenario) {
   for (const HandoffPlan& plan : scenario.handoffs) {
     if (!handoffs.insert(plan.name).second)
       return mistake("/handoffs", fmt::format("has the name {} twice; give each its own", plan.name));
-    if (plan.is_plain && plan.is_independent)
-      return mistake("/handoffs",
-                     fmt::format("has {} as plain and independent; only a job can be that", plan.name));
+    if (plan.is_plain && (plan.is_independent || plan.text))
+      return mistake("/handoffs", fmt::format("has {} as plain and {}; only a job can be that", plan.name,
+                                              plan.text ? "as an item with a text" : "independent"));
+    if (plan.formerly && !plan.text)
+      return mistake("/handoffs", fmt::format("has {} with formerly and no text; give it one", plan.name));
   }
   return std::nullopt;
 }

@@ -73,7 +73,7 @@ json::Object declare() {
   members["handoffs"] = list_of(R"({
     "name": "name", "count": "few", "at_ms": "time", "every_ms": "time", "class": "name", "verdict": "verdict",
     "plain": "flag", "independent": "flag", "given_id": "flag", "permission": "flag", "private": "flag",
-    "effect": "flag", "policy": "policy",
+    "effect": "flag", "policy": "policy", "text": "name", "formerly": "name", "again_at_ms": "time",
     "input_bytes": {"type": "integer", "minimum": 0, "maximum": 100000},
     "cancel_at_ms": "time", "retry_at_ms": "time", "relay_at_ms": "time", "appeal_at_ms": "time", "panel": "panel"
   })",

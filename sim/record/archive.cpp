@@ -16,9 +16,17 @@ void Archive::copy_from(Store& store) {
 }
 
 void Archive::put_back(Survey& stored) const {
+  std::map<std::string, Kept> all = handoffs_;
   for (json::Value& view : stored.handoffs) {
-    const auto kept = handoffs_.find(json::string_at(view, "handoff_id"));
-    if (kept == handoffs_.end() || json::member(view, "pruned_at").is_null()) continue;
+    const std::string id = json::string_at(view, "handoff_id");
+    // A verdict that is carried from an erased one never had its texts.
+    const json::Value& by = json::member(json::member(view, "result"), "provenance");
+    if (const auto origin = all.find(json::string_at(by, "carried_from")); origin != all.end()) {
+      Kept& own = all.try_emplace(id, origin->second).first->second;
+      if (own.output.is_null()) own.output = origin->second.output;
+    }
+    const auto kept = all.find(id);
+    if (kept == all.end() || json::member(view, "pruned_at").is_null()) continue;
     view.as_object()["question"] = kept->second.question;
     if (json::Object* result = view.at("result").if_object()) (*result)["output"] = kept->second.output;
     if (json::Object* appeal = view.at("appeal_of").if_object())

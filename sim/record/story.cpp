@@ -28,6 +28,12 @@ Note tell_of_attempt(const Trail& trail, const json::Value& entry) {
             .text = "counts the votes: " + text_at(*trail.handoff, "/result/verdict"),
             .tone = Tone::good};
   }
+  if (action == "validated" && carrier == "carried") {
+    return {.who = "server",
+            .text = fmt::format("carries the {} that its question has got",
+                                text_at(*trail.handoff, "/result/verdict")),
+            .tone = Tone::good};
+  }
   if (action == "validated") {
     return {.who = carrier,
             .text = fmt::format("answers {}, which is stored as the result",
@@ -52,6 +58,8 @@ Note tell_of(const Ledger& ledger, const json::Value& entry) {
     return tell_of_attempt(trail->second, entry);
   static const std::map<std::string, std::string> words{
       {"submitted", "submits it"},
+      {"item_asked", "records which question it stands by"},
+      {"item_gone", "finds it gone"},
       {"cancelled", "cancels it"},
       {"retried", "retries it"},
       {"appealed", "appeals against its verdict"},
@@ -134,6 +142,7 @@ std::vector<Note> story_of(const Run& run) {
       Note& line = story.emplace_back(tell_of(ledger, entry));
       line.at = note.at;
       if (at(entry, "/action") != "checkpointed") line.about = ledger.name(text_at(entry, "/subject"));
+      if (text_at(entry, "/action").starts_with("item_")) line.about = text_at(entry, "/facts/resource_id");
     }
   }
   add_replies(story, ledger);

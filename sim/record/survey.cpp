@@ -22,7 +22,8 @@ Survey glance(const Ask& ask) {
 
 Survey survey(const Ask& ask) {
   Survey all{.events = whole_list(ask, "list_events", "events"),
-             .journal = whole_list(ask, "journal", "entries")};
+             .journal = whole_list(ask, "journal", "entries"),
+             .items = whole_list(ask, "get_standing", "items")};
   // The audit finds a handoff that the journal does not know.
   for (const json::Value& entry : all.journal) {
     if (entry.at("action") == "submitted")

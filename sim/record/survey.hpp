@@ -11,6 +11,8 @@ struct Survey {
   json::Array handoffs;
   json::Array events;
   json::Array journal;
+  /// Where each stands.
+  json::Array items;
   /// The reply to `check`.
   json::Value audit;
 };
