@@ -1,6 +1,7 @@
 #include "gates/collection.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/core.h>
 #include <sys/stat.h>
@@ -40,6 +41,24 @@ std::string root_id(const fs::path& path, const fs::path& gate_file) {
                                      : id_of(path, gate_file);
 }
 
+// To send such a file as a neighbour would defy --exclude, and to leave it out would make a new question.
+void check_neighbours_stay(Search search, const std::vector<Spellings>& chosen) {
+  search.of_command = {};
+  search.skips_unsettled = true;
+  const auto usual = find_texts(search);
+  if (!usual) return;
+  std::set<std::string_view> ids;
+  for (const Spellings& file : chosen) ids.insert(file.id);
+  for (const Spellings& file : usual->files) {
+    if (ids.contains(file.id)) continue;
+    throw BadInput(fmt::format(
+        "{}: --include or --exclude leaves this out, which would give other texts new neighbours. To judge "
+        "only "
+        "some, name them after the gate file. To leave it out for good, list it in texts.exclude.",
+        file.typed));
+  }
+}
+
 }  // namespace
 
 Collection::Collection(const Request& request, const TextsPlan& plan, std::vector<fs::path> own_files)
@@ -63,6 +82,9 @@ Collection::Collection(const Request& request, const TextsPlan& plan, std::vecto
     found = find_texts(search);
   }
   if (!found) throw BadInput(found.error().message);
+  if (!is_unfiltered() &&
+      std::ranges::any_of(plan.context, [](const auto& one) { return one.neighbour != 0; }))
+    check_neighbours_stay(std::move(search), found->files);
   if (!found->left_out.empty()) request.notify(fmt::format("Files left out: {}.", found->left_out));
   files_ = std::move(found->files);
   kept_.resize(files_.size());
@@ -140,6 +162,13 @@ void Collection::mention(const Spellings& file, const Sections& sections) const 
         fmt::format("{}: no text stands under {}{}, so {}.", file.typed, text::joined(first, "; "),
                     bare.size() > most_named ? fmt::format(" and {} more", bare.size() - most_named) : "",
                     bare.size() == 1 ? "that is no item" : "those are no items"));
+  }
+  if (sections.hidden_heading) {
+    request_.notify(
+        fmt::format("{}:{}: this looks like a heading, and is none, as it is within HTML or a fence such as "
+                    "~~~. If it should "
+                    "begin an item, put a blank line before it, or write scene breaks as * * *.",
+                    file.typed, *sections.hidden_heading));
   }
   const Section& first = sections.all.front();
   if (text::trimmed(first.text).empty()) {

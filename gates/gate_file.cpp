@@ -134,7 +134,19 @@ class GateReader {
     const std::size_t line = source_.document.line_of(source_.pointer + pointer);
     mistakes_.push_back({line, json::mistake_in(request_.gate_file, line, message).message});
   }
-  void note(const Problem& problem) { note(problem.pointer.value_or(""), problem.detail); }
+  void note(const Problem& problem) {
+    const std::string pointer = problem.pointer.value_or("");
+    std::string_view example;
+    if (problem.detail.ends_with("must be an object.")) {
+      example = pointer == "/texts/split" ? " Write {heading: 2} or {pattern: \"^Chapter \"}."
+                : pointer == "/texts"     ? " Write {from: [book.md]}."
+                : pointer == "/context"   ? " Write {bible: {file: bible.md}}."
+                : pointer.starts_with("/context/")
+                    ? " Write {file: bible.md}, {neighbour: -1} or {name: true}."
+                    : "";
+    }
+    note(pointer, problem.detail + std::string(example));
+  }
   void note_field(const std::string& pointer, std::string_view demand) {
     note(field_problem(Code::invalid_request, pointer, demand));
   }
@@ -152,6 +164,9 @@ class GateReader {
   void move_rubric(json::Object& fields) {
     json::Value rubric = take_out(fields, "rubric");
     if (rubric.is_null()) return;
+    if (rubric == json::Array() || rubric == json::Object() ||
+        (rubric.is_string() && text::trimmed(json::string_of(rubric)).empty()))
+      note_field("/rubric", "is empty. Give the rules that each text must keep");
     set_default(fields, "job", json::Object());
     if (!json::member(fields["job"], "rubric").is_null())
       return note_field("/rubric", "is job.rubric, which is given too. Keep one of them");

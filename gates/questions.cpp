@@ -11,6 +11,7 @@
 #include "json/write.hpp"
 #include "messages/handoff_schema.hpp"
 #include "platform/text.hpp"
+#include "rules/intake/evening.hpp"
 #include "rules/intake/intake.hpp"
 #include "rules/intake/parts.hpp"
 
@@ -19,6 +20,12 @@ namespace {
 
 std::string_view source_of(const Collection& texts) {
   return texts.is_gates_own() ? "texts.from" : "arguments";
+}
+
+/// As a judge is told it: not by the way to it from the gate file, nor by how a file system spells it.
+json::Value shown_name(std::string_view name) {
+  while (name.starts_with("../")) name.remove_prefix(3);
+  return json::Value(rules::evened(name));
 }
 
 json::Object place_in(const std::string& file, const std::vector<std::int64_t>& lines) {
@@ -158,7 +165,7 @@ void Questions::fill_input(json::Object& input, const Question& question) {
   const Template& own = templates_.at(question.gate);
   while (input.size() > own.shared.size()) input.erase(input.end() - 1);
   for (const ContextMember& member : question.gate->texts->context) {
-    if (member.is_name) input[member.name] = own.texts->texts()[question.text].name;
+    if (member.is_name) input[member.name] = shown_name(own.texts->texts()[question.text].name);
   }
   for_each_neighbour(question, [&](const ContextMember& member, std::size_t place) {
     input[member.name] = own.texts->words_of(place);
@@ -201,7 +208,8 @@ json::Object Questions::item_for(const Question& question, bool asks_erased) con
   json::Object item{{"source", source_of(*own.texts)}};
   json::Object places = own.places;
   for_each_neighbour(question, [&](const ContextMember& member, std::size_t place) {
-    places[member.name] = place_of(place);
+    json::Object& theirs = places[member.name].emplace_object() = place_of(place);
+    if (const json::Value name(own.texts->texts()[place].name); theirs["file"] != name) theirs["item"] = name;
   });
   if (json::Object place = place_of(question.text);
       place.size() > 1 || place["file"] != json::Value(resource_of(question)))
@@ -248,7 +256,7 @@ json::Object Questions::preview_for(const Question& question, bool asks_erased) 
   json::Object parts = own.parts;
   for (const ContextMember& member : question.gate->texts->context) {
     if (member.is_name)
-      parts[rules::part_for(member.name)] = json::hash(json::Value(texts[question.text].name));
+      parts[rules::part_for(member.name)] = json::hash(shown_name(texts[question.text].name));
   }
   for_each_neighbour(question, [&](const ContextMember& member, std::size_t place) {
     parts[rules::part_for(member.name)] = texts[place].hash;

@@ -189,7 +189,7 @@ struct Found {
   Namesakes namesakes;
   /// The docket of the item's last question, if that is another.
   Docket earlier;
-  /// A reject of the item that a migration has marked, as its text had been erased.
+  /// A reject by which the item stands, and which a migration has marked, as its text had been erased.
   std::optional<Dossier> erased_reject;
 };
 

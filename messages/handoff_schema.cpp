@@ -92,7 +92,7 @@ const json::Value& item_schema() {
     "source": {"type": "string", "format": "id", "description": "Given for a text, whose question then does not name it."},
     "places": {"type": "object", "additionalProperties": {
       "type": "object", "additionalProperties": false, "required": ["file"],
-      "properties": {"file": {"type": "string", "maxLength": 4096},
+      "properties": {"file": {"type": "string", "maxLength": 4096}, "item": {"type": "string", "maxLength": 8192},
                      "lines": {"type": "array", "items": {"type": "integer", "minimum": 1, "maximum": 1000000000}}}}},
     "formerly": {"type": "string", "format": "id"},
     "is_new": {"type": "boolean"},

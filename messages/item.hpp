@@ -11,7 +11,8 @@ BOOST_DEFINE_ENUM_CLASS(Standing, pass, reject, flagged, neutral, waiting, faile
 struct ItemTerms {
   /// The set of texts that it was found in; empty for a handoff that was given whole.
   std::string source;
-  /// By member of the input: its `file`, and `lines`, which pairs its lines with the file's.
+  /// By member of the input: its `file`, and `lines`, which pairs its lines with the file's. A neighbour that
+  /// is a part of its file has its name as `item`.
   json::Object places;
   /// The name under which its text was last asked about.
   std::optional<std::string> formerly;

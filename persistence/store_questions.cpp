@@ -26,6 +26,18 @@ std::string text_hash_in(const JournalEntry& entry) {
   return json::string_at(entry.facts, "text");
 }
 
+/// The handoff from which this one's verdict was carried. Damage is reported by whoever reads the two.
+std::optional<Handoff> origin_of(Store& store, std::string_view id) {
+  std::optional<Handoff> origin;
+  damage_in([&] {
+    const auto key = store.find(id);
+    const Handoff own = key ? store.handoff(*key) : Handoff();
+    const auto from = own.result ? own.attempts.back().provenance.carried_from : std::nullopt;
+    if (const auto its_key = from ? store.find(*from) : std::nullopt) origin = store.handoff(*its_key);
+  });
+  return origin;
+}
+
 }  // namespace
 
 void Store::add_case(Docket& docket, const Handoff& handoff, const Limits& limits) {
@@ -35,7 +47,7 @@ void Store::add_case(Docket& docket, const Handoff& handoff, const Limits& limit
   docket.cases.push_back({std::move(loaded), texts(handoff.key, Parts::all_but_question)});
   if (!kin) return;
   for (const Handoff& one : *kin) {
-    if (may_read(limits, one)) add_case(docket, one, limits);
+    if (one.resource_id == handoff.resource_id && may_read(limits, one)) add_case(docket, one, limits);
   }
 }
 
@@ -155,9 +167,16 @@ void Store::look_up_question(const Lookup& lookup, Found& found) {
     found.earlier = docket_of(*item, lookup.limits);
   const auto is_at_its_gate = [&](const Dossier& one) { return one.handoff.base_gate() == wanted.gate; };
   if (submission.item->source.empty() || std::ranges::any_of(found.docket.cases, is_at_its_gate)) return;
-  const auto marked = set().named(Of::fingerprint, rules::erased_mark(wanted.gate, wanted.resource_id));
-  if (marked && may_read(lookup.limits, std::get<Handoff>(*marked)))
-    found.erased_reject = {std::get<Handoff>(*marked), std::make_shared<const Texts>()};
+  std::vector<std::string> names = item != nullptr ? item->old_names : std::vector<std::string>();
+  if (item != nullptr && item->resource_id != wanted.resource_id) names.push_back(item->resource_id);
+  names.push_back(wanted.resource_id);
+  for (const std::string& name : names) {
+    const auto record = set().named(Of::fingerprint, rules::erased_mark(wanted.gate, name));
+    const Handoff* marked = record ? &std::get<Handoff>(*record) : nullptr;
+    if (marked != nullptr && may_read(lookup.limits, *marked) &&
+        (item == nullptr || item->handoff_id == marked->id))
+      found.erased_reject = {*marked, std::make_shared<const Texts>()};
+  }
 }
 
 bool Lineage::has(const Handoff& handoff) const {
@@ -186,6 +205,12 @@ Lineage Store::lineage(const std::string& name, const Limits& limits) {
       found.changed.try_emplace(json::string_at(entry.facts, "handoff_id"),
                                 is_renamed ? json::Array() : json::member(entry.facts, "changed"));
       found.texts.insert(text_hash_in(entry));
+      if (!is_new) continue;
+      // A name that it had before items were recorded is known only by a verdict that was carried from it.
+      const auto origin = origin_of(*this, json::string_at(entry.facts, "handoff_id"));
+      if (origin && may_read(limits, *origin) && std::ranges::count(found.names, origin->resource_id) == 0 &&
+          !origin->filing.aliases.empty() && namesakes(origin->resource_id, {}, {}).items.empty())
+        found.names.push_back(origin->resource_id);
     }
   };
   // Those that have the name now; or else those that had it last, or ever.

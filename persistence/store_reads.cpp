@@ -118,6 +118,17 @@ Handoff Store::with_kin(Handoff loaded) {
   auto next = ties.appealed_as;
   for (std::size_t count = 0; next && count < most_appeals; ++count)
     next = add_for_its_ties(*next).appealed_as;
+  if (loaded.is_appeal() && !loaded.result) {
+    // Whoever has ruled on its question, under any name, may not hear it.
+    damage_in([&] {
+      for (const auto& record : set().all_named(Of::fingerprint, loaded.fingerprint, most_relatives)) {
+        const auto& other = std::get<Handoff>(*record);
+        if (other.result && other.base_gate() == loaded.base_gate() &&
+            std::ranges::count(kin, other.key, &Handoff::key) == 0)
+          kin.push_back(other);
+      }
+    });
+  }
   loaded.kin = std::make_shared<const std::vector<Handoff>>(std::move(kin));
   return loaded;
 }

@@ -74,6 +74,13 @@ LeaseActor::Behavior LeaseActor::make_behavior() {
 }
 
 void LeaseActor::receive(Request request) {
+  // A reply can come just as its worker dies, and after this attempt has begun. It may be a reject.
+  const auto* call = std::get_if<AttemptCall>(&request);
+  if (std::holds_alternative<Report>(request) || (call != nullptr && is_answer(*call))) {
+    for (auto& held : environment_.in_hand->of(key_)) {
+      if (held.attempt_number < number_) inbox_.emplace_back(std::move(held));
+    }
+  }
   inbox_.push_back(std::move(request));
   serve_next();
 }

@@ -27,7 +27,7 @@ Trace read_trace(Store& store, const std::string& resource_id) {
       // The sweep reports one that is damaged.
       bool is_own = true;
       damage_in([&] { is_own = trace.lineage.has(store.handoff(key)); });
-      if (is_own) trace.own.push_back(key);
+      if (is_own || name == resource_id) trace.own.push_back(key);
       if (is_own && name != resource_id) trace.found.under_other_names.push_back(key);
     }
   }
@@ -40,7 +40,7 @@ class ContextSearch : public std::enable_shared_from_this<ContextSearch> {
       : exchange_(std::move(exchange)), trace_(std::move(trace)), then_(std::move(then)) {}
 
   void learn_texts(std::size_t next) {
-    if (next == trace_.own.size()) return search_after(0);
+    if (next == trace_.own.size()) return search_items_after(0);
     exchange_.read([key = trace_.own[next]](Store& store) { return store.texts(key, Parts::all); },
                    [self = shared_from_this(), next](const std::shared_ptr<const Texts>& texts) {
                      const json::Value question = read_part(texts->question);
@@ -58,6 +58,38 @@ class ContextSearch : public std::enable_shared_from_this<ContextSearch> {
     std::optional<HandoffKey> resume_after;
   };
 
+  // A version that was only ever sent as context is known by nothing but its name.
+  void search_items_after(std::int64_t last) {
+    const auto read = [last, name = json::Value(trace_.lineage.names.front())](Store& store) {
+      const Listed listed = store.list_items({.with_gone = true, .after = last});
+      std::pair step(std::set<HandoffKey>(), listed.resume_after);
+      for (const std::int64_t item : listed.keys) {
+        for (const JournalEntry& entry : store.journal_of({SubjectKind::item, item})) {
+          if (std::ranges::count(json::elements(json::member(entry.facts, "contexts")), name) == 0) continue;
+          if (const auto key = store.find(json::string_at(entry.facts, "handoff_id")))
+            step.first.insert(*key);
+        }
+      }
+      return step;
+    };
+    exchange_.read(
+        read, [self = shared_from_this()](std::pair<std::set<HandoffKey>, std::optional<std::int64_t>> step) {
+          self->named_.merge(step.first);
+          step.second ? self->search_items_after(*step.second) : self->learn_versions();
+        });
+  }
+
+  // Once its text is known, so are the appeals and other judges that were shown it.
+  void learn_versions() {
+    if (named_.empty()) return search_after(0);
+    exchange_.read(
+        [key = named_.extract(named_.begin()).value()](Store& store) { return store.texts(key, Parts::all); },
+        [self = shared_from_this()](const std::shared_ptr<const Texts>& texts) {
+          self->questions_.insert(hash_of(texts->question));
+          self->learn_versions();
+        });
+  }
+
   void search_after(HandoffKey last) {
     const auto read = [last](Store& store) {
       const Listed listed = store.list({.without_seats = true,
@@ -71,7 +103,9 @@ class ContextSearch : public std::enable_shared_from_this<ContextSearch> {
     };
     exchange_.read(read, [self = shared_from_this()](const Step& step) {
       for (const auto& [key, texts] : step.questions) {
-        if (std::ranges::count(self->trace_.own, key) == 0 && self->has_copy(read_part(texts->question)))
+        if (std::ranges::count(self->trace_.own, key) == 0 &&
+            (self->questions_.contains(hash_of(texts->question)) ||
+             self->has_copy(read_part(texts->question))))
           self->trace_.found.as_context.push_back(key);
       }
       step.resume_after ? self->search_after(*step.resume_after) : self->then_(std::move(self->trace_.found));
@@ -94,6 +128,9 @@ class ContextSearch : public std::enable_shared_from_this<ContextSearch> {
   Trace trace_;
   std::function<void(ItemTraces)> then_;
   std::set<std::string> texts_;
+  /// The handoffs whose items name it as their context, and the hashes of their questions.
+  std::set<HandoffKey> named_;
+  std::set<Hash> questions_;
 };
 
 }  // namespace

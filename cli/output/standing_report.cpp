@@ -113,8 +113,11 @@ Row row_of(const json::Value& standing, std::span<const RunEntry> entries, const
     row.concerns.emplace_back(
         "",
         Concern{"Not asked yet", changed() == "new" ? "New." : "Since the last verdict, " + changed() + "."});
-  if (const auto note = json::optional_string_at(standing, "note"); note && row.standing == Standing::failed)
-    row.concerns.emplace_back("", Concern{"Damaged", *note});
+  if (const auto note = json::optional_string_at(standing, "note");
+      note && row.standing == Standing::failed) {
+    row.concerns.emplace_back("", Concern{"Failed", *note});
+    return row;
+  }
   for (const RunEntry& entry : row.standing != Standing::unasked ? entries : entries.first(0)) {
     row.exit = std::max(row.exit, exit_for(entry, accepts.flagged));
     row.can_be_retried =

@@ -9,11 +9,8 @@ namespace bailiff::cli {
 namespace {
 
 std::string why_failed(const json::Value& view) {
-  if (const auto origin = json::optional_string_at(view, "follows")) {
-    const json::Array& refusals = json::elements(json::member(view, "attempts"));
-    return refusals.empty() ? fmt::format("The same question got no verdict as {}.", *origin)
-                            : json::string_at(refusals.back(), "detail");
-  }
+  if (const auto origin = json::optional_string_at(view, "follows"))
+    return fmt::format("The same question got no verdict as {}.", *origin);
   std::vector<std::string> seats;
   for (const json::Value& seat : json::elements(json::member(json::member(view, "panel"), "seats")))
     seats.push_back(json::string_at(seat, "name") + ": " + outcome_of_tie(seat));

@@ -188,7 +188,7 @@ Fallible<TextFiles, FileError> chosen_in(const Search& search) {
   const Walk walk(search, selection);
   const Choice choice = choose(walk.entries, selection);
   if (auto mistake = idle_include(search, selection, walk)) return FileError{*mistake};
-  if (!choice.unsettled.empty()) return FileError{how_to_settle(choice)};
+  if (!choice.unsettled.empty() && !search.skips_unsettled) return FileError{how_to_settle(choice)};
 
   TextFiles found{.left_out = left_out_of(choice)};
   found.files.reserve(choice.taken.size());

@@ -15,6 +15,8 @@ struct Search {
   std::vector<std::filesystem::path> own_files;
   Patterns of_command;
   Patterns of_gate;
+  /// Files that only a person can settle are left out, and not refused.
+  bool skips_unsettled = false;
 };
 
 struct TextFiles {

@@ -1,6 +1,7 @@
 #include "gates/texts/docx.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <map>
 #include <memory>
 #include <optional>
@@ -37,6 +38,20 @@ pugi::xml_attribute attribute(Node node, std::string_view name) {
 
 bool is_deleted(Node properties) {
   return !child(properties, "del").empty() || !child(properties, "moveFrom").empty();
+}
+
+bool is_on(Node toggle) {
+  const std::string_view value = attribute(toggle, "val").value();
+  return !toggle.empty() && value != "0" && value != "false" && value != "off";
+}
+
+/// Word writes an emoji or a symbol as its number.
+std::string symbol_in(Node node) {
+  const std::string_view digits = attribute(node, "char").value();
+  std::uint32_t point = 0;
+  std::from_chars(digits.begin(), digits.end(), point, 16);
+  const bool is_character = point >= U' ' && point <= 0x10FFFF && (point < 0xD800 || point > 0xDFFF);
+  return text::from_code_points(std::u32string(1, is_character ? point : U'\uFFFD'));
 }
 
 /// The zip file, whose parts find each other by their relationships.
@@ -177,6 +192,7 @@ class DocxReader {
     const std::string_view name = local(node.name());
     if (name == "tr") return is_deleted(child(node, "trPr"));
     if (name == "tc") return !child(child(node, "tcPr"), "cellDel").empty();
+    if (name == "r") return is_on(child(child(node, "rPr"), "vanish"));
     if (name == "sdt") {
       const Node gallery = child(child(child(node, "sdtPr"), "docPartObj"), "docPartGallery");
       return std::string_view(attribute(gallery, "val").value()) == "Table of Contents";
@@ -212,6 +228,8 @@ class DocxReader {
         words += '\n';
       } else if (name == "noBreakHyphen") {
         words += "\u2011";
+      } else if (name == "sym" || name == "symEx") {
+        words += symbol_in(node);
       } else if (name == "txbxContent") {
         add_aside("Box", node, depth);
       } else if (auto note = notes_.extract({name, attribute(node, "id").value()})) {

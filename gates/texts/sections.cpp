@@ -86,7 +86,11 @@ class Splitter {
     if (!rules_.splits()) return {};
     std::vector<Heading> headings = std::move(manuscript_.headings);
     if (manuscript_.paragraphs.empty()) {
-      headings = markdown_headings(even_);
+      Outline outline = markdown_outline(even_);
+      headings = std::move(outline.headings);
+      const auto hidden = std::ranges::find_if(
+          outline.hidden, [this](const Heading& one) { return one.level <= rules_.heading; });
+      if (hidden != outline.hidden.end()) made_.hidden_heading = place_of(hidden->line + blank_lines_);
       for (Heading& heading : headings) {
         heading.line += blank_lines_;
         heading.end += blank_lines_;

@@ -33,6 +33,8 @@ struct Sections {
   std::vector<Section> all;
   /// The headings with nothing under them, which are no items.
   std::vector<std::string> bare_headings;
+  /// The first line that would begin an item, if it were not within HTML or a fence.
+  std::optional<std::int64_t> hidden_heading;
 };
 
 /// There is always at least one. `file` is for messages. Both throw BadInput.

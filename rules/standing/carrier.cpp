@@ -197,7 +197,7 @@ Handoff Carrier::refuse(Handoff own, const Dossier& origin, const Obstacle& obst
   attempt.code = obstacle.code;
   attempt.detail = fmt::format(
       "The same question was rejected as {}, so it is not asked again. That verdict cannot be carried here, "
-      "as {}.",
+      "as {}. Change the text, or else that setting.",
       origin.handoff.id, obstacle.reason);
   attempt.ended_at = occasion_.at;
   own.attempts.push_back(std::move(attempt));

@@ -139,6 +139,13 @@ json::Object item_facts(const Item& item) {
   facts["handoff_id"] = item.handoff_id;
   facts["text"] = item.parts.contains("text") ? item.parts.at("text") : json::Value();
   facts["changed"] = json::array_of(item.changed);
+  json::Array contexts;
+  for (const auto& place : item.places) {
+    if (place.key() == "text") continue;
+    const json::Value* name = json::find(place.value(), "item");
+    contexts.push_back(name != nullptr ? *name : json::member(place.value(), "file"));
+  }
+  if (!contexts.empty()) facts["contexts"] = std::move(contexts);
   if (item.was) facts["was"] = name_of(*item.was);
   if (item.is_gone) facts["is_gone"] = true;
   return facts;

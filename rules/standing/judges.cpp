@@ -16,6 +16,12 @@ bool says(const Handoff& handoff, Polarity polarity) {
   return handoff.result && handoff.result->polarity == polarity;
 }
 
+/// At first, or on appeal.
+bool was_rejected(const Dossier& ruling, const Docket& docket) {
+  return says(ruling.handoff, Polarity::negative) ||
+         says(last_heard(ruling, docket).handoff, Polarity::negative);
+}
+
 bool is_same_rule(const Panel& given, const Panel& present) {
   return count_alike(given, present) &&
          std::ranges::equal(given.seats, classes_for(given, present), {}, &PanelSeat::worker_class);
@@ -113,8 +119,7 @@ const Dossier* Seeker::origin_at(std::string_view gate) const {
     if (other.gate != gate || other.is_seat() || other.is_following() || &twin == own_at(gate))
       return Use::none;
     if (!other.result) return other.pruned ? Use::none : other.is_settled() ? Use::stopped : Use::open;
-    if (says(other, Polarity::negative) || says(last_heard(twin, docket).handoff, Polarity::negative))
-      return Use::reject;
+    if (was_rejected(twin, docket)) return Use::reject;
     if (obstacle_to_carrying(twin, handoff, forbidden_text, docket)) return Use::none;
     return still_counts(other) ? Use::pass : Use::outdated_pass;
   };
@@ -163,15 +168,20 @@ std::string Seeker::gate_to_ask() const {
     };
     if (std::ranges::any_of(docket.cases, is_seat_there)) continue;
     const Dossier* own = own_at(gate);
-    const Dossier* origin = own == nullptr || own->handoff.is_following() ? origin_at(gate) : nullptr;
-    const Dossier* there = origin != nullptr ? origin : own;
+    const Dossier* origin = origin_at(gate);
+    const Dossier* there =
+        own == nullptr || (own->handoff.is_following() && origin != nullptr) ? origin : own;
     if (there == nullptr) {
       if (!unused) unused = gate;
-    } else if (says(there->handoff, Polarity::negative) ||
-               says(last_heard(*there, docket).handoff, Polarity::negative)) {
+    } else if (was_rejected(*there, docket) || (origin != nullptr && was_rejected(*origin, docket))) {
       return gate;
     } else if (!there->handoff.result) {
-      if (!open) open = gate;
+      // A later panel that has been taken out of the gate is not waited for, unless it has a vote against.
+      const auto is_against = [](const Dossier* seat) { return says(seat->handoff, Polarity::negative); };
+      const bool is_abandoned = number > 1 && there->handoff.panel() != nullptr &&
+                                handoff.panel() == nullptr &&
+                                std::ranges::none_of(voters_of(*there, docket), is_against);
+      if (!open && !is_abandoned) open = gate;
     } else if (!counting && still_counts(there->handoff)) {
       counting = gate;
     }

@@ -61,7 +61,9 @@ json::Value state_of_appeal(const Dossier& ruling, const Dossier& decided, const
 Reading read_standing(const Dossier& ruling, const Docket& docket) {
   const Handoff& first = ruling.handoff;
   if (!first.result) {
-    if (first.is_settled()) return {Standing::failed};
+    const bool is_stopped = first.state == State::failed && first.is_following() && !first.attempts.empty();
+    if (first.is_settled())
+      return {Standing::failed, nullptr, is_stopped ? first.attempts.back().detail : ""};
     return {first.key == 0 && !first.is_following() ? Standing::unasked : Standing::waiting};
   }
   const Dossier& decided = last_heard(ruling, docket);

@@ -59,13 +59,6 @@ Expected<Decision> ask_or_carry(const Dossier* own, const Submission& submission
   return decision;
 }
 
-/// Whether the text may be that of a reject which was erased before its fingerprint could be known.
-bool may_have_been_rejected(const Found& found, const Submission& submission) {
-  if (!found.erased_reject || submission.item.value().asks_erased) return false;
-  const Item* item = item_continued(found.namesakes, submission);
-  return item == nullptr || item->handoff_id == found.erased_reject->handoff.id;
-}
-
 Expected<Decision> submit_job(const Found& found, const Submission& submission, const Court& court,
                               const Occasion& occasion) {
   const Handoff& wanted = submission.handoff;
@@ -80,8 +73,8 @@ Expected<Decision> submit_job(const Found& found, const Submission& submission, 
     const Submission later = for_a_later_judge(submission, gate);
     if (auto problem = check_gate_length(later.handoff, "/task_or_gate")) return *problem;
     decision = ask_or_carry(seeker.own_at(gate), later, found.docket, court, occasion);
-  } else if (submission.item && may_have_been_rejected(found, submission)) {
-    decision->reply = reply_to_asker(found.erased_reject.value().handoff, 200, {});
+  } else if (submission.item && found.erased_reject && !submission.item->asks_erased) {
+    decision->reply = reply_to_asker(found.erased_reject->handoff, 200, {});
   } else {
     decision = ask_or_carry(found.dossier ? &*found.dossier : seeker.own_at(gate), submission, found.docket,
                             court, occasion);

@@ -7,11 +7,6 @@ namespace {
 
 using Handoffs = std::vector<const json::Value*>;
 
-std::string base_gate_of(const json::Value& handoff) {
-  const std::string gate = text_at(handoff, "/task_or_gate");
-  return gate.substr(0, gate.find('#'));
-}
-
 /// The panel of a seat, and else the handoff itself.
 const json::Value& ruling_of(const Ledger& ledger, const json::Value& handoff) {
   return at(handoff, "/seat_of").is_null() ? handoff : ledger.source(text_at(handoff, "/seat_of"));

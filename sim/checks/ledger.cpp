@@ -133,6 +133,11 @@ std::string label_of(const json::Value& handoff) {
   return json::string_at(handoff, "resource_id") + gate.substr(std::min(gate.find('#'), gate.size()));
 }
 
+std::string base_gate_of(const json::Value& handoff) {
+  const std::string gate = text_at(handoff, "/task_or_gate");
+  return gate.substr(0, gate.find('#'));
+}
+
 bool is_answer(const CallRecord& call) {
   return call.operation == "complete" || call.operation == "answer_review" ||
          call.operation == "relay_import";

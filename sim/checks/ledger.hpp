@@ -73,6 +73,9 @@ class Ledger {
 /// Its resource, and for a seat or an appeal the end of its gate: "ch1", or "ch1#editor".
 [[nodiscard]] std::string label_of(const json::Value& handoff);
 
+/// Its gate, without what a seat, an appeal or a later judge adds.
+[[nodiscard]] std::string base_gate_of(const json::Value& handoff);
+
 /// Whether it brings an answer, from a worker or by hand.
 [[nodiscard]] bool is_answer(const CallRecord& call);
 

@@ -228,6 +228,17 @@ void check_judge_is_new(const Ledger& ledger, Findings& findings, const json::Va
     one = earlier.emplace_back(&ledger.source(text_at(*one, "/appeal_of/handoff_id")));
   for (const json::Value& seat : list_at(*earlier.back(), "/panel/seats"))
     earlier.push_back(&ledger.source(text_at(seat, "/handoff_id")));
+  const auto asked = ledger.entries(text_at(appeal, "/handoff_id"), "submitted");
+  for (const json::Value& other : ledger.stored.handoffs) {
+    if (at(other, "/fingerprint") != at(appeal, "/fingerprint") || !at(other, "/panel").is_null() ||
+        is_carried(appeal) || base_gate_of(other) != base_gate_of(appeal))
+      continue;
+    for (const json::Value* ruled : ledger.entries(text_at(other, "/handoff_id"), "validated")) {
+      if (!asked.empty() &&
+          json::integer_at(*ruled, "sequence") < json::integer_at(*asked.front(), "sequence"))
+        earlier.push_back(&other);
+    }
+  }
   const Marks own = judge_of(appeal);
   for (const json::Value* ruled : earlier) {
     for (const std::string& mark : judge_of(*ruled))

@@ -84,7 +84,7 @@ std::string debtor_of(const Scenario& scenario, const json::Value& source) {
   return consumers.empty() ? "" : consumers.front();
 }
 
-/// `kin` is all that is stored about its resource.
+/// `kin` is all that is stored on its question.
 std::string what_is_left(const Scenario& scenario, const HandoffPlan& plan, const json::Value& handoff,
                          Views kin) {
   const std::string state = text_at(handoff, "/state");
@@ -142,8 +142,10 @@ bool kept_what_it_heard(const Scenario& scenario, const History& history) {
 
 std::vector<std::string> unfinished_work(const Scenario& scenario, const Survey& stored) {
   std::map<std::string, Views> by_name;
+  std::map<std::string, Views> by_question;
   std::set<std::string> open;
   for (const json::Value& handoff : stored.handoffs) {
+    by_question[text_at(handoff, "/fingerprint")].push_back(&handoff);
     by_name[text_at(handoff, "/resource_id")].push_back(&handoff);
     if (has({"queued", "leased"}, at(handoff, "/state"))) open.insert(text_at(handoff, "/handoff_id"));
   }
@@ -154,7 +156,9 @@ std::vector<std::string> unfinished_work(const Scenario& scenario, const Survey&
     for (const json::Value* handoff : kin) {
       // Its origin answers for it.
       if (open.contains(text_at(*handoff, "/follows"))) continue;
-      if (const std::string what = what_is_left(scenario, plan, *handoff, kin); !what.empty())
+      if (const std::string what =
+              what_is_left(scenario, plan, *handoff, by_question[text_at(*handoff, "/fingerprint")]);
+          !what.empty())
         left.push_back(fmt::format("{} {}.", label_of(*handoff), what));
     }
   }

@@ -75,7 +75,7 @@ void Awaiting::settle(Wait wait, const json::Value& view) {
   passed_ += upshot_of(view) == Upshot::passed ? 1 : 0;
   rejected_ += upshot_of(view) == Upshot::rejected ? 1 : 0;
   if (json::member(view, "result").is_null()) return;
-  wait.entry().is_carried = is_carried(view);
+  if (is_carried(view)) wait.entry().is_carried = true;
   consume(wait, view);
   // No file can name an appeal, so the command that asked the question sees to it.
   const json::Value* appeal = appeal_in(view);

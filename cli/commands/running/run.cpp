@@ -116,6 +116,7 @@ class Run {
           const std::string state = json::string_at(reply.body, "state");
           const bool has_result = state == "validated" || state == "consumed";
           entries_[place] = {{json::string_at(reply.body, "handoff_id"), has_result && reply.status != 201}};
+          entries_[place].front().is_carried = has_result && reply.status == 201;
           if (json::find(reply.body, "changed") != nullptr) has_changed_[place] = true;
           if (state == "failed") failed_.insert(place);
           if (!has_result && !json::elements(json::member(reply.body, "ignored")).empty())

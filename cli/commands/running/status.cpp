@@ -27,6 +27,8 @@ class Status {
     }
   }
 
+  [[nodiscard]] bool is_empty() const { return rows_.empty(); }
+
   // Nothing is printed until the folder has been left, or a pager could keep a `run` waiting for it.
   [[nodiscard]] Exit report() const {
     if (rows_.empty()) {
@@ -56,6 +58,16 @@ void add_as_last_run(Status& status, Client& client) {
   } while (!filter["cursor"].is_null());
 }
 
+/// With no item on record, status 0 would pass over the rejects of an older store.
+void check_nothing_is_asked(Client& client) {
+  for_each_listed(client, "list_handoffs", "handoffs", {{"limit", 1}}, [](const json::Value&) -> bool {
+    throw Failure(
+        Exit::unfinished,
+        "The store has handoffs, but no run has recorded where an item stands. `bailiff status GATE` "
+        "reads a gate's files, and `bailiff run GATE` records them.");
+  });
+}
+
 /// Plain work is no item, so its handoff is all there is to go by.
 json::Value standing_of_work(Client& client, gates::Questions& questions, const gates::Question& question) {
   const json::Value estimate = body_of(client.call("estimate", questions.handoff_for(question)));
@@ -72,7 +84,10 @@ Exit status(const Options& options, const InputOptions& input, const Leniency& a
   Status status(options.json, accepts);
   if (input.file.empty()) {
     if (place.has_store())
-      with_client(std::move(place), {}, [&](Client& client) { add_as_last_run(status, client); });
+      with_client(std::move(place), {}, [&](Client& client) {
+        add_as_last_run(status, client);
+        if (status.is_empty()) check_nothing_is_asked(client);
+      });
     return status.report();
   }
   gates::Questions questions = read_questions(options, input, false);

@@ -1,4 +1,5 @@
 #include <charconv>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -104,27 +105,34 @@ void print(const Erased& erased, bool is_dry, std::string_view why_kept) {
     print_line(fmt::format("Not erased: the older store in {}. Remove it once you no longer need it.", path));
 }
 
+void note_older_stores(Client& client, const std::vector<std::filesystem::path>& stores,
+                       const std::optional<std::string>& resource, Erased& erased) {
+  const auto names =
+      resource && !stores.empty()
+          ? json::strings_of(json::member(
+                body_of(client.call("get_history", json::Object{{"resource_id", *resource}})), "names"))
+          : std::vector<std::string>();
+  for (const auto& path : stores) {
+    const std::string shown = text::repaired(path.string());
+    const auto is_in_it = [&](const std::string& name) { return may_have_text_of(path, name); };
+    if (std::ranges::count(erased.unused_stores, shown) == 0 &&
+        (!resource || std::ranges::any_of(names, is_in_it)))
+      erased.unused_stores.push_back(shown);
+  }
+}
+
 Erased erase(const Options& options, std::string_view operation, const PruneOptions& how,
-             const std::function<json::Object(Client&)>& make_request) {
+             const std::function<std::vector<json::Object>(Client&)>& make_requests) {
   Place place = find_existing_place(options);
   const auto older_stores =
       place.server ? std::vector<std::filesystem::path>() : unused_stores_in(place.runtime_options.folder);
   Erased erased;
   with_client(std::move(place), {}, [&](Client& client) {
-    json::Object request = make_request(client);
-    const auto resource = json::optional_string_at(request, "resource_id");
-    const auto names =
-        resource && !older_stores.empty()
-            ? json::strings_of(json::member(
-                  body_of(client.call("get_history", json::Object{{"resource_id", *resource}})), "names"))
-            : std::vector<std::string>();
-    for (const auto& path : older_stores) {
-      if (!resource ||
-          std::ranges::any_of(names, [&](const std::string& name) { return may_have_text_of(path, name); }))
-        erased.unused_stores.push_back(text::repaired(path.string()));
+    for (json::Object& request : make_requests(client)) {
+      note_older_stores(client, older_stores, json::optional_string_at(request, "resource_id"), erased);
+      request["dry_run"] = how.dry_run;
+      sweep(client, operation, std::move(request), erased);
     }
-    request["dry_run"] = how.dry_run;
-    sweep(client, operation, std::move(request), erased);
     if (!how.dry_run && !how.no_compact) compact(client, erased);
   });
   return erased;
@@ -162,16 +170,25 @@ bool is_known(Client& client, const std::string& resource_id) {
     found = json::optional_string_at(event, "resource_id") == resource_id;
     return !found;
   });
-  return found;
+  const json::Object trial{{"resource_id", resource_id}, {"dry_run", true}};
+  return found || json::integer_at(body_of(client.call("forget", trial)), "as_context") > 0;
 }
 
-// A slip in the name must not pass for an erasure.
-std::string known_resource(Client& client, const std::string& argument) {
-  if (std::string given = as_text(argument); is_known(client, given)) return given;
-  std::string id = resource_named(client, argument);
-  if (argument.starts_with("./") && is_known(client, id)) return id;
+/// The name itself, and if it is a file that was split, each of its parts. A slip must not pass for an
+/// erasure.
+std::set<std::string> resources_meant(Client& client, const std::string& argument) {
+  for (const std::string& name : {as_text(argument), resource_named(client, argument)}) {
+    std::set<std::string> meant;
+    for_each_listed(client, "list_items", "items", {{"limit", 1000}}, [&](const json::Value& item) {
+      if (json::string_at(item, "file") == name) meant.insert(json::string_at(item, "resource_id"));
+      return true;
+    });
+    if (is_known(client, name)) meant.insert(name);
+    if (!meant.empty()) return meant;
+  }
   throw Failure(Exit::bad_input,
-                fmt::format("The store has no text about {}. `bailiff list` shows the resources.", id));
+                fmt::format("The store has no text about {}. `bailiff list` shows the resources.",
+                            resource_named(client, argument)));
 }
 
 }  // namespace
@@ -179,7 +196,7 @@ std::string known_resource(Client& client, const std::string& argument) {
 Exit prune(const Options& options, const PruneOptions& how) {
   json::Object request{{"older_than_ms", age_in(how.older_than).count()}, {"unconsumed", how.unconsumed}};
   report(
-      options, erase(options, "prune", how, [&](Client&) { return request; }), how,
+      options, erase(options, "prune", how, [&](Client&) { return std::vector(1, request); }), how,
       how.unconsumed
           ? "unanswered, damaged, or with an effect that is not confirmed."
           : "unanswered, damaged, with an effect that is not confirmed, or not consumed (see --unconsumed).");
@@ -188,7 +205,11 @@ Exit prune(const Options& options, const PruneOptions& how) {
 
 Exit forget(const Options& options, const std::string& resource, const PruneOptions& how) {
   const Erased erased = erase(options, "forget", how, [&](Client& client) {
-    return json::Object{{"resource_id", known_resource(client, resource)}, {"copies", how.copies}};
+    const std::set<std::string> names = resources_meant(client, resource);
+    std::vector<json::Object> requests;
+    requests.reserve(names.size());
+    for (const std::string& name : names) requests.push_back({{"resource_id", name}, {"copies", how.copies}});
+    return requests;
   });
   report(options, erased, how, "retried meanwhile, or damaged. Run this again, and then `bailiff check`.");
   return erased.counts.at("kept") == 0 && erased.left.empty() && erased.unused_stores.empty()
