@@ -318,7 +318,8 @@ class GateReader {
     const std::string pointer = problem.pointer.value_or("");
     const std::string name = pointer.substr(pointer.rfind('/') + 1);
     const auto is_misspelt = [&](const Mistake& mistake) {
-      return mistake.message.ends_with("did you mean " + name + "?");
+      return mistake.message.ends_with("did you mean " + name + "?") ||
+             (pointer.starts_with("/job/") && mistake.message.ends_with("did you mean job?"));
     };
     const bool lacks_texts = pointer == "/resource_id" || pointer == "/job/input";
     if (lacks_texts && !std::exchange(lacks_texts_, true) && mistakes_.size() == earlier_) {

@@ -178,6 +178,23 @@ class Work:
         )
         self.answer(PASS)
 
+    def items(self) -> None:
+        """A chapter with a context that is long enough to be shared. It is renamed, and another goes."""
+        for name, text, terms in (
+            ("chapter", "Tobias 笑了。", {}),
+            ("renamed", "Tobias 笑了。", {"formerly": "chapter"}),
+            ("gone", "Mira left.", {}),
+        ):
+            job = {
+                "input": {"bible": "Tobias 死了。\n" * 400, "text": text},
+                "rubric": ["No slips."],
+            }
+            places = {"bible": {"file": "bible.md"}, "text": {"file": "book.md", "lines": [1, 9]}}
+            self.ask(name, job=job, item={"source": "book", "places": places, **terms})
+            if not terms:
+                self.answer(REJECT)
+        self.api("mark_gone", task_or_gate="continuity", resource_id="gone")
+
     def spend_and_effects(self) -> None:
         self.api("put_budget", session_id="draft", usd=5)
         paid = self.ask("paid", target_worker_class="model")
@@ -205,6 +222,7 @@ class Work:
         self.api("revoke_token", name="revoked")
         self.settled_handoffs()
         self.a_panel_and_an_appeal()
+        self.items()
         self.spend_and_effects()
         self.events_and_a_pruning()
         self.ask("leased")
@@ -230,7 +248,8 @@ def views_of(api: Api, journal_entries: int) -> list[Json]:
     listed = api("list_handoffs")["handoffs"]
     reads: list[tuple[str, Json]] = [
         *(("get_handoff", {"handoff_id": view["handoff_id"]}) for view in listed),
-        *(("get_history", {"resource_id": name}) for name in ("panel", "pruned")),
+        *(("get_history", {"resource_id": name}) for name in ("panel", "pruned", "renamed")),
+        *((name, {}) for name in ("get_standing", "list_items")),
         *(("get_session", {"session_id": name}) for name in ("draft", "second-draft", "notes")),
         *((name, {}) for name in ("list_handoffs", "list_events", "list_effects", "list_tokens")),
         ("get_budget", {"session_id": "draft"}),

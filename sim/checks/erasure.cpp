@@ -14,7 +14,13 @@ bool has_text(const json::Value& view) {
 
 bool may_have_been_forgotten(const Ledger& ledger, const json::Value& view) {
   return std::ranges::any_of(ledger.calls("forget"), [&](const CallRecord* call) {
-    return at(call->request, "/resource_id") == at(view, "/resource_id");
+    // An item may have had that name too.
+    const auto is_its_twin = [&](const json::Value& other) {
+      return at(other, "/resource_id") == at(call->request, "/resource_id") &&
+             at(other, "/fingerprint") == at(view, "/fingerprint");
+    };
+    return at(call->request, "/resource_id") == at(view, "/resource_id") ||
+           std::ranges::any_of(ledger.stored.handoffs, is_its_twin);
   });
 }
 

@@ -4,6 +4,7 @@ pytest.register_assert_rewrite(
     "harness", "server", "consumer", "provider", "cluster", "postgres", "jury"
 )
 
+from book import Book  # noqa: E402
 from harness import BAILIFF, Project  # noqa: E402
 from jury import Jury  # noqa: E402
 from keeping import SHORT_TENURE  # noqa: E402
@@ -27,6 +28,12 @@ def project(tmp_path):
     project.write_gate()
     yield project
     project.close()
+
+
+@pytest.fixture
+def book(project):
+    """The project, with a short gate, a bible and a judge that quotes."""
+    return Book(project)
 
 
 @pytest.fixture

@@ -23,7 +23,8 @@ def test_two_novels_are_gated_in_one_command_and_only_edits_are_asked_again(proj
         ("pass", "consumed")
     }
     packets = [call.packet for call in project.calls()]
-    assert {p["resource_id"]: p["question"]["input"]["text"] for p in packets} == texts
+    sent = {p["resource_id"]: p["question"]["input"]["text"].split() for p in packets}
+    assert sent == {name: text.split() for name, text in texts.items()}
 
     second = project.gate()
     assert [view["consume"] for view in second] == ["already_consumed"] * 112
@@ -35,7 +36,7 @@ def test_two_novels_are_gated_in_one_command_and_only_edits_are_asked_again(proj
         project.write(name, texts[name] + "One more line.\n")
     report = project.bailiff("run", *GATE).stdout
     assert sorted(project.asked()[112:]) == edited
-    assert "3 asked now, 109 answered before (109 already_consumed)" in report
+    assert "3 asked now, 109 answered before." in report
     project.assert_sound(handoffs=115, results=115, receipts=115)
 
 
@@ -81,12 +82,14 @@ def test_undoing_an_edit_brings_back_the_reject(project):
     assert len(project.calls()) == 2
 
 
-def test_an_appeal_is_a_gate_of_another_name_and_each_lists_the_other(project):
+def test_a_pass_at_a_gate_of_another_name_is_flagged_and_each_lists_the_other(project):
     project.configure(project.scripted(REJECT, PASS))
     first = project.ask(status=1)
 
-    appeal = project.ask(task_or_gate="appeal")
+    appeal = project.ask(task_or_gate="appeal", status=1)
 
+    assert (appeal["result"]["verdict"], appeal["standing"]) == ("pass", "flagged")
+    assert "stands rejected at the gate continuity" in appeal["note"]
     assert appeal["fingerprint"] == first["fingerprint"]
     assert [other["handoff_id"] for other in appeal["related"]] == [first["handoff_id"]]
     related = project.show(first["handoff_id"])["related"]
@@ -148,7 +151,7 @@ def test_a_given_id_with_other_content_is_a_conflict_that_names_the_field(projec
         file = project.write("changed.json", handoff(handoff_id="mine", **change))
         assert f"different {field}" in project.bailiff("submit", file, status=2).stderr
 
-    assert project.ask(handoff_id="mine") == first | {"consume": "already_consumed"}
+    assert project.ask(handoff_id="mine") == first | {"consume": "already_consumed", "why": []}
 
 
 def test_a_new_id_for_an_old_question_is_led_to_the_standing_handoff(project):
@@ -171,7 +174,7 @@ def test_sixteen_parallel_submits_of_one_id_make_one_handoff(project):
 
     assert sorted(row[2] for row in rows) == ["before"] * 15 + ["now"]
     assert "different job.input" in project.bailiff("submit", other, status=2).stderr
-    project.assert_sound(handoffs=1, journal_entries=1)
+    project.assert_sound(handoffs=1, journal_entries=2)
 
 
 def test_a_permission_needs_its_own_grant(project):

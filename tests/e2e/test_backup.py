@@ -162,13 +162,13 @@ def test_a_backup_says_what_it_holds_and_is_one_private_file(project):
     said = project.bailiff("backup", "backups/monday.db", umask=0).stdout
     made = project.bailiff("backup", "backups/tuesday.db", "--json").value
 
-    assert "Backed up 3 handoffs and 12 journal entries to backups/monday.db." in said
+    assert "Backed up 3 handoffs and 15 journal entries to backups/monday.db." in said
     assert "private ones too" in said
     files = sorted((project.folder / "backups").iterdir())
     assert [file.name for file in files] == ["monday.db", "tuesday.db"]
     assert {stat.S_IMODE(file.stat().st_mode) for file in files} == {0o600}
     assert made["bytes"] == files[1].stat().st_size
-    assert (made["handoffs"], made["journal_entries"]) == (3, 12)
+    assert (made["handoffs"], made["journal_entries"]) == (3, 15)
     project.assert_sound(journal_entries=12)
 
 

@@ -3,7 +3,7 @@
 import pytest
 from harness import GATE
 from server import answer
-from tampering import member, removing, setting
+from tampering import ITEM, member, removing, setting
 
 # Each concerns the first chapter, which was rejected.
 EDITS_TO_THE_ANSWER = {
@@ -26,6 +26,8 @@ EDITS_TO_THE_RECORD = {
     "missing result": removing(1, "result"),
     "missing handoff": "DELETE FROM records WHERE place = 1",
     "attempt": setting(1, {"attempts[0].provenance.route": '"other"'}),
+    "item's handoff": setting(ITEM + 1, {"handoff_id": member(2, "id")}),
+    "item's presence": setting(ITEM + 1, {"is_gone": "true"}),
     "what no fact tells": setting(1, {"attempts[0].expires_at": "1"}),
 }
 
@@ -61,8 +63,9 @@ def test_a_forged_pass_is_not_reported_as_a_pass(project, rejected):
 
     report = project.bailiff("run", *GATE, status=3).stdout
 
-    assert report.splitlines()[1].split() == ["chapters/001.txt", "refused", "before", rejected]
-    assert "1 passed, 0 rejected, 1 not consumed" in report
+    assert report.startswith("Failed: chapters/001.txt\n  Its stored verdict has been altered.")
+    assert "1 passed, 0 rejected, 1 failed" in report
+    assert damaged_handoffs(project) == {rejected}
 
 
 def test_a_receipt_for_another_hash_is_a_hard_stop(project, rejected):
@@ -106,7 +109,8 @@ def test_a_file_that_is_no_database_is_reported_and_left_untouched(project):
 def test_a_long_question_that_is_edited_during_its_lease_gets_no_result(project, api):
     handoff_id = api.ask(job={"input": "SLIP " * 10000, "rubric": "No slips."})
     lease = api.lease()
-    assert project.sql(EDITS_TO_THE_ANSWER["question"]) == 1
+    edit = "UPDATE texts SET body = replace(body, 'SLIP', 'fine') WHERE part LIKE 'sha256:%'"
+    assert project.sql(edit) == 1
 
     api.refused("complete", **answer(lease))
 

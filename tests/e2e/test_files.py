@@ -9,6 +9,7 @@ import pytest
 from harness import GATE, handoff, template
 
 TEXT = "第一回\n\n悟空说：“Café closed.”\n"
+SENT = TEXT.removesuffix("\n")
 GATE_YAML = """\
 # 连贯性
 task_or_gate: continuity
@@ -48,8 +49,8 @@ def test_saving_every_file_another_way_asks_no_new_question(project, way):
 
     clean = project.bailiff("run", "gate.yaml", "a.txt", "--json").value
 
-    assert saved["question"]["input"] == {"text": TEXT}
-    assert clean == saved | {"consume": "already_consumed"}
+    assert saved["question"]["input"] == {"text": SENT}
+    assert clean == saved | {"consume": "already_consumed", "why": []}
 
 
 def test_json_lines_with_blank_lines_a_list_and_stdin_mean_the_same(project):
@@ -104,7 +105,7 @@ def test_paths_may_hold_chinese_and_spaces(project):
     report = project.bailiff("run", gate, "西游 记/第 一 卷").stdout
 
     assert "第 一 卷/第一回 灵根.txt" in report
-    assert project.show("第 一 卷/第一回 灵根.txt")["question"]["input"] == {"text": TEXT}
+    assert project.show("第 一 卷/第一回 灵根.txt")["question"]["input"] == {"text": SENT}
 
 
 def test_gbk_is_refused_by_name_and_then_read_with_encoding(project):
@@ -117,7 +118,7 @@ def test_gbk_is_refused_by_name_and_then_read_with_encoding(project):
     assert "--encoding" in message
     assert project.listed() == []
     views = project.gate("--encoding", "gbk")
-    assert [view["question"]["input"]["text"] for view in views] == [TEXT, TEXT]
+    assert [view["question"]["input"]["text"] for view in views] == [SENT, SENT]
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")

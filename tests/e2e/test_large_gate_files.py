@@ -55,7 +55,7 @@ def test_the_first_of_many_oversized_questions_ends_the_reading(project, form):
 
 @pytest.mark.parametrize("form", ["list.json", "lines.jsonl", "list.yaml", "documents.yaml"])
 def test_millions_of_entries_that_are_no_handoffs_are_refused(project, form):
-    assert "not a handoff" in refusal(project, form, FORMS[form](["0"] * 10 * MB))
+    assert "not a gate" in refusal(project, form, FORMS[form](["0"] * 10 * MB))
 
 
 @pytest.mark.parametrize("form", ["list.json", "lines.jsonl", "list.yaml"])

@@ -16,6 +16,7 @@ RELAY = {"relay_export", "relay_import"}
 OBSERVE = {
     *("get_handoff", "list_handoffs", "list_effects", "get_session", "get_budget"),
     *("list_routes", "list_events", "journal", "get_history", "export", "check_bundle"),
+    "get_standing",
 }
 MANAGE = OBSERVE | {
     *("submit", "estimate", "cancel", "retry", "consume", "consume_event", "ack"),

@@ -36,8 +36,10 @@ def serve(server):
     return start
 
 
-def chapter_in(request):
-    return re.search(r"chapters/\d+\.txt", "".join(request.prompt))[0]
+def chapter_in(request, chapters):
+    """A judge is told no path."""
+    openings = {text.split()[0]: name for name, text in chapters.items()}
+    return next(name for opening, name in openings.items() if f"\n{opening}" in request.prompt[1])
 
 
 def opinion(seat, text):
@@ -61,7 +63,7 @@ def test_a_person_gets_exactly_the_disputed_chapters_across_a_kill_and_an_edit_c
 ):
     def reviewer(seat):
         def reply(request):
-            is_early = chapter_in(request) <= "chapters/050.txt"
+            is_early = chapter_in(request, chapters) <= "chapters/050.txt"
             return (judge(seat) if is_early else provider.held(judge(seat)))(request)
 
         return model_route(provider, seat, [seat], reply, concurrency=CONCURRENCY)
@@ -118,7 +120,7 @@ def test_a_person_gets_exactly_the_disputed_chapters_across_a_kill_and_an_edit_c
         project.write(name, re.sub("|".join(DISLIKES.values()), "某地", chapters[name]) + "完\n")
     project.bailiff("run", *GATE, status=1)
 
-    again = sorted((chapter_in(each), each.route) for each in provider.requests()[calls:])
+    again = sorted((chapter_in(each, chapters), each.route) for each in provider.requests()[calls:])
     assert again == [(name, seat) for name in edited for seat in DISLIKES]
     total = 3 * 112 + len(disputed)
     server.assert_sound(handoffs=total, results=total, receipts=total)
@@ -169,7 +171,7 @@ def test_a_dead_provider_never_makes_one_model_vote_twice(
 
     panels = at_gate(admin, "continuity")
     assert [view["result"] for view in panels] == [None] * 100
-    assert sorted(map(chapter_in, provider.requests())) == list(chapters)
+    assert sorted(chapter_in(each, chapters) for each in provider.requests()) == list(chapters)
 
     server.stop()
     project.configure(dead, alive, same_model, model_route(provider, "spare", PAIR["seats"]))

@@ -451,7 +451,7 @@ def test_a_configured_consumer_gets_a_vote_only_if_it_names_the_seat(project, se
 # The command line.
 
 
-def test_a_run_shows_the_score_and_each_reason_and_asks_nothing_twice(project):
+def test_a_run_shows_each_vote_and_its_reason_and_asks_nothing_twice(project):
     judge = project.route("judge", classes=["first"])
     others = [seat_route(project, "second", PASS), seat_route(project, "chair", REJECT)]
     project.configure(judge, *others)
@@ -460,7 +460,7 @@ def test_a_run_shows_the_score_and_each_reason_and_asks_nothing_twice(project):
 
     said = project.bailiff("run", *GATE, status=1).stdout
 
-    assert re.search(r"001\.txt +pass 2-0 .*\n.*002\.txt +reject 1-2 ", said)
+    assert said.startswith("Rejected: chapters/002.txt\n")
     assert "first says reject: The text has a slip." in said
     assert "second says pass: It reads well." in said
     assert "1 passed, 1 rejected. 2 asked now, 0 answered before." in said

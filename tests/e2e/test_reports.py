@@ -36,7 +36,7 @@ def test_the_command_that_init_suggests_finds_the_slip_in_the_sample(project, wh
         "Tobias acts after dying",
         "2 passed, 1 rejected. 3 asked now, 0 answered before.",
     )
-    story = project.bailiff(*report.splitlines()[-1].split()[-2:], cwd=fresh).stdout
+    story = project.bailiff(*report.splitlines()[-2].split()[-2:], cwd=fresh).stdout
     assert "quote: Tobias laughed and poured her the last of the tea." in story
 
 
@@ -77,7 +77,7 @@ def test_the_exit_status_and_the_summary_agree(project, reply, fields, status, s
     assert summary in done.stdout
 
 
-def test_the_report_gives_each_handoff_a_row_and_a_missing_result_outranks_a_reject(project):
+def test_the_report_puts_what_needs_attention_first_and_a_missing_result_outranks_a_reject(project):
     project.ask(resource_id="old")
     handoffs = [
         handoff(resource_id="old"),
@@ -87,16 +87,12 @@ def test_the_report_gives_each_handoff_a_row_and_a_missing_result_outranks_a_rej
 
     done = project.bailiff("run", project.write("h.json", handoffs), status=3)
 
-    assert [line.split()[:3] for line in done.stdout.splitlines()[1:4]] == [
-        ["old", "pass", "before"],
-        ["faulty", "reject", "now"],
-        ["stuck", "waiting", "-"],
-    ]
     assert_in_order(
         done.stdout,
         "Rejected: faulty\n  The text has a slip.",
         "Waiting: stuck\n  No route serves the class 'editor'",
-        "1 passed, 1 rejected, 1 waiting. 1 asked now, 1 answered before (1 already_consumed).",
+        "Passed:\n  old",
+        "1 passed, 1 rejected, 1 waiting. 1 asked now, 1 answered before.",
     )
     assert done.stderr == "", "a pipe gets no progress bar"
 
@@ -116,7 +112,7 @@ def test_a_terminal_gets_a_progress_bar_that_is_cleared_before_the_report(projec
     run.finish(1)
 
     left = screen.whole().rpartition("\r\x1b[K")[2]
-    assert_in_order(left, "RESOURCE", "2 passed, 1 rejected. 3 asked now")
+    assert_in_order(left, "Rejected: chapters/002.txt", "2 passed, 1 rejected. 3 asked now")
     assert "/3" not in left
 
 
@@ -141,10 +137,11 @@ def test_show_tells_the_question_each_attempt_the_verdict_and_the_receipt(projec
     )
 
 
-def test_a_resource_names_a_handoff_only_while_it_has_just_one(project):
+def test_a_resource_names_the_handoff_that_stands_unless_two_gates_have_one(project):
+    project.ask(text="Rough draft.")
     first = project.ask(text="First draft.")["handoff_id"]
     assert project.show("letter")["handoff_id"] == first
-    second = project.ask(text="Second draft.")["handoff_id"]
+    second = project.ask(text="Second draft.", task_or_gate="tone")["handoff_id"]
 
     for command in ("show", "cancel", "retry", "consume"):
         done = project.bailiff(command, "letter", "--json", status=2)

@@ -18,9 +18,9 @@ CANON = {"canon_write": True}
 
 READS = {"get_handoff", "list_handoffs", "list_effects", "get_session", "list_events", "journal"}
 READS |= {"metrics", "get_budget", "list_routes", "get_overview", "get_cluster"}
-READS |= {"get_history", "export", "check_bundle"}
+READS |= {"get_history", "export", "check_bundle", "get_standing", "preview_standing", "list_items"}
 WRITES = {"submit", "cancel", "retry", "consume", "consume_event", "ack", "settle_effect"}
-WRITES |= {"put_session", "post_event", "put_budget", "estimate", "appeal"}
+WRITES |= {"put_session", "post_event", "put_budget", "estimate", "appeal", "mark_gone"}
 REVIEWS = {"list_reviews", "get_review", "answer_review"}
 # Any operation that is named nowhere here is for admins alone.
 ALLOWED = {

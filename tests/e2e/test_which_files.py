@@ -192,14 +192,14 @@ def test_utf_16_without_a_mark_is_read_with_the_option_that_the_refusal_names(pr
 
     assert "--encoding utf-16le" in refusal(project)
     (view,) = project.gate("--encoding", "utf-16le")
-    assert view["question"]["input"]["text"] == text
+    assert view["question"]["input"]["text"] == text.removesuffix("\n")
 
 
 def test_a_word_document_is_not_passed_over(project):
     write(project, "1.txt")
     project.write("chapters/2.docx", b"PK\3\4\0\0")
 
-    assert "chapters/2.docx: bailiff cannot read a Word document" in refusal(project)
+    assert "chapters/2.docx: this cannot be read as a Word document" in refusal(project)
     assert items(project, "--exclude", "*.docx") == ["1.txt"]
 
 

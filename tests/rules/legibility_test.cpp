@@ -22,6 +22,15 @@ std::string unwrapped(std::string_view reply) {
 
 }  // namespace
 
+TEST_CASE("under the standard contract, a reply that breaks off in its evidence is negative") {
+  constexpr std::string_view cut = R"({"reason": "Hm.", "evidence": [{"quote": "Tobias lau)";
+  rules::Vocabulary standard = pass_or_reject();
+  standard.is_standard = true;
+  CHECK(rules::legibly_negative(cut, standard));
+  CHECK_FALSE(rules::legibly_negative(cut, pass_or_reject()));
+  CHECK_FALSE(rules::legibly_negative(R"({"reason": "Fine.", "evidence": [], "verd)", standard));
+}
+
 TEST_CASE("a draft is dropped whatever marks its thinking has") {
   using Marks = std::pair<const char*, const char*>;
   const auto [open, close] = GENERATE(

@@ -21,6 +21,15 @@ TEST_CASE("a quote is found whatever its white space, and only within one string
   CHECK(missing(R"({"q": ["Mira closed", "Tobias waits", "notes", 7]})", "/q") == "/q/0 /q/1 /q/2 /q/3");
 }
 
+TEST_CASE("a quote's line is the one on which it first starts") {
+  const rules::QuoteFinder finder("One.\n\n“Two,” she\nsaid. 悟空\nTwo again.");
+  CHECK(finder.line_of("One") == 1);
+  CHECK(finder.line_of("\"Two,\" she said") == 3);
+  CHECK(finder.line_of("said") == 4);
+  CHECK(finder.line_of("悟空 … again") == 4);
+  CHECK(finder.line_of("Three") == std::nullopt);
+}
+
 TEST_CASE("a star stands for every item or member, and an absent quote is none") {
   constexpr std::string_view output =
       R"({"f": [{"q": "Mira"}, {}, {"q": "Nobody"}], "by": {"a/b": "Nobody"}})";
