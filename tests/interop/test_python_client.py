@@ -217,6 +217,29 @@ def test_events_are_paged_and_a_held_effect_waits_for_its_ack(connect):
     assert client.ack(delivery.receipt_id).effect == "done"
 
 
+def test_the_standing_is_paged_and_a_verdict_is_carried_to_the_same_text(connect):
+    client = connect()
+    text = {
+        "job": {"input": {"text": "A slip."}, "rubric": "No slips."},
+        "item": {"source": "book"},
+    }
+    contract = {"return_contract": {}, "policy": {"quote_pointers": ["/evidence/*/quote"]}}
+    asked, twin = (client.ask(**question(name, **text, **contract)) for name in ("one", "two"))
+    assert asked.changed == ["new"]
+    assert twin.fingerprint == bailiff.fingerprint(question("three", **text, **contract))
+    assert client.get_handoff(twin.handoff_id).follows == asked.handoff_id
+    evidence = [{"quote": "slip", "fault": "It is one."}]
+    client.complete(lease_of(client), {"evidence": evidence, "verdict": "reject"})
+    assert client.wait(twin).result.provenance["carried_from"] == asked.handoff_id
+
+    first = client.get_standing(limit=1)
+    items = first.items + client.get_standing(cursor=first.next_cursor).items
+    assert [(it.resource_id, it.standing) for it in items] == [("one", "reject"), ("two", "reject")]
+    assert [(it.quote, it.fault) for it in items[1].findings] == [("slip", "It is one.")]
+    client.call("mark_gone", task_or_gate=items[0].task_or_gate, resource_id="one")
+    assert client.get_standing(resource_id="one").items == []
+
+
 def test_call_reaches_the_other_operations(connect):
     client = connect()
     assert client.call("put_budget", session_id="a/b", tokens=5)["cap"]["tokens"] == 5

@@ -63,7 +63,7 @@ def any_handoff(rng, permissions):
     )
     if rng.random() < 0.1:
         return question(job=None, return_contract=rng.choice([None, {}]), **fields)
-    return question(job=job, **fields)
+    return question(job=job, **fields, **some(item=[{}, {"source": "book"}]))
 
 
 def test_the_reference_fingerprints():

@@ -127,6 +127,10 @@ export class Client {
   readonly cancel: Method<"cancel"> = this.#method("cancel");
   readonly retry: Method<"retry"> = this.#method("retry");
   readonly appeal: Method<"appeal"> = this.#method("appeal");
+  readonly getStanding: Method<"get_standing"> = this.#method("get_standing");
+  readonly previewStanding: Method<"preview_standing"> = this.#method("preview_standing");
+  readonly listItems: Method<"list_items"> = this.#method("list_items");
+  readonly markGone: Method<"mark_gone"> = this.#method("mark_gone");
   readonly getHistory: Method<"get_history"> = this.#method("get_history");
   readonly export: Method<"export"> = this.#method("export");
   readonly checkBundle: Method<"check_bundle"> = this.#method("check_bundle");

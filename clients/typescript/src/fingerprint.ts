@@ -14,6 +14,8 @@ export function fingerprint(handoff: Partial<Submission>): string {
   const { job } = handoff;
   const permissions = Object.entries(parseJson(canonicalJson(handoff.permissions ?? {})) as object);
   const granted = permissions.filter(([, value]) => value === true).map(([name]) => name);
+  // A text's question does not name it, so that its verdict outlasts a rename.
+  const subject = handoff.item?.source ? undefined : handoff.resource_id;
   const question = {
     v: 1,
     instructions: unlessBlank(handoff.instructions),
@@ -24,7 +26,7 @@ export function fingerprint(handoff: Partial<Submission>): string {
     return_contract: jsonSchemaOf(handoff.return_contract) ?? undefined,
     ...(job && {
       contract_id: unlessBlank(job.contract_id),
-      subject_id: unlessBlank(job.subject_id ?? handoff.resource_id),
+      subject_id: unlessBlank(job.subject_id ?? subject),
       independent_gate: unlessBlank(job.independent_gate),
       input: job.input,
       rubric: job.rubric,

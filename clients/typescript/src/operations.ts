@@ -11,6 +11,7 @@ type Nothing = Record<string, never>;
 type Page = { limit?: number; cursor?: string };
 type Paged<Name extends string, Item> = Record<Name, Item[]> & { next_cursor: string | null };
 type OfHandoff = { handoff_id: string };
+type OfItem = { task_or_gate: string; resource_id: string };
 type Held = { attempt_id: string; lease_token: string };
 type Cap = { usd?: number; tokens?: number };
 type Ended = { attempt_id: string; status: "failed" | "released" };
@@ -57,6 +58,22 @@ export interface Operations {
     OfHandoff & { reason: string; target_worker_class?: string; source_session_id?: string },
     wire.Submitted & { task_or_gate: string }
   >;
+
+  get_standing: Read<Page & Partial<OfItem>, Paged<"items", wire.ItemStanding>>;
+  preview_standing: Read<
+    {
+      handoff: wire.Submission;
+      items: readonly {
+        resource_id: string;
+        fingerprint: string;
+        parts?: Record<string, string>;
+        item?: wire.ItemTerms;
+      }[];
+    },
+    { items: wire.Preview[] }
+  >;
+  list_items: Read<Page & Partial<OfItem>, Paged<"items", wire.Item>>;
+  mark_gone: Write<OfItem, OfItem>;
 
   get_history: Read<{ resource_id: string }, wire.History>;
   export: Read<Page & { session_id?: string; resource_id?: string }, wire.Bundle>;
@@ -173,6 +190,10 @@ export const ENDPOINTS: Record<keyof Operations, [method: string, path: string, 
   cancel: ["POST", "/v1/handoffs/{handoff_id}/cancel", "keyed"],
   retry: ["POST", "/v1/handoffs/{handoff_id}/retry", "keyed"],
   appeal: ["POST", "/v1/handoffs/{handoff_id}/appeal", "keyed"],
+  get_standing: ["GET", "/v1/standing", "harmless"],
+  preview_standing: ["POST", "/v1/standing/previews", "harmless"],
+  list_items: ["GET", "/v1/items", "harmless"],
+  mark_gone: ["POST", "/v1/items/gone", "keyed"],
   get_history: ["GET", "/v1/resources/{resource_id}/history", "harmless"],
   export: ["GET", "/v1/export", "harmless"],
   check_bundle: ["POST", "/v1/bundle-checks", "harmless"],
@@ -280,6 +301,10 @@ function repeatOf(operation: keyof Operations): Repeat {
 function prepared(operation: keyof Operations, input: object | undefined, key: string): Members {
   const members: Members = { ...input };
   members.return_contract = jsonSchemaOf(members.return_contract);
+  if (operation === "preview_standing" && members.handoff) {
+    const handoff = members.handoff as Members;
+    members.handoff = { ...handoff, return_contract: jsonSchemaOf(handoff.return_contract) };
+  }
   if (repeatOf(operation) === "keyed") members.request_key ??= key;
   return members;
 }

@@ -7,6 +7,7 @@ export type JsonObject = { [key: string]: Json };
 export type State = "queued" | "leased" | "validated" | "consumed" | "failed" | "cancelled";
 export type Polarity = "positive" | "negative" | "neutral";
 export type Effect = "pending" | "done" | "in_doubt";
+export type Standing = "pass" | "reject" | "flagged" | "neutral" | "waiting" | "failed" | "unasked";
 
 // Requests.
 
@@ -40,6 +41,19 @@ export interface Checkpoint {
   state: unknown;
 }
 
+/** Records a question as the one that now stands for its resource at its gate. */
+export interface ItemTerms {
+  /** The set of texts that it was found in. With this, the question has no `subject_id` unless it is given. */
+  source?: string;
+  /** Where each member of the input came from, for findings. */
+  places?: Record<string, { file: string; item?: string; lines?: readonly number[] }>;
+  /** The name under which its text was last asked about. */
+  formerly?: string;
+  /** Its name has been another item's, which has moved. */
+  is_new?: boolean;
+  ask_erased?: boolean;
+}
+
 /** A handoff as it is submitted. */
 export interface Submission {
   source_session_id: string;
@@ -62,6 +76,8 @@ export interface Submission {
   forbidden_text?: readonly string[];
   policy?: Policy;
   trace?: object;
+  /** It needs a `job`, and cannot go with a checkpoint. */
+  item?: ItemTerms;
 }
 
 /** An output, or a model's raw reply for the server to unwrap. */
@@ -94,6 +110,8 @@ export interface Submitted {
   state: State;
   ignored: string[];
   replaced?: string[];
+  /** Why an `item` is asked anew, such as `new`, `text` or `context:NAME`. */
+  changed?: string[];
 }
 
 export interface Question {
@@ -125,6 +143,8 @@ export interface Provenance {
   response_id?: string;
   reviewer?: string;
   node?: string;
+  /** The handoff whose verdict was carried to this one. */
+  carried_from?: string;
 }
 
 export interface Amount {
@@ -222,6 +242,8 @@ export interface Handoff extends Summary {
   seat_of: string | null;
   appeal_of: (Tie & { caller: string; reason?: string }) | null;
   appealed_as: Tie | null;
+  /** The handoff on the same question whose verdict this one is to get. */
+  follows?: string;
   attempts: Attempt[];
   owed_to: string[];
   receipts: Receipt[];
@@ -304,14 +326,63 @@ export interface JournalEntry {
   chain_hash: string;
 }
 
+/** A quote from an answer, and where it is in the source. */
+export interface Finding {
+  file: string | null;
+  line: number | null;
+  quote: string;
+  fault: string | null;
+}
+
+/** Where an item stands at a gate. */
+export interface ItemStanding {
+  resource_id: string;
+  task_or_gate: string;
+  handoff_id: string | null;
+  standing: Standing;
+  /** Why it is `unasked`. */
+  why: string[];
+  /** What made its last change of question or judge. `was` is how it stood before that. */
+  changed: string[];
+  was: Exclude<Standing, "unasked"> | null;
+  judge: string | null;
+  findings: Finding[];
+  appeal: "waiting" | "upheld" | "overturned" | null;
+  note: string | null;
+}
+
+export interface Preview extends ItemStanding {
+  /** A submit would change nothing. */
+  is_recorded: boolean;
+  ignored: string[];
+  consumed_by: string[];
+}
+
+export interface Item {
+  resource_id: string;
+  task_or_gate: string;
+  source: string;
+  file: string;
+  text_hash: string;
+  is_gone: boolean;
+}
+
 export interface History {
   resource_id: string;
+  /** The names that its item has had. */
+  names: string[];
   versions: {
     version: number;
     input_hash: string;
     first_asked_at: string;
     handoffs: (Omit<Summary, "waiting"> &
-      Pick<Handoff, "result" | "panel" | "seat_of" | "appeal_of" | "appealed_as" | "created_at">)[];
+      Pick<
+        Handoff,
+        "result" | "panel" | "seat_of" | "appeal_of" | "appealed_as" | "follows" | "created_at"
+      > & {
+        changed: string[];
+        stands: boolean;
+      })[];
   }[];
   more: boolean;
 }
@@ -347,6 +418,8 @@ export interface Pruned {
   open_effects: number;
   kept: number;
   checkpoints: number;
+  /** Handoffs of other resources that had the text as context. */
+  as_context: number;
   /** Where `forget` found a copy of the text, and left it. */
   left: { session_id?: string; event_id?: string }[];
   next_cursor: string | null;

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { Client, hasPassed, Problem, resultHash } from "bailiff-client";
+import { Client, fingerprint, hasPassed, Problem, resultHash } from "bailiff-client";
 import { z } from "zod";
 import { classOf, client, drain, job, PASS, proxy, REJECT, SERVER, TOKEN } from "./support.js";
 
@@ -134,6 +134,39 @@ test("any id survives a path and a query", async () => {
     assert.equal((await client.cancel({ handoff_id: id })).state, "cancelled");
   }
   await assert.rejects(client.getHandoff({}), /needs a handoff_id/);
+});
+
+test("an item is previewed, gets the verdict of the same text, and goes", async () => {
+  const handoff = job({ item: { source: "book" }, return_contract: z.object({ verdict: z.string() }) });
+  const task_or_gate = (handoff.task_or_gate = handoff.resource_id);
+  const twin = { ...handoff, resource_id: `${handoff.resource_id}/twin` };
+  const { resource_id, item } = twin;
+  const preview = async () => {
+    const items = [{ resource_id, item, fingerprint: fingerprint(twin) }];
+    return (await client.previewStanding({ handoff, items })).items.map((each) => each.standing);
+  };
+  assert.deepEqual(await preview(), ["unasked"]);
+
+  const asked = await client.ask(handoff);
+  assert.deepEqual([asked.changed, asked.fingerprint], [["new"], fingerprint(twin)]);
+  await drain(handoff, () => REJECT);
+  assert.deepEqual(await preview(), ["reject"]);
+  const { result } = await client.wait(await client.ask(twin));
+  assert.equal(result.provenance.carried_from, asked.handoff_id);
+  const history = await client.getHistory({ resource_id });
+  assert.deepEqual([history.names, history.versions[0].handoffs[0].stands], [[resource_id], true]);
+
+  await client.markGone({ task_or_gate, resource_id: handoff.resource_id });
+  const standing = await client.getStanding({ task_or_gate });
+  assert.deepEqual(
+    standing.items.map((each) => [each.resource_id, each.standing]),
+    [[resource_id, "reject"]],
+  );
+  const { items } = await client.listItems({ task_or_gate });
+  assert.deepEqual(
+    items.map((each) => each.is_gone),
+    [true, false],
+  );
 });
 
 test("each of the server's operations is a method, which keys it if it is a write", async (t) => {

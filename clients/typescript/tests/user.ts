@@ -21,6 +21,8 @@ is<Json>()(
 is<Review>()(decode(Review, null), true);
 is<string>()(fingerprint(typed), true);
 is<string | null>()((await client.listHandoffs()).next_cursor, true);
+is<number | null>()((await client.getStanding()).items[0].findings[0].line, true);
+is<string[] | undefined>()((await client.submit({ ...typed, item: { source: "book" } })).changed, true);
 is<boolean>()(hasPassed(await client.consume({ handoff_id: "h", consumer: "editor" })), true);
 await client.batch({ operations: [{ op: "submit", body: typed }, { op: "get_caller" }] });
 

@@ -194,7 +194,12 @@ function* randomHandoffs(seed, count) {
         Object.fromEntries(some(() => [pick("9", "10", "：", "😀", "__proto__"), pick(true, false)])),
       ),
       return_contract: pick({}, true, { examples: [value(1)] }),
-      job: pick(judged, judged, judged, null),
+      ...pick(
+        { job: judged },
+        { job: judged, item: {} },
+        { job: judged, item: { source: "book" } },
+        { job: null },
+      ),
     });
   }
 }

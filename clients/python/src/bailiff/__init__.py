@@ -12,6 +12,7 @@ from ._replies import (
     Delivery,
     Event,
     Events,
+    Finding,
     Handoff,
     Handoffs,
     Lease,
@@ -20,11 +21,13 @@ from ._replies import (
     Receipt,
     Result,
     Session,
+    Standing,
+    Standings,
     Submitted,
     Summary,
     Waiting,
 )
-from ._requests import Answer, AttemptFailed, Checkpoint, Job, Policy
+from ._requests import Answer, AttemptFailed, Checkpoint, ItemTerms, Job, Policy
 
 __all__ = [
     "Answer",
@@ -39,8 +42,10 @@ __all__ = [
     "Delivery",
     "Event",
     "Events",
+    "Finding",
     "Handoff",
     "Handoffs",
+    "ItemTerms",
     "Job",
     "Lease",
     "NewToken",
@@ -50,6 +55,8 @@ __all__ = [
     "Receipt",
     "Result",
     "Session",
+    "Standing",
+    "Standings",
     "Submitted",
     "Summary",
     "Waiting",

@@ -95,6 +95,7 @@ class Client:
     list_handoffs = _blocking(AsyncClient.list_handoffs)
     cancel = _blocking(AsyncClient.cancel)
     retry = _blocking(AsyncClient.retry)
+    get_standing = _blocking(AsyncClient.get_standing)
     consume = _blocking(AsyncClient.consume)
     consume_event = _blocking(AsyncClient.consume_event)
     ack = _blocking(AsyncClient.ack)

@@ -17,7 +17,9 @@ def fingerprint(handoff: Mapping[str, Any]) -> str:
     """The fingerprint that the server gives a handoff with these fields, if it accepts them."""
     given = json.loads(encode(handoff))
     job = given.get("job") or {}
-    if job and job.get("subject_id") is None:
+    # A text's question does not name it, so that its verdict outlasts a rename.
+    is_text = bool((given.get("item") or {}).get("source"))
+    if job and job.get("subject_id") is None and not is_text:
         job["subject_id"] = given.get("resource_id")
     granted = [name for name, is_set in (given.get("permissions") or {}).items() if is_set]
 

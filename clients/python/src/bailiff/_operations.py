@@ -24,6 +24,7 @@ from ._replies import (
     Posted,
     Receipt,
     Session,
+    Standings,
     Submitted,
 )
 from ._requests import (
@@ -32,6 +33,7 @@ from ._requests import (
     Consumption,
     EventFilter,
     HandoffFilter,
+    ItemFilter,
     Policy,
     Submission,
     Write,
@@ -128,6 +130,10 @@ class Operations:
             **members,
         )
         return Handoff.model_validate(reply)
+
+    async def get_standing(self, **members: Unpack[ItemFilter]) -> Standings:
+        """One page of items, as their gates were last run. A `next_cursor` of None is the end."""
+        return Standings.model_validate(await self._read("/v1/standing", **members))
 
     # Receipts, sessions and events.
 

@@ -68,6 +68,7 @@ class Submitted(Reply):
     state: str
     ignored: list[str]
     replaced: list[str] = []
+    changed: list[str] = []
 
 
 class Asked(Submitted, Contracted[Output], Generic[Output]):
@@ -126,6 +127,7 @@ class Handoff(Summary):
     policy: dict[str, Any]
     attempts: list[Attempt]
     receipts: list[Receipt]
+    follows: str | None = None
     created_at: datetime
     private: Any = Field(default=None, repr=False)
     forbidden_text: list[str] | None = Field(default=None, repr=False)
@@ -144,6 +146,36 @@ class Decided(Handoff, Contracted[Output], Generic[Output]):
 
 class Handoffs(Reply):
     handoffs: list[Handoff]
+    next_cursor: str | None
+
+
+class Finding(Reply):
+    """A quote from an answer, and where it is in the source."""
+
+    file: str | None
+    line: int | None
+    quote: str
+    fault: str | None
+
+
+class Standing(Reply):
+    """Where an item stands at a gate."""
+
+    resource_id: str
+    task_or_gate: str
+    handoff_id: str | None
+    standing: str
+    why: list[str]
+    changed: list[str]
+    was: str | None
+    judge: str | None
+    findings: list[Finding]
+    appeal: str | None
+    note: str | None
+
+
+class Standings(Reply):
+    items: list[Standing]
     next_cursor: str | None
 
 

@@ -35,6 +35,14 @@ class Policy(TypedDict, total=False):
     quote_pointers: Sequence[str]
 
 
+class ItemTerms(TypedDict, total=False):
+    source: str
+    places: Mapping[str, Mapping[str, Any]]
+    formerly: str
+    is_new: bool
+    ask_erased: bool
+
+
 class Write(TypedDict, total=False):
     request_key: str | None
 
@@ -57,6 +65,7 @@ class Submission(Write, total=False):
     forbidden_text: Sequence[str]
     policy: Policy
     trace: Mapping[str, Any]
+    item: ItemTerms
     checkpoint: Checkpoint | None
 
 
@@ -81,6 +90,11 @@ class HandoffFilter(Page, total=False):
     resource_prefix: str
     without_seats: bool
     newest_first: bool
+
+
+class ItemFilter(Page, total=False):
+    task_or_gate: str
+    resource_id: str
 
 
 class EventFilter(Page, total=False):
