@@ -13,10 +13,16 @@ import { heading, live, recoverFocus, setTitle } from "./view.js";
 import { badge, facts, handoffLink, message, name, outline, section, verdictBadge } from "./widgets.js";
 
 /** @param {Handoff} handoff */
-function notices({ waiting, flags, state, panel, seat_of: panelId, pruned_at }) {
-  const failure = panel
-    ? "Too few seats voted to decide it. This is not a verdict."
-    : "No attempt brought a valid answer. This is not a verdict.";
+function whyFailed({ follows, panel, attempts }) {
+  if (follows && attempts.at(-1)?.provenance.carried_from)
+    return "The reject of the same question cannot be carried here.";
+  if (follows) return "The handoff that it follows ended without an answer.";
+  return panel ? "Too few seats voted to decide it." : "No attempt brought a valid answer.";
+}
+
+/** @param {Handoff} handoff */
+function notices(handoff) {
+  const { waiting, flags, state, seat_of: panelId, pruned_at } = handoff;
   return [
     panelId !== null &&
       h(
@@ -27,7 +33,7 @@ function notices({ waiting, flags, state, panel, seat_of: panelId, pruned_at }) 
         ", whose tally decides.",
       ),
     waiting && notice("", waiting.cause, waiting.reason),
-    state === "failed" && notice("bad", "failed", failure),
+    state === "failed" && notice("bad", "failed", `${whyFailed(handoff)} This is not a verdict.`),
     flagNotices(flags),
     prunedNotice(pruned_at),
   ];
@@ -47,6 +53,7 @@ function particulars(handoff) {
     ["Gate", filtered("task_or_gate")],
     ["Session", filtered("source_session_id")],
     ["Worker class", !handoff.panel && name(handoff.target_worker_class)],
+    ["Follows", handoff.follows && handoffLink(handoff.follows)],
     ["Handoff id", h("code", {}, name(handoff.handoff_id))],
     ["Fingerprint", h("code", {}, handoff.fingerprint)],
     ["Result hash", handoff.result && h("code", {}, handoff.result.result_hash)],
@@ -55,8 +62,8 @@ function particulars(handoff) {
 }
 
 /** Why each route would or would not take it. @param {Handoff} handoff */
-async function routing({ handoff_id, state, panel }) {
-  if (state !== "queued" || panel) return null;
+async function routing({ handoff_id, state, panel, follows }) {
+  if (state !== "queued" || panel || follows) return null;
   /** @type {{routes: Route[]}} */
   const { routes } = await get("/v1/routes", { handoff_id });
   return (

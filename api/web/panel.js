@@ -23,8 +23,10 @@ function ruleText({ seats, votes_needed, different_models }) {
 }
 
 /** @param {Seat} seat @param {boolean} isDecided */
-function whyNoVote({ handoff_id, state }, isDecided) {
-  if (handoff_id === null) return isDecided ? "Not needed." : "Opens only if its vote could settle a tie.";
+function whyNoVote({ handoff_id, state, tie_break }, isDecided) {
+  if (handoff_id === null && isDecided) return "Not needed.";
+  // A panel that follows another has opened none of its seats.
+  if (handoff_id === null) return tie_break ? "Opens only if its vote could settle a tie." : "Not opened.";
   return (state === "failed" || state === "cancelled") && "This is not a vote.";
 }
 

@@ -58,8 +58,14 @@ function prose(text) {
 export function reader(input) {
   if (typeof input === "string") return [prose(input)];
   if (!(input instanceof Map) || !input.size) return [outline(input)];
-  return [...input].map(([key, value]) => {
+  const hasText = typeof input.get("text") === "string";
+  // The text comes last, as it does for a model. Context that is long is folded, or it would bury the text.
+  const members = [...input].sort(([a], [b]) => (hasText ? Number(a === "text") - Number(b === "text") : 0));
+  return members.map(([key, value]) => {
     const isProse = typeof value === "string" && (key === "text" || /\n|.{120}/.test(value));
+    if (isProse && hasText && key !== "text") {
+      return h("details", { class: "member" }, h("summary", {}, "Context: ", name(key)), prose(value));
+    }
     const title = !(isProse && input.size === 1) && h("h2", {}, name(key));
     return h("div", { class: "member" }, title, isProse ? prose(value) : outline(value));
   });

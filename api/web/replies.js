@@ -38,6 +38,7 @@
  * @property {string | null} model
  * @property {string | null} [reviewer]
  * @property {string} [node]
+ * @property {string} [carried_from]
  */
 
 /**
@@ -98,6 +99,7 @@
  * @property {string | null} seat_of
  * @property {Appeal | null} appeal_of
  * @property {Tie | null} appealed_as
+ * @property {string} [follows]
  * @property {string} created_at
  */
 

@@ -5,7 +5,7 @@
 import { h } from "./dom.js";
 import { CODES } from "./flags.js";
 import { costText, duration, exactTime, words } from "./format.js";
-import { badge, message, name, when } from "./widgets.js";
+import { badge, handoffLink, message, name, when } from "./widgets.js";
 
 /** @type {Record<string, string>} */
 const ATTESTATIONS = {
@@ -31,9 +31,44 @@ function entry(key, tone, time, title, ...lines) {
   );
 }
 
-/** @param {Attempt} attempt */
-function attemptEntry(attempt) {
+/**
+ * Nobody was called for it, so it has no duration and no cost.
+ * @param {Attempt} attempt
+ * @param {string} origin
+ * @param {boolean} isPanel
+ */
+function carriedEntry(
+  { attempt_id, provenance: by, status, ended_at, detail, late_answer: late },
+  origin,
+  isPanel,
+) {
+  const link = handoffLink(origin, "another handoff");
+  if (status !== "valid") {
+    return entry(
+      attempt_id,
+      status,
+      ended_at,
+      "Verdict not carried",
+      h("small", {}, "from ", link),
+      detail && message(detail),
+    );
+  }
+  const judge = by.reviewer ?? by.model ?? by.route ?? by.worker_session_id;
+  return entry(
+    attempt_id,
+    status,
+    ended_at,
+    "Verdict carried",
+    ["The same question was answered in ", link, ", so nobody was asked again."],
+    !isPanel && h("small", {}, "given by ", name(judge)),
+    late && `Another answer there was ${late.polarity}.`,
+  );
+}
+
+/** @param {Attempt} attempt @param {boolean} isPanel */
+function attemptEntry(attempt, isPanel) {
   const { provenance: by, cost, status, code, answer, late_answer: late, ended_at: ended } = attempt;
+  if (by.carried_from) return carriedEntry(attempt, by.carried_from, isPanel);
   if (by.transport === "panel") {
     return entry(
       attempt.attempt_id,
@@ -98,7 +133,7 @@ export function timeline(handoff, actionFor) {
     "ol",
     { class: "timeline" },
     entry("submitted", "", handoff.created_at, "Submitted", h("small", {}, askers)),
-    handoff.attempts.map(attemptEntry),
+    handoff.attempts.map((attempt) => attemptEntry(attempt, handoff.panel !== null)),
     receipts,
     owed,
   );

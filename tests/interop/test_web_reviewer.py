@@ -78,7 +78,8 @@ def output_of(admin, handoff_id):
 
 
 def test_a_reviewer_rejects_a_chapter_and_the_waiting_run_exits_1(project, token, open_tab):
-    project.write("gate.yaml", (CHECKOUT / "examples/gate.yaml").read_bytes())
+    for name in ("gate.yaml", "bible.md"):
+        project.write(name, (CHECKOUT / "examples" / name).read_bytes())
     project.write("alice/01.txt", outside_data("novels/alice/01.txt").read_bytes())
     run = project.start("run", "gate.yaml", "alice/01.txt", "--wait", "--json")
 
@@ -86,23 +87,67 @@ def test_a_reviewer_rejects_a_chapter_and_the_waiting_run_exits_1(project, token
     tab.link("alice/01.txt").click()
     expect(tab.region("Rubric")).to_contain_text("No sentence is repeated back to back.")
     tab.field("Reason").fill("The Rabbit repeats itself.")
-    tab.select("Oh dear!", line=17)
+    tab.select("Oh dear! I shall", line=17)
     tab.press("Quote the selection")
-    tab.field("Rule", "Evidence 1").fill("No repeats")
+    tab.field("Fault", "Evidence 1").fill("It is said twice.")
     tab.field("reject").check()
     assert run.running
     tab.send()
     tab.shows("Answer recorded")
 
-    result = run.finish(1).value["result"]
+    line = run.finish(1).value
+    result = line["result"]
+    assert [(each["file"], each["line"]) for each in line["findings"]] == [("alice/01.txt", 17)]
     assert result["output"] == {
         "reason": "The Rabbit repeats itself.",
-        "evidence": [{"rule": "No repeats", "line": 17, "quote": "Oh dear!"}],
+        "evidence": [{"quote": "Oh dear! I shall", "fault": "It is said twice."}],
         "verdict": "reject",
     }
     assert result["provenance"]["reviewer"] == "reader"
     tab.link("Back to the inbox").click()
     tab.shows("Nothing is waiting for you.")
+
+
+@pytest.mark.parametrize("device", [{}, PHONE], ids=["desktop", "phone"])
+def test_long_context_is_folded_above_the_text_and_can_be_quoted(project, token, open_tab, device):
+    context = {
+        "bible": {"file": "bible.md"},
+        "previous": {"neighbour": -1},
+        "title": {"name": True},
+    }
+    gate = {"rubric": ["The dead stay dead."], "texts": {"from": ["book"]}, "context": context}
+    project.write("gate.yaml", gate)
+    project.write("bible.md", "A fact.\n" * 200 + "There are no ghosts.\n")
+    project.write("book/1.txt", "The lamp went out.\nTobias died.\n")
+    project.write("book/2.txt", "Morning came.\nIt rained.\nTobias laughed.\n")
+    run = project.start("run", "gate.yaml", "book/2.txt", "--wait", "--json")
+
+    tab = open_tab(**device).sign_in(token)
+    tab.link("book/2.txt").click()
+    article = tab.page.get_by_role("article")
+    expect(article.locator("summary")).to_have_text(["Context: bible", "Context: previous"])
+    expect(article.get_by_role("heading")).to_have_text(["title", "text"])
+    expect(article.get_by_text("Morning came.")).to_be_in_viewport()
+    expect(article.get_by_text("There are no ghosts.")).to_be_hidden()
+    tab.assert_fits_its_width()
+
+    tab.select("Tobias laughed.", line=3)
+    tab.press("Quote the selection")
+    tab.field("Fault", "Evidence 1").fill("He is dead.")
+    article.get_by_text("Context: bible").click()
+    expect(article.get_by_text("There are no ghosts.")).to_be_visible()
+    tab.select("no ghosts", line=201)
+    tab.press("Quote the selection")
+    tab.field("Fault", "Evidence 2").fill("Nor is he a ghost.")
+    tab.field("Reason").fill("Tobias is back.")
+    tab.field("reject").check()
+    tab.send()
+    tab.shows("Answer recorded")
+
+    line = run.finish(1).value
+    assert (line["standing"], line["judge"]) == ("reject", "reader")
+    places = [(each["file"], each["line"]) for each in line["findings"]]
+    assert places == [("book/2.txt", 3), ("bible.md", 201)]
 
 
 def test_markup_in_a_chapter_an_id_or_evidence_stays_text(admin, review, open_tab):

@@ -94,7 +94,8 @@ class Tab:
         expect(self.page.locator("body")).to_contain_text(text, use_inner_text=True)
 
     def select(self, words, line):
-        self.page.locator(f'[data-line="{line}"]').evaluate(SELECT_IN_LINE, words)
+        lines = self.page.locator(f'[data-line="{line}"]', has_text=words)
+        lines.evaluate(SELECT_IN_LINE, words)
 
     def send(self):
         self.press("Send answer…")
