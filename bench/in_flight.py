@@ -71,6 +71,7 @@ def write_project(folder: Path, url: str, calls: int) -> None:
     trust = {"ca_file": "ca.pem"} if url.startswith("https") else {}
     (folder / "bailiff.yaml").write_text(json.dumps({"routes": [route | settings | trust]}))
     shutil.copy(GATE, folder)
+    shutil.copy(GATE.with_name("bible.md"), folder)
     (folder / "chapters").mkdir()
     for number in range(calls):
         line = f"This is a line of chapter {number:03}, no more.\n"

@@ -70,6 +70,7 @@ try_program() {
 
   apt-get -qq install man-db sudo systemd >/dev/null 2>&1
   holds "man finds the page" says 'bailiff token create' man bailiff
+  holds "the page has the status command" says 'bailiff status' man bailiff
   holds "systemd finds no fault in the unit" test -z "$(systemd-analyze verify bailiff.service 2>&1)"
   echo 'reader ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/reader
 }
@@ -90,7 +91,7 @@ END
   systemctl restart bailiff
   await is_ready
   echo 'The ferry ran on time.' >epilogue.txt
-  cp /home/reader/my-book/gate.yaml .
+  cp /home/reader/my-book/{gate.yaml,bible.md} .
   on_store submit gate.yaml epilogue.txt >/dev/null
   await test -e /var/lib/bailiff/started
   systemctl stop --no-block bailiff

@@ -51,7 +51,8 @@ def report(view):
 
 
 def judge(bailiff, folder):
-    shutil.copy(EXAMPLES / "gate.yaml", folder)
+    for name in ("gate.yaml", "bible.md"):
+        shutil.copy(EXAMPLES / name, folder)
     shutil.copytree(EXAMPLES / "chapters", folder / "chapters")
     (folder / "bailiff.yaml").write_text(json.dumps({"routes": [ROUTE]}))
     subprocess.run([bailiff, "doctor"], cwd=folder, check=True)
