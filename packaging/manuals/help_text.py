@@ -56,8 +56,8 @@ class Argument:
             return Takes.FOLDER
         if self.value == "COMMAND":
             return Takes.PROGRAM
-        # A resource's id is as a rule the path of its file.
-        names_a_file = re.search(r"(?i)\b(files?|resource's)\b", self.description)
+        # A resource's id, or an item's name, is as a rule the path of its file.
+        names_a_file = re.search(r"(?i)\b(files?|resource's|item's)\b", self.description)
         if self.value in ("FILE", "RESOURCE") or (self.value == self.name and names_a_file):
             return Takes.FILE
         return Takes.TEXT
