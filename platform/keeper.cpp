@@ -9,10 +9,12 @@
 #include <csignal>
 #include <cstring>
 #include <string_view>
+#include <utility>
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
@@ -25,6 +27,10 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int control = 3;
+constexpr int order_desk = 4;
+/// A keeper holds on to the server's memory as it was at the fork, so none stays for long.
+constexpr auto longest_idle = 500ms;
+constexpr auto longest_service = 10s;
 /// Lets a filter that the child left on its stdout finish writing.
 constexpr auto time_to_flush = 250ms;
 constexpr auto time_to_obey_term = 2000ms;
@@ -33,25 +39,61 @@ void report(KeeperReport news) {
   send(control, &news, sizeof news, MSG_NOSIGNAL);
 }
 
-// Above all the folder's lock and other children's pipes must not stay open here.
-void keep_only_own_descriptors(const KeeperOrders& orders) {
-  std::array wanted{orders.input, orders.output, orders.errors, orders.control};
-  for (int& descriptor : wanted) descriptor = fcntl(descriptor, F_DUPFD, control + 1);
-  for (int target = 0; target <= control; ++target) dup2(wanted[target], target);
-  closefrom(control + 1);
-  fcntl(control, F_SETFD, FD_CLOEXEC);
-}
+/// The strings of one call, as execve wants them.
+class Command {
+ public:
+  Command(const KeeperOrders& orders, int file)
+      : size_(orders.bytes),
+        table_size_((own_strings + orders.arguments + orders.variables + 2) * sizeof(char*)),
+        strings_(mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, file, 0)),
+        table_(static_cast<char**>(
+            mmap(nullptr, table_size_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))),
+        first_variable_(own_strings + orders.arguments + 1) {
+    if (strings_ == MAP_FAILED || table_ == MAP_FAILED) _exit(1);
+    char* next = static_cast<char*>(strings_);
+    for (std::size_t i = 0; i < first_variable_ + orders.variables; ++i) {
+      if (i + 1 != first_variable_) table_[i] = std::exchange(next, next + std::strlen(next) + 1);
+    }
+  }
+  Command(const Command&) = delete;
+  Command& operator=(const Command&) = delete;
+  ~Command() {
+    munmap(strings_, size_);
+    munmap(table_, table_size_);
+  }
 
-[[noreturn]] void become_child(const KeeperOrders& orders) {
-  setsid();
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  for (int number = 1; number < NSIG; ++number) (void)std::signal(number, SIG_DFL);
-  sigset_t none;
-  sigemptyset(&none);
-  pthread_sigmask(SIG_SETMASK, &none, nullptr);
-  if (chdir(orders.folder) == 0) execve(orders.program, orders.arguments, orders.environment);
-  report({.start_error = errno});
-  _exit(127);
+  [[noreturn]] void execute() const {
+    setsid();
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    sigset_t none;
+    sigemptyset(&none);
+    pthread_sigmask(SIG_SETMASK, &none, nullptr);
+    if (chdir(table_[1]) == 0) execve(table_[0], table_ + own_strings, table_ + first_variable_);
+    report({.start_error = errno});
+    _exit(127);
+  }
+
+  [[nodiscard]] const char* scratch() const { return table_[2]; }
+
+ private:
+  static constexpr std::size_t own_strings = 3;
+
+  std::size_t size_;
+  std::size_t table_size_;
+  void* strings_;
+  char** table_;
+  std::size_t first_variable_;
+};
+
+pid_t start_child(const Command& command) {
+#ifdef __SANITIZE_THREAD__
+  // The sanitizer would make a vfork a fork, which takes locks.
+  const pid_t child = _Fork();
+#else
+  const pid_t child = vfork();  // NOLINT(*vfork): a fork would copy the server's page tables for each call.
+#endif
+  if (child == 0) command.execute();  // NOLINT(*Vfork): it writes to nothing but its own frames and errno.
+  return child;
 }
 
 pid_t number_at(std::string_view text) {
@@ -101,7 +143,8 @@ class Keeper {
     deaths_ = signalfd(-1, &deaths, SFD_NONBLOCK | SFD_CLOEXEC);
   }
 
-  void see_out() {
+  /// False if any process is left.
+  bool see_out() {
     while (any_left() && !child_ended_ && !stop_asked_) await_news(1s);
     if (!stop_asked_) allow(time_to_flush);
     if (any_left() && !server_died_) {
@@ -113,6 +156,8 @@ class Keeper {
       signal_all(SIGKILL);
       await_news(10ms);
     }
+    close(deaths_);
+    return !any_left();
   }
 
  private:
@@ -159,24 +204,60 @@ class Keeper {
   bool server_died_ = false;
 };
 
+/// False if there are none, and will be none.
+bool receive(KeeperOrders& orders, KeeperOrders::Descriptors& descriptors) {
+  // Orders that were sent just before this are still read, and later ones are refused.
+  if (pollfd desk{order_desk, POLLIN, 0}; poll(&desk, 1, longest_idle.count()) <= 0)
+    shutdown(order_desk, SHUT_RD);
+  iovec body{&orders, sizeof orders};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof descriptors)> enclosed{};
+  msghdr message{
+      .msg_iov = &body, .msg_iovlen = 1, .msg_control = enclosed.data(), .msg_controllen = enclosed.size()};
+  if (recvmsg(order_desk, &message, 0) <= 0 || (message.msg_flags & MSG_CTRUNC) != 0) return false;
+  std::memcpy(descriptors.data(), enclosed.data() + CMSG_LEN(0), sizeof descriptors);
+  return true;
+}
+
+/// False if it can take no other call.
+bool keep(const KeeperOrders& orders, KeeperOrders::Descriptors descriptors) {
+  const Command command(orders, descriptors.back());
+  for (int& descriptor : descriptors) descriptor = fcntl(descriptor, F_DUPFD, order_desk + 1);
+  for (int target = 0; target <= control; ++target) dup2(descriptors[target], target);
+  closefrom(order_desk + 1);
+  fcntl(control, F_SETFD, FD_CLOEXEC);
+
+  const pid_t child = start_child(command);
+  if (child < 0) report({.start_error = errno});
+  for (int stream = 0; stream < control; ++stream) close(stream);
+  const bool is_alone = child < 0 || Keeper(child).see_out();
+  close(control);
+  if (rmdir(command.scratch()) == 0) return is_alone;
+  // The server waits for this process to end, so it waits for rm.
+  execl("/bin/rm", "rm", "-rf", "--", command.scratch(), nullptr);
+  return false;
+}
+
 }  // namespace
 
-void become_keeper(const KeeperOrders& orders) {
+void become_keeper(int socket) {
   // Its own session and name, so that a kill aimed at the server's group or name leaves it to clean up.
   setsid();
   prctl(PR_SET_NAME, "keeper");
   std::strncpy(program_invocation_name, "keeper", std::strlen(program_invocation_name));
   prctl(PR_SET_CHILD_SUBREAPER, 1);
-  (void)std::signal(SIGCHLD, SIG_DFL);
-  keep_only_own_descriptors(orders);
+  for (int number = 1; number < NSIG; ++number) (void)std::signal(number, SIG_DFL);
+  // Above all the folder's lock and other children's pipes must not stay open here.
+  dup2(socket, order_desk);
+  fcntl(order_desk, F_SETFD, FD_CLOEXEC);
+  closefrom(order_desk + 1);
+  for (int other = 0; other < order_desk; ++other) close(other);
 
-  const pid_t child = _Fork();
-  if (child == 0) become_child(orders);
-  if (child < 0) report({.start_error = errno});
-  for (int stream = 0; stream < control; ++stream) close(stream);
-  if (child > 0) Keeper(child).see_out();
-
-  if (rmdir(orders.scratch) != 0) execl("/bin/rm", "rm", "-rf", "--", orders.scratch, nullptr);
+  const auto retirement = std::chrono::steady_clock::now() + longest_service;
+  KeeperOrders orders;
+  KeeperOrders::Descriptors descriptors{};
+  while (receive(orders, descriptors) && keep(orders, descriptors) &&
+         std::chrono::steady_clock::now() < retirement)
+    send(order_desk, "x", 1, MSG_NOSIGNAL);
   _exit(0);
 }
 

@@ -1,20 +1,22 @@
 #pragma once
 
+#include <array>
+#include <cstddef>
+
 namespace bailiff {
 
-/// What a keeper needs, prepared before the fork because it may not allocate.
+/// One call. It comes to a keeper as a message, with these descriptors in this order: the child's input,
+/// output and errors; a socket to the server; and a file of strings.
+///
+/// A byte on that socket asks for a stop, and its end means that the server has died. The strings end with
+/// NUL: the program; its working folder; the folder around or equal to that, which the keeper removes last;
+/// the arguments; and the environment.
 struct KeeperOrders {
-  const char* program;
-  char* const* arguments;
-  char* const* environment;
-  /// The child's working folder, and the one around or equal to it, which the keeper removes last.
-  const char* folder;
-  const char* scratch;
-  int input;
-  int output;
-  int errors;
-  /// A socket to the server. A byte on it asks for a stop, and its end means that the server has died.
-  int control;
+  using Descriptors = std::array<int, 5>;
+
+  std::size_t bytes = 0;
+  std::size_t arguments = 0;
+  std::size_t variables = 0;
 };
 
 /// Sent on the control socket as soon as the child has ended. The first one counts. The socket closes once
@@ -26,11 +28,13 @@ struct KeeperReport {
   bool was_told_to_stop = false;
 };
 
-/// Turns a freshly forked process into the keeper of one child.
+/// Turns a freshly forked process into a keeper, of one child at a time.
 ///
 /// The kernel can kill a child when its parent dies, but not the child's children. So each child has a keeper
 /// between it and the server, which adopts all its orphans and outlives the server just long enough to end
 /// them. Every signal must be blocked.
-[[noreturn]] void become_keeper(const KeeperOrders& orders);
+///
+/// Its orders come on `socket`. After each call it sends a byte there if it will take another, and else ends.
+[[noreturn]] void become_keeper(int socket);
 
 }  // namespace bailiff

@@ -1,5 +1,6 @@
 #include "platform/processes.hpp"
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <filesystem>
@@ -10,12 +11,12 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
 #include "platform/descriptor.hpp"
-#include "platform/keeper.hpp"
 #include "platform/time_allowed.hpp"
 
 namespace bailiff {
@@ -65,14 +66,6 @@ class Scratch {
   bool is_kept_ = false;
 };
 
-std::vector<char*> pointers_to(std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (auto& string : strings) pointers.push_back(string.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 struct Pipe {
   Pipe() {
     std::array<int, 2> ends{};
@@ -92,16 +85,21 @@ Descriptor non_blocking(Descriptor descriptor) {
 /// One child, from the server's side.
 class Child {
  public:
-  explicit Child(ProcessSpec spec) : spec_(std::move(spec)), unsent_(spec_.input) {
+  Child(ProcessSpec spec, KeeperPool& keepers)
+      : spec_(std::move(spec)), unsent_(spec_.input), keepers_(keepers) {
     const auto program = find_program(spec_.command.at(0), spec_.variables);
     if (!program) fail_to_start(ENOENT);
     Scratch scratch;
     const std::string folder = scratch.furnish(spec_);
-    std::vector<std::string> environment;
-    for (const auto& [name, value] : spec_.variables)
-      environment.emplace_back(name).append("=").append(value);
-    const auto argument_pointers = pointers_to(spec_.command);
-    const auto environment_pointers = pointers_to(environment);
+    std::string strings = *program + '\0' + folder + '\0' + scratch.path() + '\0';
+    // As in execve, a string ends at its first NUL.
+    const auto add = [&](std::string_view one) {
+      strings.append(one.substr(0, one.find('\0'))).push_back('\0');
+    };
+    std::ranges::for_each(spec_.command, add);
+    for (const auto& [name, value] : spec_.variables) add(std::string(name).append("=").append(value));
+    const Descriptor file(memfd_create("orders", MFD_CLOEXEC));
+    if (!file || write(file.get(), strings.data(), strings.size()) != std::ssize(strings)) fail_to_start();
 
     Pipe input;
     Pipe output;
@@ -111,13 +109,9 @@ class Child {
     control_ = Descriptor(sockets[0]);
     const Descriptor keepers_end(sockets[1]);
 
-    keeper_ = fork();
-    if (keeper_ == 0) {
-      become_keeper({program->c_str(), argument_pointers.data(), environment_pointers.data(), folder.c_str(),
-                     scratch.path(), input.reader.get(), output.writer.get(), errors.writer.get(),
-                     keepers_end.get()});
-    }
-    if (keeper_ < 0) fail_to_start();
+    keeper_ = keepers_.give(
+        {strings.size(), spec_.command.size(), spec_.variables.size()},
+        {input.reader.get(), output.writer.get(), errors.writer.get(), keepers_end.get(), file.get()});
     scratch.leave_to_keeper();
     input_ = non_blocking(std::move(input.writer));
     output_ = non_blocking(std::move(output.reader));
@@ -131,7 +125,7 @@ class Child {
   ~Child() {
     output_.close();
     errors_.close();
-    waitpid(keeper_, nullptr, 0);
+    keepers_.take_back(std::move(keeper_));
   }
 
   /// Returns once the child has ended and its output is whole. What it left running cannot change the result.
@@ -217,7 +211,8 @@ class Child {
 
   ProcessSpec spec_;
   std::string_view unsent_;
-  pid_t keeper_ = -1;
+  KeeperPool& keepers_;
+  KeeperPool::Member keeper_;
   Descriptor control_;
   Descriptor input_;
   Descriptor output_;
@@ -229,14 +224,15 @@ class Child {
   ProcessResult result_;
 };
 
-void run_here(ProcessSpec spec, const std::stop_token& stop, const Processes::Done& done) {
+void run_here(ProcessSpec spec, KeeperPool& keepers, const std::stop_token& stop,
+              const Processes::Done& done) {
   // The keeper inherits this, and a child that closes its stdin raises no SIGPIPE.
   sigset_t all;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, nullptr);
   if (stop.stop_requested()) return done({.end = ProcessEnd::stopped});
   try {
-    Child child(std::move(spec));
+    Child child(std::move(spec), keepers);
     done(child.run_to_end(stop));
   } catch (const std::system_error& error) {
     done({.end = ProcessEnd::not_started, .status = error.code().value()});
@@ -282,7 +278,7 @@ void SystemProcesses::run(ProcessSpec spec, std::stop_token stop, Done done) {
   count(+1);
   try {
     std::thread([this, spec = std::move(spec), stop = std::move(stop), done]() mutable {
-      run_here(std::move(spec), stop, std::exchange(done, nullptr));
+      run_here(std::move(spec), keepers_, stop, std::exchange(done, nullptr));
       count(-1);
     }).detach();
   } catch (const std::system_error& error) {
@@ -300,6 +296,7 @@ void SystemProcesses::count(int change) {
 void SystemProcesses::wait_until_idle() {
   std::unique_lock lock(mutex_);
   idle_.wait(lock, [this] { return running_ == 0; });
+  keepers_.dismiss_all();
 }
 
 }  // namespace bailiff

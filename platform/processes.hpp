@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "platform/clock.hpp"
+#include "platform/keeper_pool.hpp"
 
 namespace bailiff {
 
@@ -76,6 +77,7 @@ class SystemProcesses final : public Processes {
   std::mutex mutex_;
   std::condition_variable idle_;
   int running_ = 0;
+  KeeperPool keepers_;
 };
 
 }  // namespace bailiff

@@ -1,6 +1,7 @@
 #include "platform/text.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include <boost/url/encode.hpp>
 #include <boost/url/pct_string_view.hpp>
@@ -42,7 +43,18 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
+bool is_ascii(std::string_view bytes) {
+  std::uint64_t all = 0;
+  for (std::uint64_t eight = 0; bytes.size() >= sizeof eight; bytes.remove_prefix(sizeof eight)) {
+    std::memcpy(&eight, bytes.data(), sizeof eight);
+    all |= eight;
+  }
+  for (const unsigned char byte : bytes) all |= byte;
+  return (all & 0x8080808080808080) == 0;
+}
+
 std::optional<std::size_t> first_invalid(std::string_view bytes) {
+  if (is_ascii(bytes)) return std::nullopt;
   const auto* const found = utf8::find_invalid(bytes.begin(), bytes.end());
   if (found == bytes.end()) return std::nullopt;
   return found - bytes.begin();

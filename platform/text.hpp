@@ -16,6 +16,7 @@ inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 /// Any bytes as valid text, with U+FFFD for those that are not.
 [[nodiscard]] std::string repaired(std::string_view bytes);
 
+[[nodiscard]] bool is_ascii(std::string_view bytes);
 [[nodiscard]] std::u32string code_points(std::string_view text);
 [[nodiscard]] std::string from_code_points(std::u32string_view points);
 

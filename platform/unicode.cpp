@@ -52,7 +52,7 @@ std::string folded(std::string_view bytes) {
 }
 
 std::string composed(std::string_view text) {
-  if (std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; })) return std::string(text);
+  if (is_ascii(text)) return std::string(text);
   int marks = 0;
   for (const char32_t point : code_points(text)) {
     const auto* property = utf8proc_get_property(static_cast<utf8proc_int32_t>(point));

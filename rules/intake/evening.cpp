@@ -8,10 +8,6 @@
 namespace bailiff::rules {
 namespace {
 
-bool is_ascii(std::string_view line) {
-  return std::ranges::all_of(line, [](unsigned char byte) { return byte < 0x80; });
-}
-
 std::string_view without_end_spaces(std::string_view line) {
   while (!line.empty()) {
     std::size_t last = line.size() - 1;
@@ -57,7 +53,7 @@ std::string evened(std::string_view text) {
   even.reserve(text.size());
   while (!text.empty()) {
     const std::string_view line = without_end_spaces(next_line(text));
-    if (is_ascii(line)) {
+    if (text::is_ascii(line)) {
       even += line;
     } else {
       std::string plain = text::composed(line);

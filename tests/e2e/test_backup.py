@@ -169,7 +169,7 @@ def test_a_backup_says_what_it_holds_and_is_one_private_file(project):
     assert {stat.S_IMODE(file.stat().st_mode) for file in files} == {0o600}
     assert made["bytes"] == files[1].stat().st_size
     assert (made["handoffs"], made["journal_entries"]) == (3, 15)
-    project.assert_sound(journal_entries=12)
+    project.assert_sound(journal_entries=15)
 
 
 def test_a_backup_has_what_a_crashed_server_left_in_its_log_but_not_its_token(project, server):

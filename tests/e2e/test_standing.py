@@ -3,6 +3,7 @@
 import pytest
 from book import GATE, rejected, standings
 from consumer import CommandConsumer
+from harness import wait_until
 from server import PASSED, REJECTED, answer, job
 
 ONE, TWO = "chapters/001.txt", "chapters/002.txt"
@@ -197,6 +198,7 @@ def test_a_server_carries_across_a_crash_and_shows_the_standing(server, start):
     api.complete(**answer(lease, REJECTED))
     server.kill()
     api = start()
+    wait_until(lambda: api.request("GET", "/readyz").status == 200, "the takeover")
 
     view = api.await_state(second, "validated")
 

@@ -10,7 +10,7 @@ namespace {
 
 constexpr Millis longest_poll = 60s;
 /// Each wait takes memory at both ends. This many keep any route busy.
-constexpr std::size_t most_waits_out = 2048;
+constexpr std::size_t most_waits_out = 1024;
 
 }  // namespace
 
