@@ -26,11 +26,21 @@ void print_field(std::string_view label, std::string_view value) {
 }
 
 std::string excerpt_of(const json::Value& input) {
-  const bool is_text = json::members(input).size() == 1 && json::member(input, "text").is_string();
-  const std::string whole = is_text ? json::string_at(input, "text") : plain(input);
+  const std::string whole = plain(input);
   const std::string line = text::replaced(
       text::replaced(text::trimmed(text::head(whole, excerpt_bytes)), "\n\n", " / "), "\n", " ");
   return fmt::format("{} ({})", line, count_of(static_cast<std::int64_t>(text::length(whole)), "character"));
+}
+
+void print_input(const json::Value& input) {
+  const json::Value& text = json::member(input, "text");
+  print_field("Input", excerpt_of(text.is_string() ? text : input));
+  if (!text.is_string()) return;
+  for (const auto& member : json::members(input)) {
+    if (member.key() != "text")
+      print_field("Context",
+                  fmt::format("{}: {}", std::string_view(member.key()), excerpt_of(member.value())));
+  }
 }
 
 std::string contract_summary(const json::Value& contract) {
@@ -106,7 +116,7 @@ void print_question(const json::Value& view) {
     if (name == "v" || (name == "subject_id" && member.value() == json::member(view, "resource_id")))
       continue;
     if (name == "input") {
-      print_field("Input", excerpt_of(member.value()));
+      print_input(member.value());
     } else if (name == "return_contract") {
       print_field("Contract", contract_summary(member.value()));
     } else {

@@ -1,6 +1,8 @@
 #include "rules/standing/findings.hpp"
 
 #include <list>
+#include <map>
+#include <set>
 
 #include "json/parse.hpp"
 #include "rules/answers/quotes.hpp"
@@ -71,7 +73,12 @@ json::Array findings_from(const json::Array& quotes, const json::Value& input, c
     return json::string_or_null(!file && member == "text" && !item.source.empty() ? item.resource_id : file);
   };
   json::Array findings;
+  // Several votes may quote the same words, and one that names no other fault adds nothing.
+  std::map<std::string_view, std::set<std::string_view>> faults;
   for (const json::Value& quote : quotes) {
+    std::set<std::string_view>& named = faults[json::string_of(quote.at("quote"))];
+    const std::string_view fault = json::string_of(quote.at("fault"));
+    if ((fault.empty() && !named.empty()) || !named.insert(fault).second) continue;
     json::Object finding{{"file", file_of("text")}, {"line", nullptr}};
     for (Source& source : sources) {
       const auto line = source.line_of(json::string_of(quote.at("quote")));

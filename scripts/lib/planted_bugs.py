@@ -214,6 +214,36 @@ BUGS = [
         "if (seat.is_appeal() && seat.kin) {",
         "if (seat.is_appeal()) return all;\n  if (seat.is_appeal() && seat.kin) {",
     ),
+    Bug(
+        "rename-buys-a-judge",
+        "rules/standing/carrier.cpp",
+        "if (const Dossier* twin = seeker.origin_at(own.gate)) return twin;",
+        "",
+    ),
+    Bug(
+        "racing-names-both-asked",
+        "rules/standing/carrier.cpp",
+        "if (after.revision == 1 && transaction_.censuses.empty())",
+        "if (false)",
+    ),
+    Bug(
+        "new-judge-hears-a-reject",
+        "rules/standing/judges.cpp",
+        "      return gate;\n    } else if (!there->handoff.result) {",
+        "    } else if (!there->handoff.result) {",
+    ),
+    Bug(
+        "carried-verdict-is-owed",
+        "rules/intake/events.cpp",
+        "if (handoff.attempts.back().provenance.carried_from) return names;",
+        "",
+    ),
+    Bug(
+        "follower-never-settled",
+        "actors/manager/followers.cpp",
+        "for (const HandoffKey key : settled.mapped().all) catch_up(key);",
+        "",
+    ),
     Bug("replay-skips-the-rest", "state/apply.cpp", "apply_patch(record, entry.rest);", ""),
     Bug(
         "replay-forgets-request-keys",

@@ -120,6 +120,8 @@ def test_one_chapter_is_asked_the_same_question_as_in_the_whole_book(project, bo
     assert list(book.run("book.md#Chapter 2")) == ["book.md#Chapter 2"]
     assert book.new_calls() == [{"bible": bible, "previous": "One.", "text": "Two."}]
     book.run()
+    story = project.bailiff("show", "book.md#Chapter 2").stdout
+    assert re.search(r"Input +Two\..*\n +Context +bible: Tobias.*\n +Context +previous: One", story)
     assert {"bible": bible, "text": "One."} in (calls := book.new_calls())
     assert len(calls) == 2
     assert "book.md" not in json.dumps([call.packet["question"] for call in project.calls()])

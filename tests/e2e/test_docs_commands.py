@@ -62,7 +62,7 @@ def walk(page):
 
 
 def tone_gate():
-    return Page("docs/gate-files.md").listing("yaml")
+    return Page("docs/gate-files.md").listing("yaml", "task_or_gate: tone")
 
 
 @walk("README.md")
@@ -146,12 +146,17 @@ def evidence(reader):
 
 @walk("docs/gate-files.md")
 def gate_files(reader):
-    reader.project.write("tone.yaml", tone_gate())
-    reader.follow("sed s/rubric/rubrik/", statuses=[0, 2])
     reader.copy_examples()
+    reader.project.write("gate.yaml", reader.page.listing("yaml"))
     reader.project.write("epilogue.txt", "The ferry ran on time.\n")
     reader.follow("bailiff run gate.yaml chapters/ epilogue.txt", statuses=[1])
     assert len(reader.project.listed()) == 4
+    parts = (reader.page.listing("yaml", part) for part in ("rubric", "split:", "neighbour:"))
+    reader.project.write("book.yaml", "\n".join(parts))
+    reader.project.write("book.md", "## One\n\nMira left.\n\n## Two\n\nShe came back.\n")
+    assert "2 passed" in reader.do("bailiff run book.yaml")
+    reader.project.write("tone.yaml", tone_gate())
+    reader.follow("sed s/rubric/rubrik/", statuses=[0, 2])
     reader.follow("printf %s")
 
 
@@ -248,6 +253,13 @@ def spend(reader, provider):
     reader.do(f"export MODEL_KEY={reader.project.environment['MODEL_KEY']}")
     reader.follow("bailiff run gate.yaml chapters/ --dry-run")
     reader.follow("bailiff run gate.yaml chapters/ --budget", statuses=[3, 0])
+
+
+@walk("docs/standing.md")
+def standing(reader):
+    reader.copy_examples()
+    reader.do("bailiff run gate.yaml", status=1)
+    reader.follow("sed -i", statuses=[0, 3])
 
 
 @walk("docs/workers.md")
