@@ -18,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t most_kept_bytes = std::size_t{4} << 20;
+constexpr std::size_t most_kept_bytes = std::size_t{1} << 20;
 /// Whatever their size, or an item and its neighbours could push each other out.
 constexpr std::size_t fewest_kept_files = 3;
 

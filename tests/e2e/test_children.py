@@ -91,3 +91,19 @@ def test_a_reviewer_gets_an_empty_folder_and_only_the_listed_variables(project):
     assert first["folder"] != second["folder"]
     project.await_no_processes()
     assert list(project.temp.iterdir()) == []
+
+
+def test_calls_that_share_a_keeper_share_no_folder_or_descriptor(project):
+    seen = project.desk / "seen"
+    script = f"cat >/dev/null; echo $PWD $(ls -A) $(ls /proc/self/fd) >>{seen}; echo '{PASS}'"
+    project.configure(project.route("judge", command=["sh", "-c", script], concurrency=1))
+    project.write_chapters(20)
+
+    assert [statuses(view) for view in project.gate()] == [["valid"]] * 20
+
+    folders, rests = zip(
+        *(line.split(" ", 1) for line in seen.read_text().splitlines()), strict=True
+    )
+    assert len(set(folders)) == 20
+    assert set(rests) == {"0 1 2 3"}
+    assert list(project.temp.iterdir()) == project.processes() == []
