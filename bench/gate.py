@@ -26,9 +26,7 @@ GATE = {
     "job": {"rubric": ["No one speaks or acts after dying."]},
     "return_contract": {"type": "object", "required": ["reason", "verdict"]},
 }
-WORDS = (
-    "the mill wheel stood still and Mira counted sacks until a boat came over grey water".split()
-)
+SENTENCE = "the mill wheel stood still and Mira counted sacks until a boat came over grey water"
 
 
 class Cost(NamedTuple):
@@ -40,7 +38,7 @@ class Cost(NamedTuple):
 
 def write_chapters(folder: Path, count: int, size: int) -> None:
     dice = random.Random(1)
-    lines = [" ".join(dice.choices(WORDS, k=18)) + ".\n" for _ in range(5000)]
+    lines = [" ".join(dice.choices(SENTENCE.split(), k=18)) + ".\n" for _ in range(5000)]
     folder.mkdir()
     for number in range(count):
         text = f"Chapter {number}.\n" + "".join(dice.choices(lines, k=size // 50 + 1))

@@ -84,7 +84,7 @@ Collection::Collection(const Request& request, const TextsPlan& plan, std::vecto
   if (!found) throw BadInput(found.error().message);
   if (!is_unfiltered() &&
       std::ranges::any_of(plan.context, [](const auto& one) { return one.neighbour != 0; }))
-    check_neighbours_stay(std::move(search), found->files);
+    check_neighbours_stay(search, found->files);
   if (!found->left_out.empty()) request.notify(fmt::format("Files left out: {}.", found->left_out));
   files_ = std::move(found->files);
   kept_.resize(files_.size());

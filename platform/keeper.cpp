@@ -49,7 +49,7 @@ class Command {
         table_(static_cast<char**>(
             mmap(nullptr, table_size_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))),
         first_variable_(own_strings + orders.arguments + 1) {
-    if (strings_ == MAP_FAILED || table_ == MAP_FAILED) _exit(1);
+    if (strings_ == MAP_FAILED || static_cast<void*>(table_) == MAP_FAILED) _exit(1);
     char* next = static_cast<char*>(strings_);
     for (std::size_t i = 0; i < first_variable_ + orders.variables; ++i) {
       if (i + 1 != first_variable_) table_[i] = std::exchange(next, next + std::strlen(next) + 1);
@@ -59,7 +59,7 @@ class Command {
   Command& operator=(const Command&) = delete;
   ~Command() {
     munmap(strings_, size_);
-    munmap(table_, table_size_);
+    munmap(static_cast<void*>(table_), table_size_);
   }
 
   [[noreturn]] void execute() const {
@@ -90,7 +90,8 @@ pid_t start_child(const Command& command) {
   // The sanitizer would make a vfork a fork, which takes locks.
   const pid_t child = _Fork();
 #else
-  const pid_t child = vfork();  // NOLINT(*vfork): a fork would copy the server's page tables for each call.
+  // A fork would copy the server's page tables for each call, and posix_spawn sets no parent-death signal.
+  const pid_t child = vfork();  // NOLINT(*vfork,bugprone-unsafe-functions)
 #endif
   if (child == 0) command.execute();  // NOLINT(*Vfork): it writes to nothing but its own frames and errno.
   return child;

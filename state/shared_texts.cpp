@@ -51,7 +51,9 @@ std::string with_long_strings(std::string stored, Tables& tables) {
     whole.append(stored, kept, start - kept).append(bodies.begin()->second);
     kept = end + 1;
   }
-  return kept == 0 ? stored : whole.append(stored, kept);
+  if (kept == 0) return stored;
+  whole.append(stored, kept);
+  return whole;
 }
 
 Place place_of_shared(const Hash& hash) {

@@ -148,7 +148,7 @@ std::string totals_of(const std::vector<Row>& rows, bool is_of_a_run) {
   const auto more = [](std::int64_t count, std::string_view label) {
     return count > 0 ? fmt::format(", {} {}", count, label) : "";
   };
-  const std::string standings =
+  std::string standings =
       fmt::format("{} passed, {} rejected{}{}{}{}{}.", counts[Standing::pass], counts[Standing::reject],
                   more(counts[Standing::flagged], "passed but flagged"),
                   more(counts[Standing::neutral], "done"), more(counts[Standing::waiting], "waiting"),

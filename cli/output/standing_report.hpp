@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "cli/output/verdicts.hpp"
 #include "messages/item.hpp"
 

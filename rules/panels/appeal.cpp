@@ -115,7 +115,7 @@ Expected<Decision> appeal(const Found& found, const AppealTerms& terms, const Ca
   const json::Value enclosed = read_part(dossier.texts->enclosures);
   if (const json::Value* references = json::find(enclosed, "relay_or_native_refs"))
     enclosures["relay_or_native_refs"] = *references;
-  auto texts = std::make_shared<const Texts>(
+  const auto texts = std::make_shared<const Texts>(
       Texts{dossier.texts->question, json::write(enclosures), dossier.texts->withheld});
   const Occasion occasion{now, caller.name};
   ties.appealed_as = second.id;
@@ -124,7 +124,7 @@ Expected<Decision> appeal(const Found& found, const AppealTerms& terms, const Ca
   const std::vector<Consumer> no_consumers;
   const std::vector<Route> no_routes;
   Carrier carrier(found.docket, {store, no_consumers, no_routes}, occasion);
-  const Handoff lodged = carrier.begin(std::move(second), std::move(texts));
+  const Handoff lodged = carrier.begin(std::move(second), texts);
   carrier.add(record_ties(first, std::move(ties), "appealed", {}, occasion));
   return Decision{reply_with_gate(lodged, 201, {}), std::move(carrier).finish()};
 }

@@ -97,7 +97,7 @@ const Dossier* Carrier::origin_for(const Handoff& own, const Texts& texts) const
   return votes.empty() ? nullptr : votes.front();
 }
 
-Handoff Carrier::begin(Handoff fresh, std::shared_ptr<const Texts> texts) {
+Handoff Carrier::begin(Handoff fresh, const std::shared_ptr<const Texts>& texts) {
   const Dossier* origin = origin_for(fresh, *texts);
   std::vector<const Dossier*> votes;
   if (origin != nullptr) {

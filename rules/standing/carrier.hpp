@@ -20,7 +20,7 @@ class Carrier {
   Carrier(const Docket& docket, const Court& court, Occasion occasion, Transaction begun = {});
 
   /// Stores a new handoff. It follows another if it can, and otherwise is to be asked.
-  Handoff begin(Handoff fresh, std::shared_ptr<const Texts> texts);
+  Handoff begin(Handoff fresh, const std::shared_ptr<const Texts>& texts);
 
   /// Brings one that follows up to date with its origin, and gives one with a result the appeals that its
   /// verdict has had under other names. `texts` are its own, with its question.

@@ -179,7 +179,7 @@ class Work:
         self.answer(PASS)
 
     def items(self) -> None:
-        """A chapter with a context that is long enough to be shared. It is renamed, and another goes."""
+        """A chapter is renamed, and another goes. Their context is long enough to be shared."""
         for name, text, terms in (
             ("chapter", "Tobias 笑了。", {}),
             ("renamed", "Tobias 笑了。", {"formerly": "chapter"}),

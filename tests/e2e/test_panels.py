@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest

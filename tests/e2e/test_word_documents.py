@@ -45,11 +45,12 @@ def test_a_heading_is_known_by_its_style_in_any_language(book):
 
 def test_changes_are_taken_as_accepted_and_tables_and_notes_are_read_but_no_comment(book):
     gone = "<w:del><w:r><w:delText>never </w:delText></w:r></w:del>"
+    added = f"<w:ins>{run_of('always ')}</w:ins>"
     hidden = "<w:r><w:rPr><w:vanish/></w:rPr><w:t>A private note.</w:t></w:r>"
     marks = '<w:r><w:footnoteReference w:id="2"/><w:commentReference w:id="2"/></w:r>'
     rows = [("", "Kept."), ("<w:trPr><w:del/></w:trPr>", "Struck.")]
     body = [
-        f"<w:p>{run_of('She ')}{gone}<w:ins>{run_of('always ')}</w:ins>{run_of('left.')}{marks}</w:p>",
+        f"<w:p>{run_of('She ')}{gone}{added}{run_of('left.')}{marks}</w:p>",
         f"<w:p><w:pPr><w:rPr><w:del/></w:rPr></w:pPr>{run_of('Joined ')}</w:p>",
         f"<w:p>{run_of('up ')}<w:r>{EMOJI}</w:r>{hidden}</w:p>",
         "<w:tbl>",

@@ -29,7 +29,8 @@ TEST_CASE("an evened text is even") {
 }
 
 TEST_CASE("the standard contract never changes, as it is part of fingerprints") {
-  CHECK(json::hash(rules::standard_contract()) == "sha256:13eb7e03d12ce5f9534d7c08bf40b4261856f2a39d7eb2206e950c9061b92c5f");
+  CHECK(json::hash(rules::standard_contract()) ==
+        "sha256:13eb7e03d12ce5f9534d7c08bf40b4261856f2a39d7eb2206e950c9061b92c5f");
 }
 
 TEST_CASE("two versions of a question differ in named parts") {
