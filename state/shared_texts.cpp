@@ -53,6 +53,8 @@ std::string with_long_strings(std::string stored, Tables& tables) {
   }
   if (kept == 0) return stored;
   whole.append(stored, kept);
+  // Replies are bounded by their size, so one must not hold twice that.
+  whole.shrink_to_fit();
   return whole;
 }
 

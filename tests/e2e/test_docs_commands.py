@@ -10,6 +10,7 @@ import re
 
 import pytest
 import yaml
+from book import docx, paragraph
 from harness import CHECKOUT, Project
 from manual import PAGES, Page
 from postgres import PASSWORD
@@ -69,6 +70,10 @@ def tone_gate():
 def readme(reader):
     reader.copy_examples()
     reader.follow("bailiff run gate.yaml", statuses=[1, 0, 0])
+    reader.project.write("book.yaml", reader.page.listing("yaml", "rubric:"))
+    chapters = (paragraph(name, "Heading1") + paragraph(f"{name} again.") for name in "AB")
+    reader.project.write("book.docx", docx("".join(chapters)))
+    assert "2 passed" in reader.do("bailiff run book.yaml")
     reader.follow("bailiff init my-book", statuses=[0, 0, 1])
 
 

@@ -210,6 +210,7 @@ def test_the_panel_breaks_its_one_tie_and_its_appeal_is_heard(project):
 
 def configs_in(page):
     blocks = [block.text for block in Page(page).blocks if block.language == "yaml"]
+    blocks = [block for block in blocks if not block.startswith("rubric:")]
     assert blocks, f"{page} has no config"
     return [pytest.param(block, id=f"{page}-{n}") for n, block in enumerate(blocks, 1)]
 
@@ -223,7 +224,7 @@ def load(project, config):
 
 
 PAGES = ["README.md", "docs/routes.md", "docs/spend.md", "docs/config.md", "docs/effects.md"]
-PAGES += ["docs/people.md"]
+PAGES += ["docs/people.md", "docs/standing.md"]
 
 
 @pytest.mark.parametrize("config", [config for page in PAGES for config in configs_in(page)])

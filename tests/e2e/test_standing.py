@@ -198,7 +198,7 @@ def test_a_server_carries_across_a_crash_and_shows_the_standing(server, start):
     api.complete(**answer(lease, REJECTED))
     server.kill()
     api = start()
-    wait_until(lambda: api.request("GET", "/readyz").status == 200, "the takeover")
+    wait_until(lambda: api.call("readyz").status == 200, "the takeover")
 
     view = api.await_state(second, "validated")
 
