@@ -241,8 +241,8 @@ BUGS = [
     Bug(
         "follower-never-settled",
         "actors/manager/followers.cpp",
-        "for (const HandoffKey key : settled.mapped().all) catch_up(key);",
-        "",
+        "(*read)->is_settled()) return catch_up(key);",
+        "(*read)->is_settled()) return;",
     ),
     Bug("replay-skips-the-rest", "state/apply.cpp", "apply_patch(record, entry.rest);", ""),
     Bug(

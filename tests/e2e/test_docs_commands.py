@@ -43,7 +43,7 @@ NOT_RUN = {
         "scripts/bench waiting": MEASURES,
         "python3 bench/in_flight.py": MEASURES,
     },
-    "docs/simulator.md": {"bailiff sim --seeds 1..20000": MEASURES},
+    "docs/simulator.md": {"bailiff sim --seeds 1..3000": MEASURES},
 }
 
 # These pages need more than the program, and the tests in this folder run them.
