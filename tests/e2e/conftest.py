@@ -11,6 +11,7 @@ from keeping import SHORT_TENURE  # noqa: E402
 from postgres import Postgres  # noqa: E402
 from provider import Provider  # noqa: E402
 from server import Server  # noqa: E402
+from vendor import KEY, Vendor  # noqa: E402
 
 from cluster import Cluster  # noqa: E402
 
@@ -73,6 +74,15 @@ def provider(project):
     provider = Provider(project)
     yield provider
     provider.close()
+
+
+@pytest.fixture
+def vendor(project):
+    """OpenAI and Anthropic, with a bill. Its key is in the project's environment."""
+    vendor = Vendor()
+    project.environment["MODEL_KEY"] = KEY
+    yield vendor
+    vendor.close()
 
 
 @pytest.fixture
