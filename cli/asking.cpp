@@ -87,15 +87,12 @@ std::vector<json::Object> recognise_items(Client& client, gates::Questions& ques
 }
 
 void mark_gone(Client& client, const std::vector<json::Object>& gone) {
-  constexpr std::size_t most_named = 3;
   std::vector<std::string> names;
-  for (const json::Object& item : std::span(gone).first(std::min(gone.size(), most_named)))
-    names.push_back(json::string_at(item, "resource_id"));
+  names.reserve(gone.size());
+  for (const json::Object& item : gone) names.push_back(json::string_at(item, "resource_id"));
   if (!gone.empty()) {
-    notify(
-        fmt::format("No longer found, and so gone from the gate {}: {}{}.",
-                    json::string_at(gone.front(), "task_or_gate"), text::joined(names, ", "),
-                    gone.size() > most_named ? fmt::format(" and {} more", gone.size() - most_named) : ""));
+    notify(fmt::format("No longer found, and so gone from the gate {}: {}.",
+                       json::string_at(gone.front(), "task_or_gate"), text::first_few(std::move(names), 3)));
   }
   for (const json::Object& request : gone) {
     client.send("mark_gone", client.keyed("mark_gone", request),

@@ -153,15 +153,11 @@ bool Collection::is_picked(const Spellings& file, const std::string& heading) {
 }
 
 void Collection::mention(const Spellings& file, const Sections& sections) const {
-  constexpr std::size_t most_named = 3;
   const std::vector<std::string>& bare = sections.bare_headings;
   if (!bare.empty()) {
-    const std::vector<std::string> first(
-        bare.begin(), bare.begin() + static_cast<std::ptrdiff_t>(std::min(bare.size(), most_named)));
-    request_.notify(
-        fmt::format("{}: no text stands under {}{}, so {}.", file.typed, text::joined(first, "; "),
-                    bare.size() > most_named ? fmt::format(" and {} more", bare.size() - most_named) : "",
-                    bare.size() == 1 ? "that is no item" : "those are no items"));
+    request_.notify(fmt::format("{}: no text stands under {}, so {}.", file.typed,
+                                text::first_few(bare, 3, "; "),
+                                bare.size() == 1 ? "that is no item" : "those are no items"));
   }
   if (sections.hidden_heading) {
     request_.notify(

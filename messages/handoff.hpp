@@ -208,6 +208,8 @@ struct Handoff {
   /// Not stored. The handoffs that its ties lead to, itself among them, as they stood when it was read; null
   /// if they were not read.
   std::shared_ptr<const std::vector<Handoff>> kin;
+  /// Read with its kin. For an open appeal, the attempts that have ruled on its question under any name.
+  std::shared_ptr<const std::vector<Attempt>> rulings;
 
   [[nodiscard]] const Panel* panel() const { return ties && ties->panel ? &*ties->panel : nullptr; }
   [[nodiscard]] bool is_seat() const { return ties && ties->seat_of; }

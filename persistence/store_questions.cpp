@@ -47,7 +47,7 @@ void Store::add_case(Docket& docket, const Handoff& handoff, const Limits& limit
   docket.cases.push_back({std::move(loaded), texts(handoff.key, Parts::all_but_question)});
   if (!kin) return;
   for (const Handoff& one : *kin) {
-    if (one.resource_id == handoff.resource_id && may_read(limits, one)) add_case(docket, one, limits);
+    if (may_read(limits, one)) add_case(docket, one, limits);
   }
 }
 

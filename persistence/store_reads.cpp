@@ -119,15 +119,17 @@ Handoff Store::with_kin(Handoff loaded) {
   for (std::size_t count = 0; next && count < most_appeals; ++count)
     next = add_for_its_ties(*next).appealed_as;
   if (loaded.is_appeal() && !loaded.result) {
-    // Whoever has ruled on its question, under any name, may not hear it.
+    std::vector<Attempt> rulings;
     damage_in([&] {
-      for (const auto& record : set().all_named(Of::fingerprint, loaded.fingerprint, most_relatives)) {
-        const auto& other = std::get<Handoff>(*record);
-        if (other.result && other.base_gate() == loaded.base_gate() &&
-            std::ranges::count(kin, other.key, &Handoff::key) == 0)
-          kin.push_back(other);
+      for (const state::Place place : set().all_keys(state::term_for(Of::fingerprint, loaded.fingerprint))) {
+        const auto other = set().get<Handoff>(place);
+        const bool asks_it = other->fingerprint == loaded.fingerprint ||
+                             std::ranges::count(other->filing.aliases, loaded.fingerprint) > 0;
+        if (asks_it && other->result && other->panel() == nullptr && other->base_gate() == loaded.base_gate())
+          rulings.push_back(other->attempts.back());
       }
     });
+    loaded.rulings = std::make_shared<const std::vector<Attempt>>(std::move(rulings));
   }
   loaded.kin = std::make_shared<const std::vector<Handoff>>(std::move(kin));
   return loaded;

@@ -173,6 +173,12 @@ std::string joined(const std::vector<std::string>& parts, std::string_view separ
   return text;
 }
 
+std::string first_few(std::vector<std::string> names, std::size_t most, std::string_view separator) {
+  const std::size_t count = names.size();
+  names.resize(std::min(count, most));
+  return joined(names, separator) + (count > most ? " and " + std::to_string(count - most) + " more" : "");
+}
+
 std::vector<std::string> split(std::string_view bytes, char separator) {
   std::vector<std::string> parts(1);
   for (const char byte : bytes) byte == separator ? (void)parts.emplace_back() : parts.back().push_back(byte);

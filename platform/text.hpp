@@ -49,6 +49,10 @@ inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 [[nodiscard]] std::string replaced(std::string_view bytes, std::string_view from, std::string_view to);
 [[nodiscard]] std::string joined(const std::vector<std::string>& parts, std::string_view separator);
 
+/// "a, b, c and 4 more".
+[[nodiscard]] std::string first_few(std::vector<std::string> names, std::size_t most,
+                                    std::string_view separator = ", ");
+
 [[nodiscard]] std::vector<std::string> split(std::string_view bytes, char separator);
 
 /// `text` as one word of a shell command that a person can paste.

@@ -63,10 +63,7 @@ void print_concerns(const std::vector<Row>& rows, const auto& label) {
   }
   std::ranges::stable_partition(groups, [](const auto& group) { return group.first->heading == "Rejected"; });
   for (auto& [concern, names] : groups) {
-    const std::size_t count = names.size();
-    names.resize(std::min(count, max_named_items));
-    print_line(fmt::format("{}: {}{}", concern->heading, text::joined(names, ", "),
-                           count > names.size() ? fmt::format(" and {} more", count - names.size()) : ""),
+    print_line(fmt::format("{}: {}", concern->heading, text::first_few(std::move(names), max_named_items)),
                concern->heading == "Rejected" ? Tone::bad : Tone::warning);
     print_paragraph(concern->why, "  ");
     print_line();

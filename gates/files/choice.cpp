@@ -107,17 +107,17 @@ std::string left_out_of(const Choice& choice) {
 std::string how_to_settle(const Choice& choice) {
   const std::size_t count = choice.unsettled.size();
   std::vector<std::string> names;
-  for (std::size_t i = 0; i < std::min(count, most_named); ++i) {
+  for (std::size_t i = 0; i < count; ++i) {
     const Entry& entry = *choice.unsettled[i];
     names.push_back(std::filesystem::path(entry.spellings.typed).lexically_normal().string() +
                     (entry.link == Link::none ? "" : " (a link to " + entry.target + ")"));
   }
   return fmt::format(
-      "Nothing was sent, as {0} not among the folder's prose, and may hold a secret: {1}{2}.\n"
-      "To leave {3} out, add: {4}\n"
-      "To judge {3} too, add: {5}",
-      count == 1 ? "1 file is" : fmt::format("{} files are", count), text::joined(names, ", "),
-      count > most_named ? fmt::format(" and {} more", count - most_named) : "", count == 1 ? "it" : "them",
+      "Nothing was sent, as {0} not among the folder's prose, and may hold a secret: {1}.\n"
+      "To leave {2} out, add: {3}\n"
+      "To judge {2} too, add: {4}",
+      count == 1 ? "1 file is" : fmt::format("{} files are", count),
+      text::first_few(std::move(names), most_named), count == 1 ? "it" : "them",
       options_for("--exclude", choice.unsettled), options_for("--include", choice.unsettled));
 }
 

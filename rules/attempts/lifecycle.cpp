@@ -56,6 +56,7 @@ Problem result_stands(const Handoff& handoff, std::string_view verb) {
 Change record(Handoff after, std::string action, json::Object facts, const Occasion& occasion) {
   facts["state"] = name_of(after.state);
   after.kin = nullptr;
+  after.rulings = nullptr;
   json::Object trace = after.trace;
   auto step = step_to(std::move(after), std::move(action), std::move(facts), occasion, std::move(trace));
   return {std::move(step.after), std::move(step.entry)};

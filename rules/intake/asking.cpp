@@ -194,7 +194,7 @@ Transaction add_asker_to_all(const Handoff& handoff, const Submission& submissio
   Transaction transaction{add_asker(handoff, submission, now)};
   if (!handoff.kin) return transaction;
   for (const Handoff& other : *handoff.kin) {
-    if (other.id == handoff.id || other.resource_id != handoff.resource_id) continue;
+    if (other.id == handoff.id) continue;
     if (auto change = add_asker(other, submission, now))
       transaction.consequences.push_back(std::move(*change));
   }

@@ -261,6 +261,7 @@ Handoff as_left_by(Transaction& transaction, const Handoff& before) {
     if (change->after.id == before.id) after = change->after;
   }
   if (before.kin) after.kin = std::make_shared<const std::vector<Handoff>>(std::move(kin));
+  after.rulings = before.rulings;
   return after;
 }
 

@@ -72,6 +72,8 @@ std::vector<const Attempt*> sitters(const Handoff& seat, Hold hold) {
       if (other.result && other.panel() == nullptr && other.id != seat.id)
         all.push_back(&other.attempts.back());
     }
+    if (!seat.rulings) return all;
+    for (const Attempt& ruling : *seat.rulings) all.push_back(&ruling);
     return all;
   }
   for (const Handoff* other : seat.other_seats()) {
