@@ -18,6 +18,8 @@ struct Staff {
   std::shared_ptr<Tenure> tenure;
   /// Null unless nodes can join.
   NodesHandle nodes;
+  /// Null unless this process calls a model's API.
+  ClerkHandle clerk;
 };
 
 /// Keeps the queue, gives each handoff its turn on a route, and answers calls about handoffs.
@@ -37,6 +39,9 @@ FeedHandle spawn_feed(caf::actor_system& system, const Staff& staff);
 /// Holds the connections of worker nodes, carries attempts to and from them, and notices when one is lost.
 NodesHandle spawn_nodes(caf::actor_system& system, const Staff& staff);
 
+/// Gathers attempts into batches, orders those, collects their answers and has the provider delete them.
+ClerkHandle spawn_clerk(caf::actor_system& system, const Staff& staff);
+
 /// A queued handoff that an outside worker is claiming.
 struct Pull : rules::Turn {
   std::uint64_t claim = 0;
@@ -49,6 +54,9 @@ struct Orphan {
   HandoffKey key = 0;
   std::int64_t attempt_number = 0;
   rules::Loss loss = rules::Loss::restart;
+  /// Given if it is in a batch, whose answers come through this process.
+  RouteTable routes;
+  std::size_t route = 0;
 };
 
 /// What a lease actor starts with. For a call about an attempt that has ended, it keeps nothing.

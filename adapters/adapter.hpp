@@ -16,6 +16,8 @@ inline constexpr std::size_t max_reply_bytes = std::size_t{4} << 20;
 struct Errand {
   Grant grant;
   WallTime now;
+  /// For a model's API.
+  Terms terms;
   /// If the answer may come later: the token to bring it with.
   std::optional<std::string> credential;
 };
@@ -26,6 +28,8 @@ struct Checkup {
   /// If it is not, with the remedy.
   std::string detail;
 };
+
+class BatchDesk;
 
 /// Carries a packet over one route. It adds nothing to the question, and judges nothing in the reply.
 /// Its functions never block, and are callable from any thread. Each callback is called once, from any
@@ -42,7 +46,10 @@ class Adapter {
   virtual void call(const Errand& errand, std::stop_token stop, Done done) const = 0;
 
   /// What `call` would send, without its secrets.
-  [[nodiscard]] virtual json::Value preview(const Packet& packet) const = 0;
+  [[nodiscard]] virtual json::Value preview(const Packet& packet, const Terms& terms) const = 0;
+
+  /// Null unless its kind of provider takes batches.
+  [[nodiscard]] virtual const BatchDesk* batch_desk() const { return nullptr; }
 
   /// Finds out what it can without asking a question or spending anything.
   virtual void examine(Examined examined) const = 0;

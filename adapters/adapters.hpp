@@ -7,7 +7,10 @@ namespace bailiff {
 // The adapters themselves are private to their files.
 
 /// Chat completions, as OpenAI and most local servers and gateways speak them.
-[[nodiscard]] std::unique_ptr<Adapter> make_openai_adapter(Endpoint endpoint);
+[[nodiscard]] std::unique_ptr<Adapter> make_chat_adapter(Endpoint endpoint);
+
+/// OpenAI's Responses.
+[[nodiscard]] std::unique_ptr<Adapter> make_responses_adapter(Endpoint endpoint);
 
 /// Anthropic's Messages.
 [[nodiscard]] std::unique_ptr<Adapter> make_anthropic_adapter(Endpoint endpoint);

@@ -16,7 +16,7 @@ void CommandAdapter::call(const Errand& errand, std::stop_token stop, Done done)
   });
 }
 
-json::Value CommandAdapter::preview(const Packet& packet) const {
+json::Value CommandAdapter::preview(const Packet& packet, const Terms& /*terms*/) const {
   return read_part(to_text(packet));
 }
 

@@ -11,7 +11,7 @@ class CommandAdapter final : public Adapter {
       : program_(std::move(route), processes, variables) {}
 
   void call(const Errand& errand, std::stop_token stop, Done done) const override;
-  [[nodiscard]] json::Value preview(const Packet& packet) const override;
+  [[nodiscard]] json::Value preview(const Packet& packet, const Terms& terms) const override;
   void examine(Examined examined) const override { examined(program_.look()); }
 
  private:

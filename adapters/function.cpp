@@ -85,7 +85,7 @@ class FunctionAdapter final : public Adapter {
     }
   }
 
-  [[nodiscard]] json::Value preview(const Packet& packet) const override {
+  [[nodiscard]] json::Value preview(const Packet& packet, const Terms& /*terms*/) const override {
     return read_part(to_text(packet));
   }
 

@@ -9,7 +9,7 @@ class HumanAdapter final : public Adapter {
   void call(const Errand& /*errand*/, std::stop_token /*stop*/, Done done) const override {
     done(std::nullopt);
   }
-  [[nodiscard]] json::Value preview(const Packet& packet) const override {
+  [[nodiscard]] json::Value preview(const Packet& packet, const Terms& /*terms*/) const override {
     return read_part(to_text(packet));
   }
   void examine(Examined examined) const override {

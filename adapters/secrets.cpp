@@ -37,6 +37,23 @@ std::optional<std::string> why_no_key(const std::string& name, const Variables& 
       "The variable {} holds a space, a line break or a letter that no key has. Copy the key again.", name);
 }
 
+std::optional<std::string> why_no_header(const Header& header, const Variables& variables) {
+  if (header.variable.empty()) return std::nullopt;
+  const std::string value = secret_in(variables, header.variable);
+  if (value.empty())
+    return fmt::format(
+        "The variable {} is not set. Put in it the value of the header {}, and start bailiff again.",
+        header.variable, header.name);
+  if (is_header_value(value)) return std::nullopt;
+  return fmt::format(
+      "The variable {} holds a line break, or a letter that no header has. Copy its value again.",
+      header.variable);
+}
+
+bool is_header_value(std::string_view value) {
+  return std::ranges::all_of(value, [](char letter) { return letter >= ' ' && letter <= '~'; });
+}
+
 std::string without_secret(std::string text, std::string_view name, std::string_view value) {
   if (value.size() < shortest_secret || text.find(value) == std::string::npos) return text;
   return text::replaced(text, value, fmt::format("${}", name));

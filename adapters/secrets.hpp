@@ -1,5 +1,6 @@
 #pragma once
 
+#include "messages/route.hpp"
 #include "platform/clock.hpp"
 #include "platform/processes.hpp"
 
@@ -12,6 +13,12 @@ namespace bailiff {
 
 /// What is wrong with a key, if one is named.
 [[nodiscard]] std::optional<std::string> why_no_key(const std::string& name, const Variables& variables);
+
+/// What is wrong with the variable that a header names, if it names one.
+[[nodiscard]] std::optional<std::string> why_no_header(const Header& header, const Variables& variables);
+
+/// Whether it is printable ASCII, which can stand in a header.
+[[nodiscard]] bool is_header_value(std::string_view value);
 
 /// `text`, with `$name` wherever it had the value. A program or a server that fails often repeats its input.
 [[nodiscard]] std::string without_secret(std::string text, std::string_view name, std::string_view value);

@@ -230,7 +230,7 @@ Exit backup(const Options& options, const std::string& file);
 Exit restore(const Options& options, const RestoreOptions& how);
 Exit prune(const Options& options, const PruneOptions& how);
 Exit forget(const Options& options, const std::string& resource, const PruneOptions& how);
-Exit doctor(const Options& options);
+Exit doctor(const Options& options, bool may_call);
 Exit budget(const Options& options, const std::string& session_id, const std::vector<std::string>& caps);
 Exit consume(const Options& options, const std::string& id, const ConsumeOptions& how);
 Exit list_effects(const Options& options, bool only_in_doubt);

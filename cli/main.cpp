@@ -190,7 +190,9 @@ class CommandLine {
     option(retries, "--policy", "YAML", retry_.policy, "Settings to replace, such as '{max_attempts: 10}'");
 
     with_id(command("cancel", "Stop a handoff that has no result", [this] { return cancel(options_, id_); }));
-    command("doctor", "Try each route at no cost, and say what to mend", [this] { return doctor(options_); });
+    command("doctor", "Try each route at no cost, and say what to mend", [this] {
+      return doctor(options_, may_call_);
+    }).add_flag("--call", may_call_, "Also put a small question to each model, which is billed");
     with_name(command("budget", "Show what a session or a token has spent, or set its cap",
                       [this] { return budget(options_, id_, run_.budget); }),
               "SESSION", "The session's id (for `run`, by default the gate's name), or token/NAME")
@@ -546,6 +548,7 @@ class CommandLine {
   bool applied_ = false;
   bool not_applied_ = false;
   std::string id_;
+  bool may_call_ = false;
   std::string folder_ = ".";
 };
 

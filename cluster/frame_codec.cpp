@@ -14,13 +14,20 @@ concept Is = std::same_as<std::remove_const_t<T>, Wanted>;
 
 // The fields that cross, in their order.
 
+auto fields(Is<LongPrompt> auto& x) {
+  return std::tie(x.above_tokens, x.input_percent, x.output_percent);
+}
 auto fields(Is<Price> auto& x) {
-  return std::tie(x.input_per_million, x.output_per_million, x.per_call);
+  return std::tie(x.input_per_million, x.output_per_million, x.per_call, x.cache_read_per_million,
+                  x.cache_write_per_million, x.long_prompt);
+}
+auto fields(Is<Terms> auto& x) {
+  return std::tie(x.output_limit, x.shared_parts, x.refused);
 }
 auto fields(Is<Route> auto& x) {
   return std::tie(x.name, x.kind, x.classes, x.capabilities, x.concurrency, x.provider, x.model,
                   x.requests_per_minute, x.max_input_bytes, x.price, x.max_output_tokens, x.obstacle,
-                  x.replaces);
+                  x.replaces, x.thinking_tokens, x.cache_mark);
 }
 auto fields(Is<Packet> auto& x) {
   return std::tie(x.handoff_id, x.job_id, x.attempt_id, x.attempt_number, x.source_session_id, x.resource_id,
@@ -32,7 +39,7 @@ auto fields(Is<Answer> auto& x) {
 }
 auto fields(Is<Failure> auto& x) {
   return std::tie(x.blame, x.code, x.detail, x.diagnostics, x.partial_reply, x.retry_after, x.model, x.usage,
-                  x.is_free, x.patience);
+                  x.is_free, x.patience, x.is_doubtful, x.suspects);
 }
 auto fields(Is<Limits> auto& x) {
   return std::tie(x.worker_classes, x.resource_prefix, x.session_prefix);
@@ -50,7 +57,7 @@ auto fields(Is<frame::Join> auto& x) {
   return std::tie(x.process, x.routes, x.attempts);
 }
 auto fields(Is<frame::Assign> auto& x) {
-  return std::tie(x.route, x.packet, x.lease);
+  return std::tie(x.route, x.packet, x.lease, x.terms);
 }
 auto fields(Is<frame::Heartbeat> auto& x) {
   return std::tie(x.attempt_id);

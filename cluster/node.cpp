@@ -136,12 +136,13 @@ class NodeActor final : public Actor<NodeHandle> {
                                   .detail = "The node was stopping, or no longer has the route.",
                                   .is_free = true});
     }
-    job->second.worker =
-        spawn_worker(system(), {.errand = {{std::move(work.packet), id, work.lease}, setup_.clock.now().wall},
-                                .adapter = setup_.adapters.at(route - setup_.routes.begin()).get(),
-                                .clock = &setup_.clock,
-                                .expiry = expiry_,
-                                .owner = handle()});
+    job->second.worker = spawn_worker(
+        system(),
+        {.errand = {{std::move(work.packet), id, work.lease}, setup_.clock.now().wall, std::move(work.terms)},
+         .adapter = setup_.adapters.at(route - setup_.routes.begin()).get(),
+         .clock = &setup_.clock,
+         .expiry = expiry_,
+         .owner = handle()});
     monitor(job->second.worker);
     log::write(log::Level::debug, "call started", {{"attempt_id", id}, {"route", route->name}});
   }

@@ -25,8 +25,9 @@ struct NodeSetup {
   void connect_routes(Processes& processes, Http& http, const Variables& variables) {
     for (Route& route : routes) {
       const bool needs_server = route.kind == RouteKind::human || route.kind == RouteKind::github;
-      route.obstacle = needs_server ? "Its answers come over HTTP, so it belongs in the server's config."
-                                    : obstacle_to(route, variables, false);
+      route.obstacle = needs_server  ? "Its answers come over HTTP, so it belongs in the server's config."
+                       : route.batch ? "A batch outlives a node, so it belongs in the server's config."
+                                     : obstacle_to(route, variables, false);
       adapters.push_back(make_adapter(route, processes, http, variables));
     }
   }

@@ -226,6 +226,7 @@ json::Object Questions::handoff_for(const Question& question, bool asks_erased) 
   json::Object handoff = question.gate->handoff;
   if (question.gate->is_semantic) handoff["item"] = item_for(question, asks_erased);
   if (!question.gate->texts) return handoff;
+  handoff["item"].as_object()["shared_parts"] = templates_.at(question.gate).shared.size();
   handoff["resource_id"] = resource_of(question);
   fill_input(handoff["job"].at("input").as_object() = templates_.at(question.gate).shared, question);
   return handoff;

@@ -47,6 +47,11 @@ std::int64_t integer_at(const Value& value, std::string_view name, std::int64_t 
   return not_an_integer ? fallback : integer;
 }
 
+std::optional<std::int64_t> optional_integer_at(const Value& value, std::string_view name) {
+  const Value& found = member(value, name);
+  return found.is_int64() ? std::optional(found.get_int64()) : std::nullopt;
+}
+
 const Array& elements(const Value& value) {
   static const Array none;
   return value.is_array() ? value.get_array() : none;

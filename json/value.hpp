@@ -31,6 +31,7 @@ using Array = boost::json::array;
 
 /// The member `name` if it is an integer, and otherwise `fallback`.
 [[nodiscard]] std::int64_t integer_at(const Value& value, std::string_view name, std::int64_t fallback = 0);
+[[nodiscard]] std::optional<std::int64_t> optional_integer_at(const Value& value, std::string_view name);
 
 /// The elements of an array or the members of an object; none for any other value.
 [[nodiscard]] const Array& elements(const Value& value);

@@ -1,5 +1,5 @@
 bailiff_layer(messages
-  SOURCES caller.cpp codecs.cpp handoff.cpp handoff_schema.cpp journal.cpp problem.cpp request_schema.cpp spend.cpp
+  SOURCES caller.cpp codecs.cpp handoff.cpp handoff_schema.cpp journal.cpp problem.cpp request_schema.cpp spend.cpp terms.cpp
           tie_views.cpp ties.cpp views.cpp
   PUBLIC bailiff_json)
 

@@ -2,6 +2,7 @@
 
 #include <boost/container/small_vector.hpp>
 
+#include "messages/batch.hpp"
 #include "messages/journal.hpp"
 #include "messages/records.hpp"
 #include "messages/submission.hpp"
@@ -35,7 +36,8 @@ struct Change {
   bool is_copy = false;
 };
 
-/// One step in the life of an event, a session, a token, a budget or an item, refused as a handoff's is.
+/// One step in the life of an event, a session, a token, a budget, an item or a batch, refused as a handoff's
+/// is.
 template <class Subject>
 struct Step {
   Subject after;
@@ -88,6 +90,8 @@ struct Transaction {
   std::optional<Step<Session>> session;
   std::optional<Step<Token>> token;
   std::optional<Step<Budget>> budget;
+  /// Few transactions have one, and it would make each of them larger.
+  std::vector<Step<Batch>> batches;
   /// The hash of a checkpoint that came with a submit, so that a repeat of the submit skips it.
   std::optional<Hash> submitted_checkpoint;
   std::optional<Memo> memo;
@@ -98,7 +102,7 @@ struct Transaction {
 
   [[nodiscard]] bool is_empty() const {
     return !change && consequences.empty() && items.empty() && !event && !session && !token && !budget &&
-           !memo;
+           batches.empty() && !memo;
   }
 
   /// `change`, and then its consequences.
@@ -150,6 +154,8 @@ struct Lookup {
   Limits limits;
   /// The items that have had this name.
   std::optional<std::string> item_name;
+  /// The latest answers at this gate, as `limits` let them be read.
+  std::optional<std::string> answers_at;
 };
 
 struct CapSet {
@@ -191,6 +197,8 @@ struct Found {
   Docket earlier;
   /// A reject by which the item stands, and which a migration has marked, as its text had been erased.
   std::optional<Dossier> erased_reject;
+  /// Null unless they were asked for.
+  std::shared_ptr<const std::vector<Handoff>> answered;
 };
 
 }  // namespace bailiff

@@ -9,7 +9,7 @@
 namespace bailiff {
 
 /// Raised with any change to a frame. Members of different versions refuse each other.
-inline constexpr std::int64_t cluster_protocol = 2;
+inline constexpr std::int64_t cluster_protocol = 3;
 
 namespace frame {
 
@@ -40,6 +40,7 @@ struct Assign {
   std::string route;
   Packet packet;
   Millis lease{};
+  Terms terms;
 };
 struct Heartbeat {
   std::string attempt_id;

@@ -8,6 +8,7 @@
 #include "messages/policy.hpp"
 #include "messages/receipt.hpp"
 #include "messages/spend.hpp"
+#include "messages/terms.hpp"
 #include "messages/ties.hpp"
 #include "platform/crypto.hpp"
 
@@ -101,11 +102,14 @@ struct Attempt {
   std::optional<AnswerNote> late_answer;
   /// For a call over a route.
   std::optional<Cost> cost;
+  /// For a call to a model's API.
+  std::optional<Terms> terms;
   /// Its call has ended, and whoever took it will answer later.
   bool is_handed_over = false;
 
   /// Its lease token left this process, so it can outlive a restart.
   [[nodiscard]] bool is_outside() const { return owner != runtime_name; }
+  [[nodiscard]] bool is_in_a_batch() const { return terms && terms->is_batch; }
   /// A person carries it, so an invalid answer can be corrected.
   [[nodiscard]] bool is_by_hand() const {
     return provenance.transport == relay_transport || provenance.transport == "human";
@@ -113,7 +117,7 @@ struct Attempt {
 };
 BOOST_DESCRIBE_STRUCT(Attempt, (),
                       (id, number, owner, status, code, provenance, usage, claim_key, lease, in_grace,
-                       claimed_at, expires_at, ended_at, answer, late_answer, cost, is_handed_over))
+                       claimed_at, expires_at, ended_at, answer, late_answer, cost, terms, is_handed_over))
 
 struct Result {
   std::int64_t attempt_number = 0;
@@ -178,6 +182,7 @@ struct Handoff {
   json::Object trace;
   WallTime created_at;
   std::int64_t question_bytes = 0;
+  Outline outline;
 
   std::string worker_class;
   Policy policy;
@@ -250,9 +255,9 @@ struct Handoff {
 };
 BOOST_DESCRIBE_STRUCT(Handoff, (),
                       (key, revision, id, job_id, resource_id, gate, fingerprint, semantic, independent,
-                       has_context, trace, created_at, question_bytes, worker_class, policy, state, queued_at,
-                       rest, forgiven_attempts, payer, journal_head, askers, attempts, result, owed, receipts,
-                       pruned, filing, ties))
+                       has_context, trace, created_at, question_bytes, outline, worker_class, policy, state,
+                       queued_at, rest, forgiven_attempts, payer, journal_head, askers, attempts, result,
+                       owed, receipts, pruned, filing, ties))
 
 /// Users' text, each part a JSON document. It is stored apart from the state, so that it can be erased.
 /// A part that a handoff lacks, or that was not loaded, is empty.
@@ -283,12 +288,12 @@ struct Dossier {
 BOOST_DEFINE_ENUM_CLASS(WaitStatus, semantic_pending, awaiting_external, awaiting_user, backoff)
 BOOST_DEFINE_ENUM_CLASS(WaitCause, execution_unavailable, route_paused, route_busy, rate_limit,
                         budget_reserved, budget_reached, worker_busy, with_service, with_person, not_running,
-                        backoff, delay, with_panel, same_question)
+                        backoff, delay, with_panel, same_question, in_batch)
 
-/// Whether such a wait lasts until someone does something about it.
-[[nodiscard]] inline bool needs_a_person(WaitCause cause) {
+/// Whether such a wait lasts until someone does something about it, or else for hours.
+[[nodiscard]] inline bool is_long(WaitCause cause) {
   return cause == WaitCause::execution_unavailable || cause == WaitCause::budget_reached ||
-         cause == WaitCause::with_person;
+         cause == WaitCause::with_person || cause == WaitCause::in_batch;
 }
 
 struct Waiting {

@@ -96,16 +96,21 @@ const json::Value& item_schema() {
                      "lines": {"type": "array", "items": {"type": "integer", "minimum": 1, "maximum": 1000000000}}}}},
     "formerly": {"type": "string", "format": "id"},
     "is_new": {"type": "boolean"},
-    "ask_erased": {"type": "boolean"}
+    "ask_erased": {"type": "boolean"},
+    "shared_parts": {"type": "integer", "minimum": 0, "maximum": 1000000,
+                     "description": "How many of the input's first members all items share, for a provider to cache."}
   }
 })");
   return schema;
 }
 
 ItemTerms item_terms_from(const json::Value& given) {
-  return {json::string_at(given, "source"), json::members(json::member(given, "places")),
-          json::optional_string_at(given, "formerly"), json::member(given, "is_new") == true,
-          json::member(given, "ask_erased") == true};
+  return {json::string_at(given, "source"),
+          json::members(json::member(given, "places")),
+          json::optional_string_at(given, "formerly"),
+          json::member(given, "is_new") == true,
+          json::member(given, "ask_erased") == true,
+          json::optional_integer_at(given, "shared_parts")};
 }
 
 }  // namespace bailiff

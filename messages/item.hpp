@@ -20,6 +20,8 @@ struct ItemTerms {
   bool is_new = false;
   /// Ask, although it may be the text of a reject that was erased before format 2.
   bool asks_erased = false;
+  /// How many of the first members of its input are the same for all the gate's items.
+  std::optional<std::int64_t> shared_parts;
   /// The hash of each part of its question.
   json::Object parts;
 };

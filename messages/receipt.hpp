@@ -7,7 +7,7 @@
 namespace bailiff {
 
 /// What the journal has entries about. The first two can be consumed.
-BOOST_DEFINE_ENUM_CLASS(SubjectKind, handoff, event, session, token, budget, item)
+BOOST_DEFINE_ENUM_CLASS(SubjectKind, handoff, event, session, token, budget, item, batch)
 
 struct SubjectKey {
   SubjectKind kind = SubjectKind::handoff;

@@ -8,6 +8,7 @@
 
 #include "messages/names.hpp"
 #include "messages/spend.hpp"
+#include "messages/terms.hpp"
 #include "platform/clock.hpp"
 
 namespace bailiff {
@@ -18,6 +19,19 @@ BOOST_DEFINE_ENUM_CLASS(RouteKind, command, openai, anthropic, claude, codex, se
 /// What a model is sent as the shape of its output: the part of the contract that providers accept, all of
 /// it, or nothing but the prompt.
 BOOST_DEFINE_ENUM_CLASS(StructuredOutput, reduced, full, off)
+
+/// Which of its two APIs an `openai` route speaks.
+BOOST_DEFINE_ENUM_CLASS(OpenAiApi, chat, responses)
+
+/// How a server is told what to cache: not at all, as OpenAI has it, or as Anthropic has it.
+BOOST_DEFINE_ENUM_CLASS(CacheMark, none, breakpoint, control)
+
+struct Header {
+  std::string name;
+  /// One of these two is empty.
+  std::string value;
+  std::string variable;
+};
 
 struct Packet;
 
@@ -51,11 +65,19 @@ struct Route {
   /// The variable that holds its key or its signing secret; empty if it needs none.
   std::string secret_env;
   std::string ca_file;
+  std::vector<Header> headers;
 
   // For a model.
   std::int64_t max_output_tokens = 4096;
+  /// What its options set aside for thinking, which a limit must leave room for.
+  std::int64_t thinking_tokens = 0;
   StructuredOutput structured_output = StructuredOutput::reduced;
-  std::string max_tokens_field = "max_tokens";
+  Feature max_tokens_field = Feature::max_tokens;
+  OpenAiApi api = OpenAiApi::chat;
+  CacheMark cache_mark = CacheMark::none;
+  /// Its server is OpenAI's or Azure's, which may keep a reply unless told not to.
+  bool may_store = false;
+  bool batch = false;
   /// More members for each request.
   json::Object options;
 
@@ -77,13 +99,22 @@ struct Route {
   std::string node;
 
   [[nodiscard]] bool is_agent() const { return kind == RouteKind::claude || kind == RouteKind::codex; }
-  [[nodiscard]] bool asks_a_model() const {
-    return kind == RouteKind::openai || kind == RouteKind::anthropic || is_agent();
-  }
+  [[nodiscard]] bool is_api() const { return kind == RouteKind::openai || kind == RouteKind::anthropic; }
+  [[nodiscard]] bool asks_a_model() const { return is_api() || is_agent(); }
 };
 
 /// Whether a worker node is connected, is expected back at any moment, or has left or been given up.
 enum class Presence { here, away, gone };
+
+/// What a route's server has refused.
+struct Refusals {
+  std::vector<Feature> features;
+  WallTime at;
+  /// Whom the route led to then.
+  std::optional<std::string> provider;
+  std::optional<std::string> model;
+};
+BOOST_DESCRIBE_STRUCT(Refusals, (), (features, at, provider, model))
 
 /// How a route's last call ended.
 struct Observation {
@@ -92,8 +123,10 @@ struct Observation {
   std::string status;
   std::string code;
   std::optional<std::string> model;
+  /// By that call, or an earlier one.
+  Refusals refusals;
 };
-BOOST_DESCRIBE_STRUCT(Observation, (), (route, at, status, code, model))
+BOOST_DESCRIBE_STRUCT(Observation, (), (route, at, status, code, model, refusals))
 
 /// Which handoffs this process starts attempts for.
 enum class Dispatch { none, awaited, all };

@@ -1,5 +1,6 @@
 #include "messages/spend.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include <fmt/core.h>
@@ -17,6 +18,27 @@ json::Object to_json(const Amount& amount) {
 
 Amount amount_from(const json::Value& stored) {
   return {json::integer_at(stored, "micros"), json::integer_at(stored, "tokens")};
+}
+
+json::Object to_json(const Price& price) {
+  json::Object stored{
+      {"input", price.input_per_million}, {"output", price.output_per_million}, {"call", price.per_call}};
+  if (price.cache_read_per_million) stored["cache_read"] = *price.cache_read_per_million;
+  if (price.cache_write_per_million) stored["cache_write"] = *price.cache_write_per_million;
+  if (const auto& tier = price.long_prompt)
+    stored["long"] = {
+        {"above", tier->above_tokens}, {"input", tier->input_percent}, {"output", tier->output_percent}};
+  return stored;
+}
+
+Price stored_price(const json::Value& stored) {
+  Price price{json::integer_at(stored, "input"), json::integer_at(stored, "output"),
+              json::integer_at(stored, "call"), json::optional_integer_at(stored, "cache_read"),
+              json::optional_integer_at(stored, "cache_write")};
+  if (const json::Value* tier = json::find(stored, "long"))
+    price.long_prompt = {json::integer_at(*tier, "above"), json::integer_at(*tier, "input"),
+                         json::integer_at(*tier, "output")};
+  return price;
 }
 
 }  // namespace
@@ -96,8 +118,35 @@ json::Object Total::view() const {
 }
 
 Price price_from(const json::Value& given) {
-  return {to_micros(json::member(given, "input_per_million")),
-          to_micros(json::member(given, "output_per_million")), to_micros(json::member(given, "per_call"))};
+  const auto micros = [&](std::string_view name) {
+    return json::find(given, name) != nullptr ? std::optional(to_micros(json::member(given, name)))
+                                              : std::nullopt;
+  };
+  return {micros("input_per_million").value_or(0), micros("output_per_million").value_or(0),
+          micros("per_call").value_or(0), micros("cache_read_per_million"),
+          micros("cache_write_per_million")};
+}
+
+json::Value to_json(const Usage& usage) {
+  // Every prompt has tokens, so a server that says 0 has not counted.
+  if (usage.input <= 0 || usage.output < 0) return nullptr;
+  json::Object counts{{"input_tokens", usage.input}, {"output_tokens", usage.output}};
+  if (usage.cache_read > 0) counts["cache_read_tokens"] = usage.cache_read;
+  if (usage.cache_write > 0) counts["cache_write_tokens"] = usage.cache_write;
+  return counts;
+}
+
+std::optional<Usage> usage_from(const json::Value& reported) {
+  // More than any call uses, and few enough that no product overflows.
+  constexpr std::int64_t most_tokens = 1'000'000'000;
+  Usage usage{std::min(json::integer_at(reported, "input_tokens", -1), most_tokens),
+              std::min(json::integer_at(reported, "output_tokens", -1), most_tokens)};
+  if (usage.input < 0 || usage.output < 0) return std::nullopt;
+  usage.cache_write =
+      std::clamp<std::int64_t>(json::integer_at(reported, "cache_write_tokens"), 0, usage.input);
+  usage.cache_read = std::clamp<std::int64_t>(json::integer_at(reported, "cache_read_tokens"), 0,
+                                              usage.input - usage.cache_write);
+  return usage;
 }
 
 json::Object view_of(const Cost& cost) {
@@ -118,11 +167,7 @@ json::Object view_of(const Account& account) {
 
 json::Object to_json(const Cost& cost) {
   json::Object stored{{"session", cost.session_id}, {"reserved", to_json(cost.reserved)}};
-  if (const auto& price = cost.price) {
-    stored["price"] = {{"input", price->input_per_million},
-                       {"output", price->output_per_million},
-                       {"call", price->per_call}};
-  }
+  if (cost.price) stored["price"] = to_json(*cost.price);
   if (cost.actual) stored["actual"] = to_json(*cost.actual);
   if (cost.token_account) stored["token_account"] = *cost.token_account;
   return stored;
@@ -132,10 +177,7 @@ Cost cost_from(const json::Value& stored) {
   Cost cost{.session_id = json::string_at(stored, "session"),
             .reserved = amount_from(json::member(stored, "reserved")),
             .token_account = json::optional_string_at(stored, "token_account")};
-  if (const json::Value* price = json::find(stored, "price")) {
-    cost.price = {json::integer_at(*price, "input"), json::integer_at(*price, "output"),
-                  json::integer_at(*price, "call")};
-  }
+  if (const json::Value* price = json::find(stored, "price")) cost.price = stored_price(*price);
   if (const json::Value* actual = json::find(stored, "actual")) cost.actual = amount_from(*actual);
   return cost;
 }

@@ -23,13 +23,48 @@ struct Amount {
 };
 BOOST_DESCRIBE_STRUCT(Amount, (), (micros, tokens))
 
+/// These two keep every product within 64 bits.
+inline constexpr std::int64_t highest_price = 100'000'000'000;
+inline constexpr std::int64_t highest_long_percent = 1000;
+
+/// What a call costs, in hundredths of the usual, once its prompt is longer than this.
+struct LongPrompt {
+  std::int64_t above_tokens = 0;
+  std::int64_t input_percent = 0;
+  std::int64_t output_percent = 0;
+};
+BOOST_DESCRIBE_STRUCT(LongPrompt, (), (above_tokens, input_percent, output_percent))
+
 /// In micros.
 struct Price {
   std::int64_t input_per_million = 0;
   std::int64_t output_per_million = 0;
   std::int64_t per_call = 0;
+  std::optional<std::int64_t> cache_read_per_million;
+  std::optional<std::int64_t> cache_write_per_million;
+  std::optional<LongPrompt> long_prompt;
+
+  // One that is not stated is the most that providers are known to charge.
+  [[nodiscard]] std::int64_t cache_read() const { return cache_read_per_million.value_or(input_per_million); }
+  [[nodiscard]] std::int64_t cache_write() const {
+    return cache_write_per_million.value_or((input_per_million * 5 + 3) / 4);
+  }
 };
-BOOST_DESCRIBE_STRUCT(Price, (), (input_per_million, output_per_million, per_call))
+BOOST_DESCRIBE_STRUCT(Price, (),
+                      (input_per_million, output_per_million, per_call, cache_read_per_million,
+                       cache_write_per_million, long_prompt))
+
+/// The tokens of one call. Those of the cache are among the input's.
+struct Usage {
+  std::int64_t input = 0;
+  std::int64_t output = 0;
+  std::int64_t cache_read = 0;
+  std::int64_t cache_write = 0;
+};
+
+/// As an attempt has it: null, and nothing, unless both the input and the output were counted.
+[[nodiscard]] json::Value to_json(const Usage& usage);
+[[nodiscard]] std::optional<Usage> usage_from(const json::Value& reported);
 
 /// A token has an account beside the sessions', under a name that no session may take.
 inline constexpr std::string_view token_account_prefix = "token/";

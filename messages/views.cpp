@@ -29,7 +29,7 @@ json::Object provenance_view(const Handoff& handoff, const Attempt& attempt) {
 }
 
 json::Object attempt_view(const Handoff& handoff, const Attempt& attempt) {
-  json::Object view(14);
+  json::Object view(15);
   view["attempt_id"] = attempt.id;
   view["number"] = attempt.number;
   view["status"] = name_of(attempt.status);
@@ -41,6 +41,7 @@ json::Object attempt_view(const Handoff& handoff, const Attempt& attempt) {
   view["provenance"] = provenance_view(handoff, attempt);
   view["usage"] = attempt.usage;
   view["cost"] = attempt.cost ? json::Value(view_of(*attempt.cost)) : json::Value();
+  view["terms"] = attempt.terms ? json::Value(view_of(*attempt.terms)) : json::Value();
   view["claimed_at"] = to_rfc3339(attempt.claimed_at);
   view["expires_at"] = to_rfc3339(attempt.expires_at);
   view["ended_at"] = time_or_null(attempt.ended_at);

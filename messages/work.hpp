@@ -57,8 +57,9 @@ struct Answer {
   std::optional<std::string> flaw;
 };
 
-/// The call failed, the route cannot make any call, or we stopped it. Only the first counts against the job.
-BOOST_DEFINE_ENUM_CLASS(Blame, call, route, runtime)
+/// The call failed, the route cannot make any call, we stopped it, or its terms did not suit. Only the first
+/// counts against the job.
+BOOST_DEFINE_ENUM_CLASS(Blame, call, route, runtime, terms)
 
 /// An attempt that brought no answer.
 struct Failure {
@@ -78,6 +79,10 @@ struct Failure {
   bool is_free = false;
   /// If the route is to blame: how many times in a row it may fail like this before it needs mending.
   std::int64_t patience = 0;
+  /// The reply does not tell whether the route or the question is to blame, so other calls must show.
+  bool is_doubtful = false;
+  /// The features that the reply points to, the likeliest first.
+  std::vector<Feature> suspects;
   /// No route is left that would take the question.
   bool is_final = false;
 };
@@ -89,6 +94,20 @@ struct Trouble {
   std::string reason;
   Millis retry_after{};
   std::int64_t patience = 0;
+  /// It is the route's only if calls for other questions meet it too.
+  bool needs_witnesses = false;
+};
+
+/// What one call has shown of its route's model.
+struct Lesson {
+  std::optional<Feature> refused;
+  /// When it began, if it was answered.
+  std::optional<WallTime> answered;
+  /// The limit that it had, if its answer needed more than the route's own.
+  std::int64_t output_limit = 0;
+  /// Its question's opening has at most this many tokens; 0 if that is not known.
+  std::int64_t opening = 0;
+  std::int64_t opening_tokens = 0;
 };
 
 /// Someone outside who claims work.

@@ -233,6 +233,7 @@ struct Conversion {
                handoff.key);
     json::Value question = rows.empty() ? json::Value() : read_part(Row(rows.front()).text());
     handoff.has_context = rules::has_context(json::member(question, "input"));
+    handoff.outline = rules::outline_of(question, handoff.question_bytes, std::nullopt);
     handoff.filing.aliases = aliases_for(handoff, std::move(question));
   }
 

@@ -21,6 +21,7 @@ void note(News& news, Transaction& transaction) {
   note_entry(transaction.token);
   note_entry(transaction.budget);
   for (const Step<Item>& item : transaction.items) note_entry(&item);
+  for (const Step<Batch>& batch : transaction.batches) note_entry(&batch);
   for (const Change* change : transaction.changes()) {
     note_entry(change);
     if (change->entry.action == "validated" && change->after.semantic)

@@ -137,6 +137,9 @@ class Store {
   std::vector<Account> largest_accounts(std::int64_t limit);
   std::vector<Observation> observations();
 
+  std::vector<Batch> batches(std::int64_t after, std::int64_t limit);
+  std::vector<Batch> open_batches();
+
   std::int64_t count(State state);
   Backlog backlog();
   /// False while commits fail. After a failure it tries one of its own.
@@ -169,6 +172,7 @@ class Store {
   static constexpr std::size_t most_relatives = 100;
 
   state::WorkingSet& set();
+  std::shared_ptr<const std::vector<Handoff>> latest_answers(const std::string& gate, const Limits& limits);
   void look_up_question(const Lookup& lookup, Found& found);
   void add_case(Docket& docket, const Handoff& handoff, const Limits& limits);
   void add_copies(Docket& docket, const Handoff& about, const Limits& limits);
@@ -180,6 +184,11 @@ class Store {
   /// Null until it is needed, and after a commit that was not written.
   std::unique_ptr<state::WorkingSet> set_;
   bool failing_ = false;
+  /// A dry run asks for the same ones with each of its items.
+  struct {
+    std::string about;
+    std::shared_ptr<const std::vector<Handoff>> handoffs;
+  } answers_read_;
 };
 
 }  // namespace bailiff

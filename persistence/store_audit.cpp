@@ -37,6 +37,7 @@ void StoreAudit::step(Store& store) {
     if (stage == Stage::tokens) check_tokens(store);
     if (stage == Stage::budgets) check_budgets(store);
     if (stage == Stage::items) check_items(store);
+    if (stage == Stage::batches) check_batches(store);
     if (stage == Stage::journal) check_journal(store);
   } catch (const StoreError& error) {
     if (error.fault() != StoreFault::damaged || std::exchange(last_obstacle_, error.what()) != error.what())
@@ -142,6 +143,16 @@ void StoreAudit::check_items(Store& store) {
     const auto entries = store.journal_of({SubjectKind::item, key});
     note_all(SubjectKind::item, item.resource_id,
              and_replayed(rules::audit_item(item, entries), item, entries));
+  }
+}
+
+void StoreAudit::check_batches(Store& store) {
+  const auto batches = store.batches(last_key_, subjects_per_step);
+  if (batches.empty()) next_stage();
+  for (const Batch& batch : batches) {
+    last_key_ = batch.key;
+    const auto entries = store.journal_of({SubjectKind::batch, batch.key});
+    note_all(SubjectKind::batch, batch.id, and_replayed(rules::audit_batch(batch, entries), batch, entries));
   }
 }
 

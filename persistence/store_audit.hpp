@@ -18,7 +18,7 @@ class StoreAudit {
   [[nodiscard]] json::Object report() const { return findings_.report(); }
 
  private:
-  enum class Stage { structure, handoffs, events, sessions, tokens, budgets, items, journal, over };
+  enum class Stage { structure, handoffs, events, sessions, tokens, budgets, items, batches, journal, over };
 
   void next_stage();
   void check_structure(Store& store);
@@ -29,6 +29,7 @@ class StoreAudit {
   void check_tokens(Store& store);
   void check_budgets(Store& store);
   void check_items(Store& store);
+  void check_batches(Store& store);
   void check_journal(Store& store);
   void note_all(SubjectKind kind, const std::string& id, const std::vector<std::string>& faults);
   void note_damage(const StoreError& error, const std::optional<std::string>& handoff_id);

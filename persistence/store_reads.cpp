@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "json/write.hpp"
 #include "persistence/store.hpp"
 #include "rules/authority/authority.hpp"
 #include "rules/evidence/replay.hpp"
@@ -257,6 +258,42 @@ std::vector<Token> Store::tokens(std::int64_t after, std::int64_t limit) {
   return next_records<Token>(set(), after, limit);
 }
 
+std::vector<Batch> Store::batches(std::int64_t after, std::int64_t limit) {
+  return next_records<Batch>(set(), after, limit);
+}
+
+std::vector<Batch> Store::open_batches() {
+  const state::Probe probe{state::term_for(Of::open_batches), {.limit = INT32_MAX}};
+  const auto keys = set().keys({&probe, 1});
+  std::vector<Batch> open;
+  for (const std::int64_t key : keys.front()) open.push_back(*set().get<Batch>(key));
+  return open;
+}
+
+// Its seats and its later judges are at gates of their own, and are found only among the latest of all.
+std::shared_ptr<const std::vector<Handoff>> Store::latest_answers(const std::string& gate,
+                                                                  const Limits& limits) {
+  const std::string about =
+      json::write(json::Array{gate, set().totals().head.chain_hash, limits.resource_prefix,
+                              limits.session_prefix, json::array_of(limits.worker_classes)});
+  if (answers_read_.about == about) return answers_read_.handoffs;
+  std::set<HandoffKey> keys;
+  for (const State state : {State::validated, State::consumed}) {
+    for (const auto& name : {std::optional(gate), std::optional<std::string>()}) {
+      const Listed listed = list({.state = state, .gate = name, .limits = limits, .newest_first = true});
+      keys.insert(listed.keys.begin(), listed.keys.end());
+    }
+  }
+  std::vector<Handoff> found;
+  for (const HandoffKey key : keys) {
+    damage_in([&] {
+      if (const auto one = set().get<Handoff>(key); one->base_gate() == gate) found.push_back(*one);
+    });
+  }
+  answers_read_ = {about, std::make_shared<const std::vector<Handoff>>(std::move(found))};
+  return answers_read_.handoffs;
+}
+
 Account Store::account(const std::string& session_id) {
   return set().account(session_id);
 }
@@ -322,6 +359,7 @@ std::vector<JournalRow> Store::journal(std::int64_t after, std::int64_t limit) {
 
 Found Store::look_up(const Lookup& lookup) {
   Found found;
+  if (lookup.answers_at) found.answered = latest_answers(*lookup.answers_at, lookup.limits);
   std::optional<SubjectKey> source = lookup.receipt_id ? find_receipt(*lookup.receipt_id) : lookup.source;
   if (source && lookup.receipt_id && lookup.with_call)
     found.call = latest_call(*this, *source, *lookup.receipt_id);

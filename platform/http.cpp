@@ -18,6 +18,7 @@ namespace bailiff {
 namespace {
 
 constexpr long connect_timeout_ms = 10000;
+constexpr long keepalive_seconds = 30;
 
 template <class T, void (*Free)(T*)>
 using Owned = std::unique_ptr<T, decltype([](T* owned) { Free(owned); })>;
@@ -40,11 +41,15 @@ class Call {
     set(CURLOPT_USERAGENT, "bailiff");
     set(CURLOPT_NOSIGNAL, 1L);
     set(CURLOPT_CONNECTTIMEOUT_MS, connect_timeout_ms);
+    // A router drops a connection that is silent for minutes, as one is while a model thinks.
+    set(CURLOPT_TCP_KEEPALIVE, 1L);
+    set(CURLOPT_TCP_KEEPIDLE, keepalive_seconds);
+    set(CURLOPT_TCP_KEEPINTVL, keepalive_seconds);
     set(CURLOPT_FRESH_CONNECT, request_.send_once ? 1L : 0L);
     set(CURLOPT_FORBID_REUSE, request_.send_once ? 1L : 0L);
     set(CURLOPT_WRITEFUNCTION, &Call::receive);
     set(CURLOPT_WRITEDATA, this);
-    if (!request_.body.empty()) {
+    if (request_.method == "POST") {
       set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request_.body.size()));
       set(CURLOPT_POSTFIELDS, request_.body.data());
     }
@@ -92,21 +97,39 @@ class Call {
     return code == CURLE_WRITE_ERROR ? HttpEnd::flooded : HttpEnd::broken;
   }
 
+  [[nodiscard]] std::optional<std::int64_t> number_in(const char* name) const {
+    curl_header* header = nullptr;
+    if (curl_easy_header(handle(), name, 0, CURLH_HEADER, -1, &header) != CURLHE_OK) return std::nullopt;
+    const std::string_view digits = header->value;
+    std::int64_t number = 0;
+    if (std::from_chars(digits.begin(), digits.end(), number).ec != std::errc() || number < 0)
+      return std::nullopt;
+    return number;
+  }
+
   [[nodiscard]] Millis retry_after() const {
-    constexpr curl_off_t longest_seconds = 1'000'000'000;
-    curl_header* exact = nullptr;
-    if (curl_easy_header(handle(), "retry-after-ms", 0, CURLH_HEADER, -1, &exact) == CURLHE_OK) {
-      const std::string_view digits = exact->value;
-      std::uint32_t count = 0;
-      if (std::from_chars(digits.begin(), digits.end(), count).ec == std::errc()) return Millis(count);
-    }
+    constexpr std::int64_t longest_seconds = 1'000'000'000;
+    if (const auto exact = number_in("retry-after-ms")) return Millis(std::min(*exact, longest_seconds));
     curl_off_t seconds = 0;
     curl_easy_getinfo(handle(), CURLINFO_RETRY_AFTER, &seconds);
-    return std::chrono::seconds(std::clamp<curl_off_t>(seconds, 0, longest_seconds));
+    if (seconds <= 0 && (result_.status == 403 || result_.status == 429) &&
+        number_in("x-ratelimit-remaining") == 0) {
+      // GitHub names the moment in seconds, and OpenRouter in milliseconds.
+      const std::int64_t reset = number_in("x-ratelimit-reset").value_or(0);
+      const std::int64_t now = SystemClock().now().wall.time_since_epoch() / 1s;
+      seconds = std::max<std::int64_t>(1, (reset > 100 * now ? reset / 1000 : reset) - now);
+    }
+    return std::chrono::seconds(std::clamp<std::int64_t>(seconds, 0, longest_seconds));
   }
 
   static std::size_t receive(char* bytes, std::size_t /*one*/, std::size_t count, void* self) {
     auto& call = *static_cast<Call*>(self);
+    long status = 0;
+    if (call.request_.take_piece) curl_easy_getinfo(call.handle(), CURLINFO_RESPONSE_CODE, &status);
+    if (status / 100 == 2) {
+      call.request_.take_piece({bytes, count});
+      return count;
+    }
     if (call.result_.body.size() + count > call.request_.max_reply_bytes) return 0;
     call.result_.body.append(bytes, count);
     return count;

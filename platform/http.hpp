@@ -22,6 +22,8 @@ struct HttpRequest {
   bool send_once = false;
   /// Trust the certificates in this file, and not the system's.
   std::string ca_file;
+  /// If given, it may be handed a 2xx reply piece by piece, with no limit. `body` then has only the rest.
+  std::function<void(std::string_view)> take_piece;
 };
 
 enum class HttpEnd { answered, unreachable, untrusted, timed_out, flooded, broken };
@@ -34,6 +36,8 @@ struct HttpResult {
   std::string error;
   /// How long the server asks us to stay away.
   Millis retry_after{};
+
+  [[nodiscard]] bool succeeded() const { return end == HttpEnd::answered && status / 100 == 2; }
 
   /// False only if it is certain that nothing of the request was sent.
   [[nodiscard]] bool may_have_arrived() const {

@@ -192,8 +192,12 @@ std::vector<Hash> Config::destinations() const {
   std::vector<Hash> all;
   all.reserve(routes.size());
   for (const Route& route : routes) {
+    // A gateway may choose its provider by one.
+    json::Array headers;
+    for (const Header& header : route.headers)
+      headers.emplace_back(json::Array{header.name, header.value, header.variable});
     all.push_back(json::hash(json::Array{json::array_of(route.classes), name_of(route.kind), route.url,
-                                         route.repository, json::string_or_null(route.model),
+                                         headers, route.repository, json::string_or_null(route.model),
                                          json::array_of(route.command)}));
   }
   return all;

@@ -25,6 +25,7 @@ const std::vector<CommitKind>& commit_kinds() {
       {"claim", "a new attempt", {"claimed"}},
       {"renewal", "a long lease's heartbeat, or a restart's grace", {"extended", "given_grace"}},
       {"hand_over", "that a service or a person will answer later", {"handed_over"}},
+      {"batch", "a step of a batch", {"batch_opened", "batch_sending", "batch_sent", "batch_closed"}},
       {"result", "a valid answer", {"validated"}},
       {"attempt_end", "an attempt's end without a result", {"attempt_ended", "undecided"}},
       {"late_answer",
@@ -57,6 +58,7 @@ void add_kinds(std::set<std::string>& kinds, const Transaction& transaction) {
   };
   add(transaction.change);
   for (const Step<Item>& item : transaction.items) add(&item);
+  for (const Step<Batch>& batch : transaction.batches) add(&batch);
   add(transaction.event);
   add(transaction.session);
   add(transaction.token);

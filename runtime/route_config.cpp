@@ -2,10 +2,13 @@
 
 #include <fmt/core.h>
 
+#include "adapters/secrets.hpp"
 #include "json/parse.hpp"
 #include "platform/http.hpp"
 #include "platform/text.hpp"
 #include "runtime/config.hpp"
+#include "runtime/model_config.hpp"
+#include "runtime/price_config.hpp"
 
 namespace bailiff {
 namespace {
@@ -24,9 +27,10 @@ struct Kind {
 
 const Kind& describe(RouteKind kind) {
   using enum RouteKind;
-  static const Words for_api{"base_url",          "api_key_env", "ca_file",         "max_output_tokens",
-                             "structured_output", "options",     "max_tokens_field"};
-  static const Words for_messages(for_api.begin(), for_api.end() - 1);
+  static const Words for_api{
+      "base_url",          "api_key_env", "ca_file", "headers",          "max_output_tokens",
+      "structured_output", "options",     "batch",   "max_tokens_field", "api"};
+  static const Words for_messages(for_api.begin(), for_api.end() - 2);
   static const Words for_agent{"base_url",          "api_key_env", "ca_file", "max_output_tokens",
                                "structured_output", "command",     "env"};
   static const std::map<RouteKind, Kind> all{
@@ -36,10 +40,10 @@ const Kind& describe(RouteKind kind) {
       {claude, {{"model"}, for_agent, "anthropic", "https://api.anthropic.com", "ANTHROPIC_API_KEY"}},
       {codex, {{"model"}, for_agent, "openai", "https://api.openai.com/v1", "OPENAI_API_KEY"}},
       {human, {{}, {"lease_ms", "reviewers"}}},
-      {service, {{"url", "secret_env"}, {"ca_file", "lease_ms"}}},
+      {service, {{"url", "secret_env"}, {"ca_file", "headers", "lease_ms"}}},
       {github,
        {{"repository", "caller", "api_key_env"},
-        {"base_url", "ca_file", "event_type", "lease_ms"},
+        {"base_url", "ca_file", "headers", "event_type", "lease_ms"},
         "github",
         "https://api.github.com"}}};
   return all.at(kind);
@@ -71,35 +75,6 @@ std::optional<Problem> check_settings(const json::Value& given, RouteKind kind, 
   return std::nullopt;
 }
 
-// A price that is left out would count as nothing, and a cap would not hold.
-std::optional<Problem> check_price(const json::Value& given, const Route& route, const std::string& pointer) {
-  if (json::find(given, "price") == nullptr) return std::nullopt;
-  const auto has = [&](std::string_view name) {
-    return json::find(json::member(given, "price"), name) != nullptr;
-  };
-  if (!route.asks_a_model() && (!has("per_call") || has("input_per_million") || has("output_per_million")))
-    return mistake(pointer + "/price",
-                   "must have per_call alone, as bailiff cannot count this route's tokens");
-  if (has("input_per_million") != has("output_per_million") ||
-      (!has("input_per_million") && !has("per_call")))
-    return mistake(pointer + "/price",
-                   "must have both input_per_million and output_per_million, or per_call, or all three");
-  return std::nullopt;
-}
-
-std::optional<Problem> check_options(const Route& route, const std::string& pointer) {
-  for (const auto* name : {"model", "messages", "system", "stream", "n", "tools", "tool_choice", "functions",
-                           "mcp_servers", "web_search_options", "models", "fallbacks", "best_of", "n_predict",
-                           "max_tokens", "max_completion_tokens"}) {
-    if (!route.options.contains(name)) continue;
-    return mistake(json::pointer_to(pointer + "/options", name),
-                   std::string_view(name).starts_with("max_")
-                       ? "is set by the route's max_output_tokens; use that"
-                       : "would change the question or how it is answered; remove it");
-  }
-  return std::nullopt;
-}
-
 std::optional<Problem> check_server(const Route& route, const std::string& pointer) {
   const bool is_service = route.kind == RouteKind::service;
   if (auto problem = check_url(route.url, pointer + (is_service ? "/url" : "/base_url"))) return problem;
@@ -122,8 +97,29 @@ std::optional<Problem> check_server(const Route& route, const std::string& point
   return std::nullopt;
 }
 
-std::optional<std::int64_t> optional_integer_at(const json::Value& given, std::string_view name) {
-  return json::find(given, name) != nullptr ? std::optional(json::integer_at(given, name)) : std::nullopt;
+std::optional<Problem> read_headers(Route& route, const json::Value& given, const std::string& pointer) {
+  for (const auto& entry : json::members(json::member(given, "headers"))) {
+    const std::string place = json::pointer_to(pointer + "/headers", entry.key());
+    const Header header{entry.key(), std::string(text::trimmed(json::string_of(entry.value()))),
+                        json::string_at(entry.value(), "env")};
+    const std::string name = text::ascii_lower(header.name);
+    if (name.empty() ||
+        name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_.") != std::string::npos)
+      return mistake(place, "is not the name of a header");
+    if (name.starts_with("content-") || name.starts_with("webhook-") || name == "host" ||
+        name == "transfer-encoding" || name == "accept-encoding")
+      return mistake(place, "is for bailiff to set; remove it");
+    if (header.variable.empty() && (header.value.empty() || !is_header_value(header.value)))
+      return mistake(place, "must be one line of ASCII in quotes, or {env: NAME} for a secret");
+    if (header.variable.empty() && (name.ends_with("authorization") || name.ends_with("api-key") ||
+                                    name.ends_with("secret") || name.ends_with("-token")))
+      return mistake(
+          place,
+          "holds a secret, which does not belong in this file. Put it in a variable, and write {env: NAME}");
+    if (auto problem = check_variable_name(header.variable, place + "/env")) return problem;
+    route.headers.push_back(header);
+  }
+  return std::nullopt;
 }
 
 void read_server(Route& route, const json::Value& given, const std::filesystem::path& folder) {
@@ -136,9 +132,6 @@ void read_server(Route& route, const json::Value& given, const std::filesystem::
                          .value_or(is_usual ? kind.key_variable : "");
   if (!route.provider) route.provider = is_usual ? kind.provider : host;
   if (const auto file = json::optional_string_at(given, "ca_file")) route.ca_file = folder / *file;
-  // OpenAI's newer models reject the old name, and Ollama ignores the new one.
-  route.max_tokens_field = json::optional_string_at(given, "max_tokens_field")
-                               .value_or(is_usual ? "max_completion_tokens" : "max_tokens");
 }
 
 Route read_route(const json::Value& given, const std::filesystem::path& folder) {
@@ -149,11 +142,10 @@ Route read_route(const json::Value& given, const std::filesystem::path& folder) 
               .provider = json::optional_string_at(given, "provider"),
               .model = json::optional_string_at(given, "model"),
               .replaces = json::strings_of(json::member(given, "replaces")),
-              .requests_per_minute = optional_integer_at(given, "requests_per_minute"),
-              .max_input_bytes = optional_integer_at(given, "max_input_bytes"),
+              .requests_per_minute = json::optional_integer_at(given, "requests_per_minute"),
+              .max_input_bytes = json::optional_integer_at(given, "max_input_bytes"),
               .command = anchored(json::strings_of(json::member(given, "command")), folder),
               .env = json::strings_of(json::member(given, "env")),
-              .options = json::members(json::member(given, "options")),
               .repository = json::string_at(given, "repository"),
               .caller = json::string_at(given, "caller"),
               .reviewers = json::strings_of(json::member(given, "reviewers"))};
@@ -163,17 +155,16 @@ Route read_route(const json::Value& given, const std::filesystem::path& folder) 
     route.lease = std::chrono::days(7);
     route.price = Price();
   }
+  if (json::member(given, "batch") == true) route.concurrency = 10000;
+  // A model may think for minutes.
+  if (route.asks_a_model()) route.timeout = 15min;
   route.concurrency = json::integer_at(given, "concurrency", route.concurrency);
   route.timeout = Millis(json::integer_at(given, "timeout_ms", route.timeout.count()));
-  route.max_output_tokens = json::integer_at(given, "max_output_tokens", route.max_output_tokens);
-  route.structured_output =
-      named<StructuredOutput>(json::string_at(given, "structured_output")).value_or(route.structured_output);
   // A workflow may wait long for a runner.
   if (route.kind == RouteKind::github) route.lease = 30min;
   route.lease = Millis(json::integer_at(given, "lease_ms", route.lease.count()));
   route.event_type = json::optional_string_at(given, "event_type").value_or(route.event_type);
   if (route.is_agent() && route.command.empty()) route.command.emplace_back(name_of(route.kind));
-  if (const json::Value* price = json::find(given, "price")) route.price = price_from(*price);
   if (has_a_server(route)) read_server(route, given, folder);
   return route;
 }
@@ -203,7 +194,11 @@ json::Value route_schema() {
         "properties": {
           "input_per_million": {"type": "number", "minimum": 0, "maximum": 100000, "multipleOf": 0.000001},
           "output_per_million": {"type": "number", "minimum": 0, "maximum": 100000, "multipleOf": 0.000001},
-          "per_call": {"type": "number", "minimum": 0, "maximum": 100000, "multipleOf": 0.000001}
+          "cache_read_per_million": {"type": "number", "minimum": 0, "maximum": 100000, "multipleOf": 0.000001},
+          "cache_write_per_million": {"type": "number", "minimum": 0, "maximum": 100000, "multipleOf": 0.000001},
+          "per_call": {"type": "number", "minimum": 0, "maximum": 100000, "multipleOf": 0.000001},
+          "table": {"type": "string", "format": "id"},
+          "entry": {"type": "string", "format": "id"}
         }
       },
       "command": {"type": "array", "minItems": 1, "items": {"type": "string"}},
@@ -217,6 +212,14 @@ json::Value route_schema() {
       "max_tokens_field": {"enum": ["max_tokens", "max_completion_tokens"]},
       "structured_output": {"enum": ["reduced", "full", "off"]},
       "options": {"type": "object"},
+      "api": {"enum": ["chat", "responses"]},
+      "batch": {"type": "boolean"},
+      "headers": {
+        "type": "object",
+        "maxProperties": 50,
+        "additionalProperties": {"type": ["string", "object"], "additionalProperties": false, "required": ["env"],
+                                 "properties": {"env": {"type": "string", "format": "id"}}}
+      },
       "lease_ms": {"type": "integer", "minimum": 100, "maximum": 2592000000},
       "reviewers": {"type": "array", "minItems": 1, "items": {"type": "string", "format": "id"}},
       "repository": {"type": "string", "format": "id"},
@@ -230,8 +233,9 @@ Expected<Route> route_from(const json::Value& given, const std::string& pointer,
                            const std::filesystem::path& folder) {
   Route route = read_route(given, folder);
   auto problem = check_settings(given, route.kind, pointer);
-  if (!problem) problem = check_price(given, route, pointer);
-  if (!problem) problem = check_options(route, pointer);
+  if (!problem) problem = read_headers(route, given, pointer);
+  if (!problem) problem = read_price(route, given, pointer, folder);
+  if (!problem && route.asks_a_model()) problem = read_model(route, given, pointer);
   if (!problem && has_a_server(route)) problem = check_server(route, pointer);
   if (problem) return *problem;
   return route;

@@ -37,6 +37,10 @@ Names names_of(const Step<Item>& /*step*/) {
   return {};
 }
 
+Names names_of(const Step<Batch>& /*step*/) {
+  return {};
+}
+
 Term term_of(const Census& census) {
   return term_for(census.kind == SubjectKind::item ? Of::item_name : Of::fingerprint, census.of);
 }
@@ -48,6 +52,7 @@ void for_each_step(Transaction& transaction, const auto& visit) {
   if (transaction.session) visit(*transaction.session);
   if (transaction.token) visit(*transaction.token);
   if (transaction.budget) visit(*transaction.budget);
+  for (Step<Batch>& batch : transaction.batches) visit(batch);
 }
 
 /// No fault in the rules is to give a second result, or a consumer a second receipt.

@@ -71,6 +71,10 @@ void list(Listings& all, const Item& item, Place place) {
   for (const std::string& name : item.old_names) all.push_back({Of::item_name, name, place});
 }
 
+void list(Listings& all, const Batch& batch, Place /*place*/) {
+  if (batch.stage != BatchStage::closed) all.push_back({Of::open_batches, {}, batch.key});
+}
+
 void list(Listings& all, const Spend& spend, Place place) {
   all.push_back({Of::spend_id, spend.id, place});
 }

@@ -39,6 +39,7 @@ enum class Of {
   /// By the hash of a long string, the handoffs whose questions have it.
   sharers,
   items_at,
+  open_batches,
   /// The places in line of the queued handoffs.
   line,
   // These lead from such a number to a place.

@@ -31,7 +31,9 @@ constexpr std::string_view vocabulary =
     "runtime token local http socket done pending pass reject semantic_result ignored flags "
     "source_session_id pruned_at quote_pointers has_context is_copy shared follows carried_from carried "
     "parts "
-    "text rubric instructions contract source places file lines changed was new old_names ";
+    "text rubric instructions contract source places file lines changed was new old_names "
+    "outline shared_parts opening_bytes opening terms output_limit is_batch cache_read cache_write "
+    "cache_read_tokens cache_write_tokens ";
 
 struct Words {
   Words() {

@@ -48,8 +48,8 @@ struct Totals {
 BOOST_DESCRIBE_STRUCT(Totals, (),
                       (key, head, last_keys, last_receipt, last_delivery, last_memo, counts, observations))
 
-/// A kind's number is its place here, and is stored. The first six are in the order of SubjectKind.
-using Record = std::variant<Handoff, Event, Session, Token, Budget, Item, Spend, Totals>;
+/// A kind's number is its place here, and is stored. The first seven are in the order of SubjectKind.
+using Record = std::variant<Handoff, Event, Session, Token, Budget, Item, Batch, Spend, Totals>;
 using SharedRecord = std::shared_ptr<const Record>;
 
 template <class Kind>

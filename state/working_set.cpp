@@ -6,6 +6,7 @@
 
 #include "messages/codecs.hpp"
 #include "rules/intake/events.hpp"
+#include "rules/routing/experience.hpp"
 #include "state/apply.hpp"
 #include "state/packing.hpp"
 #include "state/shared_texts.hpp"
@@ -250,7 +251,7 @@ void WorkingSet::follow_handoff(const Handoff* before, Handoff& after, WallTime 
     std::vector<Observation>& all = unfiled_.totals.observations;
     auto own = std::ranges::lower_bound(all, route, {}, &Observation::route);
     if (own == all.end() || own->route != route) own = all.emplace(own);
-    *own = {route, at, std::string(name_of(attempt.status)), attempt.code, attempt.provenance.model};
+    *own = rules::observed(*own, attempt, at);
   }
 }
 

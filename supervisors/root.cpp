@@ -55,6 +55,8 @@ class RootSupervisor final : public Actor<RootHandle> {
     Staff staff{&environment_, persistence_, adopt(spawn_expiry(actors, environment_.clock)),
                 adopt(spawn_reclaim(actors)), tenure_};
     if (!environment_.member_name.empty()) staff.nodes = nodes_ = adopt(spawn_nodes(actors, staff));
+    if (environment_.dispatch != Dispatch::none && std::ranges::any_of(environment_.routes, &Route::is_api))
+      staff.clerk = clerk_ = adopt(spawn_clerk(actors, staff));
     consumer_ = adopt(spawn_consumer(actors, staff));
     feed_ = adopt(spawn_feed(actors, staff));
     tell(persistence_, Listen{feed_});
@@ -128,6 +130,7 @@ class RootSupervisor final : public Actor<RootHandle> {
     ready_ = false;
     for (const Call& call : std::exchange(held_, {})) turn_away(call);
     nodes_ = nullptr;
+    clerk_ = nullptr;
     persistence_ = nullptr;
     consumer_ = nullptr;
     feed_ = nullptr;
@@ -141,6 +144,8 @@ class RootSupervisor final : public Actor<RootHandle> {
     held_.clear();
     if (children_.empty()) return quit();
     tell(manager_, request);
+    if (clerk_) finishing_.insert(clerk_.id());
+    tell(clerk_, request);
     for (const CourierHandle& courier : couriers_) {
       finishing_.insert(courier.id());
       tell(courier, request);
@@ -162,11 +167,12 @@ class RootSupervisor final : public Actor<RootHandle> {
   ManagerHandle manager_;
   FeedHandle feed_;
   NodesHandle nodes_;
+  ClerkHandle clerk_;
   std::shared_ptr<Tenure> tenure_;
   std::shared_ptr<Tenure> next_tenure_;
   std::vector<CourierHandle> couriers_;
-  /// A stop in good order waits for these to end by themselves: the couriers, and the reclaim supervisor once
-  /// it has nothing left to watch.
+  /// A stop in good order waits for these to end by themselves: the couriers, the clerk, and the reclaim
+  /// supervisor once it has nothing left to watch.
   std::set<caf::actor_id> finishing_;
   std::vector<Call> held_;
   /// What kept the manager from reading the queue.

@@ -2,6 +2,7 @@
 
 #include "actors/lease/lease.hpp"
 #include "messages/views.hpp"
+#include "rules/attempts/blame.hpp"
 #include "rules/attempts/outcome.hpp"
 #include "rules/effects/consumption.hpp"
 #include "rules/panels/panel.hpp"
@@ -55,9 +56,9 @@ void LeaseActor::serve(AttemptCall& call) {
   const Attempt& attempt = dossier_->handoff.attempt(call.number);
   const bool is_running = attempt.status == AttemptStatus::active;
   if (!call.outcome) return is_running ? renew(call.respond) : call.respond(rules::lease_lost(attempt));
-  if (is_running && attempt.provenance.node) {
-    Outcome outcome = rules::vetted(*dossier_, call.number, *call.outcome, is_stopping_);
-    if (routes_) learn_from(std::get_if<Failure>(&outcome));
+  if (is_running && (attempt.provenance.node || attempt.is_in_a_batch())) {
+    Outcome outcome = vetted(call.number, *call.outcome);
+    if (routes_) learn_from(&outcome);
     call.outcome = std::make_shared<const Outcome>(std::move(outcome));
   }
   auto reply = [this, call, is_running] {
@@ -71,9 +72,8 @@ void LeaseActor::serve(AttemptCall& call) {
 void LeaseActor::serve(Report& report) {
   if (!is_own_token(report.lease_token)) return;
   worker_ = nullptr;
-  if (report.outcome)
-    report.outcome = rules::vetted(*dossier_, number_, std::move(*report.outcome), is_stopping_);
-  learn_from(report.outcome ? std::get_if<Failure>(&*report.outcome) : nullptr);
+  if (report.outcome) report.outcome = vetted(number_, std::move(*report.outcome));
+  learn_from(report.outcome ? &*report.outcome : nullptr);
   report.outcome ? store_outcome(number_, *report.outcome) : hand_over();
 }
 
@@ -83,8 +83,7 @@ void LeaseActor::serve(const OutcomesInHand::Held& held) {
   if (std::ranges::count(attempts, held.attempt_id, &Attempt::id) == 0 ||
       !rules::question_is_intact(*dossier_))
     return environment_.in_hand->drop(key_, held.attempt_id);
-  store_outcome(held.attempt_number,
-                rules::vetted(*dossier_, held.attempt_number, *held.outcome, is_stopping_));
+  store_outcome(held.attempt_number, vetted(held.attempt_number, *held.outcome));
 }
 
 void LeaseActor::store_outcome(std::int64_t number, const Outcome& outcome) {
@@ -93,16 +92,20 @@ void LeaseActor::store_outcome(std::int64_t number, const Outcome& outcome) {
   change ? commit(std::move(*change), std::move(drop)) : drop();
 }
 
-void LeaseActor::learn_from(Failure* failure) {
+Outcome LeaseActor::vetted(std::int64_t number, Outcome outcome) const {
+  return rules::vetted(*dossier_, number, std::move(outcome), {is_stopping_, is_singled_out_});
+}
+
+void LeaseActor::learn_from(Outcome* outcome) {
+  auto* failure = outcome != nullptr ? std::get_if<Failure>(outcome) : nullptr;
   if (failure != nullptr) {
-    failure->is_final =
-        rules::bars_route(failure->code) && !rules::has_other_route(dossier_->handoff, *routes_, route_);
+    failure->is_final = rules::bars_route(failure->code, own_attempt().terms) &&
+                        !rules::has_other_route(dossier_->handoff, *routes_, route_);
   }
   if (std::exchange(route_has_heard_, true) || (failure != nullptr && failure->blame == Blame::runtime))
     return;
-  RouteNews news{route_, key_};
-  if (failure != nullptr && failure->blame == Blame::route)
-    news.trouble = {failure->detail, failure->retry_after, failure->patience};
+  RouteNews news{route_, key_, failure != nullptr ? rules::trouble_in(*failure) : std::nullopt};
+  if (outcome != nullptr) news.lesson = rules::lesson_of(route(), dossier_->handoff, own_attempt(), *outcome);
   tell(manager_, std::move(news));
 }
 

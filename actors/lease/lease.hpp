@@ -81,8 +81,9 @@ class LeaseActor final : public Actor<LeaseHandle> {
   void serve(Report& report);
   void serve(const OutcomesInHand::Held& held);
   void store_outcome(std::int64_t number, const Outcome& outcome);
-  /// What the end of the call shows of its route. `failure` is null if it went well.
-  void learn_from(Failure* failure);
+  Outcome vetted(std::int64_t number, Outcome outcome) const;
+  /// What the end of the call shows of its route. `outcome` is null if the answer will come later.
+  void learn_from(Outcome* outcome);
   void serve(const WorkerDied& died);
   void serve(const NodeLost& lost);
   void serve(const CancelAttempt& cancel);
@@ -116,7 +117,7 @@ class LeaseActor final : public Actor<LeaseHandle> {
   std::unique_ptr<Doze> doze_;
   /// 0 until it has an attempt.
   std::int64_t number_ = 0;
-  /// Null unless this actor began the attempt, over a route.
+  /// Null unless this actor began the attempt over a route, or it is in a batch.
   RouteTable routes_;
   std::size_t route_ = 0;
   rules::Term term_;
@@ -131,6 +132,7 @@ class LeaseActor final : public Actor<LeaseHandle> {
   bool store_is_down_ = false;
   bool route_has_heard_ = false;
   bool is_stopping_ = false;
+  bool is_singled_out_ = false;
   bool vacated_ = false;
   bool retired_ = false;
 };

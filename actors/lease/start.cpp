@@ -1,4 +1,5 @@
 #include "actors/lease/lease.hpp"
+#include "rules/attempts/blame.hpp"
 #include "rules/attempts/outcome.hpp"
 #include "rules/effects/consumption.hpp"
 #include "rules/panels/seating.hpp"
@@ -12,16 +13,20 @@ void LeaseActor::serve(const rules::Turn& turn) {
       !rules::may_seat(*turn.routes, route_, dossier_->handoff))
     return vacate();
   routes_ = turn.routes;
-  begin_attempt(rules::attempt_over(route(), dossier_->handoff, identity(), environment_.listens),
-                [this] { start_call(); });
+  is_singled_out_ = rules::is_singled_out(dossier_->handoff, route().name, turn.last_answered);
+  begin_attempt(
+      rules::attempt_over(route(), dossier_->handoff, identity(), environment_.listens, turn.booking),
+      [this] { start_call(); });
 }
 
 void LeaseActor::start_call() {
-  Errand errand{grant(), now().wall};
+  // The manager gives that one to the clerk.
+  if (own_attempt().is_in_a_batch()) return;
+  Errand errand{grant(), now().wall, own_attempt().terms.value_or(Terms())};
   if (!route().node.empty()) {
-    return tell(
-        staff_.nodes,
-        AssignToNode{route().node, {route().name, std::move(errand.grant.packet), errand.grant.lease}});
+    return tell(staff_.nodes, AssignToNode{route().node,
+                                           {route().name, std::move(errand.grant.packet), errand.grant.lease,
+                                            std::move(errand.terms)}});
   }
   if (is_attempt_caller(own_attempt().owner))
     errand.credential = rules::attempt_credential(identity(), own_attempt().id);
@@ -69,6 +74,7 @@ void LeaseActor::serve(const Reissue& reissue) {
 void LeaseActor::serve(const Orphan& orphan) {
   number_ = orphan.attempt_number;
   if (!is_active()) return vacate();
+  if (orphan.routes) std::tie(routes_, route_) = std::tie(orphan.routes, orphan.route);
   const auto recovered = [this] { announce_recovery(); };
   if (!rules::survives(own_attempt(), orphan.loss)) {
     return commit(rules::end_attempt(dossier_->handoff, rules::ending_for(orphan.loss), occasion()),

@@ -146,7 +146,7 @@ void ManagerActor::show(const GetHandoff& call) {
     Sighting seen = sighting(std::move(dossier.value()));
     // What holds its origin up holds it up.
     if (auto why = seen.waiting && origin ? waiting(origin->handoff) : std::nullopt;
-        why && needs_a_person(why->cause))
+        why && is_long(why->cause))
       seen.waiting = std::move(why);
     call.respond(std::move(seen));
   });
@@ -162,6 +162,7 @@ void ManagerActor::await(const GetHandoff& call) {
         if (!found || !*found || waits_are_over_ || rules::check_reach(call.caller, **found))
           return show(call);
         const Handoff& handoff = **found;
+        begin_collecting();
         waiters_.add(handoff.key, call, now().steady + call.wait);
         track(handoff);
         dispatch();
@@ -214,7 +215,7 @@ Sighting ManagerActor::sighting(Dossier dossier) const {
 bool ManagerActor::ends_wait(const Handoff& handoff, const GetHandoff& call) const {
   if (handoff.is_settled()) return true;
   const auto why = call.unless_unavailable ? waiting(handoff) : std::nullopt;
-  return why && needs_a_person(why->cause);
+  return why && is_long(why->cause);
 }
 
 std::optional<Waiting> ManagerActor::waiting(const Handoff& handoff) const {

@@ -31,7 +31,7 @@ void ManagerActor::tell_followers(const Handoff& origin) {
     return;
   }
   const auto why = waiting(origin);
-  if (!why || !needs_a_person(why->cause)) return;
+  if (!why || !is_long(why->cause)) return;
   std::erase_if(followers->second.awaited, [this](HandoffKey key) {
     for (const auto& call : waiters_.take(key, [](const GetHandoff& one) { return one.unless_unavailable; }))
       show(call);

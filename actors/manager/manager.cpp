@@ -50,9 +50,11 @@ void ManagerActor::on_exit() {
 
 ManagerActor::Behavior ManagerActor::make_behavior() {
   tell(staff_.persistence, Subscribe{handle()});
-  load_accounts(0, [this] {
-    load({.state = State::leased},
-         [this] { environment_.dispatch == Dispatch::all ? load_queue(0) : note_rebuilt(); });
+  recall_refusals([this] {
+    load_accounts(0, [this] {
+      load({.state = State::leased},
+           [this] { environment_.dispatch == Dispatch::all ? load_queue(0) : note_rebuilt(); });
+    });
   });
 
   return {
@@ -90,6 +92,7 @@ ManagerActor::Behavior ManagerActor::make_behavior() {
       },
       [this](const Recovered& recovered) { note_recovered(recovered.key); },
       [this](const RouteNews& news) { learn(news); },
+      [this](const BatchesAtRest& news) { learn(news); },
       [this](const NodeChanged& news) { learn(news); },
       [this](const ListRoutes& call) { list(call); },
       [this](const GetRouteTable& call) { call.respond(dispatcher_.table()); },
@@ -147,6 +150,8 @@ void ManagerActor::note_recovered(HandoffKey key) {
   // No node could join until now.
   tell(staff_.nodes, Subscribe{handle()});
   if (staff_.nodes) nodes_due_ = now().steady + rules::time_to_rejoin;
+  tell(staff_.clerk, Subscribe{handle()});
+  if (environment_.dispatch == Dispatch::all) begin_collecting();
   tell(root_, Ready{});
   dispatch();
 }
@@ -159,6 +164,7 @@ void ManagerActor::track(const Handoff& handoff) {
     if (active != nullptr) {
       dispatcher_.treasury().forget(handoff.key);
       lease->second.is_handed_over = lease->second.is_handed_over || active->is_handed_over;
+      note_batch(lease->second, handoff.key, *active);
       return end_waits_for(handoff);
     }
     if (handoff.revision == lease->second.revision) return;
@@ -191,8 +197,11 @@ void ManagerActor::adopt(const Handoff& handoff, const Attempt& attempt) {
   const auto route = attempt.is_outside() ? place_of_route(attempt) : std::nullopt;
   if (route) dispatcher_.fill_slot(*route);
   start_lease(
-      handoff.key, Orphan{handoff.key, attempt.number, loss},
+      handoff.key,
+      Orphan{handoff.key, attempt.number, loss,
+             route && attempt.is_in_a_batch() ? dispatcher_.table() : nullptr, route.value_or(0)},
       {.revision = handoff.revision, .route = route, .is_handed_over = true, .claim_key = attempt.claim_key});
+  note_batch(leases_.at(handoff.key), handoff.key, attempt);
 }
 
 void ManagerActor::refresh(HandoffKey key) {
@@ -210,9 +219,13 @@ void ManagerActor::dispatch() {
     const auto turn = dispatcher_.next_turn(now().steady);
     if (!turn) break;
     if (is_wanted(turn->key)) {
-      const bool is_on_a_node = !turn->routes->at(turn->route.value()).node.empty();
+      const Route& route = turn->routes->at(turn->route.value());
+      if (route.batch) ++dispatcher_.batching(*turn->route).unsettled;
       start_lease(turn->key, *turn,
-                  {.revision = turn->revision, .route = turn->route, .is_handed_over = is_on_a_node});
+                  {.revision = turn->revision,
+                   .route = turn->route,
+                   .is_handed_over = !route.node.empty(),
+                   .is_bound_for_a_batch = route.batch});
     } else {
       dispatcher_.give_back(*turn);
       if (holds_queue_) refresh(turn->key);
@@ -239,6 +252,7 @@ void ManagerActor::retire(Leases::iterator lease, Retire word) {
   const auto retired = leases_.extract(lease);
   const Lease& was = retired.mapped();
   if (was.route) dispatcher_.free_slot(*was.route, retired.key());
+  if (was.is_bound_for_a_batch && --dispatcher_.batching(was.route.value()).unsettled == 0) refresh_awaited();
   if (was.claim_key) by_claim_key_.erase({was.claim_key->key, retired.key()});
   tell(was.actor, word);
   for (const Claims::Id id : was.claims) count_report(id);

@@ -11,8 +11,9 @@
 namespace bailiff {
 
 /// Private to this folder: manager.cpp keeps the queue and the leases, routes.cpp follows the routes' health,
-/// the nodes and the sessions' caps, panels.cpp follows panels, followers.cpp sees that verdicts are carried,
-/// offers.cpp serves outside workers, and calls.cpp answers other calls.
+/// the nodes and the sessions' caps, batches.cpp deals with the clerk, panels.cpp follows panels,
+/// followers.cpp sees that verdicts are carried, offers.cpp serves outside workers, and calls.cpp answers
+/// other calls.
 class ManagerActor final : public Actor<ManagerHandle> {
  public:
   ManagerActor(caf::actor_config& config, const Staff& staff, RootHandle root);
@@ -29,6 +30,13 @@ class ManagerActor final : public Actor<ManagerHandle> {
     /// Its route needs nothing more of this process.
     bool is_handed_over = false;
     std::optional<WallTime> renewed_until;
+
+    /// Its claim is for a batch, and is not stored yet.
+    bool is_bound_for_a_batch = false;
+    /// Null unless its attempt is in one.
+    std::shared_ptr<const BatchEntry> in_batch;
+    /// The clerk has been told.
+    bool is_enlisted = false;
 
     /// For an outside worker: who, by what request, and the claims that await this lease.
     std::shared_ptr<const Claimant> worker;
@@ -68,12 +76,19 @@ class ManagerActor final : public Actor<ManagerHandle> {
   void learn(const NodeChanged& news);
   void stop_awaiting_nodes();
   void refresh_awaited();
+  void recall_refusals(const std::function<void()>& then);
   void load_accounts(std::int64_t after, const std::function<void()>& then);
   void update(const Account& account);
   void end_waits_at_cap(const std::vector<Account>& accounts);
   void list(const ListRoutes& call);
   std::optional<std::size_t> place_of_route(const Attempt& attempt);
   rules::Situation situation(HandoffKey key) const;
+
+  // Batches.
+  void note_batch(Lease& lease, HandoffKey key, const Attempt& attempt);
+  void enlist(Lease& lease);
+  void begin_collecting();
+  void learn(const BatchesAtRest& news);
 
   // Panels and appeals.
   void follow_kin(const Handoff& member);
@@ -151,6 +166,8 @@ class ManagerActor final : public Actor<ManagerHandle> {
 
   /// The whole queue is held only by a process that serves it: from the start, or from the first claim on.
   bool holds_queue_ = false;
+  /// A command has the batches collected only once it waits for something.
+  bool collects_ = false;
   bool rebuilt_ = false;
   bool waits_are_over_ = false;
   std::optional<Instant> alarm_;

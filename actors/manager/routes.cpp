@@ -12,6 +12,10 @@ void ManagerActor::learn(const RouteNews& news) {
   const bool has_changed = dispatcher_.learn(news.route, news.key, news.trouble, now().steady);
   const Route& route = dispatcher_.routes()[news.route].route;
   const std::string name = route.node.empty() ? route.name : route.name + " on node " + route.node;
+  rules::Experience& experience = dispatcher_.experience(news.route);
+  const bool has_been_read = !news.trouble && !news.lesson.refused;
+  experience.end_call(news.key, has_been_read ? std::optional(now().steady) : std::nullopt);
+  if (experience.learn(news.lesson)) log::warn("route {}: {}", name, way_around(news.lesson.refused.value()));
   const std::optional<rules::Pause>& pause = dispatcher_.routes()[news.route].pause;
   if (has_changed && pause) {
     log::warn("route {} is paused for {} s. {}", name,
@@ -42,6 +46,20 @@ void ManagerActor::stop_awaiting_nodes() {
 // Some waits end once only a person could get the work going.
 void ManagerActor::refresh_awaited() {
   for (const HandoffKey key : waiters_.keys()) refresh(key);
+}
+
+void ManagerActor::recall_refusals(const std::function<void()>& then) {
+  store_.read([](Store& store) { return store.observations(); },
+              [this, then](const Expected<std::vector<Observation>>& observed) {
+                if (!observed) return give_up(observed.error());
+                for (std::size_t place = 0; place < environment_.routes.size(); ++place) {
+                  const Route& route = environment_.routes[place];
+                  if (const auto own = std::ranges::find(*observed, route.name, &Observation::route);
+                      own != observed->end())
+                    dispatcher_.experience(place).recall(own->refusals, route, now().wall);
+                }
+                then();
+              });
 }
 
 void ManagerActor::load_accounts(std::int64_t after, const std::function<void()>& then) {

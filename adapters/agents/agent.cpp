@@ -40,7 +40,7 @@ void AgentAdapter::call(const Errand& errand, std::stop_token stop, Done done) c
                [this, done = std::move(done)](ProcessResult result) { done(outcome_of(std::move(result))); });
 }
 
-json::Value AgentAdapter::preview(const Packet& packet) const {
+json::Value AgentAdapter::preview(const Packet& packet, const Terms& /*terms*/) const {
   const json::Value question = read_part(packet.question);
   const ProcessSpec spec = spec_for(question, render_prompt(question, packet.fingerprint));
   json::Object files;
@@ -63,7 +63,7 @@ void AgentAdapter::examine(Examined examined) const {
 
 ProcessSpec AgentAdapter::spec_for(const json::Value& question, const Prompt& prompt) const {
   ProcessSpec spec = program_.spec();
-  spec.input = prompt.subject;
+  spec.input = prompt.message();
   spec.home_files["instructions.txt"] = prompt.instructions;
   equip(spec, output_schema(route(), question));
   return spec;

@@ -14,7 +14,7 @@ class AgentAdapter : public Adapter {
   AgentAdapter(const Route& route, Processes& processes, const Variables& variables);
 
   void call(const Errand& errand, std::stop_token stop, Done done) const final;
-  [[nodiscard]] json::Value preview(const Packet& packet) const final;
+  [[nodiscard]] json::Value preview(const Packet& packet, const Terms& terms) const final;
   void examine(Examined examined) const final;
 
  protected:

@@ -120,8 +120,10 @@ class CodexAdapter final : public AgentAdapter {
       } else if (type == "turn.completed") {
         const json::Value& usage = json::member(event, "usage");
         transcript.is_concluded = true;
-        reply.usage =
-            usage_of(json::integer_at(usage, "input_tokens"), json::integer_at(usage, "output_tokens", -1));
+        reply.usage = to_json(Usage{json::integer_at(usage, "input_tokens"),
+                                    json::integer_at(usage, "output_tokens", -1),
+                                    json::integer_at(usage, "cached_input_tokens"),
+                                    json::integer_at(usage, "cache_write_input_tokens")});
       } else if (type == "turn.failed") {
         reply.stop_reason = json::string_at(json::member(event, "error"), "message");
         transcript.is_concluded = true;

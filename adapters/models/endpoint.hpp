@@ -12,7 +12,12 @@ class Endpoint {
 
   Endpoint(Route route, Http& http, const Variables& variables);
 
-  /// `path` follows the route's URL.
+  /// `path` follows the route's URL, and may end in a query. The route's own headers replace those given.
+  [[nodiscard]] HttpRequest request_for(std::string_view path, std::vector<std::string> headers) const;
+
+  /// The reply comes without the route's secrets.
+  void send(HttpRequest request, std::stop_token stop, Http::Done done) const;
+
   void post(std::string_view path, std::vector<std::string> headers, std::string body, std::stop_token stop,
             Reader read, Adapter::Done done) const;
 
@@ -23,18 +28,18 @@ class Endpoint {
   /// What a reply to `look` shows by its status.
   [[nodiscard]] Checkup by_status(const HttpResult& result, std::string if_sound) const;
 
-  /// `body`, with the route's options. One that is null takes a member away.
-  [[nodiscard]] json::Object with_options(json::Object body) const;
+  /// A model's own words lose only the secrets that are not ordinary words too.
+  [[nodiscard]] std::string without_secrets(std::string text, bool is_a_models) const;
 
   [[nodiscard]] const Route& route() const { return route_; }
   [[nodiscard]] const std::string& secret() const { return secret_; }
 
  private:
-  [[nodiscard]] HttpRequest request_for(std::string_view path, std::vector<std::string> headers) const;
-
   Route route_;
   Http& http_;
   std::string secret_;
+  /// The route's, each with its value.
+  std::vector<Header> headers_;
 };
 
 }  // namespace bailiff

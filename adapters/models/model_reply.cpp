@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "json/parse.hpp"
+#include "messages/spend.hpp"
 #include "platform/text.hpp"
 
 namespace bailiff {
@@ -14,7 +15,7 @@ using Flaw = std::pair<std::string, std::string>;
 
 std::optional<Flaw> flaw_in(const ModelReply& reply) {
   using enum ModelReply::End;
-  if (reply.end == refused) return Flaw{"refused", "The model refused to answer."};
+  if (reply.end == refused) return Flaw{"refused", "The model refused to answer, or a filter stopped it."};
   if (reply.end == truncated)
     return Flaw{
         "truncated",
@@ -61,17 +62,15 @@ std::optional<std::string> label_at(const json::Value& value, std::string_view n
   return label;
 }
 
-json::Value usage_of(std::int64_t input_tokens, std::int64_t output_tokens) {
-  // Every prompt has tokens, so a server that says 0 has not counted.
-  if (input_tokens <= 0 || output_tokens < 0) return nullptr;
-  return {{"input_tokens", input_tokens}, {"output_tokens", output_tokens}};
+std::int64_t tokens_at(const json::Value& counts, std::string_view name) {
+  return std::clamp<std::int64_t>(json::integer_at(counts, name), 0, INT32_MAX);
 }
 
 json::Value anthropic_usage(const json::Value& usage) {
-  std::int64_t input = 0;
-  for (const auto* part : {"input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"})
-    input += std::clamp<std::int64_t>(json::integer_at(usage, part), 0, INT32_MAX);
-  return usage_of(input, json::integer_at(usage, "output_tokens", -1));
+  const std::int64_t read = tokens_at(usage, "cache_read_input_tokens");
+  const std::int64_t written = tokens_at(usage, "cache_creation_input_tokens");
+  return to_json(Usage{tokens_at(usage, "input_tokens") + read + written,
+                       json::integer_at(usage, "output_tokens", -1), read, written});
 }
 
 std::string text_in(const json::Value& blocks) {
@@ -86,7 +85,8 @@ ModelReply::End anthropic_end(std::string_view stop_reason) {
   using enum ModelReply::End;
   if (stop_reason == "max_tokens" || stop_reason == "model_context_window_exceeded") return truncated;
   if (stop_reason == "refusal") return refused;
-  return stop_reason == "end_turn" ? whole : other;
+  // The contract decides whether a stop sequence came too soon.
+  return stop_reason == "end_turn" || stop_reason == "stop_sequence" ? whole : other;
 }
 
 Outcome outcome_of(ModelReply reply) {

@@ -26,10 +26,10 @@ struct ModelReply {
 /// The member `name`, if it is fit to stand in provenance.
 [[nodiscard]] std::optional<std::string> label_at(const json::Value& value, std::string_view name);
 
-/// `{input_tokens, output_tokens}`, if the provider has told both.
-[[nodiscard]] json::Value usage_of(std::int64_t input_tokens, std::int64_t output_tokens);
+/// A count of tokens that no sum can overflow with; 0 if it is not given.
+[[nodiscard]] std::int64_t tokens_at(const json::Value& counts, std::string_view name);
 
-/// As that, from a `usage` of Anthropic's, which counts cached input apart.
+/// An attempt's usage, from a `usage` of Anthropic's, which counts cached input apart.
 [[nodiscard]] json::Value anthropic_usage(const json::Value& usage);
 
 /// The blocks of type `text`, joined.

@@ -15,23 +15,24 @@ constexpr std::size_t max_choices = 1000;
 /// It must fit one argument of a command.
 constexpr std::size_t max_bytes = 65536;
 /// It is billed as input, so with its references written out it must not outgrow what a call reserves.
-constexpr std::size_t spare_bytes = 2048;
+constexpr std::size_t spare_bytes = 1024;
 
 bool has_any(const json::Value& schema, std::initializer_list<std::string_view> keywords) {
   return std::ranges::any_of(
       keywords, [&](std::string_view keyword) { return json::find(schema, keyword) != nullptr; });
 }
 
-json::Value types_of(const json::Array& choices) {
-  json::Array types;
+/// In the order in which each type first comes.
+json::Object by_type(const json::Array& choices) {
+  json::Object groups;
   for (const json::Value& choice : choices) {
     for (const auto* type : {"string", "boolean", "null", "integer", "number"}) {
       if (!json::has_type(choice, type)) continue;
-      if (std::ranges::count(types, json::Value(type)) == 0) types.emplace_back(type);
+      groups.emplace(type, json::Array()).first->value().get_array().push_back(choice);
       break;
     }
   }
-  return types.size() == 1 ? types.front() : json::Value(types);
+  return groups;
 }
 
 /// A keyword may be dropped only if that lets more through, or if it leaves some valid output possible.
@@ -77,10 +78,17 @@ class Reducer {
   Reduced choice_of(const json::Array& choices) {
     if (choices.empty() || !std::ranges::all_of(choices, &json::Value::is_primitive)) return std::nullopt;
     choices_ += choices.size();
+    // Anthropic refuses an enum beside a list of types, and OpenAI one with no type.
+    json::Array kinds;
+    for (const auto& group : by_type(choices)) {
+      json::Object kind{{"type", group.key()}};
+      if (group.key() != "null") kind["enum"] = group.value();
+      kinds.emplace_back(std::move(kind));
+    }
+    if (kinds.size() == 1) return std::move(kinds.front().get_object());
+    ++unions_;
     json::Object result;
-    result["type"] = types_of(choices);
-    result["enum"] = choices;
-    unions_ += result["type"].is_array() ? 1 : 0;
+    result["anyOf"] = std::move(kinds);
     return result;
   }
 

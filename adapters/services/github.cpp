@@ -10,12 +10,12 @@ class GitHubAdapter final : public Adapter {
 
   void call(const Errand& errand, std::stop_token stop, Done done) const override {
     endpoint_.post(
-        path() + "/dispatches", headers(), json::write(preview(errand.grant.packet)), std::move(stop),
+        path() + "/dispatches", headers(), json::write(preview(errand.grant.packet, {})), std::move(stop),
         [](const HttpResult&) { return std::nullopt; }, std::move(done));
   }
 
   // Whoever can read the repository's runs can read this, so it holds neither the question nor a credential.
-  [[nodiscard]] json::Value preview(const Packet& packet) const override {
+  [[nodiscard]] json::Value preview(const Packet& packet, const Terms& /*terms*/) const override {
     return {{"event_type", endpoint_.route().event_type},
             {"client_payload",
              json::Object{{"attempt_id", packet.attempt_id}, {"fingerprint", packet.fingerprint}}}};

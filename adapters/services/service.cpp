@@ -32,7 +32,7 @@ class ServiceAdapter final : public Adapter {
         std::move(conclude));
   }
 
-  [[nodiscard]] json::Value preview(const Packet& packet) const override {
+  [[nodiscard]] json::Value preview(const Packet& packet, const Terms& /*terms*/) const override {
     return read_part(to_text(packet));
   }
 

@@ -20,14 +20,14 @@ constexpr Millis usual_relay_lease = std::chrono::days(7);
 
 std::string relay_text(const json::Value& exported, const Texts& texts) {
   const Hash fingerprint = json::string_at(exported, "fingerprint");
-  const Prompt prompt = render_prompt(read_part(texts.question), fingerprint, SubjectPlace::below);
+  const Prompt prompt = render_prompt(read_part(texts.question), fingerprint);
   return fmt::format(
       "{}\n\n{}\n\n{} Put your JSON in place of OUTPUT in this envelope, and change nothing else in it. "
       "Write the "
       "envelope once, in one code block, with no other JSON.\n\n"
       R"({{"attempt_id": "{}", "fingerprint": "{}", "output": OUTPUT}})"
       "\n\n{}\n",
-      rules::start_of_packet, prompt.instructions, prompt.subject, json::string_at(exported, "attempt_id"),
+      rules::start_of_packet, prompt.instructions, prompt.message(), json::string_at(exported, "attempt_id"),
       fingerprint, rules::end_of_packet);
 }
 

@@ -2,7 +2,7 @@
 #include "persistence/store.hpp"
 #include "rules/authority/authority.hpp"
 #include "rules/intake/intake.hpp"
-#include "rules/routing/routing.hpp"
+#include "rules/spend/estimate.hpp"
 #include "rules/spend/spend.hpp"
 
 namespace bailiff::api {
@@ -78,11 +78,12 @@ void estimate(Exchange& exchange) {
 
   Lookup lookup{.handoff = {given->handoff.id},
                 .parts = Parts::all_but_question,
-                .account_of = given->handoff.source_session_id()};
+                .account_of = given->handoff.source_session_id(),
+                .limits = exchange.caller.limits,
+                .answers_at = given->handoff.gate};
   if (given->handoff.semantic) {
     lookup.handoff.push_back(given->derived_id);
     lookup.submission = std::make_shared<const Submission>(*given);
-    lookup.limits = exchange.caller.limits;
   }
   exchange.read([lookup](Store& store) { return store.look_up(lookup); },
                 [exchange, supposed, submission = std::move(*given)](Found found) {

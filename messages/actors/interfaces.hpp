@@ -108,6 +108,16 @@ struct RouteNews {
   std::size_t route = 0;
   HandoffKey key = 0;
   std::optional<Trouble> trouble;
+  Lesson lesson;
+};
+/// The clerk has done all that it can for now about a route's batches.
+struct BatchesAtRest {
+  std::size_t route = 0;
+  /// How many more attempts that holds for.
+  std::int64_t enlisted = 0;
+  /// The provider has taken an order since the last such news.
+  bool has_ordered = false;
+  std::string trouble;
 };
 struct NodeChanged {
   std::string node;
@@ -124,7 +134,7 @@ using ManagerHandle =
                      Takes<Committed>, Takes<Alarm>, Takes<Vacated>, Takes<Renewed>, Takes<Recovered>,
                      Takes<RouteNews>, Takes<ListRoutes>, Takes<Stop>, Takes<Claim>, Takes<AttemptCall>,
                      Takes<Granted>, Takes<GetSession>, Takes<EndWaits>, Takes<NodeChanged>,
-                     Takes<GetRouteTable>>;
+                     Takes<GetRouteTable>, Takes<BatchesAtRest>>;
 
 // To the consumer, to the courier of each configured consumer, and to the feed.
 
@@ -202,6 +212,24 @@ using NodesHandle =
     caf::typed_actor<Takes<Subscribe>, Takes<WireNews>, Takes<AssignToNode>, Takes<ExpectFromNode>,
                      Takes<RecallFromNode>, Takes<Alarm>, Takes<ListNodes>>;
 
+// To the clerk.
+
+/// An attempt that is to be answered in a batch.
+struct Enlist {
+  std::size_t route = 0;
+  BatchEntry entry;
+  /// These actors claimed it. Otherwise it may be in a batch already.
+  bool is_new = false;
+};
+struct BatchNews;
+/// From a provider's desk.
+struct DeskAnswered {
+  std::string batch_id;
+  std::shared_ptr<BatchNews> news;
+};
+using ClerkHandle =
+    caf::typed_actor<Takes<Subscribe>, Takes<Enlist>, Takes<DeskAnswered>, Takes<Alarm>, Takes<Stop>>;
+
 // To the supervisors.
 
 /// Replaces the owner's one alarm; with no time, clears it.
@@ -262,7 +290,7 @@ concept LocalMessage = boost::mp11::mp_contains<
                          Retry, Amend, Claim, AttemptCall, GetSession, AwaitNews, EndWaits, Reissue, Granted,
                          News, DeliveryEnded, Listen, GetHandoff, ListHandoffs, Inspect, NodeLost,
                          NodeChanged, GetRouteTable, AssignToNode, ExpectFromNode, RecallFromNode, ListNodes,
-                         WireNews, LostWithNode, Appoint, Gathered>,
+                         WireNews, LostWithNode, Appoint, Gathered, BatchesAtRest, Enlist, DeskAnswered>,
     T>::value;
 
 }  // namespace bailiff

@@ -59,6 +59,7 @@ PGconn* connect(const std::string& url, Patience patience) {
                      "percent-encode any of @ / ? & % in a part of it");
   }
   const std::string seconds = std::to_string(patience.to_connect.count());
+  const std::string own_url = for_libpq(url);
   // The URL overrides those before it, and not those after it.
   const std::array<std::pair<const char*, const char*>, 10> settings{{
       {"connect_timeout", seconds.c_str()},
@@ -67,7 +68,7 @@ PGconn* connect(const std::string& url, Patience patience) {
       {"keepalives_count", "3"},
       {"tcp_user_timeout", "5000"},
       {"fallback_application_name", "bailiff"},
-      {"dbname", url.c_str()},
+      {"dbname", own_url.c_str()},
       {"target_session_attrs", "read-write"},
       {"client_encoding", "SQL_ASCII"},
       {nullptr, nullptr},
@@ -182,12 +183,12 @@ Connection::Connection(const std::string& url, Patience patience)
     throw StoreError(StoreFault::unavailable, "its PostgreSQL is too old. Use version 14 or later");
   PQsetNoticeReceiver(connection_.get(), note_notice, &replica_was_not_awaited_);
   check(PQsetnonblocking(connection_.get(), 1) == 0 ? 1 : 0);
-  set_up_session();
+  set_up_session(vouches_for_storage(url));
 }
 
 Connection::~Connection() = default;
 
-void Connection::set_up_session() {
+void Connection::set_up_session(bool has_durable_storage) {
   // synchronous_commit is set even if it is right, so that no reload of the server's settings can lower it.
   // Every statement is written for one plan, through an index, which must not depend on statistics.
   const std::int64_t syncs = execute(fmt::format(R"sql(
@@ -202,12 +203,14 @@ void Connection::set_up_session() {
     SET plan_cache_mode = force_generic_plan; SET jit = off; SET max_parallel_workers_per_gather = 0;
     SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_sort = off;
     SET enable_hashjoin = off; SET enable_mergejoin = off; SET enable_material = off;
-    SELECT WHERE current_setting('fsync') = 'on')sql",
-                                                 patience_.for_reply.count() * 9 / 10));
+    SET bailiff.durable_storage = {1};
+    SELECT WHERE current_setting('fsync') = 'on' OR {1})sql",
+                                                 patience_.for_reply.count() * 9 / 10, has_durable_storage));
   if (syncs == 0) {
     throw StoreError(StoreFault::unavailable,
                      "its PostgreSQL runs with fsync = off, so a power cut could take back what was "
-                     "acknowledged. Set fsync = on");
+                     "acknowledged. Set fsync = on. If it is a managed one that keeps data durable by its "
+                     "own storage, add durable_storage=on to the URL's query");
   }
 }
 

@@ -172,7 +172,7 @@ class Connection {
  private:
   using Deadline = std::chrono::steady_clock::time_point;
 
-  void set_up_session();
+  void set_up_session(bool has_durable_storage);
   Deadline begin_round_trip();
   void send(const Statement& statement, const std::string& name);
   /// Holds null between one statement's results and the next's.

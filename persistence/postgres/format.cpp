@@ -136,7 +136,7 @@ BEGIN
   IF NOT FOUND THEN
     RAISE 'another server has taken the store over' USING ERRCODE = 'BL001';
   END IF;
-  IF current_setting('fsync') != 'on' THEN
+  IF current_setting('fsync') != 'on' AND current_setting('bailiff.durable_storage', true) IS DISTINCT FROM 'true' THEN
     RAISE 'fsync has been turned off, so no commit would be durable. Set fsync = on';
   END IF;
 END $$;

@@ -1,11 +1,15 @@
 #include "persistence/postgres/url.hpp"
 
+#include <algorithm>
+
 #include <libpq-fe.h>
 
 #include "platform/text.hpp"
 
 namespace bailiff {
 namespace {
+
+constexpr std::string_view durable_storage = "durable_storage=on";
 
 struct Pieces {
   std::string_view scheme;
@@ -35,6 +39,20 @@ bool is_postgres_url(std::string_view text) {
   return text.starts_with("postgres://") || text.starts_with("postgresql://");
 }
 
+bool vouches_for_storage(std::string_view url) {
+  return is_postgres_url(url) &&
+         std::ranges::count(text::split(pieces_of(url).query, '&'), durable_storage) > 0;
+}
+
+std::string for_libpq(std::string_view url) {
+  if (!vouches_for_storage(url)) return std::string(url);
+  const std::string_view query = pieces_of(url).query;
+  std::vector<std::string> parameters = text::split(query, '&');
+  std::erase(parameters, durable_storage);
+  return std::string(url.substr(0, url.size() - query.size() - (parameters.empty() ? 1 : 0))) +
+         text::joined(parameters, "&");
+}
+
 bool is_sound_postgres_url(const std::string& url) {
   if (!is_postgres_url(url)) return false;
   // A password with a bare @ or / in it spills into the host, and one in the query into the user.
@@ -42,7 +60,7 @@ bool is_sound_postgres_url(const std::string& url) {
   if (pieces.place.find('@') != std::string_view::npos ||
       pieces.credentials.value_or("").find("password=") != std::string_view::npos)
     return false;
-  PQconninfoOption* options = PQconninfoParse(url.c_str(), nullptr);
+  PQconninfoOption* options = PQconninfoParse(for_libpq(url).c_str(), nullptr);
   const bool parses = options != nullptr;
   PQconninfoFree(options);
   return parses;

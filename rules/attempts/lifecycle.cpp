@@ -8,6 +8,7 @@
 #include "json/write.hpp"
 #include "messages/codecs.hpp"
 #include "platform/ensure.hpp"
+#include "rules/attempts/batches.hpp"
 #include "rules/intake/contract.hpp"
 #include "rules/spend/spend.hpp"
 
@@ -141,7 +142,9 @@ std::string next_attempt_id(const Handoff& handoff, const StoreIdentity& store) 
   return attempt_id(store, handoff.key, std::ssize(handoff.attempts) + 1);
 }
 
-Attempt attempt_over(const Route& route, const Handoff& handoff, const StoreIdentity& store, bool listens) {
+Attempt attempt_over(const Route& route, const Handoff& handoff, const StoreIdentity& store, bool listens,
+                     const std::optional<Booking>& booking) {
+  Booking agreed = booking ? *booking : booking_for(route, size_of(handoff));
   const std::string id = next_attempt_id(handoff, store);
   Attempt attempt{.id = id,
                   .owner = std::string(runtime_name),
@@ -151,7 +154,13 @@ Attempt attempt_over(const Route& route, const Handoff& handoff, const StoreIden
                                  .provider = route.provider,
                                  .requested_model = route.model},
                   .lease = handoff.policy.lease,
-                  .cost = cost_over(route, handoff)};
+                  .cost = cost_over(route, handoff, agreed.worst)};
+  if (route.is_api()) attempt.terms = std::move(agreed.terms);
+  if (route.batch) {
+    attempt.owner = attempt_caller(id).name;
+    attempt.lease = time_to_collect;
+    attempt.is_handed_over = true;
+  }
   if (!route.node.empty()) {
     attempt.owner = node_caller_name(route.node);
     attempt.provenance.node = route.node;

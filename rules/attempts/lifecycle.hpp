@@ -3,6 +3,7 @@
 #include "messages/calls.hpp"
 #include "messages/route.hpp"
 #include "rules/occasion.hpp"
+#include "rules/spend/booking.hpp"
 
 // How a handoff moves between its states. Each function returns the change to commit, and alters nothing.
 namespace bailiff::rules {
@@ -36,9 +37,9 @@ inline constexpr Millis max_backoff = 5min;
 [[nodiscard]] std::string next_attempt_id(const Handoff& handoff, const StoreIdentity& store);
 
 /// The next attempt at a handoff, as a fresh call that the runtime makes over `route`. Only a process that
-/// `listens` can let a service answer later.
+/// `listens` can let a service answer later. The booking is by default that of a first call with no cap.
 [[nodiscard]] Attempt attempt_over(const Route& route, const Handoff& handoff, const StoreIdentity& store,
-                                   bool listens = true);
+                                   bool listens = true, const std::optional<Booking>& booking = {});
 
 /// The next attempt at a handoff, by an outside worker.
 [[nodiscard]] Attempt attempt_for(const Claim& claim, const Handoff& handoff, const StoreIdentity& store);

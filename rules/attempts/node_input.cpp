@@ -15,7 +15,6 @@ constexpr std::size_t most_items = 100;
 constexpr std::size_t longest_code = 40;
 constexpr std::size_t longest_sentence = 2000;
 constexpr std::int64_t million = 1'000'000;
-constexpr std::int64_t highest_price = 100'000 * million;
 constexpr Millis longest_pause = std::chrono::days(30);
 
 bool is_name(const std::string& name) {
@@ -31,12 +30,18 @@ bool is_sound(const Route& route) {
   const auto is_count = [](std::int64_t count) { return count >= 1 && count <= million; };
   const auto is_price = [](std::int64_t micros) { return micros >= 0 && micros <= highest_price; };
   const Price price = route.price.value_or(Price());
+  const auto is_percent = [](std::int64_t percent) {
+    return percent >= 0 && percent <= highest_long_percent;
+  };
+  const LongPrompt tier = price.long_prompt.value_or(LongPrompt());
   const bool needs_server = route.kind == RouteKind::human || route.kind == RouteKind::github;
   return are_names({route.name, route.provider.value_or("-"), route.model.value_or("-")}) &&
          are_names(route.classes) && are_names(route.capabilities) && are_names(route.replaces) &&
          is_count(route.concurrency) && is_count(route.requests_per_minute.value_or(1)) &&
          is_count(route.max_output_tokens) && is_price(price.input_per_million) &&
-         is_price(price.output_per_million) && is_price(price.per_call) &&
+         is_price(price.output_per_million) && is_price(price.per_call) && is_price(price.cache_read()) &&
+         is_price(price.cache_write_per_million.value_or(0)) && is_percent(tier.input_percent) &&
+         is_percent(tier.output_percent) && route.thinking_tokens >= 0 && route.thinking_tokens <= million &&
          !text::first_invalid(route.obstacle.value_or("")) && (!needs_server || route.obstacle);
 }
 
@@ -74,6 +79,8 @@ Outcome made_storable(Outcome outcome) {
       failure.code.find_first_not_of("abcdefghijklmnopqrstuvwxyz_") != std::string::npos)
     failure.code = "node_error";
   failure.detail = text::head(text::repaired(failure.detail), longest_sentence);
+  // Only the server knows the terms of a call.
+  if (failure.blame == Blame::terms || feature_refused(failure.code)) failure = {.code = "node_error"};
   failure.retry_after = std::clamp(failure.retry_after, 0ms, longest_pause);
   return outcome;
 }

@@ -5,10 +5,8 @@
 #include "messages/codecs.hpp"
 #include "messages/views.hpp"
 #include "platform/text.hpp"
-#include "rules/answers/reading.hpp"
 #include "rules/answers/thinking.hpp"
 #include "rules/answers/validation.hpp"
-#include "rules/attempts/lease.hpp"
 #include "rules/effects/consumption.hpp"
 #include "rules/intake/events.hpp"
 #include "rules/spend/spend.hpp"
@@ -172,19 +170,6 @@ std::optional<Caller> caller_with_credential(std::string_view secret, const Stor
 
 Grant grant_of(const Dossier& dossier, const Attempt& attempt, const StoreIdentity& store) {
   return {packet_for(dossier, attempt), lease_token(store, attempt.id), attempt.lease, attempt.expires_at};
-}
-
-Outcome vetted(const Dossier& dossier, std::int64_t number, Outcome outcome, bool is_stopping) {
-  if (auto* failure = std::get_if<Failure>(&outcome);
-      failure != nullptr && failure->blame == Blame::runtime) {
-    if (!is_stopping) return outcome;
-    const Ending ending = ending_for(Loss::shutdown);
-    failure->code = ending.code;
-    failure->detail = ending.detail;
-  } else if (auto dropped = dropped_prompt(dossier, dossier.handoff.attempt(number), outcome)) {
-    return std::move(*dropped);
-  }
-  return outcome;
 }
 
 std::optional<Change> conclude(const Dossier& dossier, std::int64_t number, const Outcome& outcome,

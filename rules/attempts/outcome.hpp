@@ -24,10 +24,6 @@ namespace bailiff::rules {
 
 [[nodiscard]] Grant grant_of(const Dossier& dossier, const Attempt& attempt, const StoreIdentity& store);
 
-/// The outcome of a call over a route, under the name that it deserves. `is_stopping` is said of this
-/// process.
-[[nodiscard]] Outcome vetted(const Dossier& dossier, std::int64_t number, Outcome outcome, bool is_stopping);
-
 /// The change that the outcome of attempt `number` makes, if any.
 ///
 /// A valid answer becomes the result, whatever its verdict. Anything else ends the attempt and leaves no

@@ -6,6 +6,7 @@
 
 #include "json/write.hpp"
 #include "messages/codecs.hpp"
+#include "rules/attempts/batches.hpp"
 #include "rules/authority/authority.hpp"
 #include "rules/effects/consumption.hpp"
 #include "rules/evidence/pruning.hpp"
@@ -188,6 +189,12 @@ std::vector<std::string> audit_budget(const Budget& budget, const std::vector<Jo
 std::vector<std::string> audit_item(const Item& item, const std::vector<JournalEntry>& entries) {
   if (auto fault = audit_history(item, entries)) return {std::move(*fault)};
   if (entries.back().facts != item_facts(item)) return {not_as_recorded};
+  return {};
+}
+
+std::vector<std::string> audit_batch(const Batch& batch, const std::vector<JournalEntry>& entries) {
+  if (auto fault = audit_history(batch, entries)) return {std::move(*fault)};
+  if (entries.back().facts != batch_facts(batch)) return {not_as_recorded};
   return {};
 }
 

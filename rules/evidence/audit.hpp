@@ -20,6 +20,8 @@ namespace bailiff::rules {
                                                      const std::vector<JournalEntry>& entries);
 [[nodiscard]] std::vector<std::string> audit_token(const Token& token,
                                                    const std::vector<JournalEntry>& entries);
+[[nodiscard]] std::vector<std::string> audit_batch(const Batch& batch,
+                                                   const std::vector<JournalEntry>& entries);
 [[nodiscard]] std::vector<std::string> audit_item(const Item& item, const std::vector<JournalEntry>& entries);
 [[nodiscard]] std::vector<std::string> audit_budget(const Budget& budget,
                                                     const std::vector<JournalEntry>& entries);

@@ -181,6 +181,8 @@ Expected<Submission> freeze(json::Value given, const std::string& caller,
 
   handoff.fingerprint = hash_of(canonical);
   handoff.question_bytes = std::ssize(canonical);
+  handoff.outline = outline_of(question, handoff.question_bytes,
+                               submission.item ? submission.item->shared_parts : std::nullopt);
   submission.derived_id = derived_id(handoff);
   handoff.id = json::optional_string_at(given, "handoff_id").value_or(submission.derived_id);
   handoff.job_id = json::optional_string_at(json::member(given, "job"), "job_id").value_or(handoff.id);

@@ -10,6 +10,35 @@ bool has_context(const json::Value& input) {
   return json::members(input).size() > 1 && json::member(input, "text").is_string();
 }
 
+bool is_about_the_subject(std::string_view member) {
+  return member == "subject_id" || member == "artifact_refs" || member == "input_fingerprints";
+}
+
+Outline outline_of(const json::Value& question, std::int64_t question_bytes,
+                   std::optional<std::int64_t> shared_parts) {
+  // No provider caches less than 512 tokens.
+  constexpr std::int64_t shortest_opening = 2048;
+  const json::Value* input = json::find(question, "input");
+  if (input == nullptr) return {};
+  const Outline plain{has_context(*input) ? static_cast<std::int32_t>(input->get_object().size() - 1) : 0};
+  if (question_bytes < shortest_opening) return plain;
+  std::string opening;
+  const auto add = [&](const auto& member) {
+    opening.append(member.key()).append(json::write(member.value()));
+  };
+  for (const auto& member : question.get_object()) {
+    if (member.key() != "input" && !is_about_the_subject(member.key())) add(member);
+  }
+  const auto shared =
+      static_cast<std::int32_t>(std::min<std::int64_t>(shared_parts.value_or(1), plain.parts));
+  std::int32_t left = shared;
+  for (const auto& member : json::members(*input)) {
+    if (member.key() != "text" && left-- > 0) add(member);
+  }
+  if (std::ssize(opening) < shortest_opening) return plain;
+  return {plain.parts, shared, std::min(std::ssize(opening), question_bytes), short_hash_of(opening)};
+}
+
 json::Object parts_of(const json::Value& question) {
   json::Object parts;
   const json::Value& input = json::member(question, "input");

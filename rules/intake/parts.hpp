@@ -1,12 +1,20 @@
 #pragma once
 
 #include "json/value.hpp"
+#include "messages/terms.hpp"
 
 // The parts of a question, by which one version of it is told from another.
 namespace bailiff::rules {
 
 /// Whether an input has other members beside a `text`.
 [[nodiscard]] bool has_context(const json::Value& input);
+
+/// Whether this member of a question, which is not its input, differs from one subject to the next.
+[[nodiscard]] bool is_about_the_subject(std::string_view member);
+
+/// Unless it is said how many parts of its context are shared, the first alone is taken to be.
+[[nodiscard]] Outline outline_of(const json::Value& question, std::int64_t question_bytes,
+                                 std::optional<std::int64_t> shared_parts);
 
 /// The hash of each: `text`, `context:NAME`, `rubric`, `contract`, and `instructions` for all the rest.
 [[nodiscard]] json::Object parts_of(const json::Value& question);

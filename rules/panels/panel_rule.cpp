@@ -93,6 +93,7 @@ Handoff offshoot_of(const Handoff& handoff, std::string_view name, std::string w
                    .has_context = handoff.has_context,
                    .trace = handoff.trace,
                    .question_bytes = handoff.question_bytes,
+                   .outline = handoff.outline,
                    .worker_class = std::move(worker_class),
                    .policy = handoff.policy,
                    .payer = handoff.payer,

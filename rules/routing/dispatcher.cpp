@@ -5,7 +5,6 @@
 #include "platform/ensure.hpp"
 #include "rules/panels/seating.hpp"
 #include "rules/routing/cluster.hpp"
-#include "rules/spend/spend.hpp"
 
 namespace bailiff::rules {
 namespace {
@@ -65,7 +64,7 @@ void Dispatcher::enqueue(const Handoff& handoff, bool wanted, Now now) {
                                        rank_of(handoff),
                                        ready_at,
                                        {handoff.resource_id, shared},
-                                       handoff.question_bytes});
+                                       size_of(handoff)});
   resting_.emplace(ready_at, handoff.key);
   catch_up(now.steady);
 }
@@ -76,7 +75,7 @@ void Dispatcher::remove(HandoffKey key) {
   const Ticket& ticket = node.mapped();
   resting_.erase({ticket.ready_at, key});
   ticket.lane->second.ready.erase(ticket.rank);
-  ticket.lane->second.by_size.erase({ticket.question_bytes, ticket.rank});
+  ticket.lane->second.by_size.erase({ticket.size.bytes, ticket.rank});
   if (--ticket.lane->second.size == 0) lanes_.erase(ticket.lane);
 }
 
@@ -87,44 +86,58 @@ void Dispatcher::set_horizon(std::optional<std::int64_t> horizon) {
 
 std::optional<Turn> Dispatcher::next_turn(Instant now) {
   catch_up(now);
-  std::optional<std::pair<Rank, std::size_t>> best;
+  // A question that is itself the trouble must not be every probe.
+  std::optional<std::tuple<std::int64_t, Rank, std::size_t>> best;
   for (const auto& worker_class : routed_classes_) {
     for (const auto& [needs, lane] : of_class(lanes_, worker_class)) {
-      if (!needs.wanted || lane.ready.empty() || (best && best->first < lane.ready.first())) continue;
+      if (!needs.wanted || lane.ready.empty()) continue;
       const auto route = choose_route(needs, routes_);
       if (!route || routes_[*route].is_busy()) continue;
-      const auto rank = first_affordable(needs, lane, routes_[*route].route);
-      if (rank && (!best || *rank < best->first)) best = {*rank, *route};
+      const auto rank = first_to_start(needs, lane, routes_[*route]);
+      if (!rank || !is_in_sight(*rank)) continue;
+      const std::tuple candidate(routes_[*route].pause ? needs.setbacks : 0, *rank, *route);
+      if (!best || candidate < *best) best = candidate;
     }
   }
-  if (!best || !is_in_sight(best->first)) return std::nullopt;
-  const HandoffKey key = best->first.second;
-  RouteStatus& status = routes_[best->second];
+  if (!best) return std::nullopt;
+  const auto [setbacks, rank, route] = *best;
+  const HandoffKey key = rank.second;
+  const Ticket& ticket = tickets_.at(key);
+  RouteStatus& status = routes_[route];
+  Booking booked = booking(ticket, status);
   status.begin_call(key, now);
-  if (const Ticket& ticket = tickets_.at(key); !ticket.lane->first.payers.empty())
-    treasury_.promise(key, ticket.lane->first.payers, worst_case(status.route, ticket.question_bytes));
-  return take(key, best->second);
+  if (status.route.is_api() && !status.route.batch)
+    status.experience.begin_call(key, ticket.size.outline.opening, now);
+  if (!ticket.lane->first.payers.empty()) treasury_.promise(key, ticket.lane->first.payers, booked.worst);
+  Turn turn = take(key, route);
+  turn.booking = std::move(booked);
+  turn.last_answered = status.experience.last_answered();
+  return turn;
 }
 
 // The first keeps its place while running calls may yet leave it room. If they cannot, the smallest may fit.
-std::optional<Rank> Dispatcher::first_affordable(const Needs& needs, const Lane& lane,
-                                                 const Route& route) const {
+std::optional<Rank> Dispatcher::first_to_start(const Needs& needs, const Lane& lane,
+                                               const RouteStatus& status) const {
   Rank rank = lane.ready.first();
-  if (needs.payers.empty()) return rank;
-  if (room_for(tickets_.at(rank.second), route) == Treasury::Room::never) rank = lane.by_size.begin()->second;
-  return room_for(tickets_.at(rank.second), route) == Treasury::Room::now ? std::optional(rank)
-                                                                          : std::nullopt;
+  if (!needs.payers.empty()) {
+    if (booking(tickets_.at(rank.second), status).room == Treasury::Room::never)
+      rank = lane.by_size.begin()->second;
+    if (booking(tickets_.at(rank.second), status).room != Treasury::Room::now) return std::nullopt;
+  }
+  if (status.experience.is_filling(tickets_.at(rank.second).size.outline.opening)) return std::nullopt;
+  return rank;
 }
 
-Treasury::Room Dispatcher::room_for(const Ticket& ticket, const Route& route) const {
-  return treasury_.room_for(ticket.lane->first.payers, worst_case(route, ticket.question_bytes));
+Booking Dispatcher::booking(const Ticket& ticket, const RouteStatus& status) const {
+  const Needs& needs = ticket.lane->first;
+  return booking_within(treasury_, needs.payers, status.route, ticket.size, needs.cuts, status.experience);
 }
 
 bool Dispatcher::is_over_budget(HandoffKey key) const {
   const auto ticket = tickets_.find(key);
   if (ticket == tickets_.end() || ticket->second.lane->first.payers.empty()) return false;
   const auto route = choose_route(ticket->second.lane->first, routes_);
-  return route && room_for(ticket->second, routes_[*route].route) == Treasury::Room::never;
+  return route && booking(ticket->second, routes_[*route]).room == Treasury::Room::never;
 }
 
 std::optional<Turn> Dispatcher::turn_for(const Claimant& worker, Instant now) {
@@ -176,7 +189,7 @@ void Dispatcher::catch_up(Instant now) {
     const Ticket& ticket = tickets_.at(resting_.begin()->second);
     ticket.lane->second.ready.insert(ticket.rank, ticket.origin);
     if (!ticket.lane->first.payers.empty())
-      ticket.lane->second.by_size.emplace(ticket.question_bytes, ticket.rank);
+      ticket.lane->second.by_size.emplace(ticket.size.bytes, ticket.rank);
     stirred_.insert(ticket.lane->first.worker_class);
   }
   for (RouteStatus& status : routes_) status.catch_up(now);

@@ -20,6 +20,9 @@ struct Turn {
   std::optional<std::size_t> route;
   /// In which `route` is a place.
   RouteTable routes;
+  Booking booking;
+  /// See Experience.
+  WallTime last_answered;
 };
 
 /// The queue, the routes' slots and the sessions' caps. It holds no payload, and does no I/O.
@@ -66,6 +69,8 @@ class Dispatcher {
   bool learn(std::size_t route, HandoffKey key, const std::optional<Trouble>& trouble, Instant now) {
     return routes_.at(route).learn(key, trouble, now);
   }
+  [[nodiscard]] Experience& experience(std::size_t route) { return routes_.at(route).experience; }
+  [[nodiscard]] Batching& batching(std::size_t route) { return routes_.at(route).batching; }
 
   /// Whether it is in line for a route that its session can no longer pay for.
   [[nodiscard]] bool is_over_budget(HandoffKey key) const;
@@ -95,15 +100,15 @@ class Dispatcher {
     Rank rank;
     Instant ready_at;
     Origin origin;
-    std::int64_t question_bytes = 0;
+    Size size;
   };
 
   void note_routes();
   [[nodiscard]] bool is_in_sight(Rank rank) const { return !horizon_ || horizon_for(rank) <= *horizon_; }
   void catch_up(Instant now);
-  [[nodiscard]] std::optional<Rank> first_affordable(const Needs& needs, const Lane& lane,
-                                                     const Route& route) const;
-  [[nodiscard]] Treasury::Room room_for(const Ticket& ticket, const Route& route) const;
+  [[nodiscard]] std::optional<Rank> first_to_start(const Needs& needs, const Lane& lane,
+                                                   const RouteStatus& status) const;
+  [[nodiscard]] Booking booking(const Ticket& ticket, const RouteStatus& status) const;
   Turn take(HandoffKey key, std::optional<std::size_t> route);
 
   Routes routes_;

@@ -8,6 +8,7 @@ constexpr Millis first_pause = 1s;
 constexpr Millis first_pause_for_mending = 30s;
 constexpr Millis longest_own_pause = 10min;
 constexpr Millis longest_asked_pause = 24h;
+constexpr std::size_t enough_witnesses = 3;
 
 Millis doubled(Millis first, std::int64_t times) {
   return std::min(longest_own_pause, first * (std::int64_t{1} << std::min<std::int64_t>(times, 20)));
@@ -31,6 +32,7 @@ void RouteStatus::begin_call(HandoffKey key, Instant now) {
 void RouteStatus::end_call(HandoffKey key) {
   --running;
   if (probe == key) probe.reset();
+  experience.end_call(key, std::nullopt);
 }
 
 // A call that began before the pause is old news: it neither ends the pause nor counts as another strike.
@@ -38,8 +40,13 @@ bool RouteStatus::learn(HandoffKey key, const std::optional<Trouble>& trouble, I
   const bool was_probe = probe == key;
   if (was_probe) probe.reset();
   if (!trouble) {
+    witnesses.clear();
     if (was_probe && pause && pause->is_over) pause.reset();
     return was_probe;
+  }
+  if (trouble->needs_witnesses && !pause) {
+    witnesses.insert(key);
+    if (witnesses.size() < enough_witnesses) return false;
   }
   if (!pause || was_probe) {
     const Instant earliest = pause ? pause->until : now;

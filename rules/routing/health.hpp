@@ -1,10 +1,12 @@
 #pragma once
 
 #include <deque>
+#include <set>
 
 #include "messages/handoff.hpp"
 #include "messages/route.hpp"
 #include "messages/work.hpp"
+#include "rules/routing/experience.hpp"
 
 namespace bailiff::rules {
 
@@ -17,6 +19,14 @@ struct Pause {
   /// Waiting is not likely to help.
   bool needs_mending = false;
   bool is_over = false;
+};
+
+/// How a route's batches stand, as far as this process has a hand in them.
+struct Batching {
+  /// The attempts that are on their way into a batch, or whose batch has yet to be asked about.
+  std::int64_t unsettled = 0;
+  /// Why the provider could not be asked, if it could not.
+  std::string trouble;
 };
 
 /// A route, and how it is doing.
@@ -33,6 +43,10 @@ struct RouteStatus {
   /// Shared by routes that the same handoffs fit, as when several nodes have the same config.
   std::size_t profile = 0;
   Presence presence = Presence::here;
+  /// The handoffs whose calls have failed in a row, in a way that may be the route's fault.
+  std::set<HandoffKey> witnesses;
+  Experience experience;
+  Batching batching;
 
   /// Whether it takes work, though perhaps not at once.
   [[nodiscard]] bool is_open() const {
@@ -41,6 +55,8 @@ struct RouteStatus {
   [[nodiscard]] bool is_full() const { return running >= route.concurrency; }
   [[nodiscard]] bool is_at_rate_limit() const { return std::ssize(starts) == route.requests_per_minute; }
   [[nodiscard]] bool is_busy() const { return is_full() || is_at_rate_limit(); }
+  /// Nothing more happens on it until its provider ends a batch.
+  [[nodiscard]] bool awaits_batches() const { return route.batch && running > 0 && batching.unsettled == 0; }
 
   void begin_call(HandoffKey key, Instant now);
   void end_call(HandoffKey key);

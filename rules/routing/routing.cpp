@@ -1,14 +1,18 @@
 #include "rules/routing/routing.hpp"
 
 #include "rules/attempts/lifecycle.hpp"
-#include "rules/panels/panel_rule.hpp"
 #include "rules/panels/seating.hpp"
 #include "rules/routing/roster.hpp"
-#include "rules/spend/spend.hpp"
-#include "rules/standing/submit.hpp"
 
 namespace bailiff::rules {
 namespace {
+
+bool is_less_busy(const RouteStatus& a, const RouteStatus& b) {
+  return std::pair(a.is_busy(), a.running * b.route.concurrency) <
+         std::pair(b.is_busy(), b.running * a.route.concurrency);
+}
+
+}  // namespace
 
 std::int64_t tries_of(const Route& route, const Handoff& handoff) {
   return std::ranges::count_if(handoff.attempts, [&](const Attempt& attempt) {
@@ -16,45 +20,10 @@ std::int64_t tries_of(const Route& route, const Handoff& handoff) {
   });
 }
 
-bool is_less_busy(const RouteStatus& a, const RouteStatus& b) {
-  return std::pair(a.is_busy(), a.running * b.route.concurrency) <
-         std::pair(b.is_busy(), b.running * a.route.concurrency);
-}
-
-/// What handoffs could yet cost.
-struct Outlook {
-  /// One that is not open yet counts only toward the most.
-  void add(Handoff handoff, bool is_open) {
-    if (handoff.is_settled()) handoff.forgiven_attempts = std::ssize(handoff.attempts);
-    const Route* next = nullptr;
-    Amount dearest;
-    for (const Route& route : routes) {
-      if (handoff.result || misfit_of(route, handoff, cap)) continue;
-      if (next == nullptr || tries_of(route, handoff) < tries_of(*next, handoff)) next = &route;
-      const Amount worst = worst_case(route, handoff.question_bytes);
-      dearest = {std::max(dearest.micros, worst.micros), std::max(dearest.tokens, worst.tokens)};
-      most.is_priced = most.is_priced && route.price;
-    }
-    const auto used = std::ranges::count_if(handoff.attempts,
-                                            [&](const Attempt& attempt) { return counts(handoff, attempt); });
-    most.amount = most.amount + dearest * std::max<std::int64_t>(1, handoff.policy.max_attempts - used);
-    if (next == nullptr || !is_open) return;
-    if (!first_route) first_route = next->name;
-    next_calls.add(worst_case(*next, handoff.question_bytes), next->price.has_value());
-  }
-
-  const std::vector<Route>& routes;
-  Cap cap;
-  std::optional<std::string> first_route;
-  Total next_calls;
-  Total most;
-};
-
-}  // namespace
-
 std::optional<Misfit> misfit_of(const Route& route, const Handoff& handoff, const Cap& cap) {
   const auto was_refused = [&](const Attempt& attempt) {
-    return counts(handoff, attempt) && attempt.provenance.route == route.name && bars_route(attempt.code);
+    return counts(handoff, attempt) && attempt.provenance.route == route.name &&
+           bars_route(attempt.code, attempt.terms);
   };
   const auto is_asker = [&](const std::string& name) {
     return std::ranges::count(handoff.askers, name, &Asker::caller) > 0;
@@ -87,8 +56,9 @@ bool may_seat(const std::vector<Route>& routes, std::size_t place, const Handoff
   return !is_seated_elsewhere(routes.at(place), handoff) && !is_kept_for_another(routes[place], handoff, all);
 }
 
-bool bars_route(std::string_view code) {
-  return code == "request_rejected" || code == "prompt_dropped";
+bool bars_route(std::string_view code, const std::optional<Terms>& terms) {
+  return code == "request_rejected" || code == "prompt_dropped" ||
+         (code == "truncated" && terms && terms->limit_kind == LimitKind::highest);
 }
 
 bool has_other_route(const Handoff& handoff, const std::vector<Route>& routes, std::size_t place) {
@@ -102,6 +72,8 @@ Needs needs_of(const Handoff& handoff, const Routes& routes, const Treasury& tre
   if (handoff.independent) needs.author = handoff.askers.at(0).caller;
   needs.needs_a_new_judge = handoff.needs_a_new_judge();
   needs.payers = treasury.payers_of(handoff);
+  needs.cuts = cuts_of(handoff);
+  needs.setbacks = std::ssize(handoff.attempts) - handoff.forgiven_attempts;
   const Account* account = treasury.capped_in_money(handoff);
   for (const RouteStatus& status : routes) {
     needs.tries.resize(std::max(needs.tries.size(), status.profile + 1));
@@ -140,55 +112,6 @@ Millis rest_left(const Handoff& handoff, const Needs& needs, const Routes& route
   }
   // The upper bound is for a clock that has been set back.
   return std::clamp(handoff.queued_at + handoff.rest - now, 0ms, handoff.rest);
-}
-
-Expected<json::Object> estimate(const Found& found, const Submission& submission,
-                                const std::vector<Route>& routes) {
-  Handoff handoff = found.dossier ? found.dossier->handoff : submission.handoff;
-  if (handoff.fingerprint != submission.handoff.fingerprint ||
-      handoff.resource_id != submission.handoff.resource_id)
-    return field_problem(Code::idempotency_conflict, "/handoff_id",
-                         "is that of another question. Give this one its own");
-  bool is_known = found.dossier.has_value();
-  if (submission.handoff.semantic) {
-    // Its verdict may be carried, or be due from another judge or another handoff.
-    Submission derived = submission;
-    derived.handoff.id = derived.derived_id;
-    const auto foreseen = foresee(found, derived, routes);
-    if (!foreseen) return foreseen.error();
-    const Handoff* due = &foreseen->docket.find(foreseen->handoff_id)->handoff;
-    if (const Dossier* origin =
-            due->is_following() ? foreseen->docket.find(due->ties->follows.value()) : nullptr;
-        origin != nullptr && !origin->handoff.result)
-      due = &origin->handoff;
-    is_known = due->key != 0 || due->is_settled();
-    if (is_known || due->gate != handoff.gate || due->panel() != nullptr) handoff = foreseen->with_kin(*due);
-  }
-  if (submission.has_derived_id()) {
-    if (submission.handoff.panel() == nullptr) handoff.worker_class = submission.handoff.worker_class;
-    handoff.policy = submission.handoff.policy;
-  }
-  if (const auto kin = handoff.result ? handoff.kin : nullptr) {
-    // What is left to pay for is its appeal.
-    if (const auto open = std::ranges::find_if_not(*kin, &Handoff::is_settled); open != kin->end()) {
-      handoff = *open;
-      handoff.kin = kin;
-    }
-  }
-  Outlook outlook{routes, found.account.budget.cap};
-  const Panel* panel = handoff.panel();
-  if (panel == nullptr) outlook.add(handoff, true);
-  for (std::size_t i = 0; panel != nullptr && !handoff.result && i < panel->seats.size(); ++i) {
-    const PanelSeat& seat = panel->seats[i];
-    const Handoff* stored = handoff.kin_named(seat.handoff_id);
-    outlook.add(stored != nullptr ? *stored : offshoot_of(handoff, seat.name, seat.worker_class),
-                !seat.handoff_id.empty());
-  }
-  return json::Object{{"handoff_id", handoff.id},
-                      {"state", is_known ? json::Value(name_of(handoff.state)) : json::Value()},
-                      {"route", json::string_or_null(outlook.first_route)},
-                      {"next_call", outlook.next_calls.view()},
-                      {"most", outlook.most.view()}};
 }
 
 }  // namespace bailiff::rules

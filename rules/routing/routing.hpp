@@ -1,10 +1,8 @@
 #pragma once
 
 #include "messages/change.hpp"
-#include "messages/problem.hpp"
-#include "messages/submission.hpp"
 #include "rules/routing/health.hpp"
-#include "rules/spend/treasury.hpp"
+#include "rules/spend/booking.hpp"
 
 namespace bailiff::rules {
 
@@ -33,7 +31,9 @@ enum class Misfit {
 [[nodiscard]] bool may_seat(const std::vector<Route>& routes, std::size_t place, const Handoff& handoff);
 
 /// Whether a failure with this code would only be repeated if the same route were sent the question again.
-[[nodiscard]] bool bars_route(std::string_view code);
+[[nodiscard]] bool bars_route(std::string_view code, const std::optional<Terms>& terms);
+
+[[nodiscard]] std::int64_t tries_of(const Route& route, const Handoff& handoff);
 
 /// Whether any route could take it whose name is not that of the one at `place`.
 [[nodiscard]] bool has_other_route(const Handoff& handoff, const std::vector<Route>& routes,
@@ -51,6 +51,9 @@ struct Needs {
   bool needs_a_new_judge = false;
   /// This process may start it on a route. Otherwise only an outside worker takes it.
   bool wanted = false;
+  Cuts cuts;
+  /// How many attempts it has had, of any end. A paused route is probed with one that has had the fewest.
+  std::int64_t setbacks = 0;
 
   auto operator<=>(const Needs&) const = default;
 
@@ -72,10 +75,5 @@ struct Needs {
 /// How much longer a queued handoff must rest. Moving on to a route that it has not tried needs no backoff.
 [[nodiscard]] Millis rest_left(const Handoff& handoff, const Needs& needs, const Routes& routes,
                                WallTime now);
-
-/// What the routes could yet cost if this were submitted, and retried if it has stopped. `most` supposes that
-/// every attempt which it has left is used, each at its worst on the dearest route that fits.
-[[nodiscard]] Expected<json::Object> estimate(const Found& found, const Submission& submission,
-                                              const std::vector<Route>& routes);
 
 }  // namespace bailiff::rules

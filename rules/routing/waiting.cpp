@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "platform/text.hpp"
-#include "rules/spend/spend.hpp"
 
 namespace bailiff::rules {
 namespace {
@@ -131,14 +130,12 @@ std::int64_t rounded_up(std::int64_t number) {
   return (number + unit - 1) / unit * unit;
 }
 
-Waiting at_the_cap(const Handoff& handoff, const Needs& needs, const Situation& situation,
-                   const Route& route) {
+Waiting at_the_cap(const Needs& needs, const Situation& situation, const Route& route, const Amount& worst) {
   for (const RouteStatus& status : situation.routes) {
     if (needs.tries_of(status) && !status.is_open() && may_open_by_itself(status))
       return {.cause = WaitCause::route_paused,
               .reason = fmt::format("{} {}", title_of(status.route), why_closed(status, situation.now))};
   }
-  const Amount worst = worst_case(route, handoff.question_bytes);
   const Account& account =
       *situation.treasury.find(*std::ranges::find_if(needs.payers, [&](const std::string& id) {
         return situation.treasury.room_for({id}, worst) == Treasury::Room::never;
@@ -151,9 +148,10 @@ Waiting at_the_cap(const Handoff& handoff, const Needs& needs, const Situation& 
   const std::string& id = account.budget.id;
   return {.cause = WaitCause::budget_reached,
           .reason = fmt::format(
-              "{} has spent {} of its cap of {}, and a call on route '{}' could cost up to {}. {}",
+              "{} has spent {} of its cap of {}, and a call on route '{}' could cost up to {}. {}{}",
               account_title(id), in_its_terms(account.charged - account.held), cap_text(cap), route.name,
               in_its_terms({rounded_up(worst.micros), rounded_up(worst.tokens)}),
+              needs.cuts.at_cap > 0 ? "Its reply was cut off at what the cap had left. " : "",
               token_of_account(id)
                   ? fmt::format("An admin can raise the cap with `bailiff budget {}`.", text::shell_word(id))
                   : "Raise the cap with --budget, or `bailiff budget`.")};
@@ -172,6 +170,22 @@ Waiting in_line_for(const RouteStatus& status, Treasury::Room room, const Situat
   if (!situation.wanted) {
     return {.cause = WaitCause::not_running,
             .reason = "No command is running it. `bailiff run` with its file does, as does `bailiff serve`."};
+  }
+  const auto is_calling = [](const RouteStatus& one) {
+    return one.running > 0 && !one.awaits_batches() && one.route.kind != RouteKind::human;
+  };
+  if (room == Treasury::Room::later && std::ranges::any_of(situation.routes, &RouteStatus::awaits_batches) &&
+      std::ranges::none_of(situation.routes, is_calling)) {
+    return {.cause = WaitCause::in_batch,
+            .reason =
+                "A batch has reserved what is left of its cap. Run this again once that has ended, or raise "
+                "the cap."};
+  }
+  if (status.is_full() && status.awaits_batches()) {
+    return {.cause = WaitCause::in_batch,
+            .reason =
+                fmt::format("Batches fill the concurrency of route '{}'. Run this again once one has ended.",
+                            status.route.name)};
   }
   if (room == Treasury::Room::later) {
     return {.cause = WaitCause::budget_reserved,
@@ -193,22 +207,48 @@ Waiting why_queued(const Handoff& handoff, const Situation& situation) {
   const bool has_worker = workers == Roster::Match::someone;
   if (!place && !has_worker) return without_a_route(handoff, needs, situation, workers);
 
-  const auto room =
-      place ? situation.treasury.room_for(needs.payers,
-                                          worst_case(situation.routes[*place].route, handoff.question_bytes))
-            : Treasury::Room::never;
+  const RouteStatus* status = place ? &situation.routes[*place] : nullptr;
+  const Booking booking = status != nullptr ? booking_within(situation.treasury, needs.payers, status->route,
+                                                             size_of(handoff), needs.cuts, status->experience)
+                                            : Booking{.room = Treasury::Room::never};
+  const Treasury::Room room = booking.room;
   if (room == Treasury::Room::never && !has_worker)
-    return at_the_cap(handoff, needs, situation, situation.routes[*place].route);
+    return at_the_cap(needs, situation, status->route, booking.worst);
   if (const Millis rest = rest_left(handoff, needs, situation.routes, situation.now.wall); rest > 0ms)
     return resting(handoff, situation.now.wall + rest);
   if (has_worker && (room == Treasury::Room::never || !situation.wanted)) {
     return {.cause = WaitCause::worker_busy,
             .reason = fmt::format("It is in line for a worker of the class '{}'.", needs.worker_class)};
   }
-  return in_line_for(situation.routes[*place], room, situation);
+  return in_line_for(*status, room, situation);
+}
+
+Waiting in_a_batch(const Attempt& attempt, const Situation& situation) {
+  const std::string name = attempt.provenance.route.value_or("");
+  const auto status = std::ranges::find_if(situation.routes, [&](const RouteStatus& one) {
+    return one.route.name == name && one.route.is_api() && one.route.node.empty();
+  });
+  Waiting waiting{
+      WaitStatus::awaiting_external, WaitCause::in_batch,
+      fmt::format("It is in a batch on route '{}', which may take the provider a day. A later run "
+                  "collects it, and one with --wait waits for it.",
+                  name)};
+  if (status == situation.routes.end()) {
+    waiting.reason = fmt::format(
+        "It is in a batch on route '{}', which has left the config. Put that back to "
+        "collect it, or cancel and retry it.",
+        name);
+  } else if (status->batching.unsettled > 0) {
+    waiting.cause = WaitCause::with_service;
+    waiting.reason = fmt::format("Route '{}' is sending its batch, or asking about it.", name);
+  } else if (!status->batching.trouble.empty()) {
+    waiting.reason = fmt::format("It is in a batch on route '{}'. {}", name, status->batching.trouble);
+  }
+  return waiting;
 }
 
 Waiting handed_over(const Attempt& attempt, const Situation& situation) {
+  if (attempt.is_in_a_batch()) return in_a_batch(attempt, situation);
   if (attempt.is_by_hand()) {
     const auto& route = attempt.provenance.route;
     if (route && std::ranges::count(situation.routes, *route,
@@ -243,7 +283,7 @@ Waiting with_its_seats(const Handoff& panel, const Situation& situation) {
     Handoff seat = *kin;
     seat.kin = panel.kin;
     const auto why = why_waiting(seat, situation);
-    why&& needs_a_person(why->cause) ? void(stuck = why) : void(can_move = true);
+    why&& is_long(why->cause) ? void(stuck = why) : void(can_move = true);
     reasons.push_back(fmt::format("Seat {}: {}", seat.gate.substr(seat.gate.rfind('#') + 1),
                                   why ? why->reason : "It is being answered."));
   }
@@ -276,6 +316,7 @@ json::Object view_of(const RouteStatus& status, Now now) {
                                    : "open"},
           {"trouble", is_paused ? json::Value(status.pause->reason) : json::string_or_null(route.obstacle)},
           {"paused_until", is_paused ? json::Value(moment(status.pause->until, now)) : json::Value()},
+          {"refused", names_of(status.experience.refused())},
           {"last_call", nullptr}};
 }
 

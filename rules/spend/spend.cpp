@@ -7,25 +7,11 @@
 namespace bailiff::rules {
 namespace {
 
-/// For our own words around the question, and the provider's.
-constexpr std::int64_t framing_tokens = 2048;
-/// An agent asks again by itself, as after a refusal or a truncation, so many times in all.
-constexpr std::int64_t requests_per_claude_run = 5;
-constexpr std::int64_t requests_per_codex_run = 2;
-/// More than any call uses, and few enough that no product overflows.
-constexpr std::int64_t most_tokens = 1'000'000'000;
+constexpr std::int64_t million = 1'000'000;
 
 /// Rounded up.
-std::int64_t micros_for(std::int64_t tokens, std::int64_t per_million) {
-  constexpr std::int64_t million = 1'000'000;
-  return tokens / million * per_million + (tokens % million * per_million + million - 1) / million;
-}
-
-Amount amount_for(const std::optional<Price>& given, std::int64_t input, std::int64_t output) {
-  const Price price = given.value_or(Price());
-  return {micros_for(input, price.input_per_million) + micros_for(output, price.output_per_million) +
-              price.per_call,
-          input + output};
+std::int64_t scaled(std::int64_t micros, std::int64_t percent) {
+  return (micros * percent + 99) / 100;
 }
 
 std::optional<Problem> check_token_cap(const Found& found, const Caller& caller) {
@@ -57,33 +43,47 @@ std::optional<Problem> check_loosening(const Found& found, const Cap& cap, const
 
 }  // namespace
 
-Amount worst_case(const Route& route, std::int64_t question_bytes) {
-  if (!route.asks_a_model()) return amount_for(route.price, 0, 0);
-  const std::int64_t requests = route.kind == RouteKind::claude  ? requests_per_claude_run
-                                : route.kind == RouteKind::codex ? requests_per_codex_run
-                                                                 : 1;
-  // Each further request repeats the outputs before it.
-  const std::int64_t repeated = requests * (requests - 1) / 2 * route.max_output_tokens;
-  return amount_for(route.price, requests * (question_bytes + framing_tokens) + repeated,
-                    requests * route.max_output_tokens);
+Amount amount_for(const std::optional<Price>& price, const Usage& usage) {
+  const Price given = price.value_or(Price());
+  const bool is_long = given.long_prompt && usage.input > given.long_prompt->above_tokens;
+  const LongPrompt tier = is_long ? *given.long_prompt : LongPrompt{0, 100, 100};
+  std::int64_t micros = given.per_call;
+  std::int64_t millionths = 0;
+  const auto add = [&](std::int64_t tokens, std::int64_t per_million, std::int64_t percent) {
+    micros += tokens / million * scaled(per_million, percent);
+    millionths += tokens % million * scaled(per_million, percent);
+  };
+  add(usage.input - usage.cache_read - usage.cache_write, given.input_per_million, tier.input_percent);
+  add(usage.cache_read, given.cache_read(), tier.input_percent);
+  add(usage.cache_write, given.cache_write(), tier.input_percent);
+  add(usage.output, given.output_per_million, tier.output_percent);
+  return {micros + (millionths + million - 1) / million, usage.input + usage.output};
 }
 
-Cost cost_over(const Route& route, const Handoff& handoff) {
-  return {handoff.paying_session(), route.price, worst_case(route, handoff.question_bytes), std::nullopt,
+std::optional<Price> price_of_a_call(const Route& route) {
+  if (!route.price || !route.batch) return route.price;
+  const Price& stated = *route.price;
+  // There Anthropic is asked to keep its cache for an hour, for which it charges 2 times, and not 1.25.
+  const std::int64_t write_percent = route.cache_mark == CacheMark::control ? 80 : 50;
+  return Price{
+      scaled(stated.input_per_million, 50), scaled(stated.output_per_million, 50),       stated.per_call,
+      scaled(stated.cache_read(), 50),      scaled(stated.cache_write(), write_percent), stated.long_prompt};
+}
+
+Cost cost_over(const Route& route, const Handoff& handoff, const Amount& reserved) {
+  return {handoff.paying_session(), price_of_a_call(route), reserved, std::nullopt,
           handoff.paying_token_account()};
 }
 
 Cost settled(Cost cost, const Outcome& outcome) {
   const auto* failure = std::get_if<Failure>(&outcome);
-  const json::Value& usage = failure != nullptr ? failure->usage : std::get<Answer>(outcome).usage;
-  const std::int64_t input = json::integer_at(usage, "input_tokens", -1);
-  const std::int64_t output = json::integer_at(usage, "output_tokens", -1);
+  const auto usage = usage_from(failure != nullptr ? failure->usage : std::get<Answer>(outcome).usage);
   if (failure != nullptr && failure->is_free) {
     cost.actual = Amount();
   } else if (cost.reserved.tokens == 0) {
     cost.actual = cost.reserved;
-  } else if (input >= 0 && output >= 0) {
-    cost.actual = amount_for(cost.price, std::min(input, most_tokens), std::min(output, most_tokens));
+  } else if (usage) {
+    cost.actual = amount_for(cost.price, *usage);
   }
   return cost;
 }

@@ -10,11 +10,13 @@ namespace bailiff::rules {
 
 // What a call may cost, and what it did.
 
-/// The most that one call can cost: a token for each byte of its prompt, and the longest output.
-[[nodiscard]] Amount worst_case(const Route& route, std::int64_t question_bytes);
+[[nodiscard]] Amount amount_for(const std::optional<Price>& price, const Usage& usage);
 
-/// What is reserved for the next attempt at a handoff.
-[[nodiscard]] Cost cost_over(const Route& route, const Handoff& handoff);
+/// What a call over the route is charged at, which in a batch is not its stated price.
+[[nodiscard]] std::optional<Price> price_of_a_call(const Route& route);
+
+/// `reserved` is for the next attempt at a handoff.
+[[nodiscard]] Cost cost_over(const Route& route, const Handoff& handoff, const Amount& reserved);
 
 /// `cost`, with what the call really cost if its outcome tells.
 [[nodiscard]] Cost settled(Cost cost, const Outcome& outcome);

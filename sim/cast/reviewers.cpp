@@ -17,7 +17,11 @@ class Overheard final : public Adapter {
     packets_[errand.grant.packet.attempt_id] = read_part(to_text(errand.grant.packet));
     inner_->call(errand, std::move(stop), std::move(done));
   }
-  [[nodiscard]] json::Value preview(const Packet& packet) const override { return inner_->preview(packet); }
+  [[nodiscard]] json::Value preview(const Packet& packet, const Terms& terms) const override {
+    packets_[packet.attempt_id] = read_part(to_text(packet));
+    return inner_->preview(packet, terms);
+  }
+  [[nodiscard]] const BatchDesk* batch_desk() const override { return inner_->batch_desk(); }
   void examine(Examined examined) const override { inner_->examine(std::move(examined)); }
 
  private:

@@ -8,7 +8,7 @@ PACKING = (Path(__file__).resolve().parents[2] / "state/packing.cpp").read_text(
 WORDS = "".join(re.findall(r'"(.*)"', PACKING.split("vocabulary =")[1].split(";")[0])).split()
 
 # A record's place is one of these, plus its key. A handoff's is its key.
-EVENT, SESSION, TOKEN, BUDGET, ITEM, SPEND = (kind * 10**12 for kind in range(1, 7))
+EVENT, SESSION, TOKEN, BUDGET, ITEM, BATCH, SPEND = (kind * 10**12 for kind in range(1, 8))
 
 
 def unpacked(body):

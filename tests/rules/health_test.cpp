@@ -79,7 +79,7 @@ TEST_CASE("a turn that is given back uses nothing of the minute") {
 TEST_CASE("under a cap the first in line keeps its place, unless it can never fit") {
   Route model = route("model", 8);
   model.kind = RouteKind::openai;
-  const std::int64_t small = rules::worst_case(model, 100).tokens;
+  const std::int64_t small = rules::booking_for(model, {100}).worst.tokens;
   rules::Dispatcher dispatcher({model});
   Account account{.budget = {.id = "draft", .cap = {.tokens = 3 * small}},
                   .charged = {0, 2 * small},

@@ -10,6 +10,8 @@
 #include "json/write.hpp"
 #include "messages/codecs.hpp"
 #include "platform/text.hpp"
+#include "rules/intake/parts.hpp"
+#include "rules/spend/booking.hpp"
 
 namespace bailiff::cli {
 namespace {
@@ -32,6 +34,19 @@ const Route* route_for(const std::vector<Route>& routes, const json::Value& view
   return route != routes.end() ? &*route : nullptr;
 }
 
+/// Those of its last call on that route, or else those of a first one.
+Terms terms_for(const Route& route, const json::Value& view) {
+  const json::Value& question = json::member(view, "question");
+  const auto bytes = static_cast<std::int64_t>(json::written_size(question));
+  Terms terms = rules::booking_for(route, {bytes, rules::outline_of(question, bytes, std::nullopt)}).terms;
+  for (const json::Value& attempt : json::elements(json::member(view, "attempts"))) {
+    if (json::string_at(json::member(attempt, "provenance"), "route") == route.name &&
+        json::member(attempt, "terms").is_object())
+      terms = terms_from(json::member(attempt, "terms"));
+  }
+  return terms;
+}
+
 void print_message(std::string_view role, std::string_view words) {
   print_line(fmt::format("--- {} ---", role), Tone::faint);
   for (const std::string& line : text::split(words, '\n')) print_line(line);
@@ -49,12 +64,13 @@ void print_prompt(Options options, const json::Value& view, const std::optional<
   SystemProcesses processes;
   SystemHttp http;
   const json::Value sent =
-      route != nullptr ? make_adapter(*route, processes, http, {})->preview(packet) : json::Value();
+      route != nullptr ? make_adapter(*route, processes, http, {})->preview(packet, terms_for(*route, view))
+                       : json::Value();
   if (options.json) {
     return print_json(
         json::write(json::Object{{"route", route != nullptr ? json::Value(route->name) : json::Value()},
                                  {"system", prompt.instructions},
-                                 {"user", prompt.subject},
+                                 {"user", prompt.message()},
                                  {"sent", sent}}));
   }
   if (route != nullptr && !route->asks_a_model()) {
@@ -66,7 +82,7 @@ void print_prompt(Options options, const json::Value& view, const std::optional<
   if (route != nullptr)
     notify(fmt::format("Route {} is sent these two messages. --json prints its whole request.", route->name));
   print_message("system", prompt.instructions);
-  print_message("user", prompt.subject);
+  print_message("user", prompt.message());
 }
 
 }  // namespace

@@ -62,7 +62,7 @@ void Awaiting::await(Wait wait, bool unless_unavailable) {
     const auto cause = named<WaitCause>(json::string_at(waiting, "cause"));
     if (cause == WaitCause::rate_limit && mentioned_.emplace(name_of(*cause)).second)
       notify("Waiting: " + json::string_at(waiting, "reason"));
-    if (!cause || !needs_a_person(*cause)) return await(wait, true);
+    if (!cause || !is_long(*cause)) return await(wait, true);
     if (!how_.wait) return settle(wait, view);
     if (const auto [reason, is_new] = mentioned_.insert(json::string_at(waiting, "reason")); is_new)
       notify("Waiting: " + *reason);

@@ -5,6 +5,7 @@
 #include "adapters/adapter.hpp"
 #include "adapters/program.hpp"
 #include "adapters/secrets.hpp"
+#include "cli/commands/running/trial.hpp"
 #include "cli/connection.hpp"
 #include "cli/output/story.hpp"
 #include "cli/output/terminal.hpp"
@@ -24,7 +25,7 @@ struct Finding {
 
 class Doctor {
  public:
-  explicit Doctor(const Config& config) : config_(config) {}
+  Doctor(const Config& config, bool may_call) : config_(config), may_call_(may_call) {}
 
   std::vector<Finding> examine() {
     std::vector<std::future<Checkup>> checkups;
@@ -47,10 +48,15 @@ class Doctor {
     return {!obstacle, obstacle.value_or("Its secret is set.")};
   }
 
-  static std::string advice_on(const Route& route) {
+  [[nodiscard]] std::string advice_on(const Route& route) const {
     if (route.kind == RouteKind::github) return " It works only under `bailiff serve`.";
-    return route.asks_a_model() && !route.price ? " It has no price, so it cannot run under a cap in money."
-                                                : "";
+    if (!route.asks_a_model()) return "";
+    std::string advice = may_call_ ? "" : " To see that it answers a question, add --call.";
+    if (!route.price) return advice + " It has no price, so it cannot run under a cap in money.";
+    if (route.cache_mark != CacheMark::none && route.price->input_per_million > 0 &&
+        !route.price->cache_read_per_million)
+      advice += " Its price has no cache_read_per_million, so cached input is counted at the full price.";
+    return advice;
   }
 
   std::future<Checkup> begin(const Route& route) {
@@ -58,10 +64,12 @@ class Doctor {
     auto checkup = found->get_future();
     if (const auto obstacle = obstacle_to(route, variables_, true)) {
       found->set_value({false, *obstacle});
-    } else {
-      adapters_.emplace_back(make_adapter(route, processes_, http_, variables_))
-          ->examine([found](Checkup given) { found->set_value(std::move(given)); });
+      return checkup;
     }
+    const Adapter& adapter = *adapters_.emplace_back(make_adapter(route, processes_, http_, variables_));
+    if (may_call_ && route.asks_a_model())
+      return std::async(std::launch::async, try_with_a_call, route, std::cref(adapter));
+    adapter.examine([found](Checkup given) { found->set_value(std::move(given)); });
     return checkup;
   }
 
@@ -71,6 +79,7 @@ class Doctor {
   }
 
   const Config& config_;
+  bool may_call_;
   Variables variables_ = own_variables();
   std::vector<std::unique_ptr<Adapter>> adapters_;
   // These two are destroyed first, and wait for what uses the adapters.
@@ -79,6 +88,8 @@ class Doctor {
 };
 
 void add_trouble(Checkup& checkup, const json::Value& route) {
+  for (const Feature feature : features_named(json::member(route, "refused")))
+    checkup.detail += fmt::format(" {}", way_around(feature));
   const std::string trouble = json::string_at(route, "trouble");
   const json::Value& code = json::member(json::member(route, "last_call"), "code");
   if (const auto until = json::optional_string_at(route, "paused_until")) {
@@ -93,7 +104,7 @@ void add_trouble(Checkup& checkup, const json::Value& route) {
 }
 
 /// Only a real call shows some faults, such as a spent quota, and a running server knows of those.
-void add_observations(std::vector<Finding>& findings, Place place) {
+void add_observations(std::vector<Finding>& findings, Place place, bool has_called) {
   if (!place.has_store()) return;
   const json::Value listed = call_once(std::move(place), "list_routes", {});
   for (const json::Value& route : json::elements(json::member(listed, "routes"))) {
@@ -101,7 +112,10 @@ void add_observations(std::vector<Finding>& findings, Place place) {
     if (finding == findings.end() || finding->what != "route" || !json::member(route, "node").is_null())
       continue;
     finding->last_call = json::member(route, "last_call");
-    if (finding->checkup.is_sound) add_trouble(finding->checkup, route);
+    const auto kind = named<RouteKind>(json::string_at(route, "kind"));
+    // A trial call is the later news.
+    if (finding->checkup.is_sound && !(has_called && kind && Route{.kind = *kind}.asks_a_model()))
+      add_trouble(finding->checkup, route);
   }
 }
 
@@ -138,7 +152,7 @@ void print(const Finding& finding, bool as_json) {
 
 }  // namespace
 
-Exit doctor(const Options& options) {
+Exit doctor(const Options& options, bool may_call) {
   if (!options.server.empty())
     throw Failure(Exit::bad_input,
                   "doctor tries the routes with this machine's config and keys, so run it beside the server, "
@@ -149,9 +163,9 @@ Exit doctor(const Options& options) {
         Exit::bad_input,
         "There is no bailiff.yaml here or above. `bailiff init` writes one; --config names another.");
   const std::vector<Route> routes = place.runtime_options.config.routes;
-  std::vector<Finding> findings = Doctor(place.runtime_options.config).examine();
+  std::vector<Finding> findings = Doctor(place.runtime_options.config, may_call).examine();
   check_callers(findings, options, routes);
-  add_observations(findings, std::move(place));
+  add_observations(findings, std::move(place), may_call);
 
   for (const Finding& finding : findings) print(finding, options.json);
   if (routes.empty()) notify("The config is sound. It has no routes, so only outside workers can answer.");

@@ -6,7 +6,7 @@
 #include "cli/output/terminal.hpp"
 #include "json/write.hpp"
 #include "rules/intake/intake.hpp"
-#include "rules/routing/routing.hpp"
+#include "rules/spend/estimate.hpp"
 
 namespace bailiff::cli {
 namespace {
@@ -57,6 +57,9 @@ json::Object summed(const json::Array& estimates, const gates::Questions& questi
   std::set<std::string> seen;
   Total next_calls;
   Total most;
+  Total likely;
+  /// By gate and route: one call of each fills the cache.
+  std::map<std::pair<std::string, std::string>, std::int64_t> past_calls;
   for (const json::Value& estimate : estimates) {
     // Equal questions make one call.
     const gates::Question& asked = questions.all()[&estimate - estimates.data()];
@@ -70,9 +73,21 @@ json::Object summed(const json::Array& estimates, const gates::Questions& questi
     if (json::member(estimate, "route").is_null()) ++counts["without_route"];
     add_to(next_calls, json::member(estimate, "next_call"));
     add_to(most, json::member(estimate, "most"));
+    add_to(likely, json::member(estimate, "likely"));
+    if (json::integer_at(json::member(estimate, "likely"), "tokens") > 0 &&
+        past_calls
+            .emplace(std::pair(asked.gate->name, json::string_at(estimate, "route")),
+                     json::integer_at(estimate, "past_calls"))
+            .second)
+      add_to(likely, json::member(estimate, "to_fill_cache"));
   }
   json::Object summary{{"questions", seen.size()}};
   for (const auto& [name, count] : counts) summary[name] = count;
+  summary["likely"] = likely.view();
+  // Of the gate that is least known; null if no model is asked.
+  const auto fewest =
+      std::ranges::min_element(past_calls, {}, [](const auto& entry) { return entry.second; });
+  summary["past_calls"] = fewest != past_calls.end() ? json::Value(fewest->second) : json::Value();
   summary["next_calls"] = next_calls.view();
   summary["most"] = most.view();
   return summary;
@@ -88,6 +103,26 @@ void print_items(const json::Array& items) {
   print_line();
 }
 
+/// To two digits, as more would claim too much.
+std::int64_t roughly(std::int64_t number) {
+  std::int64_t unit = 1;
+  while (number >= 100 * unit) unit *= 10;
+  return (number + unit / 2) / unit * unit;
+}
+
+void print_likely(const json::Value& summary) {
+  const auto calls = json::optional_integer_at(summary, "past_calls");
+  if (!calls) return;
+  Cap likely = cap_from(json::member(summary, "likely"));
+  for (auto* part : {&likely.micros, &likely.tokens}) {
+    if (*part) *part = roughly(**part);
+  }
+  print_line(fmt::format("They will likely cost about {}. {}", cap_text(likely),
+                         *calls > 0
+                             ? fmt::format("That goes by {} at this gate.", count_of(*calls, "earlier call"))
+                             : "That is a guess, until the gate has made a call."));
+}
+
 void print_summary(const json::Value& summary, const RunOptions& how) {
   const auto count = [&](std::string_view name) { return json::integer_at(summary, name); };
   print_line(fmt::format(
@@ -101,9 +136,11 @@ void print_summary(const json::Value& summary, const RunOptions& how) {
     if (json::member(most, "usd").is_null())
       print_line("A route has no price, so the most in money is not known.");
     if (!json::member(most, "usd").is_null() || json::integer_at(most, "tokens") > 0) {
+      print_likely(summary);
       print_line(fmt::format("With one call each, they cost at most {}.",
                              amount_text(json::member(summary, "next_calls"))));
-      print_line(fmt::format("If each used all its attempts, at most {}.", amount_text(most)));
+      print_line(fmt::format("If each used all its attempts, each to the highest limit, at most {}.",
+                             amount_text(most)));
     }
   }
   if (const Cap cap = cap_in(how.budget); cap.is_set())

@@ -1,0 +1,79 @@
+#include "rules/attempts/blame.hpp"
+
+#include <fmt/core.h>
+
+#include "rules/answers/reading.hpp"
+#include "rules/attempts/lease.hpp"
+
+namespace bailiff::rules {
+namespace {
+
+/// With pauses that double from a second, half a minute.
+constexpr std::int64_t patience_with_errors = 5;
+
+void blame_the_terms(Failure& failure, std::string code, std::string detail) {
+  failure.blame = Blame::terms;
+  failure.code = std::move(code);
+  failure.detail = std::move(detail);
+  failure.is_doubtful = false;
+}
+
+void hold_against(const Terms& terms, Failure& failure) {
+  const auto sent = std::ranges::find_if(failure.suspects, [&](Feature one) { return !terms.lacks(one); });
+  if (sent != failure.suspects.end()) {
+    // A server may say so with a 500, but no model has run.
+    failure.is_free = failure.is_free || failure.code == "server_error";
+    return blame_the_terms(failure, code_for(*sent), std::string(way_around(*sent)));
+  }
+  if (failure.code != "truncated") return;
+  if (terms.limit_kind == LimitKind::lowered) {
+    return blame_the_terms(failure, "cut_at_cap",
+                           fmt::format("The reply was cut off at {} tokens, which was all that the cap left.",
+                                       terms.output_limit));
+  }
+  failure.detail =
+      fmt::format("The reply was cut off, under a limit of {} tokens. {}", terms.output_limit,
+                  terms.limit_kind == LimitKind::highest
+                      ? "Raise the route's max_output_tokens or the model's context, or have it think less."
+                      : "The next call has a higher one.");
+}
+
+}  // namespace
+
+bool is_singled_out(const Handoff& handoff, std::string_view route, WallTime last_answered) {
+  const auto last = std::find_if(handoff.attempts.rbegin(), handoff.attempts.rend(),
+                                 [&](const Attempt& attempt) { return attempt.provenance.route == route; });
+  return last != handoff.attempts.rend() && last->code == "bad_key" && last->claimed_at <= last_answered;
+}
+
+Outcome vetted(const Dossier& dossier, std::int64_t number, Outcome outcome, Circumstances circumstances) {
+  const Attempt& attempt = dossier.handoff.attempt(number);
+  auto* failure = std::get_if<Failure>(&outcome);
+  if (failure != nullptr && failure->blame == Blame::runtime) {
+    if (!circumstances.is_stopping) return outcome;
+    const Ending ending = ending_for(Loss::shutdown);
+    failure->code = ending.code;
+    failure->detail = ending.detail;
+    return outcome;
+  }
+  if (auto dropped = dropped_prompt(dossier, attempt, outcome)) return std::move(*dropped);
+  if (failure == nullptr) return outcome;
+  if (attempt.terms) hold_against(*attempt.terms, *failure);
+  if (failure->blame == Blame::route && failure->is_doubtful && circumstances.is_singled_out) {
+    return Failure{.code = "request_rejected",
+                   .detail =
+                       "The server answered 403 again, though it takes other questions. A filter may be "
+                       "blocking this text.",
+                   .partial_reply = std::move(failure->partial_reply),
+                   .is_free = true};
+  }
+  return outcome;
+}
+
+std::optional<Trouble> trouble_in(const Failure& failure) {
+  if (failure.blame == Blame::route) return Trouble{failure.detail, failure.retry_after, failure.patience};
+  if (!failure.is_doubtful) return std::nullopt;
+  return Trouble{"It fails whatever it is asked. " + failure.detail, 0ms, patience_with_errors, true};
+}
+
+}  // namespace bailiff::rules

@@ -1,0 +1,86 @@
+#include "rules/routing/experience.hpp"
+
+namespace bailiff::rules {
+namespace {
+
+/// Then the server is tried again, as it may have been upgraded.
+constexpr Millis time_to_remember = 24h;
+/// Within the shortest time for which a provider keeps an entry.
+constexpr Millis time_in_cache = 4min;
+constexpr std::size_t most_openings = 1024;
+
+}  // namespace
+
+bool Experience::learn(const Lesson& lesson) {
+  output_limit_ = std::max(output_limit_, lesson.output_limit);
+  last_answered_ = std::max(last_answered_, lesson.answered.value_or(last_answered_));
+  if (lesson.opening_tokens > 0) known(lesson.opening).most_tokens = lesson.opening_tokens;
+  if (!lesson.refused || std::ranges::count(refused_, *lesson.refused) > 0) return false;
+  refused_.push_back(*lesson.refused);
+  return true;
+}
+
+void Experience::recall(const Refusals& stored, const Route& route, WallTime now) {
+  if (stored.provider == route.provider && stored.model == route.model && stored.at <= now &&
+      now < stored.at + time_to_remember)
+    refused_ = stored.features;
+}
+
+std::int64_t Experience::most_tokens_in(const Outline& outline) const {
+  const auto found = openings_.find(outline.opening);
+  return std::min(outline.opening_bytes, found != openings_.end() ? found->second.most_tokens : INT64_MAX);
+}
+
+void Experience::begin_call(HandoffKey key, std::int64_t opening, Instant now) {
+  if (opening == 0) return;
+  running_[key] = opening;
+  if (known(opening).cached_until <= now) filling_.emplace(opening, key);
+}
+
+void Experience::end_call(HandoffKey key, std::optional<Instant> reached_at) {
+  const auto call = running_.extract(key);
+  if (!call) return;
+  if (const auto filler = filling_.find(call.mapped()); filler != filling_.end() && filler->second == key)
+    filling_.erase(filler);
+  if (reached_at) known(call.mapped()).cached_until = *reached_at + time_in_cache;
+}
+
+// To forget one costs only a call that goes alone, and a larger reservation.
+Experience::Opening& Experience::known(std::int64_t opening) {
+  if (openings_.size() >= most_openings && !openings_.contains(opening)) openings_.clear();
+  return openings_.try_emplace(opening, Opening{Instant::min()}).first->second;
+}
+
+Lesson lesson_of(const Route& route, const Handoff& handoff, const Attempt& attempt, const Outcome& outcome) {
+  const auto* answer = std::get_if<Answer>(&outcome);
+  if (answer == nullptr) return {feature_refused(std::get<Failure>(outcome).code)};
+  Lesson lesson{.answered = attempt.claimed_at};
+  const auto usage = usage_from(answer->usage);
+  if (!attempt.terms || !usage) return lesson;
+  if (usage->output > route.max_output_tokens && attempt.terms->limit_kind != LimitKind::lowered)
+    lesson.output_limit = attempt.terms->output_limit;
+  if (handoff.outline.opening == 0) return lesson;
+  // A cache that we did not mark may have held only a part of the opening.
+  const bool was_marked = route.cache_mark != CacheMark::none && !attempt.terms->lacks(Feature::cache_mark);
+  const std::int64_t cached = usage->cache_read + usage->cache_write;
+  lesson.opening = handoff.outline.opening;
+  lesson.opening_tokens = was_marked && cached > 0 ? cached : usage->input;
+  return lesson;
+}
+
+Observation observed(const Observation& before, const Attempt& attempt, WallTime at) {
+  const Provenance& provenance = attempt.provenance;
+  Observation seen{provenance.route.value_or(""),
+                   at,
+                   std::string(name_of(attempt.status)),
+                   attempt.code,
+                   provenance.model,
+                   before.refusals};
+  if (const auto feature = feature_refused(attempt.code); feature && attempt.terms) {
+    seen.refusals = {attempt.terms->refused, at, provenance.provider, provenance.requested_model};
+    seen.refusals.features.push_back(*feature);
+  }
+  return seen;
+}
+
+}  // namespace bailiff::rules
