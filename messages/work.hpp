@@ -101,6 +101,8 @@ struct Trouble {
 /// What one call has shown of its route's model.
 struct Lesson {
   std::optional<Feature> refused;
+  /// The model has read the question, so its opening may be in the cache.
+  bool was_read = false;
   /// When it began, if it was answered.
   std::optional<WallTime> answered;
   /// The limit that it had, if its answer needed more than the route's own.

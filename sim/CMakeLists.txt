@@ -4,10 +4,11 @@ bailiff_layer(stepping ACTORS
 
 bailiff_layer(sim
   SOURCES simulation.cpp sweep.cpp
-          cast/cast.cpp cast/conduct.cpp cast/eraser.cpp cast/intruder.cpp cast/operator.cpp cast/person.cpp
+          cast/batch_provider.cpp cast/cast.cpp cast/conduct.cpp cast/eraser.cpp cast/intruder.cpp cast/model.cpp
+          cast/operator.cpp cast/person.cpp
           cast/pipeline.cpp cast/player.cpp cast/programs.cpp cast/reviewers.cpp cast/service.cpp cast/worker.cpp
-          checks/answers.cpp checks/authority.cpp checks/carrying.cpp checks/checks.cpp checks/durability.cpp
-          checks/erasure.cpp checks/expectations.cpp checks/ledger.cpp checks/once.cpp checks/ownership.cpp
+          checks/answers.cpp checks/authority.cpp checks/batches.cpp checks/carrying.cpp checks/checks.cpp
+          checks/durability.cpp checks/erasure.cpp checks/expectations.cpp checks/ledger.cpp checks/once.cpp checks/ownership.cpp
           checks/panels.cpp checks/progress.cpp checks/questions.cpp checks/routes.cpp
           plan/faults.cpp plan/generator.cpp plan/library.cpp plan/scenario.cpp plan/scenario_mistakes.cpp
           plan/scenario_schema.cpp plan/shrink.cpp

@@ -87,6 +87,7 @@ class Simulation {
       } catch (const NoAnswer& silence) {
         left = {silence.what()};
       }
+      if (left.empty()) left = left_with_providers(world_.history);
       if (left.empty()) break;
     }
     return left;
@@ -112,6 +113,8 @@ class Simulation {
     check_nothing_dropped(scenario_, ledger, finality);
     Findings routing(Promise::routing, run.violations);
     check_pauses(scenario_, ledger, routing);
+    Findings spending(Promise::spending, run.violations);
+    check_cache_filled_once(scenario_, ledger, spending);
     Findings progress(Promise::progress, run.violations);
     for (const std::string& piece : left) progress.require(false, "{}", piece);
     run.figures = figures_of(scenario_, ledger, run.notes);

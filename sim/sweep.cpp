@@ -31,7 +31,7 @@ void Summary::add(const Verdict& verdict) {
 json::Object to_json(const Summary& summary) {
   json::Object kinds;
   json::Object points;
-  for (const FaultDescription& kind : fault_kinds()) kinds[name_of(kind.kind)] = 0;
+  for (const FaultDescription& kind : fault_kinds()) kinds[kind.name] = 0;
   for (const FaultPoint& point : simulated_points()) points[point.name] = 0;
   return {{"seeds", summary.seeds},
           {"violations", summary.violations},

@@ -58,11 +58,12 @@ void ClerkActor::load() {
         return open;
       },
       [this](auto open) {
-        // To go on without a damaged batch would buy its questions again.
-        if (!open)
-          return open.error().code == Code::store_damaged ? log::error("{}", open.error().detail)
-                                                          : die(open.error());
-        for (auto& [batch, is_running] : *open) take_up(std::move(batch), is_running);
+        if (!open && open.error().code != Code::store_damaged) return die(open.error());
+        if (open) {
+          for (auto& [batch, is_running] : *open) take_up(std::move(batch), is_running);
+        } else {
+          damage_ = open.error().detail;
+        }
         is_loaded_ = true;
         for (Enlist& given : std::exchange(early_, {})) enlist(std::move(given));
         advance();
@@ -121,7 +122,7 @@ bool ClerkActor::may_step(const Job& job) const {
 void ClerkActor::report_if_at_rest(std::size_t route) {
   Tray& tray = trays_[route];
   if (tray.is_packing || packing_time(route) || !tray.strays.empty()) return;
-  std::string trouble;
+  std::string trouble = damage_;
   for (const auto& [id, job] : jobs_) {
     if (job.route == route && !job.is_at_rest) return;
     if (job.route == route && job.has_running_attempts && trouble.empty()) trouble = job.trouble;

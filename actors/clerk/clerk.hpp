@@ -133,6 +133,8 @@ class ClerkActor final : public Actor<ClerkHandle> {
   /// All that are in a tray, a parcel or a job.
   std::set<BatchEntry> known_;
   std::vector<Enlist> early_;
+  /// Nothing is done past a damaged batch, whose questions would be bought again.
+  std::string damage_;
   bool is_loaded_ = false;
   /// A command collects only once it waits for something, so that it can say what that cost.
   bool is_needed_ = false;

@@ -18,7 +18,7 @@ void ClerkActor::enlist(Enlist given) {
   Tray& tray = trays_.at(given.route);
   is_needed_ = true;
   ++tray.news.enlisted;
-  if (!known_.insert(given.entry).second) return;
+  if (!damage_.empty() || !known_.insert(given.entry).second) return;
   // Unless it was waiting for room, its command was stopped, and may not want it sent any more.
   if (!given.is_new && (tray.room == 0 || !environment_.routes[given.route].batch))
     return tray.strays.push_back(std::move(given.entry));

@@ -13,8 +13,7 @@ void ManagerActor::learn(const RouteNews& news) {
   const Route& route = dispatcher_.routes()[news.route].route;
   const std::string name = route.node.empty() ? route.name : route.name + " on node " + route.node;
   rules::Experience& experience = dispatcher_.experience(news.route);
-  const bool has_been_read = !news.trouble && !news.lesson.refused;
-  experience.end_call(news.key, has_been_read ? std::optional(now().steady) : std::nullopt);
+  experience.end_call(news.key, news.lesson.was_read ? std::optional(now().steady) : std::nullopt);
   if (experience.learn(news.lesson)) log::warn("route {}: {}", name, way_around(news.lesson.refused.value()));
   const std::optional<rules::Pause>& pause = dispatcher_.routes()[news.route].pause;
   if (has_changed && pause) {

@@ -52,10 +52,10 @@ Experience::Opening& Experience::known(std::int64_t opening) {
 }
 
 Lesson lesson_of(const Route& route, const Handoff& handoff, const Attempt& attempt, const Outcome& outcome) {
-  const auto* answer = std::get_if<Answer>(&outcome);
-  if (answer == nullptr) return {feature_refused(std::get<Failure>(outcome).code)};
-  Lesson lesson{.answered = attempt.claimed_at};
-  const auto usage = usage_from(answer->usage);
+  if (const auto* failure = std::get_if<Failure>(&outcome))
+    return {feature_refused(failure->code), !failure->usage.is_null()};
+  Lesson lesson{.was_read = true, .answered = attempt.claimed_at};
+  const auto usage = usage_from(std::get<Answer>(outcome).usage);
   if (!attempt.terms || !usage) return lesson;
   if (usage->output > route.max_output_tokens && attempt.terms->limit_kind != LimitKind::lowered)
     lesson.output_limit = attempt.terms->output_limit;

@@ -57,6 +57,8 @@ json::Object question_for(const HandoffPlan& plan) {
     handoff["job"].at("input") = {{"text", text}};
     handoff["item"] = {{"source", "book"}, {"formerly", json::string_or_null(plan.formerly)}};
   }
+  if (plan.has_bible && !plan.is_plain)
+    handoff["job"].at("input") = {{"bible", std::string(bible_bytes, '*')}, {"text", text}};
   if (plan.has_secret)
     handoff.insert({{"private", gold_answer}, {"forbidden_text", json::Array{gold_answer}}});
   if (!plan.panel.is_null()) handoff["panel"] = plan.panel;

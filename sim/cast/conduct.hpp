@@ -11,6 +11,8 @@ inline constexpr const char* session_name = "book";
 /// The one that the pipeline has a grant for.
 inline constexpr const char* permission_name = "canon_write";
 
+inline constexpr std::size_t bible_bytes = 3000;
+
 /// The body of a `submit`.
 [[nodiscard]] json::Object question_for(const HandoffPlan& plan);
 

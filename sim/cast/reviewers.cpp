@@ -3,7 +3,8 @@
 #include "json/parse.hpp"
 #include "json/write.hpp"
 #include "messages/codecs.hpp"
-#include "platform/text.hpp"
+#include "sim/cast/batch_provider.hpp"
+#include "sim/cast/model.hpp"
 
 namespace bailiff::sim {
 namespace {
@@ -38,13 +39,6 @@ void Reviewers::overhear(const std::vector<Route>& routes, std::vector<std::uniq
   }
 }
 
-ReviewRecord& Reviewers::begin_review(const Route& route, json::Value packet) {
-  return world_.history.reviews.emplace_back(ReviewRecord{.route = route.name,
-                                                          .packet = std::move(packet),
-                                                          .began = world_.now(),
-                                                          .bill = {route.price.value_or(Price()).per_call}});
-}
-
 void Reviewers::run(ProcessSpec spec, std::stop_token stop, Processes::Done done) {
   const std::string& name = spec.command.at(0);
   json::Value packet = json::literal(spec.input);
@@ -54,7 +48,7 @@ void Reviewers::run(ProcessSpec spec, std::stop_token stop, Processes::Done done
   }
   const RoutePlan& plan = world_.scenario.route_named(name);
   const Conduct conduct = conduct_of(world_, name, plan.habit, packet);
-  ReviewRecord& record = begin_review(plan.route, std::move(packet));
+  ReviewRecord& record = begin_review(world_, plan.route, std::move(packet));
   start({.takes = conduct.end == Conduct::End::hangs ? std::nullopt : std::optional(conduct.takes),
          .timeout = spec.timeout,
          .finish =
@@ -71,17 +65,23 @@ void Reviewers::run(ProcessSpec spec, std::stop_token stop, Processes::Done done
 
 void Reviewers::send(HttpRequest request, std::stop_token stop, Http::Done done) {
   const RoutePlan& plan = world_.scenario.route_named(request.url.substr(0, request.url.find('/')));
+  if (plan.route.batch) return send_about_batches(plan, request, stop, done);
+  const json::Value body = json::literal(request.body);
   const bool is_model = plan.route.asks_a_model();
   // The last header of a model's request names its attempt.
   json::Value packet =
       is_model
           ? packets_.extract(request.headers.back().substr(request.headers.back().find(' ') + 1)).mapped()
-          : json::literal(request.body);
-  if (auto refused = refusal(plan.route, json::string_at(packet, "attempt_id")))
-    return done(std::move(*refused));
+          : body;
+  const std::string attempt_id = json::string_at(packet, "attempt_id");
+  if (world_.strikes(FaultKind::cannot_start, plan.route.name) != nullptr) {
+    world_.note(plan.route.name, attempt_id, "cannot be reached", Tone::fault);
+    return done({.end = HttpEnd::unreachable});
+  }
+  if (auto refused = refusal_of(world_, plan.route, attempt_id, body)) return done(std::move(*refused));
 
   Conduct conduct = conduct_of(world_, plan.route.name, plan.habit, packet);
-  ReviewRecord& record = begin_review(plan.route, std::move(packet));
+  ReviewRecord& record = begin_review(world_, plan.route, std::move(packet));
   Script script{.takes = conduct.end == Conduct::End::hangs ? std::nullopt : std::optional(conduct.takes),
                 .timeout = request.timeout,
                 .break_off = [done](bool timed_out) {
@@ -89,7 +89,7 @@ void Reviewers::send(HttpRequest request, std::stop_token stop, Http::Done done)
                 }};
   if (is_model || !plan.answers_later) {
     const bool fails = conduct.end == Conduct::End::fails && (!is_model || conduct.text.empty());
-    const HttpResult result = is_model ? completion(plan.route, request, conduct, record)
+    const HttpResult result = is_model ? completion(world_, plan.route, body, conduct, record)
                                        : HttpResult{.status = 200, .body = conduct.text};
     script.finish = [done, fails, result, text = conduct.text, &record] {
       if (!fails) record.reply = text;
@@ -104,54 +104,14 @@ void Reviewers::send(HttpRequest request, std::stop_token stop, Http::Done done)
   start(std::move(script), stop);
 }
 
-std::optional<HttpResult> Reviewers::refusal(const Route& route, const std::string& attempt_id) {
-  const auto strikes = [&](FaultKind kind, const char* story) {
-    const Fault* fault = world_.strikes(kind, route.name);
-    if (fault != nullptr) world_.note(route.name, attempt_id, story, Tone::fault);
-    return fault;
-  };
-  if (strikes(FaultKind::cannot_start, "cannot be reached") != nullptr)
-    return HttpResult{.end = HttpEnd::unreachable};
-  if (strikes(FaultKind::bad_key, "refuses the key") != nullptr) return HttpResult{.status = 401};
-  if (strikes(FaultKind::bad_request, "rejects the request") != nullptr) return HttpResult{.status = 400};
-  const Fault* limit = strikes(FaultKind::rate_limit, "says that its rate limit is reached");
-  if (limit == nullptr) return std::nullopt;
-  world_.history.asked_pauses[attempt_id] = world_.now() + limit->lasts;
-  return HttpResult{.status = 429, .retry_after = limit->lasts};
-}
-
-// It is billed whether or not it arrives.
-HttpResult Reviewers::completion(const Route& route, const HttpRequest& request, Conduct& conduct,
-                                 ReviewRecord& record) {
-  record.read_only_a_part = json::find(json::member(record.packet, "question"), "rubric") != nullptr &&
-                            world_.strikes(FaultKind::short_context, route.name) != nullptr;
-  const std::int64_t input =
-      record.read_only_a_part ? 1 : std::ssize(request.body) / world_.dice.between(1, 4);
-  const std::int64_t output =
-      world_.dice.between(1, json::integer_at(json::literal(request.body), "max_tokens"));
-  const Price price = route.price.value_or(Price());
-  record.bill =
-      record.bill + Amount{(input * price.input_per_million + output * price.output_per_million) / 1'000'000,
-                           input + output};
-
-  json::Object body{{"model", world_.strikes(FaultKind::other_model, route.name) != nullptr
-                                  ? "spare"
-                                  : route.model.value()}};
-  const bool is_cached = world_.strikes(FaultKind::cached_reply, route.name) != nullptr;
-  body["id"] = json::member(record.packet, is_cached ? "fingerprint" : "attempt_id");
-  if (is_cached)
-    conduct.text = text::replaced(conduct.text, json::string_at(record.packet, "attempt_id"), "the cache");
-  if (!conduct.text.empty() && world_.strikes(FaultKind::returned_reply, route.name) != nullptr) {
-    json::Object error;
-    error["error"] = json::Object{{"failed_generation", conduct.text}};
-    return {.status = 400, .body = json::write(error)};
-  }
-  body["choices"].emplace_array().emplace_back(
-      json::Object{{"message", json::Object{{"content", conduct.text}}},
-                   {"finish_reason", conduct.end == Conduct::End::fails ? "length" : "stop"}});
-  if (record.read_only_a_part || !world_.dice.one_in(10))
-    body["usage"] = {{"prompt_tokens", input}, {"completion_tokens", output}};
-  return {.status = 200, .body = json::write(body)};
+// The provider acts at once, so a crash before its reply arrives loses only that.
+void Reviewers::send_about_batches(const RoutePlan& plan, const HttpRequest& request,
+                                   const std::stop_token& stop, const Http::Done& done) {
+  start({.takes = world_.delay(world_.scenario.network),
+         .timeout = request.timeout,
+         .finish = [done, result = answer_about_batches(world_, plan, request, packets_)] { done(result); },
+         .break_off = [done](bool /*timed_out*/) { done({.end = HttpEnd::broken}); }},
+        stop);
 }
 
 }  // namespace bailiff::sim

@@ -6,7 +6,7 @@
 
 namespace bailiff::sim {
 
-/// What stands behind the routes: commands, providers of chat completions, and services.
+/// What stands behind the routes: commands, providers of models, and services.
 class Reviewers final : public Programs {
  public:
   using Programs::Programs;
@@ -20,10 +20,8 @@ class Reviewers final : public Programs {
   [[nodiscard]] static Variables variables() { return {{signing_variable, "whsec_c2ltdWxhdGVk"}}; }
 
  private:
-  ReviewRecord& begin_review(const Route& route, json::Value packet);
-  [[nodiscard]] std::optional<HttpResult> refusal(const Route& route, const std::string& attempt_id);
-  [[nodiscard]] HttpResult completion(const Route& route, const HttpRequest& request, Conduct& conduct,
-                                      ReviewRecord& record);
+  void send_about_batches(const RoutePlan& plan, const HttpRequest& request, const std::stop_token& stop,
+                          const Http::Done& done);
 
   /// By attempt, until its request arrives.
   std::map<std::string, json::Value> packets_;

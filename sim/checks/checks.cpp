@@ -30,6 +30,8 @@ std::string_view wording_of(Promise promise) {
       return "No call begins that could pass a cap, and none costs more than it is charged";
     case Promise::routing:
       return "A route that says no is left alone, and costs a job no attempt when it is to blame";
+    case Promise::batches:
+      return "A batch is bought once, its answers are collected, and no other program's is touched";
     case Promise::panels:
       return "Nobody votes twice, a tally is the count of its votes, and an appeal replaces nothing";
     case Promise::carrying: return "A verdict follows its question, and no new name buys a second judge";
@@ -65,6 +67,7 @@ std::vector<Violation> judge(const Ledger& ledger) {
                                        {authority, &check_authority},
                                        {spending, &check_spending},
                                        {routing, &check_routing},
+                                       {batches, &check_batches},
                                        {panels, &check_panels},
                                        {carrying, &check_carrying},
                                        {soundness, &check_soundness}}) {

@@ -11,8 +11,8 @@
 namespace bailiff::sim {
 
 BOOST_DEFINE_ENUM_CLASS(Promise, durability, one_owner, fencing, frozen_question, validity, finality,
-                        flagging, once, authority, spending, routing, panels, carrying, erasure, succession,
-                        soundness, progress, expectation)
+                        flagging, once, authority, spending, routing, batches, panels, carrying, erasure,
+                        succession, soundness, progress, expectation)
 
 /// The promise in a sentence.
 [[nodiscard]] std::string_view wording_of(Promise promise);
@@ -55,10 +55,14 @@ void check_once(const Ledger& ledger, Findings& findings);
 void check_authority(const Ledger& ledger, Findings& findings);
 void check_spending(const Ledger& ledger, Findings& findings);
 void check_routing(const Ledger& ledger, Findings& findings);
+void check_batches(const Ledger& ledger, Findings& findings);
 void check_panels(const Ledger& ledger, Findings& findings);
 void check_carrying(const Ledger& ledger, Findings& findings);
 /// This one needs the survey as it was made. The rest need its erased texts put back.
 void check_erasure(const Ledger& ledger, Findings& findings);
+
+/// What the providers still hold of the server's batches.
+[[nodiscard]] std::vector<std::string> left_with_providers(const History& history);
 
 /// "attempt 2 at ch1".
 [[nodiscard]] std::string title_of(const Trail& trail);

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "json/write.hpp"
 #include "sim/cast/conduct.hpp"
 #include "sim/world/world.hpp"
 
@@ -40,6 +41,8 @@ bool can_be_carried(const Scenario& scenario, const HandoffPlan& plan, const jso
     const auto bars_it = [&](const json::Value& attempt) {
       return carrier_of(attempt) == one.route.name &&
              (has({"request_rejected", "prompt_dropped"}, at(attempt, "/code")) ||
+              (at(attempt, "/code") == "truncated" &&
+               at(attempt, "/terms/output_limit") == 8 * one.route.max_output_tokens) ||
               (minds_models && has(seated, at(attempt, "/provenance/model"))));
     };
     const bool is_taken = has_rivals || has(seated, json::Value(one.route.name)) ||
@@ -202,6 +205,21 @@ void check_nothing_dropped(const Scenario& scenario, const Ledger& ledger, Findi
     findings.require(
         !at(*trail.attempt, "/answer").is_null() || !at(*trail.attempt, "/late_answer").is_null(),
         "The reply to {} had arrived, and was dropped.", title_of(trail));
+  }
+}
+
+void check_cache_filled_once(const Scenario& scenario, const Ledger& ledger, Findings& findings) {
+  if (first_loss_of_memory(scenario, ledger.history) || !scenario.nodes.empty()) return;
+  std::map<std::string, const ReviewRecord*> firsts;
+  for (const ReviewRecord& review : ledger.history.reviews) {
+    if (!review.cached_at) continue;
+    const std::string opening =
+        json::write(json::Array{review.route, at(review.packet, "/question/independent_gate"),
+                                at(review.packet, "/question/permissions")});
+    const ReviewRecord& first = *firsts.emplace(opening, &review).first->second;
+    if (&first != &review && ledger.trails().at(text_at(first.packet, "/attempt_id")).status() == "valid")
+      findings.require(review.began >= first.cached_at,
+                       "A call on {} began while the first was filling its cache.", review.route);
   }
 }
 

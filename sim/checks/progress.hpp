@@ -19,4 +19,7 @@ void check_nothing_dropped(const Scenario& scenario, const Ledger& ledger, Findi
 /// Holds the calls of each route against the pauses that it asked for, until the server may start anew.
 void check_pauses(const Scenario& scenario, const Ledger& ledger, Findings& findings);
 
+/// While the first call with an opening fills a route's cache, no other with that opening begins.
+void check_cache_filled_once(const Scenario& scenario, const Ledger& ledger, Findings& findings);
+
 }  // namespace bailiff::sim

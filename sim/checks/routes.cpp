@@ -23,6 +23,7 @@ class Books {
     Amount& total = totals_[session];
     total = total + charge - std::exchange(charges_[text_at(entry, "/facts/attempt_id")], charge);
     if (at(entry, "/action") != "claimed") return;
+    reserved_[text_at(entry, "/facts/attempt_id")] = charge;
 
     const std::int64_t micros = json::integer_at(caps_[session], "cap_micros", INT64_MAX);
     const std::int64_t tokens = json::integer_at(caps_[session], "cap_tokens", INT64_MAX);
@@ -34,13 +35,35 @@ class Books {
   }
 
   Amount charge_of(const std::string& attempt_id) { return charges_[attempt_id]; }
+  Amount reserved_for(const std::string& attempt_id) { return reserved_[attempt_id]; }
 
  private:
   Findings& findings_;
   std::map<std::string, json::Value> caps_;
   std::map<std::string, Amount> totals_;
   std::map<std::string, Amount> charges_;
+  std::map<std::string, Amount> reserved_;
 };
+
+/// A reply that was cut off is not asked for again with as little room: on that route, or if a cap was the
+/// cause, on any.
+void check_limits(const Ledger& ledger, const json::Value& handoff, Findings& findings) {
+  std::int64_t cut_at_cap = 0;
+  std::map<std::string, std::int64_t> cut;
+  for (const json::Value* entry : ledger.entries(text_at(handoff, "/handoff_id"))) {
+    if (at(*entry, "/action") == "retried" || at(*entry, "/action") == "reopened") cut.clear();
+    const auto found = ledger.trails().find(text_at(*entry, "/facts/attempt_id"));
+    if (found == ledger.trails().end() || at(*found->second.attempt, "/terms").is_null()) continue;
+    const Trail& trail = found->second;
+    const std::int64_t limit = json::integer_at(at(*trail.attempt, "/terms"), "output_limit");
+    std::int64_t& cut_here = cut[carrier_of(*trail.attempt)];
+    if (at(*entry, "/action") == "claimed" && limit <= std::max(cut_here, cut_at_cap))
+      findings.require(false, "{} had no more room than a reply that was cut off.", title_of(trail));
+    if (at(*entry, "/action") != "attempt_ended") continue;
+    if (at(*entry, "/facts/code") == "truncated") cut_here = limit;
+    if (at(*entry, "/facts/code") == "cut_at_cap") cut_at_cap = limit;
+  }
+}
 
 }  // namespace
 
@@ -53,7 +76,11 @@ void check_spending(const Ledger& ledger, Findings& findings) {
     if (trail.is_stored() && (review.bill.micros > charge.micros || review.bill.tokens > charge.tokens))
       findings.require(false, "The provider billed more for {} than its session is charged.",
                        title_of(trail));
+    const Amount reserved = books.reserved_for(trail.id);
+    if (trail.is_stored() && (review.bill.micros > reserved.micros || review.bill.tokens > reserved.tokens))
+      findings.require(false, "The provider billed more for {} than was reserved.", title_of(trail));
   }
+  for (const json::Value& handoff : ledger.stored.handoffs) check_limits(ledger, handoff, findings);
   for (const CallRecord* call : ledger.acknowledged("put_budget")) {
     const std::string session = text_at(call->request, "/session_id");
     const auto is_it = [&](const json::Value* entry) {
@@ -79,7 +106,8 @@ void check_routing(const Ledger& ledger, Findings& findings) {
       if (at(*entry, "/action") == "claimed" && rejected_by.contains(route))
         findings.require(false, "{} went to a route that had rejected the request.", title_of(trail));
       if (at(*entry, "/action") == "attempt_ended" && code == "request_rejected") rejected_by.insert(route);
-      if ((code == "rate_limited" || code == "bad_key" || code == "unreachable") &&
+      if (has({"rate_limited", "bad_key", "unreachable", "not_ready", "schema_refused", "cut_at_cap"},
+              code) &&
           trail.status() != "released")
         findings.require(false, "{} was counted, though its route was to blame.", title_of(trail));
     }

@@ -11,21 +11,26 @@
 
 namespace bailiff::sim {
 
-BOOST_DEFINE_ENUM_CLASS(FaultKind, crash, power_loss, restart, kill_actor, error, sleep, clock_jump,
-                        disk_full, partition, pause_worker, kill_worker, kill_pipeline, trespass, prune,
-                        forget, slow_disk, read_error, write_error, sync_error, drop_request, drop_reply,
-                        repeat_request, delay_request, delay_reply, garbage, wrong_fingerprint,
-                        excess_permission, second_answer, gives_up, call_fails, call_hangs, cut_off,
-                        cannot_start, rate_limit, bad_key, bad_request, cached_reply, other_model,
-                        returned_reply, short_context, consumer_down, consumer_dies, consumer_dies_late,
-                        kill_node, freeze_node, drain_node, partition_node, partition_server, lose_database,
-                        restart_database, late_commit, break_wire)
+// Boost describes no enum of this length, so the names are in the descriptions.
+// clang-format off
+enum class FaultKind {
+  crash, power_loss, restart, kill_actor, error, sleep, clock_jump, disk_full, partition, pause_worker,
+  kill_worker, kill_pipeline, trespass, prune, forget, slow_disk, read_error, write_error, sync_error,
+  drop_request, drop_reply, repeat_request, delay_request, delay_reply, garbage, wrong_fingerprint,
+  excess_permission, second_answer, gives_up, call_fails, call_hangs, cut_off, cannot_start, rate_limit,
+  bad_key, bad_request, cached_reply, other_model, returned_reply, short_context, not_ready, refuse_schema,
+  long_thought, lose_batch_call, expire_batch, full_queue, late_listing, consumer_down, consumer_dies,
+  consumer_dies_late, kill_node, freeze_node, drain_node, partition_node, partition_server, lose_database,
+  restart_database, late_commit, break_wire
+};
+// clang-format on
 
 /// What a fault's `target` may name.
 enum class Aim { nothing, actor, client, worker, route, reviewer, message, consumer, server, node, member };
 
 struct FaultDescription {
   FaultKind kind;
+  std::string_view name;
   /// It happens at a time or at a point. The other kinds wait for a chance: a message, a write or a call.
   bool is_timed;
   Aim aim;
@@ -39,6 +44,7 @@ struct FaultDescription {
 
 [[nodiscard]] std::span<const FaultDescription> fault_kinds();
 [[nodiscard]] const FaultDescription& describe(FaultKind kind);
+[[nodiscard]] std::optional<FaultKind> fault_named(std::string_view name);
 
 /// Those of a real server, and then those that only the simulator has.
 [[nodiscard]] const std::vector<FaultPoint>& simulated_points();

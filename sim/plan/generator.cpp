@@ -71,6 +71,7 @@ class Generator {
     if (dice_.one_in(8)) plan["policy"] = {{"capabilities", json::Array{"long"}}};
     if (dice_.one_in(8)) plan["policy"] = {{dice_.pick({"priority", "delay_ms"}), dice_.between(1, pace_)}};
     if (has_items_ && !plan.contains("plain") && !dice_.one_in(4)) make_item(plan, number);
+    if (has_bible_ && !plan.contains("plain")) plan["bible"] = true;
     return plan;
   }
 
@@ -132,6 +133,11 @@ class Generator {
     if (!dice_.one_in(6)) plan["price"].emplace_object()["per_call"] = dice_.pick({0.0, 0.01, 0.05});
     if (plan.contains("price") && plan["kind"] == "openai")
       plan["price"].as_object().insert({{"input_per_million", 3}, {"output_per_million", 15}});
+    if (has_batches_ && plan["kind"] == "openai") {
+      plan["batch"] = true;
+      plan["kind"] = dice_.pick({"openai", "anthropic"});
+      plan["concurrency"] = dice_.pick({3, 20});
+    }
     if (has_panels_ && dice_.one_in(2)) plan["classes"] = json::array_of({"reviewer", "editor"});
     if (has_panels_ && plan["kind"] != "human" && dice_.one_in(4)) plan["model"] = "spare";
     if (dice_.one_in(20)) plan["requests_per_minute"] = 15;
@@ -163,7 +169,7 @@ class Generator {
     for (const FaultDescription& kind : fault_kinds()) {
       if (kind.needs_cluster() || kind.erases() || !dice_.one_in(rarity)) continue;
       for (std::int64_t count = kind.is_timed ? dice_.between(1, 3) : 1; count > 0; --count) {
-        json::Object fault{{"kind", name_of(kind.kind)}};
+        json::Object fault{{"kind", kind.name}};
         kind.is_timed ? set_moment(fault, kind.kind) : set_odds(fault, kind);
         if (kind.lasts > 0ms)
           fault["for_ms"] = dice_.between(0, dice_.pick({pace_ / 4, 2 * pace_, 8 * pace_}));
@@ -175,6 +181,7 @@ class Generator {
     }
     if (dice_.one_in(6)) add_double_outage(all);
     if (dice_.one_in(8)) all.emplace_back(long_rate_limit());
+    if (has_batches_) add_batch_faults(all);
     return all;
   }
 
@@ -183,7 +190,8 @@ class Generator {
       all.insert({{"servers", dice_.pick({1, 2, 2, 2, 2, 3})}, {"tenure_ms", dice_.pick({1000, 3000})}});
     json::Array movable;
     for (const json::Value& route : all["routes"].as_array()) {
-      if (route.at("kind") != "human" && json::member(route, "later") != true)
+      if (route.at("kind") != "human" && json::member(route, "later") != true &&
+          json::member(route, "batch") != true)
         movable.push_back(route.at("name"));
     }
     json::Array& nodes = all["nodes"].emplace_array();
@@ -197,7 +205,7 @@ class Generator {
     json::Array& faults = all["faults"].as_array();
     for (json::Value& fault : faults) {
       const bool strikes_server =
-          describe(named<FaultKind>(json::string_at(fault, "kind")).value()).aim == Aim::server;
+          describe(fault_named(json::string_at(fault, "kind")).value()).aim == Aim::server;
       if (strikes_server && dice_.one_in(4)) fault.as_object()["target"] = standby_name;
     }
     for (const FaultDescription& kind : fault_kinds()) {
@@ -212,7 +220,7 @@ class Generator {
 
   // Members are given up after seconds, whatever the pace of the work.
   json::Object cluster_fault(const FaultDescription& kind) {
-    json::Object fault{{"kind", name_of(kind.kind)}};
+    json::Object fault{{"kind", kind.name}};
     kind.is_timed ? set_moment(fault, kind.kind) : (void)(fault["percent"] = dice_.pick({0.5, 3.0}));
     if (kind.lasts > 0ms) fault["for_ms"] = dice_.between(0, dice_.pick({100, 3000, 8000, 25000}));
     return fault;
@@ -221,6 +229,20 @@ class Generator {
   // Most delays that are scaled to the pace end within the pause that the server would take unasked.
   json::Object long_rate_limit() {
     return {{"kind", "rate_limit"}, {"percent", 25.0}, {"for_ms", dice_.between(3000, 20000)}};
+  }
+
+  // A batch has few steps, so faults that are spread over all the work would seldom meet one.
+  void add_batch_faults(json::Array& all) {
+    for (const auto* kind : {"lose_batch_call", "expire_batch", "full_queue", "late_listing"}) {
+      if (dice_.one_in(2))
+        all.emplace_back(json::Object{{"kind", kind}, {"percent", dice_.pick({15.0, 50.0})}});
+    }
+    for (std::int64_t count = dice_.between(0, 3); count > 0; --count) {
+      all.emplace_back(
+          json::Object{{"kind", dice_.pick({"crash", "power_loss", "error", "restart", "kill_actor"})},
+                       {"point", dice_.pick({"batch.before_commit", "batch.after_commit"})},
+                       {"nth", dice_.between(1, 8)}});
+    }
   }
 
   void add_erasures(json::Array& all) {
@@ -287,6 +309,8 @@ class Generator {
   bool has_relays_ = dice_.one_in(5);
   bool has_panels_ = dice_.one_in(4);
   bool has_items_ = dice_.one_in(3);
+  bool has_bible_ = dice_.one_in(5);
+  bool has_batches_ = dice_.one_in(3);
 };
 
 }  // namespace

@@ -52,6 +52,7 @@ void add_handoffs(std::vector<HandoffPlan>& plans, const json::Value& given, con
                    .is_independent = member(given, "independent") == true,
                    .has_given_id = member(given, "given_id") == true,
                    .has_permission = member(given, "permission") == true,
+                   .has_bible = member(given, "bible") == true,
                    .has_secret = member(given, "private") == true,
                    .has_effect = member(given, "effect") != false,
                    .input_bytes = json::integer_at(given, "input_bytes"),
@@ -103,6 +104,11 @@ RoutePlan route_from(const json::Value& given) {
   route.url = route.name;
   route.lease = time_at(given, "lease_ms", route.lease);
   route.model = json::optional_string_at(given, "model");
+  // Only its batches are simulated.
+  route.batch = route.kind == RouteKind::anthropic || (route.is_api() && member(given, "batch") == true);
+  if (route.batch) route.concurrency = json::integer_at(given, "concurrency", 10000);
+  if (route.is_api())
+    route.cache_mark = route.kind == RouteKind::openai ? CacheMark::breakpoint : CacheMark::control;
   if (route.asks_a_model() && !route.model) route.model = route.name;
   if (route.kind == RouteKind::service) route.secret_env = signing_variable;
   if (const json::Value* price = json::find(given, "price")) route.price = price_from(*price);
@@ -133,7 +139,7 @@ ConsumerPlan consumer_from(const json::Value& given) {
 }
 
 Fault fault_from(const json::Value& given) {
-  const FaultKind kind = named<FaultKind>(string_at(given, "kind")).value_or(FaultKind::crash);
+  const FaultKind kind = fault_named(string_at(given, "kind")).value_or(FaultKind::crash);
   const json::Value* percent = json::find(given, "percent");
   return {.kind = kind,
           .target = string_at(given, "target"),

@@ -38,6 +38,8 @@ struct HandoffPlan {
   bool has_given_id = false;
   /// It sets a permission, for which the pipeline has a grant.
   bool has_permission = false;
+  /// Its input has a long context, the same for all, that a provider can cache.
+  bool has_bible = false;
   /// It has a private part and forbidden text.
   bool has_secret = false;
   /// The pipeline has an effect outside the store to apply, beside its checkpoint.

@@ -73,7 +73,7 @@ Mistake check_settings(const Fault& fault, const json::Value& given, const std::
     const bool needs_point =
         !waits && !setting.ends_with("y_ms") && setting != "for_ms" && setting != "target";
     return mistake(json::pointer_to(pointer, setting),
-                   fmt::format("means nothing for {}{}; remove it", name_of(fault.kind),
+                   fmt::format("means nothing for {}{}; remove it", describe(fault.kind).name,
                                needs_point ? " without a point" : ""));
   }
   return std::nullopt;
@@ -82,7 +82,7 @@ Mistake check_settings(const Fault& fault, const json::Value& given, const std::
 Mistake check_fault(const Scenario& scenario, std::size_t index) {
   static const auto [kinds, points] = [] {
     std::pair<Names, Names> names;
-    for (const FaultDescription& kind : fault_kinds()) names.first.emplace_back(name_of(kind.kind));
+    for (const FaultDescription& kind : fault_kinds()) names.first.emplace_back(kind.name);
     for (const FaultPoint& point : simulated_points()) names.second.push_back(point.name);
     return names;
   }();
@@ -142,7 +142,7 @@ Mistake check_nodes(const Scenario& scenario) {
       if (auto problem = check_among(name, routes, pointer)) return problem;
       if (std::ranges::count(own, name) > 1) return mistake(pointer, fmt::format("has {} twice", name));
       if (const RoutePlan& plan = scenario.route_named(name);
-          plan.answers_later || plan.route.kind == RouteKind::human)
+          plan.answers_later || plan.route.batch || plan.route.kind == RouteKind::human)
         return mistake(pointer, fmt::format("has {}, whose answers only a server can take", name));
     }
   }

@@ -73,6 +73,7 @@ json::Object declare() {
   members["handoffs"] = list_of(R"({
     "name": "name", "count": "few", "at_ms": "time", "every_ms": "time", "class": "name", "verdict": "verdict",
     "plain": "flag", "independent": "flag", "given_id": "flag", "permission": "flag", "private": "flag",
+    "bible": "flag",
     "effect": "flag", "policy": "policy", "text": "name", "formerly": "name", "again_at_ms": "time",
     "input_bytes": {"type": "integer", "minimum": 0, "maximum": 100000},
     "cancel_at_ms": "time", "retry_at_ms": "time", "relay_at_ms": "time", "appeal_at_ms": "time", "panel": "panel"
@@ -88,7 +89,8 @@ json::Object declare() {
                                {"name"});
   members["routes"] = list_of(R"({
     "name": "name", "model": "name", "classes": "names", "capabilities": "names", "concurrency": "few", "timeout_ms": "limit",
-    "takes_ms": "span", "verdict": "verdict", "kind": {"enum": ["command", "openai", "service", "human"]}, "later": "flag",
+    "takes_ms": "span", "verdict": "verdict", "kind": {"enum": ["command", "openai", "anthropic", "service", "human"]},
+    "later": "flag", "batch": "flag",
     "price": "price", "requests_per_minute": "many", "lease_ms": {"type": "integer", "minimum": 100, "maximum": 604800000}
   })",
                               {"name"});

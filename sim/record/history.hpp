@@ -42,6 +42,41 @@ struct ReviewRecord {
   Amount bill;
   /// Its provider dropped most of the prompt.
   bool read_only_a_part = false;
+  /// For a call that a cache may serve, when its reply is due.
+  std::optional<Millis> cached_at;
+};
+
+/// A batch, as its provider keeps it.
+struct BatchRecord {
+  struct Request {
+    json::Value packet;
+    json::Value body;
+    /// Its line among the results, once it has one.
+    std::string result;
+    ReviewRecord* review = nullptr;
+    std::string reply;
+  };
+
+  std::string route;
+  /// What it was ordered with.
+  json::Value order;
+  std::vector<Request> requests;
+  Millis ordered_at{};
+  Millis listed_at{};
+  /// In OpenAI's words.
+  std::string status = "in_progress";
+  /// Another program on the same account has ordered it.
+  bool is_foreign = false;
+  bool was_cancelled = false;
+  /// Its results, and at Anthropic all of it.
+  bool is_deleted = false;
+};
+
+/// A file that has been uploaded, and not deleted.
+struct Upload {
+  std::string route;
+  std::string name;
+  std::vector<BatchRecord::Request> requests;
 };
 
 /// A consumer has carried an effect out, or has been asked to once more.
@@ -58,6 +93,9 @@ struct History {
   std::deque<CallRecord> calls;
   std::deque<ReviewRecord> reviews;
   std::deque<EffectRecord> effects;
+  /// A batch's id is its place here.
+  std::deque<BatchRecord> batches;
+  std::map<std::string, Upload> uploads;
   /// For each attempt that met a rate limit, until when the provider asked to be left alone.
   std::map<std::string, Millis> asked_pauses;
   /// When each kind of fault first struck.

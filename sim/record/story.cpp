@@ -142,6 +142,7 @@ std::vector<Note> story_of(const Run& run) {
       Note& line = story.emplace_back(tell_of(ledger, entry));
       line.at = note.at;
       if (at(entry, "/action") != "checkpointed") line.about = ledger.name(text_at(entry, "/subject"));
+      if (text_at(entry, "/action").starts_with("batch_")) line.about.clear();
       if (text_at(entry, "/action").starts_with("item_")) line.about = text_at(entry, "/facts/resource_id");
     }
   }

@@ -16,8 +16,8 @@ struct Candidacy;
 
 namespace bailiff::sim {
 
-inline constexpr std::array<std::string_view, 14> actor_roles{
-    "root",        "manager", "lease",   "worker", "consumer", "courier", "feed",
+inline constexpr std::array<std::string_view, 15> actor_roles{
+    "root",        "manager", "lease",   "worker", "consumer", "courier", "clerk", "feed",
     "persistence", "expiry",  "reclaim", "nodes",  "steward",  "deputy",  "node"};
 
 /// Holds its jobs until it is told to run one.

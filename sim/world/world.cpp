@@ -47,7 +47,7 @@ bool World::takes_chance(Waiting& waiting) {
 void World::count(const Fault& fault) {
   has_struck_.at(&fault - scenario.faults.data()) = true;
   history.first_strikes.emplace(fault.kind, now());
-  ++tally.faults[std::string(name_of(fault.kind))];
+  ++tally.faults[std::string(describe(fault.kind).name)];
   if (!fault.point.empty()) ++tally.points[fault.point];
 }
 

@@ -87,6 +87,9 @@ class World {
   Tally tally;
   /// The receipts whose effects have been carried out.
   std::set<std::string> applied;
+  /// By route, from when its provider has the bible in its cache.
+  std::map<std::string, Millis> cached_from;
+  std::int64_t uploads_made = 0;
   Millis storm_ends;
   /// What the server did that it never should, such as breaking an invariant of its own.
   std::vector<std::string> mishaps;

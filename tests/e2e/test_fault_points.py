@@ -21,7 +21,9 @@ SERVED = [row["point"] for row in ROWS if row.get("in_serve")]
 PRUNING_POINTS = ["prune.before_commit", "prune.after_commit"]
 # So have these, which only a busy server reaches.
 FILING_POINTS = ["filing.before_commit", "filing.after_commit"]
-POINTS = [point for point in SERVED if point not in PRUNING_POINTS + FILING_POINTS]
+# These are in test_batch_crashes.py, as they need a provider that takes batches.
+BATCH_POINTS = ["batch.before_commit", "batch.after_commit"]
+POINTS = [point for point in SERVED if point not in PRUNING_POINTS + FILING_POINTS + BATCH_POINTS]
 
 
 class Office(History):

@@ -76,9 +76,53 @@ TEST_CASE("a turn that is given back uses nothing of the minute") {
   CHECK(started(dispatcher) == Keys{2});
 }
 
+TEST_CASE("a paused route is probed with the question that has met the least trouble") {
+  rules::Dispatcher dispatcher({route("model", 1)});
+  Handoff blocked = submission_of(review()).handoff;
+  blocked.key = 1;
+  blocked.attempts.push_back({.number = 1, .status = AttemptStatus::released});
+  dispatcher.enqueue(blocked, true, {});
+  enqueue(dispatcher, 2);
+  dispatcher.learn(0, 1, Trouble{"Forbidden.", 0ms, 2}, {});
+
+  CHECK(started(dispatcher, 1s) == Keys{2});
+}
+
+TEST_CASE("errors pause a route only once three questions in a row have met them") {
+  rules::RouteStatus status{route("model")};
+  const Trouble error{"It broke.", 0ms, 5, true};
+  for (const HandoffKey key : {1, 1, 1, 2}) CHECK_FALSE(status.learn(key, error, {}));
+  status.learn(3, std::nullopt, {});
+  for (const HandoffKey key : {4, 5}) CHECK_FALSE(status.learn(key, error, {}));
+
+  CHECK(status.learn(6, error, {}));
+}
+
+TEST_CASE("the first call with an opening goes alone, until its provider has read it") {
+  Route model = route("model", 8);
+  model.kind = RouteKind::anthropic;
+  model.batch = GENERATE(false, true);
+  rules::Dispatcher dispatcher({model});
+  for (const HandoffKey key : {1, 2, 3, 4, 5}) {
+    Handoff handoff = submission_of(review()).handoff;
+    handoff.key = key;
+    handoff.outline = {.opening_bytes = 10, .opening = key == 2 ? 8 : 7};
+    dispatcher.enqueue(handoff, true, {});
+  }
+  CHECK(started(dispatcher) == (model.batch ? Keys{1, 2, 3, 4, 5} : Keys{1, 2}));
+  if (model.batch) return;
+
+  dispatcher.free_slot(0, 1);
+  CHECK(started(dispatcher) == Keys{3});
+  dispatcher.experience(0).end_call(3, Instant());
+  CHECK(started(dispatcher) == Keys{4, 5});
+}
+
 TEST_CASE("under a cap the first in line keeps its place, unless it can never fit") {
   Route model = route("model", 8);
   model.kind = RouteKind::openai;
+  // So low that no cap can lower it.
+  model.max_output_tokens = 100;
   const std::int64_t small = rules::booking_for(model, {100}).worst.tokens;
   rules::Dispatcher dispatcher({model});
   Account account{.budget = {.id = "draft", .cap = {.tokens = 3 * small}},

@@ -51,11 +51,11 @@ void print_fault_list(bool as_json) {
   }
   Table kinds({"KIND", "STRIKES", "TARGET", "FOR", "WHAT HAPPENS"});
   for (const sim::FaultDescription& kind : sim::fault_kinds()) {
-    kinds.add({name_of(kind.kind), kind.is_timed ? "time, point" : "chance", targets_of(kind.aim),
+    kinds.add({kind.name, kind.is_timed ? "time, point" : "chance", targets_of(kind.aim),
                kind.lasts > 0ms ? sim::spoken(kind.lasts) : "-", kind.summary});
     if (as_json)
       print_json(json::write(
-          json::Object{{"kind", name_of(kind.kind)}, {"timed", kind.is_timed}, {"summary", kind.summary}}));
+          json::Object{{"kind", kind.name}, {"timed", kind.is_timed}, {"summary", kind.summary}}));
   }
   if (as_json) return;
   points.print();

@@ -191,8 +191,7 @@ class Session {
       print_line();
     }
     for (const std::size_t place : given_ ? run.idle_faults : std::vector<std::size_t>())
-      notify(
-          fmt::format("faults[{}], {}, never struck.", place, bailiff::name_of(scenario.faults[place].kind)));
+      notify(fmt::format("faults[{}], {}, never struck.", place, describe(scenario.faults[place].kind).name));
     if (!run.violations.empty()) report(run);
   }
 
