@@ -29,6 +29,10 @@ FAR_HOST = "models.invalid"
 REFUSED_KEYWORDS = {"minimum", "maximum", "minLength", "maxLength", "maxItems", "oneOf", "not"}
 
 
+def words_in(content):
+    return "".join(block["text"] for block in content) if isinstance(content, list) else content
+
+
 @dataclass
 class Request:
     route: str
@@ -47,16 +51,24 @@ class Request:
         return "anthropic-version" in self.headers
 
     @property
+    def is_for_responses(self):
+        return urlsplit(self.target).path.endswith("/responses")
+
+    @property
     def prompt(self):
-        """The system and the user message."""
-        said = {message["role"]: message["content"] for message in self.json["messages"]}
-        return self.json["system"] if self.is_anthropic else said["system"], said["user"]
+        """The words of the system message, if there is one, and of the user's."""
+        messages = self.json["input" if self.is_for_responses else "messages"]
+        said = {message["role"]: message["content"] for message in messages}
+        system = (self.json if self.is_anthropic else said).get("system")
+        return words_in(system), words_in(said["user"])
 
     @property
     def schema(self):
         """What structured output was asked for, if any."""
         if self.is_anthropic:
             return self.json.get("output_config", {}).get("format", {}).get("schema")
+        if self.is_for_responses:
+            return self.json.get("text", {}).get("format", {}).get("schema")
         return self.json.get("response_format", {}).get("json_schema", {}).get("schema")
 
     @property
@@ -104,11 +116,41 @@ def says(text=PASS, end="whole", model=MODEL, usage=(100, 20), thinking=None, re
         members = {"content": blocks, "stop_reason": reason.get(end, end), "usage": counts}
         return {"type": "message", "role": "assistant"} | members
 
+    def response():
+        parts = [] if text is None else [{"type": "output_text", "text": text, "annotations": []}]
+        if end == "refused":
+            parts.append({"type": "refusal", "refusal": "I cannot help with that."})
+        output = [{"type": "message", "role": "assistant", "content": parts}] if parts else []
+        if thinking:
+            summary = [{"type": "summary_text", "text": thinking}]
+            content = [{"type": "reasoning_text", "text": thinking}]
+            output.insert(0, {"type": "reasoning", "summary": summary, "content": content})
+        reason = {"whole": None, "refused": None, "truncated": "max_output_tokens"}.get(end, end)
+        return {
+            "object": "response",
+            "status": "incomplete" if reason else "completed",
+            "incomplete_details": reason and {"reason": reason},
+            "error": None,
+            "output": output,
+            "usage": usage and {"input_tokens": usage[0], "output_tokens": usage[1]},
+        }
+
     def reply(request):
-        body = message() if request.is_anthropic else chat_completion()
+        openai_format = response if request.is_for_responses else chat_completion
+        body = message() if request.is_anthropic else openai_format()
         return 200, {}, {"id": reply_id, "model": model} | body
 
     return reply
+
+
+def amended(reply, **members):
+    """The reply, with these members in its body."""
+
+    def with_members(request):
+        status, headers, body = reply(request)
+        return status, headers, body | members
+
+    return with_members
 
 
 def error(status, message="Something went wrong.", code="api_error", **headers):
@@ -149,6 +191,7 @@ def objection_to(request, kind):
     if request.headers[header] != key:
         return error(401, f"Incorrect API key provided: {request.headers[header]}")
     paths = {
+        "responses": {"POST": "/v1/responses", "GET": "/v1/models"},
         "openai": {"POST": "/v1/chat/completions", "GET": "/v1/models"},
         "anthropic": {"POST": "/v1/messages", "GET": f"/v1/models/{MODEL}"},
         "github": {"POST": f"/repos/{REPOSITORY}/dispatches", "GET": f"/repos/{REPOSITORY}"},
@@ -237,7 +280,7 @@ class Provider:
             "service": ({"url": url, "secret_env": "SERVICE_SECRET"}, raw(200, PASS)),
             "github": (keyed | {"repository": REPOSITORY, "caller": "workflow"}, raw(204)),
         }[kind]
-        self._kinds[name] = kind
+        self._kinds[name] = "responses" if settings.get("api") == "responses" else kind
         self.script(name, *replies or [usual_reply])
         route = {"name": name, "kind": kind, "classes": ["reviewer"]} | own | settings
         return {setting: value for setting, value in route.items() if value is not None}

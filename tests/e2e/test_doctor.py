@@ -28,11 +28,14 @@ def test_doctor_tries_sound_routes_without_asking_a_question(project, provider):
 def test_doctor_says_what_to_mend_in_each_route(project, provider):
     project.environment["WRONG_KEY"] = "sk-wrong-key-0123456789"
     agent = {"kind": "claude", "classes": ["reviewer"], "model": MODEL, "base_url": provider.url}
+    provider.make_certificate("DNS:api.anthropic.com")
+    project.environment["HTTPS_PROXY"] = provider.url
+    own = {"base_url": "https://api.anthropic.com/unknown", "ca_file": "cert.pem"}
     cases = [
         (provider.route("openai", name="unset", api_key_env="NO_KEY"), "NO_KEY is not set"),
         (provider.route("openai", name="wrong", api_key_env="WRONG_KEY"), "secret in WRONG_KEY"),
         (provider.route("openai", name="dead", base_url=provider.dead_url), "server is running"),
-        (provider.route("anthropic", name="unknown", model="other"), "and its model"),
+        (provider.route("anthropic", name="unknown", model="other", **own), "and its model"),
         (provider.route("github", name="lost", repository="octo/lost"), "and its repository"),
         (provider.route("service", name="unsigned", secret_env="NO_SECRET"), "whsec_"),
         (project.route("missing", command=["./missing"]), "Install it"),
@@ -69,6 +72,15 @@ def test_doctor_suggests_a_model_that_the_server_lists(project, provider):
     project.configure(provider.route("openai", model=MODEL[:-1]))
 
     assert f"did you mean {MODEL}?" in findings(project, status=0)["openai"]["detail"]
+
+
+def test_doctor_does_not_fail_a_reseller_of_claude_that_lists_no_models(project, provider):
+    project.configure(provider.route("anthropic", model="other"))
+
+    detail = findings(project, status=0)["anthropic"]["detail"]
+
+    assert "does not say that it knows the model" in detail
+    assert "add --call" in detail
 
 
 def test_doctor_names_a_ca_file_that_is_missing(project, provider):

@@ -7,6 +7,7 @@ from server import job
 from tampering import BUDGET, SPEND, setting
 
 # A call can cost $0.30. One that reports the usual 20 output tokens costs $0.006.
+# With less than $0.06 left, a cap has no room for even the lowest limit.
 DEAR = {"price": {"input_per_million": 0, "output_per_million": 300}, "max_output_tokens": 1000}
 QUARTER = {"price": {"per_call": 0.25}}
 SESSION = "continuity"
@@ -24,7 +25,7 @@ def causes(views):
 def test_three_of_eight_dear_calls_start_and_after_a_kill_they_stay_charged(project, provider):
     project.configure(provider.route("openai", provider.held(says()), concurrency=8, **DEAR))
     project.write_chapters(8)
-    run = project.start("run", *GATE, "--budget", "1.00")
+    run = project.start("run", *GATE, "--budget", "0.95")
     provider.await_requests(3)
     assert budget(project)["reserved"]["usd"] == 0.9
     assert causes(project.listed()) == [None] * 3 + ["budget_reserved"] * 5
@@ -34,8 +35,8 @@ def test_three_of_eight_dear_calls_start_and_after_a_kill_they_stay_charged(proj
     views = project.gate(status=3)
 
     assert causes(views) == ["budget_reached"] * 8
-    assert "has spent $0.90 of its cap of $1.00" in views[0]["waiting"]["reason"]
-    assert "could cost up to $0.30" in views[0]["waiting"]["reason"]
+    assert "has spent $0.90 of its cap of $0.95" in views[0]["waiting"]["reason"]
+    assert "could cost up to $0.06" in views[0]["waiting"]["reason"]
     assert len(provider.requests()) == 3
     costs = [attempt["cost"] for view in views for attempt in view["attempts"]]
     assert [(cost["usd"], cost["is_worst_case"]) for cost in costs] == [(0.3, True)] * 3
@@ -110,14 +111,14 @@ def test_another_session_starts_a_fresh_count_and_asks_nothing_twice(project, pr
 
 
 def test_a_cap_in_tokens_needs_no_price(project, provider):
-    reply = says(usage=(2000, 1000))
+    reply = says(usage=(700, 1000))
     project.configure(provider.route("anthropic", reply, max_output_tokens=1000))
     project.write_chapters(5)
 
-    views = project.gate("--budget", "10ktokens", status=3)
+    views = project.gate("--budget", "6ktokens", status=3)
 
     assert causes(views) == [None] * 3 + ["budget_reached"] * 2
-    assert "9000 tokens of its cap of 10000 tokens" in views[-1]["waiting"]["reason"]
+    assert "5100 tokens of its cap of 6000 tokens" in views[-1]["waiting"]["reason"]
     assert budget(project)["unpriced_calls"] == 3
 
 
@@ -180,7 +181,7 @@ def test_run_waits_for_a_paused_cheap_route_when_the_cap_bars_the_dear_one(proje
 def test_a_cancelled_call_stays_charged_and_holds_nothing(project, server, provider):
     project.configure(provider.route("openai", provider.held(says()), **DEAR))
     api = server.start()
-    api.put_budget(session_id="draft", usd=0.5)
+    api.put_budget(session_id="draft", usd=0.35)
     first = api.ask("first")
     provider.await_requests(1)
     second = api.ask("second")
@@ -231,8 +232,9 @@ def test_a_dry_run_says_the_most_that_it_can_cost_and_makes_no_store(project, pr
 
     assert "4 questions: 4 new, 0 answered before." in told
     assert "at most $1.20" in told
-    assert "at most $6.00" in told
-    assert (summary["new"], summary["next_calls"]["usd"], summary["most"]["usd"]) == (4, 1.2, 6)
+    # Five attempts each, with a limit that has been raised eightfold.
+    assert "at most $48.00" in told
+    assert (summary["new"], summary["next_calls"]["usd"], summary["most"]["usd"]) == (4, 1.2, 48)
     assert not project.database.parent.exists()
     assert provider.requests() == []
 
@@ -273,14 +275,17 @@ def test_a_dry_run_judges_the_routes_by_the_budget_that_it_is_given(project, pro
 def test_the_most_that_a_dry_run_says_is_what_a_call_reserves(project, provider):
     price = {"input_per_million": 3, "output_per_million": 15}
     project.configure(provider.route("openai", says(usage=None), price=price))
-    most = project.ask("--dry-run")["next_calls"]
+    text = "q7#" * 2000
+    most = project.ask("--dry-run", text=text)["next_calls"]
 
-    cost = project.ask("--budget", str(most["usd"]))["attempts"][0]["cost"]
+    cost = project.ask("--budget", str(most["usd"]), text=text)["attempts"][0]["cost"]
 
     assert most.items() <= cost.items()
     (request,) = provider.requests()
     assert request.json["model"] == MODEL
-    assert len(request.body) + request.json["max_tokens"] <= most["tokens"]
+    assert request.json["max_tokens"] == 4096
+    # Any byte of the text may be a token. The rest is plain English and JSON, which take far fewer.
+    assert len(text) + (len(request.body) - len(text)) / 2 + 4096 <= most["tokens"]
 
 
 # Mistakes, damage and authority.

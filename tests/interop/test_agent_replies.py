@@ -131,7 +131,7 @@ def test_a_truncated_reply_is_no_verdict_though_it_parses(agent):
         (401, ("released", "bad_key")),
         (404, ("released", "not_found")),
         (500, ("failed", "server_error")),
-        (503, ("failed", "server_error")),
+        (502, ("failed", "server_error")),
     ],
 )
 def test_an_error_of_the_provider_has_its_own_code(agent, status, expected):
@@ -151,6 +151,13 @@ def test_a_rate_limit_costs_no_attempt(agent):
     view = agent.ask(agent.says.error(429), agent.says.answer(PASS), status=0)
 
     assert endings(view) == [(agent.kind, "released", "rate_limited"), (agent.kind, "valid", None)]
+
+
+def test_a_provider_that_is_not_ready_costs_no_attempt(agent):
+    view = agent.ask(agent.says.error(503), agent.says.answer(PASS), status=0)
+
+    assert endings(view) == [(agent.kind, "released", "not_ready"), (agent.kind, "valid", None)]
+    assert {request.json["model"] for request in agent.mock.requests} == {agent.model}
 
 
 def test_an_unreachable_provider_costs_no_attempt(agent, server):
