@@ -373,6 +373,21 @@ def test_a_403_for_every_chapter_fails_none(project, provider):
     assert all("Check the secret in MODEL_KEY" in view["waiting"]["reason"] for view in views)
 
 
+def test_a_key_that_is_withdrawn_while_calls_run_fails_no_chapter(project, provider):
+    def withdrawn(request):
+        return (says() if "Chapter 4." in request.prompt[1] else raw(403, "Forbidden"))(request)
+
+    project.configure(provider.route("openai", provider.held(withdrawn), concurrency=4))
+    project.write_chapters(4)
+    run = project.start("run", *GATE, "--json")
+    provider.await_requests(4)
+
+    provider.let_go()
+
+    # No call that began after the first 403 has been answered.
+    assert [view["state"] for view in run.finish(3).values] == ["queued"] * 3 + ["consumed"]
+
+
 def route_after(api, *names):
     """The route, once each of these items has had its one attempt."""
     for name in names:
