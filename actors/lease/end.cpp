@@ -105,7 +105,7 @@ void LeaseActor::learn_from(Outcome* outcome) {
   if (std::exchange(route_has_heard_, true) || (failure != nullptr && failure->blame == Blame::runtime))
     return;
   RouteNews news{route_, key_, failure != nullptr ? rules::trouble_in(*failure) : std::nullopt};
-  if (outcome != nullptr) news.lesson = rules::lesson_of(route(), dossier_->handoff, own_attempt(), *outcome);
+  if (outcome != nullptr) news.lesson = rules::lesson_of(route(), *dossier_, own_attempt(), *outcome);
   tell(manager_, std::move(news));
 }
 

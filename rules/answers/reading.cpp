@@ -39,17 +39,6 @@ bool is_ideograph(char32_t point) {
   return is_within(point, U'\u3400', U'\u4DBF') || is_within(point, U'\u4E00', U'\u9FFF');
 }
 
-/// Our own words around these, and the contract, are left as a margin.
-std::int64_t floor_of_question(const Texts& texts) {
-  const json::Glance question(texts.question);
-  std::vector<std::string_view> strings;
-  for (const auto* part : {"instructions", "rubric", "input"})
-    json::add_strings(json::member(*question, part), strings);
-  std::string all;
-  for (const std::string_view text : strings) all.append(text).push_back('\n');
-  return token_floor(all);
-}
-
 bool is_valid_negative(const Dossier& dossier, const Attempt& attempt, const Answer& answer) {
   const Assessment assessment = assess(dossier, attempt, answer);
   return assessment.reasons.empty() && assessment.verdict.polarity == Polarity::negative;
@@ -76,6 +65,16 @@ std::int64_t token_floor(std::string_view text) {
     }
   }
   return floor / per_token;
+}
+
+std::int64_t floor_of_question(const Texts& texts) {
+  const json::Glance question(texts.question);
+  std::vector<std::string_view> strings;
+  for (const auto* part : {"instructions", "rubric", "input"})
+    json::add_strings(json::member(*question, part), strings);
+  std::string all;
+  for (const std::string_view text : strings) all.append(text).push_back('\n');
+  return token_floor(all);
 }
 
 std::optional<Failure> dropped_prompt(const Dossier& dossier, const Attempt& attempt,

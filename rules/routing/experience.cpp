@@ -1,5 +1,7 @@
 #include "rules/routing/experience.hpp"
 
+#include "rules/answers/reading.hpp"
+
 namespace bailiff::rules {
 namespace {
 
@@ -51,7 +53,7 @@ Experience::Opening& Experience::known(std::int64_t opening) {
   return openings_.try_emplace(opening, Opening{Instant::min()}).first->second;
 }
 
-Lesson lesson_of(const Route& route, const Handoff& handoff, const Attempt& attempt, const Outcome& outcome) {
+Lesson lesson_of(const Route& route, const Dossier& dossier, const Attempt& attempt, const Outcome& outcome) {
   if (const auto* failure = std::get_if<Failure>(&outcome))
     return {feature_refused(failure->code), !failure->usage.is_null()};
   Lesson lesson{.was_read = true, .answered = attempt.claimed_at};
@@ -59,12 +61,16 @@ Lesson lesson_of(const Route& route, const Handoff& handoff, const Attempt& atte
   if (!attempt.terms || !usage) return lesson;
   if (usage->output > route.max_output_tokens && attempt.terms->limit_kind != LimitKind::lowered)
     lesson.output_limit = attempt.terms->output_limit;
-  if (handoff.outline.opening == 0) return lesson;
-  // A cache that we did not mark may have held only a part of the opening.
+  lesson.opening = dossier.handoff.outline.opening;
+  if (lesson.opening == 0) return lesson;
+  // A cache that we did not mark may have held only a part of the opening. And a reject stands even if its
+  // server read only a part of the question.
   const bool was_marked = route.cache_mark != CacheMark::none && !attempt.terms->lacks(Feature::cache_mark);
-  const std::int64_t cached = usage->cache_read + usage->cache_write;
-  lesson.opening = handoff.outline.opening;
-  lesson.opening_tokens = was_marked && cached > 0 ? cached : usage->input;
+  if (const std::int64_t cached = usage->cache_read + usage->cache_write; was_marked && cached > 0) {
+    lesson.opening_tokens = cached;
+  } else if (usage->input >= floor_of_question(*dossier.texts)) {
+    lesson.opening_tokens = usage->input;
+  }
   return lesson;
 }
 

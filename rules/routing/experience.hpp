@@ -47,7 +47,7 @@ class Experience {
 };
 
 /// What the end of an attempt's call shows. `outcome` has been vetted.
-[[nodiscard]] Lesson lesson_of(const Route& route, const Handoff& handoff, const Attempt& attempt,
+[[nodiscard]] Lesson lesson_of(const Route& route, const Dossier& dossier, const Attempt& attempt,
                                const Outcome& outcome);
 
 /// What is stored of a route once this attempt has ended.

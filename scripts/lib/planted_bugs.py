@@ -263,4 +263,40 @@ BUGS = [
         "!write(draft->writes)) return all_unavailable();",
         "!write(draft->writes)) return set_ = std::move(ahead), all_unavailable();",
     ),
+    Bug(
+        "batch-ordered-again",
+        "actors/clerk/steps.cpp",
+        "std::exchange(job.lines, nullptr)",
+        "job.lines",
+    ),
+    Bug(
+        "batch-given-up-at-first-look",
+        "rules/attempts/batches.cpp",
+        "sought >= time_to_be_listed",
+        "sought >= 0 * time_to_be_listed",
+    ),
+    Bug(
+        "foreign-batch-adopted",
+        "adapters/batches/anthropic_desk.cpp",
+        'hunt->attempts.contains(json::string_at(line, "custom_id"))',
+        "line.is_object()",
+    ),
+    Bug(
+        "upload-not-deleted",
+        "actors/clerk/steps.cpp",
+        "news.failure && !news.may_have_happened;",
+        "news.failure.has_value();",
+    ),
+    Bug(
+        "cut-reply-asked-again-shorter",
+        "rules/spend/booking.cpp",
+        "2 * cuts.at_cap",
+        "0 * cuts.at_cap",
+    ),
+    Bug(
+        "cache-filled-by-all",
+        "rules/routing/experience.cpp",
+        "if (known(opening).cached_until <= now)",
+        "if (known(opening).cached_until > now + 1h)",
+    ),
 ]

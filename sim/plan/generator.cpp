@@ -32,6 +32,7 @@ class Generator {
     all["routes"] = list(routes, &Generator::route);
     all["consumers"] = list(dice_.pick({0, 0, 1, 1, 2}), &Generator::consumer);
     all["budgets"] = list(routes > 0 && dice_.one_in(3) ? dice_.between(1, 3) : 0, &Generator::budget);
+    if (routes > 0 && dice_.one_in(12)) all["budgets"] = list(6, &Generator::creeping_budget);
     all["person"].emplace_object()["takes_ms"] = work_time();
     all["faults"] = faults();
     if (dice_.one_in(5)) make_cluster(all);
@@ -151,6 +152,11 @@ class Generator {
     if (!dice_.one_in(3)) plan["usd"] = dice_.pick({0.1, 0.3, 0.8});
     if (dice_.one_in(3)) plan["tokens"] = dice_.pick({7000, 20000, 50000});
     return plan;
+  }
+
+  // Each step leaves room for about one more call, with a limit that cuts most replies off.
+  json::Object creeping_budget(std::int64_t number) {
+    return {{"at_ms", (number - 1) * storm_ / 8}, {"tokens", 1500 * number + dice_.between(0, 500)}};
   }
 
   json::Object consumer(std::int64_t number) {

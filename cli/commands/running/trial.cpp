@@ -52,7 +52,7 @@ Checkup try_with_a_call(Route route, const Adapter& adapter) {
     handoff = rules::conclude(dossier, std::ssize(handoff.attempts), outcome, {}, {}).value().after;
     const Attempt& ended = handoff.attempts.back();
     cost.add(ended.cost.value().charged(), route.price.has_value());
-    const Lesson lesson = rules::lesson_of(route, handoff, ended, outcome);
+    const Lesson lesson = rules::lesson_of(route, dossier, ended, outcome);
     goes_on = experience.learn(lesson) ||
               (ended.code == "truncated" && booking.terms.limit_kind != LimitKind::highest);
     if (lesson.refused) notes += fmt::format(" {}", way_around(*lesson.refused));
