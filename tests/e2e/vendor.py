@@ -12,6 +12,7 @@ reply's place. At "before", the step then has no effect.
 import contextlib
 import json
 import re
+import socket
 import threading
 from dataclasses import dataclass, field
 from http.client import HTTPMessage
@@ -154,7 +155,7 @@ class Vendor(Account):
         self._http = Listener(("127.0.0.1", 0), Handler)
         self._http.vendor = self
         self.url = f"http://127.0.0.1:{self._http.server_port}"
-        threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
+        threading.Thread(target=self._http.serve_forever, args=(None,), daemon=True).start()
 
     def route(self, kind, **settings):
         """A route at the vendor's present prices. A setting of None is left out."""
@@ -230,5 +231,8 @@ class Vendor(Account):
                 return rejected
 
     def close(self):
+        # This wakes the listener, which never polls, as dozens may be waiting side by side.
+        with contextlib.suppress(OSError):
+            self._http.socket.shutdown(socket.SHUT_RDWR)
         self._http.shutdown()
         self._http.server_close()
