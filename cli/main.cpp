@@ -147,7 +147,7 @@ class CommandLine {
     option(runs, "--report", "FILE", run_.report, "Also write a page (.html), or JUnit XML for CI (.xml)");
     option(runs, "--budget", "CAP", run_.budget,
            "The most that the session may spend: 2.50 (dollars), 500ktokens or none");
-    runs.add_flag("--dry-run", run_.dry_run, "Only list the items, and say the most they can cost");
+    runs.add_flag("--dry-run", run_.dry_run, "Only list the items, and say what they will cost");
     runs.footer(
         "Exit status: 0 all passed; 1 a result is negative, flagged or lacks its verdict;\n"
         "2 bad usage, input or config; 3 some handoff has no result; 130 interrupted.\n"

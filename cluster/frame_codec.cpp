@@ -19,7 +19,7 @@ auto fields(Is<LongPrompt> auto& x) {
 }
 auto fields(Is<Price> auto& x) {
   return std::tie(x.input_per_million, x.output_per_million, x.per_call, x.cache_read_per_million,
-                  x.cache_write_per_million, x.long_prompt);
+                  x.cache_write_per_million, x.long_prompt, x.tier_percent);
 }
 auto fields(Is<Terms> auto& x) {
   return std::tie(x.output_limit, x.shared_parts, x.refused);
@@ -39,7 +39,7 @@ auto fields(Is<Answer> auto& x) {
 }
 auto fields(Is<Failure> auto& x) {
   return std::tie(x.blame, x.code, x.detail, x.diagnostics, x.partial_reply, x.retry_after, x.model, x.usage,
-                  x.is_free, x.patience, x.is_doubtful, x.suspects);
+                  x.is_free, x.patience, x.is_doubtful, x.is_about_the_limit, x.suspects);
 }
 auto fields(Is<Limits> auto& x) {
   return std::tie(x.worker_classes, x.resource_prefix, x.session_prefix);

@@ -25,6 +25,7 @@ json::Object to_json(const Price& price) {
       {"input", price.input_per_million}, {"output", price.output_per_million}, {"call", price.per_call}};
   if (price.cache_read_per_million) stored["cache_read"] = *price.cache_read_per_million;
   if (price.cache_write_per_million) stored["cache_write"] = *price.cache_write_per_million;
+  if (price.tier_percent) stored["tier"] = *price.tier_percent;
   if (const auto& tier = price.long_prompt)
     stored["long"] = {
         {"above", tier->above_tokens}, {"input", tier->input_percent}, {"output", tier->output_percent}};
@@ -38,6 +39,7 @@ Price stored_price(const json::Value& stored) {
   if (const json::Value* tier = json::find(stored, "long"))
     price.long_prompt = {json::integer_at(*tier, "above"), json::integer_at(*tier, "input"),
                          json::integer_at(*tier, "output")};
+  price.tier_percent = json::optional_integer_at(stored, "tier");
   return price;
 }
 
@@ -146,6 +148,7 @@ std::optional<Usage> usage_from(const json::Value& reported) {
       std::clamp<std::int64_t>(json::integer_at(reported, "cache_write_tokens"), 0, usage.input);
   usage.cache_read = std::clamp<std::int64_t>(json::integer_at(reported, "cache_read_tokens"), 0,
                                               usage.input - usage.cache_write);
+  usage.is_at_usual_tier = json::member(reported, "service_tier") == "default";
   return usage;
 }
 

@@ -25,7 +25,7 @@ BOOST_DESCRIBE_STRUCT(Amount, (), (micros, tokens))
 
 /// These two keep every product within 64 bits.
 inline constexpr std::int64_t highest_price = 100'000'000'000;
-inline constexpr std::int64_t highest_long_percent = 1000;
+inline constexpr std::int64_t highest_percent = 1000;
 
 /// What a call costs, in hundredths of the usual, once its prompt is longer than this.
 struct LongPrompt {
@@ -43,6 +43,9 @@ struct Price {
   std::optional<std::int64_t> cache_read_per_million;
   std::optional<std::int64_t> cache_write_per_million;
   std::optional<LongPrompt> long_prompt;
+  /// In hundredths of these prices, if its route asks for a tier of service. A reply may come at the usual
+  /// one.
+  std::optional<std::int64_t> tier_percent;
 
   // One that is not stated is the most that providers are known to charge.
   [[nodiscard]] std::int64_t cache_read() const { return cache_read_per_million.value_or(input_per_million); }
@@ -52,7 +55,7 @@ struct Price {
 };
 BOOST_DESCRIBE_STRUCT(Price, (),
                       (input_per_million, output_per_million, per_call, cache_read_per_million,
-                       cache_write_per_million, long_prompt))
+                       cache_write_per_million, long_prompt, tier_percent))
 
 /// The tokens of one call. Those of the cache are among the input's.
 struct Usage {
@@ -60,6 +63,8 @@ struct Usage {
   std::int64_t output = 0;
   std::int64_t cache_read = 0;
   std::int64_t cache_write = 0;
+  /// Its route had asked for another.
+  bool is_at_usual_tier = false;
 };
 
 /// As an attempt has it: null, and nothing, unless both the input and the output were counted.

@@ -81,6 +81,8 @@ struct Failure {
   std::int64_t patience = 0;
   /// The reply does not tell whether the route or the question is to blame, so other calls must show.
   bool is_doubtful = false;
+  /// The server does not take the limit on the output, which is the route's fault unless we have raised it.
+  bool is_about_the_limit = false;
   /// The features that the reply points to, the likeliest first.
   std::vector<Feature> suspects;
   /// No route is left that would take the question.

@@ -35,19 +35,27 @@ class TableEntry {
                  0,
                  per_million("cache_read_input_token_cost"),
                  per_million("cache_creation_input_token_cost"),
-                 long_prompt()};
+                 long_prompt(),
+                 tier_percent()};
   }
 
  private:
-  [[nodiscard]] std::optional<std::int64_t> exactly(const std::string& name) const {
+  [[nodiscard]] std::optional<std::int64_t> per_million(const std::string& name) const {
     const json::Value& dollars = json::member(entry_, name);
     const long double micros = dollars.is_number() ? dollars.to_number<double>() * 1e12L : -1;
     return micros >= 0 && micros <= highest_price ? std::optional(std::llround(micros)) : std::nullopt;
   }
 
-  [[nodiscard]] std::optional<std::int64_t> per_million(const std::string& name) const {
-    const auto tiered = exactly(name + ending_);
-    return tiered ? tiered : exactly(name);
+  /// Of the usual price, the one whose name has this ending.
+  [[nodiscard]] std::int64_t percent(const std::string& usual, std::string_view ending) const {
+    const std::int64_t base = per_million(usual).value_or(0);
+    const std::int64_t other = per_million(usual + std::string(ending)).value_or(base);
+    return base > 0 ? std::min((100 * other + base - 1) / base, highest_percent) : 100;
+  }
+
+  [[nodiscard]] std::optional<std::int64_t> tier_percent() const {
+    if (ending_.empty()) return std::nullopt;
+    return std::max(percent("input_cost_per_token", ending_), percent("output_cost_per_token", ending_));
   }
 
   // Of several steps, it takes the first one's length and the dearest one's prices.
@@ -60,16 +68,11 @@ class TableEntry {
       if (!name.starts_with(start) || !name.ends_with("k_tokens") ||
           std::from_chars(name.begin() + start.size(), name.end(), thousands).ec != std::errc())
         continue;
-      const auto percent = [&](const std::string& usual) {
-        const std::int64_t base = exactly(usual).value_or(0);
-        const std::int64_t dear =
-            exactly(fmt::format("{}_above_{}k_tokens", usual, thousands)).value_or(base);
-        return base > 0 ? std::min((100 * dear + base - 1) / base, highest_long_percent) : 100;
-      };
+      const std::string ending = fmt::format("_above_{}k_tokens", thousands);
       const LongPrompt known = found.value_or(LongPrompt{INT64_MAX, 100, 100});
       found = {std::min(known.above_tokens, std::int64_t{thousands} * 1000),
-               std::max(known.input_percent, percent("input_cost_per_token")),
-               std::max(known.output_percent, percent("output_cost_per_token"))};
+               std::max(known.input_percent, percent("input_cost_per_token", ending)),
+               std::max(known.output_percent, percent("output_cost_per_token", ending))};
     }
     return found;
   }
@@ -85,7 +88,13 @@ std::string entries_like(const std::string& name, const json::Value& table) {
     all.emplace_back(member.key());
     if (all.back().ends_with("/" + name)) alike.push_back(all.back());
   }
-  if (const auto meant = alike.empty() ? text::likely_meant(name, all) : std::nullopt)
+  // One that differs only in its number is another model.
+  const auto letters_of = [](std::string word) {
+    std::erase_if(word, [](unsigned char letter) { return std::isalpha(letter) == 0; });
+    return word;
+  };
+  if (const auto meant = alike.empty() ? text::likely_meant(name, all) : std::nullopt;
+      meant && letters_of(*meant) != letters_of(name))
     alike.push_back(*meant);
   return alike.empty() ? "" : ", such as " + text::printable(text::first_few(std::move(alike), 6));
 }

@@ -111,8 +111,12 @@ std::optional<Problem> read_headers(Route& route, const json::Value& given, cons
       return mistake(place, "is for bailiff to set; remove it");
     if (header.variable.empty() && (header.value.empty() || !is_header_value(header.value)))
       return mistake(place, "must be one line of ASCII in quotes, or {env: NAME} for a secret");
-    if (header.variable.empty() && (name.ends_with("authorization") || name.ends_with("api-key") ||
-                                    name.ends_with("secret") || name.ends_with("-token")))
+    const auto ends_with = [&](std::string_view ending) { return name.ends_with(ending); };
+    if (header.variable.empty() &&
+        (std::ranges::any_of(
+             std::array{"auth", "authorization", "api-key", "apikey", "subscription-key", "secret", "-token"},
+             ends_with) ||
+         header.value.starts_with("Bearer ") || header.value.starts_with("Basic ")))
       return mistake(
           place,
           "holds a secret, which does not belong in this file. Put it in a variable, and write {env: NAME}");

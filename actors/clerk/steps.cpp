@@ -163,6 +163,9 @@ void ClerkActor::take_progress(Job& job, BatchNews news) {
   }
   if (news.failure) return rest(job, news.failure);
   if (news.progress != validating && news.progress != running) {
+    Tray& tray = trays_[job.route];
+    if (news.progress != ended) tray.news.has_ordered = false;
+    if (news.progress == ended && job.batch.room > 0) tray.room = rules::room_after_success(job.batch);
     Failure why = news.progress == ended ? news.for_the_rest : rules::turned_away(news.for_the_rest);
     return turn_back(job, std::move(news), std::move(why));
   }

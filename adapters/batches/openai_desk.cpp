@@ -178,11 +178,15 @@ class OpenAiDesk final : public BatchDesk {
     if (const std::string code = json::string_at(error, "code");
         code == "batch_expired" || code == "batch_cancelled")
       return never_ran(code.substr(code.find('_') + 1));
-    if (!response.is_object()) return failure_within(error, adapter_.route());
     const HttpResult result{.status = static_cast<int>(
                                 std::clamp<std::int64_t>(json::integer_at(response, "status_code"), 0, 599)),
                             .body = json::write(json::member(response, "body"))};
-    return result.succeeded() ? adapter_.outcome_in(result) : failure_of(result, adapter_.route());
+    if (result.succeeded()) return adapter_.outcome_in(result);
+    Failure failure =
+        response.is_object() ? failure_of(result, adapter_.route()) : failure_within(error, adapter_.route());
+    // Only a request that a batch has completed is billed.
+    failure.is_free = failure.partial_reply.empty();
+    return failure;
   }
 
   const ModelAdapter& adapter_;

@@ -80,6 +80,11 @@ json::Value ModelAdapter::content_of(const Message& message, std::string_view ty
 Outcome ModelAdapter::outcome_in(const HttpResult& result) const {
   const json::Value body = read_envelope(result.body);
   std::optional<Outcome> outcome = read(body);
+  if (const json::Value& tier = json::member(body, "service_tier");
+      outcome && route().price && route().price->tier_percent && (tier == "default" || tier == "standard")) {
+    json::Value& usage = std::visit([](auto& some) -> json::Value& { return some.usage; }, *outcome);
+    if (usage.is_object()) usage.get_object()["service_tier"] = "default";
+  }
   // A gateway that has already sent its 200 puts a later error in the body.
   for (const auto* pointer : {"/error", "/0/error", "/choices/0/error"}) {
     const json::Value* error = json::resolve(body, pointer);

@@ -15,7 +15,7 @@ constexpr std::size_t max_choices = 1000;
 /// It must fit one argument of a command.
 constexpr std::size_t max_bytes = 65536;
 /// It is billed as input, so with its references written out it must not outgrow what a call reserves.
-constexpr std::size_t spare_bytes = 1024;
+constexpr std::size_t spare_bytes = 512;
 
 bool has_any(const json::Value& schema, std::initializer_list<std::string_view> keywords) {
   return std::ranges::any_of(

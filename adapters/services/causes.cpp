@@ -30,26 +30,32 @@ const std::vector<Sign>& signs() {
       {bad_request, {}, {"context_length_exceeded", "request_too_large", "string_above_max_length"}},
       {no_credit, {}, {"insufficient_quota", "credit_balance_exhausted", "billing_hard_limit_reached",
                        "usage_limit_exceeded", "enforced_spend_limit_reached", "contract_spend_limit_reached",
-                       "linked_organization_spend_limit_reached", "quota_per_day"}},
+                       "linked_organization_spend_limit_reached", "blocked_api_access", "quota_per_day"}},
       {rate_limit, {}, {"quota_per_minute"}},
       {bad_key, {}, {"invalid_api_key", "api_key_invalid", "api_key_expired", "authentication_error",
                      "unauthenticated", "api_key_scope_missing", "api_key_service_blocked"}},
       {held_account, {}, {"organization_on_hold", "inference_geo_required", "cmek_key_disabled", "cmek_not_approved",
                           "cmek_key_network_blocked", "linked_billing_required", "user_profile_required",
                           "account_deactivated", "billing_not_active", "unsupported_country_region_territory",
-                          "failed_precondition", "service_disabled"}},
-      {not_found, {400, 403, 404}, {"model_not_found", "deploymentnotfound", "invalid_model"}},
-      {not_ready, {}, {"overloaded_error", "server_is_overloaded"}},
+                          "failed_precondition", "service_disabled", "organization_restricted"}},
+      {not_found, {400, 403, 404}, {"model_not_found", "deploymentnotfound", "invalid_model", "model_decommissioned",
+                                    "operationnotsupported"}},
+      {not_ready, {}, {"overloaded_error", "server_is_overloaded", "capacity_exceeded"}},
       // By header.
       {.cause = rate_limit, .statuses = {402, 403, 429}, .needs_retry_after = true},
       // By wording, where neither tells.
       {bad_request, {429}, {}, {"request too large"}},
-      {filter, {400, 403}, {}, {"moderation", "content policy", "content_policy", "content filter", "guardrail"}},
+      {bad_request, {400}, {}, {"context length", "context size", "context window", "context limit"}},
+      {bad_limit, {400}, {}, {"max_tokens is too large", "max_completion_tokens is too large",
+                              "maximum allowed number of output tokens", "must be greater than `thinking"}},
+      {filter, {400, 403}, {}, {"moderation", "content policy", "content_policy", "content filter", "guardrail",
+                                "prompt injection"}},
       {rate_limit, {403, 429}, {}, {"rate limit", "per minute"}},
       {no_credit, {400, 403, 429}, {}, {"credit balance is too low", "api usage limits", "exceeded your current quota",
                                         "insufficient_quota", "spend_limit_"}},
-      {bad_key, {400, 403}, {}, {"api key", "api-key", "anthropic-workspace-id"}},
-      {held_account, {400, 403}, {}, {"organization has been disabled", "account is suspended"}},
+      {held_account, {400, 403}, {}, {"organization has been disabled", "account is suspended",
+                                      "anthropic-workspace-id", "public access is disabled"}},
+      {bad_key, {400, 403}, {}, {"api key", "api-key"}},
       {not_found, {400}, {}, {"is not a valid model", "invalid model", "model identifier is invalid"}},
       // By status.
       {rate_limit, {429}},
@@ -108,9 +114,12 @@ std::vector<Feature> suspects_in(const Complaint& complaint, const Route& route)
               {"too long", "too large", "context length", "context size", "context window", "at most"}) &&
       !has_any(said, {"grammar", "schema is too"}))
     return {};
-  for (const std::string& member : complaint.members) said += " " + member;
-  const bool is_unknown = has_any(said, {"unsupported", "not supported", "unknown", "unrecognized",
-                                         "unexpected", "not permitted", "not allowed", "instead"});
+  for (const auto* names : {&complaint.members, &complaint.codes}) {
+    for (const std::string& name : *names) said += " " + name;
+  }
+  const bool is_unknown =
+      has_any(said, {"unsupported", "not supported", "unknown", "unrecognized", "unexpected", "not permitted",
+                     "extra_forbidden", "not allowed", "instead"});
   std::vector<Feature> suspects;
   if (route.cache_mark != CacheMark::none &&
       has_any(said, {"prompt_cache", "cache_control", "prompt caching", "valid string", "be a string"}))
@@ -119,8 +128,8 @@ std::vector<Feature> suspects_in(const Complaint& complaint, const Route& route)
       has_any(said, {name_of(route.max_tokens_field)}))
     suspects.push_back(route.max_tokens_field);
   if (route.structured_output != StructuredOutput::off &&
-      has_any(said, {"response_format", "response format", "schema", "output_config", "text.format",
-                     "structured output", "json mode", "grammar", "guided"}))
+      has_any(said, {"response_format", "response format", "schema", "output_config", "output format",
+                     "text.format", "structured output", "json mode", "grammar", "guided"}))
     suspects.push_back(Feature::schema);
   if (has_any(said, {"system role", "system message", "system prompt", "system instruction",
                      "developer instruction", "roles must alternate", "user and assistant roles", "'system'",

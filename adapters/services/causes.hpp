@@ -13,6 +13,7 @@ enum class Cause {
   bad_key,
   held_account,
   bad_setting,
+  bad_limit,
   not_found,
   redirect,
   /// A bare 403, which servers give both for a key and for a text.

@@ -58,6 +58,8 @@ class Gatherer {
   }
 
   void take_words(std::string_view words, int wrappings) {
+    // A server that is written in Python may go on to repeat the user's text.
+    for (const auto* echo : {", 'input': ", ", input_value="}) words = words.substr(0, words.find(echo));
     const std::size_t open = wrappings < most_wrappings ? words.find('{') : std::string_view::npos;
     const auto wrapped = json::parse_prefix(words.substr(std::min(open, words.size())));
     const bool is_an_error =

@@ -65,6 +65,7 @@ Failure failure_for(Cause cause, int status, const Route& route) {
     case Cause::bad_key: return of_route("bad_key", how_to_mend_the_key(status, route));
     case Cause::forbidden: {
       Failure failure = of_route("bad_key", how_to_mend_the_key(status, route), patience_with_silence);
+      failure.detail += " If that is right, a filter may be blocking the text.";
       failure.is_doubtful = true;
       return failure;
     }
@@ -75,6 +76,12 @@ Failure failure_for(Cause cause, int status, const Route& route) {
     case Cause::bad_setting:
       return of_route("bad_setting",
                       "The server does not take one of the route's options. Correct or remove it.");
+    case Cause::bad_limit: {
+      Failure failure =
+          of_route("bad_setting", "The server does not take the route's max_output_tokens. Correct it.");
+      failure.is_about_the_limit = true;
+      return failure;
+    }
     case Cause::redirect:
       return of_route(
           "redirected",

@@ -103,7 +103,7 @@ constexpr std::string_view shapes = R"({
   "Budget": {"session_id": "string", "cap": "Amount", "spent": "Amount", "reserved": "Amount",
     "unpriced_calls": "integer"},
   "Estimate": {"handoff_id": "string", "state": "State?", "route": "string?", "next_call": "Amount", "most": "Amount",
-    "likely": "Amount", "to_fill_cache": "Amount", "past_calls": "integer"},
+    "likely": "Amount", "to_fill_cache": "Amount", "past_calls": "integer", "least_cap": "Amount", "in_batch": "boolean"},
   "Observation": {"at": "string", "status": "string", "code": "string?", "model": "string?"},
   "Route": {"name": "string", "node": "string?", "kind": "string", "classes": "[string]", "capabilities": "[string]", "model": "string?",
     "concurrency": "integer", "running": "integer", "health": "open|paused|needs_mending", "trouble": "string?",

@@ -94,11 +94,16 @@ Overflow overflow_of(const Batch& batch, bool was_alone, std::string diagnostics
                      .diagnostics = std::move(diagnostics),
                      .is_free = true}};
   if (was_alone && size == 1) {
-    overflow.failure.blame = Blame::call;
-    overflow.failure.code = "request_rejected";
-    overflow.failure.detail = "The provider's queue for batches has no room even for this one question.";
+    overflow.failure.blame = Blame::route;
+    overflow.failure.detail =
+        "The provider's queue for batches has no room even for one question. Wait for the account's other "
+        "batches, or remove the route's batch.";
   }
   return overflow;
+}
+
+std::int64_t room_after_success(const Batch& batch) {
+  return 2 * batch.room <= most_batch_requests ? 2 * batch.room : 0;
 }
 
 }  // namespace bailiff::rules

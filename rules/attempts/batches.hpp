@@ -49,4 +49,7 @@ struct Overflow {
 
 [[nodiscard]] Overflow overflow_of(const Batch& batch, bool was_alone, std::string diagnostics);
 
+/// The queue may have been full only for a while, so a batch that it took earns the next more room.
+[[nodiscard]] std::int64_t room_after_success(const Batch& batch);
+
 }  // namespace bailiff::rules

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "platform/text.hpp"
 #include "rules/answers/reading.hpp"
 #include "rules/attempts/lease.hpp"
 
@@ -43,7 +44,7 @@ void hold_against(const Terms& terms, Failure& failure) {
 bool is_singled_out(const Handoff& handoff, std::string_view route, WallTime last_answered) {
   const auto last = std::find_if(handoff.attempts.rbegin(), handoff.attempts.rend(),
                                  [&](const Attempt& attempt) { return attempt.provenance.route == route; });
-  return last != handoff.attempts.rend() && last->code == "bad_key" && last->claimed_at <= last_answered;
+  return last != handoff.attempts.rend() && last->code == "bad_key" && last->ended_at <= last_answered;
 }
 
 Outcome vetted(const Dossier& dossier, std::int64_t number, Outcome outcome, Circumstances circumstances) {
@@ -59,6 +60,15 @@ Outcome vetted(const Dossier& dossier, std::int64_t number, Outcome outcome, Cir
   if (auto dropped = dropped_prompt(dossier, attempt, outcome)) return std::move(*dropped);
   if (failure == nullptr) return outcome;
   if (attempt.terms) hold_against(*attempt.terms, *failure);
+  if (failure->is_about_the_limit &&
+      cuts_of(dossier.handoff).by_route.contains(attempt.provenance.route.value_or(""))) {
+    return Failure{.code = "request_rejected",
+                   .detail =
+                       "The reply was cut off, and the server refuses a limit this much higher. Set the "
+                       "route's max_output_tokens to the most that it takes.",
+                   .diagnostics = std::move(failure->diagnostics),
+                   .is_free = true};
+  }
   if (failure->blame == Blame::route && failure->is_doubtful && circumstances.is_singled_out) {
     return Failure{.code = "request_rejected",
                    .detail =
@@ -71,7 +81,17 @@ Outcome vetted(const Dossier& dossier, std::int64_t number, Outcome outcome, Cir
 }
 
 std::optional<Trouble> trouble_in(const Failure& failure) {
-  if (failure.blame == Blame::route) return Trouble{failure.detail, failure.retry_after, failure.patience};
+  if (failure.blame == Blame::route) {
+    // Only the provider's words say what to mend here, and they are about no question.
+    const bool needs_words =
+        (failure.code == "account_held" || failure.code == "bad_setting" || failure.code == "not_found") &&
+        !failure.diagnostics.empty() && !failure.diagnostics.starts_with('<');
+    return Trouble{
+        failure.detail + (needs_words ? " It says: " + text::printable(text::head(
+                                                           text::repaired(failure.diagnostics), 300))
+                                      : ""),
+        failure.retry_after, failure.patience};
+  }
   if (!failure.is_doubtful) return std::nullopt;
   return Trouble{"It fails whatever it is asked. " + failure.detail, 0ms, patience_with_errors, true};
 }

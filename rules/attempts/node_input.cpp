@@ -30,9 +30,7 @@ bool is_sound(const Route& route) {
   const auto is_count = [](std::int64_t count) { return count >= 1 && count <= million; };
   const auto is_price = [](std::int64_t micros) { return micros >= 0 && micros <= highest_price; };
   const Price price = route.price.value_or(Price());
-  const auto is_percent = [](std::int64_t percent) {
-    return percent >= 0 && percent <= highest_long_percent;
-  };
+  const auto is_percent = [](std::int64_t percent) { return percent >= 0 && percent <= highest_percent; };
   const LongPrompt tier = price.long_prompt.value_or(LongPrompt());
   const bool needs_server = route.kind == RouteKind::human || route.kind == RouteKind::github;
   return are_names({route.name, route.provider.value_or("-"), route.model.value_or("-")}) &&
@@ -41,7 +39,8 @@ bool is_sound(const Route& route) {
          is_count(route.max_output_tokens) && is_price(price.input_per_million) &&
          is_price(price.output_per_million) && is_price(price.per_call) && is_price(price.cache_read()) &&
          is_price(price.cache_write_per_million.value_or(0)) && is_percent(tier.input_percent) &&
-         is_percent(tier.output_percent) && route.thinking_tokens >= 0 && route.thinking_tokens <= million &&
+         is_percent(tier.output_percent) && is_percent(price.tier_percent.value_or(0)) &&
+         route.thinking_tokens >= 0 && route.thinking_tokens <= million &&
          !text::first_invalid(route.obstacle.value_or("")) && (!needs_server || route.obstacle);
 }
 

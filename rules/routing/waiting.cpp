@@ -130,7 +130,9 @@ std::int64_t rounded_up(std::int64_t number) {
   return (number + unit - 1) / unit * unit;
 }
 
-Waiting at_the_cap(const Needs& needs, const Situation& situation, const Route& route, const Amount& worst) {
+Waiting at_the_cap(const Needs& needs, const Situation& situation, const Route& route,
+                   const Booking& booking) {
+  const Amount& worst = booking.worst;
   for (const RouteStatus& status : situation.routes) {
     if (needs.tries_of(status) && !status.is_open() && may_open_by_itself(status))
       return {.cause = WaitCause::route_paused,
@@ -148,8 +150,9 @@ Waiting at_the_cap(const Needs& needs, const Situation& situation, const Route& 
   const std::string& id = account.budget.id;
   return {.cause = WaitCause::budget_reached,
           .reason = fmt::format(
-              "{} has spent {} of its cap of {}, and a call on route '{}' could cost up to {}. {}{}",
-              account_title(id), in_its_terms(account.charged - account.held), cap_text(cap), route.name,
+              "{} has spent {} of its cap of {}, and {} on route '{}' could cost up to {}. {}{}",
+              account_title(id), in_its_terms(account.charged - account.held), cap_text(cap),
+              booking.terms.limit_kind == LimitKind::lowered ? "even a short call" : "a call", route.name,
               in_its_terms({rounded_up(worst.micros), rounded_up(worst.tokens)}),
               needs.cuts.at_cap > 0 ? "Its reply was cut off at what the cap had left. " : "",
               token_of_account(id)
@@ -167,10 +170,6 @@ Waiting resting(const Handoff& handoff, WallTime until) {
 }
 
 Waiting in_line_for(const RouteStatus& status, Treasury::Room room, const Situation& situation) {
-  if (!situation.wanted) {
-    return {.cause = WaitCause::not_running,
-            .reason = "No command is running it. `bailiff run` with its file does, as does `bailiff serve`."};
-  }
   const auto is_calling = [](const RouteStatus& one) {
     return one.running > 0 && !one.awaits_batches() && one.route.kind != RouteKind::human;
   };
@@ -186,6 +185,10 @@ Waiting in_line_for(const RouteStatus& status, Treasury::Room room, const Situat
             .reason =
                 fmt::format("Batches fill the concurrency of route '{}'. Run this again once one has ended.",
                             status.route.name)};
+  }
+  if (!situation.wanted) {
+    return {.cause = WaitCause::not_running,
+            .reason = "No command is running it. `bailiff run` with its file does, as does `bailiff serve`."};
   }
   if (room == Treasury::Room::later) {
     return {.cause = WaitCause::budget_reserved,
@@ -213,7 +216,7 @@ Waiting why_queued(const Handoff& handoff, const Situation& situation) {
                                             : Booking{.room = Treasury::Room::never};
   const Treasury::Room room = booking.room;
   if (room == Treasury::Room::never && !has_worker)
-    return at_the_cap(needs, situation, status->route, booking.worst);
+    return at_the_cap(needs, situation, status->route, booking);
   if (const Millis rest = rest_left(handoff, needs, situation.routes, situation.now.wall); rest > 0ms)
     return resting(handoff, situation.now.wall + rest);
   if (has_worker && (room == Treasury::Room::never || !situation.wanted)) {

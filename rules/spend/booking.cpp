@@ -12,13 +12,20 @@ constexpr std::int64_t agent_framing_tokens = 1536;
 constexpr std::int64_t requests_per_claude_run = 5;
 constexpr std::int64_t requests_per_codex_run = 2;
 /// Hardly an answer is shorter.
-constexpr std::int64_t lowest_limit = 200;
+constexpr std::int64_t shortest_answer = 200;
 /// No model is known to give more.
 constexpr std::int64_t highest_raise = 128'000;
 
 std::int64_t highest_limit(const Route& route) {
   return std::max(route.max_output_tokens,
                   route.is_api() ? std::min(8 * route.max_output_tokens, highest_raise) : 0);
+}
+
+// A reply that has been cut off would be again, unless it had far more room.
+std::int64_t lowest_limit(const Route& route, const Cuts& cuts) {
+  const auto cut = cuts.by_route.find(route.name);
+  return std::max({route.thinking_tokens + shortest_answer, 2 * cuts.at_cap,
+                   cut != cuts.by_route.end() ? 2 * cut->second : 0});
 }
 
 Amount worst_of_an_agent(const Route& route, const Size& size) {
@@ -41,6 +48,7 @@ Amount worst_case(const Route& route, const Size& size, const Terms& terms, cons
   // A hit is never certain. And a server that has refused our mark may write all of the prompt.
   if (price && price->cache_write() > price->input_per_million && route.cache_mark != CacheMark::none)
     usage.cache_write = terms.lacks(Feature::cache_mark) ? usage.input : opening;
+  usage.is_at_usual_tier = price && price->tier_percent.value_or(100) < 100;
   return amount_for(price, usage);
 }
 
@@ -78,10 +86,7 @@ Booking booking_within(const Treasury& treasury, const Treasury::Payers& payers,
                        const Size& size, const Cuts& cuts, const Experience& experience) {
   Booking booking = booking_for(route, size, cuts, experience);
   booking.room = treasury.room_for(payers, booking.worst);
-  const auto cut = cuts.by_route.find(route.name);
-  // A reply that has been cut off would be again, unless it had far more room.
-  const std::int64_t lowest = std::max({route.thinking_tokens + lowest_limit, 2 * cuts.at_cap,
-                                        cut != cuts.by_route.end() ? 2 * cut->second : 0});
+  const std::int64_t lowest = lowest_limit(route, cuts);
   if (booking.room != Treasury::Room::never || !route.is_api() || lowest >= booking.terms.output_limit)
     return booking;
 
@@ -101,6 +106,12 @@ Booking booking_within(const Treasury& treasury, const Treasury::Payers& payers,
   }
   fits(limit);
   return booking;
+}
+
+Amount cheapest_call(const Route& route, const Size& size, const Cuts& cuts) {
+  Terms terms = booking_for(route, size, cuts).terms;
+  terms.output_limit = std::min(terms.output_limit, lowest_limit(route, cuts));
+  return worst_case(route, size, terms, {});
 }
 
 Amount dearest_call(const Route& route, const Size& size) {

@@ -43,6 +43,9 @@ struct Booking {
                                      const Route& route, const Size& size, const Cuts& cuts,
                                      const Experience& experience);
 
+/// What a call reserves with the lowest limit that is worth trying. No lower cap lets it start.
+[[nodiscard]] Amount cheapest_call(const Route& route, const Size& size, const Cuts& cuts);
+
 /// The most that a call can cost, however far its limit has been raised.
 [[nodiscard]] Amount dearest_call(const Route& route, const Size& size);
 

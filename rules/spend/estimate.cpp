@@ -33,6 +33,8 @@ struct Outlook {
         forecast_for(*next, size_of(handoff), answered != nullptr ? *answered : std::span<const Handoff>());
     likely.add(forecast.likely, next->price.has_value());
     to_fill_cache = to_fill_cache + forecast.to_fill_cache;
+    least_cap.add(cheapest_call(*next, size_of(handoff), cuts_of(handoff)), next->price.has_value());
+    in_batch = in_batch || next->batch;
     past_calls += forecast.past_calls;
   }
 
@@ -43,7 +45,9 @@ struct Outlook {
   Total next_calls;
   Total most;
   Total likely;
+  Total least_cap;
   Amount to_fill_cache;
+  bool in_batch = false;
   std::int64_t past_calls = 0;
 };
 
@@ -98,7 +102,9 @@ Expected<json::Object> estimate(const Found& found, const Submission& submission
                       {"most", outlook.most.view()},
                       {"likely", outlook.likely.view()},
                       {"to_fill_cache", view_of(outlook.to_fill_cache)},
-                      {"past_calls", outlook.past_calls}};
+                      {"past_calls", outlook.past_calls},
+                      {"least_cap", outlook.least_cap.view()},
+                      {"in_batch", outlook.in_batch}};
 }
 
 }  // namespace bailiff::rules

@@ -47,11 +47,14 @@ Amount amount_for(const std::optional<Price>& price, const Usage& usage) {
   const Price given = price.value_or(Price());
   const bool is_long = given.long_prompt && usage.input > given.long_prompt->above_tokens;
   const LongPrompt tier = is_long ? *given.long_prompt : LongPrompt{0, 100, 100};
+  const std::int64_t tier_percent = usage.is_at_usual_tier ? 100 : given.tier_percent.value_or(100);
   std::int64_t micros = given.per_call;
   std::int64_t millionths = 0;
   const auto add = [&](std::int64_t tokens, std::int64_t per_million, std::int64_t percent) {
-    micros += tokens / million * scaled(per_million, percent);
-    millionths += tokens % million * scaled(per_million, percent);
+    const std::int64_t rate =
+        std::min(scaled(scaled(per_million, percent), tier_percent), 10 * highest_price);
+    micros += tokens / million * rate;
+    millionths += tokens % million * rate;
   };
   add(usage.input - usage.cache_read - usage.cache_write, given.input_per_million, tier.input_percent);
   add(usage.cache_read, given.cache_read(), tier.input_percent);

@@ -155,7 +155,8 @@ void check_attempt_limit(const Ledger& ledger, Findings& findings, const json::V
                    counted, limit);
   const json::Array& attempts = list_at(handoff, "/attempts");
   const bool was_rejected =
-      !attempts.empty() && has({"request_rejected", "prompt_dropped"}, at(attempts.back(), "/code"));
+      !attempts.empty() && (has({"request_rejected", "prompt_dropped"}, at(attempts.back(), "/code")) ||
+                            was_cut_at_the_highest_limit(attempts.back()));
   findings.require(at(handoff, "/state") != "failed" || counted == limit || released >= 100 || was_rejected,
                    "{} has failed after {} of its {} attempts.", ledger.name(id), counted, limit);
 }

@@ -147,6 +147,11 @@ bool is_carried(const json::Value& handoff) {
   return at(handoff, "/result/provenance/transport") == "carried";
 }
 
+bool was_cut_at_the_highest_limit(const json::Value& attempt) {
+  return at(attempt, "/code") == "truncated" &&
+         json::integer_at(at(attempt, "/terms"), "output_limit") >= 32768;
+}
+
 std::string carrier_of(const json::Value& attempt) {
   if (at(attempt, "/provenance/transport") == "carried") return "carried";
   if (at(attempt, "/provenance/transport") == "relay") return "person";

@@ -82,6 +82,9 @@ class Ledger {
 /// Whether its verdict was given to another handoff.
 [[nodiscard]] bool is_carried(const json::Value& handoff);
 
+/// Eight times the limit that simulated routes have.
+[[nodiscard]] bool was_cut_at_the_highest_limit(const json::Value& attempt);
+
 /// Who carried an attempt: its route, or else the worker's session.
 [[nodiscard]] std::string carrier_of(const json::Value& attempt);
 

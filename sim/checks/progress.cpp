@@ -41,8 +41,7 @@ bool can_be_carried(const Scenario& scenario, const HandoffPlan& plan, const jso
     const auto bars_it = [&](const json::Value& attempt) {
       return carrier_of(attempt) == one.route.name &&
              (has({"request_rejected", "prompt_dropped"}, at(attempt, "/code")) ||
-              (at(attempt, "/code") == "truncated" &&
-               at(attempt, "/terms/output_limit") == 8 * one.route.max_output_tokens) ||
+              was_cut_at_the_highest_limit(attempt) ||
               (minds_models && has(seated, at(attempt, "/provenance/model"))));
     };
     const bool is_taken = has_rivals || has(seated, json::Value(one.route.name)) ||

@@ -151,12 +151,30 @@ def test_the_likely_cost_follows_the_prices_and_forgets_another_model(customer, 
     assert customer.estimate()["past_calls"] == 0
 
 
-@pytest.mark.parametrize("chapters", [3, 20])
+@pytest.mark.parametrize("chapters", [10, 20])
 @pytest.mark.parametrize("bible", BIBLES)
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_a_cap_of_twice_the_bill_lets_a_run_finish(customer, language, bible, chapters):
     write_book(customer, chapters, language, bible)
     assert_twice_is_enough(customer)
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_twice_the_bill_is_enough_for_three_chapters_with_no_bible(customer, language):
+    write_book(customer, 3, language, None)
+    assert_twice_is_enough(customer)
+
+
+def test_a_dry_run_names_the_lowest_cap_that_lets_a_call_start(customer):
+    write_book(customer, 3, "english")
+    told = customer.said("run", GATE, "--dry-run", "--budget", "0.18")
+    least = float(re.search(r"no call start, as the first must reserve \$([\d.]+\d)", told)[1])
+
+    customer.run("--budget", f"{least - 0.000001:.6f}", status=3)
+    assert customer.bought() == []
+
+    customer.run("--budget", f"{least:.6f}", status=None)
+    assert customer.bought()
 
 
 def test_a_run_that_stops_at_the_cap_says_so_of_each_item_that_waits(customer):

@@ -102,14 +102,17 @@ TEST_CASE("what a server refused is recalled for a day, and only of the same mod
 }
 
 TEST_CASE(
-    "a batch that overflows is halved, unless others filled the queue, and one question alone is refused") {
+    "a batch that overflows is halved, unless others filled the queue, and for one question it is the "
+    "route's trouble") {
   Batch batch{.entries = std::vector<BatchEntry>(9)};
   CHECK(rules::overflow_of(batch, true, "").room == 5);
   CHECK(rules::overflow_of(batch, false, "").room == rules::most_batch_requests);
   CHECK(rules::overflow_of(batch, true, "").failure.blame == Blame::terms);
 
   batch.entries.resize(1);
-  CHECK(rules::overflow_of(batch, true, "").failure.code == "request_rejected");
+  CHECK(rules::overflow_of(batch, true, "").failure.blame == Blame::route);
+  CHECK(rules::room_after_success({.room = 5}) == 10);
+  CHECK(rules::room_after_success({.room = 600}) == 0);
 }
 
 }  // namespace

@@ -79,8 +79,10 @@ void print_prompt(Options options, const json::Value& view, const std::optional<
                     route->name));
     return print_json(json::write(sent));
   }
-  if (route != nullptr)
-    notify(fmt::format("Route {} is sent these two messages. --json prints its whole request.", route->name));
+  if (route != nullptr) {
+    notify(fmt::format("Route {} is sent these two messages{}. --json prints its whole request.", route->name,
+                       terms_for(*route, view).lacks(Feature::system_role) ? ", as one" : ""));
+  }
   print_message("system", prompt.instructions);
   print_message("user", prompt.message());
 }

@@ -30,8 +30,18 @@ void Awaiting::finish() {
   while (open_ > 0) {
     for (; !due_.empty() && out_ < most_waits_out; due_.pop_front()) await(due_.front(), true);
     client_.step();
+    if (open_ == 0) look_again();
   }
   client_.finish();
+}
+
+// An answer shows what a call really needs, so the cap may now have room for one that it had none for.
+void Awaiting::look_again() {
+  for (const auto& [wait, results] : std::exchange(at_the_cap_, {})) {
+    if (results == results_) continue;
+    due_.push_back(wait);
+    ++open_;
+  }
 }
 
 void Awaiting::draw(ProgressBar& bar) const {
@@ -63,6 +73,7 @@ void Awaiting::await(Wait wait, bool unless_unavailable) {
     if (cause == WaitCause::rate_limit && mentioned_.emplace(name_of(*cause)).second)
       notify("Waiting: " + json::string_at(waiting, "reason"));
     if (!cause || !is_long(*cause)) return await(wait, true);
+    if (!how_.wait && cause == WaitCause::budget_reached) at_the_cap_.emplace_back(wait, results_);
     if (!how_.wait) return settle(wait, view);
     if (const auto [reason, is_new] = mentioned_.insert(json::string_at(waiting, "reason")); is_new)
       notify("Waiting: " + *reason);
@@ -75,6 +86,7 @@ void Awaiting::settle(Wait wait, const json::Value& view) {
   passed_ += upshot_of(view) == Upshot::passed ? 1 : 0;
   rejected_ += upshot_of(view) == Upshot::rejected ? 1 : 0;
   if (json::member(view, "result").is_null()) return;
+  ++results_;
   if (is_carried(view)) wait.entry().is_carried = true;
   consume(wait, view);
   // No file can name an appeal, so the command that asked the question sees to it.

@@ -30,6 +30,7 @@ class Awaiting {
     [[nodiscard]] RunEntry& entry() const { return (*entries)[place]; }
   };
 
+  void look_again();
   void revive(Wait wait);
   void await(Wait wait, bool unless_unavailable);
   void settle(Wait wait, const json::Value& view);
@@ -41,6 +42,9 @@ class Awaiting {
   /// Those that may end with no person's help.
   std::size_t out_ = 0;
   std::size_t open_ = 0;
+  std::size_t results_ = 0;
+  /// Each with the count of results when it was given up.
+  std::vector<std::pair<Wait, std::size_t>> at_the_cap_;
   std::set<std::string> mentioned_;
   std::size_t total_ = 0;
   std::size_t passed_ = 0;

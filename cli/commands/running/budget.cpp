@@ -103,6 +103,9 @@ std::string amount_text(const json::Value& amount) {
 
 void print_cost(const Account& before, const Account& after) {
   const Amount spent = (after.charged - after.held) - (before.charged - before.held);
+  if (after.held.micros > 0 && after.held != before.held)
+    print_line(fmt::format("Reserved for answers to come: {}, which is the most that they can cost.",
+                           amount_text(view_of(after.held))));
   if (spent == Amount() && !after.budget.cap.is_set()) return;
   const bool has_more_to_tell =
       !after.budget.id.empty() && (after.budget.cap.is_set() || before.charged != Amount());

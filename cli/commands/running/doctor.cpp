@@ -100,6 +100,10 @@ void add_trouble(Checkup& checkup, const json::Value& route) {
         code == "bad_key"
             ? " But its last call was refused for its key, and only another can show that this is mended."
             : " But its last call found the quota spent: add credit, unless you have.";
+  } else if (code == "account_held" || code == "bad_setting") {
+    checkup.detail +=
+        fmt::format(" But its last call ended as {}, and only another can show that this is mended.",
+                    json::string_of(code));
   }
 }
 

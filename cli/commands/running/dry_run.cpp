@@ -123,7 +123,34 @@ void print_likely(const json::Value& summary) {
                              : "That is a guess, until the gate has made a call."));
 }
 
-void print_summary(const json::Value& summary, const RunOptions& how) {
+void print_cap(const Cap& cap, const json::Value& summary, const json::Array& estimates) {
+  print_line(fmt::format("--budget would stop the session at {}.", cap_text(cap)));
+  const auto amount_at = [](const json::Value& holder, std::string_view name) {
+    Total total;
+    add_to(total, json::member(holder, name));
+    return total;
+  };
+  std::optional<Total> least;
+  bool in_batch = false;
+  for (const json::Value& estimate : estimates) {
+    if (json::member(estimate, "route").is_null()) continue;
+    const Total own = amount_at(estimate, "least_cap");
+    if (!least ||
+        std::tie(own.amount.micros, own.amount.tokens) < std::tie(least->amount.micros, least->amount.tokens))
+      least = own;
+    in_batch = in_batch || json::member(estimate, "in_batch") == true;
+  }
+  if (least && !cap.allows({}, least->amount)) {
+    print_line(
+        fmt::format("That lets no call start, as the first must reserve {}.", amount_text(least->view())),
+        Tone::warning);
+  } else if (in_batch && !cap.allows({}, amount_at(summary, "next_calls").amount)) {
+    print_line("That is less than they reserve together, so they go in several batches, one after another.",
+               Tone::warning);
+  }
+}
+
+void print_summary(const json::Value& summary, const json::Array& estimates, const RunOptions& how) {
   const auto count = [&](std::string_view name) { return json::integer_at(summary, name); };
   print_line(fmt::format(
       "{}: {} new, {} answered before{}{}.", count_of(count("questions"), "question"), count("new"),
@@ -143,8 +170,7 @@ void print_summary(const json::Value& summary, const RunOptions& how) {
                              amount_text(most)));
     }
   }
-  if (const Cap cap = cap_in(how.budget); cap.is_set())
-    print_line(fmt::format("--budget would stop the session at {}.", cap_text(cap)));
+  if (const Cap cap = cap_in(how.budget); cap.is_set()) print_cap(cap, summary, estimates);
   print_line("Nothing was stored, and nobody was asked.", Tone::faint);
 }
 
@@ -170,7 +196,7 @@ Exit dry_run(const Options& options, Place place, const InputOptions& input, con
     print_json(json::write(summary));
   } else {
     print_items(items);
-    print_summary(summary, how);
+    print_summary(summary, estimates, how);
   }
   return Exit::ok;
 }

@@ -108,7 +108,7 @@ class Run {
     return true;
   }
 
-  /// Returns those whose settings the store did not take.
+  /// Returns those that may be on their way under other settings.
   Places submit(const Places& places) {
     Places doubtful;
     submit_all(
@@ -119,7 +119,8 @@ class Run {
           entries_[place].front().is_carried = has_result && reply.status == 201;
           if (json::find(reply.body, "changed") != nullptr) has_changed_[place] = true;
           if (state == "failed") failed_.insert(place);
-          if (!has_result && !json::elements(json::member(reply.body, "ignored")).empty())
+          if (state == "leased" ||
+              (!has_result && !json::elements(json::member(reply.body, "ignored")).empty()))
             doubtful.push_back(place);
           news_.add(reply.body);
         });
@@ -162,7 +163,7 @@ class Run {
     const RunEntry& last = entries.back();
     // A call that failed was still made, and perhaps paid for.
     const auto is_new_call = [&](const json::Value& attempt) {
-      return json::member(attempt, "status") != "released" &&
+      return (json::member(attempt, "status") != "released" || !json::member(attempt, "usage").is_null()) &&
              json::string_at(attempt, "claimed_at") >= began_at_ &&
              json::member(json::member(attempt, "provenance"), "transport") != json::Value(carried_transport);
     };

@@ -60,7 +60,11 @@ Checkup try_with_a_call(Route route, const Adapter& adapter) {
       notes += " Even that needed more than the route's max_output_tokens, so raise it.";
   }
   const Attempt& last = handoff.attempts.back();
-  if (!handoff.result) return {false, fmt::format("A trial call ended as {}. {}", last.code, last.detail)};
+  if (!handoff.result) {
+    return {false,
+            fmt::format("A trial call ended as {}{}. {}", last.code,
+                        cost.amount == Amount() ? "" : ", for " + amount_text(cost.view()), last.detail)};
+  }
   return {true, fmt::format("A trial call{} got a valid answer{}, for {}.{}",
                             was_batch ? ", outside any batch," : "",
                             last.provenance.model ? " from " + *last.provenance.model : "",
