@@ -49,7 +49,7 @@ class Call {
     set(CURLOPT_FORBID_REUSE, request_.send_once ? 1L : 0L);
     set(CURLOPT_WRITEFUNCTION, &Call::receive);
     set(CURLOPT_WRITEDATA, this);
-    if (request_.method == "POST") {
+    if (!request_.body.empty() || request_.method == "POST") {
       set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request_.body.size()));
       set(CURLOPT_POSTFIELDS, request_.body.data());
     }

@@ -10,6 +10,7 @@ import http.client
 import json
 import lzma
 import shutil
+import socket
 import sqlite3
 import subprocess
 import sys
@@ -203,6 +204,12 @@ class Work:
         self.answer(REJECT)
         self.api.until(owed, lambda view: sum(bool(r["detail"]) for r in view["receipts"]) == 2)
 
+    def a_batch(self) -> None:
+        """Its provider is down, which still leaves the record of a batch, and a call's terms."""
+        batched = self.ask("batched", target_worker_class="overnight")
+        self.api.until(batched, lambda view: any(a["ended_at"] for a in view["attempts"]))
+        self.api("cancel", handoff_id=batched)
+
     def events_and_a_pruning(self) -> None:
         pruned = self.ask("pruned")
         self.answer(REJECT)
@@ -224,6 +231,7 @@ class Work:
         self.a_panel_and_an_appeal()
         self.items()
         self.spend_and_effects()
+        self.a_batch()
         self.events_and_a_pruning()
         self.ask("leased")
         lease = self.claim()
@@ -270,10 +278,20 @@ def dump_of(url: str) -> bytes:
     return b"".join(line for line in dump.splitlines(True) if not line.startswith(dropped))
 
 
+def with_a_batch_route(nobody: socket.socket) -> Json:
+    nobody.bind(("127.0.0.1", 0))
+    route = {"name": "overnight", "kind": "anthropic", "classes": ["overnight"], "model": "large"}
+    price = {"input_per_million": 3, "output_per_million": 15, "cache_read_per_million": 0.3}
+    url = f"http://127.0.0.1:{nobody.getsockname()[1]}"
+    return CONFIG | {
+        "routes": [*CONFIG["routes"], route | {"base_url": url, "batch": True, "price": price}]
+    }
+
+
 def make(path: Path, url: str, scratch: Path) -> Path:
     original, spare = Program(path, scratch / "original"), Program(path, scratch / "spare")
     original.folder.mkdir()
-    with original.serving(CONFIG) as api:
+    with socket.socket() as nobody, original.serving(with_a_batch_route(nobody)) as api:
         record = Work(api).fill()
         original.run("forget", "pruned")
         bundle = original.run("export", "--session", "draft")

@@ -3,6 +3,7 @@
 import json
 import math
 import random
+import re
 import shutil
 
 import pytest
@@ -161,7 +162,7 @@ def test_a_cap_of_twice_the_bill_lets_a_run_finish(customer, language, bible, ch
 
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_twice_the_bill_is_enough_for_three_chapters_with_no_bible(customer, language):
-    write_book(customer, 3, language, None)
+    write_book(customer, 3, language, "no_bible")
     assert_twice_is_enough(customer)
 
 

@@ -1,6 +1,7 @@
 """Has a model behind llama.cpp's server judge the example chapters, and reports what came of it.
 
-It succeeds if every chapter gets a valid verdict that is consumed, be that right or wrong.
+It succeeds if every chapter gets a valid verdict that is consumed, be that right or wrong, and if
+none gets a pass from a server whose context is too short for it.
 
 Usage: judge.py BAILIFF LLAMA_SERVER MODEL_FILE
 """
@@ -50,7 +51,7 @@ def report(view):
         print(f"  {json.dumps(result['output'])}")
 
 
-def judge(bailiff, folder):
+def verdicts_in(bailiff, folder):
     for name in ("gate.yaml", "bible.md"):
         shutil.copy(EXAMPLES / name, folder)
     shutil.copytree(EXAMPLES / "chapters", folder / "chapters")
@@ -63,24 +64,35 @@ def judge(bailiff, folder):
         report(view)
     print(flush=True)
     subprocess.run([bailiff, "check"], cwd=folder, check=True)
-    consumed = sum(view["state"] == "consumed" for view in views)
-    chapters = len(list((folder / "chapters").iterdir()))
-    print(f"{consumed} of {chapters} chapters have a valid, consumed verdict.")
-    return 0 if consumed == chapters else 1
+    return views
 
 
-def main(bailiff, llama_server, model_file):
+def judge(bailiff, llama_server, model_file, context_tokens):
     command = [llama_server, "--model", model_file, "--alias", ROUTE["model"]]
     command += ["--host", "127.0.0.1", "--port", str(PORT)]
-    command += ["--threads", "1", "--parallel", "1", "--ctx-size", "2048"]
+    command += ["--threads", "1", "--parallel", "1", "--ctx-size", str(context_tokens)]
+    print(f"\nWith a context of {context_tokens} tokens:", flush=True)
     with tempfile.TemporaryDirectory() as scratch:
         log = Path(scratch, "server.log")
         with log.open("wb") as file, subprocess.Popen(command, stdout=file, stderr=file) as server:
             try:
                 await_health(server, log)
-                return judge(bailiff, Path(scratch))
+                return verdicts_in(bailiff, Path(scratch))
             finally:
                 server.terminate()
+
+
+def main(*programs):
+    chapters = len(list((EXAMPLES / "chapters").iterdir()))
+    consumed = sum(view["state"] == "consumed" for view in judge(*programs, 2048))
+    print(f"{consumed} of {chapters} chapters have a valid, consumed verdict.")
+    views = judge(*programs, 256)
+    unpassed = sum(
+        bool(view["attempts"]) and (view["result"] or {}).get("polarity") != "positive"
+        for view in views
+    )
+    print(f"{unpassed} of {chapters} chapters were asked, and have no pass.")
+    return 0 if consumed == unpassed == chapters else 1
 
 
 if __name__ == "__main__":
