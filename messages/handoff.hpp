@@ -288,12 +288,12 @@ struct Dossier {
 BOOST_DEFINE_ENUM_CLASS(WaitStatus, semantic_pending, awaiting_external, awaiting_user, backoff)
 BOOST_DEFINE_ENUM_CLASS(WaitCause, execution_unavailable, route_paused, route_busy, rate_limit,
                         budget_reserved, budget_reached, worker_busy, with_service, with_person, not_running,
-                        backoff, delay, with_panel, same_question, in_batch)
+                        backoff, delay, with_panel, same_question, in_batch, behind_batch)
 
 /// Whether such a wait lasts until someone does something about it, or else for hours.
 [[nodiscard]] inline bool is_long(WaitCause cause) {
   return cause == WaitCause::execution_unavailable || cause == WaitCause::budget_reached ||
-         cause == WaitCause::with_person || cause == WaitCause::in_batch;
+         cause == WaitCause::with_person || cause == WaitCause::in_batch || cause == WaitCause::behind_batch;
 }
 
 struct Waiting {

@@ -26,6 +26,8 @@ BOOST_DEFINE_ENUM_CLASS(LimitKind, usual, lowered, highest)
 struct Terms {
   std::int64_t output_limit = 0;
   LimitKind limit_kind = LimitKind::usual;
+  /// It is above the route's own.
+  bool is_raised = false;
   /// The cache's mark goes after this many parts of the context. None if there is too little to cache.
   std::optional<std::int64_t> shared_parts;
   std::vector<Feature> refused;
@@ -33,7 +35,7 @@ struct Terms {
 
   [[nodiscard]] bool lacks(Feature feature) const { return std::ranges::count(refused, feature) > 0; }
 };
-BOOST_DESCRIBE_STRUCT(Terms, (), (output_limit, limit_kind, shared_parts, refused, is_batch))
+BOOST_DESCRIBE_STRUCT(Terms, (), (output_limit, limit_kind, is_raised, shared_parts, refused, is_batch))
 
 [[nodiscard]] json::Array names_of(const std::vector<Feature>& features);
 [[nodiscard]] std::vector<Feature> features_named(const json::Value& names);

@@ -105,6 +105,8 @@ struct Lesson {
   std::optional<Feature> refused;
   /// The model has read the question, so its opening may be in the cache.
   bool was_read = false;
+  /// Its handoff, if it was turned away as if for the key.
+  std::optional<HandoffKey> forbidden;
   /// When it began, if it was answered.
   std::optional<WallTime> answered;
   /// The limit that it had, if its answer needed more than the route's own.

@@ -162,6 +162,10 @@ void ClerkActor::take_progress(Job& job, BatchNews news) {
     return free_after(job, 0ms);
   }
   if (news.failure) return rest(job, news.failure);
+  // They have been paid for, and would be deleted.
+  if (news.lacks_some && job.has_running_attempts)
+    return rest(job, Failure{.detail = "Its results came with some missing, so they are fetched again. If "
+                                       "that lasts, cancel and retry."});
   if (news.progress != validating && news.progress != running) {
     Tray& tray = trays_[job.route];
     if (news.progress != ended) tray.news.has_ordered = false;

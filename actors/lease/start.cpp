@@ -13,7 +13,7 @@ void LeaseActor::serve(const rules::Turn& turn) {
       !rules::may_seat(*turn.routes, route_, dossier_->handoff))
     return vacate();
   routes_ = turn.routes;
-  is_singled_out_ = rules::is_singled_out(dossier_->handoff, route().name, turn.last_answered);
+  is_singled_out_ = rules::is_singled_out(dossier_->handoff, route().name, turn.witness);
   begin_attempt(
       rules::attempt_over(route(), dossier_->handoff, identity(), environment_.listens, turn.booking),
       [this] { start_call(); });

@@ -5,6 +5,7 @@ namespace bailiff {
 void ManagerActor::note_batch(Lease& lease, HandoffKey key, const Attempt& attempt) {
   if (!attempt.is_in_a_batch() || lease.in_batch) return;
   lease.in_batch = std::make_shared<const BatchEntry>(BatchEntry{key, attempt.number, attempt.id});
+  ++(lease.route ? dispatcher_.batching(*lease.route).attempts : stranded_);
   if (collects_) enlist(lease);
 }
 
@@ -25,7 +26,8 @@ void ManagerActor::begin_collecting() {
 
 void ManagerActor::learn(const BatchesAtRest& news) {
   rules::Batching& batching = dispatcher_.batching(news.route);
-  batching = {batching.unsettled - news.enlisted, news.trouble};
+  batching.unsettled -= news.enlisted;
+  batching.trouble = news.trouble;
   // Its answer would take too long to show that the route is open.
   if (const auto probe = dispatcher_.routes()[news.route].probe; probe && news.has_ordered)
     learn(RouteNews{news.route, *probe});

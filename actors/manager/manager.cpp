@@ -231,6 +231,7 @@ void ManagerActor::dispatch() {
       if (holds_queue_) refresh(turn->key);
     }
   }
+  review_waits_if_idle();
   serve_claims();
   auto next = earlier(earlier(waiters_.next_deadline(), nodes_due_), postponed_until_);
   if (const auto claim = claims_.first_deadline(); claim && dispatcher_.knows_all())
@@ -252,6 +253,8 @@ void ManagerActor::retire(Leases::iterator lease, Retire word) {
   const auto retired = leases_.extract(lease);
   const Lease& was = retired.mapped();
   if (was.route) dispatcher_.free_slot(*was.route, retired.key());
+  has_freed_a_slot_ = has_freed_a_slot_ || was.route;
+  if (was.in_batch) --(was.route ? dispatcher_.batching(*was.route).attempts : stranded_);
   if (was.is_bound_for_a_batch && --dispatcher_.batching(was.route.value()).unsettled == 0) refresh_awaited();
   if (was.claim_key) by_claim_key_.erase({was.claim_key->key, retired.key()});
   tell(was.actor, word);

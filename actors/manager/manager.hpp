@@ -80,6 +80,7 @@ class ManagerActor final : public Actor<ManagerHandle> {
   void load_accounts(std::int64_t after, const std::function<void()>& then);
   void update(const Account& account);
   void end_waits_at_cap(const std::vector<Account>& accounts);
+  void review_waits_if_idle();
   void list(const ListRoutes& call);
   std::optional<std::size_t> place_of_route(const Attempt& attempt);
   rules::Situation situation(HandoffKey key) const;
@@ -168,6 +169,9 @@ class ManagerActor final : public Actor<ManagerHandle> {
   bool holds_queue_ = false;
   /// A command has the batches collected only once it waits for something.
   bool collects_ = false;
+  /// How many attempts are in batches of routes that have left the config.
+  std::int64_t stranded_ = 0;
+  bool has_freed_a_slot_ = false;
   bool rebuilt_ = false;
   bool waits_are_over_ = false;
   std::optional<Instant> alarm_;

@@ -94,6 +94,17 @@ void ManagerActor::end_waits_at_cap(const std::vector<Account>& accounts) {
   }
 }
 
+// A reservation can also go with no commit, as when a claim is refused. And a batch's stays for hours.
+void ManagerActor::review_waits_if_idle() {
+  if (!has_freed_a_slot_ || std::ranges::any_of(dispatcher_.routes(), &rules::RouteStatus::is_calling))
+    return;
+  has_freed_a_slot_ = false;
+  for (const HandoffKey key :
+       dispatcher_.treasury().is_empty() ? std::vector<HandoffKey>() : waiters_.keys()) {
+    if (!leases_.contains(key)) refresh(key);
+  }
+}
+
 void ManagerActor::list(const ListRoutes& call) {
   store_.read(
       [id = call.handoff_id](Store& store) {
@@ -121,7 +132,7 @@ std::optional<std::size_t> ManagerActor::place_of_route(const Attempt& attempt) 
 
 rules::Situation ManagerActor::situation(HandoffKey key) const {
   return {dispatcher_.routes(), roster_, dispatcher_.treasury(), is_wanted(key),
-          environment_.listens, now(),   nodes_due_.has_value()};
+          environment_.listens, now(),   nodes_due_.has_value(), stranded_ > 0};
 }
 
 }  // namespace bailiff

@@ -55,25 +55,28 @@ class AnthropicDesk final : public BatchDesk {
     const auto hunt =
         std::make_shared<Hunt>(Hunt{.since = batch.clue.substr(0, gap), .others = std::move(others)});
     hunt->others.insert(std::string(text::trimmed(batch.clue.substr(gap))));
-    for (const BatchEntry& entry : batch.entries) hunt->attempts.insert(entry.attempt_id);
+    hunt->attempts = attempts_in(batch);
     list_after(*Conversation::begin(adapter_, std::move(stop), std::move(then)), hunt, "");
   }
 
   void collect(const Batch& batch, std::stop_token stop, Then then) const override {
     const std::string path = path_of(batch.provider_id);
     Conversation::begin(adapter_, std::move(stop), std::move(then))
-        ->get(path, [this, path](Conversation& talk, const json::Value& seen) {
+        ->get(path, [this, path, ids = attempts_in(batch)](Conversation& talk, const json::Value& seen) {
           if (!has_ended(seen)) return talk.end();
           talk.news.progress = BatchNews::Progress::ended;
           talk.news.for_the_rest = left_out();
           // Its results_url is not followed, as the key would go with it.
           talk.get_lines(
               path + "/results",
-              [this](Conversation& same, const json::Value& line) {
-                same.news.outcomes.emplace(json::string_at(line, "custom_id"),
-                                           outcome_in(json::member(line, "result")));
+              [this, ids](Conversation& same, const json::Value& line) {
+                if (const std::string id = json::string_at(line, "custom_id"); ids.contains(id))
+                  same.news.outcomes.emplace(id, outcome_in(json::member(line, "result")));
               },
-              [](Conversation& same, const json::Value&) { same.end(); });
+              [count = ids.size()](Conversation& same, const json::Value&) {
+                same.news.lacks_some = same.news.outcomes.size() < count;
+                same.end();
+              });
         });
   }
 
@@ -119,6 +122,7 @@ class AnthropicDesk final : public BatchDesk {
     });
   }
 
+  // One whose results cannot be read stays a candidate.
   void try_next(Conversation& talk, const std::shared_ptr<Hunt>& hunt) const {
     if (hunt->ended.empty() || !talk.news.provider_id.empty()) return talk.end();
     const std::string id = hunt->ended.back();
@@ -126,10 +130,14 @@ class AnthropicDesk final : public BatchDesk {
     talk.get_lines(
         path_of(id) + "/results",
         [hunt, id](Conversation& same, const json::Value& line) {
-          if (hunt->attempts.contains(json::string_at(line, "custom_id"))) same.news.provider_id = id;
+          const auto request = json::optional_string_at(line, "custom_id");
+          if (request)
+            hunt->attempts.contains(*request) ? void(same.news.provider_id = id)
+                                              : void(same.news.strangers.insert(id));
         },
-        [this, hunt, id](Conversation& same, const json::Value&) {
-          if (same.news.provider_id.empty()) same.news.strangers.insert(id);
+        [this, hunt, id](Conversation& same, const json::Value& was_there) {
+          if (was_there == false) same.news.strangers.insert(id);
+          if (!same.news.strangers.contains(id)) same.news.has_candidate = true;
           try_next(same, hunt);
         },
         true);

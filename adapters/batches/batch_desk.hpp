@@ -33,6 +33,8 @@ struct BatchNews {
   /// Once it has ended, by attempt id; and what ends those that have none.
   std::map<std::string, Outcome> outcomes;
   Failure for_the_rest;
+  /// Fewer have come than the provider says that it has, as when a proxy answers with a page of its own.
+  bool lacks_some = false;
 };
 
 /// A provider's batch API. Its functions never block, and each calls `then` once, from any thread.

@@ -64,7 +64,7 @@ void Conversation::get_lines(const std::string& path, Next take_line, Next next,
   send(std::move(request), may_be_gone,
        [cutter, next = std::move(next)](Conversation& self, const HttpResult& result) {
          if (result.succeeded()) cutter->add(result.body + "\n");
-         next(self, nullptr);
+         next(self, result.succeeded());
        });
 }
 
@@ -117,6 +117,12 @@ Failure never_ran(std::string_view why) {
           .code = "batch_ended",
           .detail = fmt::format("Its batch ended as {} before its turn came.", why),
           .is_free = true};
+}
+
+std::set<std::string> attempts_in(const Batch& batch) {
+  std::set<std::string> ids;
+  for (const BatchEntry& entry : batch.entries) ids.insert(entry.attempt_id);
+  return ids;
 }
 
 Failure left_out() {

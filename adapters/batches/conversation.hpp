@@ -20,7 +20,7 @@ class Conversation : public std::enable_shared_from_this<Conversation> {
   void get(const std::string& path, Next next, bool may_be_gone = false);
   void post(const std::string& path, std::string body, Next next, const std::string& content_type = {});
   void remove(const std::string& path, Next next);
-  /// Reads a reply of any length, a line at a time.
+  /// Reads a reply of any length, a line at a time. `next` is given whether it was there.
   void get_lines(const std::string& path, Next take_line, Next next, bool may_be_gone = false);
 
   /// Takes the `id` of a reply into `into`, and ends.
@@ -41,6 +41,8 @@ class Conversation : public std::enable_shared_from_this<Conversation> {
 
 /// What ends an attempt that the provider never ran. `why` is its word for that.
 [[nodiscard]] Failure never_ran(std::string_view why);
+
+[[nodiscard]] std::set<std::string> attempts_in(const Batch& batch);
 
 /// What ends one that a finished batch does not mention.
 [[nodiscard]] Failure left_out();

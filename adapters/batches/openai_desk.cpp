@@ -99,7 +99,8 @@ class OpenAiDesk final : public BatchDesk {
 
   void collect(const Batch& batch, std::stop_token stop, Then then) const override {
     Conversation::begin(adapter_, std::move(stop), std::move(then))
-        ->get(path_of_batch(batch), [this](Conversation& talk, const json::Value& seen) {
+        ->get(path_of_batch(batch), [this, ids = attempts_in(batch)](Conversation& talk,
+                                                                     const json::Value& seen) {
           using enum BatchNews::Progress;
           const std::string status = json::string_at(seen, "status");
           if (status != "completed" && status != "expired" && status != "cancelled" && status != "failed") {
@@ -109,7 +110,9 @@ class OpenAiDesk final : public BatchDesk {
           talk.news.progress = ended;
           talk.news.for_the_rest = status == "completed" ? left_out() : never_ran(status);
           if (status == "failed") note_refusal(talk.news, seen);
-          read_results(talk, result_files_of(seen));
+          read_results(talk, std::make_shared<Download>(Download{
+                                 ids, result_files_of(seen), status == "completed" ? ids.size() : 0,
+                                 json::integer_at(json::member(seen, "request_counts"), "completed")}));
         });
   }
 
@@ -147,6 +150,14 @@ class OpenAiDesk final : public BatchDesk {
   }
 
  private:
+  struct Download {
+    std::set<std::string> attempts;
+    std::vector<std::string> paths;
+    /// By the provider's own count: in all, and still to come of those that were billed.
+    std::size_t lines_due = 0;
+    std::int64_t replies_due = 0;
+  };
+
   [[nodiscard]] std::string url() const { return "/v1" + adapter_.path(); }
 
   // A batch is checked only after its order has been taken.
@@ -158,18 +169,22 @@ class OpenAiDesk final : public BatchDesk {
                                                                          : BatchNews::Progress::refused;
   }
 
-  void read_results(Conversation& talk, std::vector<std::string> paths) const {
-    if (paths.empty()) return talk.end();
-    const std::string path = paths.back() + "/content";
-    paths.pop_back();
+  void read_results(Conversation& talk, const std::shared_ptr<Download>& download) const {
+    if (download->paths.empty()) {
+      talk.news.lacks_some = talk.news.outcomes.size() < download->lines_due || download->replies_due > 0;
+      return talk.end();
+    }
+    const std::string path = download->paths.back() + "/content";
+    download->paths.pop_back();
     talk.get_lines(
         path,
-        [this](Conversation& same, const json::Value& line) {
-          same.news.outcomes.emplace(json::string_at(line, "custom_id"), outcome_in(line));
+        [this, download](Conversation& same, const json::Value& line) {
+          const std::string id = json::string_at(line, "custom_id");
+          if (download->attempts.contains(id) && same.news.outcomes.emplace(id, outcome_in(line)).second &&
+              json::integer_at(json::member(line, "response"), "status_code") / 100 == 2)
+            --download->replies_due;
         },
-        [this, paths = std::move(paths)](Conversation& same, const json::Value&) {
-          read_results(same, paths);
-        });
+        [this, download](Conversation& same, const json::Value&) { read_results(same, download); });
   }
 
   [[nodiscard]] Outcome outcome_in(const json::Value& line) const {

@@ -89,10 +89,15 @@ Checkup Endpoint::by_status(const HttpResult& result, std::string if_sound) cons
 std::string Endpoint::without_secrets(std::string text, bool is_a_models) const {
   const auto without = is_a_models ? without_key : without_secret;
   for (const Header& header : headers_) {
-    // A server that repeats "Bearer KEY" may leave the first word out.
-    if (!header.variable.empty())
-      text = without(std::move(text), header.variable,
-                     std::string_view(header.value).substr(header.value.rfind(' ') + 1));
+    if (header.variable.empty()) continue;
+    text = without(std::move(text), header.variable, header.value);
+    // A server may repeat only the key of "Bearer KEY", or one value of a cookie.
+    std::string parts = header.value;
+    std::ranges::replace_if(
+        parts, [](char letter) { return letter == ';' || letter == ',' || letter == '=' || letter == '"'; },
+        ' ');
+    for (const std::string& part : text::split(parts, ' '))
+      text = without(std::move(text), header.variable, part);
   }
   return without(std::move(text), route_.secret_env, secret_);
 }

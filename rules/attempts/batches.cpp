@@ -97,7 +97,7 @@ Overflow overflow_of(const Batch& batch, bool was_alone, std::string diagnostics
     overflow.failure.blame = Blame::route;
     overflow.failure.detail =
         "The provider's queue for batches has no room even for one question. Wait for the account's other "
-        "batches, or remove the route's batch.";
+        "batches to end. If it has none, split the text, or remove the route's batch.";
   }
   return overflow;
 }

@@ -39,12 +39,32 @@ void hold_against(const Terms& terms, Failure& failure) {
                       : "The next call has a higher one.");
 }
 
+// A limit that we have raised may be more than the model gives, or than its context has room for.
+void hold_against_the_raise(const Handoff& handoff, const Attempt& attempt, Failure& failure) {
+  if (failure.code != "request_rejected" && !failure.is_about_the_limit) return;
+  failure.is_about_the_limit = false;
+  if (attempt.terms.value().output_limit >
+      2 * cuts_of(handoff).longest_on(attempt.provenance.route.value_or("")))
+    return blame_the_terms(
+        failure, "limit_too_high",
+        "The server refused a call whose limit had been raised, so the next has a lower one.");
+  failure.blame = Blame::call;
+  failure.code = "request_rejected";
+  failure.detail =
+      "The reply was cut off, and the server refuses twice that limit. Set the route's max_output_tokens to "
+      "the most that it takes.";
+}
+
 }  // namespace
 
-bool is_singled_out(const Handoff& handoff, std::string_view route, WallTime last_answered) {
-  const auto last = std::find_if(handoff.attempts.rbegin(), handoff.attempts.rend(),
-                                 [&](const Attempt& attempt) { return attempt.provenance.route == route; });
-  return last != handoff.attempts.rend() && last->code == "bad_key" && last->ended_at <= last_answered;
+bool is_singled_out(const Handoff& handoff, std::string_view route, const Witness& witness) {
+  std::vector<const Attempt*> in_a_row;
+  for (const Attempt& attempt : handoff.attempts) {
+    if (attempt.provenance.route == route)
+      attempt.code == "bad_key" ? in_a_row.push_back(&attempt) : in_a_row.clear();
+  }
+  return !in_a_row.empty() && (in_a_row.back()->ended_at <= witness.last_answered ||
+                               (in_a_row.size() >= 2 && witness.blames_no_other));
 }
 
 Outcome vetted(const Dossier& dossier, std::int64_t number, Outcome outcome, Circumstances circumstances) {
@@ -60,15 +80,7 @@ Outcome vetted(const Dossier& dossier, std::int64_t number, Outcome outcome, Cir
   if (auto dropped = dropped_prompt(dossier, attempt, outcome)) return std::move(*dropped);
   if (failure == nullptr) return outcome;
   if (attempt.terms) hold_against(*attempt.terms, *failure);
-  if (failure->is_about_the_limit &&
-      cuts_of(dossier.handoff).by_route.contains(attempt.provenance.route.value_or(""))) {
-    return Failure{.code = "request_rejected",
-                   .detail =
-                       "The reply was cut off, and the server refuses a limit this much higher. Set the "
-                       "route's max_output_tokens to the most that it takes.",
-                   .diagnostics = std::move(failure->diagnostics),
-                   .is_free = true};
-  }
+  if (attempt.terms && attempt.terms->is_raised) hold_against_the_raise(dossier.handoff, attempt, *failure);
   if (failure->blame == Blame::route && failure->is_doubtful && circumstances.is_singled_out) {
     return Failure{.code = "request_rejected",
                    .detail =

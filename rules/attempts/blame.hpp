@@ -1,6 +1,6 @@
 #pragma once
 
-#include "messages/work.hpp"
+#include "rules/routing/experience.hpp"
 
 // An adapter says what a reply was. Whose fault that is may depend on the attempt, and on other calls.
 namespace bailiff::rules {
@@ -12,8 +12,9 @@ struct Circumstances {
   bool is_singled_out = false;
 };
 
-/// Whether the route has turned this question away as if for its key, and has answered another since.
-[[nodiscard]] bool is_singled_out(const Handoff& handoff, std::string_view route, WallTime last_answered);
+/// Whether the route has turned this question away as if for its key, and has answered another since. If
+/// there has been no other to ask, it is enough that it did so twice, and answered the one before.
+[[nodiscard]] bool is_singled_out(const Handoff& handoff, std::string_view route, const Witness& witness);
 
 /// The outcome of a call over a route, under the name that it deserves.
 [[nodiscard]] Outcome vetted(const Dossier& dossier, std::int64_t number, Outcome outcome,

@@ -147,6 +147,7 @@ json::Object bundle_item(const Dossier& dossier, const std::vector<JournalEntry>
   alone.kin = nullptr;
   json::Object item = view_of(alone, {}, std::nullopt);
   for (const auto* name : {"waiting", "related"}) item.stable_erase(name);
+  for (json::Value& attempt : item["attempts"].as_array()) attempt.as_object().stable_erase("terms");
   add_texts(item, *dossier.texts);
   if (json::Object* result = item["result"].if_object()) result->stable_erase("votes");
   json::Array& journal = item["journal"].emplace_array();

@@ -111,7 +111,7 @@ std::optional<Turn> Dispatcher::next_turn(Instant now) {
   if (!ticket.lane->first.payers.empty()) treasury_.promise(key, ticket.lane->first.payers, booked.worst);
   Turn turn = take(key, route);
   turn.booking = std::move(booked);
-  turn.last_answered = status.experience.last_answered();
+  turn.witness = status.experience.witness_for(key);
   return turn;
 }
 

@@ -21,8 +21,7 @@ struct Turn {
   /// In which `route` is a place.
   RouteTable routes;
   Booking booking;
-  /// See Experience.
-  WallTime last_answered;
+  Witness witness;
 };
 
 /// The queue, the routes' slots and the sessions' caps. It holds no payload, and does no I/O.

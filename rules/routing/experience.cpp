@@ -16,7 +16,12 @@ constexpr std::size_t most_openings = 1024;
 bool Experience::learn(const Lesson& lesson) {
   output_limit_ = std::max(output_limit_, lesson.output_limit);
   last_answered_ = std::max(last_answered_, lesson.answered.value_or(last_answered_));
-  if (lesson.opening_tokens > 0) known(lesson.opening).most_tokens = lesson.opening_tokens;
+  if (lesson.answered) forbidden_.clear();
+  if (lesson.forbidden && forbidden_.size() < 2) forbidden_.insert(*lesson.forbidden);
+  if (lesson.opening_tokens > 0) {
+    std::int64_t& most = known(lesson.opening).most_tokens;
+    most = std::min(most, lesson.opening_tokens);
+  }
   if (!lesson.refused || std::ranges::count(refused_, *lesson.refused) > 0) return false;
   refused_.push_back(*lesson.refused);
   return true;
@@ -26,6 +31,10 @@ void Experience::recall(const Refusals& stored, const Route& route, WallTime now
   if (stored.provider == route.provider && stored.model == route.model && stored.at <= now &&
       now < stored.at + time_to_remember)
     refused_ = stored.features;
+}
+
+Witness Experience::witness_for(HandoffKey key) const {
+  return {last_answered_, last_answered_ != WallTime() && forbidden_ == std::set{key}};
 }
 
 std::int64_t Experience::most_tokens_in(const Outline& outline) const {
@@ -54,8 +63,11 @@ Experience::Opening& Experience::known(std::int64_t opening) {
 }
 
 Lesson lesson_of(const Route& route, const Dossier& dossier, const Attempt& attempt, const Outcome& outcome) {
-  if (const auto* failure = std::get_if<Failure>(&outcome))
-    return {feature_refused(failure->code), !failure->usage.is_null()};
+  if (const auto* failure = std::get_if<Failure>(&outcome)) {
+    return {.refused = feature_refused(failure->code),
+            .was_read = !failure->usage.is_null(),
+            .forbidden = failure->code == "bad_key" ? std::optional(dossier.handoff.key) : std::nullopt};
+  }
   Lesson lesson{.was_read = true, .answered = attempt.claimed_at};
   const auto usage = usage_from(std::get<Answer>(outcome).usage);
   if (!attempt.terms || !usage) return lesson;
@@ -63,10 +75,10 @@ Lesson lesson_of(const Route& route, const Dossier& dossier, const Attempt& atte
     lesson.output_limit = attempt.terms->output_limit;
   lesson.opening = dossier.handoff.outline.opening;
   if (lesson.opening == 0) return lesson;
-  // A cache that we did not mark may have held only a part of the opening. And a reject stands even if its
-  // server read only a part of the question.
-  const bool was_marked = route.cache_mark != CacheMark::none && !attempt.terms->lacks(Feature::cache_mark);
-  if (const std::int64_t cached = usage->cache_read + usage->cache_write; was_marked && cached > 0) {
+  // Only a write shows that the server went by our mark, and no prose has eight bytes to a token. A reject
+  // stands even if its server read only a part of the question.
+  const std::int64_t cached = usage->cache_read + usage->cache_write;
+  if (usage->cache_write > 0 && 8 * cached >= dossier.handoff.outline.opening_bytes) {
     lesson.opening_tokens = cached;
   } else if (usage->input >= floor_of_question(*dossier.texts)) {
     lesson.opening_tokens = usage->input;

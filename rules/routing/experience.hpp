@@ -1,11 +1,20 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "messages/route.hpp"
 #include "messages/work.hpp"
 
 namespace bailiff::rules {
+
+/// What other calls say of a route that has turned one question away as if for its key.
+struct Witness {
+  /// When the latest of the calls that were answered began.
+  WallTime last_answered;
+  /// It has answered, and since then has turned away only that question.
+  bool blames_no_other = false;
+};
 
 /// What a route's calls have shown of its model, and of its provider's cache.
 class Experience {
@@ -18,8 +27,7 @@ class Experience {
   [[nodiscard]] const std::vector<Feature>& refused() const { return refused_; }
   /// The highest that an answer has needed; 0 if none has needed more than the route's own.
   [[nodiscard]] std::int64_t output_limit() const { return output_limit_; }
-  /// When the latest of the calls that were answered began.
-  [[nodiscard]] WallTime last_answered() const { return last_answered_; }
+  [[nodiscard]] Witness witness_for(HandoffKey key) const;
   [[nodiscard]] std::int64_t most_tokens_in(const Outline& outline) const;
 
   /// Whether a running call is to put this opening in the cache. Another that began now would pay for that
@@ -40,6 +48,8 @@ class Experience {
   std::vector<Feature> refused_;
   std::int64_t output_limit_ = 0;
   WallTime last_answered_;
+  /// Up to two of those that it has turned away since.
+  std::set<HandoffKey> forbidden_;
   std::map<std::int64_t, Opening> openings_;
   /// The opening of each running call that has one.
   std::map<HandoffKey, std::int64_t> running_;

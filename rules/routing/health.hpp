@@ -25,6 +25,8 @@ struct Pause {
 struct Batching {
   /// The attempts that are on their way into a batch, or whose batch has yet to be asked about.
   std::int64_t unsettled = 0;
+  /// All those that are in a batch, or are to be.
+  std::int64_t attempts = 0;
   /// Why the provider could not be asked, if it could not.
   std::string trouble;
 };
@@ -56,7 +58,11 @@ struct RouteStatus {
   [[nodiscard]] bool is_at_rate_limit() const { return std::ssize(starts) == route.requests_per_minute; }
   [[nodiscard]] bool is_busy() const { return is_full() || is_at_rate_limit(); }
   /// Nothing more happens on it until its provider ends a batch.
-  [[nodiscard]] bool awaits_batches() const { return route.batch && running > 0 && batching.unsettled == 0; }
+  [[nodiscard]] bool awaits_batches() const { return batching.attempts > 0 && batching.unsettled == 0; }
+  /// It has a call that will end by itself before long.
+  [[nodiscard]] bool is_calling() const {
+    return route.kind != RouteKind::human && (running > batching.attempts || batching.unsettled > 0);
+  }
 
   void begin_call(HandoffKey key, Instant now);
   void end_call(HandoffKey key);

@@ -170,18 +170,15 @@ Waiting resting(const Handoff& handoff, WallTime until) {
 }
 
 Waiting in_line_for(const RouteStatus& status, Treasury::Room room, const Situation& situation) {
-  const auto is_calling = [](const RouteStatus& one) {
-    return one.running > 0 && !one.awaits_batches() && one.route.kind != RouteKind::human;
-  };
-  if (room == Treasury::Room::later && std::ranges::any_of(situation.routes, &RouteStatus::awaits_batches) &&
-      std::ranges::none_of(situation.routes, is_calling)) {
-    return {.cause = WaitCause::in_batch,
+  if (room == Treasury::Room::later && std::ranges::none_of(situation.routes, &RouteStatus::is_calling) &&
+      (situation.has_stranded_batch || std::ranges::any_of(situation.routes, &RouteStatus::awaits_batches))) {
+    return {.cause = WaitCause::behind_batch,
             .reason =
                 "A batch has reserved what is left of its cap. Run this again once that has ended, or raise "
                 "the cap."};
   }
   if (status.is_full() && status.awaits_batches()) {
-    return {.cause = WaitCause::in_batch,
+    return {.cause = WaitCause::behind_batch,
             .reason =
                 fmt::format("Batches fill the concurrency of route '{}'. Run this again once one has ended.",
                             status.route.name)};

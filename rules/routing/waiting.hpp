@@ -19,6 +19,8 @@ struct Situation {
   Now now;
   /// It takes nodes, and has not been up for long enough to know that none will come.
   bool awaits_nodes = false;
+  /// One is out on a route that has left the config.
+  bool has_stranded_batch = false;
 };
 
 /// Why a handoff is queued, or whom its attempt has been handed to; nothing otherwise.

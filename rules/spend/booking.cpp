@@ -23,9 +23,14 @@ std::int64_t highest_limit(const Route& route) {
 
 // A reply that has been cut off would be again, unless it had far more room.
 std::int64_t lowest_limit(const Route& route, const Cuts& cuts) {
-  const auto cut = cuts.by_route.find(route.name);
-  return std::max({route.thinking_tokens + shortest_answer, 2 * cuts.at_cap,
-                   cut != cuts.by_route.end() ? 2 * cut->second : 0});
+  return std::max(route.thinking_tokens + shortest_answer, 2 * cuts.longest_on(route.name));
+}
+
+std::int64_t wanted_limit(const Route& route, const Cuts& cuts, const Experience& experience) {
+  const std::int64_t cut = cuts.longest_on(route.name);
+  if (cuts.too_high_on.contains(route.name)) return std::max(route.max_output_tokens, 2 * cut);
+  return std::max(
+      {route.max_output_tokens, experience.output_limit(), cut >= route.max_output_tokens ? 4 * cut : 0});
 }
 
 Amount worst_of_an_agent(const Route& route, const Size& size) {
@@ -58,11 +63,18 @@ std::int64_t framing_tokens(const Outline& outline) {
   return 512 + std::int64_t{64} * outline.parts;
 }
 
+std::int64_t Cuts::longest_on(const std::string& route) const {
+  const auto cut = by_route.find(route);
+  return std::max(at_cap, cut != by_route.end() ? cut->second : 0);
+}
+
 Cuts cuts_of(const Handoff& handoff) {
   Cuts cuts;
   for (const Attempt& attempt : handoff.attempts) {
     if (!attempt.terms) continue;
     if (attempt.code == "cut_at_cap") cuts.at_cap = std::max(cuts.at_cap, attempt.terms->output_limit);
+    if (attempt.code == "limit_too_high" && attempt.number > handoff.forgiven_attempts)
+      cuts.too_high_on.insert(attempt.provenance.route.value_or(""));
     if (attempt.code == "truncated" && counts(handoff, attempt))
       cuts.by_route[attempt.provenance.route.value_or("")] = attempt.terms->output_limit;
   }
@@ -70,11 +82,10 @@ Cuts cuts_of(const Handoff& handoff) {
 }
 
 Booking booking_for(const Route& route, const Size& size, const Cuts& cuts, const Experience& experience) {
-  const auto cut = cuts.by_route.find(route.name);
-  const std::int64_t wanted = std::max(
-      {route.max_output_tokens, experience.output_limit(), cut != cuts.by_route.end() ? 4 * cut->second : 0});
+  const std::int64_t wanted = wanted_limit(route, cuts, experience);
   Terms terms{.output_limit = std::min(wanted, highest_limit(route)),
               .limit_kind = wanted >= highest_limit(route) ? LimitKind::highest : LimitKind::usual,
+              .is_raised = std::min(wanted, highest_limit(route)) > route.max_output_tokens,
               .refused = experience.refused(),
               .is_batch = route.batch};
   if (size.outline.opening != 0) terms.shared_parts = size.outline.shared_parts;
@@ -92,6 +103,7 @@ Booking booking_within(const Treasury& treasury, const Treasury::Payers& payers,
 
   const auto fits = [&](std::int64_t limit) {
     booking.terms.output_limit = limit;
+    booking.terms.is_raised = limit > route.max_output_tokens;
     booking.worst = worst_case(route, size, booking.terms, experience);
     booking.room = treasury.room_for(payers, booking.worst);
     return booking.room != Treasury::Room::never;

@@ -20,7 +20,11 @@ struct Cuts {
   std::map<std::string, std::int64_t> by_route;
   /// The highest that a cap had lowered.
   std::int64_t at_cap = 0;
+  /// The routes that have refused it with a raised limit.
+  std::set<std::string> too_high_on;
 
+  /// On that route, or by a cap; 0 if none was.
+  [[nodiscard]] std::int64_t longest_on(const std::string& route) const;
   auto operator<=>(const Cuts&) const = default;
 };
 

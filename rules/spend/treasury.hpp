@@ -13,6 +13,8 @@ class Treasury {
   /// An account as the store holds it. Returns whether its cap has changed.
   bool update(const Account& account);
 
+  [[nodiscard]] bool is_empty() const { return purses_.empty(); }
+
   /// Null if it has no cap.
   [[nodiscard]] const Account* find(const std::string& id) const;
 

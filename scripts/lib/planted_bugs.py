@@ -278,8 +278,8 @@ BUGS = [
     Bug(
         "foreign-batch-adopted",
         "adapters/batches/anthropic_desk.cpp",
-        'hunt->attempts.contains(json::string_at(line, "custom_id"))',
-        "line.is_object()",
+        "hunt->attempts.contains(*request)",
+        "!request->empty()",
     ),
     Bug(
         "upload-not-deleted",
@@ -290,8 +290,8 @@ BUGS = [
     Bug(
         "cut-reply-asked-again-shorter",
         "rules/spend/booking.cpp",
-        "2 * cuts.at_cap",
-        "0 * cuts.at_cap",
+        "shortest_answer, 2 * cuts.longest_on",
+        "shortest_answer, 0 * cuts.longest_on",
     ),
     Bug(
         "cache-filled-by-all",

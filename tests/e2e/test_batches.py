@@ -8,6 +8,7 @@ from customer import (
     GATE,
     NOTHING,
     PASS,
+    REJECT,
     Cases,
     await_slowly,
     causes,
@@ -263,7 +264,7 @@ def each_item_reserves_its_own_worst_case_and_the_rest_wait_for_room(customer):
 
     views = customer.run("--budget", "1.20", status=3)
 
-    assert causes(views) == ["in_batch"] * 2 + ["budget_reserved"] * 2
+    assert causes(views) == ["in_batch"] * 2 + ["behind_batch"] * 2
     assert dollars(customer.budget()["reserved"]) == 1
     let_end(customer)
     customer.run("--wait")
@@ -277,7 +278,7 @@ def concurrency_counts_the_items_that_are_out(customer):
     prepare(customer, concurrency=2)
     customer.vendor.ends_batches = False
 
-    assert causes(customer.run(status=3)).count("in_batch") == 2
+    assert sorted(causes(customer.run(status=3))) == ["behind_batch", "in_batch", "in_batch"]
 
     let_end(customer)
     customer.run("--wait")
@@ -318,14 +319,15 @@ def later_runs_send_the_halves_one_at_a_time(customer):
 
 
 @cases.each(OPENAI)
-def one_item_that_no_queue_can_hold_fails_alone(customer):
+def one_item_that_no_queue_can_hold_waits_alone(customer):
     prepare(customer, 2)
     customer.project.write("chapters/001.txt", "Chapter 1.\n" + prose(40_000))
     customer.vendor.queued_token_limit = 5000
 
-    views = customer.run("--wait", status=3)
+    views = customer.run(status=3)
 
-    assert [codes(view)[-1] for view in views] == ["request_rejected", "valid"]
+    assert [codes(view)[-1] for view in views] == ["batch_too_large", "valid"]
+    assert "no room even for one question" in views[0]["waiting"]["reason"]
     customer.assert_settled([2])
 
 
@@ -345,6 +347,30 @@ def a_queue_that_another_program_has_filled_fails_no_item(customer):
 
 
 # Trouble on the way.
+
+
+@cases.each(page=(b"", b"<html>Sign in to the proxy</html>"))
+def results_that_come_incomplete_are_fetched_again_and_not_deleted(customer, page):
+    prepare(customer)
+    customer.answer_in_turn({2: [REJECT]})
+    customer.reply_once("results", "before", (200, page))
+
+    views = customer.run("--wait", status=1)
+
+    assert [view["result"]["verdict"] for view in views] == ["pass", "reject", "pass"]
+    customer.assert_settled(ALL)
+
+
+@cases.each(change=({"batch": True, "name": "night"}, {}))
+def a_run_does_not_wait_for_the_reservation_of_a_batch_whose_route_has_changed(customer, change):
+    vendor = customer.vendor
+    vendor.prices.input, vendor.prices.output, vendor.ends_batches = 0, 1000, False
+    prepare(customer, 3, max_output_tokens=1000)
+    customer.run("--budget", "1.20", status=3)
+
+    customer.configure(max_output_tokens=1000, **change)
+
+    assert causes(customer.run(status=3)) == ["in_batch", "in_batch", "behind_batch"]
 
 
 @cases.each(status=(429, 413))

@@ -40,6 +40,7 @@ NOT_RUN = {
         "scripts/bench scale --only": MEASURES,
         "scripts/bench cluster": MEASURES,
         "python3 bench/gate.py": MEASURES,
+        "python3 bench/bill.py": MEASURES,
         "scripts/bench waiting": MEASURES,
         "python3 bench/in_flight.py": MEASURES,
     },

@@ -38,7 +38,7 @@ def test_one_replaces_bailiffs_own_in_whatever_case(project, provider):
     assert (sent.get_all("anthropic-version"), sent.get_all("x-api-key")) == (["2026-10-21"], [KEY])
 
 
-@pytest.mark.parametrize("value", [SECRET, f"Bearer {SECRET}"])
+@pytest.mark.parametrize("value", [SECRET, f"Bearer {SECRET}", f"session={SECRET}; region=eu"])
 def test_a_secret_reaches_neither_the_store_nor_the_log_nor_a_prompt(project, provider, value):
     project.environment["TEAM"] = value
     parrot = says(json.dumps({"reason": f"I saw {SECRET}."}), model=SECRET)

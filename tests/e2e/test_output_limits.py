@@ -3,8 +3,10 @@
 import json
 from fractions import Fraction
 
+import harness
 import pytest
 from customer import APIS, EVIDENCE, GATE, KINDS, PASS, Customer, causes, chapter_in, codes, prose
+from vendor import Rejected
 
 LONG_REJECT = json.dumps({"reason": prose(2400), "evidence": EVIDENCE, "verdict": "reject"})
 LIMIT_NAMES = ("max_tokens", "max_completion_tokens", "max_output_tokens")
@@ -185,3 +187,35 @@ def test_a_reply_that_the_cap_cut_off_is_not_sent_to_another_route_with_less_roo
 
     assert causes(customer.run("--budget", "0.70", status=3)) == ["budget_reached"]
     assert limits(vendor) == [400]
+
+
+def refuse_limits_above(vendor, most, words):
+    def hook(step, moment):
+        body = vendor.requests[-1].json if (step, moment) == ("call", "before") else {}
+        if any(body.get(name, 0) > most for name in LIMIT_NAMES):
+            return Rejected(400, None, words)
+        return None
+
+    vendor.hook = hook
+
+
+def test_a_raised_limit_that_the_model_does_not_give_is_halved(customer, vendor):
+    vendor.thinking_tokens = 1500
+    refuse_limits_above(vendor, 2000, "It is the maximum allowed number of output tokens")
+
+    (view,) = customer.run()
+
+    assert (codes(view), limits(vendor)) == (["truncated", "limit_too_high", "valid"], [1000, 2000])
+
+
+def test_a_limit_that_another_item_needed_does_not_fail_a_longer_text(customer, server, vendor):
+    vendor.answer, vendor.thinking_tokens = lambda _: harness.PASS, 1500
+    api = server.start()
+    api.await_state(api.ask("short", policy={"backoff_ms": 0}), "validated")
+    vendor.thinking_tokens = 0
+    refuse_limits_above(vendor, 1000, "This model's maximum context length is too short.")
+
+    long = api.ask("long")
+
+    api.await_state(long, "validated")
+    assert codes(api.view(long)) == ["limit_too_high", "valid"]

@@ -118,14 +118,14 @@ OF_THE_ROUTE = {
             "API key not valid. Please pass a valid API key.",
             {"@type": "type.googleapis.com/google.rpc.ErrorInfo", "reason": "API_KEY_INVALID"},
         ),
-        "anthropic": anthropic(
-            400, "invalid_request_error", "The anthropic-workspace-id header is required."
-        ),
         "azure": coded(401, "401", "Access denied due to invalid subscription key."),
         "mistral": raw(401, {"message": "Unauthorized", "request_id": "5f1c"}),
         "bedrock": raw(403, {"Message": "Invalid API Key format: Must start with a prefix"}),
     },
     "account_held": {
+        "anthropic, no workspace": anthropic(
+            400, "invalid_request_error", "The anthropic-workspace-id header is required."
+        ),
         "anthropic": anthropic(400, "invalid_request_error", "On hold.", "organization_on_hold"),
         "gemini": gemini(400, "FAILED_PRECONDITION", "User location is not supported."),
         "openai": openai(403, "Country not supported", "unsupported_country_region_territory"),
@@ -360,6 +360,18 @@ def test_a_403_for_one_chapter_fails_that_chapter_alone(project, provider):
         ("failed", "request_rejected"),
     ]
     assert "Chapter 1." not in provider.requests()[1].prompt[1]
+
+
+def test_a_403_for_the_last_chapter_fails_it_though_no_later_call_is_answered(project, provider):
+    def guarded(request):
+        return (raw(403, "Forbidden") if "Chapter 2." in request.prompt[1] else says())(request)
+
+    project.configure(provider.route("openai", guarded, concurrency=1))
+    project.write_chapters(2)
+
+    last = project.gate(status=3)[1]
+
+    assert [end[2] for end in endings(last)] == ["bad_key", "bad_key", "request_rejected"]
 
 
 def test_a_403_for_every_chapter_fails_none(project, provider):

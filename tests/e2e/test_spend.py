@@ -1,7 +1,7 @@
 """A session's cap holds whatever fails, and every call is charged what it cost or could have."""
 
 import pytest
-from harness import GATE, endings, handoff, statuses
+from harness import CONTRACT, GATE, endings, handoff, statuses
 from provider import MODEL, error, flowing, hangs_up, rate_limited, says
 from server import job
 from tampering import BUDGET, SPEND, setting
@@ -357,3 +357,22 @@ def test_budgets_estimates_and_routes_need_their_scopes(server, api):
         assert stranger.refused(name, **calls[name]) == (403, "forbidden")
     assert stranger.call("list_routes", handoff_id=api.ask()).status in (403, 404)
     assert api.refused("put_budget", session_id="draft", usd=-1) == (422, "invalid_request")
+
+
+def test_a_servers_own_short_hit_in_its_cache_does_not_shrink_reservations(project, provider):
+    def with_a_hit(request):
+        status, headers, body = says()(request)
+        counts = {"input_tokens": 5000, "cache_read_input_tokens": 64, "output_tokens": 20}
+        return status, headers, body | {"usage": counts}
+
+    route = provider.route("anthropic", with_a_hit, max_output_tokens=200, concurrency=8)
+    project.configure(route)
+    project.write_chapters(12)
+    bible = {"bible": {"file": project.write("bible.md", "word " * 4000)}}
+    gate = {"rubric": ["No slips."], "return_contract": CONTRACT, "context": bible}
+
+    project.bailiff(
+        "run", project.write("book.json", gate), "chapters", "--budget", "30ktokens", status=3
+    )
+
+    assert 20_000 < budget(project, session="book")["spent"]["tokens"] <= 30_000

@@ -53,7 +53,7 @@ Checkup try_with_a_call(Route route, const Adapter& adapter) {
     const Attempt& ended = handoff.attempts.back();
     cost.add(ended.cost.value().charged(), route.price.has_value());
     const Lesson lesson = rules::lesson_of(route, dossier, ended, outcome);
-    goes_on = experience.learn(lesson) ||
+    goes_on = experience.learn(lesson) || ended.code == "limit_too_high" ||
               (ended.code == "truncated" && booking.terms.limit_kind != LimitKind::highest);
     if (lesson.refused) notes += fmt::format(" {}", way_around(*lesson.refused));
     if (lesson.output_limit > 0)
