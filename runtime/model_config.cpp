@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <charconv>
 
-#include "messages/request_schema.hpp"
 #include "platform/http.hpp"
 #include "platform/text.hpp"
+#include "runtime/route_config.hpp"
 
 namespace bailiff {
 namespace {

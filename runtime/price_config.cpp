@@ -7,9 +7,9 @@
 
 #include "json/number.hpp"
 #include "json/parse.hpp"
-#include "messages/request_schema.hpp"
 #include "platform/text.hpp"
 #include "platform/text_file.hpp"
+#include "runtime/route_config.hpp"
 
 namespace bailiff {
 namespace {

@@ -27,7 +27,7 @@ STORES = Path(__file__).resolve().parents[2] / "tests/fixtures/stores"
 DEADLINE_S = 60
 PASS = {"verdict": "pass", "reason": "Ça se lit bien."}
 REJECT = {"verdict": "reject", "reason": "Tobias 已经死了。", "line": 2**63}
-CONFIG = {
+CONFIG: Json = {
     "routes": [
         {
             "name": "priced",

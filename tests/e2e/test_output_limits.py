@@ -3,7 +3,6 @@
 import json
 from fractions import Fraction
 
-import harness
 import pytest
 from customer import APIS, EVIDENCE, GATE, KINDS, PASS, Customer, causes, chapter_in, codes, prose
 from vendor import Rejected
@@ -208,14 +207,13 @@ def test_a_raised_limit_that_the_model_does_not_give_is_halved(customer, vendor)
     assert (codes(view), limits(vendor)) == (["truncated", "limit_too_high", "valid"], [1000, 2000])
 
 
-def test_a_limit_that_another_item_needed_does_not_fail_a_longer_text(customer, server, vendor):
-    vendor.answer, vendor.thinking_tokens = lambda _: harness.PASS, 1500
-    api = server.start()
-    api.await_state(api.ask("short", policy={"backoff_ms": 0}), "validated")
+def test_a_limit_that_another_item_needed_does_not_fail_this_one(customer, project, server, vendor):
+    vendor.thinking_tokens = 1500
+    customer.configure(max_output_tokens=1000)
+    server.start()
+    customer.run()
     vendor.thinking_tokens = 0
     refuse_limits_above(vendor, 1000, "This model's maximum context length is too short.")
+    project.write_chapters(2)
 
-    long = api.ask("long")
-
-    api.await_state(long, "validated")
-    assert codes(api.view(long)) == ["limit_too_high", "valid"]
+    assert codes(customer.run()[1]) == ["limit_too_high", "valid"]
