@@ -12,7 +12,7 @@ from pathlib import Path
 
 from planted_bugs import BUGS, Bug
 
-SEEDS = 1000
+SEEDS = 3000
 
 
 def planted(bug: Bug) -> str:
