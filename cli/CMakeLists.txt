@@ -1,5 +1,5 @@
 add_executable(bailiff
-  asking.cpp connection.cpp deployment.cpp handoffs.cpp inputs.cpp line_reader.cpp main.cpp standing_views.cpp
+  asking.cpp connection.cpp deployment.cpp handoffs.cpp inputs.cpp labels.cpp line_reader.cpp main.cpp standing_views.cpp
   commands/handoffs/appeal.cpp commands/handoffs/cancel.cpp commands/handoffs/consume.cpp commands/handoffs/event.cpp
   commands/handoffs/export.cpp commands/handoffs/fingerprint.cpp commands/handoffs/history.cpp
   commands/handoffs/list.cpp commands/handoffs/relay.cpp commands/handoffs/retry.cpp commands/handoffs/session.cpp
@@ -8,11 +8,12 @@ add_executable(bailiff
   commands/running/budget.cpp commands/running/doctor.cpp commands/running/dry_run.cpp commands/running/effects.cpp
   commands/running/init.cpp commands/running/mcp.cpp commands/running/run.cpp commands/running/serve.cpp
   commands/running/token.cpp commands/running/trial.cpp commands/running/worker.cpp
+  commands/measuring/measure.cpp commands/measuring/page.cpp commands/measuring/sheets.cpp
   commands/sim/history.cpp commands/sim/report.cpp commands/sim/sim.cpp
   commands/upkeep/backup.cpp commands/upkeep/check.cpp commands/upkeep/cluster_init.cpp
   commands/upkeep/cluster_status.cpp commands/upkeep/node.cpp commands/upkeep/prune.cpp commands/upkeep/restore.cpp
   commands/upkeep/store.cpp
-  output/outcome.cpp output/outputs.cpp output/report_file.cpp output/spool.cpp output/standing_report.cpp
+  output/outcome.cpp output/outputs.cpp output/progress.cpp output/report_file.cpp output/standing_report.cpp
   output/story.cpp output/terminal.cpp output/verdicts.cpp)
 # `bailiff init` writes the example, so the program carries it.
 bailiff_embed(bailiff starter_files.inc StarterFile "${PROJECT_SOURCE_DIR}/examples" bailiff.yaml gate.yaml review.py bible.md

@@ -40,8 +40,8 @@ void preview_at_gate(Client& client, const gates::Questions& questions, std::spa
 
 }  // namespace
 
-Places all_places(const gates::Questions& questions) {
-  Places places(questions.all().size());
+Places all_places(const Asked& asked) {
+  Places places(asked.size());
   std::iota(places.begin(), places.end(), 0);
   return places;
 }
@@ -95,6 +95,7 @@ void mark_gone(Client& client, const std::vector<json::Object>& gone) {
                        json::string_at(gone.front(), "task_or_gate"), text::first_few(std::move(names), 3)));
   }
   for (const json::Object& request : gone) {
+    if ((&request - gone.data()) % most_calls_out == 0) client.finish();
     client.send("mark_gone", client.keyed("mark_gone", request),
                 [](api::Response response) { (void)body_of(std::move(response)); });
   }
@@ -136,14 +137,14 @@ void SettingNews::mention() const {
   }
 }
 
-void submit_all(Client& client, gates::Questions& questions, const Places& places, bool asks_erased,
-                const std::function<void(std::size_t, const api::Response&)>& take) {
-  const auto origin = [&](std::size_t place) { return questions.origin_of(questions.all()[place]); };
+void submit_all(Client& client, gates::Questions& questions, const Asked& asked, const Places& places,
+                bool asks_erased, const std::function<void(std::size_t, const api::Response&)>& take) {
+  const auto origin = [&](std::size_t place) { return questions.origin_of(asked[place]); };
   Places asked_before;
   std::map<std::size_t, std::string> refusals;
   const auto submit = [&](const Places& these, bool with_ids) {
     const auto make = [&](std::size_t place) {
-      json::Object handoff = questions.handoff_for(questions.all()[place], asks_erased);
+      json::Object handoff = questions.handoff_for(asked[place], asks_erased);
       if (!with_ids) handoff.stable_erase("handoff_id");
       return handoff;
     };

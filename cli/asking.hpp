@@ -9,7 +9,9 @@ namespace bailiff::cli {
 /// Places among a command's questions.
 using Places = std::vector<std::size_t>;
 
-[[nodiscard]] Places all_places(const gates::Questions& questions);
+using Asked = std::vector<gates::Question>;
+
+[[nodiscard]] Places all_places(const Asked& asked);
 
 /// Makes one call for each place, with the body that `make` gives.
 void call_for_each(Client& client, std::string_view operation, const Places& places,
@@ -36,8 +38,9 @@ class SettingNews {
   std::map<std::string, std::int64_t> replaced_;
 };
 
-/// A question that was already asked under another id is followed to the handoff that stands.
-void submit_all(Client& client, gates::Questions& questions, const Places& places, bool asks_erased,
-                const std::function<void(std::size_t, const api::Response&)>& take);
+/// A question that was already asked under another id is followed to the handoff that stands. The places are
+/// in `asked`.
+void submit_all(Client& client, gates::Questions& questions, const Asked& asked, const Places& places,
+                bool asks_erased, const std::function<void(std::size_t, const api::Response&)>& take);
 
 }  // namespace bailiff::cli

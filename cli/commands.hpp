@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "gates/share.hpp"
+
 namespace bailiff::cli {
 
 enum class Exit {
@@ -52,6 +54,8 @@ struct InputOptions {
 struct Leniency {
   bool flagged = false;
   bool appeals = false;
+  /// It is enough that this share of the items passes.
+  std::optional<gates::Share> min_pass;
 };
 
 struct RunOptions {
@@ -63,6 +67,13 @@ struct RunOptions {
   std::optional<std::string> report;
   std::vector<std::string> budget;
   bool dry_run = false;
+};
+
+struct MeasureOptions {
+  std::vector<std::string> judges;
+  std::optional<gates::Share> target;
+  std::optional<gates::Share> confidence;
+  std::string last = "editor";
 };
 
 struct ShowOptions {
@@ -212,7 +223,9 @@ struct WorkerOptions {
 
 Exit init(const Options& options, const std::string& folder);
 Exit run(const Options& options, const InputOptions& input, const RunOptions& how);
-Exit status(const Options& options, const InputOptions& input, const Leniency& accepts);
+Exit status(const Options& options, const InputOptions& input, const RunOptions& how);
+Exit measure(const Options& options, const InputOptions& input, const RunOptions& how,
+             const MeasureOptions& what);
 Exit submit(const Options& options, const InputOptions& input);
 Exit fingerprint(const Options& options, const InputOptions& input);
 Exit show(const Options& options, const std::string& id, const ShowOptions& how);

@@ -6,7 +6,8 @@
 
 namespace bailiff::cli {
 
-gates::Questions read_questions(const Options& options, const InputOptions& input, bool check_grants) {
+gates::Questions read_questions(const Options& options, const InputOptions& input, bool check_grants,
+                                bool keeps_columns) {
   if (input.session && (input.session->empty() || text::has_control_character(as_text(*input.session))))
     throw Failure(Exit::bad_input, "--session takes a name, such as draft-2.");
   // `run gate.yaml . > verdicts.txt` has made that file before the command starts.
@@ -22,6 +23,7 @@ gates::Questions read_questions(const Options& options, const InputOptions& inpu
                            .encoding = options.encoding,
                            .session = input.session,
                            .caller = check_grants ? std::optional(local_caller(input.grants)) : std::nullopt,
+                           .keeps_columns = keeps_columns,
                            .notify = notify});
 }
 

@@ -101,7 +101,7 @@ class CommandLine {
     auto* file = app.add_option("FILE", input_.file, "A gate file, as YAML, JSON or JSON Lines; - for stdin")
                      ->required(needs_file)
                      ->type_name("");
-    app.add_option("TEXT", input_.texts, "Files, folders or items (default: the gate's texts.from)")
+    app.add_option("TEXT", input_.texts, "Files, folders, tables or items (default: the gate's own)")
         ->type_name("");
     option(app, "--include", "PATTERN", input_.include,
            "Of a folder, only this prose, or these other files too; may be repeated")
@@ -114,6 +114,16 @@ class CommandLine {
   void with_leniency(CLI::App& app) {
     app.add_flag("--accept-flagged", run_.accepts.flagged, "Accept a pass that is flagged");
     app.add_flag("--accept-appeals", run_.accepts.appeals, "Let an appeal's verdict decide the exit status");
+    share_option(app, "--min-pass", run_.accepts.min_pass,
+                 "Exit 0 if this share of the items passes, such as 95%");
+  }
+
+  void with_asking(CLI::App& app) {
+    app.add_flag("--wait", run_.wait, "Also wait for what only a person can get going");
+    app.add_flag("--retry-failed", run_.retry_failed, "Revive handoffs that have used up their attempts");
+    option(app, "--budget", "CAP", run_.budget,
+           "The most that the session may spend: 2.50 (dollars), 500ktokens or none");
+    app.add_flag("--dry-run", run_.dry_run, "Only list the items, and say what they will cost");
   }
 
   CLI::App& with_authority(CLI::App& app) {
@@ -139,27 +149,45 @@ class CommandLine {
         with_authority(with_input(command("run", "Ask each question once, and report the verdicts",
                                           [this] { return run(options_, input_, run_); })));
     option(runs, "--consumer", "NAME", run_.consumer, "The name on the receipts (default: cli)");
-    runs.add_flag("--wait", run_.wait, "Also wait for what only a person can get going");
-    runs.add_flag("--retry-failed", run_.retry_failed, "Revive handoffs that have used up their attempts");
+    with_asking(runs);
     runs.add_flag("--ask-erased", run_.ask_erased,
                   "Ask about a text whose reject was erased before an upgrade");
     with_leniency(runs);
-    option(runs, "--report", "FILE", run_.report, "Also write a page (.html), or JUnit XML for CI (.xml)");
-    option(runs, "--budget", "CAP", run_.budget,
-           "The most that the session may spend: 2.50 (dollars), 500ktokens or none");
-    runs.add_flag("--dry-run", run_.dry_run, "Only list the items, and say what they will cost");
+    option(runs, "--report", "FILE", run_.report,
+           "Also write a page (.html, .md), a table (.csv, .jsonl) or JUnit XML (.xml)");
     runs.footer(
         "Exit status: 0 all passed; 1 a result is negative, flagged or lacks its verdict;\n"
         "2 bad usage, input or config; 3 some handoff has no result; 130 interrupted.\n"
         "It is safe to stop at any moment: the same command goes on where it stopped.");
 
     CLI::App& tells = with_input(command("status", "Say where each item stands, and ask nobody",
-                                         [this] { return status(options_, input_, run_.accepts); }),
+                                         [this] { return status(options_, input_, run_); }),
                                  false);
     with_leniency(tells);
+    option(tells, "--report", "FILE", run_.report, "Also write a page (.md) or a table (.csv, .jsonl)")
+        ->needs("FILE");
     tells.footer(
         "With no FILE, it shows every gate as last run.\n"
         "It exits as `run` would, and with 3 if an item has yet to be asked.");
+
+    CLI::App& measures = with_authority(with_input(
+        command("measure", "Compare judges with your labels, and say which verdicts they have earned",
+                [this] { return measure(options_, input_, run_, measure_); })));
+    option(measures, "--judges", "CLASSES", measure_.judges,
+           "Cheapest first, such as cheap,strong+second (default: the gate's own)")
+        ->delimiter(',');
+    auto* target = share_option(measures, "--target", measure_.target,
+                                "Build a ladder whose verdicts are right this often, such as 85%");
+    share_option(measures, "--confidence", measure_.confidence,
+                 "Of the bounds and the ladder (default: 90%)");
+    option(measures, "--last", "CLASS", measure_.last,
+           "The person at the top of the ladder (default: editor)")
+        ->needs(target);
+    option(measures, "--report", "FILE", run_.report, "Also write a page (.html)");
+    with_asking(measures);
+    measures.footer(
+        "It changes no standing, and buys no answer that a judge has given.\n"
+        "Exit status: 0 measured; 2 bad usage, input or config; 3 some answers are missing.");
 
     with_authority(with_input(command("submit", "Store the questions, and ask nobody yet",
                                       [this] { return submit(options_, input_); })));
@@ -265,6 +293,15 @@ class CommandLine {
   static CLI::Option* option(CLI::App& app, const std::string& name, const std::string& type, Target& target,
                              const std::string& description) {
     return app.add_option(name, target, description)->type_name(type)->allow_extra_args(false);
+  }
+
+  static CLI::Option* share_option(CLI::App& app, const std::string& name,
+                                   std::optional<gates::Share>& target, const std::string& description) {
+    const auto read = [name, &target](const std::string& given) {
+      target = gates::share_in(given);
+      if (!target) throw CLI::ValidationError(name, "write a share from 0% to 100%, such as 95%");
+    };
+    return app.add_option_function<std::string>(name, read, description)->type_name("SHARE");
   }
 
   static CLI::Validator from_one_to(std::int64_t most) {
@@ -524,6 +561,7 @@ class CommandLine {
   std::optional<std::string> log_level_;
   InputOptions input_;
   RunOptions run_;
+  MeasureOptions measure_;
   ShowOptions show_;
   ListOptions list_;
   RetryOptions retry_;

@@ -29,6 +29,11 @@ bool is_clean_pass(const json::Value& standing) {
   return json::member(standing, "standing") == "pass" && json::member(standing, "appeal").is_null();
 }
 
+bool is_overruled(const json::Value& standing) {
+  const json::Value* check = json::find(standing, "spot_check");
+  return check != nullptr && check->at("handoff_id") == standing.at("handoff_id");
+}
+
 void read_views(Client& client, std::span<Entries> items, const Leniency& accepts, bool with_questions) {
   for (Entries& entries : items) {
     if (!entries.empty()) read_view(client, entries, 0, accepts, with_questions);

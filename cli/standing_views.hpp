@@ -12,6 +12,9 @@ using Entries = std::vector<RunEntry>;
 /// Its handoff has nothing to add.
 [[nodiscard]] bool is_clean_pass(const json::Value& standing);
 
+/// It stands by a spot check, which has rejected what its judge did not.
+[[nodiscard]] bool is_overruled(const json::Value& standing);
+
 /// Gives each entry its view, and adds one for each appeal that has none.
 void read_views(Client& client, std::span<Entries> items, const Leniency& accepts, bool with_questions);
 

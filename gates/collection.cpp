@@ -62,11 +62,16 @@ void check_neighbours_stay(Search search, const std::vector<Spellings>& chosen) 
 }  // namespace
 
 Collection::Collection(const Request& request, const TextsPlan& plan, std::vector<fs::path> own_files)
-    : request_(request), reading_(plan.reading) {
+    : request_(request), plan_(plan) {
   for (const std::string& argument : request.arguments) {
     if (auto pick = pick_for(argument, plan)) picks_.push_back(std::move(*pick));
   }
   Search search{plan.from, true, request.gate_file, std::move(own_files), request.patterns, plan.patterns};
+  for (const std::string& source : request.arguments.empty() ? plan.from : request.arguments) {
+    if (std::error_code missing; plan.rows && fs::is_directory(source, missing))
+      throw BadInput(text::printable(source) +
+                     ": this gate reads rows, and this is a folder. Name the tables.");
+  }
   Fallible<TextFiles, FileError> found = TextFiles();
   is_gates_own_ = picks_.size() == request.arguments.size();
   if (is_gates_own_) found = find_texts(search);
@@ -87,6 +92,7 @@ Collection::Collection(const Request& request, const TextsPlan& plan, std::vecto
     check_neighbours_stay(search, found->files);
   if (!found->left_out.empty()) request.notify(fmt::format("Files left out: {}.", found->left_out));
   files_ = std::move(found->files);
+  check_tables_are_meant();
   kept_.resize(files_.size());
   for (const Pick& pick : picks_) {
     if (!pick.heading) roots_.push_back(pick.id);
@@ -123,6 +129,21 @@ std::optional<Collection::Pick> Collection::pick_for(const std::string& argument
   return std::nullopt;
 }
 
+// As one text it would be one question, with its labels in it.
+void Collection::check_tables_are_meant() const {
+  if (plan_.rows && !plan_.rows->input.empty()) return;
+  const Selection selection(request_.patterns, plan_.patterns);
+  for (const Spellings& file : files_) {
+    if (!plan_.rows && (!is_table(file.typed) || selection.closest_include({file}) != Fit::none)) continue;
+    throw BadInput(text::printable(fmt::format(
+        "{}: this is a table, with the columns {}. To judge each row, say in the gate file which of them a "
+        "judge "
+        "is to see, as rows: {{input: [COLUMN, COLUMN]}}.{}",
+        file.typed, columns_of(file.typed, request_.encoding),
+        plan_.rows ? "" : " To judge all of it as one text, add --include " + text::shell_word(file.typed))));
+  }
+}
+
 bool Collection::has(std::size_t index) {
   while (index >= texts_.size() && files_read_ < files_.size()) read_next_file();
   return index < texts_.size();
@@ -130,8 +151,9 @@ bool Collection::has(std::size_t index) {
 
 void Collection::read_next_file() {
   const std::size_t file = files_read_++;
+  if (plan_.rows) return read_rows(file);
   const Spellings& spellings = files_[file];
-  Sections sections = read_sections(spellings.typed, reading_);
+  Sections sections = read_sections(spellings.typed, plan_.reading);
   mention(spellings, sections);
   for (Section& section : sections.all) {
     texts_.push_back({section.heading.empty() ? spellings.id : spellings.id + '#' + section.heading,
@@ -140,6 +162,25 @@ void Collection::read_next_file() {
                       is_picked(spellings, section.heading)});
   }
   keep(file, std::move(sections.all));
+}
+
+void Collection::read_rows(std::size_t file) {
+  const Spellings& spellings = files_[file];
+  const std::size_t first = texts_.size();
+  rows_.read({.file = spellings.typed,
+              .encoding = request_.encoding,
+              .keeps_spaces = plan_.reading.is_exact,
+              .with_all_columns = request_.keeps_columns,
+              .notify = request_.notify},
+             plan_.rows.value(), plan_.label_words, [&](Rows::Found row) {
+               texts_.push_back({spellings.id + '#' + row.id,
+                                 std::move(row.hash),
+                                 file,
+                                 texts_.size() - first,
+                                 {static_cast<std::int64_t>(row.line)},
+                                 is_picked(spellings, row.id),
+                                 row.label});
+             });
 }
 
 bool Collection::is_picked(const Spellings& file, const std::string& heading) {
@@ -169,10 +210,11 @@ void Collection::mention(const Spellings& file, const Sections& sections) const 
   const Section& first = sections.all.front();
   if (text::trimmed(first.text).empty()) {
     request_.notify(fmt::format("{}: this file is empty, and is asked about as it is.", file.typed));
-  } else if (reading_.splits() && sections.all.size() == 1 && first.heading.empty() && bare.empty()) {
+  } else if (plan_.reading.splits() && sections.all.size() == 1 && first.heading.empty() && bare.empty()) {
     request_.notify(fmt::format("{}: it has no {}, so it is one item.", file.typed,
-                                reading_.pattern ? "line that texts.split.pattern fits"
-                                                 : fmt::format("heading of level {}", reading_.heading)));
+                                plan_.reading.pattern
+                                    ? "line that texts.split.pattern fits"
+                                    : fmt::format("heading of level {}", plan_.reading.heading)));
   }
 }
 
@@ -191,7 +233,7 @@ const std::vector<Section>& Collection::keep(std::size_t file, std::vector<Secti
 std::string_view Collection::words_of(std::size_t index) {
   const Text& text = texts_.at(index);
   if (!kept_[text.file].empty()) return kept_[text.file].at(text.section).text;
-  std::vector<Section> sections = read_sections(files_[text.file].typed, reading_).all;
+  std::vector<Section> sections = read_sections(files_[text.file].typed, plan_.reading).all;
   const std::size_t first = index - text.section;
   bool is_same = first + sections.size() == texts_.size() ||
                  (first + sections.size() < texts_.size() && texts_[first + sections.size()].section == 0);

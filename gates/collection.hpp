@@ -6,16 +6,19 @@
 
 namespace bailiff::gates {
 
-/// One item: a file, or a part of one.
+/// One item: a file, a part of one, or a row.
 struct Text {
   std::string name;
   /// As the runtime hashes that part of a question.
   Hash hash;
   std::size_t file = 0;
   std::size_t section = 0;
+  /// As a section's. A row has only its line.
   std::vector<std::int64_t> lines;
   /// The command is to ask about it. The rest are there as neighbours.
   bool is_selected = true;
+  /// A row's own.
+  Label label;
 };
 
 /// The texts of a gate, in order. Files are read as they are needed, and only so many are kept in memory.
@@ -32,6 +35,8 @@ class Collection {
   /// It lasts until the next call of this or of `has`. It throws if the file has changed since it was first
   /// read.
   std::string_view words_of(std::size_t index);
+  /// Null unless they are rows, which have no `words_of`.
+  [[nodiscard]] const Rows* rows() const { return plan_.rows ? &rows_ : nullptr; }
   [[nodiscard]] const Spellings& file_of(const Text& text) const { return files_[text.file]; }
 
   /// Once all have been read: refuses an argument that names no item.
@@ -62,13 +67,15 @@ class Collection {
     return request_.patterns.include.empty() && request_.patterns.exclude.empty();
   }
   [[nodiscard]] std::optional<Pick> pick_for(const std::string& argument, const TextsPlan& plan) const;
+  void check_tables_are_meant() const;
   void read_next_file();
+  void read_rows(std::size_t file);
   bool is_picked(const Spellings& file, const std::string& heading);
   const std::vector<Section>& keep(std::size_t file, std::vector<Section> sections);
   void mention(const Spellings& file, const Sections& sections) const;
 
   const Request& request_;
-  ReadingRules reading_;
+  const TextsPlan& plan_;
   bool is_gates_own_ = false;
   bool has_folder_ = false;
   std::vector<Spellings> files_;
@@ -76,6 +83,7 @@ class Collection {
   /// The ids of the files and folders that are read whole.
   std::vector<std::string> roots_;
   std::vector<Text> texts_;
+  Rows rows_;
   /// By file; empty for one that has not been read, or was let go.
   std::vector<std::vector<Section>> kept_;
   std::size_t files_read_ = 0;

@@ -36,6 +36,15 @@ const RequestSchema& gate_schema() {
         "split": {"type": "object", "additionalProperties": false, "properties": {
           "heading": {"type": "integer", "minimum": 1, "maximum": 6}, "pattern": {"type": "string", "minLength": 1}}},
         "exact": {"type": "boolean"}}},
+      "rows": {"type": "object", "additionalProperties": false, "properties": {
+        "from": {"type": ["string", "array"], "minLength": 1, "minItems": 1, "items": {"type": "string", "minLength": 1}},
+        "id": {"type": "string", "minLength": 1},
+        "input": {"type": ["string", "array"], "minLength": 1, "minItems": 1, "maxItems": 100,
+                  "items": {"type": "string", "minLength": 1}},
+        "label": {"type": "string", "minLength": 1}}},
+      "labels": {"type": "string", "minLength": 1},
+      "spot_check": {"type": "object", "additionalProperties": false, "properties": {
+        "class": {"type": "string", "format": "id"}, "share": {"type": ["string", "number"]}}},
       "context": {"type": "object", "maxProperties": 100, "propertyNames": {"minLength": 1, "maxLength": 100},
         "additionalProperties": {"type": "object", "additionalProperties": false, "properties": {
           "file": {"type": "string", "minLength": 1},
@@ -73,6 +82,11 @@ bool take_out_at(json::Value& root, const std::string& pointer, std::size_t dept
   return false;
 }
 
+/// From one string, or a list of them.
+std::vector<std::string> one_or_more(const json::Value& given) {
+  return given.is_string() ? std::vector{std::string(json::string_of(given))} : json::strings_of(given);
+}
+
 struct Mistake {
   std::size_t line = 0;
   std::string message;
@@ -106,15 +120,28 @@ class GateReader {
     json::Object& fields = given.get_object();
     const json::Value texts = take_out(fields, "texts");
     const json::Value context = take_out(fields, "context");
-    is_template_ = !request_.arguments.empty() || json::find(texts, "from") != nullptr;
+    const json::Value rows = take_out(fields, "rows");
+    const json::Value labels = take_out(fields, "labels");
+    const json::Value spot_check = take_out(fields, "spot_check");
+    has_rows_ = !rows.is_null();
+    is_template_ = !request_.arguments.empty() || json::find(texts, "from") != nullptr || has_rows_;
     move_rubric(fields);
-    auto plan = std::make_unique<TextsPlan>(
-        plan_from(texts, context, json::member(json::member(given, "job"), "input")));
+    const json::Value& input = json::member(json::member(given, "job"), "input");
+    auto plan = std::make_unique<TextsPlan>(plan_from(texts, context, input));
+    if (has_rows_) read_rows(rows, texts, input, *plan);
+    if (!labels.is_null()) read_labels_path(std::string(json::string_of(labels)), *plan);
     if (is_template_ && !plan->reading.is_exact) even(fields);
     const auto submission = admitted(given);
     if (submission) check_caller_and_id(*submission, given_ids);
-    if (!submission || mistakes_.size() > earlier_) return std::nullopt;
+    if (!submission) return std::nullopt;
     const Handoff& read = submission->handoff;
+    auto checks = spot_check.is_null() ? std::nullopt : spot_check_from(spot_check, read);
+    if (!plan->labels.empty() || (plan->rows && plan->rows->label)) {
+      plan->label_words = {json::member(given, "return_contract"), read.policy.verdict};
+      plan->key +=
+          json::canonical(json::Array{json::member(given, "return_contract"), read.policy.verdict.positive});
+    }
+    if (mistakes_.size() > earlier_) return std::nullopt;
     const std::size_t line = source_.document.line_of(source_.pointer);
     plan->source = std::move(source_);
     return Gate{std::move(fields),
@@ -126,7 +153,8 @@ class GateReader {
                 read.fingerprint,
                 read.policy.priority,
                 read.policy.max_question_bytes,
-                read.semantic};
+                read.semantic,
+                std::move(checks)};
   }
 
  private:
@@ -138,9 +166,11 @@ class GateReader {
     const std::string pointer = problem.pointer.value_or("");
     std::string_view example;
     if (problem.detail.ends_with("must be an object.")) {
-      example = pointer == "/texts/split" ? " Write {heading: 2} or {pattern: \"^Chapter \"}."
-                : pointer == "/texts"     ? " Write {from: [book.md]}."
-                : pointer == "/context"   ? " Write {bible: {file: bible.md}}."
+      example = pointer == "/texts/split"  ? " Write {heading: 2} or {pattern: \"^Chapter \"}."
+                : pointer == "/texts"      ? " Write {from: [book.md]}."
+                : pointer == "/rows"       ? " Write {from: answers.csv, input: [question, answer]}."
+                : pointer == "/spot_check" ? " Write {class: editor, share: 5%}."
+                : pointer == "/context"    ? " Write {bible: {file: bible.md}}."
                 : pointer.starts_with("/context/")
                     ? " Write {file: bible.md}, {neighbour: -1} or {name: true}."
                     : "";
@@ -192,16 +222,8 @@ class GateReader {
         .patterns = {patterns("include"), patterns("exclude")},
         .reading = {.encoding = request_.encoding, .is_exact = json::member(texts, "exact") == true},
         .key = json::canonical(texts)};
-    std::error_code missing;
-    for (const std::string& entry : json::strings_of(json::member(texts, "from"))) {
-      const std::string pointer = json::pointer_to("/texts/from", plan.from.size());
-      const std::string& path = plan.from.emplace_back(beside_the_gate(entry));
-      if (!request_.arguments.empty()) continue;
-      if (is_glob(path) ? matches_of(path).empty() : !std::filesystem::exists(path, missing))
-        note_field(pointer,
-                   fmt::format("is {}, and there is no such file. Give its path from the gate file's folder",
-                               entry));
-    }
+    for (const std::string& entry : json::strings_of(json::member(texts, "from")))
+      add_source(json::pointer_to("/texts/from", plan.from.size()), entry, plan);
     if (const json::Value* split = json::find(texts, "split")) read_split(*split, plan.reading);
     for (const auto& member : json::members(context))
       plan.context.push_back(context_member(member.key(), member.value(), input));
@@ -210,6 +232,78 @@ class GateReader {
                  "is for texts that are read from files. Name them in texts.from, or after the gate file");
     }
     return plan;
+  }
+
+  void note_missing(const std::string& pointer, std::string_view entry) {
+    note_field(
+        pointer,
+        fmt::format("is {}, and there is no such file. Give its path from the gate file's folder", entry));
+  }
+
+  void add_source(const std::string& pointer, const std::string& entry, TextsPlan& plan) {
+    const std::string& path = plan.from.emplace_back(beside_the_gate(entry));
+    if (std::error_code missing;
+        request_.arguments.empty() &&
+        (is_glob(path) ? matches_of(path).empty() : !std::filesystem::exists(path, missing)))
+      note_missing(pointer, entry);
+  }
+
+  void read_rows(const json::Value& given, const json::Value& texts, const json::Value& input,
+                 TextsPlan& plan) {
+    const bool has_slip = mistakes_.size() > earlier_;
+    RowsPlan& rows = plan.rows.emplace(RowsPlan{json::optional_string_at(given, "id"),
+                                                one_or_more(json::member(given, "input")),
+                                                json::optional_string_at(given, "label")});
+    plan.key += json::canonical(given);
+    for (const std::string& entry : one_or_more(json::member(given, "from")))
+      add_source("/rows/from", entry, plan);
+    if (plan.from.empty() && request_.arguments.empty() && !has_slip)
+      note_field("/rows/from", "is required, unless the table is named after the gate file");
+    for (const auto& member : json::members(texts)) {
+      if (member.key() != "exact")
+        note_field(json::pointer_to("/texts", member.key()),
+                   "cannot go with rows. Give each a gate of its own");
+    }
+    for (const ContextMember& member : plan.context) {
+      if (member.neighbour != 0 || member.is_name)
+        note_field(json::pointer_to("/context", member.name),
+                   "must be a file, as a row is judged alone. Any column can go in rows.input");
+    }
+    for (std::string& column : rows.input) {
+      column = text::composed(column);
+      if (rows.label && text::folded(column) == text::folded(*rows.label)) {
+        note_field("/rows/label",
+                   "is in rows.input too, so the judge would be shown the answer. Take it out");
+      } else if (json::find(input, column) != nullptr ||
+                 std::ranges::count(plan.context, column, &ContextMember::name) > 0) {
+        note_field(
+            "/rows/input",
+            fmt::format("has {}, which is the name of a context or of a member of job.input. Rename that",
+                        column));
+      }
+    }
+  }
+
+  void read_labels_path(const std::string& entry, TextsPlan& plan) {
+    plan.labels = beside_the_gate(entry);
+    if (std::error_code missing; !std::filesystem::exists(plan.labels, missing))
+      note_missing("/labels", entry);
+    if (plan.rows && plan.rows->label) note_field("/labels", "cannot go with rows.label. Keep one of them");
+    if (!is_template_)
+      note_field("/labels",
+                 "is for texts that are read from files. Name them in texts.from, or after the gate file");
+  }
+
+  std::optional<SpotCheck> spot_check_from(const json::Value& given, const Handoff& handoff) {
+    const std::string worker_class = json::optional_string_at(given, "class").value_or("editor");
+    const auto share = share_in(word_in(json::member(given, "share")));
+    if (!share) note_field("/spot_check/share", "must be a share of the items, such as 5%");
+    if (!handoff.semantic || handoff.policy.verdict.positive.empty()) {
+      note_field("/spot_check", "needs a gate that gives verdicts");
+    } else if (worker_class == handoff.worker_class || worker_class.find('#') != std::string::npos) {
+      note_field("/spot_check/class", "must be a class other than the gate's own judge, and have no #");
+    }
+    return share ? std::optional(SpotCheck{{Aside::spot_check, worker_class}, *share}) : std::nullopt;
   }
 
   void read_split(const json::Value& split, ReadingRules& reading) {
@@ -240,9 +334,7 @@ class GateReader {
       note_field(pointer, "must be one of {file: bible.md}, {neighbour: -1} and {name: true}");
     } else if (std::error_code missing;
                !member.file.empty() && !std::filesystem::exists(beside_the_gate(member.file), missing)) {
-      note_field(pointer + "/file",
-                 fmt::format("is {}, and there is no such file. Give its path from the gate file's folder",
-                             member.file));
+      note_missing(pointer + "/file", member.file);
     }
     if (!member.file.empty()) member.file = beside_the_gate(member.file);
     return member;
@@ -264,7 +356,8 @@ class GateReader {
     if (job == nullptr || !job->is_object()) return;
     if (is_template_) {
       set_default(job->get_object(), "input", json::Object());
-      if (json::Object* input = job->at("input").if_object()) (*input)["text"] = "";
+      if (json::Object* input = job->at("input").if_object(); input != nullptr && !has_rows_)
+        (*input)["text"] = "";
     }
     if (!is_unset("return_contract")) return;
     fields["return_contract"] = rules::standard_contract();
@@ -355,6 +448,7 @@ class GateReader {
   /// How many of those are of the gates before it.
   std::size_t earlier_;
   bool is_template_ = false;
+  bool has_rows_ = false;
   bool lacks_texts_ = false;
   std::set<std::string> taken_out_;
 };

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "gates/files/choice.hpp"
+#include "gates/share.hpp"
+#include "gates/tables/rows.hpp"
 #include "gates/texts/sections.hpp"
 #include "json/items.hpp"
 #include "messages/caller.hpp"
@@ -22,6 +24,8 @@ struct Request {
   std::optional<std::string> session;
   /// If it is given, a permission that it has no grant for is a mistake.
   std::optional<Caller> caller;
+  /// A table's columns are wanted for a report.
+  bool keeps_columns = false;
   /// Is told what a person would want to know.
   std::function<void(const std::string&)> notify;
 };
@@ -40,11 +44,32 @@ struct TextsPlan {
   std::vector<std::string> from;
   Patterns patterns;
   ReadingRules reading;
+  /// If it has these, its texts are tables.
+  std::optional<RowsPlan> rows;
   std::vector<ContextMember> context;
+  /// The path of its `labels`, if it has any.
+  std::string labels;
+  LabelWords label_words;
   /// The same for gates that read the same texts alike.
   std::string key;
   /// For the lines of its fields.
   json::Item source;
+};
+
+/// Whom a question is put to beside the gate's own judge, and why.
+struct AsideJudge {
+  Aside aside = Aside::measure;
+  std::string worker_class;
+};
+
+struct SpotCheck {
+  AsideJudge judge;
+  Share share;
+
+  /// A larger share takes the same ones, and more.
+  [[nodiscard]] bool takes(const Hash& fingerprint) const {
+    return std::stoll(fingerprint.substr(fingerprint.size() - 15), nullptr, 16) % Share::whole < share.parts;
+  }
 };
 
 struct Gate {
@@ -61,6 +86,7 @@ struct Gate {
   std::int64_t priority = 0;
   std::int64_t max_question_bytes = 0;
   bool is_semantic = false;
+  std::optional<SpotCheck> spot_check;
 };
 
 /// It throws BadInput with all the mistakes of the file. No text is read.

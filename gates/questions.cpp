@@ -62,6 +62,7 @@ Questions::Questions(Request request) : request_(std::move(request)), gates_(rea
     for (const ContextMember& member : gate.texts ? gate.texts->context : std::vector<ContextMember>()) {
       if (!member.file.empty()) own_files.emplace_back(member.file);
     }
+    if (gate.texts && !gate.texts->labels.empty()) own_files.emplace_back(gate.texts->labels);
   }
   for (const Gate& gate : gates_)
     gate.texts ? read_template(gate, own_files) : questions_.push_back({&gate, gate.fingerprint});
@@ -97,6 +98,7 @@ void Questions::read_template(const Gate& gate, const std::vector<std::filesyste
       check_fully(one);
   }
   texts.check_selection();
+  if (!plan.labels.empty()) read_own_labels(gate, own);
   if (gate.handoff.contains("handoff_id") && questions_.size() > before + 1)
     refuse_at(gate, "/handoff_id",
               "handoff_id is given to two different handoffs. Give each its own, or leave it out.");
@@ -112,7 +114,7 @@ void Questions::read_template(const Gate& gate, const std::vector<std::filesyste
 
 void Questions::read_shared(const Gate& gate, Template& into) const {
   into.shared = gate.handoff.at("job").at("input").as_object();
-  into.shared.stable_erase("text");
+  if (!gate.texts->rows) into.shared.stable_erase("text");
   for (const ContextMember& member : gate.texts->context) {
     if (member.file.empty()) continue;
     const Section whole = std::move(
@@ -127,11 +129,66 @@ void Questions::read_shared(const Gate& gate, Template& into) const {
     into.parts[rules::part_for(member.key())] = json::hash(member.value());
 }
 
+void Questions::read_own_labels(const Gate& gate, Template& into) const {
+  const TextsPlan& plan = *gate.texts;
+  into.labels = read_labels({.file = plan.labels, .encoding = request_.encoding, .notify = request_.notify},
+                            plan.label_words);
+  auto idle = into.labels;
+  for (const Text& text : into.texts->texts()) idle.erase(text::composed(text.name));
+  if (idle.empty() || (!into.texts->is_all_of_gate() && idle.size() < into.labels.size())) return;
+  std::vector<std::string> names;
+  names.reserve(idle.size());
+  for (const auto& label : idle) names.push_back(label.first);
+  request_.notify(
+      fmt::format("{}: these labels are not used, as no item has the name: {}. Items are named like {}.",
+                  plan.labels, text::first_few(std::move(names), 3), into.texts->texts().front().name));
+}
+
+Label Questions::label_of(const Question& question) const {
+  if (!question.gate->texts) return std::nullopt;
+  const Template& own = templates_.at(question.gate);
+  const Text& text = own.texts->texts()[question.text];
+  if (own.labels.empty()) return text.label;
+  const auto label = own.labels.find(text::composed(text.name));
+  return label != own.labels.end() ? Label(label->second) : std::nullopt;
+}
+
+json::Object Questions::bind_labels(const Gate& gate, const json::Value& bound) {
+  Template& own = templates_.at(&gate);
+  json::Object bindings;
+  for (const auto& [name, passes] : own.labels) {
+    const json::Value& before = json::member(bound, name);
+    if (json::string_of(before).starts_with(passes ? '+' : '-')) bindings[name] = before;
+  }
+  std::vector<std::string> outdated;
+  for (const Text& text : own.texts->texts()) {
+    const auto label = own.labels.find(text::composed(text.name));
+    if (label == own.labels.end()) continue;
+    const json::Value now(id_from(label->second ? "+" : "-", text.hash).substr(0, 17));
+    if (bindings.emplace(label->first, now).first->value() == now) continue;
+    outdated.push_back(text.name);
+    own.labels.erase(label);
+  }
+  if (!outdated.empty()) {
+    request_.notify(
+        fmt::format("{}: these labels are outdated, and not used, as the text has changed since: {}. If one "
+                    "still holds, take "
+                    "its line out for one run, and put it back.",
+                    gate.texts->labels, text::first_few(std::move(outdated), 3)));
+  }
+  return bindings;
+}
+
+const Rows* Questions::rows_of(const Gate& gate) const {
+  return gate.texts ? templates_.at(&gate).texts->rows() : nullptr;
+}
+
 void Questions::check_fully(const Question& question) {
   const auto submission = rules::intake(handoff_for(question), local_caller().name);
   if (submission) return;
   const Problem& problem = submission.error();
-  const bool could_be_split = problem.code == Code::too_large && !question.gate->texts->reading.splits();
+  const bool could_be_split = problem.code == Code::too_large && !question.gate->texts->reading.splits() &&
+                              !question.gate->texts->rows;
   refuse_at(*question.gate, problem.pointer.value_or(""),
             fmt::format("with {}: {}{}", origin_of(question), problem.detail,
                         could_be_split ? " texts.split makes an item of each chapter." : ""));
@@ -164,6 +221,10 @@ void Questions::for_each_neighbour(
 void Questions::fill_input(json::Object& input, const Question& question) {
   const Template& own = templates_.at(question.gate);
   while (input.size() > own.shared.size()) input.erase(input.end() - 1);
+  if (const Rows* rows = own.texts->rows()) {
+    for (auto& member : rows->input_of(question.text)) input[member.key()] = std::move(member.value());
+    return;
+  }
   for (const ContextMember& member : question.gate->texts->context) {
     if (member.is_name) input[member.name] = shown_name(own.texts->texts()[question.text].name);
   }
@@ -194,6 +255,7 @@ std::vector<std::string> Questions::files() const {
       if (text.section == 0) all.push_back(own.texts->file_of(text).typed);
     }
     for (const ContextMember& member : gate->texts->context) all.push_back(member.file);
+    all.push_back(gate->texts->labels);
   }
   return all;
 }
@@ -203,7 +265,9 @@ json::Object Questions::item_for(const Question& question, bool asks_erased) con
   const Template& own = templates_.at(question.gate);
   const auto place_of = [&](std::size_t index) {
     const Text& text = own.texts->texts()[index];
-    return place_in(own.texts->file_of(text).id, text.lines);
+    const std::string& file = own.texts->file_of(text).id;
+    return own.texts->rows() != nullptr ? json::Object{{"file", file}, {"row", text.lines.front()}}
+                                        : place_in(file, text.lines);
   };
   json::Object item{{"source", source_of(*own.texts)}};
   json::Object places = own.places;
@@ -225,6 +289,11 @@ json::Object Questions::item_for(const Question& question, bool asks_erased) con
 json::Object Questions::handoff_for(const Question& question, bool asks_erased) {
   json::Object handoff = question.gate->handoff;
   if (question.gate->is_semantic) handoff["item"] = item_for(question, asks_erased);
+  if (question.aside != nullptr) {
+    for (const auto* name : {"panel", "handoff_id"}) handoff.stable_erase(name);
+    handoff["target_worker_class"] = question.aside->worker_class;
+    handoff["item"].as_object()["aside"] = name_of(question.aside->aside);
+  }
   if (!question.gate->texts) return handoff;
   handoff["item"].as_object()["shared_parts"] = templates_.at(question.gate).shared.size();
   handoff["resource_id"] = resource_of(question);

@@ -12,6 +12,8 @@ struct Question {
   Hash fingerprint;
   /// For a template, its place among the gate's texts.
   std::size_t text = 0;
+  /// Null for the gate's own judge.
+  const AsideJudge* aside = nullptr;
 };
 
 /// It holds hashes, and reads a text again when its handoff is wanted. Each function throws BadInput.
@@ -29,8 +31,16 @@ class Questions {
   [[nodiscard]] const std::string& resource_of(const Question& question) const;
   /// For messages: a text's file, or a handoff's line.
   [[nodiscard]] std::string origin_of(const Question& question) const;
-  /// Every text and context that was read.
+  /// Every text, context and table of labels that was read.
   [[nodiscard]] std::vector<std::string> files() const;
+
+  /// Null unless its items are rows. A question's `text` is its place there.
+  [[nodiscard]] const Rows* rows_of(const Gate& gate) const;
+
+  [[nodiscard]] Label label_of(const Question& question) const;
+  /// A label from a gate's `labels` is about the text that it was first read with. This sets aside those
+  /// whose text has changed, going by what it returned last time.
+  [[nodiscard]] json::Object bind_labels(const Gate& gate, const json::Value& bound);
 
   /// For `submit`.
   [[nodiscard]] json::Object handoff_for(const Question& question, bool asks_erased = false);
@@ -52,10 +62,13 @@ class Questions {
     json::Object parts;
     json::Object places;
     std::vector<Renames::Past> pasts;
+    /// Its `labels`, by item.
+    std::map<std::string, bool> labels;
   };
 
   void read_template(const Gate& gate, const std::vector<std::filesystem::path>& own_files);
   void read_shared(const Gate& gate, Template& into) const;
+  void read_own_labels(const Gate& gate, Template& into) const;
   void check_fully(const Question& question);
   void put_in_order();
   void fill_input(json::Object& input, const Question& question);

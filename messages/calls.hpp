@@ -93,6 +93,7 @@ struct HandoffFilter {
   /// Only those of which this consumer has no receipt.
   std::optional<std::string> unconsumed_by;
   bool without_seats = false;
+  bool without_asides = false;
   bool without_pruned = false;
   bool only_with_context = false;
   Limits limits;

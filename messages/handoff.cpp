@@ -3,6 +3,25 @@
 #include <algorithm>
 
 namespace bailiff {
+namespace {
+
+std::string_view mark_of(Aside aside) {
+  return aside == Aside::measure ? "#measure#" : "#spot-check#";
+}
+
+}  // namespace
+
+std::string gate_of(Aside aside, std::string_view gate, std::string_view worker_class) {
+  return std::string(gate).append(mark_of(aside)).append(worker_class);
+}
+
+std::optional<Aside> Handoff::aside() const {
+  const std::string_view suffix = std::string_view(gate).substr(base_gate().size());
+  for (const Aside kind : {Aside::measure, Aside::spot_check}) {
+    if (suffix.starts_with(mark_of(kind)) && !is_appeal()) return kind;
+  }
+  return std::nullopt;
+}
 
 const Attempt* Handoff::active_attempt() const {
   return !attempts.empty() && attempts.back().status == AttemptStatus::active ? &attempts.back() : nullptr;

@@ -19,6 +19,12 @@ BOOST_DEFINE_ENUM_CLASS(AttemptStatus, active, valid, invalid, failed, expired, 
 BOOST_DEFINE_ENUM_CLASS(Polarity, positive, negative, neutral)
 BOOST_DEFINE_ENUM_CLASS(Attestation, runtime, token, declared)
 
+/// Why a gate's question is put to a class beside the gate's own judge.
+BOOST_DEFINE_ENUM_CLASS(Aside, measure, spot_check)
+
+/// `GATE#measure#CLASS` or `GATE#spot-check#CLASS`. No seat has such a gate, as its name has no `#`.
+[[nodiscard]] std::string gate_of(Aside aside, std::string_view gate, std::string_view worker_class);
+
 /// The store's number for a handoff, in order of arrival.
 using HandoffKey = std::int64_t;
 
@@ -225,6 +231,8 @@ struct Handoff {
   [[nodiscard]] std::string_view base_gate() const {
     return std::string_view(gate).substr(0, gate.find('#'));
   }
+  /// Nothing for the appeal of one.
+  [[nodiscard]] std::optional<Aside> aside() const;
   /// Who may answer it depends on who has answered its kin.
   [[nodiscard]] bool needs_a_new_judge() const { return is_seat() || is_appeal(); }
   /// Null unless that one is among its kin.

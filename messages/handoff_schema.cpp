@@ -45,8 +45,12 @@ const RequestSchema& handoff_schema() {
       "type": "object",
       "description": "Put the job to several seats, and count their votes.",
       "additionalProperties": false,
-      "required": ["seats"],
       "properties": {
+        "rungs": {"type": "array", "minItems": 1, "maxItems": 16,
+          "description": "In place of seats: a ladder. A rung decides when all its seats agree on a verdict that it may give, and otherwise the next opens.",
+          "items": {"type": "object", "additionalProperties": false, "required": ["seats"], "properties": {
+            "seats": {"type": "array", "minItems": 1, "maxItems": 15, "items": {"type": "string", "format": "id"}},
+            "decides": {"type": "array", "minItems": 1, "maxItems": 2, "items": {"enum": ["pass", "reject"]}}}}},
         "seats": {"type": "array", "minItems": 2, "maxItems": 15, "items": {"type": "string", "format": "id"},
           "description": "A worker class for each seat."},
         "tie_break": {"type": "string", "format": "id",
@@ -93,9 +97,12 @@ const json::Value& item_schema() {
     "places": {"type": "object", "additionalProperties": {
       "type": "object", "additionalProperties": false, "required": ["file"],
       "properties": {"file": {"type": "string", "maxLength": 4096}, "item": {"type": "string", "maxLength": 8192},
+                     "row": {"type": "integer", "minimum": 1, "maximum": 1000000000},
                      "lines": {"type": "array", "items": {"type": "integer", "minimum": 1, "maximum": 1000000000}}}}},
     "formerly": {"type": "string", "format": "id"},
     "is_new": {"type": "boolean"},
+    "aside": {"enum": ["measure", "spot_check"],
+              "description": "Ask the class at a gate of its own, and leave the item's record as it is."},
     "ask_erased": {"type": "boolean"},
     "shared_parts": {"type": "integer", "minimum": 0, "maximum": 1000000,
                      "description": "How many of the input's first members all items share, for a provider to cache."}
@@ -110,7 +117,8 @@ ItemTerms item_terms_from(const json::Value& given) {
           json::optional_string_at(given, "formerly"),
           json::member(given, "is_new") == true,
           json::member(given, "ask_erased") == true,
-          json::optional_integer_at(given, "shared_parts")};
+          json::optional_integer_at(given, "shared_parts"),
+          named<Aside>(json::string_at(given, "aside"))};
 }
 
 }  // namespace bailiff

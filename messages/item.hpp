@@ -12,7 +12,8 @@ struct ItemTerms {
   /// The set of texts that it was found in; empty for a handoff that was given whole.
   std::string source;
   /// By member of the input: its `file`, and `lines`, which pairs its lines with the file's. A neighbour that
-  /// is a part of its file has its name as `item`.
+  /// is a part of its file has its name as `item`. That of a table's row is under `text`, with its line as
+  /// `row`.
   json::Object places;
   /// The name under which its text was last asked about.
   std::optional<std::string> formerly;
@@ -22,9 +23,15 @@ struct ItemTerms {
   bool asks_erased = false;
   /// How many of the first members of its input are the same for all the gate's items.
   std::optional<std::int64_t> shared_parts;
+  std::optional<Aside> aside;
   /// The hash of each part of its question.
   json::Object parts;
 };
+
+[[nodiscard]] inline std::optional<std::int64_t> line_of_row(const json::Object& places) {
+  const json::Value* own = places.if_contains("text");
+  return own != nullptr ? json::optional_integer_at(*own, "row") : std::nullopt;
+}
 
 struct Item {
   std::int64_t key = 0;

@@ -16,6 +16,7 @@ struct Submission {
   /// If a run of its gate asks it.
   std::optional<ItemTerms> item;
 
+  [[nodiscard]] bool records_its_item() const { return item && !item->aside; }
   [[nodiscard]] bool has_derived_id() const { return handoff.id == derived_id; }
 };
 

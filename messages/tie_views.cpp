@@ -28,6 +28,14 @@ json::Object panel_view(const Panel& panel, const Handoff& handoff) {
     for (const auto& member : link_to(seat.handoff_id, handoff)) one[member.key()] = member.value();
     seats.emplace_back(std::move(one));
   }
+  if (panel.rungs.empty()) return view;
+  view.stable_erase("votes_needed");
+  json::Array& rungs = view["rungs"].emplace_array();
+  for (const Rung& rung : panel.rungs) {
+    json::Array names;
+    for (const std::int64_t place : rung.seats) names.emplace_back(panel.seats.at(place).name);
+    rungs.emplace_back(json::Object{{"seats", std::move(names)}, {"decides", verdicts_of(rung)}});
+  }
   return view;
 }
 

@@ -1,5 +1,7 @@
 #include "messages/ties.hpp"
 
+#include <algorithm>
+
 namespace bailiff {
 namespace {
 
@@ -11,10 +13,30 @@ Panel panel_from(const json::Value& stored) {
     panel.seats.push_back({json::string_at(seat, "name"), json::string_at(seat, "target_worker_class"),
                            json::string_at(seat, "handoff_id")});
   }
+  for (const json::Value& rung : json::elements(json::member(stored, "rungs"))) {
+    panel.rungs.push_back({{}, may_give(rung, "pass"), may_give(rung, "reject")});
+    for (const json::Value& seat : json::elements(json::member(rung, "seats"))) {
+      // A bundle may have been edited.
+      if (seat.is_int64() && seat.get_int64() >= 0 && seat.get_int64() < std::ssize(panel.seats))
+        panel.rungs.back().seats.push_back(seat.get_int64());
+    }
+  }
   return panel;
 }
 
 }  // namespace
+
+json::Array verdicts_of(const Rung& rung) {
+  json::Array verdicts;
+  if (rung.may_pass) verdicts.emplace_back("pass");
+  if (rung.may_reject) verdicts.emplace_back("reject");
+  return verdicts;
+}
+
+bool may_give(const json::Value& given, std::string_view verdict) {
+  const json::Value* listed = json::find(given, "decides");
+  return listed == nullptr || std::ranges::count(json::strings_of(*listed), verdict) > 0;
+}
 
 json::Object to_json(const Panel& panel) {
   json::Object stored{{"votes_needed", panel.votes_needed},
@@ -25,6 +47,12 @@ json::Object to_json(const Panel& panel) {
     json::Object one{{"name", seat.name}, {"target_worker_class", seat.worker_class}};
     if (!seat.handoff_id.empty()) one["handoff_id"] = seat.handoff_id;
     seats.emplace_back(std::move(one));
+  }
+  if (panel.rungs.empty()) return stored;
+  json::Array& rungs = stored["rungs"].emplace_array();
+  for (const Rung& rung : panel.rungs) {
+    rungs.emplace_back(json::Object{{"seats", json::Array(rung.seats.begin(), rung.seats.end())},
+                                    {"decides", verdicts_of(rung)}});
   }
   return stored;
 }

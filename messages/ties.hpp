@@ -26,6 +26,17 @@ struct PanelSeat {
 };
 BOOST_DESCRIBE_STRUCT(PanelSeat, (), (name, worker_class, handoff_id))
 
+/// One step of a ladder. It decides when all its seats agree on a verdict that it may give.
+struct Rung {
+  /// Places among the panel's seats. A seat may be on several rungs.
+  std::vector<std::int64_t> seats;
+  bool may_pass = true;
+  bool may_reject = true;
+
+  bool operator==(const Rung&) const = default;
+};
+BOOST_DESCRIBE_STRUCT(Rung, (), (seats, may_pass, may_reject))
+
 /// Only its seats' classes can be corrected. The rest is fixed at submit.
 struct Panel {
   /// With the tie-break last, if there is one.
@@ -33,10 +44,12 @@ struct Panel {
   bool has_tie_break = false;
   std::int64_t votes_needed = 0;
   bool different_models = true;
+  /// If it has any it is a ladder, and they take the place of the tie-break and of `votes_needed`.
+  std::vector<Rung> rungs;
 
   bool operator==(const Panel&) const = default;
 };
-BOOST_DESCRIBE_STRUCT(Panel, (), (seats, has_tie_break, votes_needed, different_models))
+BOOST_DESCRIBE_STRUCT(Panel, (), (seats, has_tie_break, votes_needed, different_models, rungs))
 
 struct Appeal {
   /// The handoff whose verdict is appealed.
@@ -58,6 +71,11 @@ struct Ties {
   std::optional<std::string> follows;
 };
 BOOST_DESCRIBE_STRUCT(Ties, (), (panel, seat_of, appeal, appealed_as, follows))
+
+/// As a gate file lists them.
+[[nodiscard]] json::Array verdicts_of(const Rung& rung);
+/// `given` is a rung as a gate file has it, or as it is stored.
+[[nodiscard]] bool may_give(const json::Value& given, std::string_view verdict);
 
 // As they are stored and journalled.
 [[nodiscard]] json::Object to_json(const Panel& panel);

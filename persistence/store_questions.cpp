@@ -70,7 +70,8 @@ Docket Store::docket(const Handoff& about, const Limits& limits, bool has_shown_
     if (!one->semantic || !is_on(*one, about.fingerprint)) continue;
     const bool is_own = one->resource_id == about.resource_id && one->fingerprint == about.fingerprint;
     add(*one, is_own);
-    if (rules::is_ruling(*one) && one->base_gate() == about.base_gate())
+    if ((about.aside() ? one->aside() == about.aside() : rules::is_ruling(*one)) &&
+        one->base_gate() == about.base_gate())
       (is_own ? own_gates : gates).insert(one->gate);
   }
   for (const std::string& gate : gates) {
@@ -154,7 +155,7 @@ void Store::look_up_question(const Lookup& lookup, Found& found) {
                                  state::term_for(Of::item_name, wanted.resource_id)});
   }
   found.docket = docket(wanted, lookup.limits, !lookup.handoff.empty());
-  if (!submission.item) return;
+  if (!submission.records_its_item()) return;
   found.namesakes = namesakes(wanted.resource_id, wanted.gate, lookup.limits);
   if (const auto& formerly = submission.item->formerly) {
     for (Item& other : namesakes(*formerly, wanted.gate, lookup.limits).items) {
@@ -165,7 +166,9 @@ void Store::look_up_question(const Lookup& lookup, Found& found) {
   const Item* item = rules::item_continued(found.namesakes, submission);
   if (item != nullptr && found.docket.find(item->handoff_id) == nullptr)
     found.earlier = docket_of(*item, lookup.limits);
-  const auto is_at_its_gate = [&](const Dossier& one) { return one.handoff.base_gate() == wanted.gate; };
+  const auto is_at_its_gate = [&](const Dossier& one) {
+    return one.handoff.base_gate() == wanted.gate && !one.handoff.aside();
+  };
   if (submission.item->source.empty() || std::ranges::any_of(found.docket.cases, is_at_its_gate)) return;
   std::vector<std::string> names = item != nullptr ? item->old_names : std::vector<std::string>();
   if (item != nullptr && item->resource_id != wanted.resource_id) names.push_back(item->resource_id);

@@ -126,7 +126,8 @@ Handoff Store::with_kin(Handoff loaded) {
         const auto other = set().get<Handoff>(place);
         const bool asks_it = other->fingerprint == loaded.fingerprint ||
                              std::ranges::count(other->filing.aliases, loaded.fingerprint) > 0;
-        if (asks_it && other->result && other->panel() == nullptr && other->base_gate() == loaded.base_gate())
+        if (asks_it && other->result && other->panel() == nullptr && other->aside() != Aside::measure &&
+            other->base_gate() == loaded.base_gate())
           rulings.push_back(other->attempts.back());
       }
     });

@@ -10,7 +10,7 @@ bailiff_layer(rules
           evidence/replay.cpp
           intake/asking.cpp intake/contract.cpp intake/evening.cpp intake/events.cpp intake/intake.cpp
           intake/parts.cpp intake/sessions.cpp
-          panels/appeal.cpp panels/panel.cpp panels/panel_rule.cpp panels/seating.cpp panels/tally.cpp
+          panels/appeal.cpp panels/count.cpp panels/panel.cpp panels/panel_rule.cpp panels/seating.cpp panels/tally.cpp
           routing/cluster.cpp routing/dispatcher.cpp routing/experience.cpp routing/health.cpp routing/ready_line.cpp
           routing/roster.cpp routing/routing.cpp routing/waiting.cpp
           spend/booking.cpp spend/estimate.cpp spend/forecast.cpp spend/spend.cpp spend/treasury.cpp

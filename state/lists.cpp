@@ -144,8 +144,8 @@ Listed list(WorkingSet& set, const HandoffFilter& filter) {
            (!filter.transport || (active != nullptr && active->provenance.transport == *filter.transport)) &&
            (!filter.unconsumed_by ||
             std::ranges::count(handoff.receipts, *filter.unconsumed_by, &Receipt::consumer) == 0) &&
-           !(filter.without_seats && handoff.is_seat()) && !(filter.without_pruned && handoff.pruned) &&
-           (!filter.only_with_context || handoff.has_context);
+           !(filter.without_seats && handoff.is_seat()) && !(filter.without_asides && handoff.aside()) &&
+           !(filter.without_pruned && handoff.pruned) && (!filter.only_with_context || handoff.has_context);
   };
   return read_page(set, list, {filter.after, filter.limit, filter.newest_first});
 }

@@ -62,9 +62,12 @@ Expected<Resumption> read_resumption(Store& store, const std::string& session_id
   }
   const Limits& limits = caller.limits;
   read.state = store.state_of(read.session);
-  // A panel stands for its seats, or a manager would apply each vote as a verdict.
-  HandoffFilter filter{
-      .source_session_id = session_id, .without_seats = true, .limits = limits, .limit = limit};
+  // A panel stands for its seats, or a manager would apply each vote as a verdict. Nor is a measurement one.
+  HandoffFilter filter{.source_session_id = session_id,
+                       .without_seats = true,
+                       .without_asides = true,
+                       .limits = limits,
+                       .limit = limit};
   for (const HandoffKey key :
        in_states(store, filter, {State::queued, State::leased, State::failed, State::cancelled}))
     read.open.push_back({{store.with_kin(store.handoff(key))}});

@@ -78,6 +78,7 @@ Submission submission_for(const Submission& model, const json::Value& given) {
   handoff.id = submission.derived_id = rules::derived_id(handoff);
   if (!has_own_job_id) handoff.job_id = handoff.id;
   submission.item = item_terms_from(json::member(given, "item"));
+  submission.item->aside.reset();
   submission.item->parts = model.item.value().parts;
   for (const auto& part : json::members(json::member(given, "parts")))
     submission.item->parts[part.key()] = part.value();

@@ -16,10 +16,12 @@ std::string words_in(const json::Value& output) {
   return text::head(plain(output), 300);
 }
 
-/// Such as " 2-1", for a panel.
+/// Such as " 2-1" for a panel, and " (rung 2)" for a ladder.
 std::string score_of(const json::Value& result) {
   const json::Value* votes = json::find(result, "votes");
   if (votes == nullptr) return {};
+  if (const auto rung = json::optional_integer_at(json::member(result, "output"), "rung"))
+    return fmt::format(" (rung {})", *rung);
   const std::int64_t positive = json::integer_at(json::member(result, "output"), "positive_votes");
   return fmt::format(" {}-{}", positive, std::ssize(json::elements(*votes)) - positive);
 }

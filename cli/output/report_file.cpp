@@ -105,10 +105,11 @@ std::string page_of(const Reported& run) {
   std::string troubled;
   std::string clean;
   for (const RunEntry& entry : run.entries) (concern_about(entry) ? troubled : clean) += section_about(entry);
-  return fmt::format("{}{}{}<h1>Verdicts</h1>\n<p>{} <small>{}</small></p>\n{}{}{}{}</html>\n", page_head,
-                     gates::page_report_mark, page_style, run.totals, run.began_at,
-                     troubled.empty() ? "" : "<h2>To look at</h2>\n", troubled,
-                     clean.empty() ? "" : "<h2>Passed</h2>\n", clean);
+  std::string remarks;
+  for (const std::string& remark : run.remarks) remarks += "<p>" + markup_escaped(remark) + "</p>\n";
+  return fmt::format("{}<h1>Verdicts</h1>\n<p>{} <small>{}</small></p>\n{}{}{}{}{}</html>\n", start_of_page(),
+                     run.totals, run.began_at, remarks, troubled.empty() ? "" : "<h2>To look at</h2>\n",
+                     troubled, clean.empty() ? "" : "<h2>Passed</h2>\n", clean);
 }
 
 struct Suite {
@@ -160,10 +161,11 @@ std::string junit_of(const std::vector<RunEntry>& entries, bool accept_flagged) 
 
 }  // namespace
 
-void check_report_file(const std::string& path) {
-  if (const std::string ending = ending_of(path); ending != ".html" && ending != ".htm" && ending != ".xml")
+void check_report_file(const std::string& path, const std::vector<std::string>& endings) {
+  if (const std::string ending = ending_of(path);
+      std::ranges::count(endings, ending == ".htm" ? ".html" : ending) == 0)
     throw Failure(Exit::bad_input,
-                  fmt::format("--report {}: end its name with .html for a page, or .xml for JUnit.", path));
+                  fmt::format("--report {}: end its name with {}.", path, text::joined(endings, " or ")));
   std::error_code missing;
   const std::filesystem::path file = std::filesystem::absolute(path, missing);
   if (is_directory(file, missing)) refuse(path, "it is a folder");
@@ -192,10 +194,31 @@ void check_report_replaces_no_input(const std::string& path, const Options& opti
   check_output(options, "--report", path, std::move(kept));
 }
 
-void write_report_file(const std::string& path, const Reported& run, bool accept_flagged) {
+std::unique_ptr<gates::Report> report_for(const std::optional<std::string>& path,
+                                          const gates::Questions& questions) {
+  const auto format = gates::report_format_of(path.value_or(""));
+  return format ? std::make_unique<gates::Report>(*format, questions) : nullptr;
+}
+
+bool needs_columns(const std::optional<std::string>& path) {
+  return gates::report_format_of(path.value_or("")).value_or(gates::ReportFormat::markdown) !=
+         gates::ReportFormat::markdown;
+}
+
+std::string start_of_page() {
+  return fmt::format("{}{}{}", page_head, gates::page_report_mark, page_style);
+}
+
+void write_report_file(const std::string& path, const std::function<void(std::ostream&)>& write) {
   std::ofstream file(path, std::ios::binary);
-  file << (ending_of(path) == ".xml" ? junit_of(run.entries, accept_flagged) : page_of(run)) << std::flush;
-  if (!file) refuse(path, system_message());
+  write(file);
+  if (!file.flush()) refuse(path, system_message());
+}
+
+void write_report_file(const std::string& path, const Reported& run, bool accept_flagged) {
+  write_report_file(path, [&](std::ostream& file) {
+    file << (ending_of(path) == ".xml" ? junit_of(run.entries, accept_flagged) : page_of(run));
+  });
 }
 
 }  // namespace bailiff::cli

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "cli/output/outcome.hpp"
+#include "gates/files/file_kind.hpp"
 #include "platform/text.hpp"
 
 namespace bailiff::cli {
@@ -13,6 +14,8 @@ namespace {
 
 constexpr std::size_t max_named_items = 3;
 constexpr std::size_t max_listed_passes = 20;
+constexpr std::size_t max_listed_rows = 20;
+constexpr std::size_t max_listed_flips = 100;
 constexpr std::size_t max_reason_lines = 12;
 constexpr std::size_t max_listed_findings = 10;
 
@@ -96,12 +99,32 @@ std::string first_lines(const std::string& words, std::size_t count) {
 
 }  // namespace
 
-Row row_of(const json::Value& standing, std::span<const RunEntry> entries, const Leniency& accepts) {
+bool Fold::hides(const json::Value& standing) {
+  const std::string_view name = json::string_of(json::member(standing, "resource_id"));
+  const std::size_t mark = name.find('#');
+  if (json::member(standing, "standing") != "reject" || !json::member(standing, "appeal").is_null() ||
+      mark == std::string_view::npos || !gates::is_table(name.substr(0, mark)))
+    return false;
+  const std::string key = json::string_at(standing, "task_or_gate").append("#").append(name);
+  if (shown_.size() < max_listed_rows) shown_.insert(key);
+  return !shown_.contains(key);
+}
+
+std::string reason_in(std::span<const RunEntry> entries) {
+  if (entries.empty()) return {};
+  const RunEntry& last = entries.back();
+  const auto concern = concern_about(last);
+  return concern ? concern->why : reason_given(last.view);
+}
+
+Row row_of(const json::Value& standing, std::span<const RunEntry> entries, const Leniency& accepts,
+           bool is_folded) {
   Row row{json::string_at(standing, "resource_id"), json::string_at(standing, "task_or_gate"),
           named<Standing>(json::string_at(standing, "standing")).value_or(Standing::failed)};
   const json::Value& appeal = json::member(standing, "appeal");
   const auto changed = [&] { return cause_of(json::strings_of(json::member(standing, "changed"))); };
   row.awaits_acceptance = appeal == "overturned" && row.standing != Standing::reject && !accepts.appeals;
+  row.is_folded = is_folded;
   row.exit = exit_of_standing(row, appeal, accepts);
   if (const auto was = named<Standing>(json::string_at(standing, "was"));
       is_a_verdict(was) && is_a_verdict(row.standing) && was != row.standing && appeal != "overturned")
@@ -121,14 +144,18 @@ Row row_of(const json::Value& standing, std::span<const RunEntry> entries, const
         row.can_be_retried || (upshot_of(entry.view) == Upshot::failed && !is_pruned(entry.view));
     if (!entry.refusal.empty()) row.standing = Standing::failed;
     auto concern = concern_about(entry);
-    if (!concern) continue;
+    if (!concern || (row.is_folded && concern->heading == "Rejected")) continue;
     concern->why = first_lines(concern->why, max_reason_lines);
     // They are those of the last verdict that was given.
     if (const RunEntry* next = &entry != &entries.back() ? &entry + 1 : nullptr;
         !json::member(entry.view, "result").is_null() &&
         (next == nullptr || json::member(next->view, "result").is_null()))
       concern->why += lines_of_findings(json::elements(json::member(standing, "findings")));
-    row.concerns.emplace_back(json::member(entry.view, "appeal_of").is_null() ? "" : " (on appeal)",
+    const bool is_spot_check =
+        json::member(json::member(standing, "spot_check"), "handoff_id") == json::Value(entry.id);
+    row.concerns.emplace_back(!json::member(entry.view, "appeal_of").is_null() ? " (on appeal)"
+                              : is_spot_check                                  ? " (by a spot check)"
+                                                                               : "",
                               std::move(*concern));
     if (row.story.empty()) row.story = entry.id;
   }
@@ -162,14 +189,19 @@ void print_rows(const std::vector<Row>& rows, const Leniency& accepts) {
     return has_many_gates ? fmt::format("{} at {}", row.name, row.gate) : row.name;
   };
   print_concerns(rows, label);
+  if (const auto folded = std::ranges::count(rows, true, &Row::is_folded); folded > 0)
+    print_list("Rejected:", Tone::bad,
+               {count_of(folded, "more row") + ". --report FILE.csv gives the reasons."});
   std::vector<std::string> flips;
   std::vector<std::string> passes;
+  std::size_t flipped = 0;
   std::size_t passed = 0;
   for (const Row& row : rows) {
-    if (!row.flip.empty()) flips.push_back(label(row) + ": " + row.flip);
+    if (!row.flip.empty() && ++flipped <= max_listed_flips) flips.push_back(label(row) + ": " + row.flip);
     if (row.standing == Standing::pass && row.concerns.empty() && ++passed <= max_listed_passes)
       passes.push_back(label(row));
   }
+  if (flipped > flips.size()) flips.push_back(fmt::format("and {} more", flipped - flips.size()));
   print_list("Flipped:", Tone::warning, flips);
   print_list(
       "Passed:", Tone::good,
@@ -177,10 +209,27 @@ void print_rows(const std::vector<Row>& rows, const Leniency& accepts) {
   print_advice(rows, accepts);
 }
 
-Exit exit_for(const std::vector<Row>& rows) {
+std::vector<std::string> remarks_on(const std::vector<Row>& rows, const gates::Trust& trust,
+                                    const Leniency& accepts) {
+  std::vector<std::string> remarks = trust.sentences();
+  if (!accepts.min_pass || rows.empty()) return remarks;
+  const std::int64_t passed = std::ranges::count(rows, Exit::ok, &Row::exit);
+  // Rounded down, or a share that falls just short would look like enough.
+  remarks.push_back(
+      fmt::format("{} of the items pass, which {} --min-pass {}.",
+                  gates::percent(gates::ratio(passed * 1000 / std::ssize(rows), 1000)),
+                  accepts.min_pass->is_reached_by(passed, std::ssize(rows)) ? "meets" : "is short of",
+                  accepts.min_pass->text()));
+  return remarks;
+}
+
+Exit exit_for(const std::vector<Row>& rows, const Leniency& accepts) {
   Exit exit = Exit::ok;
   for (const Row& row : rows) exit = std::max(exit, row.exit);
-  return exit;
+  const bool is_enough =
+      accepts.min_pass &&
+      accepts.min_pass->is_reached_by(std::ranges::count(rows, Exit::ok, &Row::exit), std::ssize(rows));
+  return exit == Exit::negative && is_enough ? Exit::ok : exit;
 }
 
 }  // namespace bailiff::cli

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <set>
 #include <span>
 
 #include "cli/output/verdicts.hpp"
+#include "gates/measure/trust.hpp"
 #include "messages/item.hpp"
 
 // What `run` and `status` tell a person: what needs attention, then the passes, and last the totals.
@@ -21,6 +23,8 @@ struct Row {
   /// Its appeal has passed, and the command does not go by appeals.
   bool awaits_acceptance = false;
   bool can_be_retried = false;
+  /// It is a reject that is only counted.
+  bool is_folded = false;
   /// How its standing has flipped, and why; mostly empty.
   std::string flip;
   std::vector<std::pair<std::string, Concern>> concerns;
@@ -28,9 +32,23 @@ struct Row {
   std::string story;
 };
 
-/// `entries` are its handoff and that one's appeals, with their views. A clean pass needs none.
+/// A table may have thousands of rejects, so all but its first few are only counted.
+class Fold {
+ public:
+  /// It says the same whenever it is asked about one item.
+  [[nodiscard]] bool hides(const json::Value& standing);
+
+ private:
+  std::set<std::string> shown_;
+};
+
+/// `entries` are its handoff and that one's appeals, with their views. A clean pass needs none, nor
+/// does one that is folded.
 [[nodiscard]] Row row_of(const json::Value& standing, std::span<const RunEntry> entries,
-                         const Leniency& accepts);
+                         const Leniency& accepts, bool is_folded);
+
+/// For a report: the last judge's words, or why there are none.
+[[nodiscard]] std::string reason_in(std::span<const RunEntry> entries);
 
 /// Such as "2 passed, 1 rejected. 3 asked now, 0 answered before."
 [[nodiscard]] std::string totals_of(const std::vector<Row>& rows, bool is_of_a_run);
@@ -38,6 +56,10 @@ struct Row {
 /// All but the totals.
 void print_rows(const std::vector<Row>& rows, const Leniency& accepts);
 
-[[nodiscard]] Exit exit_for(const std::vector<Row>& rows);
+/// `trust`, and how the share of passes compares with --min-pass.
+[[nodiscard]] std::vector<std::string> remarks_on(const std::vector<Row>& rows, const gates::Trust& trust,
+                                                  const Leniency& accepts);
+
+[[nodiscard]] Exit exit_for(const std::vector<Row>& rows, const Leniency& accepts);
 
 }  // namespace bailiff::cli

@@ -60,10 +60,20 @@ std::set<std::string> print_ties(const json::Value& view) {
     return fmt::format("{}{}{}", outcome_of_tie(tie), id.empty() ? "" : ", ", id);
   };
   if (const json::Value& panel = json::member(view, "panel"); !panel.is_null()) {
+    const json::Array& rungs = json::elements(json::member(panel, "rungs"));
     print_field(
         "Panel",
-        fmt::format("{} needed{}", count_of(json::integer_at(panel, "votes_needed"), "positive vote"),
+        fmt::format("{}{}",
+                    rungs.empty()
+                        ? count_of(json::integer_at(panel, "votes_needed"), "positive vote") + " needed"
+                        : "A ladder of votes",
                     json::member(panel, "different_models") == true ? ", each from another model" : ""));
+    for (const json::Value& rung : rungs) {
+      print_field(
+          fmt::format("Rung {}", &rung - rungs.data() + 1),
+          fmt::format("{} may {}", text::joined(json::strings_of(json::member(rung, "seats")), " with "),
+                      text::joined(json::strings_of(json::member(rung, "decides")), " or ")));
+    }
     for (const json::Value& seat : json::elements(json::member(panel, "seats")))
       print_field(json::member(seat, "tie_break") == true ? "Tie-break" : "Seat",
                   json::string_at(seat, "name") + ": " + described(seat));

@@ -73,7 +73,7 @@ std::string in_tone(const std::string& text, Tone tone) {
              : text;
 }
 
-void put(std::FILE* stream, const std::string& text) {
+void put(std::FILE* stream, std::string_view text) {
   (void)std::fwrite(text.data(), 1, text.size(), stream);
 }
 
@@ -105,12 +105,16 @@ void print_paragraph(std::string_view text, std::string_view first_indent, std::
 }
 
 void print_text(std::string_view text) {
-  if (isatty(STDOUT_FILENO) == 0) return put(stdout, std::string(text));
+  if (isatty(STDOUT_FILENO) == 0) return put(stdout, text);
   for (const std::string& line : text::split(text, '\n')) print_line(line);
 }
 
 void print_json(const std::string& line) {
   put(stdout, line + "\n");
+}
+
+void print_bytes(std::string_view piece) {
+  put(stdout, piece);
 }
 
 void flush_output() {
@@ -158,22 +162,13 @@ void Table::print() const {
   }
 }
 
-ProgressBar::~ProgressBar() {
-  if (drawn_ > started_) put(stderr, std::string(clear_line));
-}
-
-void ProgressBar::draw(std::size_t done, std::size_t total, std::string_view note) {
-  constexpr std::size_t length = 24;
-  const auto now = std::chrono::steady_clock::now();
-  if (now - drawn_ < 80ms || !understands_escapes(STDERR_FILENO)) return;
-  drawn_ = now;
-  const auto seconds = std::chrono::floor<std::chrono::seconds>(now - started_).count();
-  std::string line = fmt::format("[{:<{}}] {}/{}  {}:{:02}  {}", std::string(done * length / total, '#'),
-                                 length, done, total, seconds / 60, seconds % 60, note);
+bool draw_over(std::string line) {
+  if (!understands_escapes(STDERR_FILENO)) return false;
   // A line that wraps could not be drawn over.
   if (const std::size_t columns = columns_of(STDERR_FILENO); columns > 0)
     line.resize(std::min(line.size(), columns - 1));
   put(stderr, std::string(clear_line) + line);
+  return true;
 }
 
 }  // namespace bailiff::cli

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <chrono>
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -20,6 +20,9 @@ void print_text(std::string_view text);
 
 /// `line` is JSON, which escapes for itself.
 void print_json(const std::string& line);
+
+/// A piece of such lines.
+void print_bytes(std::string_view piece);
 
 /// Throws Failure if stdout could not take it all.
 void flush_output();
@@ -48,19 +51,7 @@ class Table {
   std::vector<std::vector<Cell>> rows_;
 };
 
-/// One line on stderr, if that is a terminal. It is gone when the object is.
-class ProgressBar {
- public:
-  ProgressBar() = default;
-  ProgressBar(const ProgressBar&) = delete;
-  ProgressBar& operator=(const ProgressBar&) = delete;
-  ~ProgressBar();
-
-  void draw(std::size_t done, std::size_t total, std::string_view note);
-
- private:
-  std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
-  std::chrono::steady_clock::time_point drawn_;
-};
+/// Puts a line of ASCII in place of the last on stderr. False if that is no terminal.
+bool draw_over(std::string line);
 
 }  // namespace bailiff::cli

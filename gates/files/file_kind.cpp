@@ -35,6 +35,11 @@ bool is_report(std::string_view name, std::string_view head) {
   const auto has = [&](std::string_view mark) {
     return head.substr(0, report_mark_bytes).find(mark) != std::string_view::npos;
   };
+  if (name.ends_with(".md")) return head.starts_with(markdown_report_mark);
+  // Only a report on texts could be met among them.
+  if (name.ends_with(".csv")) return has("item,gate,standing,judge,");
+  if (name.ends_with(".jsonl"))
+    return head.starts_with(R"({"resource_id":)") && head.find(R"(,"standing":)") != std::string_view::npos;
   return ends_with_any(name, {".html", ".htm"}) ? has(page_report_mark)
                                                 : name.ends_with(".xml") && has(junit_report_mark);
 }
@@ -64,7 +69,11 @@ FileKind kind_of(std::string_view name, std::string_view head) {
 }
 
 bool needs_its_head(std::string_view name) {
-  return kind_of(name) == FileKind::other_text || text::ascii_lower(name).ends_with(".html");
+  return kind_of(name) == FileKind::other_text || ends_with_any(text::ascii_lower(name), {".html", ".md"});
+}
+
+bool is_table(std::string_view name) {
+  return ends_with_any(text::ascii_lower(name), {".csv", ".tsv", ".jsonl"});
 }
 
 bool is_word_document(std::string_view name) {

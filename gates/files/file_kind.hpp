@@ -22,6 +22,7 @@ enum class FileKind {
 /// Each report has one of these among its first bytes.
 inline constexpr std::string_view page_report_mark = "<title>bailiff report</title>";
 inline constexpr std::string_view junit_report_mark = R"(<testsuites name="bailiff">)";
+inline constexpr std::string_view markdown_report_mark = "<!-- bailiff report -->";
 
 /// How much of a file's start `kind_of` needs.
 inline constexpr std::size_t head_bytes = 8192;
@@ -32,6 +33,7 @@ inline constexpr std::size_t head_bytes = 8192;
 /// Whether its first bytes could change what `kind_of` makes of its name.
 [[nodiscard]] bool needs_its_head(std::string_view name);
 
+[[nodiscard]] bool is_table(std::string_view name);
 [[nodiscard]] bool is_word_document(std::string_view name);
 
 }  // namespace bailiff::gates

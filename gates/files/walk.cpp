@@ -164,7 +164,9 @@ class Walk {
 
 std::optional<std::string> idle_include(const Search& search, const Selection& selection, const Walk& walk) {
   if (walk.folders.empty() && std::ranges::all_of(walk.entries, &Entry::is_named)) {
-    if (search.of_command.include.empty()) return std::nullopt;
+    const auto has_a_table = [](const Entry& entry) { return is_table(entry.spellings.typed); };
+    if (search.of_command.include.empty() || std::ranges::any_of(walk.entries, has_a_table))
+      return std::nullopt;
     return "--include chooses among the files of a folder, and no folder is named. Name one, or leave it "
            "out.";
   }

@@ -10,11 +10,10 @@
 #include "rules/evidence/audit.hpp"
 #include "rules/evidence/findings.hpp"
 #include "rules/evidence/replay.hpp"
+#include "rules/panels/panel_rule.hpp"
 
 namespace bailiff::rules {
 namespace {
-
-constexpr std::size_t most_seats = 16;
 
 WallTime time_at(const json::Value& view, std::string_view name) {
   return from_rfc3339(json::string_at(view, name)).value_or(WallTime());
@@ -105,7 +104,7 @@ class Check {
     }
     for (const auto& [id, handoff] : handoffs_) {
       if (handoff.panel() == nullptr) continue;
-      if (handoff.panel()->seats.size() > most_seats) {
+      if (std::ssize(handoff.panel()->seats) > most_seats) {
         findings_.note("it has more seats than a panel can", id);
         continue;
       }

@@ -54,7 +54,7 @@ Fate fate_of(const Handoff& handoff, const PruneTerms& terms) {
     return Fate::not_meant;
   const bool has_open_effect = std::ranges::any_of(
       all, [](const Handoff* one) { return open_effects_of(one->owed, one->receipts) > 0; });
-  const bool awaits_consumer = handoff.state == State::validated && !terms.unconsumed_too;
+  const bool awaits_consumer = handoff.state == State::validated && !handoff.aside() && !terms.unconsumed_too;
   return !is_settled || has_open_effect || awaits_consumer ? Fate::needed : Fate::erased;
 }
 

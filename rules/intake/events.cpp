@@ -97,8 +97,7 @@ std::vector<std::string> consumers_of(const Handoff& handoff, const std::vector<
   const std::string_view polarity =
       handoff.discarded_negative() ? "flagged" : name_of(handoff.result.value().polarity);
   std::vector<std::string> names;
-  // Whoever was to act on it was owed it where it was given.
-  if (handoff.attempts.back().provenance.carried_from) return names;
+  if (handoff.aside()) return names;
   // A later judge gives the verdict of the gate itself.
   const std::string_view gate =
       handoff.needs_a_new_judge() ? std::string_view(handoff.gate) : handoff.base_gate();

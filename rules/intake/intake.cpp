@@ -157,6 +157,18 @@ Expected<std::optional<ItemTerms>> take_item_terms(json::Value& given) {
   return terms.is_null() ? std::nullopt : std::optional(item_terms_from(terms));
 }
 
+std::optional<Problem> set_aside(Submission& submission, const json::Value& given) {
+  Handoff& handoff = submission.handoff;
+  if (!submission.has_derived_id() || json::find(given, "panel") != nullptr)
+    return field_problem(Code::invalid_request, "/item/aside", "cannot go with a handoff_id or a panel");
+  if (handoff.worker_class.find('#') != std::string::npos)
+    return field_problem(Code::invalid_request, "/target_worker_class",
+                         "names a gate too, so it must not contain #");
+  move_to_gate(submission,
+               gate_of(submission.item.value().aside.value(), handoff.gate, handoff.worker_class));
+  return check_gate_length(handoff, "/target_worker_class");
+}
+
 Expected<Submission> freeze(json::Value given, const std::string& caller,
                             const std::vector<std::string>& forbidden_text) {
   auto item = take_item_terms(given);
@@ -177,7 +189,7 @@ Expected<Submission> freeze(json::Value given, const std::string& caller,
   if (*item && !handoff.semantic)
     return field_problem(Code::invalid_request, "/item", "needs a job, as plain work has no standing");
   submission.item = std::move(*item);
-  if (submission.item) submission.item->parts = parts_of(question);
+  if (submission.item) submission.item->parts = parts_of(question, *submission.item);
 
   handoff.fingerprint = hash_of(canonical);
   handoff.question_bytes = std::ssize(canonical);
@@ -187,6 +199,9 @@ Expected<Submission> freeze(json::Value given, const std::string& caller,
   handoff.id = json::optional_string_at(given, "handoff_id").value_or(submission.derived_id);
   handoff.job_id = json::optional_string_at(json::member(given, "job"), "job_id").value_or(handoff.id);
   if (auto problem = check_identity(given, submission)) return *problem;
+  if (submission.item && submission.item->aside) {
+    if (auto problem = set_aside(submission, given)) return *problem;
+  }
   if (const json::Value* rule = json::find(given, "panel")) {
     auto panel = panel_for(handoff, *rule);
     if (!panel) return panel.error();
@@ -244,6 +259,14 @@ json::Value extract_question(json::Value& given, bool names_its_subject) {
 
 std::string derived_id(const Handoff& handoff) {
   return id_from("h_", json::hash_of_array({handoff.resource_id, handoff.gate, handoff.fingerprint}));
+}
+
+void move_to_gate(Submission& submission, std::string gate) {
+  Handoff& handoff = submission.handoff;
+  const bool has_own_job_id = handoff.job_id != handoff.id;
+  handoff.gate = std::move(gate);
+  handoff.id = submission.derived_id = derived_id(handoff);
+  if (!has_own_job_id) handoff.job_id = handoff.id;
 }
 
 std::optional<Problem> check_not_carried(const std::vector<std::string>& forbidden_text,

@@ -15,6 +15,9 @@ namespace bailiff::rules {
 
 [[nodiscard]] std::string derived_id(const Handoff& handoff);
 
+/// Gives it that gate, and the ids that follow from it.
+void move_to_gate(Submission& submission, std::string gate);
+
 /// Refuses the first of `forbidden_text` that is in `carried`, by its index.
 [[nodiscard]] std::optional<Problem> check_not_carried(const std::vector<std::string>& forbidden_text,
                                                        const json::Value& carried);

@@ -39,10 +39,18 @@ Outline outline_of(const json::Value& question, std::int64_t question_bytes,
   return {plain.parts, shared, std::min(std::ssize(opening), question_bytes), short_hash_of(opening)};
 }
 
-json::Object parts_of(const json::Value& question) {
+json::Object parts_of(const json::Value& question, const ItemTerms& terms) {
   json::Object parts;
   const json::Value& input = json::member(question, "input");
-  if (json::member(input, "text").is_string()) {
+  if (line_of_row(terms.places)) {
+    json::Object row;
+    for (const auto& member : json::members(input)) {
+      std::ssize(parts) < terms.shared_parts
+          ? void(parts[part_for(member.key())] = json::hash(member.value()))
+          : void(row.insert(member));
+    }
+    parts["text"] = json::hash(std::move(row));
+  } else if (json::member(input, "text").is_string()) {
     for (const auto& member : input.get_object()) parts[part_for(member.key())] = json::hash(member.value());
   } else {
     parts["text"] = json::hash(input);

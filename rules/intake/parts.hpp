@@ -1,7 +1,6 @@
 #pragma once
 
-#include "json/value.hpp"
-#include "messages/terms.hpp"
+#include "messages/item.hpp"
 
 // The parts of a question, by which one version of it is told from another.
 namespace bailiff::rules {
@@ -16,8 +15,9 @@ namespace bailiff::rules {
 [[nodiscard]] Outline outline_of(const json::Value& question, std::int64_t question_bytes,
                                  std::optional<std::int64_t> shared_parts);
 
-/// The hash of each: `text`, `context:NAME`, `rubric`, `contract`, and `instructions` for all the rest.
-[[nodiscard]] json::Object parts_of(const json::Value& question);
+/// The hash of each: `text`, `context:NAME`, `rubric`, `contract`, and `instructions` for all the rest. A
+/// row's `text` is all of its columns.
+[[nodiscard]] json::Object parts_of(const json::Value& question, const ItemTerms& terms = {});
 
 /// The name of the part that a member of the input is.
 [[nodiscard]] std::string part_for(std::string_view member);

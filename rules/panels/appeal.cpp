@@ -31,6 +31,8 @@ std::optional<Problem> check_appealable(const Dossier& dossier, const AppealTerm
                    fmt::format("This is one vote of a panel. Appeal against the tally: `bailiff appeal {}`.",
                                text::shell_word(*handoff.ties->seat_of))};
   }
+  if (handoff.aside() == Aside::measure)
+    return Problem{Code::wrong_state, "This is a measurement, and no item stands by it. Appeal the item."};
   if (handoff.pruned) return pruned_handoff(handoff.id, "appealed");
   if (!handoff.semantic)
     return Problem{Code::wrong_state,

@@ -72,8 +72,8 @@ class Sitting {
       is_sitting() ? move_to(State::queued) : count();
     } else if (is_sitting()) {
       move_to(State::queued);
-    } else if (rule().seats.back().handoff_id.empty() && tally().one_more_could_decide()) {
-      open_tie_break();
+    } else if (const auto next = tally().next_to_open(); !next.empty()) {
+      open(next);
     } else {
       move_to(State::failed);
     }
@@ -106,18 +106,21 @@ class Sitting {
     add(record(std::move(after), state == State::failed ? "undecided" : "reopened", {}, occasion_));
   }
 
-  void open_tie_break() {
+  void open(const std::vector<std::int64_t>& places) {
     ensure(texts_ != nullptr, "a seat that settles has its texts at hand");
     Handoff after = panel_;
     after.state = State::queued;
     Ties ties = *after.ties;
-    PanelSeat& tie_break = ties.panel.value().seats.back();
     Handoff undelayed = after;
     undelayed.policy.delay = 0ms;
-    Change opening = open_seat(undelayed, tie_break, *texts_, occasion_);
-    tie_break.handoff_id = opening.after.id;
-    add(record_ties(std::move(after), std::move(ties), "tie_break_opened", {}, occasion_));
-    add(std::move(opening));
+    std::vector<Change> openings;
+    for (const std::int64_t place : places) {
+      PanelSeat& seat = ties.panel.value().seats[place];
+      seat.handoff_id = openings.emplace_back(open_seat(undelayed, seat, *texts_, occasion_)).after.id;
+    }
+    add(record_ties(std::move(after), std::move(ties),
+                    rule().rungs.empty() ? "tie_break_opened" : "rung_opened", {}, occasion_));
+    for (Change& opening : openings) add(std::move(opening));
   }
 
   /// The count is an attempt that begins and ends at once. It carries the flags of its votes.
@@ -140,11 +143,13 @@ class Sitting {
       attempt.provenance.carried_from = origin_->id;
     }
     std::vector<Change> receipts;
-    for (const Handoff* voter : votes.voters()) {
+    for (const Handoff* voter : votes.deciders()) {
       const Attempt& vote = voter->attempts.back();
       if (vote.provenance.attested_by == Attestation::declared)
         attempt.provenance.attested_by = Attestation::declared;
       if (vote.code == unverified_quote) assessment.unverified_quotes.push_back("those of " + voter->gate);
+    }
+    for (const Handoff* voter : votes.voters()) {
       if (auto receipt = receipt_for(*voter)) receipts.push_back(std::move(*receipt));
     }
     for (Change& receipt : receipts) add(std::move(receipt));

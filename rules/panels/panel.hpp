@@ -17,7 +17,8 @@ struct Setting {
 };
 
 /// `change`, which was made to `before`, and all that follows if that is a panel or a seat: the tie-break
-/// opens, the votes are counted, seats that are no longer needed are cancelled, or the panel fails.
+/// or the next rung opens, the votes are counted, seats that are no longer needed are cancelled, or the panel
+/// fails.
 ///
 /// `before` has its kin. It needs its texts unless its attempt goes on.
 [[nodiscard]] Transaction with_consequences(const Dossier& before, Change change, const Setting& setting,

@@ -28,8 +28,46 @@ std::optional<Problem> add_seat(Panel& panel, const Handoff& handoff, const std:
   }
   const std::string name = unused_name(panel, worker_class);
   const Handoff seat = offshoot_of(handoff, name, worker_class);
-  panel.seats.push_back({name, worker_class, panel.has_tie_break ? "" : seat.id});
+  panel.seats.push_back({name, worker_class, panel.has_tie_break || panel.rungs.size() > 1 ? "" : seat.id});
   return check_gate_length(seat, pointer);
+}
+
+/// A class that an earlier rung has keeps its seat, and so is asked once.
+std::optional<Problem> add_rung(Panel& ladder, const Handoff& handoff, const json::Value& given) {
+  const std::string pointer = json::pointer_to("/panel/rungs", ladder.rungs.size()) + "/seats";
+  Rung& rung = ladder.rungs.emplace_back(Rung{{}, may_give(given, "pass"), may_give(given, "reject")});
+  for (const std::string& worker_class : json::strings_of(json::member(given, "seats"))) {
+    std::int64_t place = 0;
+    while (place < std::ssize(ladder.seats) &&
+           (ladder.seats[place].worker_class != worker_class || std::ranges::count(rung.seats, place) > 0))
+      ++place;
+    if (place == most_seats)
+      return field_problem(Code::invalid_request, pointer, "brings the ladder to more than 16 seats");
+    if (place == std::ssize(ladder.seats)) {
+      if (auto problem =
+              add_seat(ladder, handoff, worker_class, json::pointer_to(pointer, rung.seats.size())))
+        return problem;
+    }
+    rung.seats.push_back(place);
+  }
+  return std::nullopt;
+}
+
+Expected<Panel> with_rungs(Panel ladder, const Handoff& handoff, const json::Value& given) {
+  for (const auto* name : {"seats", "tie_break", "votes_needed"}) {
+    if (json::find(given, name) != nullptr)
+      return field_problem(Code::invalid_request, json::pointer_to("/panel", name),
+                           "cannot go with rungs. Keep one of them");
+  }
+  for (const json::Value& rung : json::elements(json::member(given, "rungs"))) {
+    if (auto problem = add_rung(ladder, handoff, rung)) return *problem;
+  }
+  const Rung& last = ladder.rungs.back();
+  if (last.seats.size() == 1 && last.may_pass && last.may_reject) return ladder;
+  return field_problem(
+      Code::invalid_request, json::pointer_to("/panel/rungs", ladder.rungs.size() - 1),
+      "is the last rung, which must decide whatever reaches it. End the ladder with one seat "
+      "that may give both verdicts, such as {seats: [editor]}");
 }
 
 }  // namespace
@@ -41,6 +79,9 @@ Expected<Panel> panel_for(const Handoff& handoff, const json::Value& given) {
     return field_problem(Code::invalid_request, "/panel",
                          "counts positive votes, so policy.positive must name one");
   Panel panel{.different_models = json::member(given, "different_models") != false};
+  if (json::find(given, "rungs") != nullptr) return with_rungs(std::move(panel), handoff, given);
+  if (json::find(given, "seats") == nullptr)
+    return field_problem(Code::invalid_request, "/panel/seats", "is required, or else rungs");
   for (const std::string& worker_class : json::strings_of(json::member(given, "seats"))) {
     if (auto problem =
             add_seat(panel, handoff, worker_class, json::pointer_to("/panel/seats", panel.seats.size())))
@@ -57,12 +98,25 @@ Expected<Panel> panel_for(const Handoff& handoff, const json::Value& given) {
 }
 
 bool count_alike(const Panel& a, const Panel& b) {
-  return a.seats.size() == b.seats.size() && a.has_tie_break == b.has_tie_break &&
-         a.votes_needed == b.votes_needed && a.different_models == b.different_models;
+  if (a.seats.size() != b.seats.size() || a.has_tie_break != b.has_tie_break ||
+      a.votes_needed != b.votes_needed || a.different_models != b.different_models || a.rungs != b.rungs)
+    return false;
+  // To move a class on a ladder changes what its vote is worth.
+  for (std::size_t i = 0; i < a.seats.size() && !a.rungs.empty(); ++i) {
+    const std::string& now = b.seats[i].worker_class;
+    if (now != a.seats[i].worker_class && std::ranges::count(a.seats, now, &PanelSeat::worker_class) > 0)
+      return false;
+  }
+  return true;
 }
 
 // A seat keeps its class if that is still listed, so that listing the seats in another order changes nothing.
 std::vector<std::string> classes_for(const Panel& existing, const Panel& repeat) {
+  if (!existing.rungs.empty()) {
+    std::vector<std::string> in_order;
+    std::ranges::transform(repeat.seats, std::back_inserter(in_order), &PanelSeat::worker_class);
+    return in_order;
+  }
   const std::size_t regular = existing.seats.size() - (existing.has_tie_break ? 1 : 0);
   std::vector<std::string> spare;
   spare.reserve(regular + 1);

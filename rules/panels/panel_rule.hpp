@@ -9,6 +9,8 @@ namespace bailiff::rules {
 /// What the gate of an appeal has after its `#`. No seat's name starts with it.
 inline constexpr std::string_view appeal_word = "appeal";
 
+inline constexpr std::int64_t most_seats = 16;
+
 /// `given` has passed the handoff's schema. `handoff` has its gate and its fingerprint, from which the seats
 /// get their ids.
 [[nodiscard]] Expected<Panel> panel_for(const Handoff& handoff, const json::Value& given);

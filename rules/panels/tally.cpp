@@ -6,33 +6,42 @@
 
 namespace bailiff::rules {
 
-Tally::Tally(const Panel& panel, const std::vector<const Handoff*>& seats) : panel_(panel) {
-  for (const PanelSeat& place : panel.seats) {
-    const auto found = std::ranges::find(seats, place.handoff_id, &Handoff::id);
+Tally::Tally(const Panel& panel, const std::vector<const Handoff*>& seats)
+    : panel_(panel), voters_(panel.seats.size()), votes_(panel.seats.size()) {
+  for (std::size_t i = 0; i < panel.seats.size(); ++i) {
+    const auto found = std::ranges::find(seats, panel.seats[i].handoff_id, &Handoff::id);
     if (found == seats.end()) continue;
     const Handoff& seat = **found;
     if (!seat.result || seal_of(seat, *seat.result) != seat.result->seal) continue;
-    voters_.push_back(&seat);
-    names_.push_back(place.name);
-    if (seat.result->polarity == Polarity::positive) ++positive_;
-    if (!seat.discarded_negative()) continue;
-    ++flagged_;
-    discarded_ = seat.negative_reply();
+    voters_[i] = &seat;
+    votes_[i] = seat.result->polarity == Polarity::positive;
   }
+  count_ = count_of(panel, votes_);
 }
 
-bool Tally::is_decided_with(std::int64_t more_for, std::int64_t more_against) const {
-  return decides(panel_, positive_ + more_for, std::ssize(voters_) - positive_ + more_against);
+std::vector<std::int64_t> Tally::next_to_open() const {
+  const auto decides_with = [this](bool last) {
+    Votes more = votes_;
+    more.back() = last;
+    return count_of(panel_, more).passes.has_value();
+  };
+  std::vector<std::int64_t> places = count_.sitting;
+  if (panel_.has_tie_break && (decides_with(true) || decides_with(false)))
+    places.push_back(std::ssize(votes_) - 1);
+  std::erase_if(places, [this](std::int64_t place) { return !panel_.seats[place].handoff_id.empty(); });
+  return places;
 }
 
 json::Object Tally::output() const {
-  json::Object output{{"verdict", positive_ >= panel_.votes_needed ? "pass" : "reject"},
-                      {"positive_votes", positive_},
-                      {"votes_needed", panel_.votes_needed}};
+  json::Object output{{"verdict", count_.passes.value() ? "pass" : "reject"},
+                      {"positive_votes", std::ranges::count(votes_, std::optional(true))}};
+  panel_.rungs.empty() ? output["votes_needed"] = panel_.votes_needed
+                       : output["rung"] = static_cast<std::int64_t>(count_.rung) + 1;
   json::Array& votes = output["votes"].emplace_array();
   for (std::size_t i = 0; i < voters_.size(); ++i) {
+    if (voters_[i] == nullptr) continue;
     const Result& result = voters_[i]->result.value();
-    votes.emplace_back(json::Object{{"seat", names_[i]},
+    votes.emplace_back(json::Object{{"seat", panel_.seats[i].name},
                                     {"handoff_id", voters_[i]->id},
                                     {"verdict", result.verdict},
                                     {"polarity", name_of(result.polarity)},
@@ -42,8 +51,30 @@ json::Object Tally::output() const {
 }
 
 std::optional<AnswerNote> Tally::decisive_discard() const {
-  const bool rests_on_it = positive_ >= panel_.votes_needed && positive_ - flagged_ < panel_.votes_needed;
-  return rests_on_it ? discarded_ : std::nullopt;
+  Votes with_discards = votes_;
+  std::optional<AnswerNote> discarded;
+  for (std::size_t i = 0; i < voters_.size(); ++i) {
+    if (voters_[i] == nullptr || !voters_[i]->discarded_negative()) continue;
+    with_discards[i] = false;
+    discarded = voters_[i]->negative_reply();
+  }
+  const bool rests_on_it = count_.passes == true && count_of(panel_, with_discards).passes != true;
+  return rests_on_it ? discarded : std::nullopt;
+}
+
+std::vector<const Handoff*> Tally::voters() const {
+  std::vector<const Handoff*> voters = voters_;
+  std::erase(voters, nullptr);
+  return voters;
+}
+
+std::vector<const Handoff*> Tally::deciders() const {
+  if (panel_.rungs.empty()) return voters();
+  std::vector<const Handoff*> deciders;
+  for (const std::int64_t place : count_.sitting) {
+    if (voters_[place] != nullptr) deciders.push_back(voters_[place]);
+  }
+  return deciders;
 }
 
 }  // namespace bailiff::rules

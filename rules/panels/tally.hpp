@@ -1,14 +1,9 @@
 #pragma once
 
-#include "messages/handoff.hpp"
+#include "rules/panels/count.hpp"
 
-// A panel's verdict is a count by its submitter's rule. A seat without a result is no vote either way.
+// A panel's verdict is a count of its seats' results, by its submitter's rule.
 namespace bailiff::rules {
-
-/// Whether no vote that is yet to come could change the outcome of these.
-[[nodiscard]] inline bool decides(const Panel& panel, std::int64_t positive, std::int64_t against) {
-  return positive >= panel.votes_needed || std::ssize(panel.seats) - against < panel.votes_needed;
-}
 
 class Tally {
  public:
@@ -16,8 +11,11 @@ class Tally {
   Tally(const Panel& panel, const std::vector<const Handoff*>& seats);
 
   /// Whether no vote that is yet to come could change the outcome.
-  [[nodiscard]] bool is_decided() const { return is_decided_with(0, 0); }
-  [[nodiscard]] bool one_more_could_decide() const { return is_decided_with(1, 0) || is_decided_with(0, 1); }
+  [[nodiscard]] bool is_decided() const { return count_.passes.has_value(); }
+
+  /// The places of the seats to open once no other is sitting: the rung that a ladder has got to, or a
+  /// tie-break whose vote could decide.
+  [[nodiscard]] std::vector<std::int64_t> next_to_open() const;
 
   /// The output of the panel's result. It is decided.
   [[nodiscard]] json::Object output() const;
@@ -26,17 +24,16 @@ class Tally {
   [[nodiscard]] std::optional<AnswerNote> decisive_discard() const;
 
   /// Those that voted, in the panel's order.
-  [[nodiscard]] const std::vector<const Handoff*>& voters() const { return voters_; }
+  [[nodiscard]] std::vector<const Handoff*> voters() const;
+  /// Those of them that the verdict rests on: for a ladder, its deciding rung's.
+  [[nodiscard]] std::vector<const Handoff*> deciders() const;
 
  private:
-  [[nodiscard]] bool is_decided_with(std::int64_t more_for, std::int64_t more_against) const;
-
   const Panel& panel_;
+  /// These two are by seat.
   std::vector<const Handoff*> voters_;
-  std::vector<std::string> names_;
-  std::int64_t positive_ = 0;
-  std::int64_t flagged_ = 0;
-  std::optional<AnswerNote> discarded_;
+  Votes votes_;
+  Count count_;
 };
 
 }  // namespace bailiff::rules

@@ -10,12 +10,14 @@
 #include "rules/attempts/outcome.hpp"
 #include "rules/authority/authority.hpp"
 #include "rules/evidence/pruning.hpp"
+#include "rules/panels/count.hpp"
 #include "rules/panels/panel_rule.hpp"
 #include "rules/panels/seating.hpp"
-#include "rules/panels/tally.hpp"
 
 namespace bailiff::rules {
 namespace {
+
+const std::vector<Consumer> no_consumers;
 
 Ties ties_of(const Handoff& handoff) {
   return handoff.ties ? *handoff.ties : Ties();
@@ -27,7 +29,7 @@ json::Object routing_facts(const Handoff& handoff) {
 
 /// A verdict is read by the rule under which it was given.
 void take_terms(Handoff& own, const Handoff& origin) {
-  own.worker_class = origin.worker_class;
+  if (own.gate == origin.gate) own.worker_class = origin.worker_class;
   own.policy.verdict = origin.policy.verdict;
   own.policy.quote_pointers = origin.policy.quote_pointers;
 }
@@ -94,7 +96,7 @@ const Dossier* Carrier::origin_for(const Handoff& own, const Texts& texts) const
   }
   // A judge that has had its say on a panel is not asked again alone.
   const auto votes = seeker.votes_of(own.worker_class);
-  return votes.empty() ? nullptr : votes.front();
+  return votes.empty() ? seeker.open_for_its_class() : votes.front();
 }
 
 Handoff Carrier::begin(Handoff fresh, const std::shared_ptr<const Texts>& texts) {
@@ -120,6 +122,8 @@ Handoff Carrier::catch_up(Handoff own, const Texts& texts) {
   if (own.is_following() && own.state != State::cancelled) {
     const Dossier* origin = origin_for(own, texts);
     own = follow(std::move(own), texts, origin);
+  } else if (own.state == State::queued && !own.is_appeal()) {
+    own = take_answers(std::move(own), texts);
   }
   return carry_appeal(std::move(own), texts);
 }
@@ -182,7 +186,10 @@ Handoff Carrier::carry_vote(Handoff own, const Dossier& origin) {
   if (given.code == unverified_quote) assessment.unverified_quotes.push_back("those of " + from.id);
   if (from.pruned) to_erase_[own.id] = from.pruned->input_hash;
   json::Object facts = routing_facts(own);
-  return add(accept(std::move(own), std::move(assessment), consumers_, occasion_, std::move(facts)));
+  // Whoever was to act on it was owed it where it was given, unless it was given aside.
+  const bool is_owed = is_ruling(own) && from.aside() && !given.provenance.carried_from;
+  return add(accept(std::move(own), std::move(assessment), is_owed ? consumers_ : no_consumers, occasion_,
+                    std::move(facts)));
 }
 
 // It goes on following, so a retry comes here again and never to a judge.
@@ -226,34 +233,74 @@ Handoff Carrier::carry_panel(Handoff own, const Texts& texts, const Dossier& ori
   return convene(add(record(std::move(own), "rerouted", std::move(facts), occasion_)), texts, votes, &from);
 }
 
-// A vote for the tie-break is counted at once. It cannot change an outcome that the others decide.
-std::vector<const Dossier*> Carrier::seat_with_votes(Handoff& panel, const Texts& texts) const {
+std::vector<const Dossier*> Carrier::known_votes(const Handoff& panel, const Texts& texts) const {
   const std::vector<std::string> forbidden_text = forbidden_text_of(texts);
   const Seeker seeker{panel, forbidden_text, docket_, routes_};
-  const Panel rule = *panel.panel();
   const auto kin = std::make_shared<std::vector<Handoff>>(1, panel);
+  for (const Handoff* seat : panel.other_seats()) kin->push_back(*seat);
   std::vector<const Dossier*> votes;
-  std::int64_t positive = 0;
-  for (const PanelSeat& place : rule.seats) {
+  for (const PanelSeat& place : panel.panel()->seats) {
+    const Dossier*& vote = votes.emplace_back(nullptr);
+    const Handoff* opened = panel.kin_named(place.handoff_id);
+    if (opened != nullptr && opened->state != State::queued) continue;
     Handoff seat = offshoot_of(panel, place.name, place.worker_class);
     seat.ties = held({.seat_of = panel.id});
     seat.kin = kin;
-    const auto known = seeker.votes_of(place.worker_class);
+    const auto known = seeker.votes_of(opened != nullptr ? opened->worker_class : place.worker_class);
     const auto fresh = std::ranges::find_if(
-        known, [&](const Dossier* vote) { return !second_say_by(seat, vote->handoff.attempts.back()); });
-    votes.push_back(fresh != known.end() ? *fresh : nullptr);
+        known, [&](const Dossier* one) { return !second_say_by(seat, one->handoff.attempts.back()); });
     if (fresh == known.end()) continue;
+    vote = *fresh;
     seat.kin = nullptr;
-    seat.attempts = {(*fresh)->handoff.attempts.back()};
-    seat.result = (*fresh)->handoff.result;
-    positive += seat.result.value().polarity == Polarity::positive ? 1 : 0;
+    seat.attempts = {vote->handoff.attempts.back()};
+    seat.result = vote->handoff.result;
     kin->push_back(std::move(seat));
   }
-  const bool is_decided = decides(rule, positive, std::ssize(*kin) - 1 - positive);
+  return votes;
+}
+
+// A vote for the tie-break or a higher rung is taken at once, as nothing could look for it when its turn
+// comes. It cannot change an outcome that the others decide.
+std::vector<const Dossier*> Carrier::seat_with_votes(Handoff& panel, const Texts& texts) const {
+  std::vector<const Dossier*> votes = known_votes(panel, texts);
+  Votes cast(votes.size());
+  for (std::size_t i = 0; i < votes.size(); ++i) {
+    if (votes[i] != nullptr) cast[i] = votes[i]->handoff.result.value().polarity == Polarity::positive;
+  }
+  const Count count = count_of(*panel.panel(), cast);
+  if (const auto rungs = std::span(panel.panel()->rungs); count.passes && !rungs.empty()) {
+    // Seats are in the order in which the rungs first name them.
+    std::int64_t last = 0;
+    for (const Rung& rung : rungs.first(count.rung + 1)) last = std::max(last, std::ranges::max(rung.seats));
+    std::fill(votes.begin() + last + 1, votes.end(), nullptr);
+  }
   name_seats(panel, [&](std::size_t i) {
-    return votes[i] != nullptr || !(is_decided || (rule.has_tie_break && i + 1 == votes.size()));
+    return votes[i] != nullptr || (!count.passes && std::ranges::count(count.sitting, i) > 0);
   });
   return votes;
+}
+
+Handoff Carrier::take_answers(Handoff own, const Texts& texts) {
+  if (own.panel() != nullptr) return take_votes(std::move(own), texts);
+  const std::vector<std::string> forbidden_text = forbidden_text_of(texts);
+  const auto given = Seeker{own, forbidden_text, docket_, routes_}.votes_of(own.worker_class);
+  const bool takes_it = !given.empty() && (own.aside() || given.front()->handoff.aside());
+  return takes_it ? follow(std::move(own), texts, given.front()) : own;
+}
+
+Handoff Carrier::take_votes(Handoff panel, const Texts& texts) {
+  std::vector<const Dossier*> votes = known_votes(panel, texts);
+  // Any other was there to be taken when it began, or is one of its own.
+  std::ranges::replace_if(
+      votes, [](const Dossier* one) { return one != nullptr && !one->handoff.aside(); }, nullptr);
+  if (std::ranges::count(votes, nullptr) == std::ssize(votes)) return panel;
+  const Ties before = ties_of(panel);
+  name_seats(panel, [&](std::size_t i) {
+    return votes[i] != nullptr || !before.panel.value().seats[i].handoff_id.empty();
+  });
+  json::Object facts = routing_facts(panel);
+  return convene(add(record(std::move(panel), "rerouted", std::move(facts), occasion_)), texts, votes,
+                 nullptr);
 }
 
 Handoff Carrier::convene(Handoff own, const Texts& texts, const std::vector<const Dossier*>& votes,
@@ -262,12 +309,18 @@ Handoff Carrier::convene(Handoff own, const Texts& texts, const std::vector<cons
   for (std::size_t i = 0; i < votes.size(); ++i) {
     const PanelSeat& place = own.panel()->seats[i];
     if (place.handoff_id.empty()) continue;
-    Change opening = open_seat(own, place, texts, occasion_);
-    opening.is_copy = votes[i] != nullptr;
-    Handoff& seat = seats.emplace_back(add(std::move(opening)));
-    if (votes[i] != nullptr) seat = carry_vote(std::move(seat), *votes[i]);
+    if (const Dossier* opened = docket_.find(place.handoff_id)) {
+      rest_on(opened->handoff);
+      seats.push_back(as_left_by(transaction_, opened->handoff));
+    } else {
+      Change opening = open_seat(own, place, texts, occasion_);
+      opening.is_copy = votes[i] != nullptr;
+      seats.push_back(add(std::move(opening)));
+    }
+    if (votes[i] != nullptr) seats.back() = carry_vote(std::move(seats.back()), *votes[i]);
   }
-  for (Change& change : convened(own, std::move(seats), texts, origin, {store_, consumers_}, occasion_)) {
+  const Setting setting{store_, origin == nullptr ? consumers_ : no_consumers};
+  for (Change& change : convened(own, std::move(seats), texts, origin, setting, occasion_)) {
     if (Handoff after = add(std::move(change)); after.id == own.id) own = std::move(after);
   }
   return own;

@@ -22,8 +22,9 @@ class Carrier {
   /// Stores a new handoff. It follows another if it can, and otherwise is to be asked.
   Handoff begin(Handoff fresh, const std::shared_ptr<const Texts>& texts);
 
-  /// Brings one that follows up to date with its origin, and gives one with a result the appeals that its
-  /// verdict has had under other names. `texts` are its own, with its question.
+  /// Brings one that follows up to date with its origin, gives one that waits the answers that its judges
+  /// have given meanwhile, and one with a result the appeals that its verdict has had under other names.
+  /// `texts` are its own, with its question.
   Handoff catch_up(Handoff own, const Texts& texts);
 
   Handoff add(Change change);
@@ -38,8 +39,12 @@ class Carrier {
   Handoff carry_panel(Handoff own, const Texts& texts, const Dossier& origin);
   Handoff convene(Handoff own, const Texts& texts, const std::vector<const Dossier*>& votes,
                   const Handoff* origin);
+  Handoff take_answers(Handoff own, const Texts& texts);
+  Handoff take_votes(Handoff panel, const Texts& texts);
   Handoff carry_appeal(Handoff own, const Texts& texts);
   [[nodiscard]] const Dossier* origin_for(const Handoff& own, const Texts& texts) const;
+  /// By seat; null for one that has none.
+  [[nodiscard]] std::vector<const Dossier*> known_votes(const Handoff& panel, const Texts& texts) const;
   [[nodiscard]] std::vector<const Dossier*> seat_with_votes(Handoff& panel, const Texts& texts) const;
   [[nodiscard]] Attempt carried_attempt(const Handoff& own, const Handoff& origin) const;
   void rest_on(const Handoff& origin);

@@ -61,13 +61,17 @@ bool add_quotes(json::Array& quotes, const Dossier& answered) {
 }
 
 json::Array findings_from(const json::Array& quotes, const json::Value& input, const Item& item) {
+  const json::Value places = item.places;
+  const auto row = line_of_row(item.places);
+  const auto is_own = [&](std::string_view member) {
+    return member == "text" || (row && json::find(places, member) == nullptr);
+  };
   std::list<Source> sources;
   for (const auto& member : json::members(input)) {
     if (member.value().is_string())
-      sources.insert(member.key() == "text" ? sources.begin() : sources.end(),
+      sources.insert(is_own(member.key()) ? sources.begin() : sources.end(),
                      {member.key(), json::string_of(member.value())});
   }
-  const json::Value places = item.places;
   const auto file_of = [&](std::string_view member) {
     const auto file = json::optional_string_at(json::member(places, member), "file");
     return json::string_or_null(!file && member == "text" && !item.source.empty() ? item.resource_id : file);
@@ -79,10 +83,11 @@ json::Array findings_from(const json::Array& quotes, const json::Value& input, c
     std::set<std::string_view>& named = faults[json::string_of(quote.at("quote"))];
     const std::string_view fault = json::string_of(quote.at("fault"));
     if ((fault.empty() && !named.empty()) || !named.insert(fault).second) continue;
-    json::Object finding{{"file", file_of("text")}, {"line", nullptr}};
+    json::Object finding{{"file", file_of("text")}, {"line", row ? json::Value(*row) : json::Value()}};
     for (Source& source : sources) {
       const auto line = source.line_of(json::string_of(quote.at("quote")));
       if (!line) continue;
+      if (row && is_own(source.member)) break;
       finding["file"] = file_of(source.member);
       if (!finding["file"].is_null())
         finding["line"] =

@@ -7,6 +7,7 @@
 #include "messages/codecs.hpp"
 #include "rules/effects/consumption.hpp"
 #include "rules/panels/panel_rule.hpp"
+#include "rules/panels/tally.hpp"
 #include "rules/routing/roster.hpp"
 
 namespace bailiff::rules {
@@ -27,6 +28,16 @@ bool is_same_rule(const Panel& given, const Panel& present) {
          std::ranges::equal(given.seats, classes_for(given, present), {}, &PanelSeat::worker_class);
 }
 
+/// Whether the route that a class is put to first gave this result. A human route is many people.
+bool is_by_first_route(const Handoff& answered, const std::string& worker_class,
+                       const std::vector<Route>& routes) {
+  const Provenance& by = answered.attempts.back().provenance;
+  const auto first = std::ranges::find_if(
+      routes, [&](const Route& route) { return std::ranges::count(route.classes, worker_class) > 0; });
+  return first != routes.end() && first->kind != RouteKind::human && by.route == first->name &&
+         by.requested_model == first->model;
+}
+
 std::string gate_of_judge(std::string_view gate, std::int64_t number) {
   return number == 1 ? std::string(gate) : fmt::format("{}#judge-{}", gate, number);
 }
@@ -41,6 +52,18 @@ std::vector<const Dossier*> voters_of(const Dossier& ruling, const Docket& docke
     const Dossier* voter = docket.find(seat.handoff_id);
     if (voter != nullptr && voter->handoff.result) voters.push_back(voter);
   }
+  return voters;
+}
+
+std::vector<const Dossier*> deciders_of(const Dossier& ruling, const Docket& docket) {
+  std::vector<const Dossier*> voters = voters_of(ruling, docket);
+  const Panel* panel = ruling.handoff.panel();
+  if (panel == nullptr || panel->rungs.empty()) return voters;
+  std::vector<const Handoff*> seats;
+  seats.reserve(voters.size());
+  for (const Dossier* voter : voters) seats.push_back(&voter->handoff);
+  const auto deciders = Tally(*panel, seats).deciders();
+  std::erase_if(voters, [&](const Dossier* one) { return std::ranges::count(deciders, &one->handoff) == 0; });
   return voters;
 }
 
@@ -132,11 +155,15 @@ std::vector<const Dossier*> Seeker::votes_of(const std::string& worker_class) co
   std::vector<const Dossier*> votes;
   for (const Dossier& one : docket.cases) {
     const Handoff& vote = one.handoff;
-    if (!vote.result || vote.panel() != nullptr || vote.is_appeal() || vote.worker_class != worker_class ||
-        vote.base_gate() != handoff.base_gate())
+    if (!vote.result || vote.panel() != nullptr || vote.is_appeal() ||
+        vote.base_gate() != handoff.base_gate() ||
+        (vote.worker_class != worker_class && !is_by_first_route(vote, worker_class, routes)))
       continue;
-    if (says(vote, Polarity::negative) || (has_its_judge(vote, worker_class, routes) &&
-                                           !obstacle_to_carrying(one, handoff, forbidden_text, docket)))
+    const bool is_reject = says(vote, Polarity::negative);
+    // A measurement is about one judge, so nothing of it outlasts that judge.
+    const bool stands = is_reject && vote.aside() != Aside::measure && handoff.aside() != Aside::measure;
+    if (stands || (has_its_judge(vote, worker_class, routes) &&
+                   (is_reject || !obstacle_to_carrying(one, handoff, forbidden_text, docket))))
       votes.push_back(&one);
   }
   std::ranges::stable_partition(votes,
@@ -144,13 +171,24 @@ std::vector<const Dossier*> Seeker::votes_of(const std::string& worker_class) co
   return votes;
 }
 
+const Dossier* Seeker::open_for_its_class() const {
+  const auto open = std::ranges::find_if(docket.cases, [&](const Dossier& one) {
+    const Handoff& other = one.handoff;
+    return (other.aside() || handoff.aside()) && other.gate != handoff.gate &&
+           other.base_gate() == handoff.base_gate() && other.worker_class == handoff.worker_class &&
+           !other.is_settled() && !other.is_following() && !other.is_appeal() && other.panel() == nullptr;
+  });
+  return open != docket.cases.end() ? &*open : nullptr;
+}
+
 bool Seeker::still_counts(const Handoff& ruling) const {
+  if (ruling.aside() == Aside::measure) return has_its_judge(ruling, handoff.worker_class, routes);
   if (!says(ruling, Polarity::positive) || ruling.is_appeal()) return true;
   const Panel* given = ruling.panel();
   if (given == nullptr)
     return handoff.panel() == nullptr && has_its_judge(ruling, handoff.worker_class, routes);
   if (handoff.panel() == nullptr || !is_same_rule(*given, *handoff.panel())) return false;
-  return std::ranges::all_of(voters_of({ruling}, docket), [&](const Dossier* seat) {
+  return std::ranges::all_of(deciders_of({ruling}, docket), [&](const Dossier* seat) {
     return !says(seat->handoff, Polarity::positive) ||
            has_its_judge(seat->handoff, seat->handoff.worker_class, routes);
   });
@@ -173,7 +211,8 @@ std::string Seeker::gate_to_ask() const {
         own == nullptr || (own->handoff.is_following() && origin != nullptr) ? origin : own;
     if (there == nullptr) {
       if (!unused) unused = gate;
-    } else if (was_rejected(*there, docket) || (origin != nullptr && was_rejected(*origin, docket))) {
+    } else if (handoff.aside() != Aside::measure &&
+               (was_rejected(*there, docket) || (origin != nullptr && was_rejected(*origin, docket)))) {
       return gate;
     } else if (!there->handoff.result) {
       // A later panel that has been taken out of the gate is not waited for, unless it has a vote against.

@@ -8,13 +8,16 @@
 // its judge.
 namespace bailiff::rules {
 
-/// It gives a gate's own verdict: it is no vote, and no appeal.
+/// It gives a gate's own verdict: it is no vote, no appeal and no aside.
 [[nodiscard]] inline bool is_ruling(const Handoff& handoff) {
-  return handoff.semantic && !handoff.needs_a_new_judge();
+  return handoff.semantic && !handoff.needs_a_new_judge() && !handoff.aside();
 }
 
 /// Those whose answers make its verdict: the seats that voted, or else itself.
 [[nodiscard]] std::vector<const Dossier*> voters_of(const Dossier& ruling, const Docket& docket);
+
+/// Those of them that it rests on: for a ladder, the seats of the rung that decided.
+[[nodiscard]] std::vector<const Dossier*> deciders_of(const Dossier& ruling, const Docket& docket);
 
 /// The last of its appeals that has been heard, or else itself.
 [[nodiscard]] const Dossier& last_heard(const Dossier& first, const Docket& docket);
@@ -48,8 +51,12 @@ struct Seeker {
   /// The other one at this gate whose verdict it takes, or waits for. Of several, a reject wins.
   [[nodiscard]] const Dossier* origin_at(std::string_view gate) const;
 
-  /// The verdicts and votes that a class has given at its gate, and that still count. Rejects come first.
+  /// The verdicts, votes and asides that a class has given at its gate, or its route under another class, and
+  /// that still count. Rejects come first.
   [[nodiscard]] std::vector<const Dossier*> votes_of(const std::string& worker_class) const;
+
+  /// One that its class is about to answer, where either of the two is an aside.
+  [[nodiscard]] const Dossier* open_for_its_class() const;
 
   /// The gate at which its verdict is, or is to be asked for: its own, or `GATE#judge-N` for a later judge.
   [[nodiscard]] std::string gate_to_ask() const;

@@ -56,9 +56,18 @@ json::Value state_of_appeal(const Dossier& ruling, const Dossier& decided, const
                                                                                            : "overturned";
 }
 
-}  // namespace
+/// Of several, one that rejects, or else one that has an answer.
+const Dossier* spot_check_of(const Handoff& ruling, const Docket& docket) {
+  const auto weight = [&](const Dossier& one) {
+    const Handoff& check = one.handoff;
+    if (check.aside() != Aside::spot_check || check.base_gate() != ruling.base_gate()) return 0;
+    return !check.result ? 1 : check.result->polarity == Polarity::negative ? 3 : 2;
+  };
+  const auto best = std::ranges::max_element(docket.cases, {}, weight);
+  return best != docket.cases.end() && weight(*best) > 0 ? &*best : nullptr;
+}
 
-Reading read_standing(const Dossier& ruling, const Docket& docket) {
+Reading read_ruling(const Dossier& ruling, const Docket& docket) {
   const Handoff& first = ruling.handoff;
   if (!first.result) {
     const bool is_stopped = first.state == State::failed && first.is_following() && !first.attempts.empty();
@@ -82,11 +91,38 @@ Reading read_standing(const Dossier& ruling, const Docket& docket) {
   return {is_flagged ? Standing::flagged : Standing::pass, &decided, std::move(doubt)};
 }
 
+/// The ruling, or a spot check that has rejected in its place. Its appeals are those of that one.
+const Dossier& prevailing(const Dossier& ruling, const Docket& docket) {
+  const Dossier* check = spot_check_of(ruling.handoff, docket);
+  const bool rejects = check != nullptr && check->handoff.result &&
+                       (check->handoff.result->polarity == Polarity::negative || !result_is_intact(*check));
+  return rejects && read_ruling(ruling, docket).standing != Standing::reject ? *check : ruling;
+}
+
+json::Object spot_check_view(const Handoff& check, Standing judged) {
+  const bool passes = check.result && check.result->polarity == Polarity::positive;
+  return {{"handoff_id", check.id},
+          {"verdict", check.result ? json::Value(passes ? "pass" : "reject") : json::Value()},
+          {"judged", name_of(judged)}};
+}
+
+}  // namespace
+
+Reading read_standing(const Dossier& ruling, const Docket& docket) {
+  const Dossier& first = prevailing(ruling, docket);
+  Reading reading = read_ruling(first, docket);
+  if (&first == &ruling || reading.standing != Standing::pass) return reading;
+  // To overturn a spot check leaves the judge's verdict, which may be flagged or yet to come.
+  Reading own = read_ruling(ruling, docket);
+  return own.standing == Standing::pass ? reading : own;
+}
+
 StandingView standing_view(const Item& item, const Docket& docket) {
-  const Dossier* ruling = docket.find(item.handoff_id);
+  const Dossier* judged = docket.find(item.handoff_id);
+  const Dossier* ruling = judged != nullptr ? &prevailing(*judged, docket) : nullptr;
   const Dossier* stored = ruling != nullptr ? stored_for(*ruling, docket) : nullptr;
   Reading reading = ruling != nullptr
-                        ? read_standing(*ruling, docket)
+                        ? read_standing(*judged, docket)
                         : Reading{Standing::failed, nullptr, "Its handoff is missing. Run `bailiff check`."};
   if (ruling != nullptr && ruling->handoff.fingerprint != item.fingerprint) {
     reading.note =
@@ -104,12 +140,14 @@ StandingView standing_view(const Item& item, const Docket& docket) {
   view["changed"] = json::array_of(item.changed);
   view["judge"] = nullptr;
   view["findings"].emplace_array();
-  view["appeal"] =
-      reading.decided != nullptr ? state_of_appeal(*ruling, *reading.decided, docket) : json::Value();
+  view["appeal"] = reading.decided != nullptr ? state_of_appeal(*ruling, last_heard(*ruling, docket), docket)
+                                              : json::Value();
   view["note"] = reading.note.empty() ? json::Value() : json::Value(reading.note);
+  if (const Dossier* check = judged != nullptr ? spot_check_of(judged->handoff, docket) : nullptr)
+    view["spot_check"] = spot_check_view(check->handoff, read_ruling(*judged, docket).standing);
   if (reading.decided == nullptr) return shown;
   std::vector<std::string> judges;
-  for (const Dossier* answer : voters_of(*reading.decided, docket)) {
+  for (const Dossier* answer : deciders_of(*reading.decided, docket)) {
     judges.push_back(judge_of(answer->handoff));
     const Dossier* quoted = stored_for(*answer, docket);
     if (quoted != nullptr && add_quotes(shown.quotes, *answer)) shown.quoted = quoted->handoff.key;

@@ -13,7 +13,7 @@ struct Reading {
   std::string note;
 };
 
-/// `ruling` is in `docket`.
+/// `ruling` is in `docket`. A spot check that rejects outranks it.
 [[nodiscard]] Reading read_standing(const Dossier& ruling, const Docket& docket);
 
 /// An item's standing, and what is needed to add its findings to it.

@@ -11,15 +11,6 @@
 namespace bailiff::rules {
 namespace {
 
-Submission for_a_later_judge(Submission submission, std::string gate) {
-  Handoff& handoff = submission.handoff;
-  const bool has_own_job_id = handoff.job_id != handoff.id;
-  handoff.gate = std::move(gate);
-  handoff.id = submission.derived_id = derived_id(handoff);
-  if (!has_own_job_id) handoff.job_id = handoff.id;
-  return submission;
-}
-
 /// Whoever follows a handoff asks it too: they may not answer it at an independent gate, their cap covers it,
 /// and if they asked first they may correct how it is carried.
 Transaction asked_through(const Dossier& origin, Submission submission, WallTime now) {
@@ -43,7 +34,7 @@ Expected<Decision> ask_or_carry(const Dossier* own, const Submission& submission
     transaction = std::move(carrier).finish();
     if (!submission.has_derived_id()) transaction.change.value().question_id = submission.derived_id;
     decision->reply = reply_to_asker(after, 201, {});
-  } else if (own->handoff.is_following() || (own->handoff.result && docket.cases.size() > 1)) {
+  } else if (own->handoff.is_following() || (!own->handoff.is_seat() && docket.cases.size() > 1)) {
     const auto* corrected = transaction.change ? transaction.change->texts.get() : nullptr;
     const Texts texts{submission.texts->question, own->texts->enclosures,
                       corrected != nullptr ? corrected->withheld : own->texts->withheld};
@@ -54,7 +45,7 @@ Expected<Decision> ask_or_carry(const Dossier* own, const Submission& submission
     decision->reply.body["state"] = name_of(after.state);
   }
   if (const Dossier* origin = after.is_following() ? docket.find(after.ties->follows.value()) : nullptr;
-      origin != nullptr && !origin->handoff.result)
+      origin != nullptr && !origin->handoff.result && origin->handoff.gate == after.gate)
     append(transaction, asked_through(*origin, submission, occasion.at));
   return decision;
 }
@@ -70,7 +61,8 @@ Expected<Decision> submit_job(const Found& found, const Submission& submission, 
   const std::string gate = submission.item ? seeker.gate_to_ask() : wanted.gate;
   Expected<Decision> decision = Decision();
   if (gate != wanted.gate) {
-    const Submission later = for_a_later_judge(submission, gate);
+    Submission later = submission;
+    move_to_gate(later, gate);
     if (auto problem = check_gate_length(later.handoff, "/task_or_gate")) return *problem;
     decision = ask_or_carry(seeker.own_at(gate), later, found.docket, court, occasion);
   } else if (submission.item && found.erased_reject && !submission.item->asks_erased) {
@@ -79,7 +71,7 @@ Expected<Decision> submit_job(const Found& found, const Submission& submission, 
     decision = ask_or_carry(found.dossier ? &*found.dossier : seeker.own_at(gate), submission, found.docket,
                             court, occasion);
   }
-  if (decision && submission.item) record_item(*decision, found, submission, gate, occasion);
+  if (decision && submission.records_its_item()) record_item(*decision, found, submission, gate, occasion);
   return decision;
 }
 
@@ -124,7 +116,7 @@ Expected<Foreseen> foresee(Found found, const Submission& submission, const std:
                  .ignored = std::move(decision->reply.body["ignored"])};
   if (!transaction.items.empty()) {
     after.item = std::move(transaction.items.back().after);
-  } else if (submission.item) {
+  } else if (submission.records_its_item()) {
     after.item = *item_continued(found.namesakes, submission);
   }
   std::vector<Dossier>& cases = after.docket.cases;

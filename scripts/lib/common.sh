@@ -5,7 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
 
 build_packages=(
   g++ cmake ninja-build pkgconf mold python3
-  libboost1.81-dev libboost-json1.81-dev libboost-url1.81-dev libcaf-dev libcli11-dev libcmark-dev
+  libboost1.81-dev libboost-json1.81-dev libboost-url1.81-dev libcaf-dev libcli11-dev libcmark-dev libcsv-dev
   libcurl4-openssl-dev libfmt-dev libmimalloc-dev libpq-dev libpugixml-dev libre2-dev libspdlog-dev libsqlite3-dev
   libssl-dev libutf8proc-dev libutfcpp-dev libyaml-dev libzip-dev
 )

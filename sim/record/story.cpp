@@ -64,6 +64,7 @@ Note tell_of(const Ledger& ledger, const json::Value& entry) {
       {"retried", "retries it"},
       {"appealed", "appeals against its verdict"},
       {"tie_break_opened", "finds it undecided, and opens the tie-break"},
+      {"rung_opened", "finds that its rung cannot decide, and opens the next"},
       {"undecided", "has too few votes, and fails it"},
       {"reopened", "opens it again"},
       {"pruned", "erases its text"},

@@ -1,9 +1,9 @@
 #include <cstdio>
 
 #include "cli/handoffs.hpp"
-#include "cli/output/spool.hpp"
 #include "cli/output/terminal.hpp"
 #include "json/write.hpp"
+#include "platform/spool.hpp"
 #include "rules/evidence/bundle.hpp"
 
 namespace bailiff::cli {
@@ -25,14 +25,14 @@ Exit export_bundle(const Options& options, const ListOptions& which) {
       head = std::move(body_of(client.call("export", request)).as_object());
       for (const json::Value& item : json::elements(head["handoffs"])) {
         hasher.add(item);
-        items.add((items.empty() ? "" : ",") + json::write(item));
+        items.add((items.size() == 0 ? "" : ",") + json::write(item));
       }
       is_limited = is_limited || head.contains("is_limited");
       head["handoffs"] = nullptr;
       request["cursor"] = head["next_cursor"];
     } while (!request["cursor"].is_null());
   });
-  if (items.empty())
+  if (items.size() == 0)
     throw Failure(Exit::bad_input,
                   "No handoff matches, so there is nothing to export. `bailiff list` shows them; a session "
                   "is by default the gate's name.");
@@ -47,7 +47,7 @@ Exit export_bundle(const Options& options, const ListOptions& which) {
   std::string bundle = json::write(head);
   bundle.pop_back();
   (void)std::fputs(bundle.append(R"(,"handoffs":[)").c_str(), stdout);
-  items.print();
+  items.read(print_bytes);
   print_json("]}");
   return Exit::ok;
 }

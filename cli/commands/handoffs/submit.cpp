@@ -12,7 +12,7 @@ Exit submit(const Options& options, const InputOptions& input) {
   SettingNews news;
   with_client(std::move(place), {input.grants}, [&](Client& client) {
     const auto gone = recognise_items(client, questions);
-    submit_all(client, questions, all_places(questions), false,
+    submit_all(client, questions, questions.all(), all_places(questions.all()), false,
                [&](std::size_t i, const api::Response& reply) {
                  replies[i] = reply;
                  news.add(reply.body);

@@ -27,12 +27,15 @@ void Awaiting::add(Entries& entries, const Hash& fingerprint, bool has_failed) {
 
 void Awaiting::finish() {
   client_.finish();
+  bar_.emplace();
   while (open_ > 0) {
     for (; !due_.empty() && out_ < most_waits_out; due_.pop_front()) await(due_.front(), true);
     client_.step();
     if (open_ == 0) look_again();
+    show_progress();
   }
   client_.finish();
+  bar_.reset();
 }
 
 // An answer shows what a call really needs, so the cap may now have room for one that it had none for.
@@ -44,8 +47,13 @@ void Awaiting::look_again() {
   }
 }
 
-void Awaiting::draw(ProgressBar& bar) const {
-  if (total_ > 0) bar.draw(total_ - open_, total_, fmt::format("{} passed, {} rejected", passed_, rejected_));
+void Awaiting::show_progress() {
+  if (const auto now = std::chrono::steady_clock::now(); now - cost_asked_ > 500ms) {
+    cost_asked_ = now;
+    bill_.ask_cost([this](const std::string& cost) { cost_ = cost.empty() ? "" : cost + " so far, "; });
+  }
+  bar_.value().draw(total_ - open_, total_,
+                    fmt::format("{}{} passed, {} rejected", cost_, passed_, rejected_));
 }
 
 void Awaiting::revive(Wait wait) {

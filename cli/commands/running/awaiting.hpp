@@ -2,7 +2,8 @@
 
 #include <deque>
 
-#include "cli/output/terminal.hpp"
+#include "cli/output/progress.hpp"
+#include "cli/output/spend.hpp"
 #include "cli/standing_views.hpp"
 
 namespace bailiff::cli {
@@ -11,15 +12,14 @@ namespace bailiff::cli {
 /// only for handoffs that are waited for.
 class Awaiting {
  public:
-  Awaiting(Client& client, const RunOptions& how) : client_(client), how_(how) {}
+  Awaiting(Client& client, const RunOptions& how, const Bill& bill)
+      : client_(client), how_(how), bill_(bill) {}
 
   /// `fingerprint` is that of the question which the run asked. The appeals of its verdict are added to
   /// `entries`.
   void add(Entries& entries, const Hash& fingerprint, bool has_failed);
   /// Returns once each has a result, or can get none for now.
   void finish();
-
-  void draw(ProgressBar& bar) const;
 
  private:
   struct Wait {
@@ -30,6 +30,7 @@ class Awaiting {
     [[nodiscard]] RunEntry& entry() const { return (*entries)[place]; }
   };
 
+  void show_progress();
   void look_again();
   void revive(Wait wait);
   void await(Wait wait, bool unless_unavailable);
@@ -38,6 +39,11 @@ class Awaiting {
 
   Client& client_;
   const RunOptions& how_;
+  const Bill& bill_;
+  std::optional<ProgressBar> bar_;
+  /// What has been spent so far, and when that was last asked.
+  std::string cost_;
+  std::chrono::steady_clock::time_point cost_asked_;
   std::deque<Wait> due_;
   /// Those that may end with no person's help.
   std::size_t out_ = 0;

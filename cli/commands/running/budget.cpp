@@ -48,6 +48,16 @@ std::string account_text(const Account& account) {
                      cap.is_set() ? fmt::format("Its cap is {}.", cap_text(cap)) : "It has no cap.");
 }
 
+json::Value put_budget(Client& client, const std::string& session_id, const Cap& cap) {
+  json::Object request = view_of(cap);
+  request["session_id"] = session_id;
+  return body_of(client.call("put_budget", client.keyed("put_budget", std::move(request))));
+}
+
+Amount spent_between(const Account& before, const Account& after) {
+  return (after.charged - after.held) - (before.charged - before.held);
+}
+
 }  // namespace
 
 Cap cap_in(const std::vector<std::string>& arguments) {
@@ -75,41 +85,71 @@ Cap cap_in(const std::vector<std::string>& arguments) {
   return cap;
 }
 
-json::Value put_budget(Client& client, const std::string& session_id, const Cap& cap) {
-  json::Object request = view_of(cap);
-  request["session_id"] = session_id;
-  return body_of(client.call("put_budget", client.keyed("put_budget", std::move(request))));
-}
-
-Account account_of(Client& client, const std::set<std::string>& sessions) {
-  Account sum;
-  for (const std::string& session : sessions) {
-    client.send("get_budget", json::Object{{"session_id", session}}, [&](api::Response response) {
-      // A limited token may ask in another's session, whose spending is not its to see.
-      if (response.status == http_status(Code::forbidden)) return;
-      const Account one = account_from(body_of(std::move(response)));
-      sum = {sessions.size() == 1 ? one.budget : Budget(), sum.charged + one.charged, sum.held + one.held,
-             sum.unpriced_calls + one.unpriced_calls};
-    });
-  }
-  client.finish();
-  return sum;
-}
-
 std::string amount_text(const json::Value& amount) {
   const Cap known = cap_from(amount);
   return cap_text({known.micros, known.micros && known.tokens == 0 ? std::nullopt : known.tokens});
 }
 
-void print_cost(const Account& before, const Account& after) {
-  const Amount spent = (after.charged - after.held) - (before.charged - before.held);
-  if (after.held.micros > 0 && after.held != before.held)
+Bill::Bill(const gates::Questions& questions, const std::vector<std::string>& budget) {
+  for (const gates::Gate& gate : questions.gates()) sessions_.insert(gate.session_id);
+  if (budget.empty()) return;
+  cap_ = cap_in(budget);
+  if (sessions_.size() == 1) return;
+  throw Failure(
+      Exit::bad_input,
+      fmt::format("A budget is one session's, and these handoffs are in {}. Put them all in one with "
+                  "--session ID.",
+                  sessions_.size()));
+}
+
+void Bill::open(Client& client) {
+  client_ = &client;
+  if (cap_) (void)put_budget(client, *sessions_.begin(), *cap_);
+  ask_account([this](const Account& account) { before_ = account; });
+  client.finish();
+}
+
+void Bill::ask_account(const std::function<void(const Account&)>& then) const {
+  const auto sum = std::make_shared<std::pair<Account, std::size_t>>();
+  for (const std::string& session : sessions_) {
+    client_->send("get_budget", json::Object{{"session_id", session}},
+                  [this, sum, then](api::Response response) {
+                    auto& [all, count] = *sum;
+                    // A limited token may ask in another's session, whose spending is not its to see.
+                    if (response.status != http_status(Code::forbidden)) {
+                      const Account one = account_from(body_of(std::move(response)));
+                      all = {sessions_.size() == 1 ? one.budget : Budget(), all.charged + one.charged,
+                             all.held + one.held, all.unpriced_calls + one.unpriced_calls};
+                    }
+                    if (++count == sessions_.size()) then(all);
+                  });
+  }
+}
+
+void Bill::ask_cost(const std::function<void(const std::string&)>& then) const {
+  // It is asked often, and a file of whole handoffs may have a session for each.
+  constexpr std::size_t most_sessions = 16;
+  if (sessions_.size() > most_sessions) return;
+  ask_account([this, then](const Account& now) {
+    const Amount spent = spent_between(before_, now);
+    then(spent == Amount()  ? ""
+         : spent.micros > 0 ? cap_text({.micros = spent.micros})
+                            : cap_text({.tokens = spent.tokens}));
+  });
+}
+
+void Bill::print() const {
+  Account after;
+  ask_account([&](const Account& account) { after = account; });
+  client_->finish();
+  const Amount spent = spent_between(before_, after);
+  if (after.held.micros > 0 && after.held != before_.held)
     print_line(fmt::format("Reserved for answers to come: {}, which is the most that they can cost.",
                            amount_text(view_of(after.held))));
   if (spent == Amount() && !after.budget.cap.is_set()) return;
   const bool has_more_to_tell =
-      !after.budget.id.empty() && (after.budget.cap.is_set() || before.charged != Amount());
-  print_line(fmt::format("Cost: {}.{}", spend_text(spent, after.unpriced_calls - before.unpriced_calls),
+      !after.budget.id.empty() && (after.budget.cap.is_set() || before_.charged != Amount());
+  print_line(fmt::format("Cost: {}.{}", spend_text(spent, after.unpriced_calls - before_.unpriced_calls),
                          has_more_to_tell ? " " + account_text(after) : ""));
 }
 

@@ -17,12 +17,10 @@ void add_to(Total& total, const json::Value& view) {
 }
 
 json::Array estimates_of(Place place, const InputOptions& input, const RunOptions& how,
-                         gates::Questions& questions) {
+                         gates::Questions& questions, const Asked& all) {
   const Found nothing{.account = {.budget = {.cap = cap_in(how.budget)}}};
-  const auto handoff_at = [&](std::size_t i) {
-    return questions.handoff_for(questions.all()[i], how.ask_erased);
-  };
-  json::Array estimates(questions.all().size());
+  const auto handoff_at = [&](std::size_t i) { return questions.handoff_for(all[i], how.ask_erased); };
+  json::Array estimates(all.size());
   if (!place.has_store()) {
     for (std::size_t i = 0; i < estimates.size(); ++i) {
       estimates[i] = *rules::estimate(nothing, *rules::intake(handoff_at(i), local_caller().name),
@@ -37,9 +35,9 @@ json::Array estimates_of(Place place, const InputOptions& input, const RunOption
       if (!how.budget.empty()) handoff["budget"] = view_of(nothing.account.budget.cap);
       return handoff;
     };
-    call_for_each(
-        client, "estimate", all_places(questions), make,
-        [&](std::size_t i, api::Response response) { estimates[i] = body_of(std::move(response)); });
+    call_for_each(client, "estimate", all_places(all), make, [&](std::size_t i, api::Response response) {
+      estimates[i] = body_of(std::move(response));
+    });
   });
   return estimates;
 }
@@ -51,7 +49,12 @@ std::string state_in(const json::Value& estimate, bool retries_failed) {
   return state.empty() ? "new" : "open";
 }
 
-json::Object summed(const json::Array& estimates, const gates::Questions& questions, bool retries_failed) {
+std::string gate_asked(const gates::Question& asked) {
+  return asked.aside != nullptr ? gate_of(asked.aside->aside, asked.gate->name, asked.aside->worker_class)
+                                : asked.gate->name;
+}
+
+json::Object summed(const json::Array& estimates, const Asked& all, bool retries_failed) {
   std::map<std::string, std::int64_t> counts{
       {"new", 0}, {"open", 0}, {"answered", 0}, {"stopped", 0}, {"without_route", 0}};
   std::set<std::string> seen;
@@ -62,8 +65,8 @@ json::Object summed(const json::Array& estimates, const gates::Questions& questi
   std::map<std::pair<std::string, std::string>, std::int64_t> past_calls;
   for (const json::Value& estimate : estimates) {
     // Equal questions make one call.
-    const gates::Question& asked = questions.all()[&estimate - estimates.data()];
-    if (!seen.insert(asked.gate->is_semantic ? asked.fingerprint + asked.gate->name
+    const gates::Question& asked = all[&estimate - estimates.data()];
+    if (!seen.insert(asked.gate->is_semantic ? asked.fingerprint + gate_asked(asked)
                                              : json::string_at(estimate, "handoff_id"))
              .second)
       continue;
@@ -176,19 +179,19 @@ void print_summary(const json::Value& summary, const json::Array& estimates, con
 
 }  // namespace
 
-Exit dry_run(const Options& options, Place place, const InputOptions& input, const RunOptions& how) {
-  gates::Questions questions = read_questions(options, input, !place.server);
+Exit dry_run(const Options& options, Place place, const InputOptions& input, const RunOptions& how,
+             gates::Questions& questions, const Asked& all) {
   for (const Route& route : place.runtime_options.config.routes) {
     if (const auto obstacle = obstacle_to(route, own_variables(), true))
       notify(fmt::format("Route {} cannot be used yet. {}", route.name, *obstacle));
   }
-  const json::Array estimates = estimates_of(std::move(place), input, how, questions);
-  json::Object summary = summed(estimates, questions, how.retry_failed);
+  const json::Array estimates = estimates_of(std::move(place), input, how, questions, all);
+  json::Object summary = summed(estimates, all, how.retry_failed);
   json::Array items;
   for (std::size_t i = 0; i < estimates.size(); ++i) {
-    const gates::Question& asked = questions.all()[i];
+    const gates::Question& asked = all[i];
     items.emplace_back(json::Object{{"resource_id", questions.resource_of(asked)},
-                                    {"task_or_gate", asked.gate->name},
+                                    {"task_or_gate", gate_asked(asked)},
                                     {"question", state_in(estimates[i], how.retry_failed)}});
   }
   if (options.json) {

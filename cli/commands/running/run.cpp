@@ -6,10 +6,9 @@
 #include "cli/asking.hpp"
 #include "cli/commands/running/awaiting.hpp"
 #include "cli/connection.hpp"
+#include "cli/labels.hpp"
 #include "cli/output/outcome.hpp"
-#include "cli/output/report_file.hpp"
-#include "cli/output/spend.hpp"
-#include "cli/output/standing_report.hpp"
+#include "cli/output/summary.hpp"
 #include "json/write.hpp"
 
 namespace bailiff::cli {
@@ -27,12 +26,12 @@ class Run {
         how_(how),
         as_json_(as_json),
         entries_(questions.all().size()),
-        rows_(entries_.size()) {}
+        summary_{.rows = std::vector<Row>(entries_.size()), .report = report_for(how.report, questions)} {}
 
-  void carry_out(Client& client, bool outlast_restarts) {
+  void carry_out(Client& client, const Bill& bill, bool outlast_restarts) {
     client_ = &client;
-    bar_.emplace();
-    awaiting_.emplace(client, how_);
+    awaiting_.emplace(client, how_, bill);
+    bind_labels(client, questions_, true);
     const auto gone = recognise_items(client, questions_);
     const Places due = without_those_at_rest();
     const Places doubtful = submit(due);
@@ -49,13 +48,13 @@ class Run {
     });
     submit(again);
     await(again);
-    bar_.reset();
+    send_spot_checks();
   }
 
   /// Reads each standing once more, as a result, a receipt or a late reply has changed it.
   void conclude() {
-    Places open = all_places(questions_);
-    std::erase_if(open, [this](std::size_t place) { return !rows_[place].name.empty(); });
+    Places open = all_places(questions_.all());
+    std::erase_if(open, [this](std::size_t place) { return !summary_.rows[place].name.empty(); });
     preview_all(*client_, questions_, open, how_.ask_erased, [this](auto places, json::Array previews) {
       for (std::size_t first = 0; first < places.size(); first += views_at_once) {
         const std::size_t count = std::min(views_at_once, places.size() - first);
@@ -64,14 +63,15 @@ class Run {
     });
   }
 
-  void draw_progress() {
-    if (bar_) awaiting_.value().draw(*bar_);
-  }
+  [[nodiscard]] const Summary& summary() const { return summary_; }
 
-  [[nodiscard]] const std::vector<Row>& rows() const { return rows_; }
-  /// For a report file.
-  [[nodiscard]] const std::vector<RunEntry>& reported() const { return reported_; }
-  [[nodiscard]] const std::string& began_at() const { return began_at_; }
+  void write_report(const std::string& path) const {
+    if (summary_.report) return summary_.write_report(path, how_.accepts);
+    write_report_file(path,
+                      {reported_, totals_of(summary_.rows, true),
+                       remarks_on(summary_.rows, summary_.trust, how_.accepts), began_at_},
+                      how_.accepts.flagged);
+  }
 
  private:
   [[nodiscard]] bool shows_every_view() const { return as_json_ || how_.report; }
@@ -80,8 +80,12 @@ class Run {
   Places without_those_at_rest() {
     Places texts;
     Places due;
-    for (const std::size_t place : all_places(questions_))
-      (questions_.all()[place].gate->texts ? texts : due).push_back(place);
+    for (const std::size_t place : all_places(questions_.all())) {
+      const gates::Question& question = questions_.all()[place];
+      (question.gate->texts ? texts : due).push_back(place);
+      if (const auto& checks = question.gate->spot_check; checks && checks->takes(question.fingerprint))
+        checked_.push_back(place);
+    }
     preview_all(*client_, questions_, texts, how_.ask_erased, [&](auto places, const json::Array& previews) {
       for (std::size_t i = 0; i < places.size(); ++i) {
         if (!take_if_at_rest(places[i], previews[i])) due.push_back(places[i]);
@@ -98,10 +102,13 @@ class Run {
                            json::Value(how_.consumer)) == 0)
       return false;
     news_.add(preview);
-    if (is_clean_pass(preview) && !shows_every_view()) {
-      rows_[place] = row_of(preview, {}, how_.accepts);
-      rows_[place].answered = Answered::before;
-      rows_[place].flip.clear();
+    const bool is_folded = summary_.fold.hides(preview);
+    if ((is_clean_pass(preview) || is_folded) && !shows_every_view() &&
+        !std::ranges::binary_search(checked_, place)) {
+      summary_.trust.add(preview, questions_.label_of(questions_.all()[place]));
+      summary_.rows[place] = row_of(preview, {}, how_.accepts, is_folded);
+      summary_.rows[place].answered = Answered::before;
+      summary_.rows[place].flip.clear();
     } else {
       entries_[place].push_back({json::string_at(preview, "handoff_id"), true, {}, "already_consumed"});
     }
@@ -112,7 +119,8 @@ class Run {
   Places submit(const Places& places) {
     Places doubtful;
     submit_all(
-        *client_, questions_, places, how_.ask_erased, [&](std::size_t place, const api::Response& reply) {
+        *client_, questions_, questions_.all(), places, how_.ask_erased,
+        [&](std::size_t place, const api::Response& reply) {
           const std::string state = json::string_at(reply.body, "state");
           const bool has_result = state == "validated" || state == "consumed";
           entries_[place] = {{json::string_at(reply.body, "handoff_id"), has_result && reply.status != 201}};
@@ -137,12 +145,46 @@ class Run {
     awaiting_.value().finish();
   }
 
+  /// They come after the verdicts, so that one can take the answer of a ladder's last rung. Only the appeal
+  /// of one is waited for.
+  void send_spot_checks() {
+    Asked checks;
+    for (const std::size_t place : checked_) {
+      gates::Question& check = checks.emplace_back(questions_.all()[place]);
+      check.aside = &check.gate->spot_check.value().judge;
+    }
+    submit_all(
+        *client_, questions_, checks, all_places(checks), false, [this](auto, const api::Response& reply) {
+          if (!how_.retry_failed || json::member(reply.body, "state") != "failed") return;
+          client_->send("retry", client_->keyed("retry", {{"handoff_id", reply.body.at("handoff_id")}}),
+                        [](const api::Response&) {});
+        });
+    std::deque<Entries> appealed;
+    preview_all(*client_, questions_, checked_, how_.ask_erased,
+                [&](auto places, const json::Array& previews) {
+                  for (std::size_t i = 0; i < places.size(); ++i) {
+                    if (!is_overruled(previews[i]) || json::member(previews[i], "appeal") != "waiting")
+                      continue;
+                    awaiting_.value().add(
+                        appealed.emplace_back(Entries{{json::string_at(previews[i], "handoff_id")}}),
+                        questions_.all()[places[i]].fingerprint, false);
+                  }
+                });
+    awaiting_.value().finish();
+  }
+
   void conclude_some(std::span<const std::size_t> places, std::span<json::Value> standings) {
     std::vector<Entries> items(places.size());
     for (std::size_t i = 0; i < places.size(); ++i) {
       Entries& own = entries_[places[i]];
-      const bool needs_no_view =
-          !shows_every_view() && is_clean_pass(standings[i]) && !own.front().consume.is_null();
+      const bool needs_no_view = !shows_every_view() && !own.front().consume.is_null() &&
+                                 (is_clean_pass(standings[i]) || summary_.fold.hides(standings[i]));
+      if (is_overruled(standings[i])) {
+        own = {{.id = json::string_at(standings[i], "handoff_id"),
+                .answered_before = own.front().answered_before,
+                .consume = own.front().consume,
+                .needs_no_receipt = true}};
+      }
       if (!needs_no_view) items[i] = own;
     }
     read_views(*client_, items, how_.accepts, as_json_);
@@ -150,11 +192,15 @@ class Run {
       json::Value& standing = standings[i];
       if (standing.is_null()) standing = standing_in(items[i].front().view);
       take_note(items[i], standing);
-      Row& row = rows_[places[i]] = row_of(standing, items[i], how_.accepts);
+      Row& row = summary_.rows[places[i]] =
+          row_of(standing, items[i], how_.accepts, summary_.fold.hides(standing));
       row.answered = how_answered(items[i].empty() ? entries_[places[i]] : items[i]);
       if (row.answered != Answered::now && !has_changed_[places[i]]) row.flip.clear();
       if (row.answered == Answered::now) standing.at("why") = standing.at("changed");
       entries_[places[i]] = {};
+      const gates::Question& question = questions_.all()[places[i]];
+      summary_.trust.add(standing, questions_.label_of(question));
+      if (summary_.report) summary_.report->add(question, shown(standing), reason_in(items[i]));
       for (RunEntry& entry : items[i]) show(std::move(entry), standing);
     }
   }
@@ -186,7 +232,7 @@ class Run {
       if (!entry.refusal.empty()) complain(entry.refusal);
     }
     view.erase("question");
-    if (how_.report) reported_.push_back(std::move(entry));
+    if (how_.report && !summary_.report) reported_.push_back(std::move(entry));
   }
 
   gates::Questions& questions_;
@@ -195,13 +241,15 @@ class Run {
   std::string began_at_ = to_rfc3339(SystemClock().now().wall);
   Client* client_ = nullptr;
   std::optional<Awaiting> awaiting_;
-  std::optional<ProgressBar> bar_;
   SettingNews news_;
-  /// These three are by question. A row has no name until it is known.
+  /// These two and the summary's rows are by question. A row has no name until it is known.
   std::vector<Entries> entries_;
-  std::vector<Row> rows_;
   std::vector<bool> has_changed_ = std::vector<bool>(entries_.size());
+  Summary summary_;
   std::set<std::size_t> failed_;
+  /// Those that get a spot check.
+  Places checked_;
+  /// For a page, or JUnit.
   std::vector<RunEntry> reported_;
 };
 
@@ -215,46 +263,32 @@ void check_consumer(const std::string& name) {
 
 Exit run(const Options& options, const InputOptions& input, const RunOptions& how) {
   check_consumer(how.consumer);
-  if (how.report) check_report_file(*how.report);
+  if (how.report) check_report_file(*how.report, {".html", ".md", ".csv", ".jsonl", ".xml"});
   Place place = find_place(options, Dispatch::awaited);
   place.runtime_options.keeps_to_its_routes = true;
-  const Cap cap = cap_in(how.budget);
-  if (how.dry_run) return dry_run(options, std::move(place), input, how);
-  gates::Questions questions = read_questions(options, input, !place.server);
+  gates::Questions questions = read_questions(options, input, !place.server, needs_columns(how.report));
+  if (how.dry_run) return dry_run(options, std::move(place), input, how, questions, questions.all());
   if (how.report) check_report_replaces_no_input(*how.report, options, place, input, questions);
-  std::set<std::string> sessions;
-  for (const gates::Gate& gate : questions.gates()) sessions.insert(gate.session_id);
-  if (!how.budget.empty() && sessions.size() > 1) {
-    throw Failure(
-        Exit::bad_input,
-        fmt::format(
-            "A budget is one session's, and these handoffs are in {}. Put them all in one with --session ID.",
-            sessions.size()));
-  }
+  Bill bill(questions, how.budget);
   Run job(questions, how, options.json);
-  with_client(
-      std::move(place), {input.grants},
-      [&](Client& client) {
-        if (!how.budget.empty()) (void)put_budget(client, *sessions.begin(), cap);
-        const Account before = options.json ? Account() : account_of(client, sessions);
-        job.carry_out(client, !options.server.empty());
-        job.conclude();
-        if (!options.json) {
-          const Account after = account_of(client, sessions);
-          print_rows(job.rows(), how.accepts);
-          print_cost(before, after);
-          print_line(totals_of(job.rows(), true));
-        }
-        flush_output();
-        if (how.report)
-          write_report_file(*how.report, {job.reported(), totals_of(job.rows(), true), job.began_at()},
-                            how.accepts.flagged);
-        // Nothing of this command's is left to lose, so from here on Ctrl-C simply ends it.
-        for (const int signal : {SIGINT, SIGTERM}) (void)std::signal(signal, SIG_DFL);
-        client.link().linger_on_leaving(patience_with_others_calls);
-      },
-      [&] { job.draw_progress(); });
-  return exit_for(job.rows());
+  const Summary& summary = job.summary();
+  with_client(std::move(place), {input.grants}, [&](Client& client) {
+    bill.open(client);
+    job.carry_out(client, bill, !options.server.empty());
+    job.conclude();
+    if (!options.json) {
+      print_rows(summary.rows, how.accepts);
+      bill.print();
+    }
+    summary.print_remarks(how.accepts, options.json);
+    if (!options.json) print_line(totals_of(summary.rows, true));
+    flush_output();
+    if (how.report) job.write_report(*how.report);
+    // Nothing of this command's is left to lose, so from here on Ctrl-C simply ends it.
+    for (const int signal : {SIGINT, SIGTERM}) (void)std::signal(signal, SIG_DFL);
+    client.link().linger_on_leaving(patience_with_others_calls);
+  });
+  return exit_for(summary.rows, how.accepts);
 }
 
 }  // namespace bailiff::cli

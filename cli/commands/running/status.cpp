@@ -1,6 +1,7 @@
 #include "cli/asking.hpp"
 #include "cli/connection.hpp"
-#include "cli/output/standing_report.hpp"
+#include "cli/labels.hpp"
+#include "cli/output/summary.hpp"
 #include "cli/output/terminal.hpp"
 #include "cli/standing_views.hpp"
 #include "json/write.hpp"
@@ -10,43 +11,59 @@ namespace {
 
 class Status {
  public:
-  Status(bool as_json, Leniency accepts) : as_json_(as_json), accepts_(accepts) {}
+  Status(bool as_json, const RunOptions& how) : as_json_(as_json), how_(how) {}
+
+  /// From here on, the standings are those of these questions, in order.
+  void go_by(const gates::Questions& questions) {
+    questions_ = &questions;
+    summary_.rows.reserve(questions.all().size());
+    summary_.report = report_for(how_.report, questions);
+  }
 
   /// Without a client, none has been asked.
   void add(Client* client, json::Array standings) {
     std::vector<Entries> entries(standings.size());
     for (std::size_t i = 0; i < standings.size(); ++i) {
       const auto id = json::optional_string_at(standings[i], "handoff_id");
-      if (id && !is_clean_pass(standings[i])) entries[i].push_back({.id = *id, .needs_no_receipt = true});
+      const bool has_more_to_tell = !is_clean_pass(standings[i]) && !summary_.fold.hides(standings[i]);
+      if (id && (has_more_to_tell || summary_.report))
+        entries[i].push_back({.id = *id, .needs_no_receipt = true});
     }
-    if (client != nullptr) read_views(*client, entries, accepts_, false);
-    for (std::size_t i = 0; i < standings.size(); ++i) {
-      take_note(entries[i], standings[i]);
-      rows_.push_back(row_of(standings[i], entries[i], accepts_));
-      if (as_json_) lines_.append(json::write(shown(std::move(standings[i])))).append("\n");
-    }
+    if (client != nullptr) read_views(*client, entries, how_.accepts, false);
+    for (std::size_t i = 0; i < standings.size(); ++i) add(shown(std::move(standings[i])), entries[i]);
   }
 
-  [[nodiscard]] bool is_empty() const { return rows_.empty(); }
+  [[nodiscard]] bool is_empty() const { return summary_.rows.empty(); }
 
   // Nothing is printed until the folder has been left, or a pager could keep a `run` waiting for it.
   [[nodiscard]] Exit report() const {
-    if (rows_.empty()) {
+    if (is_empty()) {
       notify("No gate has been run yet. `bailiff status GATE` says what a run of one would ask.");
-    } else if (as_json_) {
-      print_json(lines_.substr(0, lines_.size() - 1));
-    } else {
-      print_rows(rows_, accepts_);
-      print_line(totals_of(rows_, false));
+      return Exit::ok;
     }
-    return exit_for(rows_);
+    as_json_ ? lines_.read(print_bytes) : print_rows(summary_.rows, how_.accepts);
+    summary_.print_remarks(how_.accepts, as_json_);
+    if (!as_json_) print_line(totals_of(summary_.rows, false));
+    if (how_.report) summary_.write_report(*how_.report, how_.accepts);
+    return exit_for(summary_.rows, how_.accepts);
   }
 
  private:
+  void add(const json::Value& standing, Entries& entries) {
+    const gates::Question* question =
+        questions_ != nullptr ? &questions_->all()[summary_.rows.size()] : nullptr;
+    take_note(entries, standing);
+    summary_.rows.push_back(row_of(standing, entries, how_.accepts, summary_.fold.hides(standing)));
+    summary_.trust.add(standing, question != nullptr ? questions_->label_of(*question) : std::nullopt);
+    if (question != nullptr && summary_.report) summary_.report->add(*question, standing, reason_in(entries));
+    if (as_json_) lines_.add(json::write_line(standing));
+  }
+
   bool as_json_;
-  Leniency accepts_;
-  std::vector<Row> rows_;
-  std::string lines_;
+  const RunOptions& how_;
+  const gates::Questions* questions_ = nullptr;
+  Summary summary_;
+  Spool lines_;
 };
 
 void add_as_last_run(Status& status, Client& client) {
@@ -79,9 +96,10 @@ json::Value standing_of_work(Client& client, gates::Questions& questions, const 
 
 }  // namespace
 
-Exit status(const Options& options, const InputOptions& input, const Leniency& accepts) {
+Exit status(const Options& options, const InputOptions& input, const RunOptions& how) {
+  if (how.report) check_report_file(*how.report, {".md", ".csv", ".jsonl"});
   Place place = find_place(options);
-  Status status(options.json, accepts);
+  Status status(options.json, how);
   if (input.file.empty()) {
     if (place.has_store())
       with_client(std::move(place), {}, [&](Client& client) {
@@ -90,7 +108,9 @@ Exit status(const Options& options, const InputOptions& input, const Leniency& a
       });
     return status.report();
   }
-  gates::Questions questions = read_questions(options, input, false);
+  gates::Questions questions = read_questions(options, input, false, needs_columns(how.report));
+  if (how.report) check_report_replaces_no_input(*how.report, options, place, input, questions);
+  status.go_by(questions);
   if (!place.has_store()) {
     for (const gates::Question& question : questions.all())
       status.add(nullptr, json::Array(1, unasked(questions.resource_of(question), question.gate->name)));
@@ -98,7 +118,8 @@ Exit status(const Options& options, const InputOptions& input, const Leniency& a
   }
   with_client(std::move(place), {input.grants}, [&](Client& client) {
     (void)recognise_items(client, questions);
-    preview_all(client, questions, all_places(questions), false,
+    bind_labels(client, questions, false);
+    preview_all(client, questions, all_places(questions.all()), false,
                 [&](std::span<const std::size_t> places, json::Array previews) {
                   for (std::size_t i = 0; i < places.size(); ++i) {
                     if (previews[i].is_null())

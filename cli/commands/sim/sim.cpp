@@ -6,6 +6,7 @@
 #include "cli/commands/sim/report.hpp"
 #include "cli/connection.hpp"
 #include "cli/output/outputs.hpp"
+#include "cli/output/progress.hpp"
 #include "cli/output/terminal.hpp"
 #include "json/document.hpp"
 #include "json/write.hpp"

@@ -1,0 +1,25 @@
+#include "cli/labels.hpp"
+
+#include "cli/connection.hpp"
+
+namespace bailiff::cli {
+
+void bind_labels(Client& client, gates::Questions& questions, bool records) {
+  for (const gates::Gate& gate : questions.gates()) {
+    if (!gate.texts || gate.texts->labels.empty()) continue;
+    const std::string id = gate.name + "#labels";
+    api::Response read = client.call("get_session", json::Object{{"session_id", id}, {"limit", 0}});
+    const json::Value session =
+        read.status == http_status(Code::not_found) ? nullptr : body_of(std::move(read));
+    const json::Value& before = json::member(session, "state");
+    json::Object bound = questions.bind_labels(gate, before);
+    if (!records || bound == json::members(before)) continue;
+    json::Object request{{"session_id", id}, {"expected_version", json::integer_at(session, "version")}};
+    request["state"] = std::move(bound);
+    api::Response written = client.call("put_session", client.keyed("put_session", std::move(request)));
+    // Another command has just read the same labels.
+    if (written.status != http_status(Code::version_conflict)) (void)body_of(std::move(written));
+  }
+}
+
+}  // namespace bailiff::cli
