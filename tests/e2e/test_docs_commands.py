@@ -176,6 +176,27 @@ def http(reader):
     reader.follow("api $WORKER /v1/claims")
 
 
+@walk("docs/judges.md")
+def judges(reader):
+    reader.copy_examples()
+    reader.do("cp -r judges fresh && cd judges")
+    reader.follow("bailiff measure gate.yaml --judges cheap,careful\n")
+    reader.follow("bailiff measure gate.yaml --judges cheap,careful --target")
+    gate = (CHECKOUT / "examples/judges/gate.yaml").read_text()
+    ladder = reader.page.listing("yaml", "rungs:")
+    assert ladder in reader.do("bailiff measure gate.yaml --judges cheap,careful --target 85%")
+    reader.project.write("judges/gate.yaml", gate + ladder)
+    reader.follow("bailiff run", statuses=[3])
+
+    reader.do("cd ../fresh")
+    reader.project.write("fresh/gate.yaml", gate + reader.page.listing("yaml", "spot_check:"))
+    reader.follow("bailiff run", statuses=[1, 0, 1])
+
+    reader.project.write("labels.csv", reader.page.listing("csv"))
+    reader.project.write("book.yaml", reader.page.listing("yaml", "labels:"))
+    assert "2 labelled items" in reader.do("cd .. && bailiff measure book.yaml")
+
+
 @walk("docs/keeping.md")
 def keeping(reader, postgres):
     reader.copy_examples()
@@ -266,6 +287,18 @@ def standing(reader):
     reader.copy_examples()
     reader.do("bailiff run gate.yaml", status=1)
     reader.follow("sed -i", statuses=[0, 3])
+
+
+@walk("docs/tables.md")
+def tables(reader):
+    reader.copy_examples()
+    reader.do("cd judges")
+    gate = (CHECKOUT / "examples/judges/gate.yaml").read_text()
+    assert yaml.safe_load(reader.page.listing("yaml")) == yaml.safe_load(gate)
+    reader.follow("bailiff run gate.yaml\n", statuses=[1])
+    reader.follow("sed ", statuses=[0, 2])
+    reader.follow("bailiff status gate.yaml --report", statuses=[1, 0])
+    reader.follow("bailiff run gate.yaml --min-pass")
 
 
 @walk("docs/workers.md")
