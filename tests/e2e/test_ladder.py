@@ -170,11 +170,15 @@ def test_a_changed_ladder_decides_each_pass_again_with_its_votes_and_no_reject(p
     project.assert_sound()
 
 
-def test_a_ladder_that_waits_for_a_person_can_be_given_another_last_rung(project, table):
+def test_a_ladder_that_waits_for_a_person_gives_way_to_another_once_it_is_cancelled(project, table):
     write(table, "")
     climb(table, CHEAP, EDITOR, status=3)
+    table.gate(panel={"rungs": [CHEAP, PAIR, EDITOR]})
+    assert "cancel" in project.bailiff("run", GATE, status=3).stderr
 
-    assert standings(climb(table, CHEAP, PAIR, EDITOR)) == {item(1): "pass"}
+    project.bailiff("cancel", item(1))
+
+    assert standings(table.run()) == {item(1): "pass"}
     assert table.new_counts() == {"cheap": 1, "strong": 1, "second": 1}
     project.assert_sound()
 

@@ -178,6 +178,8 @@ def test_the_ladder_that_is_printed_can_be_pasted(project, table, judges, target
         ["--judges", "cheap+"],
         ["--judges", "cheap+cheap"],
         ["--judges", "cheap#2"],
+        ["--judges", "chaep"],
+        ["--last", "cheap", "--judges", "cheap", "--target", "80%"],
         ["--target", "85"],
         ["--confidence", "100%"],
         ["--confidence", "0"],

@@ -98,6 +98,15 @@ def test_lines_above_the_header_are_not_dropped_in_silence_and_are_counted(proje
     assert done.value["findings"][0]["line"] == 4
 
 
+def test_only_the_gates_own_table_must_have_the_label_column(project, table):
+    table.write(("a", "Fine."))
+    table.labelled_gate()
+    other = project.write("new.csv", "id,text\nb,Fine.\n")
+
+    assert f"{TABLE}:1: there is no column human" in table.refusal()
+    assert "no column human" in project.bailiff("run", GATE, other).stderr
+
+
 def test_rows_with_no_id_are_numbered_without_the_empty_ones(project, table):
     project.write(TABLE, 'text\nOne; two\n\n"A, SLIP."\n')
     table.gate(rows={"id": None})
@@ -120,7 +129,6 @@ def test_a_cell_is_a_string_and_a_json_value_keeps_its_type(project, table):
 GOOD_LINE = '{"id": "a", "text": "One.", "human": ""}\n'
 MISTAKES = {
     "a missing column": (TABLE, "id,reply,human\na,One.,\n", 1, ["text", "reply"]),
-    "a missing label column": (TABLE, "id,text\na,One.\n", 1, ["human"]),
     "a column twice": (TABLE, "id,text,text,human\na,One.,Two.,\n", 1, ["text"]),
     "two spellings": (TABLE, "id,TEXT,Text,human\na,One.,Two.,\n", 1, ["text"]),
     "a repeated id": (TABLE, 'id,text,human\nx7,"One,\ntwo.",\nx7,Three.,\n', 4, ["x7", "2"]),

@@ -189,6 +189,14 @@ def test_a_report_replaces_neither_the_labels_nor_a_text(project, name):
     assert (project.folder / name).read_bytes() == before
 
 
+@pytest.mark.parametrize("name", ["notes.md", "other.csv", "other.jsonl"])
+def test_a_report_replaces_no_file_that_is_not_a_report(project, table, name):
+    table.write(("a", "Fine."))
+    project.write(name, '{"mine": true}\n')
+
+    assert "--report" in table.refusal("--report", name)
+
+
 @pytest.mark.parametrize("ending", ["csv", "jsonl", "md"])
 def test_a_report_among_the_texts_is_replaced_and_never_judged(project, book, ending):
     project.write_chapters(1, slips=[1])
