@@ -13,7 +13,7 @@ add_executable(bailiff
   commands/upkeep/backup.cpp commands/upkeep/check.cpp commands/upkeep/cluster_init.cpp
   commands/upkeep/cluster_status.cpp commands/upkeep/node.cpp commands/upkeep/prune.cpp commands/upkeep/restore.cpp
   commands/upkeep/store.cpp
-  output/outcome.cpp output/outputs.cpp output/progress.cpp output/report_file.cpp output/standing_report.cpp
+  output/outcome.cpp output/outputs.cpp output/progress.cpp output/report_file.cpp output/row.cpp output/summary.cpp
   output/story.cpp output/terminal.cpp output/verdicts.cpp)
 # `bailiff init` writes the example, so the program carries it.
 bailiff_embed(bailiff starter_files.inc StarterFile "${PROJECT_SOURCE_DIR}/examples" bailiff.yaml gate.yaml review.py bible.md

@@ -69,21 +69,24 @@ void call_for_each(Client& client, std::string_view operation, const Places& pla
   client.finish();
 }
 
-std::vector<json::Object> recognise_items(Client& client, gates::Questions& questions) {
-  std::vector<json::Object> gone;
+Recognised recognise_items(Client& client, gates::Questions& questions) {
+  Recognised found;
   for (const gates::Gate& gate : questions.gates()) {
     if (!gate.texts) continue;
+    bool may_know_some = true;
     const auto for_each_known = [&](const gates::Questions::TakeItem& take) {
+      may_know_some = false;
       for_each_listed(client, "list_items", "items", {{"task_or_gate", gate.name}, {"limit", 1000}},
                       [&](const json::Value& item) {
                         take(item);
-                        return true;
+                        return may_know_some = true;
                       });
     };
     for (const std::string& name : questions.recognise(gate, for_each_known))
-      gone.push_back({{"task_or_gate", gate.name}, {"resource_id", name}});
+      found.gone.push_back({{"task_or_gate", gate.name}, {"resource_id", name}});
+    found.knows_any = found.knows_any || may_know_some;
   }
-  return gone;
+  return found;
 }
 
 void mark_gone(Client& client, const std::vector<json::Object>& gone) {
@@ -128,8 +131,11 @@ void SettingNews::mention() const {
   for (const auto& [fields, count] : ignored_) {
     notify(
         fmt::format("For {} already answered, running, or first asked by another session, these changes were "
-                    "ignored: {}.",
-                    count_of(count, "handoff"), fields));
+                    "ignored: {}.{}",
+                    count_of(count, "handoff"), fields,
+                    fields.find("panel") != std::string::npos
+                        ? " A ladder that was cancelled, or has failed, gives way to a new one."
+                        : ""));
   }
   for (const auto& [fields, count] : replaced_) {
     notify(fmt::format("For {} not yet answered, the file's settings replaced the stored ones: {}.",

@@ -18,8 +18,15 @@ void call_for_each(Client& client, std::string_view operation, const Places& pla
                    const std::function<json::Object(std::size_t)>& make,
                    const std::function<void(std::size_t, api::Response)>& take);
 
-/// Tells the questions which of their texts have moved, and returns a `mark_gone` for each item that is gone.
-[[nodiscard]] std::vector<json::Object> recognise_items(Client& client, gates::Questions& questions);
+struct Recognised {
+  /// A `mark_gone` for each item that is gone.
+  std::vector<json::Object> gone;
+  /// False if the store is known to have no item at any of the gates.
+  bool knows_any = false;
+};
+
+/// Tells the questions which of their texts have moved.
+[[nodiscard]] Recognised recognise_items(Client& client, gates::Questions& questions);
 void mark_gone(Client& client, const std::vector<json::Object>& gone);
 
 /// How each would stand if it were submitted, in order, some at a time. That of plain work is null.

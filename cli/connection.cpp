@@ -137,13 +137,11 @@ std::unique_ptr<Link> link_to(Place place, const LocalIdentity& identity) {
                       : link_to_folder(std::move(place.runtime_options), identity, notify);
 }
 
-void with_client(Place place, const LocalIdentity& identity, const std::function<void(Client&)>& work,
-                 const std::function<void()>& tick) {
+void with_client(Place place, const LocalIdentity& identity, const std::function<void(Client&)>& work) {
   catch_stop_signals();
   explaining_failures(place.runtime_options.folder.string(), [&] {
     Client client(link_to(std::move(place), identity), [&] {
       if (stop_asked) throw Failure(Exit::interrupted, "Stopped. The same command goes on from here.");
-      if (tick) tick();
     });
     work(client);
   });

@@ -38,8 +38,7 @@ void explaining_failures(const std::string& where, const std::function<void()>& 
 [[nodiscard]] std::unique_ptr<Link> link_to(Place place, const LocalIdentity& identity);
 
 /// Runs `work` with a client, and leaves the data folder before it returns. Ctrl-C is thrown as Failure.
-void with_client(Place place, const LocalIdentity& identity, const std::function<void(Client&)>& work,
-                 const std::function<void()>& tick = {});
+void with_client(Place place, const LocalIdentity& identity, const std::function<void(Client&)>& work);
 
 /// The body of a reply. A problem is thrown as Failure.
 [[nodiscard]] json::Value body_of(api::Response response);

@@ -181,7 +181,7 @@ class CommandLine {
     share_option(measures, "--confidence", measure_.confidence,
                  "Of the bounds and the ladder (default: 90%)");
     option(measures, "--last", "CLASS", measure_.last,
-           "The person at the top of the ladder (default: editor)")
+           "The person on the ladder's last rung (default: editor)")
         ->needs(target);
     option(measures, "--report", "FILE", run_.report, "Also write a page (.html)");
     with_asking(measures);
@@ -299,7 +299,7 @@ class CommandLine {
                                    std::optional<gates::Share>& target, const std::string& description) {
     const auto read = [name, &target](const std::string& given) {
       target = gates::share_in(given);
-      if (!target) throw CLI::ValidationError(name, "write a share from 0% to 100%, such as 95%");
+      if (!target) throw CLI::ValidationError(name, "write a percentage, such as 95% or 100%");
     };
     return app.add_option_function<std::string>(name, read, description)->type_name("SHARE");
   }

@@ -157,7 +157,7 @@ void Collection::read_next_file() {
   mention(spellings, sections);
   for (Section& section : sections.all) {
     texts_.push_back({section.heading.empty() ? spellings.id : spellings.id + '#' + section.heading,
-                      json::hash(json::Value(section.text)), file,
+                      PackedHash(json::hash(json::Value(section.text))), file,
                       static_cast<std::size_t>(&section - sections.all.data()), std::move(section.lines),
                       is_picked(spellings, section.heading)});
   }
@@ -172,9 +172,9 @@ void Collection::read_rows(std::size_t file) {
               .keeps_spaces = plan_.reading.is_exact,
               .with_all_columns = request_.keeps_columns,
               .notify = request_.notify},
-             plan_.rows.value(), plan_.label_words, [&](Rows::Found row) {
+             plan_.rows.value(), plan_.label_words, !is_gates_own_, [&](Rows::Found row) {
                texts_.push_back({spellings.id + '#' + row.id,
-                                 std::move(row.hash),
+                                 PackedHash(row.hash),
                                  file,
                                  texts_.size() - first,
                                  {static_cast<std::int64_t>(row.line)},
@@ -239,7 +239,7 @@ std::string_view Collection::words_of(std::size_t index) {
                  (first + sections.size() < texts_.size() && texts_[first + sections.size()].section == 0);
   for (std::size_t i = 0; is_same && i < sections.size(); ++i)
     is_same = texts_[first + i].file == text.file &&
-              texts_[first + i].hash == json::hash(json::Value(sections[i].text));
+              texts_[first + i].hash.text() == json::hash(json::Value(sections[i].text));
   if (!is_same)
     throw BadInput(
         fmt::format("{}: it changed while it was being read. Run this again.", files_[text.file].typed));

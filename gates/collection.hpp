@@ -10,7 +10,7 @@ namespace bailiff::gates {
 struct Text {
   std::string name;
   /// As the runtime hashes that part of a question.
-  Hash hash;
+  PackedHash hash;
   std::size_t file = 0;
   std::size_t section = 0;
   /// As a section's. A row has only its line.

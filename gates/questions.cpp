@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <fmt/core.h>
 
 #include "gates/bad_input.hpp"
@@ -65,7 +66,7 @@ Questions::Questions(Request request) : request_(std::move(request)), gates_(rea
     if (gate.texts && !gate.texts->labels.empty()) own_files.emplace_back(gate.texts->labels);
   }
   for (const Gate& gate : gates_)
-    gate.texts ? read_template(gate, own_files) : questions_.push_back({&gate, gate.fingerprint});
+    gate.texts ? read_template(gate, own_files) : questions_.push_back({&gate, PackedHash(gate.fingerprint)});
   if (templates_.size() > 1) put_in_order();
 }
 
@@ -91,7 +92,7 @@ void Questions::read_template(const Gate& gate, const std::vector<std::filesyste
     Question& one = questions_.emplace_back(Question{&gate, {}, i});
     fill_input(input, one);
     const std::string canonical = json::canonical(question);
-    one.fingerprint = hash_of(canonical);
+    one.fingerprint = PackedHash(hash_of(canonical));
     const std::string& name = texts.texts()[i].name;
     if (has_more_to_check || std::ssize(canonical) > gate.max_question_bytes || name.size() > max_id_length ||
         text::has_control_character(name))
@@ -164,7 +165,7 @@ json::Object Questions::bind_labels(const Gate& gate, const json::Value& bound) 
   for (const Text& text : own.texts->texts()) {
     const auto label = own.labels.find(text::composed(text.name));
     if (label == own.labels.end()) continue;
-    const json::Value now(id_from(label->second ? "+" : "-", text.hash).substr(0, 17));
+    const json::Value now(id_from(label->second ? "+" : "-", text.hash.text()).substr(0, 17));
     if (bindings.emplace(label->first, now).first->value() == now) continue;
     outdated.push_back(text.name);
     own.labels.erase(label);
@@ -280,9 +281,10 @@ json::Object Questions::item_for(const Question& question, bool asks_erased) con
     places["text"] = std::move(place);
   if (!places.empty()) item["places"] = std::move(places);
   if (asks_erased) item["ask_erased"] = true;
-  if (own.pasts.empty()) return item;
-  if (const auto& formerly = own.pasts[question.text].formerly) item["formerly"] = *formerly;
-  if (own.pasts[question.text].is_new) item["is_new"] = true;
+  const auto past = own.pasts.find(question.text);
+  if (past == own.pasts.end()) return item;
+  if (const auto& formerly = past->second.formerly) item["formerly"] = *formerly;
+  if (past->second.is_new) item["is_new"] = true;
   return item;
 }
 
@@ -315,7 +317,7 @@ json::Object Questions::model_for(const Gate& gate) const {
 json::Object Questions::preview_for(const Question& question, bool asks_erased) const {
   json::Object preview(4);
   preview["resource_id"] = resource_of(question);
-  preview["fingerprint"] = question.fingerprint;
+  preview["fingerprint"] = question.fingerprint.text();
   preview["item"] = item_for(question, asks_erased);
   if (!question.gate->texts) {
     preview["parts"] = rules::parts_of(question_in(question.gate->handoff, true));
@@ -329,9 +331,9 @@ json::Object Questions::preview_for(const Question& question, bool asks_erased) 
       parts[rules::part_for(member.name)] = json::hash(shown_name(texts[question.text].name));
   }
   for_each_neighbour(question, [&](const ContextMember& member, std::size_t place) {
-    parts[rules::part_for(member.name)] = texts[place].hash;
+    parts[rules::part_for(member.name)] = texts[place].hash.text();
   });
-  parts["text"] = texts[question.text].hash;
+  parts["text"] = texts[question.text].hash.text();
   preview["parts"] = std::move(parts);
   return preview;
 }
@@ -349,22 +351,41 @@ std::vector<std::string> Questions::recognise(const Gate& gate,
     std::error_code missing;
     return exists(request_.gate_file.parent_path() / id, missing);
   };
+  // An item that is where it was bears on no other, so it is not kept in memory.
+  const std::vector<Text>& all = texts.texts();
+  boost::unordered_flat_map<std::string_view, std::size_t, std::hash<std::string_view>> places(all.size());
+  for (std::size_t i = 0; i < all.size(); ++i) places.emplace(all[i].name, i);
+  std::vector<bool> stays(all.size());
   std::vector<KnownItem> known;
   for_each_known([&](const json::Value& item) {
     const std::string_view source = json::string_of(json::member(item, "source"));
     if (source.empty()) return;
+    const auto place = places.find(json::string_of(json::member(item, "resource_id")));
+    if (place != places.end() && json::member(item, "is_gone") != true &&
+        json::string_of(json::member(item, "text_hash")) == all[place->second].hash.text()) {
+      stays[place->second] = true;
+      return;
+    }
     KnownItem& one = known.emplace_back(
         KnownItem{json::string_at(item, "resource_id"), json::string_at(item, "file"),
                   json::string_at(item, "text_hash"), json::member(item, "is_gone") == true});
     one.was_looked_for = (texts.is_all_of_gate() && source == source_of(texts)) || texts.covers(one.file) ||
                          (texts.is_all_of_gate() && !has_file(one.file));
   });
+  std::erase_if(known, [&](const KnownItem& one) {
+    const auto place = places.find(one.name);
+    return !one.is_gone && place != places.end() && stays[place->second];
+  });
   if (known.empty()) return {};
   std::vector<PresentText> present;
-  present.reserve(texts.texts().size());
-  for (const Text& text : texts.texts()) present.push_back({text.name, text.hash});
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    if (!stays[i]) present.push_back({all[i].name, all[i].hash.text()});
+  }
   Renames renames = renames_between(known, present, has_file);
-  own.pasts = std::move(renames.pasts);
+  for (std::size_t i = 0; i < present.size(); ++i) {
+    Renames::Past& past = renames.pasts[i];
+    if (past.formerly || past.is_new) own.pasts.emplace(places.at(present[i].name), std::move(past));
+  }
   return std::move(renames.gone);
 }
 

@@ -9,7 +9,7 @@ namespace bailiff::gates {
 
 struct Question {
   const Gate* gate = nullptr;
-  Hash fingerprint;
+  PackedHash fingerprint;
   /// For a template, its place among the gate's texts.
   std::size_t text = 0;
   /// Null for the gate's own judge.
@@ -61,7 +61,8 @@ class Questions {
     json::Object shared;
     json::Object parts;
     json::Object places;
-    std::vector<Renames::Past> pasts;
+    /// By text. Most have none.
+    std::map<std::size_t, Renames::Past> pasts;
     /// Its `labels`, by item.
     std::map<std::string, bool> labels;
   };

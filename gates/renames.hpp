@@ -20,7 +20,7 @@ struct KnownItem {
 
 struct PresentText {
   std::string_view name;
-  std::string_view hash;
+  std::string hash;
 };
 
 struct Renames {

@@ -1,8 +1,12 @@
 #include "gates/report.hpp"
 
+#include <algorithm>
+#include <fstream>
+
 #include <fmt/core.h>
 
 #include "gates/tables/csv.hpp"
+#include "json/pattern.hpp"
 #include "json/write.hpp"
 #include "platform/text.hpp"
 
@@ -47,6 +51,13 @@ std::optional<ReportFormat> report_format_of(const std::filesystem::path& file) 
   return ending == ".jsonl" ? std::optional(ReportFormat::json_lines) : std::nullopt;
 }
 
+bool is_earlier_report(const std::filesystem::path& file) {
+  std::string first;
+  std::getline(std::ifstream(file, std::ios::binary), first);
+  const auto has = [&](std::string_view name) { return first.find(name) != std::string::npos; };
+  return first.starts_with(markdown_report_mark) || (has("standing") && has("findings") && has("handoff_id"));
+}
+
 Report::Report(ReportFormat format, const Questions& questions) : format_(format), questions_(questions) {
   for (const Gate& gate : questions.gates()) {
     const Rows* rows = questions.rows_of(gate);
@@ -65,7 +76,8 @@ Report::Report(ReportFormat format, const Questions& questions) : format_(format
 
 std::string Report::name_for(std::string_view ours) const {
   std::string name(ours);
-  while (columns_.contains(name)) name.insert(0, "bailiff_");
+  const auto is_taken = [&](const auto& column) { return json::equal_ignoring_case(column.key(), name); };
+  while (std::ranges::any_of(columns_, is_taken)) name.insert(0, "bailiff_");
   return name;
 }
 

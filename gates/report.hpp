@@ -11,6 +11,9 @@ enum class ReportFormat { markdown, csv, json_lines };
 /// By the ending of a file's name.
 [[nodiscard]] std::optional<ReportFormat> report_format_of(const std::filesystem::path& file);
 
+/// Whether a file begins as one of these formats does.
+[[nodiscard]] bool is_earlier_report(const std::filesystem::path& file);
+
 /// Where each item stands, a line for each. It holds little in memory, however many there are.
 class Report {
  public:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <memory>
 #include <numeric>
 
@@ -77,6 +78,16 @@ Digest hmac(std::string_view secret, std::string_view bytes) {
 
 Hash hash_of(std::string_view bytes) {
   return with_hex(hash_prefix, digest_of(bytes));
+}
+
+PackedHash::PackedHash(const Hash& hash) {
+  ensure(hash.size() == hash_prefix.size() + 2 * bytes_.size(), "a hash has 64 digits");
+  const char* digits = hash.data() + hash_prefix.size();
+  for (unsigned char& byte : bytes_) digits = std::from_chars(digits, digits + 2, byte, 16).ptr;
+}
+
+Hash PackedHash::text() const {
+  return with_hex(hash_prefix, bytes_);
 }
 
 HashStream::HashStream() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -11,6 +12,20 @@ namespace bailiff {
 using Hash = std::string;
 
 [[nodiscard]] Hash hash_of(std::string_view bytes);
+
+/// A hash in a third of the room, for those that are kept by the hundred thousand.
+class PackedHash {
+ public:
+  PackedHash() = default;
+  /// `hash` is one that this program has made.
+  explicit PackedHash(const Hash& hash);
+
+  [[nodiscard]] Hash text() const;
+  auto operator<=>(const PackedHash&) const = default;
+
+ private:
+  std::array<unsigned char, 32> bytes_{};
+};
 
 /// The first 47 bits of the SHA-256, for an index. Different texts may share them.
 [[nodiscard]] std::int64_t short_hash_of(std::string_view bytes);

@@ -48,6 +48,7 @@ std::string mapped(std::string_view text, utf8proc_option_t options) {
 }  // namespace
 
 std::string folded(std::string_view bytes) {
+  if (is_ascii(bytes)) return ascii_lower(bytes);
   return mapped(without_piles_of_marks(repaired(bytes)), folding);
 }
 

@@ -104,7 +104,8 @@ void LeaseActor::learn_from(Outcome* outcome) {
   }
   if (std::exchange(route_has_heard_, true) || (failure != nullptr && failure->blame == Blame::runtime))
     return;
-  RouteNews news{route_, key_, failure != nullptr ? rules::trouble_in(*failure) : std::nullopt};
+  RouteNews news{route_, key_,
+                 failure != nullptr ? rules::trouble_in(*failure, dossier_->texts->question) : std::nullopt};
   if (outcome != nullptr) news.lesson = rules::lesson_of(route(), *dossier_, own_attempt(), *outcome);
   tell(manager_, std::move(news));
 }

@@ -11,6 +11,7 @@
 #include "cli/output/outputs.hpp"
 #include "gates/files/walk.hpp"
 #include "platform/descriptor.hpp"
+#include "platform/files.hpp"
 #include "platform/markup.hpp"
 
 namespace bailiff::cli {
@@ -192,6 +193,11 @@ void check_report_replaces_no_input(const std::string& path, const Options& opti
       gates::kind_on_disk(path) != gates::FileKind::own)
     kept.push_back({"the text", path});
   check_output(options, "--report", path, std::move(kept));
+  // People keep their own work under such names.
+  if (std::error_code missing; gates::report_format_of(path) &&
+                               std::filesystem::is_regular_file(path, missing) && files::has_content(path) &&
+                               !gates::is_earlier_report(path))
+    refuse(path, "there is a file of that name, which is no report");
 }
 
 std::unique_ptr<gates::Report> report_for(const std::optional<std::string>& path,

@@ -63,11 +63,12 @@ std::set<std::string> print_ties(const json::Value& view) {
     const json::Array& rungs = json::elements(json::member(panel, "rungs"));
     print_field(
         "Panel",
-        fmt::format("{}{}",
-                    rungs.empty()
-                        ? count_of(json::integer_at(panel, "votes_needed"), "positive vote") + " needed"
-                        : "A ladder of votes",
-                    json::member(panel, "different_models") == true ? ", each from another model" : ""));
+        fmt::format(
+            "{}{}",
+            rungs.empty() ? count_of(json::integer_at(panel, "votes_needed"), "positive vote") + " needed"
+                          : "A ladder",
+            json::member(panel, "different_models") == true && rungs.empty() ? ", each from another model"
+                                                                             : ""));
     for (const json::Value& rung : rungs) {
       print_field(
           fmt::format("Rung {}", &rung - rungs.data() + 1),

@@ -30,6 +30,7 @@ void Trust::add(const json::Value& standing, Label own) {
   const auto judged = passes_by(check.is_null() ? json::member(standing, "standing") : check.at("judged"));
   const Label checked = label_with(standing, {});
   gate.unanswered += !check.is_null() && !checked ? 1 : 0;
+  ++gate.items;
   if (!judged) return;
   if (const Label label = label_with(standing, own)) gate.labels.add(judged, *label);
   if (checked) return gate.spot_checks.add(judged, *checked);
@@ -48,12 +49,14 @@ std::vector<std::string> Trust::sentences() const {
                                 percent(gate.labels.base_rate())));
     }
     if (const Confusion& sample = gate.spot_checks; sample.labelled > 0) {
+      const std::int64_t judged = sample.labelled + gate.rest.count;
       const Estimate corrected = corrected_rate(sample, gate.rest, risk_of_interval);
       all.push_back(fmt::format(
-          "{}Corrected by {}, the pass rate is {} (90% interval: {} to {}). The judge alone says {}.", at,
-          counted(sample.labelled, "spot check"), percent(corrected.rate), percent(corrected.low),
-          percent(corrected.high),
-          percent(ratio(sample.passes.count + gate.rest.right, sample.labelled + gate.rest.count))));
+          "{}Corrected by {}, the pass rate{} is {} (90% interval: {} to {}). The judge alone says {}.", at,
+          counted(sample.labelled, "spot check"),
+          judged < gate.items ? fmt::format(" of the {} with a verdict", counted(judged, "item")) : "",
+          percent(corrected.rate), percent(corrected.low), percent(corrected.high),
+          percent(ratio(sample.passes.count + gate.rest.right, judged))));
     }
     if (gate.unanswered > 0)
       all.push_back(

@@ -25,6 +25,7 @@ class Trust {
     /// The passes among the items that have no spot check's answer.
     Score rest;
     std::int64_t unanswered = 0;
+    std::int64_t items = 0;
   };
 
   std::map<std::string, AtGate, std::less<>> gates_;

@@ -1,5 +1,6 @@
 #include "gates/tables/csv.hpp"
 
+#include <charconv>
 #include <memory>
 
 #include <csv.h>
@@ -37,8 +38,10 @@ bool feed(csv_parser& parser, std::string_view line, CsvRecord& record) {
 
 bool could_be_a_formula(std::string_view cell) {
   const std::string_view words = text::trimmed(cell);
+  double number = 0;
   const bool is_number = words.size() > 1 && (words[0] == '-' || words[0] == '+') &&
-                         words.find_first_not_of("0123456789.", 1) == std::string_view::npos;
+                         words.find_first_of("0123456789.", 1) == 1 &&
+                         std::from_chars(words.begin() + 1, words.end(), number).ptr == words.end();
   return cell.find_first_of("\t\r") == 0 || (words.find_first_of("=+-@") == 0 && !is_number);
 }
 

@@ -11,11 +11,11 @@
 
 namespace bailiff::gates {
 
-void Rows::read(TableQuery query, const RowsPlan& plan, const LabelWords& words,
+void Rows::read(TableQuery query, const RowsPlan& plan, const LabelWords& words, bool may_lack_labels,
                 const std::function<void(Found)>& take) {
   for (const std::string& name : plan.input) query.columns.push_back({name});
   if (plan.id) query.columns.push_back({*plan.id});
-  if (plan.label) query.columns.push_back({*plan.label, true});
+  if (plan.label) query.columns.push_back({*plan.label, true, may_lack_labels});
   std::unordered_map<std::string, std::size_t> lines;
   std::size_t count = 0;
   std::vector<std::size_t> empty;
@@ -25,11 +25,10 @@ void Rows::read(TableQuery query, const RowsPlan& plan, const LabelWords& words,
     if (found.id.empty())
       refuse_line(query.file, row.line,
                   fmt::format("this row has no {}. Give it one, or take the row out.", plan.id.value()));
-    if (const std::size_t first = plan.id ? lines.emplace(found.id, row.line).first->second : row.line;
-        plan.id && lines.size() < count) {
+    if (plan.id && !lines.emplace(found.id, row.line).second) {
       refuse_line(query.file, row.line,
                   fmt::format("the {} {} is on line {} too. Give each row its own, or leave rows.id out.",
-                              *plan.id, found.id, first));
+                              *plan.id, found.id, lines.at(found.id)));
     }
     if (plan.label) found.label = words.read(row.cells.back(), query.file, row.line);
     json::Object job;

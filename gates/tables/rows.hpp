@@ -25,7 +25,7 @@ class Rows {
   };
 
   /// Adds those of one table. `query` needs no columns. It throws BadInput.
-  void read(TableQuery query, const RowsPlan& plan, const LabelWords& words,
+  void read(TableQuery query, const RowsPlan& plan, const LabelWords& words, bool may_lack_labels,
             const std::function<void(Found)>& take);
 
   /// The members that a judge is sent, evened.

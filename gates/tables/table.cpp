@@ -79,6 +79,39 @@ std::optional<std::size_t> place_of(const WantedColumn& column, const Cells& nam
                   column.name, meant ? fmt::format("; did you mean {}?", *meant) : ".", listed(names)));
 }
 
+/// As `place_of`, for a whole table.
+std::optional<std::size_t> place_in_table(const WantedColumn& column, const Cells& names,
+                                          const TableQuery& query, std::size_t line) {
+  const bool may_lack_it = column.is_optional && !text::likely_meant(column.name, names);
+  const auto place = place_of({column.name, may_lack_it}, names, query.file, line);
+  if (!place)
+    query.notify(fmt::format("{}:{}: there is no column {}, so these rows go without.", query.file, line,
+                             column.name));
+  return place;
+}
+
+/// So that a table with thirty mistakes does not take thirty runs.
+class RowMistakes {
+ public:
+  void note_from(const auto& read) {
+    constexpr std::size_t most_told = 20;
+    try {
+      read();
+    } catch (const BadInput& mistake) {
+      if (all_.size() == most_told)
+        throw BadInput(text::joined(all_, "\n") + "\nThere are more. Mend these, and run it again.");
+      all_.emplace_back(mistake.what());
+    }
+  }
+
+  void refuse_if_any() const {
+    if (!all_.empty()) throw BadInput(text::joined(all_, "\n"));
+  }
+
+ private:
+  std::vector<std::string> all_;
+};
+
 std::int64_t filled_in(const Cells& cells) {
   return std::ranges::count_if(cells, [](const std::string& cell) { return !text::trimmed(cell).empty(); });
 }
@@ -158,18 +191,18 @@ void read_separated(std::string_view content, const TableQuery& query, const Tak
   std::vector<std::size_t> places;
   places.reserve(query.columns.size());
   for (const WantedColumn& column : query.columns)
-    places.push_back(place_of({column.name}, names, file, header.line).value());
-  if (query.columns.size() == 1) check_header_is_plain(header, headers, query);
+    places.push_back(place_in_table(column, names, query, header.line).value_or(SIZE_MAX));
+  if (header.found == 1) check_header_is_plain(header, headers, query);
   if (&header != headers.data())
     query.notify(
         fmt::format("{}:{}: this is the header, so what is above it is left out.", file, header.line));
 
   std::optional<std::size_t> width;
   const auto take_cells = [&](std::size_t line, Cells& cells) {
-    if (line == header.line || filled_in(cells) == 0) return true;
+    if (line == header.line || filled_in(cells) == 0) return;
     if (cells == names) {
       query.notify(fmt::format("{}:{}: this repeats the header, and is left out.", file, line));
-      return true;
+      return;
     }
     const auto refuse_width = [&](std::string_view remedy) {
       refuse_line(file, line,
@@ -191,15 +224,22 @@ void read_separated(std::string_view content, const TableQuery& query, const Tak
     }
     if (query.with_all_columns) row.whole = whole_row(names, cells);
     take(row);
+  };
+  RowMistakes mistakes;
+  const auto take_or_note = [&](std::size_t line, Cells& cells) {
+    mistakes.note_from([&] { take_cells(line, cells); });
     return true;
   };
   const Dialect dialect{names.size() == 1 ? '\0' : header.separator, query.keeps_spaces};
-  if (const auto line = read_csv(content.substr(header.offset), header.line, dialect, take_cells)) {
-    refuse_line(
-        file, *line,
-        "a cell of this row starts with a double quote, and does not end with one. Put the whole cell "
-        "in double quotes, and write each one within it twice.");
+  if (const auto line = read_csv(content.substr(header.offset), header.line, dialect, take_or_note)) {
+    mistakes.note_from([&] {
+      refuse_line(
+          file, *line,
+          "a cell of this row starts with a double quote, and does not end with one. Put the whole cell "
+          "in double quotes, and write each one within it twice.");
+    });
   }
+  mistakes.refuse_if_any();
 }
 
 Cells keys_of(const json::Value& row) {
@@ -211,7 +251,7 @@ Cells keys_of(const json::Value& row) {
 void read_json_rows(std::string_view content, const TableQuery& query, const TakeRow& take) {
   std::vector<bool> is_found(query.columns.size());
   std::optional<std::pair<std::size_t, Cells>> first;
-  const auto error = json::parse_items(content, [&](json::Item item) {
+  const auto take_item = [&](json::Item& item) {
     json::Value& value = item.document.value;
     TableRow row{item.document.line_of(item.pointer), json::Array(query.columns.size())};
     if (!value.is_object())
@@ -227,10 +267,16 @@ void read_json_rows(std::string_view content, const TableQuery& query, const Tak
     }
     if (query.with_all_columns) row.whole = std::move(value.get_object());
     take(row);
-  });
-  if (error) refuse_line(query.file, error->line, error->reason + ". Each row must be one JSON object.");
+  };
+  RowMistakes mistakes;
+  const auto error =
+      json::parse_items(content, [&](json::Item item) { mistakes.note_from([&] { take_item(item); }); });
+  if (error)
+    mistakes.note_from(
+        [&] { refuse_line(query.file, error->line, error->reason + ". Each row must be one JSON object."); });
+  mistakes.refuse_if_any();
   for (std::size_t i = 0; first && i < is_found.size(); ++i) {
-    if (!is_found[i]) place_of({query.columns[i].name}, first->second, query.file, first->first);
+    if (!is_found[i]) place_in_table(query.columns[i], first->second, query, first->first);
   }
 }
 
@@ -240,9 +286,9 @@ void read_table(const TableQuery& query, const TakeRow& take) {
   const std::string content = content_of(query.file, query.encoding);
   std::size_t count = 0;
   const TakeRow counting = [&](TableRow& row) {
-    if (++count > json::max_items)
+    if (++count <= json::max_items) return take(row);
+    if (count == json::max_items + 1)
       refuse_line(query.file, row.line, "the table has more than 1,000,000 rows. Split it into several.");
-    take(row);
   };
   holds_json(query.file, content) ? read_json_rows(content, query, counting)
                                   : read_separated(content, query, counting);

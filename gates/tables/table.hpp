@@ -10,8 +10,10 @@ namespace bailiff::gates {
 
 struct WantedColumn {
   std::string name;
-  /// A row may leave it out. The table must still have it.
+  /// A row may leave it out.
   bool may_be_absent = false;
+  /// So may the table, unless it has one that looks like a slip for it.
+  bool is_optional = false;
 };
 
 struct TableQuery {
@@ -33,7 +35,7 @@ struct TableRow {
   json::Object whole;
 };
 
-/// Empty rows are passed over.
+/// Empty rows are passed over. The mistakes that `take` throws are gathered, and thrown together.
 void read_table(const TableQuery& query, const std::function<void(TableRow&)>& take);
 
 /// For a message about a table of which no column is named: "id, question, answer".

@@ -1,5 +1,7 @@
 #include "rules/attempts/blame.hpp"
 
+#include <cstring>
+
 #include <fmt/core.h>
 
 #include "platform/text.hpp"
@@ -55,6 +57,15 @@ void hold_against_the_raise(const Handoff& handoff, const Attempt& attempt, Fail
       "the most that it takes.";
 }
 
+/// Some servers quote the request that they refuse, perhaps with its letters escaped.
+bool may_echo(std::string_view words, std::string_view question) {
+  constexpr std::size_t telling_bytes = 16;
+  for (std::size_t start = 0; start + telling_bytes <= words.size(); ++start) {
+    if (memmem(question.data(), question.size(), &words[start], telling_bytes) != nullptr) return true;
+  }
+  return words.find("\\u") != std::string_view::npos || words.find("<subject-") != std::string_view::npos;
+}
+
 }  // namespace
 
 bool is_singled_out(const Handoff& handoff, std::string_view route, const Witness& witness) {
@@ -92,17 +103,15 @@ Outcome vetted(const Dossier& dossier, std::int64_t number, Outcome outcome, Cir
   return outcome;
 }
 
-std::optional<Trouble> trouble_in(const Failure& failure) {
+std::optional<Trouble> trouble_in(const Failure& failure, std::string_view question) {
   if (failure.blame == Blame::route) {
-    // Only the provider's words say what to mend here, and they are about no question.
-    const bool needs_words =
+    // Only the provider's words say what to mend here.
+    const std::string words = text::head(text::repaired(failure.diagnostics), 300);
+    const bool tells_them =
         (failure.code == "account_held" || failure.code == "bad_setting" || failure.code == "not_found") &&
-        !failure.diagnostics.empty() && !failure.diagnostics.starts_with('<');
-    return Trouble{
-        failure.detail + (needs_words ? " It says: " + text::printable(text::head(
-                                                           text::repaired(failure.diagnostics), 300))
-                                      : ""),
-        failure.retry_after, failure.patience};
+        !words.empty() && !words.starts_with('<') && !may_echo(words, question);
+    return Trouble{failure.detail + (tells_them ? " It says: " + text::printable(words) : ""),
+                   failure.retry_after, failure.patience};
   }
   if (!failure.is_doubtful) return std::nullopt;
   return Trouble{"It fails whatever it is asked. " + failure.detail, 0ms, patience_with_errors, true};

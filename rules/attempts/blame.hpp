@@ -20,7 +20,8 @@ struct Circumstances {
 [[nodiscard]] Outcome vetted(const Dossier& dossier, std::int64_t number, Outcome outcome,
                              Circumstances circumstances = {});
 
-/// What a failure that has been vetted shows to be wrong with its route, if anything.
-[[nodiscard]] std::optional<Trouble> trouble_in(const Failure& failure);
+/// What a failure that has been vetted shows to be wrong with its route, if anything. Others
+/// will read that, so it has nothing of the `question`.
+[[nodiscard]] std::optional<Trouble> trouble_in(const Failure& failure, std::string_view question);
 
 }  // namespace bailiff::rules

@@ -45,7 +45,7 @@ Expected<Decision> ask_or_carry(const Dossier* own, const Submission& submission
     decision->reply.body["state"] = name_of(after.state);
   }
   if (const Dossier* origin = after.is_following() ? docket.find(after.ties->follows.value()) : nullptr;
-      origin != nullptr && !origin->handoff.result && origin->handoff.gate == after.gate)
+      origin != nullptr && !origin->handoff.result)
     append(transaction, asked_through(*origin, submission, occasion.at));
   return decision;
 }

@@ -124,11 +124,10 @@ class FolderLink final : public Link {
       const auto count = ::send(socket_.get(), unsent_.data(), unsent_.size(), MSG_NOSIGNAL);
       if (count > 0) unsent_.erase(0, count);
     }
-    std::array<char, 65536> chunk{};
-    const auto count = recv(socket_.get(), chunk.data(), chunk.size(), 0);
+    const auto count = recv(socket_.get(), chunk_.data(), chunk_.size(), 0);
     if (count < 0 && (errno == EAGAIN || errno == EINTR)) return;
     if (count <= 0) return disconnect();
-    for (std::string_view rest(chunk.data(), count); socket_ && !rest.empty();) {
+    for (std::string_view rest(chunk_.data(), count); socket_ && !rest.empty();) {
       const auto end = rest.find('\n');
       received_ += rest.substr(0, end);
       if (end == std::string_view::npos) break;
@@ -173,6 +172,7 @@ class FolderLink final : public Link {
   std::optional<std::chrono::steady_clock::time_point> seeking_since_;
   bool delay_mentioned_ = false;
   std::chrono::steady_clock::time_point next_look_;
+  std::array<char, 65536> chunk_{};
   std::string received_;
   std::string unsent_;
   std::set<std::int64_t> working_;

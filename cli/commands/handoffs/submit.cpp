@@ -11,7 +11,7 @@ Exit submit(const Options& options, const InputOptions& input) {
   std::vector<api::Response> replies(questions.all().size());
   SettingNews news;
   with_client(std::move(place), {input.grants}, [&](Client& client) {
-    const auto gone = recognise_items(client, questions);
+    const auto gone = recognise_items(client, questions).gone;
     submit_all(client, questions, questions.all(), all_places(questions.all()), false,
                [&](std::size_t i, const api::Response& reply) {
                  replies[i] = reply;

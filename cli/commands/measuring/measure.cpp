@@ -26,6 +26,18 @@ std::vector<std::string> own_judges_of(const gates::Gate& gate) {
   refuse_measuring("This gate has a panel, so say whom to measure, such as --judges cheap,strong+second.");
 }
 
+// A class with no route may be a worker's, so only a likely slip is refused.
+void check_spelling(const std::string& worker_class, const std::vector<Route>& routes) {
+  std::vector<std::string> served;
+  for (const Route& route : routes) served.insert(served.end(), route.classes.begin(), route.classes.end());
+  const auto meant = text::likely_meant(worker_class, served);
+
+  if (meant && std::ranges::count(served, worker_class) == 0 &&
+      worker_class.find_first_of("0123456789") == std::string::npos)
+    refuse_measuring(
+        fmt::format("--judges {}: no route serves this class; did you mean {}?", worker_class, *meant));
+}
+
 gates::Measurement plan_for(const gates::Questions& questions, const MeasureOptions& what) {
   if (questions.gates().size() > 1)
     refuse_measuring(
@@ -53,6 +65,11 @@ gates::Measurement plan_for(const gates::Questions& questions, const MeasureOpti
       refuse_measuring("--judges: name each judge once, with commas between.");
     all.judges.push_back(std::move(judge));
   }
+  if (all.target && std::ranges::count(all.classes, all.last, &gates::Measurement::Class::name) > 0)
+    refuse_measuring(
+        fmt::format("{} is among the judges, and on the last rung would give verdicts that it has not "
+                    "earned. Name a person's class with --last.",
+                    all.last));
   return all;
 }
 
@@ -132,7 +149,7 @@ class Measuring {
 
   /// False if some answers are missing.
   [[nodiscard]] bool mention_doubts() const {
-    std::set<std::string_view> different;
+    std::set<PackedHash> different;
     for (const gates::Question& question : asked_) different.insert(question.fingerprint);
     if (const auto repeats = std::ssize(all_.items) - std::ssize(different); repeats > 0) {
       notify(fmt::format(
@@ -219,6 +236,7 @@ Exit measure(const Options& options, const InputOptions& input, const RunOptions
   Measuring job(questions, what);
   Bill bill(questions, how.budget);
   const gates::Measurement& all = job.all();
+  for (const auto& judge : all.classes) check_spelling(judge.name, place.runtime_options.config.routes);
   bool is_whole = false;
   if (!place.has_store()) job.choose_items(nullptr);
   const auto work = [&](Client& client) {

@@ -40,7 +40,7 @@ Sheet sheet_of_judge(const gates::Measurement& all, const Rung& judge, std::size
         percent(*accuracy), confusion.decided(), kappa ? fmt::format(" (kappa {:.2f})", *kappa) : "",
         confusion.mostly_passes() ? "pass" : "reject", percent(confusion.base_rate())));
   }
-  if (const std::string cost = cost_of_an_item(all, judge); !cost.empty())
+  if (const std::string cost = cost_of_an_item(all, judge); !cost.empty() && confusion.decided() > 0)
     sheet.sentences.push_back(fmt::format("It costs {} an item.", cost));
   for (const bool passes : {true, false}) {
     std::vector<std::string> names;
@@ -62,10 +62,10 @@ std::string sentence_on(const gates::Measurement& all, const Rung& first, const 
   if (contrast.only_first_right == 0)
     return fmt::format("{} and {} give the same verdict wherever both decide.", one, other);
   const double chance = contrast.chance();
-  return fmt::format("{}: where they differ, it is {} to {} (McNemar, {}).",
+  return fmt::format("{}: where they differ, {} is right on {} and {} on {} (McNemar, {}).",
                      chance < all.risk() ? fmt::format("{} is better than {}", one, other)
                                          : fmt::format("{} and {} may be equally good", one, other),
-                     contrast.only_first_right, contrast.only_second_right,
+                     one, contrast.only_first_right, other, contrast.only_second_right,
                      chance < 0.001 ? "p < 0.001" : fmt::format("p = {:.3f}", chance));
 }
 

@@ -11,10 +11,13 @@ namespace {
 constexpr Millis longest_poll = 60s;
 /// Each wait takes memory at both ends. This many keep any route busy.
 constexpr std::size_t most_waits_out = 1024;
+constexpr std::size_t many_waits = 64;
+constexpr Millis time_to_gather = 80ms;
+constexpr Millis time_to_take = 20ms;
 
 }  // namespace
 
-void Awaiting::add(Entries& entries, const Hash& fingerprint, bool has_failed) {
+void Awaiting::add(Entries& entries, const PackedHash& fingerprint, bool has_failed) {
   const Wait wait{&entries, entries.size() - 1, &fingerprint};
   if (has_failed && how_.retry_failed) {
     revive(wait);
@@ -28,9 +31,15 @@ void Awaiting::add(Entries& entries, const Hash& fingerprint, bool has_failed) {
 void Awaiting::finish() {
   client_.finish();
   bar_.emplace();
-  while (open_ > 0) {
+  for (auto gathered = std::chrono::steady_clock::now(); open_ > 0;) {
     for (; !due_.empty() && out_ < most_waits_out; due_.pop_front()) await(due_.front(), true);
     client_.step();
+    // Results that are taken many at a time share a commit, and cost far less than one by one.
+    if (const auto now = std::chrono::steady_clock::now();
+        out_ > many_waits && now - gathered > time_to_take) {
+      if (consuming_ < many_waits) std::this_thread::sleep_for(time_to_gather);
+      gathered = std::chrono::steady_clock::now();
+    }
     if (open_ == 0) look_again();
     show_progress();
   }
@@ -111,16 +120,19 @@ void Awaiting::consume(Wait wait, const json::Value& view) {
   };
   const bool has_receipt = std::ranges::any_of(json::elements(json::member(view, "receipts")), is_ours);
   // A verdict stands for its question even where its text has been erased.
-  if (is_pruned(view) &&
-      (json::string_at(view, "fingerprint") != *wait.fingerprint || (!has_receipt && is_carried(view)))) {
+  if (is_pruned(view) && (json::string_at(view, "fingerprint") != wait.fingerprint->text() ||
+                          (!has_receipt && is_carried(view)))) {
     wait.entry().needs_no_receipt = true;
     return;
   }
-  json::Object request{
-      {"handoff_id", wait.entry().id}, {"consumer", how_.consumer}, {"fingerprint", *wait.fingerprint}};
+  json::Object request{{"handoff_id", wait.entry().id},
+                       {"consumer", how_.consumer},
+                       {"fingerprint", wait.fingerprint->text()}};
   // With a receipt there already, nothing is written and no reply can be lost.
   if (!has_receipt) request = client_.keyed("consume", request);
-  client_.send("consume", request, [wait](const api::Response& response) {
+  ++consuming_;
+  client_.send("consume", request, [this, wait](const api::Response& response) {
+    --consuming_;
     if (response.ok()) {
       wait.entry().consume = json::member(response.body, "status");
     } else {

@@ -17,7 +17,7 @@ class Awaiting {
 
   /// `fingerprint` is that of the question which the run asked. The appeals of its verdict are added to
   /// `entries`.
-  void add(Entries& entries, const Hash& fingerprint, bool has_failed);
+  void add(Entries& entries, const PackedHash& fingerprint, bool has_failed);
   /// Returns once each has a result, or can get none for now.
   void finish();
 
@@ -25,7 +25,7 @@ class Awaiting {
   struct Wait {
     Entries* entries = nullptr;
     std::size_t place = 0;
-    const Hash* fingerprint = nullptr;
+    const PackedHash* fingerprint = nullptr;
 
     [[nodiscard]] RunEntry& entry() const { return (*entries)[place]; }
   };
@@ -47,6 +47,7 @@ class Awaiting {
   std::deque<Wait> due_;
   /// Those that may end with no person's help.
   std::size_t out_ = 0;
+  std::size_t consuming_ = 0;
   std::size_t open_ = 0;
   std::size_t results_ = 0;
   /// Each with the count of results when it was given up.

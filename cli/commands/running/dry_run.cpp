@@ -66,7 +66,7 @@ json::Object summed(const json::Array& estimates, const Asked& all, bool retries
   for (const json::Value& estimate : estimates) {
     // Equal questions make one call.
     const gates::Question& asked = all[&estimate - estimates.data()];
-    if (!seen.insert(asked.gate->is_semantic ? asked.fingerprint + gate_asked(asked)
+    if (!seen.insert(asked.gate->is_semantic ? asked.fingerprint.text() + gate_asked(asked)
                                              : json::string_at(estimate, "handoff_id"))
              .second)
       continue;

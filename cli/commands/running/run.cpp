@@ -8,6 +8,7 @@
 #include "cli/connection.hpp"
 #include "cli/labels.hpp"
 #include "cli/output/outcome.hpp"
+#include "cli/output/report_file.hpp"
 #include "cli/output/summary.hpp"
 #include "json/write.hpp"
 
@@ -26,14 +27,21 @@ class Run {
         how_(how),
         as_json_(as_json),
         entries_(questions.all().size()),
-        summary_{.rows = std::vector<Row>(entries_.size()), .report = report_for(how.report, questions)} {}
+        summary_(how.accepts),
+        report_(report_for(how.report, questions)) {}
 
   void carry_out(Client& client, const Bill& bill, bool outlast_restarts) {
     client_ = &client;
     awaiting_.emplace(client, how_, bill);
     bind_labels(client, questions_, true);
-    const auto gone = recognise_items(client, questions_);
-    const Places due = without_those_at_rest();
+    for (const std::size_t place : all_places(questions_.all())) {
+      const gates::Question& question = questions_.all()[place];
+      if (const auto& checks = question.gate->spot_check;
+          checks && checks->takes(question.fingerprint.text()))
+        checked_.push_back(place);
+    }
+    const auto [gone, knows_any] = recognise_items(client, questions_);
+    const Places due = knows_any ? without_those_at_rest() : all_places(questions_.all());
     const Places doubtful = submit(due);
     mark_gone(client, gone);
     news_.mention();
@@ -54,7 +62,7 @@ class Run {
   /// Reads each standing once more, as a result, a receipt or a late reply has changed it.
   void conclude() {
     Places open = all_places(questions_.all());
-    std::erase_if(open, [this](std::size_t place) { return !summary_.rows[place].name.empty(); });
+    std::erase_if(open, [this](std::size_t place) { return entries_[place].empty(); });
     preview_all(*client_, questions_, open, how_.ask_erased, [this](auto places, json::Array previews) {
       for (std::size_t first = 0; first < places.size(); first += views_at_once) {
         const std::size_t count = std::min(views_at_once, places.size() - first);
@@ -66,10 +74,10 @@ class Run {
   [[nodiscard]] const Summary& summary() const { return summary_; }
 
   void write_report(const std::string& path) const {
-    if (summary_.report) return summary_.write_report(path, how_.accepts);
-    write_report_file(path,
-                      {reported_, totals_of(summary_.rows, true),
-                       remarks_on(summary_.rows, summary_.trust, how_.accepts), began_at_},
+    if (report_)
+      return write_report_file(path,
+                               [this](std::ostream& file) { report_->write(file, summary_.sentences()); });
+    write_report_file(path, {reported_, summary_.totals(true), summary_.remarks(), began_at_},
                       how_.accepts.flagged);
   }
 
@@ -80,12 +88,8 @@ class Run {
   Places without_those_at_rest() {
     Places texts;
     Places due;
-    for (const std::size_t place : all_places(questions_.all())) {
-      const gates::Question& question = questions_.all()[place];
-      (question.gate->texts ? texts : due).push_back(place);
-      if (const auto& checks = question.gate->spot_check; checks && checks->takes(question.fingerprint))
-        checked_.push_back(place);
-    }
+    for (const std::size_t place : all_places(questions_.all()))
+      (questions_.all()[place].gate->texts ? texts : due).push_back(place);
     preview_all(*client_, questions_, texts, how_.ask_erased, [&](auto places, const json::Array& previews) {
       for (std::size_t i = 0; i < places.size(); ++i) {
         if (!take_if_at_rest(places[i], previews[i])) due.push_back(places[i]);
@@ -102,13 +106,13 @@ class Run {
                            json::Value(how_.consumer)) == 0)
       return false;
     news_.add(preview);
-    const bool is_folded = summary_.fold.hides(preview);
+    const bool is_folded = fold_.hides(preview);
     if ((is_clean_pass(preview) || is_folded) && !shows_every_view() &&
         !std::ranges::binary_search(checked_, place)) {
-      summary_.trust.add(preview, questions_.label_of(questions_.all()[place]));
-      summary_.rows[place] = row_of(preview, {}, how_.accepts, is_folded);
-      summary_.rows[place].answered = Answered::before;
-      summary_.rows[place].flip.clear();
+      Row row = row_of(preview, {}, how_.accepts, is_folded);
+      row.answered = Answered::before;
+      row.flip.clear();
+      summary_.add(place, std::move(row), preview, questions_.label_of(questions_.all()[place]));
     } else {
       entries_[place].push_back({json::string_at(preview, "handoff_id"), true, {}, "already_consumed"});
     }
@@ -178,7 +182,7 @@ class Run {
     for (std::size_t i = 0; i < places.size(); ++i) {
       Entries& own = entries_[places[i]];
       const bool needs_no_view = !shows_every_view() && !own.front().consume.is_null() &&
-                                 (is_clean_pass(standings[i]) || summary_.fold.hides(standings[i]));
+                                 (is_clean_pass(standings[i]) || fold_.hides(standings[i]));
       if (is_overruled(standings[i])) {
         own = {{.id = json::string_at(standings[i], "handoff_id"),
                 .answered_before = own.front().answered_before,
@@ -192,15 +196,14 @@ class Run {
       json::Value& standing = standings[i];
       if (standing.is_null()) standing = standing_in(items[i].front().view);
       take_note(items[i], standing);
-      Row& row = summary_.rows[places[i]] =
-          row_of(standing, items[i], how_.accepts, summary_.fold.hides(standing));
+      Row row = row_of(standing, items[i], how_.accepts, fold_.hides(standing));
       row.answered = how_answered(items[i].empty() ? entries_[places[i]] : items[i]);
       if (row.answered != Answered::now && !has_changed_[places[i]]) row.flip.clear();
       if (row.answered == Answered::now) standing.at("why") = standing.at("changed");
-      entries_[places[i]] = {};
+      entries_[places[i]] = Entries();
       const gates::Question& question = questions_.all()[places[i]];
-      summary_.trust.add(standing, questions_.label_of(question));
-      if (summary_.report) summary_.report->add(question, shown(standing), reason_in(items[i]));
+      summary_.add(places[i], std::move(row), standing, questions_.label_of(question));
+      if (report_) report_->add(question, shown(standing), reason_in(items[i]));
       for (RunEntry& entry : items[i]) show(std::move(entry), standing);
     }
   }
@@ -227,12 +230,17 @@ class Run {
     view["consume"] = entry.consume;
     if (as_json_) {
       json::Object line = view;
+      // A spot check may have been asked under another name.
+      for (const auto* name : {"resource_id", "task_or_gate"}) {
+        if (is_overruled(standing) && json::member(entry.view, "appeal_of").is_null())
+          line[name] = standing.at(name);
+      }
       for (auto& member : shown(standing)) line.emplace(member.key(), std::move(member.value()));
       print_json(json::write(line));
       if (!entry.refusal.empty()) complain(entry.refusal);
     }
     view.erase("question");
-    if (how_.report && !summary_.report) reported_.push_back(std::move(entry));
+    if (how_.report && !report_) reported_.push_back(std::move(entry));
   }
 
   gates::Questions& questions_;
@@ -242,10 +250,12 @@ class Run {
   Client* client_ = nullptr;
   std::optional<Awaiting> awaiting_;
   SettingNews news_;
-  /// These two and the summary's rows are by question. A row has no name until it is known.
+  /// These two are by question. One that is in the summary has no entries.
   std::vector<Entries> entries_;
   std::vector<bool> has_changed_ = std::vector<bool>(entries_.size());
   Summary summary_;
+  Fold fold_;
+  std::unique_ptr<gates::Report> report_;
   std::set<std::size_t> failed_;
   /// Those that get a spot check.
   Places checked_;
@@ -277,18 +287,18 @@ Exit run(const Options& options, const InputOptions& input, const RunOptions& ho
     job.carry_out(client, bill, !options.server.empty());
     job.conclude();
     if (!options.json) {
-      print_rows(summary.rows, how.accepts);
+      summary.print();
       bill.print();
     }
-    summary.print_remarks(how.accepts, options.json);
-    if (!options.json) print_line(totals_of(summary.rows, true));
+    summary.print_remarks(options.json);
+    if (!options.json) print_line(summary.totals(true));
     flush_output();
     if (how.report) job.write_report(*how.report);
     // Nothing of this command's is left to lose, so from here on Ctrl-C simply ends it.
     for (const int signal : {SIGINT, SIGTERM}) (void)std::signal(signal, SIG_DFL);
     client.link().linger_on_leaving(patience_with_others_calls);
   });
-  return exit_for(summary.rows, how.accepts);
+  return summary.exit();
 }
 
 }  // namespace bailiff::cli

@@ -1,6 +1,7 @@
 #include "cli/asking.hpp"
 #include "cli/connection.hpp"
 #include "cli/labels.hpp"
+#include "cli/output/report_file.hpp"
 #include "cli/output/summary.hpp"
 #include "cli/output/terminal.hpp"
 #include "cli/standing_views.hpp"
@@ -11,13 +12,12 @@ namespace {
 
 class Status {
  public:
-  Status(bool as_json, const RunOptions& how) : as_json_(as_json), how_(how) {}
+  Status(bool as_json, const RunOptions& how) : as_json_(as_json), how_(how), summary_(how.accepts) {}
 
   /// From here on, the standings are those of these questions, in order.
   void go_by(const gates::Questions& questions) {
     questions_ = &questions;
-    summary_.rows.reserve(questions.all().size());
-    summary_.report = report_for(how_.report, questions);
+    report_ = report_for(how_.report, questions);
   }
 
   /// Without a client, none has been asked.
@@ -25,15 +25,14 @@ class Status {
     std::vector<Entries> entries(standings.size());
     for (std::size_t i = 0; i < standings.size(); ++i) {
       const auto id = json::optional_string_at(standings[i], "handoff_id");
-      const bool has_more_to_tell = !is_clean_pass(standings[i]) && !summary_.fold.hides(standings[i]);
-      if (id && (has_more_to_tell || summary_.report))
-        entries[i].push_back({.id = *id, .needs_no_receipt = true});
+      const bool has_more_to_tell = !is_clean_pass(standings[i]) && !fold_.hides(standings[i]);
+      if (id && (has_more_to_tell || report_)) entries[i].push_back({.id = *id, .needs_no_receipt = true});
     }
     if (client != nullptr) read_views(*client, entries, how_.accepts, false);
     for (std::size_t i = 0; i < standings.size(); ++i) add(shown(std::move(standings[i])), entries[i]);
   }
 
-  [[nodiscard]] bool is_empty() const { return summary_.rows.empty(); }
+  [[nodiscard]] bool is_empty() const { return summary_.is_empty(); }
 
   // Nothing is printed until the folder has been left, or a pager could keep a `run` waiting for it.
   [[nodiscard]] Exit report() const {
@@ -41,28 +40,32 @@ class Status {
       notify("No gate has been run yet. `bailiff status GATE` says what a run of one would ask.");
       return Exit::ok;
     }
-    as_json_ ? lines_.read(print_bytes) : print_rows(summary_.rows, how_.accepts);
-    summary_.print_remarks(how_.accepts, as_json_);
-    if (!as_json_) print_line(totals_of(summary_.rows, false));
-    if (how_.report) summary_.write_report(*how_.report, how_.accepts);
-    return exit_for(summary_.rows, how_.accepts);
+    as_json_ ? lines_.read(print_bytes) : summary_.print();
+    summary_.print_remarks(as_json_);
+    if (!as_json_) print_line(summary_.totals(false));
+    if (how_.report)
+      write_report_file(*how_.report,
+                        [this](std::ostream& file) { report_->write(file, summary_.sentences()); });
+    return summary_.exit();
   }
 
  private:
   void add(const json::Value& standing, Entries& entries) {
-    const gates::Question* question =
-        questions_ != nullptr ? &questions_->all()[summary_.rows.size()] : nullptr;
+    const gates::Question* question = questions_ != nullptr ? &questions_->all()[added_] : nullptr;
     take_note(entries, standing);
-    summary_.rows.push_back(row_of(standing, entries, how_.accepts, summary_.fold.hides(standing)));
-    summary_.trust.add(standing, question != nullptr ? questions_->label_of(*question) : std::nullopt);
-    if (question != nullptr && summary_.report) summary_.report->add(*question, standing, reason_in(entries));
+    summary_.add(added_++, row_of(standing, entries, how_.accepts, fold_.hides(standing)), standing,
+                 question != nullptr ? questions_->label_of(*question) : std::nullopt);
+    if (question != nullptr && report_) report_->add(*question, standing, reason_in(entries));
     if (as_json_) lines_.add(json::write_line(standing));
   }
 
   bool as_json_;
   const RunOptions& how_;
   const gates::Questions* questions_ = nullptr;
+  std::size_t added_ = 0;
   Summary summary_;
+  Fold fold_;
+  std::unique_ptr<gates::Report> report_;
   Spool lines_;
 };
 

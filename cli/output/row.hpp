@@ -4,10 +4,9 @@
 #include <span>
 
 #include "cli/output/verdicts.hpp"
-#include "gates/measure/trust.hpp"
 #include "messages/item.hpp"
 
-// What `run` and `status` tell a person: what needs attention, then the passes, and last the totals.
+// What `run` and `status` have to tell of one item.
 namespace bailiff::cli {
 
 /// How an item came by its verdict in this run.
@@ -49,17 +48,5 @@ class Fold {
 
 /// For a report: the last judge's words, or why there are none.
 [[nodiscard]] std::string reason_in(std::span<const RunEntry> entries);
-
-/// Such as "2 passed, 1 rejected. 3 asked now, 0 answered before."
-[[nodiscard]] std::string totals_of(const std::vector<Row>& rows, bool is_of_a_run);
-
-/// All but the totals.
-void print_rows(const std::vector<Row>& rows, const Leniency& accepts);
-
-/// `trust`, and how the share of passes compares with --min-pass.
-[[nodiscard]] std::vector<std::string> remarks_on(const std::vector<Row>& rows, const gates::Trust& trust,
-                                                  const Leniency& accepts);
-
-[[nodiscard]] Exit exit_for(const std::vector<Row>& rows, const Leniency& accepts);
 
 }  // namespace bailiff::cli
