@@ -7,6 +7,7 @@
 #include "rules/intake/intake.hpp"
 #include "rules/standing/items.hpp"
 #include "rules/standing/judges.hpp"
+#include "rules/standing/standing.hpp"
 #include "state/working_set.hpp"
 
 namespace bailiff {
@@ -36,6 +37,16 @@ std::optional<Handoff> origin_of(Store& store, std::string_view id) {
     if (const auto its_key = from ? store.find(*from) : std::nullopt) origin = store.handoff(*its_key);
   });
   return origin;
+}
+
+/// Its handoff's, unless a spot check has rejected in that one's place.
+std::string standing_id_of(Store& store, const Item& item, const Limits& limits) {
+  std::string id = item.handoff_id;
+  damage_in([&] {
+    const json::Value shown = rules::standing_view(item, store.docket_of(item, limits)).view;
+    id = json::optional_string_at(shown, "handoff_id").value_or(id);
+  });
+  return id;
 }
 
 }  // namespace
@@ -197,7 +208,7 @@ Lineage Store::lineage(const std::string& name, const Limits& limits) {
   std::set<std::int64_t> taken;
   const auto take = [&](const Item& item, const std::vector<JournalEntry>& entries) {
     taken.insert(item.key);
-    if (!item.is_gone) found.standing.insert(item.handoff_id);
+    if (!item.is_gone) found.standing.insert(standing_id_of(*this, item, limits));
     for (const JournalEntry& entry : entries) {
       const std::string called = json::string_at(entry.facts, "resource_id");
       if (called.starts_with(limits.resource_prefix) && std::ranges::count(found.names, called) == 0)

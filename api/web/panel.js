@@ -13,7 +13,11 @@ export function outcomeBadge({ state, verdict = null, polarity }) {
 }
 
 /** @param {Panel} panel */
-function ruleText({ seats, votes_needed, different_models }) {
+function ruleText({ seats, votes_needed = 0, rungs, different_models }) {
+  if (rungs) {
+    const steps = rungs.map((rung) => `${rung.seats.join(" with ")} may ${rung.decides.join(" or ")}`);
+    return `A ladder: ${steps.join("; otherwise ")}.`;
+  }
   const regular = seats.filter((seat) => !seat.tie_break).length;
   return [
     `${counted(regular, "seat")}${regular < seats.length ? " and a tie-break" : ""}.`,

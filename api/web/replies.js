@@ -80,7 +80,8 @@
  */
 
 /** @typedef {Tie & {name: string, tie_break: boolean, target_worker_class: string}} Seat */
-/** @typedef {{votes_needed: number, different_models: boolean, seats: Seat[]}} Panel */
+/** @typedef {{seats: string[], decides: string[]}} Rung */
+/** @typedef {{votes_needed?: number, rungs?: Rung[], different_models: boolean, seats: Seat[]}} Panel */
 /** @typedef {Tie & {caller: string, reason?: string}} Appeal */
 
 /**

@@ -42,7 +42,7 @@ def test_it_depends_on_what_it_runs_and_on_nothing_for_building(deb):
     names = {each.split()[0] for each in field(deb, "Depends").split(", ")}
     assert {"adduser", "ca-certificates", "python3"} <= names
     assert {"libc6", "libcaf-core0.17", "libcurl4", "libpq5", "libsqlite3-0", "libssl3"} <= names
-    for library in ("libcmark", "libpugixml", "libzip"):
+    for library in ("libcmark", "libcsv", "libpugixml", "libzip"):
         assert any(name.startswith(library) for name in names), library
     assert [name for name in names if name.endswith("-dev")] == []
 

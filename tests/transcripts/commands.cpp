@@ -13,14 +13,28 @@ std::string name_in(const json::Value& view) {
   return at(view, "/resource_id") + gate.substr(std::min(gate.find('#'), gate.size()));
 }
 
+json::Array rungs_in(std::string_view words) {
+  json::Array rungs;
+  for (const std::string& rung : text::split(words, ',')) {
+    const std::vector<std::string> parts = text::split(rung, ':');
+    json::Object one{{"seats", json::array_of(text::split(parts.front(), '+'))}};
+    if (parts.size() > 1) one["decides"] = json::array_of({parts.back()});
+    rungs.emplace_back(std::move(one));
+  }
+  return rungs;
+}
+
 std::string line_for(const json::Value& view) {
   const json::Value& result = json::member(view, "result");
   std::string line = name_in(view) + " " + at(view, result.is_null() ? "/state" : "/result/verdict");
-  if (const json::Value* votes = json::find(result, "votes")) {
+  if (const auto rung = json::optional_integer_at(json::member(result, "output"), "rung")) {
+    line += fmt::format(" at rung {}", *rung);
+  } else if (const json::Value* votes = json::find(result, "votes")) {
     const std::int64_t positive = json::integer_at(json::member(result, "output"), "positive_votes");
     line += fmt::format(" {}-{}", positive, std::ssize(json::elements(*votes)) - positive);
   } else if (!result.is_null()) {
     line += " by " + at(result, "/provenance/worker_session_id");
+    if (at(result, "/provenance/transport") == "carried") line += ", carried";
   } else if (at(view, "/state") == "queued" && json::member(view, "panel").is_null()) {
     line += " for " + at(view, "/target_worker_class");
   }
@@ -96,6 +110,11 @@ void Commands::submit(const Words& words) {
                                     {"tie_break", words.option("tie_break")},
                                     {"votes_needed", words.option("votes_needed")}};
   }
+  if (words.options.contains("rungs")) {
+    handoff.erase("target_worker_class");
+    handoff["panel"] = json::Object{{"rungs", rungs_in(words.options.at("rungs"))}};
+  }
+  if (words.has("item")) handoff["item"] = json::Object{{"source", "book"}, {"aside", words.option("aside")}};
   call("submit", std::move(handoff), "author");
 }
 
@@ -186,6 +205,10 @@ std::string Commands::run(std::string_view line) {
        }},
       {"consume", [&] { call_about({{"consumer", words.plain.at(2)}}); }},
       {"why", [&] { say(at(call("get_handoff", about(words.plain.at(1))), "/waiting/reason")); }},
+      {"stands",
+       [&] {
+         say("stands " + at(call("get_standing", {{"resource_id", words.plain.at(1)}}), "/items/0/standing"));
+       }},
       {"forget", [&] { call("forget", {{"resource_id", words.plain.at(1)}}); }},
       {"crash", [&] { stage_.crash_and_restart(); }},
       {"export", [&] { export_bundle(words); }},

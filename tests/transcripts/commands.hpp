@@ -8,6 +8,9 @@ namespace bailiff::test {
 /// #appeal.
 ///
 ///     submit NAME [class=C] [panel=C,C] [tie_break=C] [votes_needed=N] [max_attempts=N] [independent]
+///     submit NAME rungs=C+C:VERDICT,C     a ladder; without :VERDICT, a rung may give either
+///     submit NAME item [class=C] [aside=measure|spot_check]
+///     stands NAME                   says where the item stands
 ///     take CLASS                    claims, as the worker `by=`; by default, the one with its class's name
 ///     answer WORKER VERDICT [model=M]
 ///     vote CLASS VERDICT            both of those

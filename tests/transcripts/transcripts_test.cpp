@@ -45,6 +45,14 @@ TEST_CASE("the transcript of panels") {
   play("panels.txt");
 }
 
+TEST_CASE("the transcript of ladders") {
+  play("ladders.txt");
+}
+
+TEST_CASE("the transcript of measurements and spot checks") {
+  play("asides.txt");
+}
+
 TEST_CASE("the transcript of appeals") {
   play("appeals.txt");
 }

@@ -46,12 +46,20 @@ export interface ItemTerms {
   /** The set of texts that it was found in. With this, the question has no `subject_id` unless it is given. */
   source?: string;
   /** Where each member of the input came from, for findings. */
-  places?: Record<string, { file: string; item?: string; lines?: readonly number[] }>;
+  places?: Record<string, { file: string; item?: string; lines?: readonly number[]; row?: number }>;
   /** The name under which its text was last asked about. */
   formerly?: string;
   /** Its name has been another item's, which has moved. */
   is_new?: boolean;
   ask_erased?: boolean;
+  /** Ask the class at a gate of its own, and leave the item's record as it is. */
+  aside?: "measure" | "spot_check";
+}
+
+/** One step of a ladder. It decides when all its seats agree on a verdict that it may give. */
+export interface Rung {
+  seats: readonly string[];
+  decides?: readonly ("pass" | "reject")[];
 }
 
 /** A handoff as it is submitted. */
@@ -71,7 +79,9 @@ export interface Submission {
   return_contract?: $ZodType | object | boolean;
   relay_or_native_refs?: object;
   job?: Job;
-  panel?: { seats: readonly string[]; tie_break?: string; votes_needed?: number; different_models?: boolean };
+  panel?:
+    | { seats: readonly string[]; tie_break?: string; votes_needed?: number; different_models?: boolean }
+    | { rungs: readonly Rung[]; different_models?: boolean };
   private?: unknown;
   forbidden_text?: readonly string[];
   policy?: Policy;
@@ -235,7 +245,9 @@ export interface Handoff extends Summary {
   askers: { session_id: string; caller: string }[];
   related: { handoff_id: string; task_or_gate: string; state: State }[];
   panel: {
-    votes_needed: number;
+    /** A ladder has `rungs` in its place. */
+    votes_needed?: number;
+    rungs?: Required<Rung>[];
     different_models: boolean;
     seats: (Tie & { name: string; tie_break: boolean })[];
   } | null;
@@ -349,6 +361,8 @@ export interface ItemStanding {
   findings: Finding[];
   appeal: "waiting" | "upheld" | "overturned" | null;
   note: string | null;
+  /** `judged` is how it would stand without the check. */
+  spot_check?: { handoff_id: string; verdict: "pass" | "reject" | null; judged: Standing };
 }
 
 export interface Preview extends ItemStanding {

@@ -158,6 +158,14 @@ class Finding(Reply):
     fault: str | None
 
 
+class SpotCheck(Reply):
+    """A person's look at an item. `judged` is how it would stand without that."""
+
+    handoff_id: str
+    verdict: str | None
+    judged: str
+
+
 class Standing(Reply):
     """Where an item stands at a gate."""
 
@@ -172,6 +180,7 @@ class Standing(Reply):
     findings: list[Finding]
     appeal: str | None
     note: str | None
+    spot_check: SpotCheck | None = None
 
 
 class Standings(Reply):

@@ -41,6 +41,7 @@ class ItemTerms(TypedDict, total=False):
     formerly: str
     is_new: bool
     ask_erased: bool
+    aside: str
 
 
 class Write(TypedDict, total=False):
