@@ -1,5 +1,9 @@
 #include "cli/inputs.hpp"
 
+#include <algorithm>
+
+#include <fmt/core.h>
+
 #include "cli/connection.hpp"
 #include "cli/output/terminal.hpp"
 #include "platform/text.hpp"
@@ -25,6 +29,21 @@ gates::Questions read_questions(const Options& options, const InputOptions& inpu
                            .caller = check_grants ? std::optional(local_caller(input.grants)) : std::nullopt,
                            .keeps_columns = keeps_columns,
                            .notify = notify});
+}
+
+void check_judges_differ(const std::vector<std::string>& classes, const std::vector<Route>& routes) {
+  std::map<std::string, std::string> by_route;
+  for (const std::string& name : classes) {
+    const auto first = std::ranges::find_if(
+        routes, [&](const Route& route) { return std::ranges::count(route.classes, name) > 0; });
+    if (first == routes.end() || first->kind == RouteKind::human) continue;
+    if (const auto [other, is_new] = by_route.emplace(first->name, name); !is_new)
+      throw Failure(
+          Exit::bad_input,
+          fmt::format("The classes {} and {} are one judge, as both go to the route {}. Give each a route "
+                      "of its own.",
+                      other->second, name, first->name));
+  }
 }
 
 }  // namespace bailiff::cli

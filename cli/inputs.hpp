@@ -2,6 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "gates/questions.hpp"
+#include "messages/route.hpp"
 
 namespace bailiff::cli {
 
@@ -9,5 +10,8 @@ namespace bailiff::cli {
 /// With `check_grants`, a permission that no --grant allows is such a mistake.
 [[nodiscard]] gates::Questions read_questions(const Options& options, const InputOptions& input,
                                               bool check_grants, bool keeps_columns = false);
+
+/// Refuses classes of which two are put to one route first, as that would only agree with itself.
+void check_judges_differ(const std::vector<std::string>& classes, const std::vector<Route>& routes);
 
 }  // namespace bailiff::cli

@@ -7,8 +7,16 @@ namespace bailiff::cli {
 void bind_labels(Client& client, gates::Questions& questions, bool records) {
   for (const gates::Gate& gate : questions.gates()) {
     if (!gate.texts || gate.texts->labels.empty()) continue;
-    const std::string id = gate.name + "#labels";
-    api::Response read = client.call("get_session", json::Object{{"session_id", id}, {"limit", 0}});
+    std::string id = gate.name + "#labels";
+    const auto read_session = [&] {
+      return client.call("get_session", json::Object{{"session_id", id}, {"limit", 0}});
+    };
+    api::Response read = read_session();
+    // A limited token keeps them under the session that it asks in.
+    if (read.status == http_status(Code::forbidden)) {
+      id.insert(0, gate.session_id + "#");
+      read = read_session();
+    }
     const json::Value session =
         read.status == http_status(Code::not_found) ? nullptr : body_of(std::move(read));
     const json::Value& before = json::member(session, "state");

@@ -58,18 +58,19 @@ json::Object shown(json::Value standing) {
   return std::move(members);
 }
 
-json::Value unasked(const std::string& resource_id, const std::string& gate) {
+json::Value unasked(const std::string& resource_id, const std::string& gate, const Hash& fingerprint) {
   const json::Array is_new = json::array_of({"new"});
   return json::Object{{"resource_id", resource_id}, {"task_or_gate", gate}, {"handoff_id", nullptr},
                       {"standing", "unasked"},      {"why", is_new},        {"was", nullptr},
                       {"changed", is_new},          {"judge", nullptr},     {"findings", json::Array()},
-                      {"appeal", nullptr},          {"note", nullptr}};
+                      {"appeal", nullptr},          {"note", nullptr},      {"fingerprint", fingerprint}};
 }
 
 json::Value standing_in(const json::Value& view) {
   constexpr std::array standings{"pass",    "neutral", "reject", "flagged",
                                  "flagged", "waiting", "failed", "failed"};
-  json::Value standing = unasked(json::string_at(view, "resource_id"), json::string_at(view, "task_or_gate"));
+  json::Value standing = unasked(json::string_at(view, "resource_id"), json::string_at(view, "task_or_gate"),
+                                 json::string_at(view, "fingerprint"));
   standing.at("handoff_id") = view.at("handoff_id");
   standing.at("standing") = standings.at(static_cast<std::size_t>(upshot_of(view)));
   standing.at("why").emplace_array();

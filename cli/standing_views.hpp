@@ -27,7 +27,8 @@ void take_note(Entries& entries, const json::Value& standing);
 /// A standing without what only a preview has.
 [[nodiscard]] json::Object shown(json::Value standing);
 
-[[nodiscard]] json::Value unasked(const std::string& resource_id, const std::string& gate);
+[[nodiscard]] json::Value unasked(const std::string& resource_id, const std::string& gate,
+                                  const Hash& fingerprint);
 /// For plain work.
 [[nodiscard]] json::Value standing_in(const json::Value& view);
 

@@ -156,17 +156,18 @@ Label Questions::label_of(const Question& question) const {
 
 json::Object Questions::bind_labels(const Gate& gate, const json::Value& bound) {
   Template& own = templates_.at(&gate);
+  const auto key_of = [](const std::string& name) { return id_from("", hash_of(name)).substr(0, 16); };
   json::Object bindings;
   for (const auto& [name, passes] : own.labels) {
-    const json::Value& before = json::member(bound, name);
-    if (json::string_of(before).starts_with(passes ? '+' : '-')) bindings[name] = before;
+    const json::Value& before = json::member(bound, key_of(name));
+    if (json::string_of(before).starts_with(passes ? '+' : '-')) bindings[key_of(name)] = before;
   }
   std::vector<std::string> outdated;
   for (const Text& text : own.texts->texts()) {
     const auto label = own.labels.find(text::composed(text.name));
     if (label == own.labels.end()) continue;
     const json::Value now(id_from(label->second ? "+" : "-", text.hash.text()).substr(0, 17));
-    if (bindings.emplace(label->first, now).first->value() == now) continue;
+    if (bindings.emplace(key_of(label->first), now).first->value() == now) continue;
     outdated.push_back(text.name);
     own.labels.erase(label);
   }

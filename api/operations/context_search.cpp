@@ -1,5 +1,6 @@
 #include "api/operations/context_search.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "json/write.hpp"
@@ -14,23 +15,33 @@ constexpr std::int64_t questions_per_step = 8;
 constexpr std::size_t shortest_contained_bytes = 160;
 
 struct Trace {
-  Lineage lineage;
+  std::set<std::string> names;
+  std::set<Hash> texts;
+  /// In order.
   std::vector<HandoffKey> own;
   ItemTraces found;
 };
 
-Trace read_trace(Store& store, const std::string& resource_id) {
-  Trace trace{store.lineage(resource_id, {})};
-  for (const std::string& name : trace.lineage.names) {
-    for (const HandoffKey key :
-         store.gather(&Store::list, {.resource_id = name, .without_seats = true, .limit = INT64_MAX})) {
-      // The sweep reports one that is damaged.
-      bool is_own = true;
-      damage_in([&] { is_own = trace.lineage.has(store.handoff(key)); });
-      if (is_own || name == resource_id) trace.own.push_back(key);
-      if (is_own && name != resource_id) trace.found.under_other_names.push_back(key);
+Trace read_trace(Store& store, const std::string& resource_id, const std::set<std::string>& names) {
+  Trace trace{names};
+  std::set<HandoffKey> own;
+  std::set<HandoffKey> swept;
+  for (const std::string& meant : names) {
+    Lineage lineage = store.lineage(meant, {});
+    for (const std::string& name : lineage.names) {
+      for (const HandoffKey key :
+           store.gather(&Store::list, {.resource_id = name, .without_seats = true, .limit = INT64_MAX})) {
+        // The sweep reports one that is damaged.
+        bool is_own = true;
+        damage_in([&] { is_own = lineage.has(store.handoff(key)); });
+        if (is_own || name == meant) own.insert(key);
+        if (name == resource_id) swept.insert(key);
+      }
     }
+    trace.texts.merge(lineage.texts);
   }
+  trace.own.assign(own.begin(), own.end());
+  std::ranges::set_difference(own, swept, std::back_inserter(trace.found.under_other_names));
   return trace;
 }
 
@@ -45,7 +56,7 @@ class ContextSearch : public std::enable_shared_from_this<ContextSearch> {
                    [self = shared_from_this(), next](const std::shared_ptr<const Texts>& texts) {
                      const json::Value question = read_part(texts->question);
                      const json::Value& text = json::member(json::member(question, "input"), "text");
-                     if (text.is_string()) self->trace_.lineage.texts.insert(json::hash(text));
+                     if (text.is_string()) self->trace_.texts.insert(json::hash(text));
                      if (json::string_of(text).size() >= shortest_contained_bytes)
                        self->texts_.emplace(json::string_of(text));
                      self->learn_texts(next + 1);
@@ -60,12 +71,14 @@ class ContextSearch : public std::enable_shared_from_this<ContextSearch> {
 
   // A version that was only ever sent as context is known by nothing but its name.
   void search_items_after(std::int64_t last) {
-    const auto read = [last, name = json::Value(trace_.lineage.names.front())](Store& store) {
+    const auto read = [last, names = trace_.names](Store& store) {
+      const auto is_meant = [&](const std::string& name) { return names.contains(name); };
       const Listed listed = store.list_items({.with_gone = true, .after = last});
       std::pair step(std::set<HandoffKey>(), listed.resume_after);
       for (const std::int64_t item : listed.keys) {
         for (const JournalEntry& entry : store.journal_of({SubjectKind::item, item})) {
-          if (std::ranges::count(json::elements(json::member(entry.facts, "contexts")), name) == 0) continue;
+          if (std::ranges::none_of(json::strings_of(json::member(entry.facts, "contexts")), is_meant))
+            continue;
           if (const auto key = store.find(json::string_at(entry.facts, "handoff_id")))
             step.first.insert(*key);
         }
@@ -103,7 +116,7 @@ class ContextSearch : public std::enable_shared_from_this<ContextSearch> {
     };
     exchange_.read(read, [self = shared_from_this()](const Step& step) {
       for (const auto& [key, texts] : step.questions) {
-        if (std::ranges::count(self->trace_.own, key) == 0 &&
+        if (!std::ranges::binary_search(self->trace_.own, key) &&
             (self->questions_.contains(hash_of(texts->question)) ||
              self->has_copy(read_part(texts->question))))
           self->trace_.found.as_context.push_back(key);
@@ -119,8 +132,7 @@ class ContextSearch : public std::enable_shared_from_this<ContextSearch> {
         return memmem(context.data(), context.size(), text.data(), text.size()) != nullptr;
       };
       return member.key() != "text" && !context.empty() &&
-             (trace_.lineage.texts.contains(json::hash(member.value())) ||
-              std::ranges::any_of(texts_, is_in_it));
+             (trace_.texts.contains(json::hash(member.value())) || std::ranges::any_of(texts_, is_in_it));
     });
   }
 
@@ -135,9 +147,9 @@ class ContextSearch : public std::enable_shared_from_this<ContextSearch> {
 
 }  // namespace
 
-void find_traces(const Exchange& exchange, const std::string& resource_id,
+void find_traces(const Exchange& exchange, const std::string& resource_id, const std::set<std::string>& names,
                  std::function<void(ItemTraces)> then) {
-  exchange.read([resource_id](Store& store) { return read_trace(store, resource_id); },
+  exchange.read([resource_id, names](Store& store) { return read_trace(store, resource_id, names); },
                 [exchange, then = std::move(then)](Trace trace) {
                   std::make_shared<ContextSearch>(exchange, std::move(trace), then)->learn_texts(0);
                 });

@@ -22,13 +22,13 @@ Step read_checkpoints(Store& store, std::int64_t after) {
   return step;
 }
 
-Step read_payloads(Store& store, std::int64_t after, const std::string& resource_id) {
+Step read_payloads(Store& store, std::int64_t after, const std::set<std::string>& names) {
   const Listed listed = store.list_events({.after = after, .limit = texts_per_step, .with_payload = true});
   Step step;
   if (listed.resume_after) step.next = {SubjectKind::event, *listed.resume_after};
   for (const std::int64_t key : listed.keys) {
     // Those about the resource itself are erased whatever they hold.
-    if (const Event event = store.event(key); event.resource_id != resource_id)
+    if (const Event event = store.event(key); !names.contains(event.resource_id.value_or("")))
       step.texts.emplace_back(CopyPlace{{SubjectKind::event, key}, event.id}, store.payload(key));
   }
   return step;
@@ -36,16 +36,16 @@ Step read_payloads(Store& store, std::int64_t after, const std::string& resource
 
 struct Search {
   Exchange exchange;
-  std::string resource_id;
+  std::set<std::string> names;
   std::shared_ptr<const rules::Copies> copies;
   std::function<void(CopiesFound)> then;
   CopiesFound found;
 };
 
 void search_after(const std::shared_ptr<Search>& search, SubjectKey last) {
-  const auto read = [last, resource_id = search->resource_id](Store& store) {
+  const auto read = [last, names = search->names](Store& store) {
     return last.kind == SubjectKind::session ? read_checkpoints(store, last.key)
-                                             : read_payloads(store, last.key, resource_id);
+                                             : read_payloads(store, last.key, names);
   };
   search->exchange.read(read, [search](const Step& step) {
     for (const auto& [place, text] : step.texts) {
@@ -60,10 +60,10 @@ void search_after(const std::shared_ptr<Search>& search, SubjectKey last) {
 
 }  // namespace
 
-void find_copies(const Exchange& exchange, const std::string& resource_id,
+void find_copies(const Exchange& exchange, const std::set<std::string>& names,
                  std::shared_ptr<const rules::Copies> copies, std::function<void(CopiesFound)> then) {
   if (copies->is_empty()) return then({});
-  search_after(std::make_shared<Search>(Search{exchange, resource_id, std::move(copies), std::move(then)}),
+  search_after(std::make_shared<Search>(Search{exchange, names, std::move(copies), std::move(then)}),
                {SubjectKind::session, 0});
 }
 

@@ -18,7 +18,7 @@ struct CopiesFound {
 };
 
 /// Reads every checkpoint and every event's payload, a few at a time, so that commits go on meanwhile.
-void find_copies(const Exchange& exchange, const std::string& resource_id,
+void find_copies(const Exchange& exchange, const std::set<std::string>& names,
                  std::shared_ptr<const rules::Copies> copies, std::function<void(CopiesFound)> then);
 
 }  // namespace bailiff::api

@@ -22,7 +22,7 @@ struct Candidate {
   rules::Fate fate = rules::Fate::not_meant;
   /// Given if it must be cancelled first.
   std::optional<std::string> open_handoff;
-  /// A handoff's own, which may be another than the one that is being forgotten.
+  /// Its own, which may be another than the one that is being forgotten.
   std::optional<std::string> resource_id;
 };
 
@@ -67,15 +67,20 @@ Page read_handoffs(Store& store, const PruneTerms& terms, HandoffKey after) {
   return page;
 }
 
-Page read_events(Store& store, const PruneTerms& terms, std::int64_t after) {
-  const Listed listed = store.list_events({.limits = {.resource_prefix = terms.resource_id.value_or("")},
-                                           .after = after,
-                                           .limit = subjects_in_a_page,
-                                           .with_payload = true});
+Page read_events(Store& store, PruneTerms terms, const std::set<std::string>& names, std::int64_t after) {
+  const Listed listed =
+      store.list_events({.limits = {.resource_prefix = names.size() == 1 ? *names.begin() : ""},
+                         .after = after,
+                         .limit = subjects_in_a_page,
+                         .with_payload = true});
   Page page;
   if (listed.resume_after) page.resume_at = place_of({SubjectKind::event, *listed.resume_after});
-  for (const std::int64_t key : listed.keys)
-    page.candidates.push_back({{SubjectKind::event, key}, rules::fate_of(store.event(key), terms)});
+  for (const std::int64_t key : listed.keys) {
+    const Event event = store.event(key);
+    if (names.contains(event.resource_id.value_or(""))) terms.resource_id = event.resource_id;
+    page.candidates.push_back(
+        {{SubjectKind::event, key}, rules::fate_of(event, terms), {}, terms.resource_id});
+  }
   return page;
 }
 
@@ -83,6 +88,9 @@ class Sweep : public std::enable_shared_from_this<Sweep> {
  public:
   Sweep(Exchange exchange, PruneTerms terms) : exchange_(std::move(exchange)), terms_(std::move(terms)) {
     terms_.is_dry = json::member(exchange_.body, "dry_run") == true;
+    if (terms_.resource_id) names_.insert(*terms_.resource_id);
+    for (const std::string& name : json::strings_of(json::member(exchange_.body, "also")))
+      names_.insert(name);
   }
 
   void begin() {
@@ -90,7 +98,7 @@ class Sweep : public std::enable_shared_from_this<Sweep> {
     const auto place = exchange_.cursor();
     if (!place) return exchange_.respond(refusal(place.error()));
     if (!terms_.resource_id || *place != 0) return read_page(*place, {});
-    find_traces(exchange_, *terms_.resource_id,
+    find_traces(exchange_, *terms_.resource_id, names_,
                 [self = shared_from_this()](ItemTraces traces) { self->erase_contexts(std::move(traces)); });
   }
 
@@ -113,15 +121,15 @@ class Sweep : public std::enable_shared_from_this<Sweep> {
 
   void read_page(std::int64_t place, const std::vector<HandoffKey>& under_other_names) {
     exchange_.read(
-        [terms = terms_, place, under_other_names](Store& store) {
-          Page page =
-              place % 2 == 0 ? read_handoffs(store, terms, place / 2) : read_events(store, terms, place / 2);
+        [terms = terms_, names = names_, place, under_other_names](Store& store) {
+          Page page = place % 2 == 0 ? read_handoffs(store, terms, place / 2)
+                                     : read_events(store, terms, names, place / 2);
           add_handoffs(page, store, terms, under_other_names, true);
           return page;
         },
         [self = shared_from_this()](const Page& page) {
           // First, as nothing would know the copies once the text has gone.
-          find_copies(self->exchange_, self->terms_.resource_id.value_or(""), page.copies,
+          find_copies(self->exchange_, self->names_, page.copies,
                       [self, page](CopiesFound found) { self->take(page, std::move(found)); });
         });
   }
@@ -204,6 +212,8 @@ class Sweep : public std::enable_shared_from_this<Sweep> {
 
   Exchange exchange_;
   PruneTerms terms_;
+  /// All that are being forgotten.
+  std::set<std::string> names_;
   std::optional<std::set<Hash>> copies_;
   std::int64_t unanswered_ = 0;
   std::optional<std::int64_t> resume_at_;

@@ -72,7 +72,9 @@ std::vector<Operation> operations_for_admins() {
            "are cancelled first. `left` names the checkpoints and other events that hold a copy of it.",
        .input = input(R"({
          "resource_id": "id", "dry_run": {"type": "boolean", "description": "Only count."}, "cursor": "cursor",
-         "copies": {"type": "boolean", "description": "Also erase its copies in checkpoints and other events."}
+         "copies": {"type": "boolean", "description": "Also erase its copies in checkpoints and other events."},
+         "also": {"type": "array", "maxItems": 250, "items": {"type": "string", "format": "id"},
+                  "description": "More resources, which are forgotten in the same search of the store."}
        })",
                       {"resource_id"}),
        .output = "Pruned",

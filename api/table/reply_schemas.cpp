@@ -64,7 +64,7 @@ constexpr std::string_view shapes = R"({
     "standing": "pass|reject|flagged|neutral|waiting|failed|unasked", "why": "[string]",
     "was": "pass|reject|flagged|neutral|waiting|failed?", "changed": "[string]", "judge": "string?",
     "findings": "[Finding]", "appeal": "waiting|upheld|overturned?", "note": "string?",
-    "spot_check?": "SpotCheck"},
+    "fingerprint": "string", "spot_check?": "SpotCheck"},
   "Standings": {"items": "[Standing]", "next_cursor": "string?"},
   "Preview": {"...": "Standing", "is_recorded": "boolean", "ignored": "[string]", "consumed_by": "[string]"},
   "Previews": {"items": "[Preview]"},

@@ -73,7 +73,7 @@ bool needs_its_head(std::string_view name) {
 }
 
 bool is_table(std::string_view name) {
-  return ends_with_any(text::ascii_lower(name), {".csv", ".tsv", ".jsonl"});
+  return ends_with_any(text::ascii_lower(name), {".csv", ".tsv", ".jsonl", ".ndjson"});
 }
 
 bool is_word_document(std::string_view name) {

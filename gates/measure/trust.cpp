@@ -29,10 +29,15 @@ void Trust::add(const json::Value& standing, Label own) {
   const json::Value& check = json::member(standing, "spot_check");
   const auto judged = passes_by(check.is_null() ? json::member(standing, "standing") : check.at("judged"));
   const Label checked = label_with(standing, {});
-  gate.unanswered += !check.is_null() && !checked ? 1 : 0;
+  const bool is_new =
+      gate.questions
+          .insert(std::hash<std::string_view>()(json::string_of(json::member(standing, "fingerprint"))))
+          .second;
+  gate.unanswered += is_new && !check.is_null() && !checked ? 1 : 0;
   ++gate.items;
   if (!judged) return;
   if (const Label label = label_with(standing, own)) gate.labels.add(judged, *label);
+  if (!is_new) return;
   if (checked) return gate.spot_checks.add(judged, *checked);
   ++gate.rest.count;
   gate.rest.right += *judged ? 1 : 0;
@@ -54,7 +59,11 @@ std::vector<std::string> Trust::sentences() const {
       all.push_back(fmt::format(
           "{}Corrected by {}, the pass rate{} is {} (90% interval: {} to {}). The judge alone says {}.", at,
           counted(sample.labelled, "spot check"),
-          judged < gate.items ? fmt::format(" of the {} with a verdict", counted(judged, "item")) : "",
+          judged < gate.items
+              ? fmt::format(
+                    " of the {} with a verdict",
+                    counted(judged, std::ssize(gate.questions) < gate.items ? "different item" : "item"))
+              : "",
           percent(corrected.rate), percent(corrected.low), percent(corrected.high),
           percent(ratio(sample.passes.count + gate.rest.right, judged))));
     }

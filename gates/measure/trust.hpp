@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include <boost/unordered/unordered_flat_set.hpp>
+
 #include "gates/measure/statistics.hpp"
 #include "gates/tables/labels.hpp"
 
@@ -22,10 +24,12 @@ class Trust {
   struct AtGate {
     Confusion labels;
     Confusion spot_checks;
-    /// The passes among the items that have no spot check's answer.
+    /// The passes among the questions that have no spot check's answer.
     Score rest;
     std::int64_t unanswered = 0;
     std::int64_t items = 0;
+    /// Equal questions are checked together or not at all, so each counts once.
+    boost::unordered_flat_set<std::size_t> questions;
   };
 
   std::map<std::string, AtGate, std::less<>> gates_;

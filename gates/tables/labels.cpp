@@ -56,6 +56,10 @@ std::map<std::string, bool> read_labels(TableQuery query, const LabelWords& word
                   fmt::format("{} has a label on line {} too. Keep one of them.", item, first->second));
     labels.emplace(std::move(item), *label);
   });
+  // Each is bound to its text in one checkpoint, which holds a mebibyte.
+  constexpr std::size_t most_labels = 20'000;
+  if (labels.size() > most_labels)
+    refuse_line(query.file, 1, "there are more than 20,000 labels. Keep a random sample, or use rows.label.");
   return labels;
 }
 

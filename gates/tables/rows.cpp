@@ -10,6 +10,18 @@
 #include "rules/intake/evening.hpp"
 
 namespace bailiff::gates {
+namespace {
+
+void even_cells(json::Object& job) {
+  rules::even_strings(job);
+  // One space at a cell's start is a slip, and more are an indent.
+  for (auto& cell : job.at("input").as_object()) {
+    auto* words = cell.value().if_string();
+    if (words != nullptr && words->starts_with(' ') && !words->starts_with("  ")) words->erase(0, 1);
+  }
+}
+
+}  // namespace
 
 void Rows::read(TableQuery query, const RowsPlan& plan, const LabelWords& words, bool may_lack_labels,
                 const std::function<void(Found)>& take) {
@@ -34,7 +46,7 @@ void Rows::read(TableQuery query, const RowsPlan& plan, const LabelWords& words,
     json::Object job;
     json::Object& input = job["input"].emplace_object();
     for (std::size_t i = 0; i < plan.input.size(); ++i) input[plan.input[i]] = std::move(row.cells[i]);
-    if (!query.keeps_spaces) rules::even_strings(job);
+    if (!query.keeps_spaces) even_cells(job);
     if (std::ranges::all_of(input,
                             [](const auto& cell) { return cell.value() == "" || cell.value().is_null(); }))
       empty.push_back(row.line);

@@ -158,19 +158,38 @@ const Header& likeliest_of(const std::vector<Header>& headers, const std::string
   });
 }
 
-// One word may as well be a title, or stand in a row.
+// One word may as well be a title, or stand in a row. And rows above a header would be lost.
 void check_header_is_plain(const Header& header, const std::vector<Header>& all, const TableQuery& query) {
+  const std::int64_t own_width = filled_in(header.names);
   for (const Header& other : all) {
     const std::int64_t width = filled_in(other.names);
     const bool is_rival = other.line < header.line
-                              ? width > 1 && width >= filled_in(header.names)
-                              : other.found > 0 && width > 1 && filled_in(header.names) == 1;
-    if (!is_rival) continue;
-    refuse_line(query.file, header.line,
-                fmt::format("this line names the column {}, but line {} looks like the header: {}. Make the "
-                            "header the first line, and see that it has that column.",
-                            query.columns.front().name, other.line, listed(other.names)));
+                              ? other.found > 0 || (header.found == 1 && width >= own_width)
+                              : other.found > 0 && own_width == 1;
+    if (!is_rival || width < 2) continue;
+    refuse_line(
+        query.file, header.line,
+        fmt::format("this line has the gate's columns, but line {} looks like the header: {}. Make the "
+                    "header the first line, and see that it has those columns.",
+                    other.line, listed(other.names)));
   }
+}
+
+enum class Likeness { row, same_header, other_header };
+
+/// Tables that are joined end to end each bring a header.
+Likeness likeness_of(const Cells& cells, const Cells& folded_names) {
+  constexpr std::size_t longest_name = 64;
+  std::size_t in_place = 0;
+  std::size_t elsewhere = 0;
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    const std::string name = cells[i].size() <= longest_name ? text::folded(text::trimmed(cells[i])) : "";
+    if (name.empty() || std::ranges::count(folded_names, name) == 0) continue;
+    ++(i < folded_names.size() && folded_names[i] == name ? in_place : elsewhere);
+  }
+  const auto named = static_cast<std::size_t>(filled_in(folded_names));
+  if (in_place == named && filled_in(cells) == filled_in(folded_names)) return Likeness::same_header;
+  return in_place + elsewhere >= std::max<std::size_t>(2, named) ? Likeness::other_header : Likeness::row;
 }
 
 json::Object whole_row(const Cells& names, const Cells& cells) {
@@ -192,15 +211,21 @@ void read_separated(std::string_view content, const TableQuery& query, const Tak
   places.reserve(query.columns.size());
   for (const WantedColumn& column : query.columns)
     places.push_back(place_in_table(column, names, query, header.line).value_or(SIZE_MAX));
-  if (header.found == 1) check_header_is_plain(header, headers, query);
+  check_header_is_plain(header, headers, query);
   if (&header != headers.data())
     query.notify(
         fmt::format("{}:{}: this is the header, so what is above it is left out.", file, header.line));
 
+  Cells folded_names;
+  std::ranges::transform(names, std::back_inserter(folded_names), text::folded);
   std::optional<std::size_t> width;
   const auto take_cells = [&](std::size_t line, Cells& cells) {
     if (line == header.line || filled_in(cells) == 0) return;
-    if (cells == names) {
+    const Likeness likeness = likeness_of(cells, folded_names);
+    if (likeness == Likeness::other_header)
+      refuse_line(file, line,
+                  "this looks like a second header, with other columns. Give each table a file of its own.");
+    if (likeness == Likeness::same_header) {
       query.notify(fmt::format("{}:{}: this repeats the header, and is left out.", file, line));
       return;
     }

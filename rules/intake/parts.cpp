@@ -10,6 +10,12 @@ bool has_context(const json::Value& input) {
   return json::members(input).size() > 1 && json::member(input, "text").is_string();
 }
 
+bool is_about_a_row(const json::Value& question) {
+  const json::Value& input = json::member(question, "input");
+  return json::find(question, "subject_id") == nullptr && !json::members(input).empty() &&
+         !json::member(input, "text").is_string();
+}
+
 bool is_about_the_subject(std::string_view member) {
   return member == "subject_id" || member == "artifact_refs" || member == "input_fingerprints";
 }
@@ -20,7 +26,8 @@ Outline outline_of(const json::Value& question, std::int64_t question_bytes,
   constexpr std::int64_t shortest_opening = 2048;
   const json::Value* input = json::find(question, "input");
   if (input == nullptr) return {};
-  const Outline plain{has_context(*input) ? static_cast<std::int32_t>(input->get_object().size() - 1) : 0};
+  const auto members = static_cast<std::int32_t>(json::members(*input).size());
+  const Outline plain{is_about_a_row(question) ? members : has_context(*input) ? members - 1 : 0};
   if (question_bytes < shortest_opening) return plain;
   std::string opening;
   const auto add = [&](const auto& member) {

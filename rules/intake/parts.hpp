@@ -8,6 +8,10 @@ namespace bailiff::rules {
 /// Whether an input has other members beside a `text`.
 [[nodiscard]] bool has_context(const json::Value& input);
 
+/// Whether its input is a row's: named parts, of which none is a `text`. Only a row's or a text's question
+/// has no `subject_id`.
+[[nodiscard]] bool is_about_a_row(const json::Value& question);
+
 /// Whether this member of a question, which is not its input, differs from one subject to the next.
 [[nodiscard]] bool is_about_the_subject(std::string_view member);
 

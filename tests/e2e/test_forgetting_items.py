@@ -1,7 +1,10 @@
 """`forget` reaches an item's old names, and its copies as other items' context."""
 
+import json
+
 import pytest
 from book import BIBLE_AND_PREVIOUS
+from table import TABLE, Table, item
 
 SECRET = "Mira's real name is Zenobia."
 ONE, TWO = "chapters/001.txt", "chapters/002.txt"
@@ -57,3 +60,29 @@ def test_a_file_that_was_split_is_forgotten_with_all_its_parts(project, book):
     book.run()
 
     forget(project, "book.md")
+
+
+def test_a_table_is_forgotten_with_all_its_rows_and_their_events(project, provider):
+    table = Table(project, provider)
+    table.judges("reviewer")
+    table.labelled_gate()
+    table.write_marked(*[("pass", "")] * 299, ("", SECRET))
+    table.run()
+    payload = json.dumps({"note": "Zenobia"})
+    about = ("--resource", item(299), "--key", "k", "--payload", payload)
+    project.bailiff("event", "post", "feedback_observation", *about)
+
+    forget(project, TABLE)
+
+    assert all(view["pruned_at"] for view in project.bailiff("list", "--json").values)
+
+
+def test_rows_that_were_only_measured_are_forgotten_too(project, provider):
+    table = Table(project, provider)
+    table.judges("reviewer")
+    table.labelled_gate()
+    table.write_marked(("pass", ""), ("pass", SECRET))
+    table.run(item(1))
+    table.measure("reviewer")
+
+    forget(project, TABLE)

@@ -1,6 +1,7 @@
 """Each row of a table is an item, and a judge is shown only the columns that the gate names."""
 
 import json
+import re
 
 import pytest
 from book import GATE, rejected, standings
@@ -308,3 +309,31 @@ def test_a_person_is_shown_twenty_rejected_rows_and_a_count(project, table):
     assert "3 more" in said
     assert "0 passed, 23 rejected." in said
     assert len(table.new_calls()) == 1
+
+
+def test_one_space_before_a_cell_is_a_slip_and_more_are_an_indent(project, provider):
+    table = Table(project, provider)
+    table.gate()
+    project.write(TABLE, 'id,text\n1,pass\n2," pass "\n3,"    pass"\n')
+
+    plain, padded, indented = project.bailiff("fingerprint", GATE).stdout.split()
+
+    assert plain == padded != indented
+
+
+def test_a_model_reads_a_row_as_named_sections_after_its_context(project, provider):
+    table = Table(project, provider)
+    table.judges("reviewer")
+    project.write("policy.md", "No refunds.")
+    table.gate(rows={"input": ["question", "answer"]}, context={"policy": {"file": "policy.md"}})
+    table.write((1, "Row 1.", 'He said "no".\nThen yes.'), header=("id", "question", "answer"))
+    table.run()
+
+    prompt = project.bailiff("show", item(1), "--prompt").stdout
+    sections = re.findall(r'<part-\w+ name="(\w+)">\n(.*?)\n</part-', prompt, re.DOTALL)
+
+    assert sections == [
+        ("policy", "No refunds."),
+        ("question", "Row 1."),
+        ("answer", 'He said "no".\nThen yes.'),
+    ]

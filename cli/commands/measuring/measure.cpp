@@ -26,18 +26,6 @@ std::vector<std::string> own_judges_of(const gates::Gate& gate) {
   refuse_measuring("This gate has a panel, so say whom to measure, such as --judges cheap,strong+second.");
 }
 
-// A class with no route may be a worker's, so only a likely slip is refused.
-void check_spelling(const std::string& worker_class, const std::vector<Route>& routes) {
-  std::vector<std::string> served;
-  for (const Route& route : routes) served.insert(served.end(), route.classes.begin(), route.classes.end());
-  const auto meant = text::likely_meant(worker_class, served);
-
-  if (meant && std::ranges::count(served, worker_class) == 0 &&
-      worker_class.find_first_of("0123456789") == std::string::npos)
-    refuse_measuring(
-        fmt::format("--judges {}: no route serves this class; did you mean {}?", worker_class, *meant));
-}
-
 gates::Measurement plan_for(const gates::Questions& questions, const MeasureOptions& what) {
   if (questions.gates().size() > 1)
     refuse_measuring(
@@ -236,7 +224,9 @@ Exit measure(const Options& options, const InputOptions& input, const RunOptions
   Measuring job(questions, what);
   Bill bill(questions, how.budget);
   const gates::Measurement& all = job.all();
-  for (const auto& judge : all.classes) check_spelling(judge.name, place.runtime_options.config.routes);
+  std::vector<std::string> classes;
+  std::ranges::transform(all.classes, std::back_inserter(classes), &gates::Measurement::Class::name);
+  check_judges_differ(classes, place.runtime_options.config.routes);
   bool is_whole = false;
   if (!place.has_store()) job.choose_items(nullptr);
   const auto work = [&](Client& client) {

@@ -187,7 +187,8 @@ class Run {
         own = {{.id = json::string_at(standings[i], "handoff_id"),
                 .answered_before = own.front().answered_before,
                 .consume = own.front().consume,
-                .needs_no_receipt = true}};
+                .needs_no_receipt = true,
+                .is_carried = own.front().is_carried}};
       }
       if (!needs_no_view) items[i] = own;
     }
@@ -197,7 +198,8 @@ class Run {
       if (standing.is_null()) standing = standing_in(items[i].front().view);
       take_note(items[i], standing);
       Row row = row_of(standing, items[i], how_.accepts, fold_.hides(standing));
-      row.answered = how_answered(items[i].empty() ? entries_[places[i]] : items[i]);
+      row.answered =
+          how_answered(items[i].empty() || is_overruled(standing) ? entries_[places[i]] : items[i]);
       if (row.answered != Answered::now && !has_changed_[places[i]]) row.flip.clear();
       if (row.answered == Answered::now) standing.at("why") = standing.at("changed");
       entries_[places[i]] = Entries();
@@ -228,13 +230,14 @@ class Run {
   void show(RunEntry entry, const json::Value& standing) {
     json::Object& view = entry.view.as_object();
     view["consume"] = entry.consume;
+    // A spot check speaks for the item, under whatever name it was asked.
+    for (const auto* name : {"resource_id", "task_or_gate"}) {
+      if (is_overruled(standing) && json::member(entry.view, "appeal_of").is_null())
+        view[name] = standing.at(name);
+    }
     if (as_json_) {
       json::Object line = view;
-      // A spot check may have been asked under another name.
-      for (const auto* name : {"resource_id", "task_or_gate"}) {
-        if (is_overruled(standing) && json::member(entry.view, "appeal_of").is_null())
-          line[name] = standing.at(name);
-      }
+
       for (auto& member : shown(standing)) line.emplace(member.key(), std::move(member.value()));
       print_json(json::write(line));
       if (!entry.refusal.empty()) complain(entry.refusal);
@@ -277,6 +280,12 @@ Exit run(const Options& options, const InputOptions& input, const RunOptions& ho
   Place place = find_place(options, Dispatch::awaited);
   place.runtime_options.keeps_to_its_routes = true;
   gates::Questions questions = read_questions(options, input, !place.server, needs_columns(how.report));
+  for (const gates::Gate& gate : questions.gates()) {
+    const json::Value* judge = gate.handoff.if_contains("target_worker_class");
+    if (gate.spot_check && judge != nullptr && !gate.handoff.contains("panel"))
+      check_judges_differ({std::string(json::string_of(*judge)), gate.spot_check->judge.worker_class},
+                          place.runtime_options.config.routes);
+  }
   if (how.dry_run) return dry_run(options, std::move(place), input, how, questions, questions.all());
   if (how.report) check_report_replaces_no_input(*how.report, options, place, input, questions);
   Bill bill(questions, how.budget);

@@ -92,7 +92,7 @@ void check_nothing_is_asked(Client& client) {
 json::Value standing_of_work(Client& client, gates::Questions& questions, const gates::Question& question) {
   const json::Value estimate = body_of(client.call("estimate", questions.handoff_for(question)));
   if (json::member(estimate, "state").is_null())
-    return unasked(questions.resource_of(question), question.gate->name);
+    return unasked(questions.resource_of(question), question.gate->name, question.fingerprint.text());
   return standing_in(body_of(
       client.call("get_handoff", json::Object{{"handoff_id", estimate.at("handoff_id")}, {"brief", true}})));
 }
@@ -116,7 +116,8 @@ Exit status(const Options& options, const InputOptions& input, const RunOptions&
   status.go_by(questions);
   if (!place.has_store()) {
     for (const gates::Question& question : questions.all())
-      status.add(nullptr, json::Array(1, unasked(questions.resource_of(question), question.gate->name)));
+      status.add(nullptr, json::Array(1, unasked(questions.resource_of(question), question.gate->name,
+                                                 question.fingerprint.text())));
     return status.report();
   }
   with_client(std::move(place), {input.grants}, [&](Client& client) {

@@ -130,6 +130,9 @@ Erased erase(const Options& options, std::string_view operation, const PruneOpti
   with_client(std::move(place), {}, [&](Client& client) {
     for (json::Object& request : make_requests(client)) {
       note_older_stores(client, older_stores, json::optional_string_at(request, "resource_id"), erased);
+      for (const std::string& name :
+           json::strings_of(request.contains("also") ? request["also"] : json::Value()))
+        note_older_stores(client, older_stores, name, erased);
       request["dry_run"] = how.dry_run;
       sweep(client, operation, std::move(request), erased);
     }
@@ -174,8 +177,8 @@ bool is_known(Client& client, const std::string& resource_id) {
   return found || json::integer_at(body_of(client.call("forget", trial)), "as_context") > 0;
 }
 
-/// The name itself, and if it is a file that was split, each of its parts. A slip must not pass for an
-/// erasure.
+/// The name itself, and if it is a table or a file that was split, each of its parts. A slip must not pass
+/// for an erasure.
 std::set<std::string> resources_meant(Client& client, const std::string& argument) {
   for (const std::string& name : {as_text(argument), resource_named(client, argument)}) {
     std::set<std::string> meant;
@@ -183,6 +186,14 @@ std::set<std::string> resources_meant(Client& client, const std::string& argumen
       if (json::string_at(item, "file") == name) meant.insert(json::string_at(item, "resource_id"));
       return true;
     });
+    // A part that was only measured is no item.
+    for_each_listed(client, "list_handoffs", "handoffs",
+                    {{"resource_prefix", name + "#"}, {"without_seats", true}, {"limit", 1000}},
+                    [&](const json::Value& view) {
+                      if (json::string_at(view, "task_or_gate").find("#measure#") != std::string::npos)
+                        meant.insert(json::string_at(view, "resource_id"));
+                      return true;
+                    });
     if (is_known(client, name)) meant.insert(name);
     if (!meant.empty()) return meant;
   }
@@ -207,8 +218,15 @@ Exit forget(const Options& options, const std::string& resource, const PruneOpti
   const Erased erased = erase(options, "forget", how, [&](Client& client) {
     const std::set<std::string> names = resources_meant(client, resource);
     std::vector<json::Object> requests;
-    requests.reserve(names.size());
-    for (const std::string& name : names) requests.push_back({{"resource_id", name}, {"copies", how.copies}});
+    // Each request searches the whole store, and a table has a name for each row.
+    constexpr std::size_t most_beside = 250;
+    for (const std::string& name : names) {
+      if (requests.empty() || requests.back().at("also").as_array().size() == most_beside) {
+        requests.push_back({{"resource_id", name}, {"copies", how.copies}, {"also", json::Array()}});
+      } else {
+        requests.back().at("also").as_array().emplace_back(name);
+      }
+    }
     return requests;
   });
   report(options, erased, how, "retried meanwhile, or damaged. Run this again, and then `bailiff check`.");

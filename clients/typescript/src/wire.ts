@@ -361,6 +361,7 @@ export interface ItemStanding {
   findings: Finding[];
   appeal: "waiting" | "upheld" | "overturned" | null;
   note: string | null;
+  fingerprint: string;
   /** `judged` is how it would stand without the check. */
   spot_check?: { handoff_id: string; verdict: "pass" | "reject" | null; judged: Standing };
 }

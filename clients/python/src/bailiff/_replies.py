@@ -180,6 +180,7 @@ class Standing(Reply):
     findings: list[Finding]
     appeal: str | None
     note: str | None
+    fingerprint: str
     spot_check: SpotCheck | None = None
 
 
