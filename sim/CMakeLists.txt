@@ -7,10 +7,11 @@ bailiff_layer(sim
           cast/batch_provider.cpp cast/cast.cpp cast/conduct.cpp cast/eraser.cpp cast/intruder.cpp cast/model.cpp
           cast/operator.cpp cast/person.cpp
           cast/pipeline.cpp cast/player.cpp cast/programs.cpp cast/reviewers.cpp cast/service.cpp cast/worker.cpp
-          checks/answers.cpp checks/authority.cpp checks/batches.cpp checks/carrying.cpp checks/checks.cpp
-          checks/durability.cpp checks/erasure.cpp checks/expectations.cpp checks/ledger.cpp checks/once.cpp checks/ownership.cpp
-          checks/panels.cpp checks/progress.cpp checks/questions.cpp checks/routes.cpp
-          plan/faults.cpp plan/generator.cpp plan/library.cpp plan/scenario.cpp plan/scenario_mistakes.cpp
+          checks/answers.cpp checks/asides.cpp checks/authority.cpp checks/batches.cpp checks/carrying.cpp checks/checks.cpp
+          checks/durability.cpp checks/erasure.cpp checks/expectations.cpp checks/kinship.cpp checks/ladders.cpp
+          checks/ledger.cpp checks/once.cpp checks/ownership.cpp
+          checks/panels.cpp checks/progress.cpp checks/questions.cpp checks/routes.cpp checks/standing.cpp
+          plan/faults.cpp plan/generator.cpp plan/judges.cpp plan/library.cpp plan/scenario.cpp plan/scenario_mistakes.cpp
           plan/scenario_schema.cpp plan/shrink.cpp
           record/archive.cpp record/figures.cpp record/history.cpp record/story.cpp record/survey.cpp
           record/timeline.cpp

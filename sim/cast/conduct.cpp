@@ -67,6 +67,14 @@ json::Object question_for(const HandoffPlan& plan) {
   return handoff;
 }
 
+json::Object question_for(const HandoffPlan& plan, const AsidePlan& aside) {
+  json::Object handoff = question_for(plan);
+  for (const auto* part : {"panel", "handoff_id"}) handoff.stable_erase(part);
+  handoff["target_worker_class"] = aside.worker_class;
+  handoff["item"].as_object()["aside"] = aside.kind;
+  return handoff;
+}
+
 json::Object output_for(const json::Value& packet, std::string_view verdict) {
   return {{"verdict", verdict}, {"reason", "So says " + json::string_at(packet, "attempt_id")}};
 }

@@ -15,6 +15,7 @@ inline constexpr std::size_t bible_bytes = 3000;
 
 /// The body of a `submit`.
 [[nodiscard]] json::Object question_for(const HandoffPlan& plan);
+[[nodiscard]] json::Object question_for(const HandoffPlan& plan, const AsidePlan& aside);
 
 /// What a worker or a route is going to do with one packet.
 struct Conduct {

@@ -6,6 +6,7 @@
 #include "sim/cast/conduct.hpp"
 #include "sim/cast/players.hpp"
 #include "sim/cast/programs.hpp"
+#include "sim/checks/kinship.hpp"
 
 namespace bailiff::sim {
 namespace {
@@ -17,19 +18,8 @@ class Pipeline final : public Player {
  public:
   Pipeline(World& world, Network& network, Identity identity) : Player(world, network, std::move(identity)) {
     for (const HandoffPlan& plan : world.scenario.handoffs) {
-      std::vector<Errand> later;
-      if (plan.cancel_at) later.push_back({*plan.cancel_at, "cancel", keyed({})});
-      if (plan.retry_at) later.push_back({*plan.retry_at, "retry", keyed({})});
-      if (plan.appeal_at)
-        later.push_back({*plan.appeal_at,
-                         "appeal",
-                         {{"reason", "It is unfair."}, {"target_worker_class", plan.worker_class}}});
-      if (plan.again_at) errands_.emplace_back().push_back({*plan.again_at, "submit", question_for(plan)});
-      std::ranges::stable_sort(later, {}, &Errand::at);
-      auto& errands = errands_.emplace_back(later.begin(), later.end());
-      // Its id makes a submit safe to repeat, so a key is optional.
-      errands.push_front(
-          {plan.at, "submit", world.dice.one_in(4) ? keyed(question_for(plan)) : question_for(plan)});
+      add_errands(question_for(plan), plan.times);
+      for (const AsidePlan& aside : plan.asides) add_errands(question_for(plan, aside), aside.times);
     }
     auto& caps = errands_.emplace_back();
     for (const BudgetPlan& plan : world.scenario.budgets) {
@@ -62,6 +52,22 @@ class Pipeline final : public Player {
     std::optional<std::int64_t> version;
     bool is_consuming = false;
   };
+
+  void add_errands(const json::Object& question, const Timetable& times) {
+    std::vector<Errand> later;
+    if (times.cancel_at) later.push_back({*times.cancel_at, "cancel", keyed({})});
+    if (times.retry_at) later.push_back({*times.retry_at, "retry", keyed({})});
+    if (times.appeal_at)
+      later.push_back(
+          {*times.appeal_at,
+           "appeal",
+           {{"reason", "It is unfair."}, {"target_worker_class", question.at("target_worker_class")}}});
+    if (times.again_at) errands_.emplace_back().push_back({*times.again_at, "submit", question});
+    std::ranges::stable_sort(later, {}, &Errand::at);
+    auto& errands = errands_.emplace_back(later.begin(), later.end());
+    // Its id makes a submit safe to repeat, so a key is optional.
+    errands.push_front({times.at, "submit", world_.dice.one_in(4) ? keyed(question) : question});
+  }
 
   void begin() override {
     memory_ = {};
@@ -128,7 +134,8 @@ class Pipeline final : public Player {
            [this, id](const CallRecord& call) {
              memory_.watched.erase(id);
              if (is_running(call.reply)) return after(20ms, [this, id] { watch(id); });
-             if (!json::member(call.reply, "result").is_null()) take(call.reply);
+             // An aside is no verdict to apply.
+             if (!json::member(call.reply, "result").is_null() && !is_aside(call.reply)) take(call.reply);
            });
   }
 

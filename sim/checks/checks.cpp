@@ -34,7 +34,12 @@ std::string_view wording_of(Promise promise) {
       return "A batch is bought once, its answers are collected, and no other program's is touched";
     case Promise::panels:
       return "Nobody votes twice, a tally is the count of its votes, and an appeal replaces nothing";
+    case Promise::ladders:
+      return "A ladder climbs only past a rung that has voted, and stops at the first that may decide";
     case Promise::carrying: return "A verdict follows its question, and no new name buys a second judge";
+    case Promise::asides:
+      return "A measurement or a spot check is owed to nobody, and no class is asked one question twice";
+    case Promise::standing: return "An item stands as its verdict says, unless a spot check has rejected it";
     case Promise::erasure:
       return "Erased text is gone, is not asked or applied again, and was not still needed";
     case Promise::succession:
@@ -69,7 +74,10 @@ std::vector<Violation> judge(const Ledger& ledger) {
                                        {routing, &check_routing},
                                        {batches, &check_batches},
                                        {panels, &check_panels},
+                                       {ladders, &check_ladders},
                                        {carrying, &check_carrying},
+                                       {asides, &check_asides},
+                                       {standing, &check_standing},
                                        {soundness, &check_soundness}}) {
     Findings findings(promise, violations);
     check(ledger, findings);

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "messages/names.hpp"
-#include "sim/checks/ledger.hpp"
+#include "sim/checks/kinship.hpp"
 
 // The checkers. They share no code with rules/, and know only what clients saw and what is stored, so they
 // judge a real server's history as they do a simulated one.
@@ -11,8 +11,8 @@
 namespace bailiff::sim {
 
 BOOST_DEFINE_ENUM_CLASS(Promise, durability, one_owner, fencing, frozen_question, validity, finality,
-                        flagging, once, authority, spending, routing, batches, panels, carrying, erasure,
-                        succession, soundness, progress, expectation)
+                        flagging, once, authority, spending, routing, batches, panels, ladders, carrying,
+                        asides, standing, erasure, succession, soundness, progress, expectation)
 
 /// The promise in a sentence.
 [[nodiscard]] std::string_view wording_of(Promise promise);
@@ -57,7 +57,10 @@ void check_spending(const Ledger& ledger, Findings& findings);
 void check_routing(const Ledger& ledger, Findings& findings);
 void check_batches(const Ledger& ledger, Findings& findings);
 void check_panels(const Ledger& ledger, Findings& findings);
+void check_ladders(const Ledger& ledger, Findings& findings);
 void check_carrying(const Ledger& ledger, Findings& findings);
+void check_asides(const Ledger& ledger, Findings& findings);
+void check_standing(const Ledger& ledger, Findings& findings);
 /// This one needs the survey as it was made. The rest need its erased texts put back.
 void check_erasure(const Ledger& ledger, Findings& findings);
 

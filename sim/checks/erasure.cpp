@@ -39,9 +39,9 @@ void check_pruned(const Ledger& ledger, Findings& findings, const json::Value& v
   const std::string origin = text_at(view, "/result/provenance/carried_from");
   const bool was_born_so = !at(ledger.source(origin), "/pruned_at").is_null();
   const bool was_forgotten = was_born_so || may_have_been_forgotten(ledger, view);
-  findings.require(
-      was_forgotten || at(**pruning, "/facts/state") != "validated" || !at(view, "/seat_of").is_null(),
-      "The result of {} was pruned before anybody had consumed it.", name);
+  findings.require(was_forgotten || at(**pruning, "/facts/state") != "validated" ||
+                       !at(view, "/seat_of").is_null() || is_aside(view),
+                   "The result of {} was pruned before anybody had consumed it.", name);
   for (const json::Value* later : std::span(pruning + 1, entries.end())) {
     const json::Value& action = at(*later, "/action");
     findings.require(

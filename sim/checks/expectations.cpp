@@ -63,7 +63,7 @@ void check_expectations(const json::Value& expected, const Ledger& ledger, const
                  entry.value(), std::ranges::count_if(ledger.history.calls, has_code));
   }
   for (const json::Value& handoff : ledger.stored.handoffs) {
-    if (at(handoff, "/seat_of").is_null())
+    if (at(handoff, "/seat_of").is_null() && !is_aside(handoff))
       check_handoff(findings, handoff, json::member(at(expected, "/handoffs"), "*"));
     check_handoff(findings, handoff, json::member(at(expected, "/handoffs"), label_of(handoff)));
   }

@@ -24,7 +24,7 @@ class Bench {
       if (at(seat, "/tie_break") == true)
         (stored.is_null() ? may_open_tie_break_ : has_opened_tie_break_) = true;
       // Votes that are carried can decide it before the other seats open.
-      if ((at(seat, "/tie_break") == true || has_carried_vote(ledger, panel)) &&
+      if ((at(seat, "/tie_break") == true || is_ladder(panel) || has_carried_vote(ledger, panel)) &&
           at(seat, "/handoff_id").is_null())
         continue;
       if (findings.require(at(stored, "/fingerprint") == at(panel, "/fingerprint") &&
@@ -36,8 +36,10 @@ class Bench {
   }
 
   void check() {
-    is_carried(panel_) ? check_rule_of_origin() : check_rule();
     check_voters();
+    // It counts in another way, and has a checker for that.
+    if (is_ladder(panel_)) return;
+    is_carried(panel_) ? check_rule_of_origin() : check_rule();
     check_count();
     if (has_opened_tie_break_ && !is_carried(*seats_.back())) check_tie_break();
   }
@@ -68,8 +70,7 @@ class Bench {
   }
 
   void check_rule_of_origin() {
-    const json::Value& rule =
-        at(ledger_.source(text_at(panel_, "/result/provenance/carried_from")), "/panel");
+    const json::Value& rule = at(origin_of(ledger_, panel_), "/panel");
     findings_.require(
         size() == std::ssize(list_at(rule, "/seats")) && needed() == json::integer_at(rule, "votes_needed"),
         "The panel of {} has another rule than gave its verdict.", name_);
@@ -210,18 +211,6 @@ void check_appeal(const Ledger& ledger, Findings& findings, const CallRecord& ca
                    "The appeal of {} does not record who asked, and why.", label_of(first));
 }
 
-/// Who gave its result: the route, its model, the session and the reviewer.
-Marks judge_of(const json::Value& handoff) {
-  Marks marks;
-  for (const auto* member : {"/route", "/model", "/requested_model", "/worker_session_id", "/reviewer"}) {
-    const json::Value& by = at(handoff, "/result/provenance");
-    const bool is_many_people = member == std::string_view("/route") && at(by, "/transport") == "human";
-    if (at(by, member).is_string() && !is_many_people)
-      marks.insert(fmt::format("{} {}", member + 1, text_at(by, member)));
-  }
-  return marks;
-}
-
 void check_judge_is_new(const Ledger& ledger, Findings& findings, const json::Value& appeal) {
   std::vector<const json::Value*> earlier;
   for (const json::Value* one = &appeal; !at(*one, "/appeal_of").is_null();)
@@ -231,7 +220,7 @@ void check_judge_is_new(const Ledger& ledger, Findings& findings, const json::Va
   const auto asked = ledger.entries(text_at(appeal, "/handoff_id"), "submitted");
   for (const json::Value& other : ledger.stored.handoffs) {
     if (at(other, "/fingerprint") != at(appeal, "/fingerprint") || !at(other, "/panel").is_null() ||
-        is_carried(appeal) || base_gate_of(other) != base_gate_of(appeal))
+        is_carried(appeal) || is_measurement(other) || base_gate_of(other) != base_gate_of(appeal))
       continue;
     for (const json::Value* ruled : ledger.entries(text_at(other, "/handoff_id"), "validated")) {
       if (!asked.empty() &&

@@ -16,8 +16,9 @@ Cap last_cap(const Scenario& scenario) {
 using Views = std::vector<const json::Value*>;
 
 /// `others` are the other seats of its panel if it is a seat, and those with a verdict if it is an appeal.
+/// `panel` is null unless it is a seat.
 bool can_be_carried(const Scenario& scenario, const HandoffPlan& plan, const json::Value& handoff,
-                    const Views& others) {
+                    const Views& others, const json::Value& panel) {
   const std::string worker_class = text_at(handoff, "/target_worker_class");
   const auto has_all_needed = [&](const std::vector<std::string>& declared) {
     return std::ranges::all_of(list_at(handoff, "/policy/capabilities"),
@@ -28,6 +29,10 @@ bool can_be_carried(const Scenario& scenario, const HandoffPlan& plan, const jso
   const bool is_appeal = !at(handoff, "/appeal_of").is_null();
   bool has_rivals = !others.empty() && !is_appeal &&
                     json::optional_string_at(plan.panel, "tie_break").value_or(worker_class) != worker_class;
+  for (const json::Value& seat : list_at(panel, "/panel/seats")) {
+    has_rivals = has_rivals || (is_ladder(panel) && at(seat, "/handoff_id").is_null() &&
+                                text_at(seat, "/target_worker_class") != worker_class);
+  }
   for (const json::Value* other : others) {
     has_rivals = has_rivals ||
                  (at(*other, "/result").is_null() && text_at(*other, "/target_worker_class") != worker_class);
@@ -64,7 +69,7 @@ bool can_be_carried(const Scenario& scenario, const HandoffPlan& plan, const jso
 }
 
 /// A consumer that should have confirmed its effect and has not; empty if there is none.
-std::string debtor_of(const Scenario& scenario, const json::Value& source) {
+std::string debtor_of(const Scenario& scenario, const Ledger& ledger, const json::Value& source) {
   // There is nothing left to apply.
   if (!at(source, "/pruned_at").is_null()) return "";
   std::vector<std::string> consumers{pipeline_name};
@@ -73,7 +78,7 @@ std::string debtor_of(const Scenario& scenario, const json::Value& source) {
   const bool is_flagged = has(list_at(source, "/flags"), "discarded_negative");
   const std::string type = at(source, "/semantic") == true ? "semantic_result" : text_at(source, "/type");
   for (const auto& [consumer, takes] : scenario.consumers) {
-    if (is_carried(source)) break;
+    if (is_carried(source) && !takes_an_asides_answer(ledger, source)) break;
     const bool by_polarity = !polarity.empty() && !consumer.polarities.empty();
     if (by_polarity && is_flagged ? has(list_at(source, "/owed_to"), json::Value(consumer.name))
                                   : std::ranges::count(by_polarity ? consumer.polarities : consumer.events,
@@ -87,8 +92,8 @@ std::string debtor_of(const Scenario& scenario, const json::Value& source) {
 }
 
 /// `kin` is all that is stored on its question.
-std::string what_is_left(const Scenario& scenario, const HandoffPlan& plan, const json::Value& handoff,
-                         Views kin) {
+std::string what_is_left(const Scenario& scenario, const Ledger& ledger, const HandoffPlan& plan,
+                         const json::Value& handoff, Views kin) {
   const std::string state = text_at(handoff, "/state");
   const bool is_seat = !at(handoff, "/seat_of").is_null();
   if (state == "failed" || state == "cancelled") return {};
@@ -97,16 +102,17 @@ std::string what_is_left(const Scenario& scenario, const HandoffPlan& plan, cons
     // Its seats answer for it.
     if (!at(handoff, "/panel").is_null()) return {};
     std::erase_if(kin, [&](const json::Value* other) {
-      if (!at(handoff, "/appeal_of").is_null()) return at(*other, "/result").is_null();
+      if (!at(handoff, "/appeal_of").is_null())
+        return at(*other, "/result").is_null() || is_measurement(*other);
       return !is_seat || other == &handoff || at(*other, "/seat_of") != at(handoff, "/seat_of");
     });
-    if (!can_be_carried(scenario, plan, handoff, kin) &&
+    if (!can_be_carried(scenario, plan, handoff, kin, ledger.source(text_at(handoff, "/seat_of"))) &&
         at(handoff, "/waiting/cause") == "execution_unavailable")
       return {};
     if (last_cap(scenario).is_set() && at(handoff, "/waiting/cause") == "budget_reached") return {};
     return fmt::format("is still queued, for the stated reason \"{}\"", text_at(handoff, "/waiting/reason"));
   }
-  const std::string debtor = is_seat ? "" : debtor_of(scenario, handoff);
+  const std::string debtor = is_seat || is_aside(handoff) ? "" : debtor_of(scenario, ledger, handoff);
   return debtor.empty() ? "" : "has no confirmed effect of " + debtor;
 }
 
@@ -143,6 +149,8 @@ bool kept_what_it_heard(const Scenario& scenario, const History& history) {
 }  // namespace
 
 std::vector<std::string> unfinished_work(const Scenario& scenario, const Survey& stored) {
+  const History unseen;
+  const Ledger ledger(unseen, stored);
   std::map<std::string, Views> by_name;
   std::map<std::string, Views> by_question;
   std::set<std::string> open;
@@ -154,19 +162,20 @@ std::vector<std::string> unfinished_work(const Scenario& scenario, const Survey&
   std::vector<std::string> left;
   for (const HandoffPlan& plan : scenario.handoffs) {
     const Views& kin = by_name[plan.name];
-    if (kin.empty()) left.push_back(plan.name + " was never stored.");
+    if (std::ranges::all_of(kin, [](const json::Value* one) { return is_aside(*one); }))
+      left.push_back(plan.name + " was never stored.");
     for (const json::Value* handoff : kin) {
       // Its origin answers for it.
       if (open.contains(text_at(*handoff, "/follows"))) continue;
       if (const std::string what =
-              what_is_left(scenario, plan, *handoff, by_question[text_at(*handoff, "/fingerprint")]);
+              what_is_left(scenario, ledger, plan, *handoff, by_question[text_at(*handoff, "/fingerprint")]);
           !what.empty())
         left.push_back(fmt::format("{} {}.", label_of(*handoff), what));
     }
   }
   for (const json::Value& event : stored.events) {
     if (at(event, "/external") != true || text_at(event, "/caller") != pipeline_name) continue;
-    if (const std::string debtor = debtor_of(scenario, event); !debtor.empty())
+    if (const std::string debtor = debtor_of(scenario, ledger, event); !debtor.empty())
       left.push_back(
           fmt::format("Event {} has no confirmed effect of {}.", text_at(event, "/event_id"), debtor));
   }

@@ -14,6 +14,13 @@ void check_packet(Findings& findings, const Trail& trail, const json::Value& pac
                    title_of(trail));
 }
 
+std::string gate_asked_for(const json::Value& request) {
+  const json::Value& aside = at(request, "/item/aside");
+  if (aside.is_null()) return text_at(request, "/task_or_gate");
+  return fmt::format("{}#{}#{}", text_at(request, "/task_or_gate"),
+                     aside == "measure" ? "measure" : "spot-check", text_at(request, "/target_worker_class"));
+}
+
 void check_submit(const Ledger& ledger, Findings& findings, const CallRecord& call) {
   const std::string id = text_at(call.reply, "/handoff_id");
   const json::Value& stored = ledger.source(id);
@@ -24,7 +31,7 @@ void check_submit(const Ledger& ledger, Findings& findings, const CallRecord& ca
       {"/resource_id", "/resource_id"}};
   const std::string gate = text_at(stored, "/task_or_gate");
   const bool is_of_item = !at(call.request, "/item").is_null();
-  findings.require(stored.is_null() || text_at(call.request, "/task_or_gate") ==
+  findings.require(stored.is_null() || gate_asked_for(call.request) ==
                                            gate.substr(0, is_of_item ? gate.find("#judge-") : gate.size()),
                    "A submit was answered with {}, which is at another gate.", ledger.name(id));
   for (const auto& [asked, kept] : places) {

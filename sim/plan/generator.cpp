@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "platform/ensure.hpp"
+#include "sim/plan/judges.hpp"
 #include "sim/plan/scenario.hpp"
 
 namespace bailiff::sim {
@@ -37,6 +38,11 @@ class Generator {
     all["faults"] = faults();
     if (dice_.one_in(5)) make_cluster(all);
     if (dice_.one_in(4)) add_erasures(all["faults"].as_array());
+    const bool has_asides = has_items_ && dice_.one_in(2);
+    const bool has_ladders = (has_panels_ || has_asides) && dice_.one_in(2);
+    if (has_asides || has_ladders) add_judges(all, dice_, work_time());
+    if (has_asides) add_asides(all, dice_, pace_);
+    if (has_ladders) add_ladders(all, dice_);
     return all;
   }
 

@@ -43,9 +43,17 @@ Habit habit_from(const json::Value& given) {
   return {span_at(given, "takes_ms", {1s, 1s}), json::optional_string_at(given, "verdict")};
 }
 
+Timetable timetable_from(const json::Value& given) {
+  return {.at = time_at(given, "at_ms"),
+          .again_at = optional_time_at(given, "again_at_ms"),
+          .cancel_at = optional_time_at(given, "cancel_at_ms"),
+          .retry_at = optional_time_at(given, "retry_at_ms"),
+          .appeal_at = optional_time_at(given, "appeal_at_ms")};
+}
+
 void add_handoffs(std::vector<HandoffPlan>& plans, const json::Value& given, const json::Value& policy) {
   HandoffPlan plan{.name = string_at(given, "name"),
-                   .at = time_at(given, "at_ms"),
+                   .times = timetable_from(given),
                    .worker_class = json::optional_string_at(given, "class").value_or(usual_class),
                    .verdict = json::optional_string_at(given, "verdict").value_or("pass"),
                    .is_plain = member(given, "plain") == true,
@@ -57,21 +65,22 @@ void add_handoffs(std::vector<HandoffPlan>& plans, const json::Value& given, con
                    .has_effect = member(given, "effect") != false,
                    .input_bytes = json::integer_at(given, "input_bytes"),
                    .policy = json::members(member(given, "policy")),
-                   .cancel_at = optional_time_at(given, "cancel_at_ms"),
-                   .retry_at = optional_time_at(given, "retry_at_ms"),
                    .relay_at = optional_time_at(given, "relay_at_ms"),
-                   .appeal_at = optional_time_at(given, "appeal_at_ms"),
                    .panel = member(given, "panel"),
                    .text = json::optional_string_at(given, "text"),
-                   .formerly = json::optional_string_at(given, "formerly"),
-                   .again_at = optional_time_at(given, "again_at_ms")};
+                   .formerly = json::optional_string_at(given, "formerly")};
+  for (const json::Value& aside : json::elements(member(given, "asides"))) {
+    plan.asides.push_back({string_at(aside, "kind"),
+                           json::optional_string_at(aside, "class").value_or(usual_class),
+                           timetable_from(aside)});
+  }
   plan.policy.insert(json::members(policy).begin(), json::members(policy).end());
   const std::int64_t count = json::integer_at(given, "count");
   if (count == 0) plans.push_back(plan);
   for (std::int64_t number = 1; number <= count; ++number) {
     plans.push_back(plan);
     plans.back().name += std::to_string(number);
-    plan.at += time_at(given, "every_ms");
+    plan.times.at += time_at(given, "every_ms");
   }
 }
 

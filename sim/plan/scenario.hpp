@@ -27,9 +27,25 @@ inline constexpr const char* standby_name = "standby";
 /// Where the simulated server finds the secret for its services.
 inline constexpr const char* signing_variable = "SIGNING_SECRET";
 
+/// When a handoff is submitted, and what is done about it later.
+struct Timetable {
+  Millis at{};
+  std::optional<Millis> again_at;
+  std::optional<Millis> cancel_at;
+  std::optional<Millis> retry_at;
+  std::optional<Millis> appeal_at;
+};
+
+/// A measurement or a spot check of an item.
+struct AsidePlan {
+  std::string kind;
+  std::string worker_class;
+  Timetable times;
+};
+
 struct HandoffPlan {
   std::string name;
-  Millis at{};
+  Timetable times;
   std::string worker_class;
   /// What an honest reviewer says of it: pass, reject, or either.
   std::string verdict = "pass";
@@ -46,17 +62,14 @@ struct HandoffPlan {
   bool has_effect = true;
   std::int64_t input_bytes = 0;
   json::Object policy;
-  std::optional<Millis> cancel_at;
-  std::optional<Millis> retry_at;
   std::optional<Millis> relay_at;
-  std::optional<Millis> appeal_at;
   /// As in a handoff; null for none.
   json::Value panel;
   /// It is an item with this text, which others may have too.
   std::optional<std::string> text;
   /// The item that it is said to have been.
   std::optional<std::string> formerly;
-  std::optional<Millis> again_at;
+  std::vector<AsidePlan> asides;
 };
 
 struct EventPlan {

@@ -126,8 +126,9 @@ Mistake check_names(const Scenario& scenario) {
     if (plan.is_plain && (plan.is_independent || plan.text))
       return mistake("/handoffs", fmt::format("has {} as plain and {}; only a job can be that", plan.name,
                                               plan.text ? "as an item with a text" : "independent"));
-    if (plan.formerly && !plan.text)
-      return mistake("/handoffs", fmt::format("has {} with formerly and no text; give it one", plan.name));
+    if ((plan.formerly || !plan.asides.empty()) && !plan.text)
+      return mistake("/handoffs", fmt::format("has {} with {} and no text; give it one", plan.name,
+                                              plan.formerly ? "formerly" : "asides"));
   }
   return std::nullopt;
 }
@@ -149,12 +150,16 @@ Mistake check_nodes(const Scenario& scenario) {
   return std::nullopt;
 }
 
-Mistake check_panels(const Scenario& scenario) {
+Mistake check_questions(const Scenario& scenario) {
   for (const HandoffPlan& plan : scenario.handoffs) {
-    if (plan.panel.is_null()) continue;
-    if (const auto admitted = rules::intake(question_for(plan), pipeline_name); !admitted)
-      return Problem{Code::invalid_request, fmt::format("In {}: {}", plan.name, admitted.error().detail),
-                     "/handoffs"};
+    std::vector<json::Object> questions;
+    if (!plan.panel.is_null()) questions.push_back(question_for(plan));
+    for (const AsidePlan& aside : plan.asides) questions.push_back(question_for(plan, aside));
+    for (json::Object& question : questions) {
+      if (const auto admitted = rules::intake(std::move(question), pipeline_name); !admitted)
+        return Problem{Code::invalid_request, fmt::format("In {}: {}", plan.name, admitted.error().detail),
+                       "/handoffs"};
+    }
   }
   return std::nullopt;
 }
@@ -200,7 +205,8 @@ Mistake check_expectations(const Scenario& scenario) {
 std::optional<Problem> first_mistake(const Scenario& scenario) {
   if (scenario.handoffs.empty() && scenario.events.empty())
     return mistake("/handoffs", "or events must have something in it, such as [{name: ch1}]");
-  for (const auto check : {check_names, check_nodes, check_panels, check_event_types, check_expectations}) {
+  for (const auto check :
+       {check_names, check_nodes, check_questions, check_event_types, check_expectations}) {
     if (auto problem = check(scenario)) return problem;
   }
   for (std::size_t i = 0; i < scenario.faults.size(); ++i) {

@@ -79,6 +79,11 @@ json::Object declare() {
     "cancel_at_ms": "time", "retry_at_ms": "time", "relay_at_ms": "time", "appeal_at_ms": "time", "panel": "panel"
   })",
                                 {"name"});
+  members["handoffs"].at_pointer("/items/properties").as_object()["asides"] = list_of(R"({
+    "kind": {"enum": ["measure", "spot_check"]}, "class": "name", "at_ms": "time", "again_at_ms": "time",
+    "cancel_at_ms": "time", "retry_at_ms": "time", "appeal_at_ms": "time"
+  })",
+                                                                                      {"kind"});
   members["events"] = list_of(R"({"key": "name", "type": "name", "payload": {}, "at_ms": "time"})", {"key"});
   members["workers"] = list_of(R"({
     "name": "name", "class": "name", "capabilities": "names", "takes_ms": "span", "verdict": "verdict",

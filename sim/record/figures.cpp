@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "sim/checks/kinship.hpp"
+
 namespace bailiff::sim {
 namespace {
 
@@ -64,11 +66,11 @@ std::vector<const Note*> commit_notes(const std::deque<Note>& notes) {
 Figures figures_of(const Scenario& scenario, const Ledger& ledger, const std::deque<Note>& notes) {
   Figures figures;
   std::map<std::string, Millis> asked_at;
-  for (const HandoffPlan& plan : scenario.handoffs) asked_at.emplace(plan.name, plan.at);
+  for (const HandoffPlan& plan : scenario.handoffs) asked_at.emplace(plan.name, plan.times.at);
   const auto commits = commit_notes(notes);
   for (const json::Value& handoff : ledger.stored.handoffs) {
     count_calls(figures, ledger, handoff);
-    if (!at(handoff, "/seat_of").is_null()) continue;
+    if (!at(handoff, "/seat_of").is_null() || is_aside(handoff)) continue;
     count_ending(figures, handoff);
     for (const json::Value* entry : ledger.entries(text_at(handoff, "/handoff_id"), "validated")) {
       figures.times_to_verdict.push_back(commits.at(json::integer_at(*entry, "sequence") - 1)->at -

@@ -1,0 +1,105 @@
+#include <set>
+
+#include "sim/checks/checks.hpp"
+
+namespace bailiff::sim {
+namespace {
+
+void check_kept_aside(Findings& findings, const json::Value& aside) {
+  const std::string name = label_of(aside);
+  findings.require(list_at(aside, "/owed_to").empty(), "{} is owed to a consumer.", name);
+  findings.require(!is_measurement(aside) || at(aside, "/appealed_as").is_null(), "{} was appealed.", name);
+  // Its gate names its class, and a later judge adds to that.
+  findings.require(
+      (text_at(aside, "/task_or_gate") + "#")
+              .find(fmt::format("#{}#", text_at(aside, "/target_worker_class"))) != std::string::npos,
+      "{} was put to another class than it names.", name);
+}
+
+void check_out_of_sight(const Ledger& ledger, Findings& findings) {
+  for (const json::Value& entry : ledger.stored.journal) {
+    if (at(entry, "/action") != "item_asked") continue;
+    const json::Value& handoff = ledger.source(text_at(entry, "/facts/handoff_id"));
+    findings.require(!is_aside(handoff), "An item was recorded as standing by {}.", label_of(handoff));
+  }
+  for (const CallRecord* call : ledger.acknowledged("get_session")) {
+    for (const json::Value* view : views_in(*call)) {
+      const json::Value& handoff = ledger.source(text_at(*view, "/handoff_id"));
+      findings.require(!is_aside(handoff), "A session listed {} as work of its own.", label_of(handoff));
+    }
+  }
+}
+
+void check_owed_once(const Ledger& ledger, Findings& findings) {
+  std::map<std::pair<std::string, const json::Value*>, const json::Value*> firsts;
+  for (const json::Value& handoff : ledger.stored.handoffs) {
+    if (!is_carried(handoff) || list_at(handoff, "/owed_to").empty()) continue;
+    const json::Value& answered = first_hand_of(ledger, handoff);
+    const json::Value& first =
+        *firsts.try_emplace({text_at(handoff, "/task_or_gate"), &answered}, &handoff).first->second;
+    findings.require(&first == &handoff, "The answer to {} is owed to the consumers as {} and as {}.",
+                     label_of(answered), label_of(first), label_of(handoff));
+  }
+}
+
+/// Whether whoever gave `answered` may have another seat of this one's panel, by a vote that was carried.
+bool may_sit_elsewhere(const Ledger& ledger, const json::Value& seat, const json::Value& answered) {
+  const auto owner_of = [&](const json::Value& handoff) {
+    return text_at(*ledger.entries(text_at(handoff, "/handoff_id"), "validated").at(0), "/facts/owner");
+  };
+  const auto is_its_judge = [&](const json::Value& place) {
+    const json::Value& other = ledger.source(text_at(place, "/handoff_id"));
+    if (!is_carried(other)) return false;
+    const std::set<std::string> marks = judge_of(other);
+    return owner_of(other) == owner_of(answered) ||
+           std::ranges::any_of(judge_of(answered), [&](const auto& mark) { return marks.contains(mark); });
+  };
+  return std::ranges::any_of(list_at(ruling_of(ledger, seat), "/panel/seats"), is_its_judge);
+}
+
+/// Whether a repeat of its submit may have given it another class than it began with.
+bool may_have_changed_class(const Ledger& ledger, const json::Value& ruling) {
+  return std::ranges::any_of(ledger.entries(text_at(ruling, "/handoff_id")), [](const json::Value* entry) {
+    const json::Array& replaced = list_at(*entry, "/facts/replaced");
+    return has(replaced, "target_worker_class") || has(replaced, "panel");
+  });
+}
+
+/// All of `askings` put one question to one class, at one gate or at those that come from it.
+void check_asked_once(const Ledger& ledger, Findings& findings,
+                      const std::vector<const json::Value*>& askings) {
+  for (const json::Value* first : askings) {
+    if (at(*first, "/result").is_null() || is_carried(*first)) continue;
+    const std::int64_t answered = sequence_of(ledger, *first, "validated");
+    for (const json::Value* other : askings) {
+      const json::Value& ruling = ruling_of(ledger, *other);
+      if (sequence_of(ledger, ruling, "submitted") < answered ||
+          ledger.entries(text_at(*other, "/handoff_id"), "claimed").empty())
+        continue;
+      findings.require(
+          (at(*first, "/result/polarity") != "negative" && may_refuse_pass(ledger, ruling)) ||
+              may_sit_elsewhere(ledger, *other, *first) || may_have_changed_class(ledger, ruling),
+          "{} was put to a class that had answered its question as {}.", label_of(*other), label_of(*first));
+    }
+  }
+}
+
+}  // namespace
+
+void check_asides(const Ledger& ledger, Findings& findings) {
+  std::map<std::array<std::string, 3>, std::vector<const json::Value*>> by_question_and_class;
+  for (const json::Value& handoff : ledger.stored.handoffs) {
+    if (is_aside(handoff)) check_kept_aside(findings, handoff);
+    if (at(handoff, "/semantic") != true || !at(handoff, "/panel").is_null() ||
+        !at(handoff, "/appeal_of").is_null())
+      continue;
+    by_question_and_class[{base_gate_of(handoff), text_at(handoff, "/fingerprint"),
+                           text_at(handoff, "/target_worker_class")}]
+        .push_back(&handoff);
+  }
+  for (const auto& [key, askings] : by_question_and_class) check_asked_once(ledger, findings, askings);
+  check_out_of_sight(ledger, findings);
+  check_owed_once(ledger, findings);
+}
+
+}  // namespace bailiff::sim

@@ -1,0 +1,108 @@
+#include <set>
+
+#include "sim/checks/checks.hpp"
+
+namespace bailiff::sim {
+namespace {
+
+bool rejects(const json::Value& handoff) {
+  return at(handoff, "/result/polarity") == "negative";
+}
+
+/// The last of its appeals that has been heard, or else itself.
+const json::Value& after_appeals(const Ledger& ledger, const json::Value& handoff) {
+  const json::Value& appeal = ledger.source(text_at(handoff, "/appealed_as/handoff_id"));
+  return at(appeal, "/result").is_null() ? handoff : after_appeals(ledger, appeal);
+}
+
+bool has_negative_reply(const json::Value& handoff) {
+  return std::ranges::any_of(list_at(handoff, "/attempts"), [](const json::Value& attempt) {
+    return at(attempt, "/answer/polarity") == "negative" ||
+           at(attempt, "/late_answer/polarity") == "negative";
+  });
+}
+
+/// What the others on a ruling's question mean for its item.
+struct Others {
+  /// Some spot check's reject has been overturned under none of its names.
+  bool must_reject = false;
+  /// Some spot check's reject has yet to be overturned under one of its names.
+  bool may_reject = false;
+  bool may_flag = false;
+};
+
+Others others_on(const Ledger& ledger, const json::Value& ruling) {
+  Others others;
+  std::map<std::string, bool> stands_at_gate;
+  for (const json::Value& other : ledger.stored.handoffs) {
+    if (at(other, "/fingerprint") != at(ruling, "/fingerprint")) continue;
+    if (!is_aside(other))
+      others.may_flag = others.may_flag || has_negative_reply(other) || !list_at(other, "/flags").empty();
+    if (!is_aside(other) || is_measurement(other) || base_gate_of(other) != base_gate_of(ruling) ||
+        !rejects(other))
+      continue;
+    const bool stands = rejects(after_appeals(ledger, other));
+    stands_at_gate.try_emplace(text_at(other, "/task_or_gate"), true).first->second &= stands;
+    others.may_reject = others.may_reject || stands;
+  }
+  others.must_reject = std::ranges::any_of(stands_at_gate, [](const auto& gate) { return gate.second; });
+  return others;
+}
+
+/// `ruling` is what the item's record names.
+void check_item(const Ledger& ledger, Findings& findings, const json::Value& item,
+                const json::Value& ruling) {
+  const json::Value& shown = ledger.source(text_at(item, "/handoff_id"));
+  const std::string name = text_at(item, "/resource_id");
+  const bool shows_spot_check = is_aside(shown) && !is_measurement(shown) && rejects(shown) &&
+                                at(shown, "/fingerprint") == at(ruling, "/fingerprint");
+  if (!findings.require(
+          at(ruling, "/resource_id") == at(item, "/resource_id") && (&shown == &ruling || shows_spot_check),
+          "{} stands by a handoff that is not its own.", name))
+    return;
+  const Others others = others_on(ledger, ruling);
+  const json::Value& last = after_appeals(ledger, ruling);
+  std::set<std::string> due{rejects(last)                                   ? "reject"
+                            : !at(last, "/result").is_null()                ? "pass"
+                            : has({"queued", "leased"}, at(last, "/state")) ? "waiting"
+                                                                            : "failed"};
+  if (due.contains("pass") && others.may_flag) due.insert("flagged");
+  if (others.may_reject) due.insert("reject");
+  const std::string standing = text_at(item, "/standing");
+  findings.require(due.contains(standing), "{} stands as {}, which its handoff does not bear out.", name,
+                   standing);
+  findings.require(!others.must_reject || standing == "reject",
+                   "{} stands as {}, though a spot check has rejected it.", name, standing);
+}
+
+void check_items_kept(const Ledger& ledger, Findings& findings) {
+  std::multiset<std::string> names;
+  for (const json::Value& item : ledger.stored.items) names.insert(text_at(item, "/resource_id"));
+  for (const CallRecord* call : ledger.acknowledged("submit")) {
+    if (at(call->request, "/item").is_null() || !at(call->request, "/item/aside").is_null()) continue;
+    const std::string name = text_at(call->request, "/resource_id");
+    const bool may_have_moved = std::ranges::any_of(ledger.calls("submit"), [&](const CallRecord* other) {
+      return text_at(other->request, "/item/formerly") == name;
+    });
+    findings.require(names.count(name) == 1 || (may_have_moved && names.count(name) == 0),
+                     "{} was acknowledged as an item, and stands {} times.", name, names.count(name));
+  }
+}
+
+}  // namespace
+
+void check_standing(const Ledger& ledger, Findings& findings) {
+  std::map<std::pair<std::string, std::string>, std::string> last_asked;
+  const auto name_in = [](const json::Value& record) {
+    return std::pair(text_at(record, "/task_or_gate"), text_at(record, "/resource_id"));
+  };
+  for (const json::Value& entry : ledger.stored.journal) {
+    if (at(entry, "/action") == "item_asked")
+      last_asked[name_in(at(entry, "/facts"))] = text_at(entry, "/facts/handoff_id");
+  }
+  for (const json::Value& item : ledger.stored.items)
+    check_item(ledger, findings, item, ledger.source(last_asked[name_in(item)]));
+  check_items_kept(ledger, findings);
+}
+
+}  // namespace bailiff::sim
