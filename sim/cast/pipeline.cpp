@@ -18,8 +18,9 @@ class Pipeline final : public Player {
  public:
   Pipeline(World& world, Network& network, Identity identity) : Player(world, network, std::move(identity)) {
     for (const HandoffPlan& plan : world.scenario.handoffs) {
-      add_errands(question_for(plan), plan.times);
-      for (const AsidePlan& aside : plan.asides) add_errands(question_for(plan, aside), aside.times);
+      add_errands(question_for(plan), plan.times, plan.worker_class);
+      for (const AsidePlan& aside : plan.asides)
+        add_errands(question_for(plan, aside), aside.times, plan.worker_class);
     }
     auto& caps = errands_.emplace_back();
     for (const BudgetPlan& plan : world.scenario.budgets) {
@@ -53,15 +54,13 @@ class Pipeline final : public Player {
     bool is_consuming = false;
   };
 
-  void add_errands(const json::Object& question, const Timetable& times) {
+  void add_errands(const json::Object& question, const Timetable& times, const std::string& appeal_class) {
     std::vector<Errand> later;
     if (times.cancel_at) later.push_back({*times.cancel_at, "cancel", keyed({})});
     if (times.retry_at) later.push_back({*times.retry_at, "retry", keyed({})});
     if (times.appeal_at)
       later.push_back(
-          {*times.appeal_at,
-           "appeal",
-           {{"reason", "It is unfair."}, {"target_worker_class", question.at("target_worker_class")}}});
+          {*times.appeal_at, "appeal", {{"reason", "It is unfair."}, {"target_worker_class", appeal_class}}});
     if (times.again_at) errands_.emplace_back().push_back({*times.again_at, "submit", question});
     std::ranges::stable_sort(later, {}, &Errand::at);
     auto& errands = errands_.emplace_back(later.begin(), later.end());

@@ -30,6 +30,18 @@ void check_out_of_sight(const Ledger& ledger, Findings& findings) {
   }
 }
 
+/// A retry revives what a handoff follows at its own gate. That of an aside leaves the item's asking alone.
+void check_retries(const Ledger& ledger, Findings& findings, const json::Value& handoff) {
+  if (ledger.entries(text_at(handoff, "/handoff_id"), "retried").empty()) return;
+  const auto is_at_its_gate = [&](const CallRecord* call) {
+    const json::Value& meant = ruling_of(ledger, ledger.source(text_at(call->request, "/handoff_id")));
+    return at(meant, "/fingerprint") == at(handoff, "/fingerprint") &&
+           at(meant, "/task_or_gate") == at(ruling_of(ledger, handoff), "/task_or_gate");
+  };
+  findings.require(std::ranges::any_of(ledger.calls("retry"), is_at_its_gate),
+                   "{} was revived by a retry at another gate.", label_of(handoff));
+}
+
 void check_owed_once(const Ledger& ledger, Findings& findings) {
   std::map<std::pair<std::string, const json::Value*>, const json::Value*> firsts;
   for (const json::Value& handoff : ledger.stored.handoffs) {
@@ -90,6 +102,7 @@ void check_asides(const Ledger& ledger, Findings& findings) {
   std::map<std::array<std::string, 3>, std::vector<const json::Value*>> by_question_and_class;
   for (const json::Value& handoff : ledger.stored.handoffs) {
     if (is_aside(handoff)) check_kept_aside(findings, handoff);
+    check_retries(ledger, findings, handoff);
     if (at(handoff, "/semantic") != true || !at(handoff, "/panel").is_null() ||
         !at(handoff, "/appeal_of").is_null())
       continue;

@@ -31,9 +31,9 @@ json::Object any_aside(Dice& dice, std::int64_t asked_at, std::int64_t pace) {
   const std::int64_t at =
       std::max<std::int64_t>(0, asked_at + dice.pick({-6, -1, 0, 0, 1, 6}) * dice.between(0, pace));
   json::Object plan{
-      {"kind", dice.pick({"measure", "measure", "spot_check"})}, {"class", any_judge(dice)}, {"at_ms", at}};
+      {"kind", dice.pick({"measure", "spot_check"})}, {"class", any_judge(dice)}, {"at_ms", at}};
   if (dice.one_in(3)) plan["again_at_ms"] = at + dice.between(0, 8 * pace);
-  if (dice.one_in(10)) plan["cancel_at_ms"] = at + dice.between(0, 2 * pace);
+  if (dice.one_in(6)) plan["cancel_at_ms"] = at + dice.between(0, 2 * pace);
   if (dice.one_in(plan.contains("cancel_at_ms") ? 2 : 10))
     plan["retry_at_ms"] = at + dice.between(0, 6 * pace);
   if (dice.one_in(plan["kind"] == "measure" ? 20 : 2)) plan["appeal_at_ms"] = at + dice.between(0, 12 * pace);
