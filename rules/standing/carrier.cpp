@@ -70,6 +70,14 @@ void Carrier::rest_on(const Handoff& origin) {
   transaction_.premises.push_back({origin.key, origin.revision});
 }
 
+// The census tells of a new asking, but not of one that gets its answer, or stops following another gate.
+void Carrier::rest_on_unanswered(const Handoff& own) {
+  for (const Dossier& one : docket_.cases) {
+    const Handoff& other = one.handoff;
+    if (other.id != own.id && !other.result && other.base_gate() == own.base_gate()) rest_on(other);
+  }
+}
+
 Transaction Carrier::finish() && {
   for (const auto& [id, input_hash] : to_erase_) {
     const auto changes = transaction_.changes();
@@ -107,8 +115,9 @@ Handoff Carrier::begin(Handoff fresh, const std::shared_ptr<const Texts>& texts)
     ties.follows = origin->handoff.id;
     fresh.ties = held(std::move(ties));
     name_seats(fresh, [](std::size_t) { return false; });
-  } else if (fresh.panel() != nullptr) {
-    votes = seat_with_votes(fresh, *texts);
+  } else {
+    rest_on_unanswered(fresh);
+    if (fresh.panel() != nullptr) votes = seat_with_votes(fresh, *texts);
   }
   Change change = record_new(std::move(fresh), texts, occasion_);
   change.is_copy = origin != nullptr && origin->handoff.gate == change.after.gate;
@@ -131,7 +140,9 @@ Handoff Carrier::catch_up(Handoff own, const Texts& texts) {
 Handoff Carrier::follow(Handoff own, const Texts& texts, const Dossier* origin) {
   Ties ties = ties_of(own);
   if (origin == nullptr) {
-    // Its origin was erased before it had a verdict, or has a pass that cannot be carried.
+    // Its origin was erased or, at another gate, stopped before it had a verdict, or has a pass that cannot
+    // be carried.
+    rest_on_unanswered(own);
     ties.follows.reset();
     own.ties = held(std::move(ties));
     own.state = State::queued;
@@ -188,6 +199,10 @@ Handoff Carrier::carry_vote(Handoff own, const Dossier& origin) {
   json::Object facts = routing_facts(own);
   // Whoever was to act on it was owed it where it was given, unless it was given aside.
   const bool is_owed = is_ruling(own) && from.aside() && !given.provenance.carried_from;
+  if (is_owed) {
+    rest_on_unanswered(own);
+    transaction_.censuses.push_back({.of = own.fingerprint, .count = docket_.askings});
+  }
   return add(accept(std::move(own), std::move(assessment), is_owed ? consumers_ : no_consumers, occasion_,
                     std::move(facts)));
 }
@@ -314,7 +329,8 @@ Handoff Carrier::convene(Handoff own, const Texts& texts, const std::vector<cons
       seats.push_back(as_left_by(transaction_, opened->handoff));
     } else {
       Change opening = open_seat(own, place, texts, occasion_);
-      opening.is_copy = votes[i] != nullptr;
+      // A measurement's judge may hear an appeal, so one that comes to vote must be found as a voter.
+      opening.is_copy = votes[i] != nullptr && votes[i]->handoff.aside() != Aside::measure;
       seats.push_back(add(std::move(opening)));
     }
     if (votes[i] != nullptr) seats.back() = carry_vote(std::move(seats.back()), *votes[i]);
@@ -371,6 +387,8 @@ Expected<Transaction> retry_with_origin(const Found& found, const Rerouting& rer
   if (!own || !found.origin) return own;
   const Handoff& origin = found.origin->handoff;
   const bool reroutes = rerouting.worker_class || !rerouting.policy.empty();
+  // One at another gate was asked for its own sake, and holds this one up only while it is open.
+  if (origin.gate != found.dossier->handoff.gate) return own;
   if (origin.result || origin.pruned || !(origin.is_settled() || reroutes)) return own;
   if (auto problem = check_control(caller, origin)) return *problem;
   auto revived = retry_with_kin(*found.origin, rerouting, caller, setting, now);

@@ -48,6 +48,7 @@ class Carrier {
   [[nodiscard]] std::vector<const Dossier*> seat_with_votes(Handoff& panel, const Texts& texts) const;
   [[nodiscard]] Attempt carried_attempt(const Handoff& own, const Handoff& origin) const;
   void rest_on(const Handoff& origin);
+  void rest_on_unanswered(const Handoff& own);
 
   const Docket& docket_;
   const StoreIdentity& store_;
@@ -62,7 +63,8 @@ class Carrier {
 /// What is due to a queued handoff that follows another. `found` has it with its docket.
 [[nodiscard]] Expected<Decision> follow_on(const Found& found, const Court& court, WallTime now);
 
-/// As `retry_with_kin`. One that follows is never asked itself, so its origin is retried with it.
+/// As `retry_with_kin`. One that follows is never asked itself, so its origin at that gate is retried with
+/// it.
 [[nodiscard]] Expected<Transaction> retry_with_origin(const Found& found, const Rerouting& rerouting,
                                                       const Caller& caller, const Setting& setting,
                                                       WallTime now);

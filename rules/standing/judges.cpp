@@ -81,8 +81,12 @@ const Dossier& last_heard(const Dossier& first, const Docket& docket) {
 bool has_its_judge(const Handoff& answered, const std::string& worker_class,
                    const std::vector<Route>& routes) {
   const Provenance& by = answered.attempts.back().provenance;
-  // A node's routes are known only once it has joined this server.
-  if (!by.route || (by.node && std::ranges::count(routes, *by.node, &Route::node) == 0)) return true;
+  // A node's routes are known only once it has joined this server. Until then, one that it is running an
+  // attempt on has no classes.
+  const auto is_of_its_node = [&](const Route& route) {
+    return route.node == by.node && !route.classes.empty();
+  };
+  if (!by.route || (by.node && std::ranges::none_of(routes, is_of_its_node))) return true;
   const std::string& judge = by.requested_model ? *by.requested_model : *by.route;
   bool has_any = false;
   for (const Route& route : routes) {
@@ -166,8 +170,10 @@ std::vector<const Dossier*> Seeker::votes_of(const std::string& worker_class) co
                    (is_reject || !obstacle_to_carrying(one, handoff, forbidden_text, docket))))
       votes.push_back(&one);
   }
-  std::ranges::stable_partition(votes,
-                                [](const Dossier* one) { return says(one->handoff, Polarity::negative); });
+  std::ranges::stable_sort(votes, {}, [](const Dossier* one) {
+    return std::pair(!says(one->handoff, Polarity::negative),
+                     one->handoff.attempts.back().provenance.carried_from.has_value());
+  });
   return votes;
 }
 

@@ -52,7 +52,7 @@ struct Seeker {
   [[nodiscard]] const Dossier* origin_at(std::string_view gate) const;
 
   /// The verdicts, votes and asides that a class has given at its gate, or its route under another class, and
-  /// that still count. Rejects come first.
+  /// that still count. Rejects come first, and of each kind those that were not carried.
   [[nodiscard]] std::vector<const Dossier*> votes_of(const std::string& worker_class) const;
 
   /// One that its class is about to answer, where either of the two is an aside.

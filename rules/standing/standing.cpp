@@ -56,12 +56,15 @@ json::Value state_of_appeal(const Dossier& ruling, const Dossier& decided, const
                                                                                            : "overturned";
 }
 
-/// Of several, one that rejects, or else one that has an answer.
+/// Of several, one whose reject stands, or else one whose reject was overturned, or else one that has an
+/// answer.
 const Dossier* spot_check_of(const Handoff& ruling, const Docket& docket) {
   const auto weight = [&](const Dossier& one) {
     const Handoff& check = one.handoff;
     if (check.aside() != Aside::spot_check || check.base_gate() != ruling.base_gate()) return 0;
-    return !check.result ? 1 : check.result->polarity == Polarity::negative ? 3 : 2;
+    if (!check.result) return 1;
+    if (check.result->polarity != Polarity::negative) return 2;
+    return last_heard(one, docket).handoff.result.value().polarity == Polarity::negative ? 4 : 3;
   };
   const auto best = std::ranges::max_element(docket.cases, {}, weight);
   return best != docket.cases.end() && weight(*best) > 0 ? &*best : nullptr;
@@ -111,7 +114,8 @@ json::Object spot_check_view(const Handoff& check, Standing judged) {
 Reading read_standing(const Dossier& ruling, const Docket& docket) {
   const Dossier& first = prevailing(ruling, docket);
   Reading reading = read_ruling(first, docket);
-  if (&first == &ruling || reading.standing != Standing::pass) return reading;
+  if (&first == &ruling || (reading.standing != Standing::pass && reading.standing != Standing::flagged))
+    return reading;
   // To overturn a spot check leaves the judge's verdict, which may be flagged or yet to come.
   Reading own = read_ruling(ruling, docket);
   return own.standing == Standing::pass ? reading : own;
