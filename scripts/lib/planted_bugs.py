@@ -234,9 +234,9 @@ BUGS = [
     ),
     Bug(
         "carried-verdict-is-owed",
-        "rules/intake/events.cpp",
-        "if (handoff.attempts.back().provenance.carried_from) return names;",
-        "",
+        "rules/standing/carrier.cpp",
+        "is_owed ? consumers_ : no_consumers",
+        "consumers_",
     ),
     Bug(
         "follower-never-settled",
@@ -298,5 +298,39 @@ BUGS = [
         "rules/routing/experience.cpp",
         "if (known(opening).cached_until <= now)",
         "if (known(opening).cached_until > now + 1h)",
+    ),
+    Bug("rung-passes-unearned", "rules/panels/count.cpp", "rung.may_pass && ", ""),
+    Bug(
+        "failed-seat-opens-a-rung",
+        "rules/panels/tally.cpp",
+        "places = count_.sitting;",
+        "places = count_.sitting;\n"
+        "  const auto is_open = [&](auto at) { return !panel_.seats[at].handoff_id.empty(); };\n"
+        "  if (count_.rung + 1 < panel_.rungs.size() && std::ranges::all_of(places, is_open))\n"
+        "    places = panel_.rungs[count_.rung + 1].seats;",
+    ),
+    Bug(
+        "measurement-is-owed",
+        "rules/intake/events.cpp",
+        "if (handoff.aside()) return names;",
+        "if (handoff.aside() == Aside::spot_check) return names;",
+    ),
+    Bug(
+        "measured-verdict-not-owed",
+        "rules/standing/carrier.cpp",
+        "is_owed = is_ruling(own) &&",
+        "is_owed = false &&",
+    ),
+    Bug(
+        "measured-judge-asked-again",
+        "rules/standing/judges.cpp",
+        "if (!vote.result || vote.panel() != nullptr",
+        "if (!vote.result || vote.aside() || vote.panel() != nullptr",
+    ),
+    Bug(
+        "spot-check-reject-ignored",
+        "rules/standing/standing.cpp",
+        "return rejects && read_ruling(",
+        "return false && read_ruling(",
     ),
 ]
