@@ -123,7 +123,10 @@ Handoff Carrier::begin(Handoff fresh, const std::shared_ptr<const Texts>& texts)
   change.is_copy = origin != nullptr && origin->handoff.gate == change.after.gate;
   Handoff own = add(std::move(change));
   if (origin != nullptr) return carry_appeal(follow(std::move(own), *texts, origin), *texts);
-  return own.panel() != nullptr ? convene(std::move(own), *texts, votes, nullptr) : own;
+  if (own.panel() == nullptr) return own;
+  own = convene(std::move(own), *texts, votes, nullptr);
+  hold_back_asides(own);
+  return own;
 }
 
 Handoff Carrier::catch_up(Handoff own, const Texts& texts) {
@@ -293,6 +296,19 @@ std::vector<const Dossier*> Carrier::seat_with_votes(Handoff& panel, const Texts
     return votes[i] != nullptr || (!count.passes && std::ranges::count(count.sitting, i) > 0);
   });
   return votes;
+}
+
+// A seat cannot follow an aside, so one that nobody has taken up waits for the panel instead. If the panel
+// does not come to ask its class, it is then asked after all.
+void Carrier::hold_back_asides(const Handoff& panel) {
+  for (const Dossier& one : docket_.cases) {
+    const Handoff& other = one.handoff;
+    if (!other.aside() || other.state != State::queued || other.is_following() || panel.is_settled() ||
+        other.base_gate() != panel.base_gate() ||
+        std::ranges::count(panel.panel()->seats, other.worker_class, &PanelSeat::worker_class) == 0)
+      continue;
+    add(record_ties(other, {.follows = panel.id}, "rerouted", {}, occasion_));
+  }
 }
 
 Handoff Carrier::take_answers(Handoff own, const Texts& texts) {

@@ -39,6 +39,7 @@ class Carrier {
   Handoff carry_panel(Handoff own, const Texts& texts, const Dossier& origin);
   Handoff convene(Handoff own, const Texts& texts, const std::vector<const Dossier*>& votes,
                   const Handoff* origin);
+  void hold_back_asides(const Handoff& panel);
   Handoff take_answers(Handoff own, const Texts& texts);
   Handoff take_votes(Handoff panel, const Texts& texts);
   Handoff carry_appeal(Handoff own, const Texts& texts);

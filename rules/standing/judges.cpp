@@ -38,6 +38,13 @@ bool is_by_first_route(const Handoff& answered, const std::string& worker_class,
          by.requested_model == first->model;
 }
 
+/// A ladder that was cancelled or has failed gives way to another rule. Its votes are not lost.
+bool is_given_up(const Handoff& undecided, const Handoff& wanted) {
+  const Panel* ladder = undecided.panel();
+  return ladder != nullptr && !ladder->rungs.empty() && undecided.is_settled() &&
+         (wanted.panel() == nullptr || !count_alike(*ladder, *wanted.panel()));
+}
+
 std::string gate_of_judge(std::string_view gate, std::int64_t number) {
   return number == 1 ? std::string(gate) : fmt::format("{}#judge-{}", gate, number);
 }
@@ -164,8 +171,10 @@ std::vector<const Dossier*> Seeker::votes_of(const std::string& worker_class) co
         (vote.worker_class != worker_class && !is_by_first_route(vote, worker_class, routes)))
       continue;
     const bool is_reject = says(vote, Polarity::negative);
-    // A measurement is about one judge, so nothing of it outlasts that judge.
-    const bool stands = is_reject && vote.aside() != Aside::measure && handoff.aside() != Aside::measure;
+    // A measurement is about one judge, and so is a ladder's trust. Neither outlasts that judge.
+    const Handoff* panel = vote.seated_on();
+    const bool stands = is_reject && vote.aside() != Aside::measure && handoff.aside() != Aside::measure &&
+                        (panel == nullptr || panel->panel()->rungs.empty());
     if (stands || (has_its_judge(vote, worker_class, routes) &&
                    (is_reject || !obstacle_to_carrying(one, handoff, forbidden_text, docket))))
       votes.push_back(&one);
@@ -226,7 +235,7 @@ std::string Seeker::gate_to_ask() const {
       const bool is_abandoned = number > 1 && there->handoff.panel() != nullptr &&
                                 handoff.panel() == nullptr &&
                                 std::ranges::none_of(voters_of(*there, docket), is_against);
-      if (!open && !is_abandoned) open = gate;
+      if (!open && !is_abandoned && !is_given_up(there->handoff, handoff)) open = gate;
     } else if (!counting && still_counts(there->handoff)) {
       counting = gate;
     }

@@ -16,11 +16,14 @@ namespace {
 std::string doubt_about(const Handoff& pass, const Docket& docket) {
   for (const Dossier& one : docket.cases) {
     const Handoff& other = one.handoff;
-    if (other.id == pass.id || !is_ruling(other)) continue;
+    const bool is_anothers_check =
+        other.aside() == Aside::spot_check && other.base_gate() != pass.base_gate();
+    if (other.id == pass.id || !(is_ruling(other) || is_anothers_check)) continue;
     const auto& verdict = last_heard(one, docket).handoff.result;
     if (verdict && verdict->polarity == Polarity::negative) {
       return fmt::format("It passed, but the same question stands rejected at the gate {}: bailiff show {}",
-                         other.gate, text::shell_word(other.id));
+                         is_anothers_check ? other.base_gate() : std::string_view(other.gate),
+                         text::shell_word(other.id));
     }
     if (other.base_gate() == pass.base_gate() && !pass.discarded_negative() &&
         (other.result ? other.discarded_negative() : other.negative_reply().has_value())) {
@@ -56,14 +59,26 @@ json::Value state_of_appeal(const Dossier& ruling, const Dossier& decided, const
                                                                                            : "overturned";
 }
 
+/// Whether the ruling is a reject, by the very answer that this spot check has. One appeal then serves both.
+bool is_its_own_reject(const Dossier& ruling, const Handoff& check, const Docket& docket) {
+  const auto is_same = [&](const Dossier* vote) {
+    const Handoff& own = vote->handoff;
+    return own.result.value().hash == check.result.value().hash &&
+           own.attempts.back().provenance.worker_session_id ==
+               check.attempts.back().provenance.worker_session_id;
+  };
+  return ruling.handoff.result && ruling.handoff.result->polarity == Polarity::negative &&
+         std::ranges::any_of(deciders_of(ruling, docket), is_same);
+}
+
 /// Of several, one whose reject stands, or else one whose reject was overturned, or else one that has an
 /// answer.
-const Dossier* spot_check_of(const Handoff& ruling, const Docket& docket) {
+const Dossier* spot_check_of(const Dossier& ruling, const Docket& docket) {
   const auto weight = [&](const Dossier& one) {
     const Handoff& check = one.handoff;
-    if (check.aside() != Aside::spot_check || check.base_gate() != ruling.base_gate()) return 0;
-    if (!check.result) return 1;
-    if (check.result->polarity != Polarity::negative) return 2;
+    if (check.aside() != Aside::spot_check || check.base_gate() != ruling.handoff.base_gate()) return 0;
+    if (!check.result) return check.is_settled() ? 0 : 1;
+    if (check.result->polarity != Polarity::negative || is_its_own_reject(ruling, check, docket)) return 2;
     return last_heard(one, docket).handoff.result.value().polarity == Polarity::negative ? 4 : 3;
   };
   const auto best = std::ranges::max_element(docket.cases, {}, weight);
@@ -96,10 +111,13 @@ Reading read_ruling(const Dossier& ruling, const Docket& docket) {
 
 /// The ruling, or a spot check that has rejected in its place. Its appeals are those of that one.
 const Dossier& prevailing(const Dossier& ruling, const Docket& docket) {
-  const Dossier* check = spot_check_of(ruling.handoff, docket);
+  const Dossier* check = spot_check_of(ruling, docket);
   const bool rejects = check != nullptr && check->handoff.result &&
                        (check->handoff.result->polarity == Polarity::negative || !result_is_intact(*check));
-  return rejects && read_ruling(ruling, docket).standing != Standing::reject ? *check : ruling;
+  return rejects && !is_its_own_reject(ruling, check->handoff, docket) &&
+                 read_ruling(ruling, docket).standing != Standing::reject
+             ? *check
+             : ruling;
 }
 
 json::Object spot_check_view(const Handoff& check, Standing judged) {
@@ -133,7 +151,7 @@ StandingView standing_view(const Item& item, const Docket& docket) {
         "It was rejected before the store was upgraded, and that text had been erased, so nobody can tell "
         "whether it has been mended. If it has, add --ask-erased.";
   }
-  StandingView shown{json::Object(12)};
+  StandingView shown{json::Object(16)};
   json::Object& view = shown.view;
   view["resource_id"] = item.resource_id;
   view["task_or_gate"] = item.gate;
@@ -147,7 +165,8 @@ StandingView standing_view(const Item& item, const Docket& docket) {
   view["appeal"] = reading.decided != nullptr ? state_of_appeal(*ruling, last_heard(*ruling, docket), docket)
                                               : json::Value();
   view["note"] = reading.note.empty() ? json::Value() : json::Value(reading.note);
-  if (const Dossier* check = judged != nullptr ? spot_check_of(judged->handoff, docket) : nullptr)
+  view["fingerprint"] = item.fingerprint;
+  if (const Dossier* check = judged != nullptr ? spot_check_of(*judged, docket) : nullptr)
     view["spot_check"] = spot_check_view(check->handoff, read_ruling(*judged, docket).standing);
   if (reading.decided == nullptr) return shown;
   std::vector<std::string> judges;

@@ -22,6 +22,20 @@ bool has_negative_reply(const json::Value& handoff) {
   });
 }
 
+/// Whether the ruling is a reject, by the very answer that this spot check has. One appeal then serves both.
+bool is_its_own_reject(const Ledger& ledger, const json::Value& ruling, const json::Value& check) {
+  const auto is_same = [&](const json::Value& vote) {
+    return at(vote, "/result/result_hash") == at(check, "/result/result_hash") &&
+           at(vote, "/result/provenance/worker_session_id") ==
+               at(check, "/result/provenance/worker_session_id");
+  };
+  return rejects(ruling) &&
+         (is_same(ruling) ||
+          std::ranges::any_of(list_at(ruling, "/panel/seats"), [&](const json::Value& seat) {
+            return is_same(ledger.source(text_at(seat, "/handoff_id")));
+          }));
+}
+
 /// What the others on a ruling's question mean for its item.
 struct Others {
   /// Some spot check's reject has been overturned under none of its names.
@@ -42,7 +56,8 @@ Others others_on(const Ledger& ledger, const json::Value& ruling) {
         !rejects(other))
       continue;
     const bool stands = rejects(after_appeals(ledger, other));
-    stands_at_gate.try_emplace(text_at(other, "/task_or_gate"), true).first->second &= stands;
+    stands_at_gate.try_emplace(text_at(other, "/task_or_gate"), true).first->second &=
+        stands && !is_its_own_reject(ledger, ruling, other);
     others.may_reject = others.may_reject || stands;
   }
   others.must_reject = std::ranges::any_of(stands_at_gate, [](const auto& gate) { return gate.second; });

@@ -205,3 +205,13 @@ def test_show_tells_each_rung_and_a_bundle_proves_the_decision(project, table):
     for old, new in [('"rung":2', '"rung":1'), ('"decides":["reject"]', '"decides":["pass"]')]:
         assert old in bundle
         project.bailiff("check", project.write("all.json", bundle.replace(old, new)), status=1)
+
+
+def test_a_vote_that_decided_nothing_does_not_outlast_its_judge(project, table):
+    write(table, "cheap:no")
+    first = climb(table, {"seats": ["cheap"], "decides": ["pass"]}, CHIEF)
+    project.configure(table.model("strong", classes=["cheap"]), table.model("chief"))
+
+    second = climb(table, {"seats": ["cheap"]}, CHIEF)
+
+    assert [decision(lines[item(1)]) for lines in (first, second)] == [("pass", 2), ("pass", 1)]

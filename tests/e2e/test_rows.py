@@ -337,3 +337,23 @@ def test_a_model_reads_a_row_as_named_sections_after_its_context(project, provid
         ("question", "Row 1."),
         ("answer", 'He said "no".\nThen yes.'),
     ]
+
+
+@pytest.mark.parametrize(
+    ("content", "line"),
+    [
+        ("id,text,human\n1,One.,pass\nid,human,text\n2,reject,Two.\n", 3),
+        ("id,answer\n1,One.\nid,text\n2,Two.\n", 3),
+    ],
+    ids=["reordered", "renamed"],
+)
+def test_tables_with_other_headers_that_are_joined_are_refused(project, table, content, line):
+    project.write(TABLE, content)
+
+    assert f"{TABLE}:{line}:" in table.refusal()
+
+
+def test_a_header_that_is_repeated_is_no_row_even_with_a_byte_order_mark(project, table):
+    project.write(TABLE, "\ufeffid,text\n1,One.\n\ufeffID,Text\n2,Two.\n")
+
+    assert len(project.bailiff("fingerprint", GATE).stdout.split()) == 2

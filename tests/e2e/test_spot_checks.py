@@ -244,3 +244,36 @@ def test_a_few_checks_that_all_pass_do_not_make_the_rate_certain(project, server
 
     lowest = f"{100 * 0.05 ** (1 / len(sample)):.1f}"
     assert figures == (str(len(sample)), "100.0", lowest, "100.0", "100.0")
+
+
+def answer_checks(project, word):
+    reply = json.dumps(verdict(word))
+    project.bailiff("worker", "--class", "editor", "--until-idle", "--", "echo", reply)
+
+
+def test_a_gate_of_another_name_does_not_escape_a_persons_reject(project, table):
+    write(table, "")
+    table.run()
+    answer_checks(project, "reject")
+    shutil.copy(project.folder / GATE, project.folder / "renamed.yaml")
+
+    lines = project.bailiff("run", "renamed.yaml", "--json", status=1).values
+
+    assert [line["standing"] for line in lines] == ["flagged"]
+
+
+def test_equal_rows_count_as_one_spot_check(project, table):
+    table.write(*((n, "Row 1." if n < 30 else f"Row {n}.") for n in range(32)))
+    table.run()
+    answer_checks(project, "pass")
+
+    said = project.bailiff("status", GATE).stdout
+
+    assert "Corrected by 3 spot checks, the pass rate of the 3 different items" in said
+
+
+def test_the_judges_own_route_cannot_check_it(project, table):
+    project.configure(table.model("reviewer", classes=["reviewer", "editor"]))
+    write(table, "")
+
+    assert "are one judge" in table.refusal()
