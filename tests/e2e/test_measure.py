@@ -178,7 +178,6 @@ def test_the_ladder_that_is_printed_can_be_pasted(project, table, judges, target
         ["--judges", "cheap+"],
         ["--judges", "cheap+cheap"],
         ["--judges", "cheap#2"],
-        ["--judges", "chaep"],
         ["--last", "cheap", "--judges", "cheap", "--target", "80%"],
         ["--target", "85"],
         ["--confidence", "100%"],
@@ -191,6 +190,14 @@ def test_a_bad_option_is_refused_by_name(table, arguments):
     table.write_marked(("pass", ""))
 
     assert arguments[0] in table.refusal(*arguments, command="measure")
+
+
+def test_a_misspelt_judge_waits_and_is_told_the_likely_name(project, table):
+    table.write_marked(("pass", ""))
+
+    said = project.bailiff("measure", GATE, "--judges", "chaep", status=3).stderr
+
+    assert "did you mean 'cheap'" in said
 
 
 @pytest.mark.parametrize("column", [None, "human"])
