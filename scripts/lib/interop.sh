@@ -44,12 +44,12 @@ install_from_pypi() {
   "$1/bin/pip" install --quiet --no-deps --only-binary :all: --requirement "$2"
 }
 
-# install_from_npm FOLDER
+# install_from_npm FOLDER PINS_FOLDER
 install_from_npm() {
   # Node's own packages bring an npm, and conflict with Debian's.
   command -v npm >/dev/null || install_missing npm
   mkdir "$1"
-  cp tests/interop/{package.json,package-lock.json} "$1"
+  cp "$2"/{package.json,package-lock.json} "$1"
   (cd "$1" && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error >/dev/null)
 }
 
@@ -82,7 +82,7 @@ test_interop() {
   python=$(cache_folder interop-python tests/interop/requirements.txt)
   npm=$(cache_folder interop-npm tests/interop/{package.json,package-lock.json})
   fill_once "$python" install_from_pypi tests/interop/requirements.txt
-  fill_once "$npm" install_from_npm
+  fill_once "$npm" install_from_npm tests/interop
 
   home=$(mktemp -d)
   trap 'rm -rf "$home"' EXIT

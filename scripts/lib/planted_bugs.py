@@ -330,7 +330,7 @@ BUGS = [
     Bug(
         "spot-check-reject-ignored",
         "rules/standing/standing.cpp",
-        "return rejects && read_ruling(",
-        "return false && read_ruling(",
+        "return rejects && !is_its_own_reject(",
+        "return rejects && false && !is_its_own_reject(",
     ),
 ]

@@ -20,8 +20,9 @@ def test_a_bundle_of_many_pages_is_exported_in_1_gb(project):
     assert list(project.temp.iterdir()) == []
 
 
-def test_an_export_with_nowhere_to_wait_prints_nothing_and_says_what_to_set(project):
-    project.ask()
+def test_a_large_export_with_nowhere_to_wait_prints_nothing_and_says_what_to_set(project):
+    project.write_gate(policy={"max_question_bytes": 8 << 20})
+    project.bailiff("submit", "gate.json", project.write("letter", "x" * 2_000_000))
     project.temp.rmdir()
 
     done = project.bailiff("export", "--resource", "letter", status=3)

@@ -131,7 +131,7 @@ def test_a_link_to_prose_is_followed_within_the_folder_and_needs_an_include_beyo
         ("--include .plan --include a.txt", ".plan a.txt"),
         ("--exclude t.csv --exclude notes/**", "a.txt b.md 回.md"),
         ("--exclude ./chapters/t.csv --exclude chapters/**/*.md", "a.txt"),
-        ("chapters/t.csv --exclude *.md", "a.txt t.csv"),
+        ("chapters/t.csv --exclude *.md --include t.csv", "a.txt t.csv"),
         ("chapters/t.csv --exclude *.md --exclude *.csv", "a.txt"),
     ],
 )
