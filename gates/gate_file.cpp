@@ -7,7 +7,7 @@
 #include <fmt/core.h>
 
 #include "gates/bad_input.hpp"
-#include "gates/files/glob.hpp"
+#include "gates/plan.hpp"
 #include "json/document.hpp"
 #include "json/write.hpp"
 #include "messages/handoff_schema.hpp"
@@ -82,11 +82,6 @@ bool take_out_at(json::Value& root, const std::string& pointer, std::size_t dept
   return false;
 }
 
-/// From one string, or a list of them.
-std::vector<std::string> one_or_more(const json::Value& given) {
-  return given.is_string() ? std::vector{std::string(json::string_of(given))} : json::strings_of(given);
-}
-
 struct Mistake {
   std::size_t line = 0;
   std::string message;
@@ -118,18 +113,15 @@ class GateReader {
         return std::nullopt;
     }
     json::Object& fields = given.get_object();
-    const json::Value texts = take_out(fields, "texts");
-    const json::Value context = take_out(fields, "context");
-    const json::Value rows = take_out(fields, "rows");
-    const json::Value labels = take_out(fields, "labels");
+    const PlanFields sources{take_out(fields, "texts"), take_out(fields, "context"), take_out(fields, "rows"),
+                             take_out(fields, "labels"), json::member(json::member(given, "job"), "input")};
     const json::Value spot_check = take_out(fields, "spot_check");
-    has_rows_ = !rows.is_null();
-    is_template_ = !request_.arguments.empty() || json::find(texts, "from") != nullptr || has_rows_;
+    has_rows_ = !sources.rows.is_null();
+    is_template_ = is_template(sources, request_);
     move_rubric(fields);
-    const json::Value& input = json::member(json::member(given, "job"), "input");
-    auto plan = std::make_unique<TextsPlan>(plan_from(texts, context, input));
-    if (has_rows_) read_rows(rows, texts, input, *plan);
-    if (!labels.is_null()) read_labels_path(std::string(json::string_of(labels)), *plan);
+    auto plan = std::make_unique<TextsPlan>(read_plan(
+        sources, request_,
+        {std::bind_front(&GateReader::note_field, this), std::bind_front(&GateReader::mentions, this)}));
     if (is_template_ && !plan->reading.is_exact) even(fields);
     const auto submission = admitted(given);
     if (submission) check_caller_and_id(*submission, given_ids);
@@ -181,6 +173,12 @@ class GateReader {
     note(field_problem(Code::invalid_request, pointer, demand));
   }
 
+  [[nodiscard]] bool mentions(std::string_view words) const {
+    return std::ranges::any_of(std::span(mistakes_).subspan(earlier_), [&](const Mistake& mistake) {
+      return mistake.message.find(words) != std::string::npos;
+    });
+  }
+
   /// Nothing after it is read: it may be one of millions.
   [[noreturn]] void refuse_as_no_gate(const json::Value& given) {
     // Text pasted from a web page brings them along, and YAML then finds no field.
@@ -209,91 +207,6 @@ class GateReader {
       rules::even_strings(job->get_object());
   }
 
-  [[nodiscard]] std::string beside_the_gate(const std::string& path) const {
-    return request_.gate_file.parent_path() / path;
-  }
-
-  TextsPlan plan_from(const json::Value& texts, const json::Value& context, const json::Value& input) {
-    const auto patterns = [&](std::string_view name) {
-      const auto sources = json::strings_of(json::member(texts, name));
-      return std::vector<Pattern>(sources.begin(), sources.end());
-    };
-    TextsPlan plan{
-        .patterns = {patterns("include"), patterns("exclude")},
-        .reading = {.encoding = request_.encoding, .is_exact = json::member(texts, "exact") == true},
-        .key = json::canonical(texts)};
-    for (const std::string& entry : json::strings_of(json::member(texts, "from")))
-      add_source(json::pointer_to("/texts/from", plan.from.size()), entry, plan);
-    if (const json::Value* split = json::find(texts, "split")) read_split(*split, plan.reading);
-    for (const auto& member : json::members(context))
-      plan.context.push_back(context_member(member.key(), member.value(), input));
-    if (!is_template_ && !input.is_null() && (!plan.context.empty() || plan.reading.splits())) {
-      note_field(plan.context.empty() ? "/texts/split" : "/context",
-                 "is for texts that are read from files. Name them in texts.from, or after the gate file");
-    }
-    return plan;
-  }
-
-  void note_missing(const std::string& pointer, std::string_view entry) {
-    note_field(
-        pointer,
-        fmt::format("is {}, and there is no such file. Give its path from the gate file's folder", entry));
-  }
-
-  void add_source(const std::string& pointer, const std::string& entry, TextsPlan& plan) {
-    const std::string& path = plan.from.emplace_back(beside_the_gate(entry));
-    if (std::error_code missing;
-        request_.arguments.empty() &&
-        (is_glob(path) ? matches_of(path).empty() : !std::filesystem::exists(path, missing)))
-      note_missing(pointer, entry);
-  }
-
-  void read_rows(const json::Value& given, const json::Value& texts, const json::Value& input,
-                 TextsPlan& plan) {
-    const bool has_slip = mistakes_.size() > earlier_;
-    RowsPlan& rows = plan.rows.emplace(RowsPlan{json::optional_string_at(given, "id"),
-                                                one_or_more(json::member(given, "input")),
-                                                json::optional_string_at(given, "label")});
-    plan.key += json::canonical(given);
-    for (const std::string& entry : one_or_more(json::member(given, "from")))
-      add_source("/rows/from", entry, plan);
-    if (plan.from.empty() && request_.arguments.empty() && !has_slip)
-      note_field("/rows/from", "is required, unless the table is named after the gate file");
-    for (const auto& member : json::members(texts)) {
-      if (member.key() != "exact")
-        note_field(json::pointer_to("/texts", member.key()),
-                   "cannot go with rows. Give each a gate of its own");
-    }
-    for (const ContextMember& member : plan.context) {
-      if (member.neighbour != 0 || member.is_name)
-        note_field(json::pointer_to("/context", member.name),
-                   "must be a file, as a row is judged alone. Any column can go in rows.input");
-    }
-    for (std::string& column : rows.input) {
-      column = text::composed(column);
-      if (rows.label && text::folded(column) == text::folded(*rows.label)) {
-        note_field("/rows/label",
-                   "is in rows.input too, so the judge would be shown the answer. Take it out");
-      } else if (json::find(input, column) != nullptr ||
-                 std::ranges::count(plan.context, column, &ContextMember::name) > 0) {
-        note_field(
-            "/rows/input",
-            fmt::format("has {}, which is the name of a context or of a member of job.input. Rename that",
-                        column));
-      }
-    }
-  }
-
-  void read_labels_path(const std::string& entry, TextsPlan& plan) {
-    plan.labels = beside_the_gate(entry);
-    if (std::error_code missing; !std::filesystem::exists(plan.labels, missing))
-      note_missing("/labels", entry);
-    if (plan.rows && plan.rows->label) note_field("/labels", "cannot go with rows.label. Keep one of them");
-    if (!is_template_)
-      note_field("/labels",
-                 "is for texts that are read from files. Name them in texts.from, or after the gate file");
-  }
-
   std::optional<SpotCheck> spot_check_from(const json::Value& given, const Handoff& handoff) {
     const std::string worker_class = json::optional_string_at(given, "class").value_or("editor");
     const auto share = share_in(word_in(json::member(given, "share")));
@@ -304,40 +217,6 @@ class GateReader {
       note_field("/spot_check/class", "must be a class other than the gate's own judge, and have no #");
     }
     return share ? std::optional(SpotCheck{{Aside::spot_check, worker_class}, *share}) : std::nullopt;
-  }
-
-  void read_split(const json::Value& split, ReadingRules& reading) {
-    if (json::members(split).size() != 1 && mistakes_.size() == earlier_)
-      note_field("/texts/split", "must have either heading or pattern, such as {heading: 2}");
-    reading.heading = json::integer_at(split, "heading");
-    const auto source = json::optional_string_at(split, "pattern");
-    if (!source) return;
-    // The lines that it is tried on are evened.
-    auto pattern = json::Pattern::compile(text::replaced(text::composed(*source), "\u00A0", " "));
-    pattern ? void(reading.pattern = std::move(*pattern))
-            : note_field("/texts/split/pattern",
-                         "is not a regular expression that can be used: " + pattern.error().reason);
-  }
-
-  ContextMember context_member(std::string_view name, const json::Value& given, const json::Value& input) {
-    const std::string pointer = json::pointer_to("/context", name);
-    ContextMember member{text::composed(name), json::string_at(given, "file"),
-                         json::integer_at(given, "neighbour"), json::member(given, "name") == true};
-    const bool has_one =
-        json::members(given).size() == 1 && (!member.file.empty() || member.neighbour != 0 || member.is_name);
-    const auto was_noted = [&](const Mistake& mistake) {
-      return mistake.message.find(json::field_name(pointer)) != std::string::npos;
-    };
-    if (name == "text" || json::find(input, name) != nullptr) {
-      note_field(pointer, "has the name of another member of job.input. Give it another");
-    } else if (!has_one && std::ranges::none_of(mistakes_, was_noted)) {
-      note_field(pointer, "must be one of {file: bible.md}, {neighbour: -1} and {name: true}");
-    } else if (std::error_code missing;
-               !member.file.empty() && !std::filesystem::exists(beside_the_gate(member.file), missing)) {
-      note_missing(pointer + "/file", member.file);
-    }
-    if (!member.file.empty()) member.file = beside_the_gate(member.file);
-    return member;
   }
 
   void fill_defaults(json::Object& fields) const {

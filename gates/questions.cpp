@@ -99,7 +99,7 @@ void Questions::read_template(const Gate& gate, const std::vector<std::filesyste
       check_fully(one);
   }
   texts.check_selection();
-  if (!plan.labels.empty()) read_own_labels(gate, own);
+  if (!plan.labels.empty()) own.labels.emplace(request_, plan, texts);
   if (gate.handoff.contains("handoff_id") && questions_.size() > before + 1)
     refuse_at(gate, "/handoff_id",
               "handoff_id is given to two different handoffs. Give each its own, or leave it out.");
@@ -130,55 +130,15 @@ void Questions::read_shared(const Gate& gate, Template& into) const {
     into.parts[rules::part_for(member.key())] = json::hash(member.value());
 }
 
-void Questions::read_own_labels(const Gate& gate, Template& into) const {
-  const TextsPlan& plan = *gate.texts;
-  into.labels = read_labels({.file = plan.labels, .encoding = request_.encoding, .notify = request_.notify},
-                            plan.label_words);
-  auto idle = into.labels;
-  for (const Text& text : into.texts->texts()) idle.erase(text::composed(text.name));
-  if (idle.empty() || (!into.texts->is_all_of_gate() && idle.size() < into.labels.size())) return;
-  std::vector<std::string> names;
-  names.reserve(idle.size());
-  for (const auto& label : idle) names.push_back(label.first);
-  request_.notify(
-      fmt::format("{}: these labels are not used, as no item has the name: {}. Items are named like {}.",
-                  plan.labels, text::first_few(std::move(names), 3), into.texts->texts().front().name));
-}
-
 Label Questions::label_of(const Question& question) const {
   if (!question.gate->texts) return std::nullopt;
   const Template& own = templates_.at(question.gate);
   const Text& text = own.texts->texts()[question.text];
-  if (own.labels.empty()) return text.label;
-  const auto label = own.labels.find(text::composed(text.name));
-  return label != own.labels.end() ? Label(label->second) : std::nullopt;
+  return own.labels ? own.labels->of(text) : text.label;
 }
 
 json::Object Questions::bind_labels(const Gate& gate, const json::Value& bound) {
-  Template& own = templates_.at(&gate);
-  const auto key_of = [](const std::string& name) { return id_from("", hash_of(name)).substr(0, 16); };
-  json::Object bindings;
-  for (const auto& [name, passes] : own.labels) {
-    const json::Value& before = json::member(bound, key_of(name));
-    if (json::string_of(before).starts_with(passes ? '+' : '-')) bindings[key_of(name)] = before;
-  }
-  std::vector<std::string> outdated;
-  for (const Text& text : own.texts->texts()) {
-    const auto label = own.labels.find(text::composed(text.name));
-    if (label == own.labels.end()) continue;
-    const json::Value now(id_from(label->second ? "+" : "-", text.hash.text()).substr(0, 17));
-    if (bindings.emplace(key_of(label->first), now).first->value() == now) continue;
-    outdated.push_back(text.name);
-    own.labels.erase(label);
-  }
-  if (!outdated.empty()) {
-    request_.notify(
-        fmt::format("{}: these labels are outdated, and not used, as the text has changed since: {}. If one "
-                    "still holds, take "
-                    "its line out for one run, and put it back.",
-                    gate.texts->labels, text::first_few(std::move(outdated), 3)));
-  }
-  return bindings;
+  return templates_.at(&gate).labels.value().bind(bound);
 }
 
 const Rows* Questions::rows_of(const Gate& gate) const {

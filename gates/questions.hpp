@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gates/collection.hpp"
+#include "gates/labels_file.hpp"
 #include "gates/renames.hpp"
 
 // What a gate file and its texts come to: one question for each item at each gate. Whoever reads a gate
@@ -38,8 +38,7 @@ class Questions {
   [[nodiscard]] const Rows* rows_of(const Gate& gate) const;
 
   [[nodiscard]] Label label_of(const Question& question) const;
-  /// A label from a gate's `labels` is about the text that it was first read with. This sets aside those
-  /// whose text has changed, going by what it returned last time.
+  /// As `LabelsFile::bind`, for a gate that has one.
   [[nodiscard]] json::Object bind_labels(const Gate& gate, const json::Value& bound);
 
   /// For `submit`.
@@ -63,13 +62,12 @@ class Questions {
     json::Object places;
     /// By text. Most have none.
     std::map<std::size_t, Renames::Past> pasts;
-    /// Its `labels`, by item.
-    std::map<std::string, bool> labels;
+    std::optional<LabelsFile> labels;
   };
 
   void read_template(const Gate& gate, const std::vector<std::filesystem::path>& own_files);
   void read_shared(const Gate& gate, Template& into) const;
-  void read_own_labels(const Gate& gate, Template& into) const;
+
   void check_fully(const Question& question);
   void put_in_order();
   void fill_input(json::Object& input, const Question& question);

@@ -279,3 +279,23 @@ def test_a_label_that_names_no_item_is_not_dropped_in_silence(project, chapters)
     project.write("labels.csv", f"item,label\n{chapters[0]},yes\nchapters/lost.txt,no\n")
 
     assert "chapters/lost.txt" in project.bailiff("measure", GATE).stderr
+
+
+def test_a_limited_token_can_bind_labels(project, server, chapters):
+    server.start()
+    limits = ("--scope", "manage,observe", "--session-prefix", "team-", "--json")
+    made = project.bailiff("token", "create", "team", *limits).values[0]
+    project.environment["BAILIFF_TOKEN"] = made["token"]
+    command = ("measure", GATE, "--server", server.url, "--session", "team-1")
+    project.bailiff(*command)
+    project.write(chapters[0], "Rewritten.\n")
+
+    assert "outdated" in project.bailiff(*command).stderr
+
+
+@pytest.mark.usefixtures("chapters")
+def test_too_many_labels_are_refused_before_anything_is_stored(project):
+    project.write("labels.csv", "item,label\n" + "".join(f"{n},yes\n" for n in range(20_001)))
+
+    assert "20,000" in project.bailiff("measure", GATE, status=2).stderr
+    assert not project.database.exists()

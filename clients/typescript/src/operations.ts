@@ -155,7 +155,10 @@ export interface Operations {
     { older_than_ms: number; unconsumed?: boolean; dry_run?: boolean; cursor?: string },
     wire.Pruned
   >;
-  forget: Write<{ resource_id: string; dry_run?: boolean; cursor?: string; copies?: boolean; also?: readonly string[] }, wire.Pruned>;
+  forget: Write<
+    { resource_id: string; dry_run?: boolean; cursor?: string; copies?: boolean; also?: readonly string[] },
+    wire.Pruned
+  >;
   compact: Write<object, { compacted: boolean }>;
   get_caller: Read<Nothing, { name: string; scopes: string[]; attempt_id: string | null }>;
   create_token: {
