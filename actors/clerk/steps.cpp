@@ -88,20 +88,20 @@ void ClerkActor::ask(Job& job, Request request) {
   job.asked = request;
   job.asked_at = now().steady;
   const BatchDesk& desk = desk_of(job.route);
-  const std::stop_token stop = stop_.get_token();
+  const Warrant warrant{stop_.get_token(), tenure_};
   auto then = [self = handle(), id = job.batch.id](BatchNews news) {
     tell(self, DeskAnswered{id, std::make_shared<BatchNews>(std::move(news))});
   };
   std::set<std::string> others = job.strangers;
   for (const auto& [id, other] : jobs_) others.insert(other.batch.provider_id);
   switch (request) {
-    case Request::prepare: return desk.prepare(job.batch, job.lines, stop, std::move(then));
+    case Request::prepare: return desk.prepare(job.batch, job.lines, warrant, std::move(then));
     case Request::order:
-      return desk.order(job.batch, std::exchange(job.lines, nullptr), stop, std::move(then));
-    case Request::search: return desk.search(job.batch, std::move(others), stop, std::move(then));
-    case Request::collect: return desk.collect(job.batch, stop, std::move(then));
-    case Request::cancel: return desk.cancel(job.batch, stop, std::move(then));
-    case Request::clear: return desk.clear(job.batch, stop, std::move(then));
+      return desk.order(job.batch, std::exchange(job.lines, nullptr), warrant, std::move(then));
+    case Request::search: return desk.search(job.batch, std::move(others), warrant, std::move(then));
+    case Request::collect: return desk.collect(job.batch, warrant, std::move(then));
+    case Request::cancel: return desk.cancel(job.batch, warrant, std::move(then));
+    case Request::clear: return desk.clear(job.batch, warrant, std::move(then));
   }
 }
 

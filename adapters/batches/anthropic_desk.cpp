@@ -32,8 +32,8 @@ class AnthropicDesk final : public BatchDesk {
     return json::write(json::Object{{"custom_id", attempt_id}, {"params", std::move(request)}});
   }
 
-  void prepare(const Batch& /*batch*/, BatchLines /*lines*/, std::stop_token stop, Then then) const override {
-    Conversation::begin(adapter_, std::move(stop), std::move(then))
+  void prepare(const Batch& /*batch*/, BatchLines /*lines*/, Warrant warrant, Then then) const override {
+    Conversation::begin(adapter_, std::move(warrant), std::move(then))
         ->get(batches() + "?limit=1", [](Conversation& talk, const json::Value& page) {
           if (const json::Value* newest = json::resolve(page, "/data/0"))
             talk.news.clue = text::head(second_of(*newest) + " " + json::string_at(*newest, "id"), 200);
@@ -41,27 +41,26 @@ class AnthropicDesk final : public BatchDesk {
         });
   }
 
-  void order(const Batch& /*batch*/, BatchLines lines, std::stop_token stop, Then then) const override {
-    Conversation::begin(adapter_, std::move(stop), std::move(then))
+  void order(const Batch& /*batch*/, BatchLines lines, Warrant warrant, Then then) const override {
+    Conversation::begin(adapter_, std::move(warrant), std::move(then))
         ->post(batches(), R"({"requests":[)" + text::joined(*lines, ",") + "]}",
                [](Conversation& talk, const json::Value& made) {
                  talk.end_with_id(made, talk.news.provider_id);
                });
   }
 
-  void search(const Batch& batch, std::set<std::string> others, std::stop_token stop,
-              Then then) const override {
+  void search(const Batch& batch, std::set<std::string> others, Warrant warrant, Then then) const override {
     const std::size_t gap = std::min(batch.clue.find(' '), batch.clue.size());
     const auto hunt =
         std::make_shared<Hunt>(Hunt{.since = batch.clue.substr(0, gap), .others = std::move(others)});
     hunt->others.insert(std::string(text::trimmed(batch.clue.substr(gap))));
     hunt->attempts = attempts_in(batch);
-    list_after(*Conversation::begin(adapter_, std::move(stop), std::move(then)), hunt, "");
+    list_after(*Conversation::begin(adapter_, std::move(warrant), std::move(then)), hunt, "");
   }
 
-  void collect(const Batch& batch, std::stop_token stop, Then then) const override {
+  void collect(const Batch& batch, Warrant warrant, Then then) const override {
     const std::string path = path_of(batch.provider_id);
-    Conversation::begin(adapter_, std::move(stop), std::move(then))
+    Conversation::begin(adapter_, std::move(warrant), std::move(then))
         ->get(path, [this, path, ids = attempts_in(batch)](Conversation& talk, const json::Value& seen) {
           if (!has_ended(seen)) return talk.end();
           talk.news.progress = BatchNews::Progress::ended;
@@ -80,15 +79,15 @@ class AnthropicDesk final : public BatchDesk {
         });
   }
 
-  void cancel(const Batch& batch, std::stop_token stop, Then then) const override {
-    Conversation::begin(adapter_, std::move(stop), std::move(then))
+  void cancel(const Batch& batch, Warrant warrant, Then then) const override {
+    Conversation::begin(adapter_, std::move(warrant), std::move(then))
         ->post(path_of(batch.provider_id) + "/cancel", "",
                [](Conversation& talk, const json::Value&) { talk.end(); });
   }
 
-  void clear(const Batch& batch, std::stop_token stop, Then then) const override {
+  void clear(const Batch& batch, Warrant warrant, Then then) const override {
     if (batch.provider_id.empty()) return then({});
-    Conversation::begin(adapter_, std::move(stop), std::move(then))
+    Conversation::begin(adapter_, std::move(warrant), std::move(then))
         ->remove(path_of(batch.provider_id), [](Conversation& talk, const json::Value&) { talk.end(); });
   }
 

@@ -5,6 +5,7 @@
 #include <stop_token>
 
 #include "messages/batch.hpp"
+#include "messages/tenure.hpp"
 #include "messages/work.hpp"
 
 namespace bailiff {
@@ -37,7 +38,14 @@ struct BatchNews {
   bool lacks_some = false;
 };
 
-/// A provider's batch API. Its functions never block, and each calls `then` once, from any thread.
+/// One step may take several requests, and none is begun once the tenure is over.
+struct Warrant {
+  std::stop_token stop;
+  std::shared_ptr<Tenure> tenure;
+};
+
+/// A provider's batch API. Its functions never block, and while the tenure lasts each calls `then` once, from
+/// any thread.
 class BatchDesk {
  public:
   using Then = std::function<void(BatchNews)>;
@@ -48,17 +56,16 @@ class BatchDesk {
   [[nodiscard]] virtual std::string line_for(const std::string& attempt_id, json::Value request) const = 0;
 
   /// Does what comes before the order, and buys nothing. It gives the clue.
-  virtual void prepare(const Batch& batch, BatchLines lines, std::stop_token stop, Then then) const = 0;
+  virtual void prepare(const Batch& batch, BatchLines lines, Warrant warrant, Then then) const = 0;
   /// Buys the batch, each time that it is called. It gives the provider's id.
-  virtual void order(const Batch& batch, BatchLines lines, std::stop_token stop, Then then) const = 0;
+  virtual void order(const Batch& batch, BatchLines lines, Warrant warrant, Then then) const = 0;
   /// Looks for one whose order had no reply. It is none of `others`.
-  virtual void search(const Batch& batch, std::set<std::string> others, std::stop_token stop,
-                      Then then) const = 0;
+  virtual void search(const Batch& batch, std::set<std::string> others, Warrant warrant, Then then) const = 0;
   /// Says how far it is, and brings its outcomes if it has ended.
-  virtual void collect(const Batch& batch, std::stop_token stop, Then then) const = 0;
-  virtual void cancel(const Batch& batch, std::stop_token stop, Then then) const = 0;
+  virtual void collect(const Batch& batch, Warrant warrant, Then then) const = 0;
+  virtual void cancel(const Batch& batch, Warrant warrant, Then then) const = 0;
   /// Deletes the texts that the provider holds of it. It can be repeated.
-  virtual void clear(const Batch& batch, std::stop_token stop, Then then) const = 0;
+  virtual void clear(const Batch& batch, Warrant warrant, Then then) const = 0;
 };
 
 }  // namespace bailiff

@@ -86,8 +86,9 @@ HttpRequest Conversation::request_for(const char* method, const std::string& pat
 
 void Conversation::send(HttpRequest request, bool may_be_gone,
                         std::function<void(Conversation&, HttpResult)> next) {
+  if (!may_act(warrant_.tenure)) return;
   adapter_.endpoint().send(
-      std::move(request), stop_,
+      std::move(request), warrant_.stop,
       [self = shared_from_this(), may_be_gone, next = std::move(next)](HttpResult result) {
         const bool is_gone = result.end == HttpEnd::answered && result.status == 404;
         if (result.succeeded() || (is_gone && may_be_gone)) return next(*self, std::move(result));

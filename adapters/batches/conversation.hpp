@@ -9,12 +9,12 @@ class Conversation : public std::enable_shared_from_this<Conversation> {
  public:
   using Next = std::function<void(Conversation&, const json::Value& reply)>;
 
-  [[nodiscard]] static std::shared_ptr<Conversation> begin(const ModelAdapter& adapter, std::stop_token stop,
+  [[nodiscard]] static std::shared_ptr<Conversation> begin(const ModelAdapter& adapter, Warrant warrant,
                                                            BatchDesk::Then then) {
-    return std::make_shared<Conversation>(adapter, std::move(stop), std::move(then));
+    return std::make_shared<Conversation>(adapter, std::move(warrant), std::move(then));
   }
-  Conversation(const ModelAdapter& adapter, std::stop_token stop, BatchDesk::Then then)
-      : adapter_(adapter), stop_(std::move(stop)), then_(std::move(then)) {}
+  Conversation(const ModelAdapter& adapter, Warrant warrant, BatchDesk::Then then)
+      : adapter_(adapter), warrant_(std::move(warrant)), then_(std::move(then)) {}
 
   /// With `may_be_gone`, a 404 is no failure, and its reply is null.
   void get(const std::string& path, Next next, bool may_be_gone = false);
@@ -35,7 +35,7 @@ class Conversation : public std::enable_shared_from_this<Conversation> {
   void ask(HttpRequest request, bool may_be_gone, Next next);
 
   const ModelAdapter& adapter_;
-  std::stop_token stop_;
+  Warrant warrant_;
   BatchDesk::Then then_;
 };
 

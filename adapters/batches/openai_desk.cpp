@@ -60,7 +60,7 @@ class OpenAiDesk final : public BatchDesk {
   }
 
   // No text can hold the batch's random id, so that makes the boundary.
-  void prepare(const Batch& batch, BatchLines lines, std::stop_token stop, Then then) const override {
+  void prepare(const Batch& batch, BatchLines lines, Warrant warrant, Then then) const override {
     std::string form = fmt::format(
         "--{0}\r\nContent-Disposition: form-data; name=\"purpose\"\r\n\r\nbatch\r\n"
         "--{0}\r\nContent-Disposition: form-data; name=\"file\"; filename=\"{1}\"\r\n"
@@ -68,26 +68,26 @@ class OpenAiDesk final : public BatchDesk {
         batch.id, file_name_of(batch));
     for (const std::string& line : *lines) form.append(line).push_back('\n');
     form += fmt::format("\r\n--{}--\r\n", batch.id);
-    Conversation::begin(adapter_, std::move(stop), std::move(then))
+    Conversation::begin(adapter_, std::move(warrant), std::move(then))
         ->post(
             "/files", std::move(form),
             [](Conversation& talk, const json::Value& file) { talk.end_with_id(file, talk.news.clue); },
             "multipart/form-data; boundary=" + batch.id);
   }
 
-  void order(const Batch& batch, BatchLines /*lines*/, std::stop_token stop, Then then) const override {
+  void order(const Batch& batch, BatchLines /*lines*/, Warrant warrant, Then then) const override {
     json::Object request{{"input_file_id", batch.clue}, {"endpoint", url()}, {"completion_window", "24h"}};
     request["metadata"] = json::Object{{"bailiff", batch.id}};
-    Conversation::begin(adapter_, std::move(stop), std::move(then))
+    Conversation::begin(adapter_, std::move(warrant), std::move(then))
         ->post("/batches", json::write(request), [](Conversation& talk, const json::Value& made) {
           talk.end_with_id(made, talk.news.provider_id);
         });
   }
 
-  void search(const Batch& batch, std::set<std::string> /*others*/, std::stop_token stop,
+  void search(const Batch& batch, std::set<std::string> /*others*/, Warrant warrant,
               Then then) const override {
     page_through(
-        *Conversation::begin(adapter_, std::move(stop), std::move(then)), "/batches?limit=100", "",
+        *Conversation::begin(adapter_, std::move(warrant), std::move(then)), "/batches?limit=100", "",
         [file = batch.clue, id = batch.id](const json::Value& listed) {
           return json::string_at(listed, "input_file_id") == file ||
                  json::string_at(json::member(listed, "metadata"), "bailiff") == id;
@@ -97,8 +97,8 @@ class OpenAiDesk final : public BatchDesk {
         });
   }
 
-  void collect(const Batch& batch, std::stop_token stop, Then then) const override {
-    Conversation::begin(adapter_, std::move(stop), std::move(then))
+  void collect(const Batch& batch, Warrant warrant, Then then) const override {
+    Conversation::begin(adapter_, std::move(warrant), std::move(then))
         ->get(path_of_batch(batch), [this, ids = attempts_in(batch)](Conversation& talk,
                                                                      const json::Value& seen) {
           using enum BatchNews::Progress;
@@ -116,14 +116,14 @@ class OpenAiDesk final : public BatchDesk {
         });
   }
 
-  void cancel(const Batch& batch, std::stop_token stop, Then then) const override {
-    Conversation::begin(adapter_, std::move(stop), std::move(then))
+  void cancel(const Batch& batch, Warrant warrant, Then then) const override {
+    Conversation::begin(adapter_, std::move(warrant), std::move(then))
         ->post(path_of_batch(batch) + "/cancel", "",
                [](Conversation& talk, const json::Value&) { talk.end(); });
   }
 
-  void clear(const Batch& batch, std::stop_token stop, Then then) const override {
-    const auto talk = Conversation::begin(adapter_, std::move(stop), std::move(then));
+  void clear(const Batch& batch, Warrant warrant, Then then) const override {
+    const auto talk = Conversation::begin(adapter_, std::move(warrant), std::move(then));
     const auto remove_with = [](Conversation& same, std::vector<std::string> paths,
                                 const std::string& upload) {
       if (!upload.empty()) paths.push_back("/files/" + text::percent_encoded(upload));
