@@ -17,8 +17,8 @@ void bind_labels(Client& client, gates::Questions& questions, bool records) {
       id.insert(0, gate.session_id + "#");
       read = read_session();
     }
-    const json::Value session =
-        read.status == http_status(Code::not_found) ? nullptr : body_of(std::move(read));
+    json::Value session;
+    if (read.status != http_status(Code::not_found)) session = body_of(read);
     const json::Value& before = json::member(session, "state");
     json::Object bound = questions.bind_labels(gate, before);
     if (!records || bound == json::members(before)) continue;

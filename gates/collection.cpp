@@ -172,7 +172,7 @@ void Collection::read_rows(std::size_t file) {
               .keeps_spaces = plan_.reading.is_exact,
               .with_all_columns = request_.keeps_columns,
               .notify = request_.notify},
-             plan_.rows.value(), plan_.label_words, !is_gates_own_, [&](Rows::Found row) {
+             plan_.rows.value(), plan_.label_words, !is_gates_own_, [&](const Rows::Found& row) {
                texts_.push_back({spellings.id + '#' + row.id,
                                  PackedHash(row.hash),
                                  file,

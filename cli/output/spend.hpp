@@ -36,6 +36,6 @@ class Bill {
 
 /// What these would come to, and could cost. It changes nothing, and makes no store.
 Exit dry_run(const Options& options, Place place, const InputOptions& input, const RunOptions& how,
-             gates::Questions& questions, const Asked& asked);
+             gates::Questions& questions, const Asked& all);
 
 }  // namespace bailiff::cli

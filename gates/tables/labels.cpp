@@ -1,6 +1,7 @@
 #include "gates/tables/labels.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include <fmt/core.h>
 

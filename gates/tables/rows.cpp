@@ -24,7 +24,7 @@ void even_cells(json::Object& job) {
 }  // namespace
 
 void Rows::read(TableQuery query, const RowsPlan& plan, const LabelWords& words, bool may_lack_labels,
-                const std::function<void(Found)>& take) {
+                const std::function<void(const Found&)>& take) {
   for (const std::string& name : plan.input) query.columns.push_back({name});
   if (plan.id) query.columns.push_back({*plan.id});
   if (plan.label) query.columns.push_back({*plan.label, true, may_lack_labels});
@@ -54,7 +54,7 @@ void Rows::read(TableQuery query, const RowsPlan& plan, const LabelWords& words,
     keep(input);
     keep(row.whole);
     for (const auto& column : row.whole) columns_.emplace(column.key(), nullptr);
-    take(std::move(found));
+    take(found);
   });
   if (count == 0) refuse_line(query.file, 1, "the table has no rows. Add one for each item.");
   if (empty.empty()) return;

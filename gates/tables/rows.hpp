@@ -26,7 +26,7 @@ class Rows {
 
   /// Adds those of one table. `query` needs no columns. It throws BadInput.
   void read(TableQuery query, const RowsPlan& plan, const LabelWords& words, bool may_lack_labels,
-            const std::function<void(Found)>& take);
+            const std::function<void(const Found&)>& take);
 
   /// The members that a judge is sent, evened.
   [[nodiscard]] json::Object input_of(std::size_t index) const { return part(2 * index); }

@@ -33,7 +33,9 @@ const json::Value& origin_of(const Ledger& ledger, const json::Value& handoff) {
 }
 
 const json::Value& first_hand_of(const Ledger& ledger, const json::Value& handoff) {
-  return is_carried(handoff) ? first_hand_of(ledger, origin_of(ledger, handoff)) : handoff;
+  const json::Value* first = &handoff;
+  while (is_carried(*first)) first = &origin_of(ledger, *first);
+  return *first;
 }
 
 bool takes_an_asides_answer(const Ledger& ledger, const json::Value& handoff) {

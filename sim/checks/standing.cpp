@@ -11,8 +11,10 @@ bool rejects(const json::Value& handoff) {
 
 /// The last of its appeals that has been heard, or else itself.
 const json::Value& after_appeals(const Ledger& ledger, const json::Value& handoff) {
-  const json::Value& appeal = ledger.source(text_at(handoff, "/appealed_as/handoff_id"));
-  return at(appeal, "/result").is_null() ? handoff : after_appeals(ledger, appeal);
+  const json::Value* last = &handoff;
+  while (!at(ledger.source(text_at(*last, "/appealed_as/handoff_id")), "/result").is_null())
+    last = &ledger.source(text_at(*last, "/appealed_as/handoff_id"));
+  return *last;
 }
 
 bool has_negative_reply(const json::Value& handoff) {
