@@ -2,7 +2,7 @@
 
 /** @import { Child } from "./dom.js" */
 /** @import { Json } from "./json.js" */
-import { path, query } from "./api.js";
+import { path } from "./api.js";
 import { h } from "./dom.js";
 import { exactTime, relativeTime, words } from "./format.js";
 import { asText, write } from "./json.js";
@@ -11,6 +11,16 @@ import { languageOf } from "./language.js";
 /** A user's id, which may run right to left without moving its neighbours. @param {string} id */
 export function name(id) {
   return h("bdi", { lang: languageOf(id) || undefined }, id);
+}
+
+/**
+ * Who answered. A token proves its name, but one typed at a link or a relay could be anybody's.
+ * @param {{reviewer?: string | null, attested_by?: string | null}} who
+ */
+export function person({ reviewer, attested_by }) {
+  const title = "This name was typed, and nothing proves it.";
+  const isTyped = attested_by === "declared";
+  return reviewer ? [name(reviewer), isTyped && h("span", { class: "unverified", title }, " (unverified)")] : [];
 }
 
 /** @param {string} id @param {string} text */
@@ -82,14 +92,27 @@ export function table(titles, rows) {
   return h("table", {}, h("thead", {}, head), h("tbody", {}, body));
 }
 
-/** @param {string} place @param {URLSearchParams} options @param {string | null} next */
+/**
+ * A cursor leads only forward, so the address also keeps those of the pages before, latest first.
+ * `options.get("cursor")` is the present page's.
+ * @param {string} place
+ * @param {URLSearchParams} options
+ * @param {string | null} next
+ */
 export function pager(place, options, next) {
-  /** @param {string} text @param {string | null} cursor */
-  const link = (text, cursor) => {
-    const href = place + query({ ...Object.fromEntries(options), cursor });
+  const trail = options.getAll("cursor");
+  /** @param {string} text @param {string[]} cursors */
+  const link = (text, cursors) => {
+    const search = new URLSearchParams([...options].filter(([key]) => key !== "cursor"));
+    for (const cursor of cursors) search.append("cursor", cursor);
+    const href = search.size ? `${place}?${search}` : place;
     return h("a", { class: "button", href, "data-key": text }, text);
   };
-  const links = [options.has("cursor") && link("First page", null), next && link("Next page", next)];
+  const links = [
+    trail.length > 1 && link("First page", []),
+    trail.length > 0 && link("Previous page", trail.slice(1)),
+    next && link("Next page", [next, ...trail]),
+  ];
   return links.some(Boolean) && h("nav", { class: "actions pager", "aria-label": "Pages" }, links);
 }
 
