@@ -3,7 +3,7 @@
 /** @import { Appeal, Handoff, Tie } from "./replies.js" */
 import { get, path } from "./api.js";
 import { h } from "./dom.js";
-import { outcomeBadge } from "./panel.js";
+import { outcomeBadge } from "./outcome.js";
 import { facts, handoffLink, name, outline, section } from "./widgets.js";
 
 /** @param {Tie} tie */

@@ -1,24 +1,22 @@
-// Saves and checks bundles. Their bytes pass through untouched, as a rounded number would fail the check.
+// Saves and checks bundles. Their text passes through untouched, as a rounded number would fail the check.
 
 /** @import { Child } from "./dom.js" */
 /** @import { Audit } from "./replies.js" */
 import { asProblem, getText, postBlob } from "./api.js";
 import { ask } from "./dialog.js";
 import { fill, h } from "./dom.js";
-import { counted } from "./format.js";
+import { decode } from "./encodings.js";
+import { counted, shellWord } from "./format.js";
 import { announce } from "./view.js";
 import { handoffLink, message, name } from "./widgets.js";
 
 /** The most that a request may hold, less room for the wrapping. */
 const MOST_CHECKED_BYTES = 16 * 1024 * 1024 - 64;
+/** UTF-32 takes up to this many times the room of what is sent. */
+const WIDEST_ENCODING = 4;
 const LONGEST_FILE_STEM = 60;
 /** A browser may not begin to save at once. */
 const SAVING_MS = 60_000;
-
-/** @param {string} text */
-function shellWord(text) {
-  return /^[\w./:@-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
-}
 
 /** @param {string} text @param {string} id */
 function save(text, id) {
@@ -88,15 +86,27 @@ function report(audit, { is_whole: isWhole, bundle_hash: hash }) {
 async function check(file) {
   /** @param {string} why */
   const unchecked = (why) => finding("warn", "Not checked.", message(why));
-  if (file.size > MOST_CHECKED_BYTES) return unchecked("It is too large to send. Use `bailiff check FILE`.");
+  const tooLarge = "It is too large to send. Use `bailiff check FILE`.";
+  if (file.size > WIDEST_ENCODING * MOST_CHECKED_BYTES) return unchecked(tooLarge);
+  const bytes = await file.arrayBuffer().catch(() => null);
+  if (!bytes) return unchecked("The browser could not read this file.");
+  const text = decode(bytes);
+  if (text === null) {
+    return unchecked(
+      "This file is not UTF-8, nor UTF-16 or UTF-32 with a byte order mark. " +
+        "Use `bailiff check FILE --encoding NAME`.",
+    );
+  }
+  const sent = new Blob([text]);
+  if (sent.size > MOST_CHECKED_BYTES) return unchecked(tooLarge);
   let bundle;
   try {
-    bundle = JSON.parse(await file.text());
+    bundle = JSON.parse(text);
   } catch {
     return unchecked("This file cannot be read as JSON. It is not a bundle, or it was cut short or changed.");
   }
   try {
-    return report(await postBlob("/v1/bundle-checks", new Blob(['{"bundle":', file, "}"])), bundle);
+    return report(await postBlob("/v1/bundle-checks", new Blob(['{"bundle":', sent, "}"])), bundle);
   } catch (error) {
     return unchecked(asProblem(error).message);
   }

@@ -101,5 +101,9 @@ function patchChildren(parent, model) {
  * @param {Child[]} children
  */
 export function update(parent, ...children) {
+  const focused = document.activeElement;
   patchChildren(parent, h("div", {}, children));
+  // An element that is moved loses the focus.
+  if (focused instanceof HTMLElement && focused !== document.activeElement && parent.contains(focused))
+    focused.focus({ preventScroll: true });
 }

@@ -1,66 +1,18 @@
-// Effects that are not confirmed, and the settling of those in doubt.
+// Effects that are not confirmed.
 
-/** @import { Caller, Receipt } from "./replies.js" */
-import { list, path, post, requestKey } from "./api.js";
-import { ask } from "./dialog.js";
+/** @import { Effect } from "./replies.js" */
+import { list } from "./api.js";
 import { fill, h } from "./dom.js";
-import { Numeral } from "./json.js";
-import { announce, heading, live, recoverFocus } from "./view.js";
-import { button, empty, facts, handoffLink, message, name, pager, table, when } from "./widgets.js";
+import { count } from "./format.js";
+import { settleButton } from "./settle.js";
+import { heading, live, recoverFocus } from "./view.js";
+import { empty, handoffLink, message, moment, name, pager, table } from "./widgets.js";
 
-/**
- * Those of `receipts` that are in doubt, by their ids. Only the list of effects says which call each is at.
- * @param {Receipt[]} receipts
- * @returns {Promise<Map<string, Receipt>>}
- */
-export async function effectsInDoubt(receipts) {
-  const found = new Map();
-  for (const { receipt_id, consumer } of receipts.filter(({ effect }) => effect === "in_doubt")) {
-    let cursor = null;
-    do {
-      const page = await list("effects", { effect: "in_doubt", consumer, cursor });
-      for (const item of page.items) found.set(item.receipt_id, item);
-      cursor = page.next;
-    } while (cursor !== null && !found.has(receipt_id));
-  }
-  return found;
-}
-
-/**
- * Nothing, unless this caller can settle it.
- * @param {Caller} caller
- * @param {Receipt} receipt
- * @param {() => unknown} then
- */
-export function settleButton(caller, receipt, then) {
-  async function settle() {
-    const key = requestKey();
-    const call = new Numeral(String(receipt.call ?? 1));
-    const say = (/** @type {boolean} */ applied) => async () => {
-      await post(path`/v1/receipts/${receipt.receipt_id}/settle`, { call, applied, request_key: key });
-      announce(applied ? "Settled: the effect is done." : "Settled: the consumer will be called again.");
-    };
-    const content = [
-      h(
-        "p",
-        {},
-        "The call to ",
-        name(receipt.consumer),
-        " began, but was not confirmed. Look in the system that it acts on before you answer.",
-      ),
-      facts([
-        ["Receipt", h("code", {}, receipt.receipt_id)],
-        ["Call", call.digits],
-      ]),
-    ];
-    await ask("Did this effect take place?", content, {
-      "No, call it again": say(false),
-      "Yes, mark it done": say(true),
-    });
-    then();
-  }
-  const maySettle = receipt.effect === "in_doubt" && caller.scopes.includes("manage");
-  return maySettle && button("Settle…", settle, { "data-key": receipt.receipt_id });
+/** @param {Effect} effect */
+function aboutCell({ handoff_id, event_id, resource_id, task_or_gate }) {
+  if (handoff_id)
+    return [handoffLink(handoff_id, resource_id ?? handoff_id), h("small", {}, name(task_or_gate ?? ""))];
+  return [resource_id ? name(resource_id) : "An event", h("small", {}, name(event_id ?? ""))];
 }
 
 /** @param {import("./view.js").View} view */
@@ -69,14 +21,18 @@ export function showEffects(view) {
   const isDoubt = effect === "in_doubt";
   const region = h("div");
 
-  /** @param {Receipt} receipt */
+  /** @param {Effect} receipt */
   const row = (receipt) => ({
     key: receipt.receipt_id,
     cells: [
+      aboutCell(receipt),
       name(receipt.consumer),
-      receipt.handoff_id ? handoffLink(receipt.handoff_id) : name(receipt.event_id ?? ""),
-      receipt.detail && message(receipt.detail),
-      when(receipt.recorded_at),
+      count(receipt.call),
+      [
+        receipt.detail ? message(receipt.detail) : "Not confirmed yet.",
+        receipt.said && h("pre", { class: "said" }, receipt.said),
+      ],
+      moment(receipt.changed_at),
       settleButton(view.caller, receipt, () => refresh().then(() => recoverFocus(view))),
     ],
   });
@@ -85,7 +41,7 @@ export function showEffects(view) {
     const { items, next } = await list("effects", { effect, cursor: view.options.get("cursor") });
     return [
       items.length
-        ? table(["Consumer", "Source", "Why", "Since", ""], items.map(row))
+        ? table(["About", "Consumer", "Call", "Why", "Last change", ""], items.map(row))
         : empty(isDoubt ? "No effect is in doubt." : "No effect is pending."),
       pager("#/effects", view.options, next),
     ];
@@ -103,7 +59,7 @@ export function showEffects(view) {
   );
   const meaning = isDoubt
     ? "These calls to consumers may or may not have acted. None is repeated until you settle it."
-    : "These are being delivered, or their consumer has yet to acknowledge them.";
+    : "These are being delivered, or their consumer has yet to acknowledge them. A call that fails is repeated by itself.";
   fill(view.root, heading("Effects"), kinds, h("p", { class: "hint" }, meaning), region);
   return refresh();
 }

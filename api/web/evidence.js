@@ -1,91 +1,26 @@
-// Why a verdict is what it is: a resource's history, and bundles to take away or to check.
+// The way to a resource's history, and bundles to take away or to check.
 
-/** @import { Asked, History, Version } from "./replies.js" */
-/** @import { View } from "./view.js" */
-import { get, path } from "./api.js";
-import { appealFacts } from "./appeals.js";
+/** @import { Handoff } from "./replies.js" */
+import { list, path, query } from "./api.js";
 import { bundleChecker, downloadBundle } from "./bundles.js";
-import { fill, h, update } from "./dom.js";
-import { flagNotices, prunedNotice } from "./flags.js";
-import { exactTime } from "./format.js";
-import { outcomeBadge, seatCards } from "./panel.js";
-import { heading, live, setTitle } from "./view.js";
-import { button, empty, handoffLink, message, name, outline, section } from "./widgets.js";
+import { fill, h } from "./dom.js";
+import { heading } from "./view.js";
+import { empty, message, name, pager, section } from "./widgets.js";
 
-/** @param {Asked} asked @param {boolean} isOpen */
-function gateCard(asked, isOpen) {
-  const { result, panel, appeal_of: appeal, pruned_at } = asked;
-  const answer = panel ? seatCards(panel, result) : result && !pruned_at && outline(result.output ?? null);
-  return h(
-    "li",
-    { class: "card", "data-key": asked.handoff_id },
-    h(
-      "header",
-      {},
-      h("h3", {}, handoffLink(asked.handoff_id, asked.task_or_gate)),
-      asked.appealed_as && h("small", {}, "appealed"),
-      outcomeBadge({ ...asked, ...result }),
-    ),
-    flagNotices(asked.flags),
-    prunedNotice(pruned_at),
-    appeal && appealFacts(appeal),
-    answer && h("details", { open: isOpen }, h("summary", {}, panel ? "The votes" : "The answer"), answer),
-  );
-}
+export { showHistory } from "./history.js";
 
-/** @param {Version} version @param {boolean} unfoldsRejects */
-function versionSection({ version, input_hash, first_asked_at: time, handoffs }, unfoldsRejects) {
-  const cards = handoffs.map((each) =>
-    gateCard(each, unfoldsRejects && each.result?.polarity === "negative"),
-  );
-  return section(
-    `Version ${version}`,
-    h(
-      "p",
-      { class: "hint" },
-      ["First asked ", h("time", { datetime: time }, exactTime(time))],
-      [" · ", h("code", {}, input_hash)],
-    ),
-    h("ol", { class: "cards" }, cards),
-  );
-}
-
-/** @param {View} view */
-export function showHistory(view) {
-  const [title, region] = [heading("History"), h("div", { class: "narrow" })];
-  setTitle(`History of ${view.id}`);
-  update(title, "History of ", name(view.id));
-  fill(view.root, title, region);
-  let isFirst = true;
-
-  return live(view, region, async () => {
-    /** @type {History} */
-    const { versions, more } = await get(path`/v1/resources/${view.id}/history`);
-    if (!versions.length) return empty("Nothing has been asked about this resource.");
-    // Only at first, or a poll would unfold what the user has folded.
-    const sections = versions.map((version) => versionSection(version, isFirst));
-    isFirst = false;
-    const cut = "Only the latest handoffs are shown, and numbered from 1. `bailiff export` has them all.";
-    return [
-      h(
-        "p",
-        {},
-        button("Download the bundle", () => downloadBundle("resource", view.id)),
-      ),
-      more && h("p", { class: "notice warn" }, message(cut)),
-      sections,
-    ];
-  })();
-}
+/** The handoffs that one page of names is taken from. */
+const PAGE_SIZE = "100";
 
 /**
  * @param {string} title
+ * @param {string} value
  * @param {string} action
- * @param {(id: string) => unknown} act
+ * @param {(text: string) => unknown} act
  */
-function idForm(title, action, act) {
-  const id = title.toLowerCase();
-  const input = h("input", { id, required: true, autocapitalize: "off", spellcheck: "false" });
+function textForm(title, value, action, act) {
+  const id = title.toLowerCase().replaceAll(" ", "-");
+  const input = h("input", { id, value, required: true, autocapitalize: "off", spellcheck: "false" });
   /** @param {Event} event */
   function submit(event) {
     event.preventDefault();
@@ -95,20 +30,50 @@ function idForm(title, action, act) {
   return h("form", { class: "inline", submit }, field, h("button", {}, action));
 }
 
-/** @param {View} view */
+/** @param {string} resource */
+function historyAddress(resource) {
+  return path`#/evidence/${resource}`;
+}
+
+/** The resources that have this in their names. If there is just one, it opens. @param {import("./view.js").View} view @param {string} name_part */
+async function matches({ options, signal }, name_part) {
+  const cursor = options.get("cursor");
+  /** @type {{items: Handoff[], next: string | null}} */
+  const { items, next } = await list("handoffs", {
+    name_part,
+    without_seats: "true",
+    limit: PAGE_SIZE,
+    cursor,
+  });
+  const names = [...new Set(items.map(({ resource_id }) => resource_id))];
+  if (names.length === 1 && !cursor && !next && !signal.aborted) location.replace(historyAddress(names[0]));
+  const links = names.map((each) => h("li", {}, h("a", { href: historyAddress(each) }, name(each))));
+  return [
+    links.length
+      ? h("ul", { "aria-label": "Matches" }, links)
+      : empty("Nothing with that in its name has been asked about."),
+    pager("#/evidence", options, next),
+  ];
+}
+
+/** @param {import("./view.js").View} view */
 export async function showEvidence(view) {
+  const [sought, found] = [view.options.get("name_part") ?? "", h("div", { class: "named" })];
   /** @param {string} text */
   const hint = (text) => h("p", { class: "hint" }, message(text));
   const sections = [
     section(
       "A resource's history",
       hint("Each version that was asked about, with its verdicts, and a bundle of it all."),
-      idForm("Resource", "Show the history", (id) => (location.hash = path`#/evidence/${id}`)),
+      textForm("Part of a name", sought, "Show the history", (name_part) => {
+        location.hash = `#/evidence${query({ name_part })}`;
+      }),
+      found,
     ),
     section(
       "A session's bundle",
       hint("One file with every question in full, its attempts, results, receipts and journal entries."),
-      idForm("Session", "Download the bundle", (id) => downloadBundle("session", id)),
+      textForm("Session", "", "Download the bundle", (id) => downloadBundle("session", id)),
     ),
     section(
       "Check a bundle",
@@ -120,4 +85,5 @@ export async function showEvidence(view) {
     ),
   ];
   fill(view.root, heading("Evidence"), h("div", { class: "narrow" }, sections));
+  if (sought) fill(found, await matches(view, sought));
 }

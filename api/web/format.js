@@ -15,6 +15,15 @@ export function exactTime(time) {
   return EXACT.format(new Date(time));
 }
 
+/** What is quoted is a name or a command, and is matched only to be passed over. */
+const QUOTED_OR_TIME =
+  /`[^`]*`|"[^"]*"|(?<!\S)'[^']*'|(?<!\S)(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d))(?![\w/-])/g;
+
+/** A sentence of the server's, with its times as the page writes them. @param {string} text */
+export function withLocalTimes(text) {
+  return text.replace(QUOTED_OR_TIME, (whole, time) => (Date.parse(time) ? exactTime(time) : whole));
+}
+
 /** @param {string} time */
 export function relativeTime(time) {
   const minutes = (Date.parse(time) - Date.now()) / 60_000;
@@ -56,6 +65,11 @@ export function amountText({ usd, tokens }) {
 /** Without the tokens of a route that has none. @param {Amount} amount */
 export function costText({ usd, tokens }) {
   return amountText({ usd, tokens: tokens || null }) || "nothing";
+}
+
+/** @param {string} text */
+export function shellWord(text) {
+  return /^[\w./:@-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
 
 /** "in_doubt" as "in doubt". @param {string} name */

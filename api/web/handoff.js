@@ -1,16 +1,19 @@
 // One handoff: where it stands, its result, its timeline and its question.
 
-/** @import { Handoff, Route } from "./replies.js" */
+/** @import { Handoff } from "./replies.js" */
 import { asProblem, get, path, query } from "./api.js";
 import { appealSections } from "./appeals.js";
 import { fill, h, update } from "./dom.js";
-import { effectsInDoubt, settleButton } from "./effects.js";
 import { flagNotices, notice, prunedNotice } from "./flags.js";
 import { actionsFor } from "./handoff_actions.js";
+import { SEALED, appealMark, verdictOf } from "./outcome.js";
+import { isOutdated, itemAddress, itemsOf, outdatedNotice } from "./outdated.js";
 import { panelViewer } from "./panel.js";
-import { timeline } from "./timeline.js";
+import { routingSection } from "./routes.js";
+import { settleButton } from "./settle.js";
+import { journalOf, timeline } from "./timeline.js";
 import { heading, live, recoverFocus, setTitle } from "./view.js";
-import { badge, facts, handoffLink, message, name, outline, section, verdictBadge } from "./widgets.js";
+import { badge, facts, handoffLink, message, name, outline, section } from "./widgets.js";
 
 /** @param {Handoff} handoff */
 function whyFailed({ follows, panel, attempts }) {
@@ -32,6 +35,7 @@ function notices(handoff) {
         handoffLink(panelId, "a panel"),
         ", whose tally decides.",
       ),
+    handoff.is_sealed && notice("", "sealed", SEALED),
     waiting && notice("", waiting.cause, waiting.reason),
     state === "failed" && notice("bad", "failed", `${whyFailed(handoff)} This is not a verdict.`),
     flagNotices(flags),
@@ -59,25 +63,6 @@ function particulars(handoff) {
     ["Result hash", handoff.result && h("code", {}, handoff.result.result_hash)],
     ["Also asked at", related.length > 0 && related],
   ]);
-}
-
-/** Why each route would or would not take it. @param {Handoff} handoff */
-async function routing({ handoff_id, state, panel, follows }) {
-  if (state !== "queued" || panel || follows) return null;
-  /** @type {{routes: Route[]}} */
-  const { routes } = await get("/v1/routes", { handoff_id });
-  return (
-    routes.length > 0 &&
-    section(
-      "Routes",
-      facts(
-        routes.map((route) => [
-          route.name + (route.node ? ` on ${route.node}` : ""),
-          message(route.why ?? ""),
-        ]),
-      ),
-    )
-  );
 }
 
 /** A question can take megabytes, so it is fetched only when opened. @param {string} url */
@@ -111,13 +96,16 @@ export function showHandoff(view) {
 
   const refresh = live(view, region, async () => {
     handoff = await get(url, { brief: "true" });
-    const [routes, panel, appeals, inDoubt] = await Promise.all([
-      routing(handoff),
+    const [routes, panel, appeals, journal, itemOf] = await Promise.all([
+      routingSection(handoff),
       panelSection(handoff),
       appealSections(handoff),
-      effectsInDoubt(handoff.receipts),
+      journalOf(handoff),
+      itemsOf([handoff]),
     ]);
     const { result } = handoff;
+    const item = itemOf(handoff);
+    const itemPage = item && itemAddress(item);
     const hasText = handoff.pruned_at === null;
     const output = result && hasText && h("div", { class: "card" }, outline(result.output ?? null));
     if (!view.signal.aborted) setTitle(handoff.resource_id);
@@ -127,14 +115,16 @@ export function showHandoff(view) {
       h(
         "div",
         { class: "standing" },
-        h("p", {}, badge(handoff.state), " ", result && verdictBadge(result)),
+        h("p", {}, badge(handoff.state), " ", verdictOf(handoff, item), " ", appealMark(handoff, item)),
         h(
           "div",
           { class: "actions" },
           actionsFor(view.caller, () => handoff, afterAction),
+          itemPage && h("a", { class: "button", href: itemPage }, "Item"),
           h("a", { class: "button", href: path`#/evidence/${handoff.resource_id}` }, "History"),
         ),
       ),
+      isOutdated(handoff, item) && outdatedNotice(handoff, item),
       notices(handoff),
       h(
         "div",
@@ -146,8 +136,8 @@ export function showHandoff(view) {
           panel ?? (output && section("Result", output)),
           section(
             "Timeline",
-            timeline(handoff, (receipt) =>
-              settleButton(view.caller, inDoubt.get(receipt.receipt_id) ?? receipt, afterAction),
+            timeline(handoff, journal, (receipt) =>
+              settleButton(view.caller, { ...handoff, ...receipt }, afterAction),
             ),
           ),
         ),

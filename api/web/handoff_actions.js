@@ -5,6 +5,7 @@ import { Problem, asProblem, path, post, requestKey } from "./api.js";
 import { ask } from "./dialog.js";
 import { h } from "./dom.js";
 import { exactTime } from "./format.js";
+import { hasSealedVote } from "./outcome.js";
 import { announce } from "./view.js";
 import { button, name } from "./widgets.js";
 
@@ -114,7 +115,7 @@ async function shareLink({ handoff_id }) {
  */
 export function actionsFor({ scopes }, current, then) {
   const { state, result, attempts, semantic, seat_of: panelId, appealed_as: appealed, pruned_at } = current();
-  if (pruned_at) return [];
+  if (pruned_at || hasSealedVote(current())) return [];
   const mayChange = !result && scopes.includes("manage");
   const mayAppeal = result && semantic && panelId === null && !appealed && scopes.includes("manage");
   const isWithPerson = state === "leased" && attempts.at(-1)?.provenance.transport === "human";

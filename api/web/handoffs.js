@@ -1,11 +1,16 @@
 // The list of handoffs, newest first. Its filters and its page are in the address.
 
+/** @import { Present } from "./outdated.js" */
 /** @import { Handoff } from "./replies.js" */
 import { list, path, query } from "./api.js";
+import { callEach } from "./batch.js";
 import { fill, h } from "./dom.js";
-import { count, counted, words } from "./format.js";
+import { count, counted, withLocalTimes, words } from "./format.js";
+import { appealMark, verdictOf } from "./outcome.js";
+import { isOutdated, itemsOf, outdatedMark } from "./outdated.js";
+import { votesOf } from "./panel.js";
 import { heading, live } from "./view.js";
-import { badge, button, empty, handoffLink, name, pager, table, verdictBadge, when } from "./widgets.js";
+import { badge, button, empty, handoffLink, name, pager, table, when } from "./widgets.js";
 
 export const STATES = {
   queued: "waiting for a worker",
@@ -17,30 +22,48 @@ export const STATES = {
 };
 
 const FILTERS = {
-  resource_prefix: "Resource begins with",
+  name_part: "Part of a name",
   task_or_gate: "Gate",
   source_session_id: "Session",
 };
 const PAGE_SIZE = "50";
 
-/** @param {Handoff} handoff */
-function row(handoff) {
-  const { result, waiting, panel } = handoff;
-  const ties = [panel && "panel", handoff.appealed_as && "appealed"].filter(Boolean).join(", ");
+/** @param {Handoff} handoff @param {Present} [item] */
+function row(handoff, item) {
+  const { waiting, panel } = handoff;
   return {
     key: handoff.handoff_id,
     cells: [
       handoffLink(handoff.handoff_id, handoff.resource_id),
-      [name(handoff.task_or_gate), ties && h("small", {}, ties)],
+      [name(handoff.task_or_gate), panel && h("small", {}, "panel")],
       name(handoff.source_session_id),
-      [badge(handoff.state), waiting && h("small", { title: waiting.reason }, words(waiting.cause))],
-      result && [verdictBadge(result), handoff.flags.map((flag) => h("small", {}, words(flag)))],
-      panel
-        ? counted(panel.seats.filter((seat) => seat.polarity).length, "vote")
-        : count(handoff.attempts.length),
+      [
+        badge(handoff.state),
+        waiting && h("small", { title: withLocalTimes(waiting.reason) }, words(waiting.cause)),
+      ],
+      [
+        verdictOf(handoff, item),
+        isOutdated(handoff, item) && outdatedMark(item),
+        appealMark(handoff, item),
+        handoff.flags.map((flag) => h("small", {}, words(flag))),
+      ],
+      panel ? counted(votesOf(panel).length, "vote") : count(handoff.attempts.length),
       when(handoff.created_at),
     ],
   };
+}
+
+/**
+ * These handoffs as they are now, also those that `listed` no longer has.
+ * @param {string[]} ids
+ * @param {Handoff[]} listed
+ * @returns {Promise<Handoff[]>}
+ */
+async function present(ids, listed) {
+  const left = ids.filter((id) => !listed.some(({ handoff_id }) => handoff_id === id));
+  const bodies = left.map((handoff_id) => ({ handoff_id, brief: true }));
+  const all = [...listed, ...(await callEach("get_handoff", bodies))];
+  return ids.map((id) => all.find(({ handoff_id }) => handoff_id === id));
 }
 
 /** @param {Record<string, string | null>} filters */
@@ -125,26 +148,27 @@ export function showHandoffs(view) {
   };
   const region = h("div", { tabindex: "-1" });
   const renewing = button("The list has changed. Refresh", renew, { class: "quiet", hidden: true });
-  /** @type {{items: Handoff[], next: string | null} | undefined} */
+  /** @type {{ids: string[], next: string | null} | undefined} */
   let shown;
 
   // Rows change in place, but come and go only on request, lest a click land on another.
   const refresh = live(view, region, async () => {
     const page = await list("handoffs", request);
-    const fresh = new Map(page.items.map((item) => [item.handoff_id, item]));
-    if (!shown?.items.length) shown = page;
-    shown.items = shown.items.map((item) => fresh.get(item.handoff_id) ?? item);
-    renewing.hidden =
-      fresh.size === shown.items.length && shown.items.every((item) => fresh.has(item.handoff_id));
+    const listed = page.items.map(({ handoff_id }) => handoff_id);
+    if (!shown?.ids.length) shown = { ids: listed, next: page.next };
+    const { ids, next } = shown;
+    const handoffs = await present(ids, page.items);
+    const itemOf = await itemsOf(handoffs.filter(({ result }) => result));
+    renewing.hidden = listed.length === ids.length && ids.every((id) => listed.includes(id));
     const isNarrowed = options.has("cursor") || Object.values(narrowing).some(Boolean);
     return [
-      shown.items.length
+      handoffs.length
         ? table(
             ["Resource", "Gate", "Session", "State", "Verdict", "Attempts", "Submitted"],
-            shown.items.map(row),
+            handoffs.map((each) => row(each, itemOf(each))),
           )
         : empty(isNarrowed ? "No handoff matches." : "Nothing has been submitted yet."),
-      pager("#/handoffs", options, shown.next),
+      pager("#/handoffs", options, next),
     ];
   });
 

@@ -1,13 +1,15 @@
 // The operator's first view: counts by state, the routes' health, the cluster, and spend.
 
-/** @import { Budget, Cluster, Overview, Route } from "./replies.js" */
-import { asProblem, get, query } from "./api.js";
+/** @import { Cluster, Overview, Route } from "./replies.js" */
+import { asProblem, get } from "./api.js";
 import { clusterSections } from "./cluster.js";
 import { fill, h } from "./dom.js";
-import { amountText, costText, count, counted, words } from "./format.js";
+import { count, counted } from "./format.js";
 import { STATES } from "./handoffs.js";
+import { routesSection } from "./routes.js";
+import { spendSection } from "./spend.js";
 import { heading, live } from "./view.js";
-import { badge, empty, message, name, section, table, when } from "./widgets.js";
+import { empty, section } from "./widgets.js";
 
 /** @param {Overview} overview */
 function counts({ handoffs, effects_in_doubt: doubts, deliveries_owed: owed }) {
@@ -36,49 +38,6 @@ function counts({ handoffs, effects_in_doubt: doubts, deliveries_owed: owed }) {
   );
 }
 
-/** @param {Route} route */
-function routeRow(route) {
-  const { last_call: last, trouble, paused_until: until } = route;
-  return {
-    key: `${route.node ?? ""}/${route.name}`,
-    cells: [
-      [
-        name(route.name),
-        route.node && [" on ", name(route.node)],
-        h("small", {}, route.kind, route.model && [" · ", name(route.model)]),
-      ],
-      [
-        badge(route.health),
-        until && route.health === "paused" && [" resumes ", when(until)],
-        trouble && h("small", {}, message(trouble)),
-      ],
-      route.classes.map((each, index) => [index > 0 && ", ", name(each)]),
-      `${count(route.running)} of ${count(route.concurrency)}`,
-      last ? [words(last.code ?? last.status), h("small", {}, when(last.at))] : "none yet",
-    ],
-  };
-}
-
-/** @param {Budget} budget */
-function spendRow({ session_id, spent, reserved, cap, unpriced_calls: unpriced }) {
-  const shares = /** @type {const} */ (["usd", "tokens"]).flatMap((unit) => {
-    const limit = cap[unit];
-    return limit === null ? [] : [limit ? (spent[unit] ?? 0) / limit : 1];
-  });
-  const share = String(Math.max(...shares));
-  return {
-    key: session_id,
-    cells: [
-      h("a", { href: `#/handoffs${query({ source_session_id: session_id })}` }, name(session_id)),
-      [costText(spent), unpriced > 0 && h("small", {}, `${counted(unpriced, "call")} without a price`)],
-      reserved.usd || reserved.tokens ? costText(reserved) : "nothing",
-      shares.length
-        ? [amountText(cap), h("meter", { value: share, high: "0.9", "aria-label": "Share spent" })]
-        : "none",
-    ],
-  };
-}
-
 /** Null where the token may not see it. @param {string} url */
 function getIfAllowed(url) {
   return get(url).catch((error) => (asProblem(error).status === 403 ? null : Promise.reject(error)));
@@ -91,15 +50,16 @@ export function showOverview(view) {
   fill(view.root, heading("Overview"), region);
 
   return live(view, region, async () => {
-    /** @type {[Overview | null, {routes: Route[]} | null, Cluster | null]} */
-    const [overview, routing, cluster] = await Promise.all([
+    // Only the spend has pages, and whoever turns one wants to go on reading it.
+    if (view.options.has("cursor")) return spendSection(view.options);
+    /** @type {[Overview | null, {routes: Route[]} | null, Cluster | null, HTMLElement]} */
+    const [overview, routing, cluster, spend] = await Promise.all([
       maySeeTotals ? getIfAllowed("/v1/overview") : null,
       getIfAllowed("/v1/routes"),
       maySeeTotals ? getIfAllowed("/v1/cluster") : null,
+      spendSection(view.options),
     ]);
     maySeeTotals = overview !== null;
-    const routes = routing?.routes.map(routeRow);
-    const sessions = overview?.sessions.map(spendRow);
     return [
       overview
         ? counts(overview)
@@ -107,21 +67,9 @@ export function showOverview(view) {
             "This token reaches only part of the store, so it sees no totals. ",
             h("a", { href: "#/handoffs" }, "See its handoffs"),
           ),
-      routes &&
-        section(
-          "Routes",
-          routes.length
-            ? table(["Route", "Health", "Classes", "Running", "Last call"], routes)
-            : empty("No route is configured, so only workers and relays can answer."),
-        ),
+      routing && routesSection(routing.routes),
       cluster && clusterSections(cluster),
-      sessions &&
-        section(
-          "Spend",
-          sessions.length
-            ? table(["Session", "Spent", "Reserved", "Cap"], sessions)
-            : empty("No session has spent anything."),
-        ),
+      spend,
     ];
   })();
 }

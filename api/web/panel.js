@@ -1,16 +1,12 @@
 // A panel's rule, its seats and their votes.
 
 /** @import { Json } from "./json.js" */
-/** @import { Handoff, Panel, Seat, Tie } from "./replies.js" */
+/** @import { Handoff, Panel, Seat } from "./replies.js" */
 import { get, path } from "./api.js";
 import { h } from "./dom.js";
 import { counted } from "./format.js";
-import { badge, handoffLink, name, outline, section, verdictBadge } from "./widgets.js";
-
-/** Its verdict, or else its state. @param {Tie} tie */
-export function outcomeBadge({ state, verdict = null, polarity }) {
-  return polarity ? verdictBadge({ verdict, polarity }) : state && badge(state);
-}
+import { SEALED, hasSealedVote, outcomeBadge } from "./outcome.js";
+import { handoffLink, name, outline, section } from "./widgets.js";
 
 /** @param {Panel} panel */
 function ruleText({ seats, votes_needed = 0, rungs, different_models }) {
@@ -27,7 +23,8 @@ function ruleText({ seats, votes_needed = 0, rungs, different_models }) {
 }
 
 /** @param {Seat} seat @param {boolean} isDecided */
-function whyNoVote({ handoff_id, state, tie_break }, isDecided) {
+function whyNoVote({ handoff_id, state, tie_break, is_sealed }, isDecided) {
+  if (is_sealed) return SEALED;
   if (handoff_id === null && isDecided) return "Not needed.";
   // A panel that follows another has opened none of its seats.
   if (handoff_id === null) return tie_break ? "Opens only if its vote could settle a tie." : "Not opened.";
@@ -65,6 +62,11 @@ export function seatCards({ seats }, tally, outputs = new Map()) {
   return h("ol", { class: "cards" }, cards);
 }
 
+/** Sealed ones too. @param {Panel} panel */
+export function votesOf({ seats }) {
+  return seats.filter((seat) => seat.polarity || hasSealedVote(seat));
+}
+
 /** Makes the section for one handoff. Until there is a tally to hold them, it fetches each vote once. */
 export function panelViewer() {
   /** @type {Map<string | null, Json | undefined>} */
@@ -82,9 +84,11 @@ export function panelViewer() {
     if (!panel) return null;
     if (pruned_at) outputs.clear();
     else if (!result) await Promise.all(panel.seats.map(fetchVote));
-    const votes = panel.seats.filter((seat) => seat.polarity);
-    const positive = votes.filter((seat) => seat.polarity === "positive").length;
-    const count = `${counted(votes.length, "vote")}${result ? "" : " so far"}, ${positive} positive.`;
+    const votes = votesOf(panel);
+    const split = votes.some(hasSealedVote)
+      ? "sealed until you have voted"
+      : `${votes.filter((seat) => seat.polarity === "positive").length} positive`;
+    const count = `${counted(votes.length, "vote")}${result ? "" : " so far"}, ${split}.`;
     return section(
       "Panel",
       h("p", {}, h("strong", {}, count), " ", ruleText(panel)),

@@ -23,6 +23,7 @@
  * @property {string} task_or_gate
  * @property {string} fingerprint
  * @property {Map<string, Json>} question
+ * @property {string[]} quote_pointers
  * @property {string} expires_at
  */
 
@@ -36,6 +37,7 @@
  * @property {string} attested_by
  * @property {string | null} route
  * @property {string | null} model
+ * @property {string | null} requested_model
  * @property {string | null} [reviewer]
  * @property {string} [node]
  * @property {string} [carried_from]
@@ -64,10 +66,33 @@
  * @property {string} effect
  * @property {string | null} detail
  * @property {string} recorded_at
- * @property {string} [handoff_id]
- * @property {string} [event_id]
  * @property {number} [call]
  */
+
+/**
+ * @typedef {object} Source
+ * @property {string} [handoff_id]
+ * @property {string} [event_id]
+ * @property {string | null} resource_id
+ * @property {string | null} task_or_gate
+ */
+
+/** @typedef {Receipt & Source & {call: number, changed_at: string, said: string | null}} Effect */
+
+/**
+ * @typedef {object} Facts
+ * @property {string} [session_id]
+ * @property {{caller: string, session_id?: string}[]} [askers]
+ * @property {string[]} [replaced]
+ * @property {string} [attempt_id]
+ * @property {string} [status]
+ * @property {{polarity: string} | null} [late_answer]
+ * @property {string} [receipt_id]
+ * @property {string} [consumer]
+ * @property {string} [effect]
+ */
+
+/** @typedef {{sequence: number, at: string, caller: string, action: string, facts: Facts}} Entry */
 
 /**
  * Another handoff on the same question.
@@ -77,6 +102,7 @@
  * @property {string} [state]
  * @property {Json} [verdict]
  * @property {string | null} [polarity]
+ * @property {boolean} [is_sealed]
  */
 
 /** @typedef {Tie & {name: string, tie_break: boolean, target_worker_class: string}} Seat */
@@ -95,21 +121,22 @@
  * @property {string} fingerprint
  * @property {string} state
  * @property {string[]} flags
- * @property {(Completed & {output?: Json, votes?: {handoff_id: string, output?: Json}[]}) | null} result
+ * @property {(Completed & {provenance: Provenance, output?: Json, votes?: {handoff_id: string, output?: Json}[]}) | null} result
  * @property {Panel | null} panel
  * @property {string | null} seat_of
  * @property {Appeal | null} appeal_of
  * @property {Tie | null} appealed_as
  * @property {string} [follows]
+ * @property {boolean} [is_sealed]
  * @property {string} created_at
  */
 
 /**
  * @typedef {object} Course
  * @property {boolean} semantic
+ * @property {{quote_pointers?: string[]}} policy
  * @property {{status: string, cause: string, reason: string} | null} waiting
  * @property {{handoff_id: string, task_or_gate: string, state: string}[]} related
- * @property {{session_id: string, caller: string}[]} askers
  * @property {Attempt[]} attempts
  * @property {string[]} owed_to
  * @property {Receipt[]} receipts
@@ -118,8 +145,56 @@
 
 /** @typedef {Asked & Course} Handoff */
 
-/** @typedef {{version: number, input_hash: string, first_asked_at: string, handoffs: Asked[]}} Version */
+/** @typedef {Asked & {changed: string[], stands: boolean}} Step */
+/** @typedef {{version: number, input_hash: string, first_asked_at: string, handoffs: Step[]}} Version */
 /** @typedef {{versions: Version[], more: boolean}} History */
+
+/** @typedef {{quote: string, fault: string | null}} Quoted */
+/** @typedef {Quoted & {file: string | null, line: number | null}} Finding */
+
+/**
+ * @typedef {object} Standing
+ * @property {string} resource_id
+ * @property {string} task_or_gate
+ * @property {string | null} handoff_id
+ * @property {string} standing
+ * @property {string | null} was
+ * @property {string[]} changed
+ * @property {string | null} judge
+ * @property {Finding[]} findings
+ * @property {string | null} appeal
+ * @property {string | null} note
+ * @property {{verdict: string | null, judged: string}} [spot_check]
+ */
+
+/** @typedef {{file: string, lines?: number[], row?: number}} Place */
+
+/**
+ * @typedef {object} Item
+ * @property {string} task_or_gate
+ * @property {string} source
+ * @property {string} file
+ * @property {boolean} is_gone
+ * @property {Record<string, Place | undefined> | null} places
+ * @property {string | null} label
+ */
+
+/** @typedef {{task_or_gate: string, totals: Record<string, number>, flips: number}} Gate */
+/** @typedef {{count: number, right: number}} Score */
+
+/**
+ * @typedef {object} Listing
+ * @property {string} cells
+ * @property {string[] | null} names
+ * @property {number} matches
+ * @property {number | null} next_offset
+ * @property {(Standing & {is_flipped: boolean})[]} items
+ * @property {{pass: number, reject: number}} labels
+ * @property {{judge: string, passes: Score, rejects: Score}[]} judges
+ * @property {{rung: number, seats: string[], pass: number, reject: number}[]} rungs
+ */
+
+/** @typedef {Gate & Listing} Board */
 
 /**
  * @typedef {object} Audit
@@ -143,6 +218,7 @@
  * @property {number} running
  * @property {string} health
  * @property {string | null} trouble
+ * @property {number} failures
  * @property {string | null} paused_until
  * @property {{at: string, status: string, code: string | null} | null} last_call
  * @property {boolean} [eligible]
@@ -156,6 +232,7 @@
  * @property {Amount} spent
  * @property {Amount} reserved
  * @property {number} unpriced_calls
+ * @property {boolean} is_stopped
  */
 
 /**
@@ -163,7 +240,6 @@
  * @property {Record<string, number>} handoffs
  * @property {number} deliveries_owed
  * @property {number} effects_in_doubt
- * @property {Budget[]} sessions
  */
 
 /** @typedef {{name: string, state: string, address: string | null}} Server */

@@ -2,6 +2,7 @@
 
 import { asProblem } from "./api.js";
 import { h, part, update, visible } from "./dom.js";
+import { message } from "./widgets.js";
 
 /**
  * @typedef {object} View
@@ -67,7 +68,7 @@ export function live({ signal }, region, load) {
     const passing = !("content" in outcome) && outcome.passes;
     update(part("trouble"), passing && `${outcome.message} Trying again…`);
     if ("content" in outcome) update(region, outcome.content);
-    else if (!passing) return update(region, h("p", { class: "notice bad" }, outcome.message));
+    else if (!passing) return update(region, h("p", { class: "notice bad" }, message(outcome.message)));
     const pause = Math.min(Math.max(POLL_MS, (performance.now() - began) / DUTY), LONGEST_POLL_MS);
     timer = setTimeout(refreshIfSeen, passing ? POLL_MS : pause);
   }

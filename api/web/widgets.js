@@ -4,7 +4,7 @@
 /** @import { Json } from "./json.js" */
 import { path } from "./api.js";
 import { h } from "./dom.js";
-import { exactTime, relativeTime, words } from "./format.js";
+import { exactTime, relativeTime, withLocalTimes, words } from "./format.js";
 import { asText, write } from "./json.js";
 import { languageOf } from "./language.js";
 
@@ -20,7 +20,9 @@ export function name(id) {
 export function person({ reviewer, attested_by }) {
   const title = "This name was typed, and nothing proves it.";
   const isTyped = attested_by === "declared";
-  return reviewer ? [name(reviewer), isTyped && h("span", { class: "unverified", title }, " (unverified)")] : [];
+  return reviewer
+    ? [name(reviewer), isTyped && h("span", { class: "unverified", title }, " (unverified)")]
+    : [];
 }
 
 /** @param {string} id @param {string} text */
@@ -31,6 +33,11 @@ export function handoffLink(id, text = id) {
 /** @param {string} time */
 export function when(time) {
   return h("time", { datetime: time, title: exactTime(time) }, relativeTime(time));
+}
+
+/** @param {string} time */
+export function moment(time) {
+  return h("time", { datetime: time }, exactTime(time));
 }
 
 /** A state, a health or an effect, in its colour. @param {string} word */
@@ -63,9 +70,11 @@ export function empty(...content) {
   return h("p", { class: "empty" }, content);
 }
 
-/** A message of the server's, with its `commands` set as code. @param {string} text */
+/** A message of the server's, with local times, and its `commands` set as code. @param {string} text */
 export function message(text) {
-  return text.split(/`([^`]+)`/).map((piece, index) => (index % 2 ? h("code", {}, piece) : piece));
+  return withLocalTimes(text)
+    .split(/`([^`]+)`/)
+    .map((piece, index) => (index % 2 ? h("code", {}, piece) : piece));
 }
 
 /** Those with no value are left out. @param {[string, Child][]} pairs */
@@ -83,7 +92,7 @@ export function table(titles, rows) {
   const head = h(
     "tr",
     {},
-    titles.map((title) => h("th", { scope: "col" }, title)),
+    titles.map((title) => (title ? h("th", { scope: "col" }, title) : h("td"))),
   );
   const body = rows.map(({ key, cells }) => {
     const filled = cells.map((cell, index) => h("td", { "data-title": titles[index] }, cell));
