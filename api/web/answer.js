@@ -1,12 +1,13 @@
 // The reviewer's answer: its draft, its check, and its sending.
 
+/** @import { Problem } from "./api.js" */
 /** @import { Fault } from "./check.js" */
+/** @import { Draft } from "./editor.js" */
 /** @import { Json } from "./json.js" */
-/** @import { Caller, Completed, Packet } from "./replies.js" */
+/** @import { Completed, Packet } from "./replies.js" */
 import { asProblem, path, post } from "./api.js";
 import { ask } from "./dialog.js";
 import { fill, h, update } from "./dom.js";
-import { dropDraft, loadDraft, saveDraft } from "./drafts.js";
 import { Editor } from "./editor.js";
 import { stepsOf, write } from "./json.js";
 import { button, message, outline } from "./widgets.js";
@@ -21,35 +22,19 @@ function faultOf(reason) {
   return pointer ? { path: stepsOf(pointer), message: `This ${rest}.` } : { path: [], message: reason };
 }
 
-/** @param {string} name */
-function nameField(name) {
-  const input = h("input", {
-    id: "reviewer",
-    value: name,
-    autocomplete: "name",
-    maxlength: "200",
-    dir: "auto",
-    required: true,
-    pattern: ".*\\S.*",
-  });
-  const hint = h("p", { class: "hint" }, "It is recorded with your answer.");
-  return {
-    input,
-    element: h("div", { class: "field" }, h("label", { for: input.id }, "Your name"), hint, input),
-  };
-}
-
 /**
- * @param {Caller} caller
- * @param {Packet} packet
- * @param {() => import("./reader.js").Quotation | null} quotation
- * @param {(result: Completed) => void} onAnswered
+ * @param {object} options
+ * @param {Packet} options.packet Its attempt may change while the form is open.
+ * @param {() => import("./reader.js").Quotation | null} options.quotation Takes the selected passage.
+ * @param {Draft | null} options.draft
+ * @param {string | null} options.reviewer The name that was typed, where no token gives one.
+ * @param {(draft: Draft) => Promise<string>} options.onChange Gives a line that says how the draft is kept.
+ * @param {(result: Completed) => unknown} options.onAnswered
+ * @param {(problem: Problem) => unknown} options.onEnded The review takes no more answers.
  */
-export function answerForm(caller, packet, quotation, onAnswered) {
+export function answerForm({ packet, quotation, draft, reviewer, onChange, onAnswered, onEnded }) {
   const contract = packet.question.get("return_contract") ?? true;
-  const draft = loadDraft(caller, packet);
   const editor = new Editor(contract, quotation, draft);
-  const signature = caller.attempt_id === null ? null : nameField(draft?.reviewer ?? "");
   const summary = h("div", { class: "notice bad", role: "alert" });
   const saved = h("span", { class: "hint" }, draft && "Draft restored");
   const toggling = button("", toggle, { class: "quiet", hidden: !editor.hasForm });
@@ -61,6 +46,7 @@ export function answerForm(caller, packet, quotation, onAnswered) {
   );
   /** Once a check has failed, its marks follow the typing. */
   let isChecking = false;
+  let isSending = false;
 
   /** @param {string} lead @param {Fault[]} faults */
   function report(lead, faults, options = {}) {
@@ -79,10 +65,8 @@ export function answerForm(caller, packet, quotation, onAnswered) {
     return isChecking ? undefined : output;
   }
 
-  function save() {
-    const reviewer = signature?.input.value ?? "";
-    const isSaved = saveDraft(caller, packet, { text: editor.text, isRaw: editor.isRaw, reviewer });
-    update(saved, isSaved ? "Draft saved in this browser" : "This browser has no room for the draft");
+  async function save() {
+    update(saved, await onChange(editor.draft));
   }
 
   function showMode() {
@@ -100,20 +84,22 @@ export function answerForm(caller, packet, quotation, onAnswered) {
   /**
    * The result, or the faults that the server found.
    * @param {Json} output
-   * @returns {Promise<Completed | Fault[]>}
+   * @returns {Promise<Completed | Fault[] | undefined>}
    */
   async function send(output) {
     /** @type {Record<string, Json>} */
     const body = { fingerprint: packet.fingerprint, output };
-    if (signature) body.reviewer = signature.input.value.trim();
+    if (reviewer !== null) body.reviewer = reviewer;
+    isSending = true;
     try {
-      const result = await post(path`/v1/reviews/${packet.attempt_id}/answer`, body);
-      dropDraft(caller, packet);
-      return result;
+      return await post(path`/v1/reviews/${packet.attempt_id}/answer`, body);
     } catch (error) {
       const problem = asProblem(error);
-      if (problem.code !== "semantic_invalid") throw problem;
-      return problem.reasons.map(faultOf);
+      if (problem.code === "semantic_invalid") return problem.reasons.map(faultOf);
+      if (problem.code !== "lease_lost" && problem.code !== "result_hash_conflict") throw problem;
+      onEnded(problem);
+    } finally {
+      isSending = false;
     }
   }
 
@@ -122,7 +108,7 @@ export function answerForm(caller, packet, quotation, onAnswered) {
     event.preventDefault();
     const output = check({ focus: true });
     if (output === undefined || !form.reportValidity()) return;
-    /** @type {Promise<Completed | Fault[]> | undefined} */
+    /** @type {Promise<Completed | Fault[] | undefined> | undefined} */
     let sending;
     const content = [h("p", {}, "Once it is accepted, it cannot be changed."), outline(output)];
     await ask("Send this answer?", content, { Send: () => (sending = send(output)) });
@@ -144,10 +130,17 @@ export function answerForm(caller, packet, quotation, onAnswered) {
     h("header", {}, h("h2", { tabindex: "-1" }, "Your answer"), toggling),
     editor.element,
     contractView,
-    signature?.element,
     summary,
     h("div", { class: "actions" }, h("button", { class: "primary" }, "Send answer…"), saved),
   );
+
+  /** @param {Draft | null} newer */
+  function setDraft(newer) {
+    editor.load(newer);
+    showMode();
+    if (isChecking) check();
+  }
+
   showMode();
-  return form;
+  return { element: form, isSending: () => isSending, setDraft };
 }

@@ -8,6 +8,8 @@ import { fill, h } from "./dom.js";
 import { focusOn, makeForm } from "./form.js";
 import { asText, itemsOf, membersOf, parse, same, tryParse, write } from "./json.js";
 
+/** @typedef {{text: string, isRaw: boolean}} Draft An unsent answer. `text` is its JSON. */
+
 /**
  * Whether nothing that was written in `given` is missing from `kept`.
  * @param {Json | undefined} kept
@@ -30,6 +32,7 @@ function valueOf(form) {
 
 export class Editor {
   element = h("div");
+  hasForm = false;
   /** Null while the answer is written as JSON. @type {Field | null} */
   #form = null;
   #raw = h("textarea", { id: "raw", class: "code", rows: "10", spellcheck: "false", autocapitalize: "off" });
@@ -39,12 +42,22 @@ export class Editor {
   /**
    * @param {Json} contract
    * @param {() => import("./reader.js").Quotation | null} quotation
-   * @param {import("./drafts.js").Draft | null} draft
+   * @param {Draft | null} draft
    */
   constructor(contract, quotation, draft) {
     this.#contract = contract;
     this.#quotation = quotation;
-    const form = makeForm(contract, draft ? tryParse(draft.text) : undefined, quotation);
+    this.load(draft);
+  }
+
+  /** @returns {Draft} */
+  get draft() {
+    return { text: this.text, isRaw: this.isRaw };
+  }
+
+  /** @param {Draft | null} draft */
+  load(draft) {
+    const form = makeForm(this.#contract, draft ? tryParse(draft.text) : undefined, this.#quotation);
     this.hasForm = form !== null;
     this.#raw.value = draft?.text ?? "";
     this.#show(draft?.isRaw ? null : form);

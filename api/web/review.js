@@ -5,6 +5,7 @@
 import { answerForm } from "./answer.js";
 import { asProblem, get, list, path } from "./api.js";
 import { fill, h } from "./dom.js";
+import { dropDraft, loadDraft, saveDraft } from "./drafts.js";
 import { reviewAddress } from "./inbox.js";
 import { reader, watchSelection } from "./reader.js";
 import { heading, setTitle } from "./view.js";
@@ -98,7 +99,21 @@ function showPacket(view, packet) {
 
   /** @type {import("./reader.js").Quotation | null} */
   let quotation = null;
-  const form = answerForm(view.caller, packet, takeQuotation, (result) => showAnswered(view, packet, result));
+  const { element: form } = answerForm({
+    packet,
+    quotation: takeQuotation,
+    draft: loadDraft(view.caller, packet),
+    reviewer: null,
+    async onChange(draft) {
+      const isSaved = saveDraft(view.caller, packet, { ...draft, reviewer: "" });
+      return isSaved ? "Draft saved in this browser" : "This browser has no room for the draft";
+    },
+    onAnswered(result) {
+      dropDraft(view.caller, packet);
+      showAnswered(view, packet, result);
+    },
+    onEnded: (problem) => showEnd(view, "Review closed", message(problem.message)),
+  });
 
   /** @param {typeof quotation} selected */
   function offer(selected) {
