@@ -6,6 +6,7 @@ import { languageOf } from "./language.js";
 import { name, outline } from "./widgets.js";
 
 /** @typedef {{text: string, line: number | null}} Quotation */
+/** @typedef {{start: number, end: number, id: string}} Mark A stretch of a text, in code units. */
 
 /** Longer texts are laid out only where they are in sight. */
 const MOST_EAGER_LINES = 2000;
@@ -22,31 +23,64 @@ function isHardWrapped(lines) {
   return isMostlyFull && !languageOf(written.slice(0, 50).join(""));
 }
 
-/** Each keeps its line break, so that a selection is exactly what the text says. @param {string} text */
-function paragraphsOf(text) {
+/**
+ * A part of a text, with what `marks` cover of it marked. Where they overlap, they nest.
+ * @param {string} part
+ * @param {number} offset Where it starts in the text.
+ * @param {Mark[]} marks
+ */
+function marked(part, offset, marks) {
+  const limit = offset + part.length;
+  const own = marks.filter(({ start, end }) => start < limit && end > offset);
+  const inner = own.flatMap(({ start, end }) => [start, end]).filter((cut) => cut > offset && cut < limit);
+  const cuts = [...new Set([offset, ...inner, limit])].sort((a, b) => a - b);
+  return cuts.slice(1).map((to, index) => {
+    const from = cuts[index];
+    /** @type {Node} */
+    let node = new Text(part.slice(from - offset, to - offset));
+    for (const { start, end, id } of own) {
+      if (start <= from && to <= end) node = h("mark", { "data-finding": id }, node);
+    }
+    return node;
+  });
+}
+
+/**
+ * Each line keeps its break, so that a selection is exactly what the text says.
+ * @param {string} text
+ * @param {(line: number) => number} lineOf
+ * @param {Mark[]} marks
+ */
+function paragraphsOf(text, lineOf, marks) {
   const lines = text.split("\n");
   if (lines.at(-1) === "") lines.pop();
   const isWrapped = isHardWrapped(lines);
   /** @type {HTMLElement[][]} */
   const paragraphs = [];
+  let offset = 0;
   lines.forEach((line, index) => {
     const runsOn = isWrapped && lines[index - 1]?.length >= 50 && /^\S/.test(line);
     if (!runsOn) paragraphs.push([]);
-    const attributes = { "data-line": String(index + 1), class: !line.trim() && "blank" };
-    paragraphs[paragraphs.length - 1].push(h("span", attributes, new Text(`${line}\n`)));
+    const attributes = { "data-line": String(lineOf(index + 1)), class: !line.trim() && "blank" };
+    paragraphs[paragraphs.length - 1].push(h("span", attributes, marked(`${line}\n`, offset, marks)));
+    offset += line.length + 1;
   });
   return paragraphs.map((spans) => h("p", { dir: "auto", class: spans.length > 1 && "wrapped" }, spans));
 }
 
-/** @param {string} text */
-function prose(text) {
+/**
+ * @param {string} text
+ * @param {{lineOf?: (line: number) => number, marks?: Mark[]}} options `lineOf` gives the number to show
+ *   for a line of the text, counted from 1.
+ */
+export function prose(text, { lineOf = (line) => line, marks = [] } = {}) {
   const element = h("div", { class: "prose", lang: languageOf(text) });
   const lineCount = text.split("\n", MOST_NUMBERED_LINES + 1).length;
   if (lineCount > MOST_NUMBERED_LINES) {
-    element.append(h("p", {}, new Text(text)));
+    element.append(h("p", {}, marked(text, 0, marks)));
     return element;
   }
-  const paragraphs = paragraphsOf(text);
+  const paragraphs = paragraphsOf(text, lineOf, marks);
   for (let at = 0; at < paragraphs.length; at += PARAGRAPHS_IN_A_SHEET) {
     const sheet = paragraphs.slice(at, at + PARAGRAPHS_IN_A_SHEET);
     element.append(h("div", { class: lineCount > MOST_EAGER_LINES && "lazy" }, sheet));
