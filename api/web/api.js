@@ -1,9 +1,9 @@
-// Calls the server. The token stays in this tab and travels in a header, which no other site can borrow.
+// Calls the server. The token travels in a header, which no other site can borrow.
 
 /** @import { Json } from "./json.js" */
 import { Numeral, tryParse, write } from "./json.js";
+import { currentToken, isViewing, noteRefusal } from "./session.js";
 
-const TOKEN = "bailiff.token";
 const TIMEOUT_MS = 60_000;
 /** Members whose values are users' own JSON, and so stay exact. */
 const EXACT = new Set(["question", "output", "verdict"]);
@@ -12,12 +12,18 @@ const WITHHELD = new Set(["private", "forbidden_text"]);
 
 /** A refusal, or with status 0, no reply. */
 export class Problem extends Error {
-  /** @param {number} status @param {{code?: string, detail?: string, reasons?: string[]}} body */
+  /**
+   * @param {number} status
+   * @param {{code?: string, detail?: string, reasons?: string[], ending?: string, answered_by?: string, attested_by?: string}} body
+   */
   constructor(status, body) {
     super(body.detail ?? `The server answered with status ${status}. Try again.`);
     this.status = status;
     this.code = body.code;
     this.reasons = body.reasons ?? [];
+    /** How a review has ended. */
+    this.ending = body.ending;
+    this.answerer = body.answered_by && { reviewer: body.answered_by, attested_by: body.attested_by ?? "" };
   }
 
   /** Whether the same call may succeed later. */
@@ -30,19 +36,6 @@ export class Problem extends Error {
 export function asProblem(error) {
   if (error instanceof Problem) return error;
   throw error;
-}
-
-/** Fires "refused" when the server no longer knows the token. */
-export const session = new EventTarget();
-
-export function hasToken() {
-  return sessionStorage.getItem(TOKEN) !== null;
-}
-
-/** @param {string | null} token */
-export function setToken(token) {
-  if (token === null) sessionStorage.removeItem(TOKEN);
-  else sessionStorage.setItem(TOKEN, token);
 }
 
 /** @param {Json} value @returns {any} */
@@ -63,23 +56,22 @@ async function exchange(url, request, token) {
     const reply = await fetch(url, { ...request, headers, signal, cache: "no-store" });
     return { status: reply.status, text: await reply.text() };
   } catch {
-    throw new Problem(0, { detail: "The server cannot be reached." });
+    const remedy = isViewing() ? " Run `bailiff view` again." : "";
+    throw new Problem(0, { detail: `The server cannot be reached.${remedy}` });
   }
 }
 
 /** The reply to a call that succeeded. @param {string} url @param {RequestInit} request */
-async function accepted(url, request, token = sessionStorage.getItem(TOKEN)) {
+async function accepted(url, request, token = currentToken()) {
   const { status, text } = await exchange(url, request, token);
   if (status < 300) return { status, text };
   const body = tryParse(text);
   if (!(body instanceof Map)) throw new Problem(status, {});
-  if (status === 401 && token === sessionStorage.getItem(TOKEN)) {
-    session.dispatchEvent(new Event("refused"));
-  }
+  if (status === 401) noteRefusal(token);
   throw new Problem(status, plain(body));
 }
 
-/** @param {string} url @param {RequestInit} request @param {string} [token] */
+/** @param {string} url @param {RequestInit} request @param {string | null} [token] */
 async function call(url, request, token) {
   const { status, text } = await accepted(url, request, token);
   const body = tryParse(text);
@@ -112,6 +104,11 @@ export function post(url, members = {}) {
   return call(url, { method: "POST", body: write(new Map(Object.entries(members))) });
 }
 
+/** It is sent even if the page is closing. @param {string} url @param {string | null} token */
+export function remove(url, token) {
+  return call(url, { method: "DELETE", keepalive: true }, token);
+}
+
 /** The reply as it was written. @param {string} url @param {Record<string, string | null>} values */
 export async function getText(url, values) {
   return (await accepted(url + query(values), {})).text;
@@ -122,24 +119,46 @@ export function postBlob(url, body) {
   return call(url, { method: "POST", body });
 }
 
-/** @param {string} [token] @returns {Promise<import("./replies.js").Caller>} */
+/** @param {string} token @returns {Promise<import("./replies.js").Caller>} */
 export function callerOf(token) {
   return call("/v1/caller", {}, token);
 }
 
 /**
- * One page of a list, read on past any empty ones.
- * @param {string} name The list's name, in its path and in its reply.
+ * Reads on past any empty pages.
+ * @param {string} name
  * @param {Record<string, string | null>} values
  * @returns {Promise<{items: any[], next: string | null}>}
  */
-export async function list(name, values) {
+async function firstPage(name, values) {
   let cursor = values.cursor ?? null;
   for (;;) {
     const reply = await get(`/v1/${name}`, { ...values, cursor });
     cursor = reply.next_cursor;
     if (reply[name].length || cursor === null) return { items: reply[name], next: cursor };
   }
+}
+
+/**
+ * The server gives a cursor whenever it has not looked further.
+ * @param {string} name
+ * @param {Record<string, string | null>} values
+ */
+async function hasItems(name, values) {
+  const reply = await get(`/v1/${name}`, { ...values, limit: "1" });
+  if (reply[name].length || reply.next_cursor === null) return reply[name].length > 0;
+  // One at a time would be slow where much is left out.
+  return (await firstPage(name, { ...values, cursor: reply.next_cursor })).items.length > 0;
+}
+
+/**
+ * One page of a list. `next` is null unless an item follows.
+ * @param {string} name The list's name, in its path and in its reply.
+ * @param {Record<string, string | null>} values
+ */
+export async function list(name, values) {
+  const { items, next } = await firstPage(name, values);
+  return { items, next: next !== null && (await hasItems(name, { ...values, cursor: next })) ? next : null };
 }
 
 export function requestKey() {
