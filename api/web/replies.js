@@ -7,9 +7,12 @@
 /**
  * @typedef {object} Review
  * @property {string} attempt_id
- * @property {string} handoff_id
+ * @property {string} review_id
  * @property {string} resource_id
- * @property {string} task_or_gate
+ * @property {string} gate
+ * @property {string[]} held_by
+ * @property {boolean} is_free
+ * @property {number} seats
  * @property {number} question_bytes
  * @property {string} claimed_at
  * @property {string} expires_at
@@ -18,6 +21,8 @@
 /**
  * @typedef {object} Packet
  * @property {string} attempt_id
+ * @property {string} review_id
+ * @property {string} gate
  * @property {string} handoff_id
  * @property {string} resource_id
  * @property {string} task_or_gate
@@ -26,6 +31,9 @@
  * @property {string[]} quote_pointers
  * @property {string} expires_at
  */
+
+/** @typedef {{left: number, free: number}} Left */
+/** @typedef {{is_yours: boolean, held_by: string[]}} Hold */
 
 /** @typedef {{usd: number | null, tokens: number | null}} Amount */
 /** @typedef {{result_hash: string, verdict: Json, polarity: string}} Completed */
