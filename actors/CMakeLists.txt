@@ -1,5 +1,5 @@
 bailiff_layer(actors ACTORS
-  SOURCES consumer.cpp courier.cpp feed.cpp nodes.cpp store_client.cpp worker.cpp
+  SOURCES consumer.cpp courier.cpp feed.cpp nodes.cpp notifier.cpp store_client.cpp worker.cpp
           clerk/clerk.cpp clerk/packing.cpp clerk/steps.cpp
           lease/end.cpp lease/inbox.cpp lease/start.cpp lease/term.cpp
           manager/batches.cpp manager/calls.cpp manager/claims.cpp manager/followers.cpp manager/manager.cpp

@@ -33,6 +33,10 @@ ConsumerHandle spawn_consumer(caf::actor_system& system, const Staff& staff);
 /// only itself.
 CourierHandle spawn_courier(caf::actor_system& system, const Staff& staff, const Outlet& outlet);
 
+/// Says that reviews wait on one human route.
+CourierHandle spawn_notifier(caf::actor_system& system, const Staff& staff, const Notice& notice,
+                             const Outlet& outlet);
+
 /// Holds the long polls for events and for the journal.
 FeedHandle spawn_feed(caf::actor_system& system, const Staff& staff);
 

@@ -101,10 +101,13 @@ class CourierActor final : public Actor<CourierHandle> {
       if (stop_.stop_requested() || !may_act(tenure_))
         return record({delivery, {DeliveryEnd::never_began, "bailiff was stopped before the call."}});
       add_contents(*reply);
-      outlet_.deliver(std::string(json::string_of(reply->body.at("receipt_id"))), json::write(reply->body),
-                      now().wall, stop_.get_token(), [self = handle(), delivery](DeliveryOutcome outcome) {
-                        tell(self, DeliveryEnded{delivery, std::move(outcome)});
-                      });
+      const std::string id(json::string_of(reply->body.at("receipt_id")));
+      outlet_.deliver(
+          id, json::write(reply->body), now().wall, stop_.get_token(),
+          [self = handle(), delivery, id, words = environment_.last_words](DeliveryOutcome outcome) {
+            words->note(id, std::exchange(outcome.said, {}));
+            tell(self, DeliveryEnded{delivery, std::move(outcome)});
+          });
     });
   }
 

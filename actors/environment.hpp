@@ -2,6 +2,7 @@
 
 #include "actors/outcomes_in_hand.hpp"
 #include "adapters/adapter.hpp"
+#include "adapters/services/last_words.hpp"
 #include "adapters/services/outlet.hpp"
 #include "persistence/store.hpp"
 #include "platform/executor.hpp"
@@ -38,6 +39,8 @@ struct Environment {
   /// Other servers may use the store too, so the actors run only under a tenure.
   bool shares_store = false;
   std::unique_ptr<OutcomesInHand> in_hand = std::make_unique<OutcomesInHand>();
+  std::shared_ptr<LastWords> last_words = std::make_shared<LastWords>();
+  std::vector<std::pair<Notice, Outlet>> notices;
 
   // These make the adapters and the outlets, which take what they name from `variables`.
 
@@ -49,6 +52,9 @@ struct Environment {
   }
   void connect_consumers(Processes& processes, Http& http, const Variables& variables) {
     for (const Consumer& consumer : consumers) outlets.emplace_back(consumer, processes, http, variables);
+  }
+  void connect_notice(const Notice& notice, Processes& processes, Http& http, const Variables& variables) {
+    notices.emplace_back(notice, Outlet(notice.recipient, processes, http, variables));
   }
 };
 

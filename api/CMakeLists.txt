@@ -1,12 +1,13 @@
 bailiff_layer(api
-  SOURCES api.cpp bulk.cpp event_loop.cpp exchange.cpp
+  SOURCES api.cpp boards.cpp bulk.cpp event_loop.cpp exchange.cpp sealing.cpp
           http/connection.cpp http/front.cpp http/reply_room.cpp http/request.cpp http/server.cpp http/web_page.cpp
           http/webhooks.cpp
           mcp/mcp.cpp mcp/tools.cpp
-          operations/attempts.cpp operations/batch.cpp operations/check.cpp operations/context_search.cpp
-          operations/copy_search.cpp operations/events.cpp operations/evidence.cpp operations/handoffs.cpp operations/pruning.cpp
-          operations/receipts.cpp operations/reviews.cpp operations/routes.cpp operations/sessions.cpp
-          operations/standing.cpp operations/tokens.cpp operations/workers.cpp
+          operations/attempts.cpp operations/batch.cpp operations/board.cpp operations/budgets.cpp operations/check.cpp
+          operations/context_search.cpp operations/copy_search.cpp operations/events.cpp operations/evidence.cpp
+          operations/handoffs.cpp operations/inbox.cpp operations/pruning.cpp operations/receipts.cpp operations/relays.cpp
+          operations/reviews.cpp operations/routes.cpp operations/sessions.cpp operations/standing.cpp operations/tokens.cpp
+          operations/workers.cpp
           socket/server.cpp
           table/openapi.cpp table/operations.cpp table/operations_for_admins.cpp table/operations_for_reviewers.cpp
           table/operations_on_standing.cpp table/reply_schemas.cpp table/table.cpp

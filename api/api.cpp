@@ -2,13 +2,16 @@
 
 #include <fmt/core.h>
 
+#include "api/boards.hpp"
 #include "api/exchange.hpp"
+#include "api/sealing.hpp"
 #include "json/parse.hpp"
 #include "json/write.hpp"
 #include "persistence/store.hpp"
 #include "platform/text.hpp"
 #include "rules/attempts/outcome.hpp"
 #include "rules/authority/authority.hpp"
+#include "rules/reviews/holds.hpp"
 
 namespace bailiff::api {
 namespace {
@@ -49,6 +52,11 @@ std::function<void(Answer)> called_on(Executor& executor, std::function<void(Ans
 }
 
 }  // namespace
+
+Api::Api(Services services)
+    : services_(std::move(services)),
+      holds_(std::make_shared<rules::Holds>()),
+      boards_(std::make_shared<Boards>()) {}
 
 void Api::call(Request request, Executor& executor, Respond respond) {
   const Operation* operation = find_operation(request.operation);
@@ -93,7 +101,7 @@ void Api::perform(Request request, Executor& executor, Respond respond) {
   if (!operation->checks_own_input && exchange.refuses(operation->input.admit(request.body))) return;
   exchange.body = std::move(request.body);
   exchange.request_key = std::move(*request_key);
-  operation->handle(exchange);
+  handle_with_votes_sealed(*operation, exchange);
 }
 
 void Api::authenticate(std::string_view secret, Executor& executor,

@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "adapters/services/last_words.hpp"
 #include "api/http/reply_room.hpp"
 #include "api/peers.hpp"
 #include "api/table/operation.hpp"
@@ -12,7 +13,13 @@
 #include "platform/random.hpp"
 #include "rules/intake/events.hpp"
 
+namespace bailiff::rules {
+class Holds;
+}
+
 namespace bailiff::api {
+
+class Boards;
 
 /// What the operations stand on.
 struct Services {
@@ -30,6 +37,7 @@ struct Services {
   std::int64_t max_calls = 4096;
   /// Null unless this server is in a cluster.
   Peers* peers = nullptr;
+  std::shared_ptr<LastWords> last_words = std::make_shared<LastWords>();
 };
 
 struct Request {
@@ -47,7 +55,7 @@ class Api {
  public:
   using Respond = std::function<void(Response)>;
 
-  explicit Api(Services services) : services_(std::move(services)) {}
+  explicit Api(Services services);
 
   /// `respond` is called once. A reply that reports a change comes only after that change is synced to disk.
   /// A call that would go over the limit is refused at once, so that no mailbox grows without end.
@@ -81,11 +89,17 @@ class Api {
   [[nodiscard]] const Services& services() const { return services_; }
   [[nodiscard]] ReplyRoom& reply_room() { return reply_room_; }
 
+  // These two are used only within reads of the store, which come one at a time and between commits.
+  [[nodiscard]] std::shared_ptr<rules::Holds> holds() const { return holds_; }
+  [[nodiscard]] std::shared_ptr<Boards> boards() const { return boards_; }
+
  private:
   bool is_revoked(const Caller& caller);
 
   Services services_;
   ReplyRoom reply_room_;
+  std::shared_ptr<rules::Holds> holds_;
+  std::shared_ptr<Boards> boards_;
   std::atomic<std::int64_t> working_ = 0;
   std::atomic<std::int64_t> waiting_ = 0;
 

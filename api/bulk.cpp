@@ -17,10 +17,12 @@ Bulk bulk_of(const Operation& operation) {
   const auto gives = [&](std::initializer_list<std::string_view> outputs) {
     return std::ranges::count(outputs, operation.output) > 0;
   };
-  if (gives({"Bundle", "Events", "Handoffs", "History", "Previews", "Standings"})) return Bulk::page;
+  if (gives({"Board", "Bundle", "Events", "Handoffs", "History", "Previews", "Standings"})) return Bulk::page;
   if (gives({"Handoff", "Lease", "Relay", "Review", "Session"})) return Bulk::question;
-  return gives({"Claimed", "Consumed", "Effects", "Items", "Journal", "Reviews", "Tokens"}) ? Bulk::result
-                                                                                            : Bulk::none;
+  return gives({"Budgets", "Claimed", "Consumed", "Effects", "Entries", "Gates", "Items", "Journal",
+                "Reviews", "Tokens"})
+             ? Bulk::result
+             : Bulk::none;
 }
 
 Load load_of(const Operation& operation, const json::Value& body) {

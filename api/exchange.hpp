@@ -18,6 +18,11 @@ struct Exchange {
   [[nodiscard]] const Services& services() const { return api.services(); }
   void send(Call call) const { services().plane.send(std::move(call)); }
 
+  /// The same call, whose answer goes to `instead`.
+  [[nodiscard]] Exchange responding(std::function<void(Response)> instead) const {
+    return {api, executor, caller, body, request_key, hang_up, std::move(instead)};
+  }
+
   /// Answers with the problem, if there is one, and says whether there was.
   [[nodiscard]] bool refuses(const std::optional<Problem>& problem) const;
 

@@ -7,7 +7,7 @@ add_executable(bailiff
   commands/running/awaiting.cpp commands/running/status.cpp
   commands/running/budget.cpp commands/running/doctor.cpp commands/running/dry_run.cpp commands/running/effects.cpp
   commands/running/init.cpp commands/running/mcp.cpp commands/running/run.cpp commands/running/serve.cpp
-  commands/running/token.cpp commands/running/trial.cpp commands/running/worker.cpp
+  commands/running/token.cpp commands/running/trial.cpp commands/running/view.cpp commands/running/worker.cpp
   commands/measuring/measure.cpp commands/measuring/page.cpp commands/measuring/sheets.cpp
   commands/sim/history.cpp commands/sim/report.cpp commands/sim/sim.cpp
   commands/upkeep/backup.cpp commands/upkeep/check.cpp commands/upkeep/cluster_init.cpp

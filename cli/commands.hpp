@@ -224,6 +224,7 @@ struct WorkerOptions {
 Exit init(const Options& options, const std::string& folder);
 Exit run(const Options& options, const InputOptions& input, const RunOptions& how);
 Exit status(const Options& options, const InputOptions& input, const RunOptions& how);
+Exit view(const Options& options);
 Exit measure(const Options& options, const InputOptions& input, const RunOptions& how,
              const MeasureOptions& what);
 Exit submit(const Options& options, const InputOptions& input);

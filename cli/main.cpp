@@ -170,6 +170,8 @@ class CommandLine {
         "With no FILE, it shows every gate as last run.\n"
         "It exits as `run` would, and with 3 if an item has yet to be asked.");
 
+    command("view", "Open the board in a browser", [this] { return view(options_); });
+
     CLI::App& measures = with_authority(with_input(
         command("measure", "Compare judges with your labels, and say which verdicts they have earned",
                 [this] { return measure(options_, input_, run_, measure_); })));

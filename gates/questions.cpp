@@ -242,6 +242,7 @@ json::Object Questions::item_for(const Question& question, bool asks_erased) con
     places["text"] = std::move(place);
   if (!places.empty()) item["places"] = std::move(places);
   if (asks_erased) item["ask_erased"] = true;
+  if (const Label label = label_of(question)) item["label"] = *label ? "pass" : "reject";
   const auto past = own.pasts.find(question.text);
   if (past == own.pasts.end()) return item;
   if (const auto& formerly = past->second.formerly) item["formerly"] = *formerly;

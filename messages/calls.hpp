@@ -3,6 +3,7 @@
 #include <variant>
 
 #include "messages/amendments.hpp"
+#include "messages/name_part.hpp"
 #include "messages/responder.hpp"
 #include "messages/submission.hpp"
 #include "messages/wire.hpp"
@@ -88,6 +89,7 @@ struct HandoffFilter {
   std::optional<std::string> gate;
   std::optional<std::string> resource_id;
   std::string resource_prefix;
+  NamePart name_part;
   /// Only those whose active attempt has this transport.
   std::optional<std::string> transport;
   /// Only those of which this consumer has no receipt.
@@ -149,6 +151,11 @@ struct OpenEffect {
   /// Which call a settle would be about: the first, and one more after each settle. Calls that provably never
   /// began are not counted.
   std::int64_t call = 1;
+  std::optional<std::string> resource_id;
+  std::optional<std::string> gate;
+  bool is_pruned = false;
+  /// When a call last began or ended, or it was settled.
+  WallTime changed_at;
 };
 
 /// All that a restarted manager needs of its session.

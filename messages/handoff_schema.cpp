@@ -103,6 +103,7 @@ const json::Value& item_schema() {
     "is_new": {"type": "boolean"},
     "aside": {"enum": ["measure", "spot_check"],
               "description": "Ask the class at a gate of its own, and leave the item's record as it is."},
+    "label": {"enum": ["pass", "reject"], "description": "What a person says of it. No judge is shown it."},
     "ask_erased": {"type": "boolean"},
     "shared_parts": {"type": "integer", "minimum": 0, "maximum": 1000000,
                      "description": "How many of the input's first members all items share, for a provider to cache."}
@@ -118,7 +119,8 @@ ItemTerms item_terms_from(const json::Value& given) {
           json::member(given, "is_new") == true,
           json::member(given, "ask_erased") == true,
           json::optional_integer_at(given, "shared_parts"),
-          named<Aside>(json::string_at(given, "aside"))};
+          named<Aside>(json::string_at(given, "aside")),
+          named<Standing>(json::string_at(given, "label"))};
 }
 
 }  // namespace bailiff

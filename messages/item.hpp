@@ -24,6 +24,8 @@ struct ItemTerms {
   /// How many of the first members of its input are the same for all the gate's items.
   std::optional<std::int64_t> shared_parts;
   std::optional<Aside> aside;
+  /// What a person says of it: pass or reject.
+  std::optional<Standing> label;
   /// The hash of each part of its question.
   json::Object parts;
 };
@@ -50,12 +52,13 @@ struct Item {
   /// What made its last change of question or judge, and how it stood before that.
   std::vector<std::string> changed;
   std::optional<Standing> was;
+  std::optional<Standing> label;
   bool is_gone = false;
   Hash journal_head;
 };
 BOOST_DESCRIBE_STRUCT(Item, (),
                       (key, revision, id, gate, resource_id, old_names, askers, fingerprint, handoff_id,
-                       parts, source, places, changed, was, is_gone, journal_head))
+                       parts, source, places, changed, was, label, is_gone, journal_head))
 
 /// The handoffs on one question that bear on one resource, and that a caller may read.
 struct Docket {

@@ -89,6 +89,17 @@ struct Consumer {
   std::string secret_env;
 };
 
+/// Who is told that reviews wait on a human route.
+struct Notice {
+  std::string route;
+  /// Only the way to it counts: its command or its URL.
+  Consumer recipient;
+  /// The least time between two.
+  Millis every = 10min;
+  /// The page's address, if the config says.
+  std::string public_url;
+};
+
 /// A configured way in for GitHub's webhooks.
 struct Webhook {
   std::string name;
@@ -114,6 +125,8 @@ struct DeliveryOutcome {
   DeliveryEnd end = DeliveryEnd::succeeded;
   /// In our own words, never the consumer's.
   std::string detail;
+  /// The end of what the consumer said as it failed.
+  std::string said;
 };
 
 }  // namespace bailiff

@@ -125,8 +125,10 @@ struct Observation {
   std::optional<std::string> model;
   /// By that call, or an earlier one.
   Refusals refusals;
+  /// How many calls in a row have brought no valid answer.
+  std::int64_t failures = 0;
 };
-BOOST_DESCRIBE_STRUCT(Observation, (), (route, at, status, code, model, refusals))
+BOOST_DESCRIBE_STRUCT(Observation, (), (route, at, status, code, model, refusals, failures))
 
 /// Which handoffs this process starts attempts for.
 enum class Dispatch { none, awaited, all };

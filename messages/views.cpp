@@ -174,6 +174,9 @@ json::Object view_of(const OpenEffect& effect) {
   json::Object view = receipt_view(effect.receipt);
   view[effect.kind == SubjectKind::handoff ? "handoff_id" : "event_id"] = effect.source_id;
   view["call"] = effect.call;
+  view["resource_id"] = json::string_or_null(effect.resource_id);
+  view["task_or_gate"] = json::string_or_null(effect.gate);
+  view["changed_at"] = to_rfc3339(effect.changed_at);
   return view;
 }
 

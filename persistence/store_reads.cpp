@@ -56,11 +56,17 @@ std::vector<CapSet> caps_set(Store& store, const Budget& budget) {
   return all;
 }
 
-std::int64_t latest_call(Store& store, SubjectKey source, std::string_view receipt_id) {
-  return 1 + std::ranges::count_if(store.journal_of(source), [&](const JournalEntry& entry) {
-           const json::Value* id = entry.facts.if_contains("receipt_id");
-           return entry.action == "settled" && id != nullptr && json::string_of(*id) == receipt_id;
-         });
+std::vector<JournalEntry> entries_about(Store& store, SubjectKey source, std::string_view receipt_id) {
+  std::vector<JournalEntry> entries = store.journal_of(source);
+  std::erase_if(entries, [&](const JournalEntry& entry) {
+    const json::Value* id = entry.facts.if_contains("receipt_id");
+    return id == nullptr || json::string_of(*id) != receipt_id;
+  });
+  return entries;
+}
+
+std::int64_t latest_call(const std::vector<JournalEntry>& of_a_receipt) {
+  return 1 + std::ranges::count(of_a_receipt, "settled", &JournalEntry::action);
 }
 
 }  // namespace
@@ -200,8 +206,10 @@ std::optional<Caller> Store::owner_of(const std::string& session_id) {
     return caller_named(*this, first.empty() ? "" : first.front().caller);
   }
   std::map<std::int64_t, Caller> by_sequence;
-  for (const HandoffKey key : gather(&Store::list, {.source_session_id = session_id, .limit = INT64_MAX})) {
-    const auto entries = journal_of({SubjectKind::handoff, key});
+  for (HandoffFilter next{.source_session_id = session_id, .limit = 1};;) {
+    const auto keys = gather(&Store::list, next);
+    if (keys.empty()) break;
+    const auto entries = journal_of({SubjectKind::handoff, next.after = keys.front()});
     const auto asked = std::ranges::find_if(entries, [&](const JournalEntry& entry) {
       return std::ranges::count(rules::askers_added_by(entry), session_id, &Asker::session_id) > 0;
     });
@@ -232,8 +240,11 @@ Listed Store::list_open_effects(const EffectFilter& filter) {
 
 OpenEffect Store::open_effect(std::int64_t number) {
   OpenEffect effect = state::open_effect(set(), number);
-  if (const auto source = find_receipt(effect.receipt.id))
-    effect.call = latest_call(*this, *source, effect.receipt.id);
+  const auto source = find_receipt(effect.receipt.id);
+  const auto entries =
+      source ? entries_about(*this, *source, effect.receipt.id) : std::vector<JournalEntry>();
+  effect.call = latest_call(entries);
+  effect.changed_at = entries.empty() ? effect.receipt.recorded_at : entries.back().at;
   return effect;
 }
 
@@ -363,7 +374,7 @@ Found Store::look_up(const Lookup& lookup) {
   if (lookup.answers_at) found.answered = latest_answers(*lookup.answers_at, lookup.limits);
   std::optional<SubjectKey> source = lookup.receipt_id ? find_receipt(*lookup.receipt_id) : lookup.source;
   if (source && lookup.receipt_id && lookup.with_call)
-    found.call = latest_call(*this, *source, *lookup.receipt_id);
+    found.call = latest_call(entries_about(*this, *source, *lookup.receipt_id));
   for (const auto& name : lookup.handoff) {
     if (const auto key = source ? std::nullopt : find(name)) source = {SubjectKind::handoff, *key};
   }

@@ -148,6 +148,10 @@ struct ActorRuntime::Parts {
       environment.connect_routes(processes, http, variables);
       environment.connect_consumers(processes, http, variables);
     }
+    // Only a server can take the reviews that a notice asks for.
+    for (const Notice& notice : runtime_options.config.notices) {
+      if (runtime_options.listens) environment.connect_notice(notice, processes, http, variables);
+    }
     root = spawn_root(host.actors, environment);
     end_process_if_it_dies(root);
     if (post) {
@@ -246,6 +250,7 @@ api::Services ActorRuntime::services() {
                          parts_->event_types,
                          parts_->environment.routes,
                          parts_->webhooks};
+  services.last_words = parts_->environment.last_words;
   if (parts_->membership) services.peers = &*parts_->membership;
   return services;
 }

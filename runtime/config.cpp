@@ -112,11 +112,7 @@ std::optional<Problem> check_type(const std::string& type, const Config& config,
   return mistake(pointer, problem->detail.substr(problem->detail.find(' ') + 1));
 }
 
-std::optional<Problem> check_consumer(const Consumer& consumer, const Config& config) {
-  const std::string pointer = json::pointer_to("/consumers", config.consumers.size());
-  if (auto problem = check_entry(consumer, config.consumers, pointer)) return problem;
-  if (consumer.gates.empty() && consumer.polarities.empty() && consumer.events.empty())
-    return mistake(pointer, "must say what it gets: gates, polarity or events");
+std::optional<Problem> check_way_to(const Consumer& consumer, const std::string& pointer) {
   if (consumer.command.empty() == consumer.url.empty())
     return mistake(pointer, "must have a command or a url, and not both");
   if (auto problem = consumer.url.empty() ? std::nullopt : check_url(consumer.url, pointer + "/url"))
@@ -127,6 +123,26 @@ std::optional<Problem> check_consumer(const Consumer& consumer, const Config& co
         pointer + "/secret_env",
         "goes with a url, and a url needs it: it names the variable that holds the signing secret");
   }
+  return std::nullopt;
+}
+
+Expected<Notice> notice_from(const json::Value& given, const Route& route, const Config& config) {
+  const std::string pointer = json::pointer_to("/routes", config.routes.size()) + "/notify";
+  Notice notice{route.name, consumer_from(given, config.file.parent_path())};
+  notice.recipient.idempotent = true;
+  notice.every = Millis(json::integer_at(given, "every_ms", notice.every.count()));
+  notice.public_url = config.public_url;
+  if (auto problem = check_entry(notice.recipient, {}, pointer)) return *problem;
+  if (auto problem = check_way_to(notice.recipient, pointer)) return *problem;
+  return notice;
+}
+
+std::optional<Problem> check_consumer(const Consumer& consumer, const Config& config) {
+  const std::string pointer = json::pointer_to("/consumers", config.consumers.size());
+  if (auto problem = check_entry(consumer, config.consumers, pointer)) return problem;
+  if (consumer.gates.empty() && consumer.polarities.empty() && consumer.events.empty())
+    return mistake(pointer, "must say what it gets: gates, polarity or events");
+  if (auto problem = check_way_to(consumer, pointer)) return problem;
   for (std::size_t i = 0; i < consumer.events.size(); ++i) {
     if (auto problem = check_type(consumer.events[i], config, json::pointer_to(pointer + "/events", i)))
       return problem;
@@ -167,6 +183,11 @@ Expected<Config> config_from(json::Value given, const std::filesystem::path& fil
     auto route = route_from(entry, pointer, file.parent_path());
     if (!route) return route.error();
     if (auto problem = check_entry(*route, config.routes, pointer)) return *problem;
+    if (const json::Value* notify = json::find(entry, "notify")) {
+      auto notice = notice_from(*notify, *route, config);
+      if (!notice) return notice.error();
+      config.notices.push_back(std::move(*notice));
+    }
     route->public_url = config.public_url;
     commands.emplace_back(json::array_of(route->command));
     config.routes.push_back(std::move(*route));

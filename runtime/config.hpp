@@ -20,6 +20,7 @@ struct Config {
   /// In order of preference.
   std::vector<Route> routes;
   std::vector<Consumer> consumers;
+  std::vector<Notice> notices;
   std::vector<Webhook> webhooks;
   rules::EventTypes event_types = rules::built_in_event_types();
   /// Equal for two configs that would do the same.

@@ -30,6 +30,7 @@ class Holder {
   bool make_admin_token(const DataFolder& folder);
 
   [[nodiscard]] const ActorRuntime& runtime() const { return runtime_; }
+  [[nodiscard]] bool has_had_a_visitor() const { return socket_server_.has_had_a_visitor(); }
 
   /// When it leaves, the calls that it is making get this long to finish, so that none is paid for twice.
   void linger_on_leaving(Millis patience) { patience_ = patience; }

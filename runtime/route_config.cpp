@@ -39,7 +39,7 @@ const Kind& describe(RouteKind kind) {
       {anthropic, {{"model"}, for_messages, "anthropic", "https://api.anthropic.com", "ANTHROPIC_API_KEY"}},
       {claude, {{"model"}, for_agent, "anthropic", "https://api.anthropic.com", "ANTHROPIC_API_KEY"}},
       {codex, {{"model"}, for_agent, "openai", "https://api.openai.com/v1", "OPENAI_API_KEY"}},
-      {human, {{}, {"lease_ms", "reviewers"}}},
+      {human, {{}, {"lease_ms", "reviewers", "notify"}}},
       {service, {{"url", "secret_env"}, {"ca_file", "headers", "lease_ms"}}},
       {github,
        {{"repository", "caller", "api_key_env"},
@@ -226,6 +226,17 @@ json::Value route_schema() {
       },
       "lease_ms": {"type": "integer", "minimum": 100, "maximum": 2592000000},
       "reviewers": {"type": "array", "minItems": 1, "items": {"type": "string", "format": "id"}},
+      "notify": {
+        "type": "object",
+        "additionalProperties": false,
+        "properties": {
+          "command": {"type": "array", "minItems": 1, "items": {"type": "string"}},
+          "env": {"type": "array", "items": {"type": "string", "format": "id"}},
+          "url": {"type": "string"},
+          "secret_env": {"type": "string", "format": "id"},
+          "every_ms": {"type": "integer", "minimum": 100, "maximum": 2592000000}
+        }
+      },
       "repository": {"type": "string", "format": "id"},
       "event_type": {"type": "string", "format": "id", "maxLength": 100},
       "caller": {"type": "string", "format": "id"}

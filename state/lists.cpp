@@ -140,6 +140,7 @@ Listed list(WorkingSet& set, const HandoffFilter& filter) {
     return is_or_any(filter.state, handoff.state) && is_or_any(filter.gate, handoff.gate) &&
            is_or_any(filter.resource_id, handoff.resource_id) &&
            handoff.resource_id.starts_with(filter.resource_prefix) &&
+           filter.name_part.is_in(handoff.resource_id) &&
            is_in_sight(handoff, filter.source_session_id, filter.limits) &&
            (!filter.transport || (active != nullptr && active->provenance.transport == *filter.transport)) &&
            (!filter.unconsumed_by ||
@@ -230,7 +231,13 @@ OpenEffect open_effect(WorkingSet& set, std::int64_t number) {
   std::optional<OpenEffect> found;
   const Place place = sources_of(set, Of::effect, {number}).front();
   with_effect(*set.at(place), number, [&](const auto& source, const Receipt& receipt) {
-    found = {receipt, subject_at(place).kind, source.id};
+    found = {receipt, subject_at(place).kind, source.id, 1, source.resource_id};
+    if constexpr (requires { source.gate; }) {
+      found->gate = source.gate;
+      found->is_pruned = source.pruned.has_value();
+    } else {
+      found->is_pruned = source.pruned_at.has_value();
+    }
   });
   if (!found) throw StoreError(StoreFault::damaged, fmt::format("receipt number {} is missing", number));
   return std::move(*found);

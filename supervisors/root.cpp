@@ -63,8 +63,10 @@ class RootSupervisor final : public Actor<RootHandle> {
     for (const Outlet& outlet : environment_.outlets) {
       if (environment_.dispatch == Dispatch::none) break;
       couriers_.push_back(adopt(spawn_courier(actors, staff, outlet)));
-      tell(persistence_, Listen{couriers_.back()});
     }
+    for (const auto& [notice, outlet] : environment_.notices)
+      couriers_.push_back(adopt(spawn_notifier(actors, staff, notice, outlet)));
+    for (const CourierHandle& courier : couriers_) tell(persistence_, Listen{courier});
     finishing_ = {staff.reclaim.id()};
     manager_ = adopt(spawn_manager(actors, staff, handle()));
   }

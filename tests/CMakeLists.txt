@@ -12,7 +12,7 @@ add_executable(bailiff_tests
   platform/spool_test.cpp platform/text_test.cpp
   rules/answers_test.cpp rules/health_test.cpp rules/intake_test.cpp rules/lifecycle_test.cpp rules/ready_line_test.cpp
   rules/cluster_test.cpp rules/copies_test.cpp rules/legibility_test.cpp rules/quotes_test.cpp rules/reading_test.cpp
-  rules/blame_test.cpp rules/booking_test.cpp rules/evening_test.cpp rules/routing_test.cpp
+  rules/blame_test.cpp rules/booking_test.cpp rules/evening_test.cpp rules/reviews_test.cpp rules/routing_test.cpp
   runtime/scheduler_test.cpp
   sim/checks_test.cpp sim/disk_test.cpp
   state/record_test.cpp state/shared_texts_test.cpp

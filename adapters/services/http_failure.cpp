@@ -54,10 +54,16 @@ std::string how_to_mend_the_key(int status, const Route& route) {
 Failure failure_for(Cause cause, int status, const Route& route) {
   switch (cause) {
     case Cause::rate_limit:
-      return of_route("rate_limited", "The provider's rate limit was reached.", patience_with_load);
+      return of_route(
+          "rate_limited",
+          "The provider's rate limit was reached. If that goes on, lower the route's concurrency, set its "
+          "requests_per_minute, or ask the provider for a higher limit.",
+          patience_with_load);
     case Cause::not_ready:
       return of_route("not_ready",
-                      fmt::format("The server answered {}: it is starting, or overloaded.", status),
+                      fmt::format("The server answered {}: it is starting, or overloaded. If that goes on, "
+                                  "look at the server, or add a route to fall back to.",
+                                  status),
                       patience_with_load);
     case Cause::no_credit:
       return of_route("quota_spent",

@@ -5,6 +5,7 @@
 #include "adapters/program.hpp"
 #include "adapters/secrets.hpp"
 #include "platform/descriptor.hpp"
+#include "platform/text.hpp"
 
 namespace bailiff {
 namespace {
@@ -34,6 +35,14 @@ DeliveryOutcome outcome_of(const HttpResult& result) {
   return {result.may_have_arrived() ? DeliveryEnd::failed : DeliveryEnd::never_began, result.error + "."};
 }
 
+const std::string& words_in(const ProcessResult& result) {
+  return result.errors;
+}
+
+const std::string& words_in(const HttpResult& result) {
+  return result.body;
+}
+
 }  // namespace
 
 Outlet::Outlet(Consumer consumer, Processes& processes, Http& http, const Variables& variables)
@@ -44,10 +53,22 @@ Outlet::Outlet(Consumer consumer, Processes& processes, Http& http, const Variab
       secret_(secret_in(variables, consumer_.secret_env)),
       obstacle_(why_cannot_sign(consumer_.secret_env, variables)) {}
 
+std::string Outlet::fit_to_show(const std::string& words) const {
+  constexpr std::size_t most_bytes = 500;
+  std::string shown = without_secret(text::repaired(words), consumer_.secret_env, secret_);
+  for (const std::string& name : consumer_.env)
+    shown = without_secret(std::move(shown), name, secret_in(variables_, name));
+  return text::tail(text::trimmed(shown), most_bytes);
+}
+
 void Outlet::deliver(const std::string& receipt_id, std::string body, WallTime now, std::stop_token stop,
                      Done done) const {
   if (obstacle_) return done({DeliveryEnd::never_began, *obstacle_});
-  const auto report = [done = std::move(done)](const auto& result) { done(outcome_of(result)); };
+  const auto report = [this, done = std::move(done)](const auto& result) {
+    DeliveryOutcome outcome = outcome_of(result);
+    if (outcome.end == DeliveryEnd::failed) outcome.said = fit_to_show(words_in(result));
+    done(std::move(outcome));
+  };
   if (consumer_.url.empty()) {
     return processes_.run({consumer_.command, variables_, body + "\n", consumer_.timeout, max_reply_bytes},
                           std::move(stop), report);

@@ -21,6 +21,8 @@ class Outlet {
   [[nodiscard]] const Consumer& consumer() const { return consumer_; }
 
  private:
+  [[nodiscard]] std::string fit_to_show(const std::string& words) const;
+
   Consumer consumer_;
   Processes& processes_;
   Http& http_;

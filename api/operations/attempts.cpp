@@ -52,4 +52,14 @@ void with_attempt(const Exchange& exchange, const std::string& id, Parts parts, 
       });
 }
 
+void send_by_hand(const Exchange& exchange, const Handoff& handoff, const Attempt& attempt, Answer answer) {
+  const auto name_it = [id = handoff.id, resource = handoff.resource_id,
+                        attempt_id = attempt.id](Reply& reply) {
+    reply.body.insert({{"handoff_id", id}, {"attempt_id", attempt_id}, {"resource_id", resource}});
+  };
+  exchange.send(AttemptCall{exchange.caller.name, handoff.key, attempt.number,
+                            std::make_shared<const Outcome>(std::move(answer)),
+                            exchange.write(name_it).respond});
+}
+
 }  // namespace bailiff::api

@@ -21,4 +21,7 @@ using WithAttempt = std::function<void(const Dossier&, const Attempt&)>;
 void with_attempt(const Exchange& exchange, const std::string& id, Parts parts, const Problem& if_absent,
                   WithAttempt then);
 
+/// For an answer that is signed, and whose signer may give it.
+void send_by_hand(const Exchange& exchange, const Handoff& handoff, const Attempt& attempt, Answer answer);
+
 }  // namespace bailiff::api

@@ -186,6 +186,23 @@ void get_history(Exchange& exchange) {
                 });
 }
 
+void get_handoff_journal(Exchange& exchange) {
+  const std::string id = json::string_at(exchange.body, "handoff_id");
+  const auto read = [id](Store& store) -> std::optional<Evidence> {
+    const auto key = store.find(id);
+    if (!key) return std::nullopt;
+    return Evidence{{store.handoff(*key)}, store.journal_of({SubjectKind::handoff, *key})};
+  };
+  exchange.read(read, [exchange, id](const std::optional<Evidence>& found) {
+    if (!found) return exchange.respond(refusal(no_such_handoff(id)));
+    if (exchange.refuses(rules::check_reach(exchange.caller, found->dossier.handoff))) return;
+    json::Object reply;
+    json::Array& entries = reply["entries"].emplace_array();
+    for (const JournalEntry& entry : found->entries) entries.emplace_back(view_of(entry));
+    exchange.respond({200, std::move(reply)});
+  });
+}
+
 void export_bundle(Exchange& exchange) {
   const auto after = exchange.cursor();
   if (!after) return exchange.respond(refusal(after.error()));

@@ -30,16 +30,23 @@ void journal(Exchange& exchange);
 void relay_export(Exchange& exchange);
 void relay_import(Exchange& exchange);
 void list_reviews(Exchange& exchange);
+void get_inbox(Exchange& exchange);
+void next_review(Exchange& exchange);
+void hold_review(Exchange& exchange);
+void release_review(Exchange& exchange);
 void get_review(Exchange& exchange);
 void answer_review(Exchange& exchange);
 void review_link(Exchange& exchange);
 
+void list_gates(Exchange& exchange);
+void get_board(Exchange& exchange);
 void get_standing(Exchange& exchange);
 void preview_standing(Exchange& exchange);
 void list_items(Exchange& exchange);
 void mark_gone(Exchange& exchange);
 
 void get_history(Exchange& exchange);
+void get_handoff_journal(Exchange& exchange);
 void export_bundle(Exchange& exchange);
 void check_bundle(Exchange& exchange);
 
@@ -47,6 +54,7 @@ void get_overview(Exchange& exchange);
 void list_routes(Exchange& exchange);
 void get_cluster(Exchange& exchange);
 void put_budget(Exchange& exchange);
+void list_budgets(Exchange& exchange);
 void get_budget(Exchange& exchange);
 void estimate(Exchange& exchange);
 

@@ -78,6 +78,7 @@ void list_handoffs(Exchange& exchange) {
                              .gate = json::optional_string_at(body, "task_or_gate"),
                              .resource_id = json::optional_string_at(body, "resource_id"),
                              .resource_prefix = json::string_at(body, "resource_prefix"),
+                             .name_part = NamePart(json::string_at(body, "name_part")),
                              .without_seats = json::member(body, "without_seats") == true,
                              .limits = exchange.caller.limits,
                              .after = *after,

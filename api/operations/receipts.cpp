@@ -62,8 +62,13 @@ void list_effects(Exchange& exchange) {
         return std::pair(std::move(effects), listed.resume_after);
       },
       [exchange](const auto& page) {
-        exchange.respond(exchange.page(
-            "effects", page.first, [](const OpenEffect& effect) { return view_of(effect); }, page.second));
+        const auto with_words = [&](const OpenEffect& effect) {
+          json::Object view = view_of(effect);
+          const auto said = exchange.services().last_words->about(effect.receipt.id);
+          view["said"] = json::string_or_null(effect.is_pruned ? std::nullopt : said);
+          return view;
+        };
+        exchange.respond(exchange.page("effects", page.first, with_words, page.second));
       });
 }
 

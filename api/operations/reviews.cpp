@@ -1,202 +1,153 @@
-// The operations by which a person answers: through a relay, or on a human route.
+// The operations on one review: a question that waits on a human route.
 
 #include <fmt/core.h>
 
-#include "adapters/prompt.hpp"
 #include "api/operations/attempts.hpp"
 #include "api/operations/handlers.hpp"
+#include "api/operations/inbox.hpp"
 #include "json/write.hpp"
 #include "messages/codecs.hpp"
 #include "persistence/store.hpp"
+#include "rules/answers/validation.hpp"
 #include "rules/attempts/by_hand.hpp"
+#include "rules/attempts/lifecycle.hpp"
 #include "rules/attempts/outcome.hpp"
 #include "rules/authority/authority.hpp"
-#include "rules/panels/seating.hpp"
 
 namespace bailiff::api {
 namespace {
 
-constexpr Millis usual_relay_lease = std::chrono::days(7);
+struct Opened {
+  Store& store;
+  const Handoff& handoff;
+  const Attempt& attempt;
+  const rules::Review& review;
+  const Reviewer& reviewer;
+};
 
-std::string relay_text(const json::Value& exported, const Texts& texts) {
-  const Hash fingerprint = json::string_at(exported, "fingerprint");
-  const Prompt prompt = render_prompt(read_part(texts.question), fingerprint);
-  return fmt::format(
-      "{}\n\n{}\n\n{} Put your JSON in place of OUTPUT in this envelope, and change nothing else in it. "
-      "Write the "
-      "envelope once, in one code block, with no other JSON.\n\n"
-      R"({{"attempt_id": "{}", "fingerprint": "{}", "output": OUTPUT}})"
-      "\n\n{}\n",
-      rules::start_of_packet, prompt.instructions, prompt.message(), json::string_at(exported, "attempt_id"),
-      fingerprint, rules::end_of_packet);
-}
-
-void send_by_hand(const Exchange& exchange, const Handoff& handoff, const Attempt& attempt, Answer answer) {
-  exchange.send(AttemptCall{exchange.caller.name, handoff.key, attempt.number,
-                            std::make_shared<const Outcome>(std::move(answer)),
-                            exchange
-                                .write([id = handoff.id, resource = handoff.resource_id](Reply& reply) {
-                                  reply.body.insert({{"handoff_id", id}, {"resource_id", resource}});
-                                })
-                                .respond});
-}
-
-/// If only one relay is out, a reject can be about no other, and is noted there before it is refused.
-void refuse_unaddressed(const Exchange& exchange, Answer answer) {
-  answer.flaw = answer.flaw.value_or("its attempt_id is not a string");
-  const HandoffFilter out{.state = State::leased,
-                          .transport = std::string(relay_transport),
-                          .limits = exchange.caller.limits,
-                          .limit = 2};
-  const auto read = [out](Store& store) {
-    const auto keys = store.gather(&Store::list, out);
-    return keys.size() == 1 ? std::optional(store.dossier(keys.front(), Parts::all)) : std::nullopt;
-  };
-  exchange.read(read, [exchange, answer = std::move(answer)](const std::optional<Dossier>& only) {
-    if (only && answer.fingerprint.empty() &&
-        !rules::check_worker_class(exchange.caller, only->handoff.worker_class) &&
-        rules::note_of_partial(answer.text, *only).polarity == Polarity::negative) {
-      Answer addressed = answer;
-      addressed.fingerprint = only->handoff.fingerprint;
-      return send_by_hand(exchange, only->handoff, only->handoff.attempts.back(), std::move(addressed));
-    }
-    exchange.respond(
-        refusal({.code = Code::semantic_invalid,
-                 .detail = fmt::format("The paste names no attempt: {}. Paste the chat's whole reply, or ask "
-                                       "it to use the envelope. Nothing was stored.",
-                                       answer.flaw.value()),
-                 .extra = {{"reasons", json::array_of({answer.flaw.value()})}}}));
-  });
-}
-
-void with_review(const Exchange& exchange, Parts parts, WithAttempt then) {
+/// Calls `decide` within a read, so that no commit falls between what it sees and the hold that it takes.
+template <class T>
+void with_review(const Exchange& exchange, std::function<Expected<T>(const Opened&)> decide,
+                 std::function<void(T)> then) {
   const std::string id = json::string_at(exchange.body, "attempt_id");
   const Problem absent{Code::not_found,
                        fmt::format("You have no review '{}'. Choose one from your inbox.", id)};
-  with_attempt(exchange, id, parts, absent,
-               [exchange, absent, then = std::move(then)](const Dossier& dossier, const Attempt& attempt) {
-                 rules::may_review(exchange.caller, dossier.handoff, attempt, exchange.services().routes)
-                     ? then(dossier, attempt)
-                     : exchange.respond(refusal(absent));
-               });
+  const StoreIdentity& identity = exchange.services().plane.identity();
+  const auto place = rules::read_attempt_id(id, identity);
+  if (!place) return exchange.respond(refusal(void_or_absent(id, identity, absent)));
+  const auto read = [place = *place, reviewer = Reviewer(exchange),
+                     decide = std::move(decide)](Store& store) -> std::optional<Expected<T>> {
+    const auto& [key, number] = place;
+    if (!store.has({SubjectKind::handoff, key})) return std::nullopt;
+    const Handoff handoff = store.with_kin(store.handoff(key));
+    if (number > std::ssize(handoff.attempts)) return std::nullopt;
+    const Attempt& attempt = handoff.attempt(number);
+    const auto review = reviewer.review_of(handoff, attempt);
+    return review ? std::optional(decide({store, handoff, attempt, *review, reviewer})) : std::nullopt;
+  };
+  exchange.read(
+      read, [respond = exchange.respond, absent, then = std::move(then)](std::optional<Expected<T>> decided) {
+        if (!decided) return respond(refusal(absent));
+        *decided ? then(std::move(**decided)) : respond(refusal(decided->error()));
+      });
 }
 
-json::Object inbox_view(const Handoff& handoff) {
-  const Attempt& attempt = handoff.attempts.back();
-  return {{"attempt_id", attempt.id},
-          {"handoff_id", handoff.id},
-          {"resource_id", handoff.resource_id},
-          {"task_or_gate", handoff.gate},
-          {"question_bytes", handoff.question_bytes},
-          {"claimed_at", to_rfc3339(attempt.claimed_at)},
-          {"expires_at", to_rfc3339(attempt.expires_at)}};
+void reply_about_review(const Exchange& exchange,
+                        std::function<Expected<json::Object>(const Opened&)> decide) {
+  with_review<json::Object>(exchange, std::move(decide), [respond = exchange.respond](json::Object body) {
+    respond({200, std::move(body)});
+  });
+}
+
+Expected<Signer> signer_of(const Exchange& exchange) {
+  const std::string& name = exchange.caller.name;
+  if (!is_attempt_caller(name)) return Signer{name, "person/" + name, Attestation::token};
+  const auto reviewer = json::optional_string_at(exchange.body, "reviewer");
+  if (!reviewer)
+    return field_problem(Code::invalid_request, "/reviewer", "is required with a link: say who you are");
+  return Signer{*reviewer, "link/" + json::string_at(exchange.body, "attempt_id"), Attestation::declared};
+}
+
+/// An answer that came too late is told how the review ended, as whoever opens it would be.
+void explain_refusal(const Exchange& exchange, Response response) {
+  const auto code = named<Code>(json::string_at(response.body, "code"));
+  if (code != Code::lease_lost && code != Code::result_hash_conflict)
+    return exchange.respond(std::move(response));
+  reply_about_review(exchange.responding([respond = exchange.respond, code, response](Response ended) {
+    Response told = response;
+    json::Object& body = told.body.as_object();
+    if (json::find(ended.body, "ending") != nullptr) {
+      if (code == Code::lease_lost) body.erase("detail");
+      body.insert(ended.body.get_object().begin(), ended.body.get_object().end());
+    }
+    respond(std::move(told));
+  }),
+                     [](const Opened& opened) -> Expected<json::Object> {
+                       if (opened.review.is_open()) return json::Object();
+                       return opened.review.ended();
+                     });
 }
 
 }  // namespace
 
-void relay_export(Exchange& exchange) {
-  const std::string id = json::string_at(exchange.body, "handoff_id");
-  const Millis lease(json::integer_at(exchange.body, "lease_ms", usual_relay_lease.count()));
-  exchange.amend(RelayExport{id, lease},
-                 [](Reply& reply) { reply.body["text"] = relay_text(reply.body, *reply.texts); });
-}
-
-void relay_import(Exchange& exchange) {
-  const json::Value& body = exchange.body;
-  const std::string_view text = json::string_of(json::member(body, "text"));
-  if (text.size() > max_text_bytes)
-    return exchange.respond(
-        refusal(field_problem(Code::too_large, "/text", "must be at most 4 MiB. Paste only the reply")));
-  rules::Paste paste = rules::read_paste(text, exchange.services().plane.identity());
-  const std::string id = json::optional_string_at(body, "attempt_id").value_or(paste.attempt_id);
-  if (!paste.attempt_id.empty() && paste.attempt_id != id)
-    return exchange.respond(refusal(field_problem(Code::invalid_request, "/attempt_id",
-                                                  "is not the one that the paste names. Leave it out")));
-  paste.answer.signer = {json::string_at(body, "reviewer"), json::string_at(body, "worker_session_id"),
-                         Attestation::declared};
-  paste.answer.provider = json::optional_string_at(json::member(body, "provenance"), "provider");
-  paste.answer.model = json::optional_string_at(json::member(body, "provenance"), "model");
-  if (id.empty()) return refuse_unaddressed(exchange, std::move(paste.answer));
-
-  const Problem absent{
-      Code::not_found,
-      "The paste's attempt_id is not that of a relay in this store. Check that the chat copied it exactly."};
-  with_attempt(exchange, id, Parts::all_but_question, absent,
-               [exchange, absent, answer = std::move(paste.answer)](const Dossier& dossier,
-                                                                    const Attempt& attempt) mutable {
-                 const Handoff& handoff = dossier.handoff;
-                 if (attempt.provenance.transport != relay_transport)
-                   return exchange.respond(refusal(absent));
-                 if (exchange.refuses(rules::check_reach(exchange.caller, handoff)) ||
-                     exchange.refuses(rules::check_worker_class(exchange.caller, handoff.worker_class)))
-                   return;
-                 // It is invalid either way, and its verdict is about this question unless it says otherwise.
-                 if (answer.flaw && answer.fingerprint.empty()) answer.fingerprint = handoff.fingerprint;
-                 send_by_hand(exchange, handoff, attempt, std::move(answer));
-               });
-}
-
-void list_reviews(Exchange& exchange) {
-  const auto after = exchange.cursor();
-  if (!after) return exchange.respond(refusal(after.error()));
-  const HandoffFilter filter{.state = State::leased,
-                             .transport = std::string(name_of(RouteKind::human)),
-                             .limits = exchange.caller.limits,
-                             .after = *after,
-                             .limit = exchange.limit()};
-  exchange.read(
-      [filter](Store& store) {
-        const Listed listed = store.list(filter);
-        std::vector<Handoff> handoffs;
-        handoffs.reserve(listed.keys.size());
-        for (const HandoffKey key : listed.keys) handoffs.push_back(store.with_kin(store.handoff(key)));
-        return std::pair(std::move(handoffs), listed.resume_after);
+void get_review(Exchange& exchange) {
+  using Shown = std::pair<Dossier, std::int64_t>;
+  with_review<Shown>(
+      exchange,
+      [](const Opened& opened) -> Expected<Shown> {
+        if (!opened.review.is_open()) return opened.review.ended();
+        return Shown({opened.handoff, opened.store.texts(opened.handoff.key, Parts::all)},
+                     opened.attempt.number);
       },
-      [exchange](const auto& page) {
-        const auto& [handoffs, resume_after] = page;
-        json::Object reply{
-            {"next_cursor", resume_after ? exchange.cursor_after(*resume_after) : json::Value()}};
-        json::Array& reviews = reply["reviews"].emplace_array();
-        for (const Handoff& handoff : handoffs) {
-          if (rules::may_review(exchange.caller, handoff, handoff.attempts.back(),
-                                exchange.services().routes) &&
-              !rules::has_voted(exchange.caller.name, handoff))
-            reviews.emplace_back(inbox_view(handoff));
-        }
-        exchange.respond({200, std::move(reply)});
+      [respond = exchange.respond](const Shown& shown) {
+        const Handoff& handoff = shown.first.handoff;
+        const Attempt& attempt = handoff.attempt(shown.second);
+        json::Value view = read_part(to_text(rules::packet_for(shown.first, attempt)));
+        add_review(view.as_object(), handoff, attempt);
+        view.as_object()["quote_pointers"] = json::array_of(handoff.policy.quote_pointers);
+        respond({200, std::move(view)});
       });
 }
 
-void get_review(Exchange& exchange) {
-  with_review(exchange, Parts::all,
-              [respond = exchange.respond](const Dossier& dossier, const Attempt& attempt) {
-                if (attempt.status != AttemptStatus::active)
-                  return respond(refusal(rules::lease_lost(attempt)));
-                json::Value view = read_part(to_text(rules::packet_for(dossier, attempt)));
-                view.as_object()["expires_at"] = to_rfc3339(attempt.expires_at);
-                respond({200, std::move(view)});
-              });
+void hold_review(Exchange& exchange) {
+  reply_about_review(
+      exchange,
+      [takes_over =
+           json::member(exchange.body, "take_over") == true](const Opened& opened) -> Expected<json::Object> {
+        if (!opened.review.is_open()) return opened.review.ended();
+        const Reviewer& reviewer = opened.reviewer;
+        const bool is_yours =
+            reviewer.holds->take(opened.review.seats(), reviewer.caller.name, takes_over, reviewer.now());
+        return json::Object{{"is_yours", is_yours}, {"held_by", reviewer.others_holding(opened.review)}};
+      });
+}
+
+void release_review(Exchange& exchange) {
+  reply_about_review(exchange, [](const Opened& opened) -> Expected<json::Object> {
+    const Reviewer& reviewer = opened.reviewer;
+    reviewer.holds->release(opened.review.seats(), reviewer.caller.name, reviewer.now());
+    return json::Object{{"is_yours", false}, {"held_by", reviewer.others_holding(opened.review)}};
+  });
 }
 
 void answer_review(Exchange& exchange) {
   auto answer = answer_in(exchange.body);
   if (!answer) return exchange.respond(refusal(answer.error()));
-  const std::string& name = exchange.caller.name;
-  if (is_attempt_caller(name)) {
-    const auto reviewer = json::optional_string_at(exchange.body, "reviewer");
-    if (!reviewer)
-      return exchange.respond(refusal(
-          field_problem(Code::invalid_request, "/reviewer", "is required with a link: say who you are")));
-    answer->signer = {*reviewer, "link/" + json::string_at(exchange.body, "attempt_id"),
-                      Attestation::declared};
-  } else {
-    answer->signer = {name, "person/" + name, Attestation::token};
-  }
-  with_review(
-      exchange, Parts::all_but_question,
-      [exchange, answer = std::move(*answer)](const Dossier& dossier, const Attempt& attempt) mutable {
-        send_by_hand(exchange, dossier.handoff, attempt, std::move(answer));
-      });
+  auto signer = signer_of(exchange);
+  if (!signer) return exchange.respond(refusal(signer.error()));
+  answer->signer = std::move(*signer);
+  exchange.body = json::Object{{"attempt_id", exchange.body.at("attempt_id")}};
+
+  using Seat = std::pair<Handoff, std::int64_t>;
+  const auto choose = [hash = rules::hash_of_reply(answer->text)](const Opened& opened) -> Expected<Seat> {
+    const auto seat = opened.review.seat_for(hash, *opened.reviewer.holds, opened.reviewer.now());
+    return Seat(*seat.handoff, seat.attempt->number);
+  };
+  with_review<Seat>(exchange, choose, [exchange, answer = std::move(*answer)](const Seat& seat) {
+    send_by_hand(exchange.responding(
+                     [exchange](Response response) { explain_refusal(exchange, std::move(response)); }),
+                 seat.first, seat.first.attempt(seat.second), answer);
+  });
 }
 
 void review_link(Exchange& exchange) {

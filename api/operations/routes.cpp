@@ -1,8 +1,5 @@
 #include "api/operations/handlers.hpp"
 #include "persistence/store.hpp"
-#include "rules/authority/authority.hpp"
-#include "rules/intake/intake.hpp"
-#include "rules/spend/estimate.hpp"
 #include "rules/spend/spend.hpp"
 
 namespace bailiff::api {
@@ -47,53 +44,6 @@ void get_cluster(Exchange& exchange) {
         reply["nodes"] = std::move(nodes);
         return Response{200, std::move(reply)};
       })});
-}
-
-void put_budget(Exchange& exchange) {
-  const std::string id = json::string_at(exchange.body, "session_id");
-  if (exchange.refuses(rules::check_session(exchange.caller, id))) return;
-  exchange.amend(NewCap{id, cap_from(exchange.body)});
-}
-
-void get_budget(Exchange& exchange) {
-  const std::string id = json::string_at(exchange.body, "session_id");
-  const auto token = token_of_account(id);
-  if (token != exchange.caller.name &&
-      exchange.refuses(token ? exchange.check_whole_view() : rules::check_session(exchange.caller, id)))
-    return;
-  const Lookup lookup{.account_of = id, .owner_of = rules::owner_to_check(exchange.caller, id)};
-  exchange.read([lookup](Store& store) { return store.look_up(lookup); },
-                [exchange](const Found& found) {
-                  if (!exchange.refuses(rules::check_session_owner(exchange.caller, found.owner)))
-                    exchange.respond({200, view_of(found.account)});
-                });
-}
-
-void estimate(Exchange& exchange) {
-  const json::Value supposed = json::member(exchange.body, "budget");
-  if (exchange.body.is_object()) exchange.body.get_object().stable_erase("budget");
-  auto given = rules::intake(std::move(exchange.body), exchange.caller.name);
-  if (!given) return exchange.respond(refusal(given.error()));
-  if (exchange.refuses(rules::check_authority(*given, exchange.caller))) return;
-
-  Lookup lookup{.handoff = {given->handoff.id},
-                .parts = Parts::all_but_question,
-                .account_of = given->handoff.source_session_id(),
-                .limits = exchange.caller.limits,
-                .answers_at = given->handoff.gate};
-  if (given->handoff.semantic) {
-    lookup.handoff.push_back(given->derived_id);
-    lookup.submission = std::make_shared<const Submission>(*given);
-  }
-  exchange.read([lookup](Store& store) { return store.look_up(lookup); },
-                [exchange, supposed, submission = std::move(*given)](Found found) {
-                  if (!supposed.is_null()) found.account.budget.cap = cap_from(supposed);
-                  exchange.send(GetRouteTable{exchange.rendering<RouteTable>(
-                      [submission, found = std::move(found)](const RouteTable& routes) {
-                        const auto reply = rules::estimate(found, submission, *routes);
-                        return reply ? Response{200, *reply} : refusal(reply.error());
-                      })});
-                });
 }
 
 }  // namespace bailiff::api

@@ -109,7 +109,11 @@ struct SocketServer::Parts {
   Api& api;
   json::Object greeting;
   Connection::Registry connections;
-  Doorway<Protocol> doorway{loop.context(), [this](Protocol::socket socket) { serve(std::move(socket)); }};
+  std::atomic<bool> has_had_a_visitor = false;
+  Doorway<Protocol> doorway{loop.context(), [this](Protocol::socket socket) {
+                              has_had_a_visitor = true;
+                              serve(std::move(socket));
+                            }};
 };
 
 SocketServer::SocketServer(EventLoop& loop, Api& api, const json::Object& greeting)
@@ -126,6 +130,10 @@ void SocketServer::accept_from(Descriptor listener) {
 void SocketServer::serve(Descriptor connection) {
   parts_->loop.run_and_wait(
       [&] { parts_->serve(Protocol::socket(parts_->loop.context(), Protocol(), connection.release())); });
+}
+
+bool SocketServer::has_had_a_visitor() const {
+  return parts_->has_had_a_visitor;
 }
 
 void SocketServer::close() {

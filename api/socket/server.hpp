@@ -28,6 +28,9 @@ class SocketServer {
   /// Takes one that is connected.
   void serve(Descriptor connection);
 
+  /// Whether another process has ever connected. Callable from any thread.
+  [[nodiscard]] bool has_had_a_visitor() const;
+
   /// Hangs up on everyone.
   void close();
 

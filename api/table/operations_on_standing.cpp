@@ -5,6 +5,28 @@ namespace bailiff::api {
 
 std::vector<Operation> operations_on_standing() {
   return {
+      {.name = "list_gates",
+       .method = "GET",
+       .path = "/v1/gates",
+       .scope = Scope::observe,
+       .summary = "List the gates that have items, each with its totals.",
+       .input = input(R"({})"),
+       .output = "Gates",
+       .handle = list_gates},
+      {.name = "get_board",
+       .method = "GET",
+       .path = "/v1/board",
+       .scope = Scope::observe,
+       .summary = "Sum up one gate, and give a page of its items, with those that need attention first.",
+       .input = input(R"({
+         "task_or_gate": "id", "name_part": "name_part", "offset": "offset", "limit": "limit",
+         "standing": {"enum": ["pass", "reject", "flagged", "neutral", "waiting", "failed", "unasked"]},
+         "flipped": {"type": "boolean", "description": "Only those whose verdict has changed."},
+         "order": {"enum": ["attention", "book"]}
+       })",
+                      {"task_or_gate"}),
+       .output = "Board",
+       .handle = get_board},
       {.name = "get_standing",
        .method = "GET",
        .path = "/v1/standing",

@@ -16,6 +16,8 @@ const json::Object& shared_members() {
       "wait": {"type": "integer", "minimum": 0, "maximum": 60000, "description": "How long to wait."},
       "limit": {"type": "integer", "minimum": 1, "maximum": 1000, "default": 100},
       "cursor": {"type": "string", "description": "The next_cursor of the page before. In a large store a page may be empty though more follows: only a null next_cursor ends a list."},
+      "offset": {"type": "integer", "minimum": 0, "maximum": 1000000000, "default": 0},
+      "name_part": {"type": "string", "format": "id", "description": "Any part of the resource's name, in any letter case."},
       "partial": {"type": "string", "description": "What there was of a reply. Only its hash and polarity are kept."},
       "lease": {"type": "integer", "minimum": 100, "maximum": 2592000000},
       "provenance": {"type": "object", "additionalProperties": false, "properties": {

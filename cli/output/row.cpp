@@ -7,6 +7,7 @@
 #include "cli/output/outcome.hpp"
 #include "gates/files/file_kind.hpp"
 #include "platform/text.hpp"
+#include "rules/standing/standing.hpp"
 
 namespace bailiff::cli {
 namespace {
@@ -14,10 +15,6 @@ namespace {
 constexpr std::size_t max_listed_rows = 20;
 constexpr std::size_t max_reason_lines = 12;
 constexpr std::size_t max_listed_findings = 10;
-
-bool is_a_verdict(std::optional<Standing> standing) {
-  return standing == Standing::pass || standing == Standing::reject || standing == Standing::flagged;
-}
 
 std::string in_one_line(std::string_view words, std::size_t max_bytes) {
   return text::head(text::replaced(text::trimmed(words), "\n", " "), max_bytes);
@@ -40,7 +37,7 @@ std::string lines_of_findings(const json::Array& findings) {
 }
 
 Exit exit_of_standing(const Row& row, const json::Value& appeal, const Leniency& accepts) {
-  if (appeal == "waiting" || (!is_a_verdict(row.standing) && row.standing != Standing::neutral))
+  if (appeal == "waiting" || (!rules::is_a_verdict(row.standing) && row.standing != Standing::neutral))
     return Exit::unfinished;
   const bool is_bad = row.standing == Standing::reject || row.awaits_acceptance ||
                       (row.standing == Standing::flagged && !accepts.flagged);
@@ -82,9 +79,9 @@ Row row_of(const json::Value& standing, std::span<const RunEntry> entries, const
   row.awaits_acceptance = appeal == "overturned" && row.standing != Standing::reject && !accepts.appeals;
   row.is_folded = is_folded;
   row.exit = exit_of_standing(row, appeal, accepts);
-  if (const auto was = named<Standing>(json::string_at(standing, "was"));
-      is_a_verdict(was) && is_a_verdict(row.standing) && was != row.standing && appeal != "overturned")
-    row.flip = fmt::format("from {} to {}, as {}", name_of(was.value()), name_of(row.standing), changed());
+  if (rules::is_flipped(standing))
+    row.flip = fmt::format("from {} to {}, as {}", json::string_at(standing, "was"), name_of(row.standing),
+                           changed());
   if (row.standing == Standing::unasked)
     row.concerns.emplace_back(
         "",

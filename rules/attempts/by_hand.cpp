@@ -6,7 +6,6 @@
 #include "platform/text.hpp"
 #include "rules/answers/unwrap.hpp"
 #include "rules/attempts/lifecycle.hpp"
-#include "rules/authority/authority.hpp"
 #include "rules/effects/consumption.hpp"
 
 namespace bailiff::rules {
@@ -149,19 +148,6 @@ Paste read_paste(std::string_view text, const StoreIdentity& store) {
       {.text = (output.is_object() && !reply->prose.empty() ? reply->prose + "\n" : "") + json::write(output),
        .fingerprint = json::string_at(envelope, "fingerprint"),
        .flaw = flaw}};
-}
-
-bool may_review(const Caller& caller, const Handoff& handoff, const Attempt& attempt,
-                const std::vector<Route>& routes) {
-  if (attempt.provenance.transport != name_of(RouteKind::human)) return false;
-  if (is_attempt_caller(caller.name)) return caller.name == attempt.owner;
-  const auto route = std::ranges::find(routes, attempt.provenance.route.value_or(""), &Route::name);
-  const bool is_listed = route != routes.end() &&
-                         (route->reviewers.empty() || std::ranges::count(route->reviewers, caller.name) > 0);
-  const bool is_author =
-      handoff.independent && std::ranges::count(handoff.askers, caller.name, &Asker::caller) > 0;
-  return is_listed && !is_author && !check_worker_class(caller, handoff.worker_class) &&
-         !check_reach(caller, handoff);
 }
 
 }  // namespace bailiff::rules

@@ -2,7 +2,6 @@
 
 #include "messages/change.hpp"
 #include "messages/problem.hpp"
-#include "messages/route.hpp"
 #include "messages/work.hpp"
 #include "rules/occasion.hpp"
 
@@ -24,10 +23,6 @@ struct Paste {
 };
 
 [[nodiscard]] Paste read_paste(std::string_view text, const StoreIdentity& store);
-
-/// Whether the caller may see and answer this attempt, which is on a human route.
-[[nodiscard]] bool may_review(const Caller& caller, const Handoff& handoff, const Attempt& attempt,
-                              const std::vector<Route>& routes);
 
 // The first and last lines of a relay's packet, by which it is told from the reply in a paste of a whole
 // chat.

@@ -93,7 +93,8 @@ Observation observed(const Observation& before, const Attempt& attempt, WallTime
                    std::string(name_of(attempt.status)),
                    attempt.code,
                    provenance.model,
-                   before.refusals};
+                   before.refusals,
+                   attempt.status == AttemptStatus::valid ? 0 : before.failures + 1};
   if (const auto feature = feature_refused(attempt.code); feature && attempt.terms) {
     seen.refusals = {attempt.terms->refused, at, provenance.provider, provenance.requested_model};
     seen.refusals.features.push_back(*feature);

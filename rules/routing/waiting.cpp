@@ -317,6 +317,7 @@ json::Object view_of(const RouteStatus& status, Now now) {
           {"trouble", is_paused ? json::Value(status.pause->reason) : json::string_or_null(route.obstacle)},
           {"paused_until", is_paused ? json::Value(moment(status.pause->until, now)) : json::Value()},
           {"refused", names_of(status.experience.refused())},
+          {"failures", 0},
           {"last_call", nullptr}};
 }
 
@@ -355,8 +356,10 @@ json::Array describe_routes(const std::vector<Observation>& observed, const Hand
     if (status.presence != Presence::here) continue;
     json::Object view = view_of(status, situation.now);
     if (const auto seen = std::ranges::find(observed, status.route.name, &Observation::route);
-        seen != observed.end())
+        seen != observed.end()) {
+      view["failures"] = seen->failures;
       view["last_call"] = view_of(*seen);
+    }
     if (handoff != nullptr) add_eligibility(view, status, *handoff, situation);
     views.emplace_back(std::move(view));
   }

@@ -86,7 +86,7 @@ void record_item(Decision& decision, const Found& found, const Submission& submi
   const bool has_asker = before != nullptr && std::ranges::count(before->askers, asker) > 0;
   if (has_asker && !before->is_gone && before->resource_id == handoff.resource_id &&
       before->fingerprint == handoff.fingerprint && before->handoff_id == handoff_id &&
-      before->source == terms.source && before->places == terms.places)
+      before->source == terms.source && before->places == terms.places && before->label == terms.label)
     return;
 
   transaction.censuses.push_back({SubjectKind::item, handoff.resource_id, found.namesakes.count});
@@ -115,6 +115,7 @@ void record_item(Decision& decision, const Found& found, const Submission& submi
   item.parts = terms.parts;
   item.source = terms.source;
   item.places = terms.places;
+  item.label = terms.label;
   item.is_gone = false;
   if (has_changed) decision.reply.body["changed"] = json::array_of(item.changed);
   json::Object facts = item_facts(item);

@@ -34,14 +34,6 @@ std::string doubt_about(const Handoff& pass, const Docket& docket) {
   return {};
 }
 
-std::string judge_of(const Handoff& answered) {
-  const Provenance& by = answered.attempts.back().provenance;
-  for (const auto* name : {&by.reviewer, &by.requested_model, &by.route, &by.model}) {
-    if (*name) return **name;
-  }
-  return by.worker_session_id;
-}
-
 /// Itself; or if it is only foreseen, the one that it would take its verdict from.
 const Dossier* stored_for(const Dossier& one, const Docket& docket) {
   const Handoff& handoff = one.handoff;
@@ -128,6 +120,21 @@ json::Object spot_check_view(const Handoff& check, Standing judged) {
 }
 
 }  // namespace
+
+std::string judge_of(const Handoff& answered) {
+  const Provenance& by = answered.attempts.back().provenance;
+  if (by.reviewer && by.attested_by == Attestation::declared) return *by.reviewer + " (unverified)";
+  for (const auto* name : {&by.reviewer, &by.requested_model, &by.route, &by.model}) {
+    if (*name) return **name;
+  }
+  return by.worker_session_id;
+}
+
+bool is_flipped(const json::Value& view) {
+  const auto was = named<Standing>(json::string_at(view, "was"));
+  const auto is = named<Standing>(json::string_at(view, "standing"));
+  return is_a_verdict(was) && is_a_verdict(is) && was != is && json::member(view, "appeal") != "overturned";
+}
 
 Reading read_standing(const Dossier& ruling, const Docket& docket) {
   const Dossier& first = prevailing(ruling, docket);

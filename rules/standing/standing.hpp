@@ -16,6 +16,16 @@ struct Reading {
 /// `ruling` is in `docket`. A spot check that rejects outranks it.
 [[nodiscard]] Reading read_standing(const Dossier& ruling, const Docket& docket);
 
+/// Who gave its result, for a person to read.
+[[nodiscard]] std::string judge_of(const Handoff& answered);
+
+[[nodiscard]] inline bool is_a_verdict(std::optional<Standing> standing) {
+  return standing == Standing::pass || standing == Standing::reject || standing == Standing::flagged;
+}
+
+/// Whether a standing, as its view has it, is another verdict than before the last change.
+[[nodiscard]] bool is_flipped(const json::Value& view);
+
 /// An item's standing, and what is needed to add its findings to it.
 struct StandingView {
   json::Object view;

@@ -183,6 +183,13 @@ void DataFolder::write_admin_token(const std::string& secret) const {
   write_line(admin_token_file(), secret);
 }
 
+std::filesystem::path DataFolder::write_way_to(const std::string& address) const {
+  std::filesystem::path file = absolute(path_ / "view.html");
+  write_line(file, R"(<!doctype html><title>bailiff</title><meta http-equiv="refresh" content="0; url=)" +
+                       address + R"(">)");
+  return file;
+}
+
 void DataFolder::note_store_elsewhere(const std::string& url, const std::string& id) const {
   if (store_elsewhere(path_) != url || id_elsewhere() != id) write_line(elsewhere_file(), url + "\n" + id);
 }

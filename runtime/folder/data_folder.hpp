@@ -53,6 +53,10 @@ class DataFolder {
   void write_admin_token(const std::string& secret) const;
   void note_store_elsewhere(const std::string& url, const std::string& id) const;
 
+  /// Writes a page that leads to `address`, and returns its path. A browser is started with that, since
+  /// every user can read a command line.
+  [[nodiscard]] std::filesystem::path write_way_to(const std::string& address) const;
+
   /// A connection to the holder, unless it is not listening.
   [[nodiscard]] Descriptor connect() const;
 

@@ -55,6 +55,10 @@ class FolderLink final : public Link {
     return std::exchange(arrivals_, {});
   }
 
+  [[nodiscard]] bool is_in_the_way() const override {
+    return holder_ && (holder_->has_had_a_visitor() || folder_.has_server());
+  }
+
   void linger_on_leaving(Millis patience) override {
     if (holder_) holder_->linger_on_leaving(patience);
   }

@@ -23,6 +23,9 @@ class Link {
   /// Waits a tenth of a second at most.
   virtual std::vector<Arrival> receive() = 0;
 
+  /// Whether it holds a data folder that another command has come to.
+  [[nodiscard]] virtual bool is_in_the_way() const { return false; }
+
   /// See Holder. It means nothing to a link that holds no folder.
   virtual void linger_on_leaving(Millis /*patience*/) {}
 };

@@ -19,9 +19,11 @@ CANON = {"canon_write": True}
 READS = {"get_handoff", "list_handoffs", "list_effects", "get_session", "list_events", "journal"}
 READS |= {"metrics", "get_budget", "list_routes", "get_overview", "get_cluster"}
 READS |= {"get_history", "export", "check_bundle", "get_standing", "preview_standing", "list_items"}
+READS |= {"list_gates", "get_board", "get_handoff_journal", "list_budgets"}
 WRITES = {"submit", "cancel", "retry", "consume", "consume_event", "ack", "settle_effect"}
 WRITES |= {"put_session", "post_event", "put_budget", "estimate", "appeal", "mark_gone"}
-REVIEWS = {"list_reviews", "get_review", "answer_review"}
+REVIEWS = {"list_reviews", "get_review", "answer_review", "get_inbox", "next_review"}
+REVIEWS |= {"hold_review", "release_review"}
 # Any operation that is named nowhere here is for admins alone.
 ALLOWED = {
     "observe": READS,

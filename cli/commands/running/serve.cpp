@@ -23,6 +23,10 @@ void check_secrets(const Config& config) {
     if (const auto obstacle = why_cannot_sign(consumer.secret_env, variables))
       throw Failure(Exit::bad_input, fmt::format("Consumer '{}': {}", consumer.name, *obstacle));
   }
+  for (const Notice& notice : config.notices) {
+    if (const auto obstacle = why_cannot_sign(notice.recipient.secret_env, variables))
+      throw Failure(Exit::bad_input, fmt::format("The notify of route '{}': {}", notice.route, *obstacle));
+  }
   for (const Webhook& webhook : config.webhooks) {
     if (const auto obstacle = why_no_secret(webhook, variables))
       throw Failure(Exit::bad_input, fmt::format("Webhook '{}': {}", webhook.name, *obstacle));

@@ -9,13 +9,17 @@ type Read<Input, Output> = { input: Input; output: Output };
 type Write<Input, Output> = { input: Input & { request_key?: string }; output: Output };
 type Nothing = Record<string, never>;
 type Page = { limit?: number; cursor?: string };
+type Stretch = { limit?: number; offset?: number };
 type Paged<Name extends string, Item> = Record<Name, Item[]> & { next_cursor: string | null };
 type OfHandoff = { handoff_id: string };
 type OfItem = { task_or_gate: string; resource_id: string };
 type Held = { attempt_id: string; lease_token: string };
 type Cap = { usd?: number; tokens?: number };
 type Ended = { attempt_id: string; status: "failed" | "released" };
-type Answered = wire.Completed & { handoff_id: string; resource_id: string };
+type Answered = wire.Completed & { handoff_id: string; attempt_id: string; resource_id: string };
+type Reviewed = { review_id: string; gate: string; expires_at: string };
+type Inbox = { left: number; free: number };
+type Hold = { is_yours: boolean; held_by: string[] };
 type Consumption = {
   consumer: string;
   fingerprint?: string;
@@ -38,6 +42,7 @@ export interface Operations {
       task_or_gate?: string;
       resource_id?: string;
       resource_prefix?: string;
+      name_part?: string;
       without_seats?: boolean;
       newest_first?: boolean;
     },
@@ -59,6 +64,8 @@ export interface Operations {
     wire.Submitted & { task_or_gate: string }
   >;
 
+  list_gates: Read<Nothing, { gates: wire.GateTotals[] }>;
+  get_board: Read<Stretch & { task_or_gate: string; standing?: wire.Standing; flipped?: boolean; name_part?: string; order?: "attention" | "book" }, wire.Board>;
   get_standing: Read<Page & Partial<OfItem>, Paged<"items", wire.ItemStanding>>;
   preview_standing: Read<
     {
@@ -76,6 +83,7 @@ export interface Operations {
   mark_gone: Write<OfItem, OfItem>;
 
   get_history: Read<{ resource_id: string }, wire.History>;
+  get_handoff_journal: Read<OfHandoff, { entries: wire.JournalEntry[] }>;
   export: Read<Page & { session_id?: string; resource_id?: string }, wire.Bundle>;
   check_bundle: Read<{ bundle: object }, wire.Audit>;
 
@@ -104,17 +112,25 @@ export interface Operations {
     Page,
     Paged<
       "reviews",
-      Pick<wire.Lease, "attempt_id" | "handoff_id" | "resource_id" | "task_or_gate" | "expires_at"> & {
+      Pick<wire.Lease, "attempt_id" | "handoff_id" | "resource_id" | "task_or_gate"> & Reviewed & {
         question_bytes: number;
+        seats: number;
+        held_by: string[];
+        is_free: boolean;
         claimed_at: string;
       }
     >
   >;
-  get_review: Read<{ attempt_id: string }, wire.Packet & { expires_at: string }>;
+  get_review: Read<{ attempt_id: string }, wire.Packet & Reviewed & { quote_pointers: string[] }>;
+  get_inbox: Read<Nothing, Inbox>;
+  next_review: Write<object, Inbox & { attempt_id: string | null }>;
+  hold_review: Write<{ attempt_id: string; take_over?: boolean }, Hold>;
+  release_review: Write<{ attempt_id: string }, Hold>;
   answer_review: Write<{ attempt_id: string; fingerprint: string; reviewer?: string } & wire.Reply, Answered>;
 
   list_routes: Read<Partial<OfHandoff>, { routes: wire.Route[] }>;
   put_budget: Write<{ session_id: string } & Cap, wire.Budget>;
+  list_budgets: Read<Stretch, { budgets: (wire.Budget & { is_stopped: boolean })[]; total: number }>;
   get_budget: Read<{ session_id: string }, wire.Budget>;
   estimate: Read<
     wire.Submission & { budget?: Cap },
@@ -193,11 +209,14 @@ export const ENDPOINTS: Record<keyof Operations, [method: string, path: string, 
   cancel: ["POST", "/v1/handoffs/{handoff_id}/cancel", "keyed"],
   retry: ["POST", "/v1/handoffs/{handoff_id}/retry", "keyed"],
   appeal: ["POST", "/v1/handoffs/{handoff_id}/appeal", "keyed"],
+  list_gates: ["GET", "/v1/gates", "harmless"],
+  get_board: ["GET", "/v1/board", "harmless"],
   get_standing: ["GET", "/v1/standing", "harmless"],
   preview_standing: ["POST", "/v1/standing/previews", "harmless"],
   list_items: ["GET", "/v1/items", "harmless"],
   mark_gone: ["POST", "/v1/items/gone", "keyed"],
   get_history: ["GET", "/v1/resources/{resource_id}/history", "harmless"],
+  get_handoff_journal: ["GET", "/v1/handoffs/{handoff_id}/journal", "harmless"],
   export: ["GET", "/v1/export", "harmless"],
   check_bundle: ["POST", "/v1/bundle-checks", "harmless"],
   claim: ["POST", "/v1/claims", "keyed"],
@@ -210,10 +229,15 @@ export const ENDPOINTS: Record<keyof Operations, [method: string, path: string, 
   relay_import: ["POST", "/v1/relay-replies", "keyed"],
   review_link: ["POST", "/v1/handoffs/{handoff_id}/link", "harmless"],
   list_reviews: ["GET", "/v1/reviews", "harmless"],
+  get_inbox: ["GET", "/v1/inbox", "harmless"],
+  next_review: ["POST", "/v1/inbox/next", "harmless"],
+  hold_review: ["POST", "/v1/reviews/{attempt_id}/hold", "harmless"],
+  release_review: ["DELETE", "/v1/reviews/{attempt_id}/hold", "harmless"],
   get_review: ["GET", "/v1/reviews/{attempt_id}", "harmless"],
   answer_review: ["POST", "/v1/reviews/{attempt_id}/answer", "keyed"],
   list_routes: ["GET", "/v1/routes", "harmless"],
   put_budget: ["PUT", "/v1/sessions/{session_id}/budget", "keyed"],
+  list_budgets: ["GET", "/v1/budgets", "harmless"],
   get_budget: ["GET", "/v1/sessions/{session_id}/budget", "harmless"],
   estimate: ["POST", "/v1/estimates", "harmless"],
   put_session: ["PUT", "/v1/sessions/{session_id}", "keyed"],

@@ -54,6 +54,8 @@ export interface ItemTerms {
   ask_erased?: boolean;
   /** Ask the class at a gate of its own, and leave the item's record as it is. */
   aside?: "measure" | "spot_check";
+  /** What a person says of it. No judge is shown it. */
+  label?: "pass" | "reject";
 }
 
 /** One step of a ladder. It decides when all its seats agree on a verdict that it may give. */
@@ -205,6 +207,11 @@ export interface Receipt {
   event_id?: string;
   /** In a list of effects: which call a settle would be about. */
   call?: number;
+  resource_id?: string | null;
+  task_or_gate?: string | null;
+  changed_at?: string;
+  /** The end of what the consumer said as its last call failed. */
+  said?: string | null;
 }
 
 /** Another handoff, as a panel or an appeal refers to it. */
@@ -380,6 +387,27 @@ export interface Item {
   file: string;
   text_hash: string;
   is_gone: boolean;
+  /** These two only if the list was for one resource. */
+  places?: ItemTerms["places"];
+  label?: "pass" | "reject" | null;
+}
+
+export interface GateTotals {
+  task_or_gate: string;
+  totals: Record<Standing, number>;
+  flips: number;
+}
+
+export interface Board extends GateTotals {
+  /** A letter for each item, in the book's order. */
+  cells: string;
+  names: string[] | null;
+  matches: number;
+  next_offset: number | null;
+  items: (ItemStanding & { place: number; is_flipped: boolean })[];
+  labels: { pass: number; reject: number };
+  judges: ({ judge: string } & Record<"passes" | "rejects", { count: number; right: number }>)[];
+  rungs: { rung: number; seats: string[]; pass: number; reject: number }[];
 }
 
 export interface History {
@@ -460,6 +488,8 @@ export interface Route {
   health: "open" | "paused" | "needs_mending";
   trouble: string | null;
   paused_until: string | null;
+  /** How many calls in a row have brought no valid answer. */
+  failures: number;
   last_call: { at: string; status: string; code: string | null; model: string | null } | null;
   eligible?: boolean;
   why?: string;
