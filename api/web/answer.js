@@ -1,26 +1,19 @@
-// The reviewer's answer: its draft, its check, and its sending.
+// The reviewer's answer: it is checked, handed on as a draft at each change, and sent.
 
-/** @import { Problem } from "./api.js" */
-/** @import { Fault } from "./check.js" */
 /** @import { Draft } from "./editor.js" */
+/** @import { Fault } from "./explain.js" */
 /** @import { Json } from "./json.js" */
 /** @import { Completed, Packet } from "./replies.js" */
-import { asProblem, path, post } from "./api.js";
-import { ask } from "./dialog.js";
+import { Problem } from "./api.js";
 import { fill, h, update } from "./dom.js";
 import { Editor } from "./editor.js";
-import { stepsOf, write } from "./json.js";
-import { button, message, outline } from "./widgets.js";
-
-/**
- * A reason of the server's begins with a pointer, if one member is at fault.
- * @param {string} reason
- * @returns {Fault}
- */
-function faultOf(reason) {
-  const [, pointer, rest] = /^(\/\S*) (.*)$/s.exec(reason) ?? [];
-  return pointer ? { path: stepsOf(pointer), message: `This ${rest}.` } : { path: [], message: reason };
-}
+import { spareComposition } from "./ime.js";
+import { write } from "./json.js";
+import { Quoter } from "./quoter.js";
+import { refusals } from "./refusals.js";
+import { placeAt } from "./schema.js";
+import { Sender } from "./sending.js";
+import { button, name } from "./widgets.js";
 
 /**
  * @param {object} options
@@ -34,7 +27,15 @@ function faultOf(reason) {
  */
 export function answerForm({ packet, quotation, draft, reviewer, onChange, onAnswered, onEnded }) {
   const contract = packet.question.get("return_contract") ?? true;
-  const editor = new Editor(contract, quotation, draft);
+  const quoter = new Quoter(packet.question.get("input") ?? null, packet.quote_pointers, quotation);
+  const editor = new Editor(contract, quoter, draft);
+  const controls = h("div");
+  const form = h(
+    "form",
+    { class: "answer", "aria-label": "Your answer", novalidate: true, submit },
+    controls,
+  );
+  const sender = new Sender(packet, reviewer, controls);
   const summary = h("div", { class: "notice bad", role: "alert" });
   const saved = h("span", { class: "hint" }, draft && "Draft restored");
   const toggling = button("", toggle, { class: "quiet", hidden: !editor.hasForm });
@@ -46,23 +47,35 @@ export function answerForm({ packet, quotation, draft, reviewer, onChange, onAns
   );
   /** Once a check has failed, its marks follow the typing. */
   let isChecking = false;
-  let isSending = false;
+  let isComposing = false;
+  /** @type {(output: Json) => Fault[]} */
+  let stillRefused = () => [];
+
+  /** @param {string[]} path */
+  function placeOf(path) {
+    return editor.isRaw
+      ? [h("code", {}, `/${path.join("/")}`), " "]
+      : [name(placeAt(contract, path).title), ": "];
+  }
 
   /** @param {string} lead @param {Fault[]} faults */
   function report(lead, faults, options = {}) {
     const lines = editor
       .mark(faults, options)
-      .map(({ path, message }) =>
-        h("li", {}, path.length > 0 && [h("code", {}, `/${path.join("/")}`), " "], message),
-      );
+      .map(({ path, message }) => h("li", {}, path.length > 0 && placeOf(path), message));
     update(summary, faults.length > 0 && [lead, lines.length > 0 && h("ul", {}, lines)]);
   }
 
+  /** The answer, unless the page finds fault with it. What the server refused is its to judge again. */
   function check(options = {}) {
     const { output, faults } = editor.read();
-    isChecking = faults.length > 0;
-    report("Not sent yet: the answer needs a change.", faults, options);
-    return isChecking ? undefined : output;
+    const refused = output === undefined ? [] : stillRefused(output);
+    const lead = refused.length
+      ? "The server refused the answer. Change it, and send it again."
+      : "Not sent yet: the answer needs a change.";
+    isChecking = faults.length + refused.length > 0;
+    report(lead, [...faults, ...refused], options);
+    return faults.length ? undefined : output;
   }
 
   async function save() {
@@ -75,32 +88,12 @@ export function answerForm({ packet, quotation, draft, reviewer, onChange, onAns
   }
 
   function toggle() {
-    isChecking = false;
-    report("This cannot be shown as a form.", editor.toggle());
+    const faults = editor.toggle();
+    if (isChecking && !faults.length) check();
+    else report("This cannot be shown as a form.", faults);
+    isChecking ||= faults.length > 0;
     showMode();
     save();
-  }
-
-  /**
-   * The result, or the faults that the server found.
-   * @param {Json} output
-   * @returns {Promise<Completed | Fault[] | undefined>}
-   */
-  async function send(output) {
-    /** @type {Record<string, Json>} */
-    const body = { fingerprint: packet.fingerprint, output };
-    if (reviewer !== null) body.reviewer = reviewer;
-    isSending = true;
-    try {
-      return await post(path`/v1/reviews/${packet.attempt_id}/answer`, body);
-    } catch (error) {
-      const problem = asProblem(error);
-      if (problem.code === "semantic_invalid") return problem.reasons.map(faultOf);
-      if (problem.code !== "lease_lost" && problem.code !== "result_hash_conflict") throw problem;
-      onEnded(problem);
-    } finally {
-      isSending = false;
-    }
   }
 
   /** @param {Event} event */
@@ -108,39 +101,48 @@ export function answerForm({ packet, quotation, draft, reviewer, onChange, onAns
     event.preventDefault();
     const output = check({ focus: true });
     if (output === undefined || !form.reportValidity()) return;
-    /** @type {Promise<Completed | Fault[] | undefined> | undefined} */
-    let sending;
-    const content = [h("p", {}, "Once it is accepted, it cannot be changed."), outline(output)];
-    await ask("Send this answer?", content, { Send: () => (sending = send(output)) });
-    // The dialog can be closed while the answer is on its way.
-    const outcome = await sending?.catch((error) => fill(summary, message(asProblem(error).message)));
-    if (Array.isArray(outcome)) {
-      report("The server refused the answer. Change it, and send it again.", outcome, { focus: true });
-    } else if (outcome) onAnswered(outcome);
+    const unfound = quoter.unfound(output).map(({ words }) => words);
+    const outcome = await sender.confirmAndSend(contract, output, unfound);
+    if (!(outcome instanceof Problem)) return outcome && onAnswered(outcome);
+    if (outcome.code !== "semantic_invalid") return onEnded(outcome);
+    stillRefused = refusals(contract, output, outcome.reasons);
+    check({ focus: true });
   }
 
-  function input() {
+  /** What an input method has yet to convert is neither an answer nor a fault. */
+  function noteChange() {
+    if (isComposing) return;
     save();
     if (isChecking) check();
   }
 
-  const form = h(
-    "form",
-    { class: "answer", "aria-label": "Your answer", novalidate: true, submit, input },
-    h("header", {}, h("h2", { tabindex: "-1" }, "Your answer"), toggling),
-    editor.element,
-    contractView,
-    summary,
-    h("div", { class: "actions" }, h("button", { class: "primary" }, "Send answer…"), saved),
-  );
-
-  /** @param {Draft | null} newer */
+  /** What is being typed or sent here is newer still, and stays. @param {Draft | null} newer */
   function setDraft(newer) {
+    if (isComposing || sender.isSending) return;
     editor.load(newer);
     showMode();
     if (isChecking) check();
   }
 
+  spareComposition(form);
+  form.addEventListener("compositionstart", () => (isComposing = true));
+  form.addEventListener("compositionend", () => {
+    isComposing = false;
+    noteChange();
+  });
+  form.addEventListener("input", (event) => {
+    isComposing = event instanceof InputEvent && event.isComposing;
+    noteChange();
+  });
+  fill(
+    controls,
+    h("header", {}, h("h2", { tabindex: "-1" }, "Your answer"), toggling),
+    editor.element,
+    contractView,
+    sender.doubt,
+    summary,
+    h("div", { class: "actions" }, h("button", { class: "primary" }, "Send answer…"), saved),
+  );
   showMode();
-  return { element: form, isSending: () => isSending, setDraft };
+  return { element: form, isSending: () => sender.isSending, setDraft };
 }

@@ -1,17 +1,22 @@
 // Checks an answer against its contract before it is sent, since the server notes a refused answer
 // for good. The server has the last word, so whatever is unsure here passes.
 
+/** @import { Breach } from "./explain.js" */
 /** @import { Json } from "./json.js" */
+import { EMPTY, Explainer, namesIn } from "./explain.js";
 import { counted } from "./format.js";
-import { Numeral, asText, itemsOf, membersOf, same, write } from "./json.js";
-import { resolve, typesOf } from "./schema.js";
+import { Numeral, asText, itemsOf, membersOf, same } from "./json.js";
+import { flatten, resolve, typesOf } from "./schema.js";
 
-/** @typedef {{path: string[], message: string}} Fault */
+/** @typedef {Generator<[keyword: string, demand: string]>} Demands */
 /** @typedef {Map<string, Json>} Keywords */
 
 const MOST_STEPS = 200_000;
 /** What the server's patterns read otherwise, or match in linear time where a browser's may hang. */
 const UNSURE_PATTERN = /\)[*+{]|\\[sSpP]|\[:|\(\?[^:]|(?:[*+].*){4}/;
+
+/** @type {[string, string]} */
+const MUST_BE_EMPTY = [EMPTY, "must be left empty"];
 
 /** @type {Record<string, [string, (value: Json) => boolean]>} */
 const TYPES = {
@@ -37,15 +42,17 @@ const BOUNDS = [
  * @param {string} suffix As in minItems.
  * @param {number} size
  * @param {string} noun
+ * @returns {Demands}
  */
 function* sizeFaults(keywords, suffix, size, noun) {
   const [least, most] = [keywords.get(`min${suffix}`), keywords.get(`max${suffix}`)];
   if (least instanceof Numeral && size < least.value) {
     const isBlank = size === 0 && suffix === "Length";
-    yield isBlank ? "Fill this in." : `Needs at least ${counted(least.value, noun)}.`;
+    yield [`min${suffix}`, isBlank ? "must be filled in" : `needs at least ${counted(least.value, noun)}`];
   }
   if (most instanceof Numeral && size > most.value) {
-    yield `Takes at most ${counted(most.value, noun)}, and has ${size}.`;
+    if (Number(most.value) === 0 && suffix !== "Contains") yield MUST_BE_EMPTY;
+    else yield [`max${suffix}`, `takes at most ${counted(most.value, noun)}, and has ${size}`];
   }
 }
 
@@ -54,9 +61,11 @@ class Checker {
   /** How often something could not be judged. */
   doubts = 0;
 
-  /** @param {Json} contract */
-  constructor(contract) {
+  /** @param {Json} contract @param {Json} output @param {boolean} presumesFailure Of whatever is unsure. */
+  constructor(contract, output, presumesFailure) {
     this.contract = contract;
+    this.presumesFailure = presumesFailure;
+    this.words = new Explainer(contract, output);
   }
 
   /** @param {Json | undefined} schema @param {Json} value @returns {boolean | undefined} */
@@ -73,6 +82,7 @@ class Checker {
     } catch {
       // The server's syntax is the wider one.
     }
+    if (this.presumesFailure) return false;
     this.doubts += 1;
     return undefined;
   }
@@ -81,31 +91,31 @@ class Checker {
    * @param {Json | undefined} schema
    * @param {Json} value
    * @param {string[]} path
-   * @returns {Generator<Fault>}
+   * @returns {Generator<Breach>}
    */
   *faults(schema, value, path) {
-    if (schema === false) yield { path, message: "The contract does not allow this." };
+    if (schema === false) yield { path, keyword: "false", demand: "must be left out" };
     if (!(schema instanceof Map)) return;
     if (++this.steps > MOST_STEPS) {
       this.doubts += 1;
       return;
     }
-    for (const message of this.ownFaults(schema, value)) yield { path, message };
+    for (const [keyword, demand] of this.ownFaults(schema, value, path)) yield { path, keyword, demand };
     if (Array.isArray(value)) yield* this.itemFaults(schema, value, path);
     if (value instanceof Map) yield* this.memberFaults(schema, value, path);
     yield* this.combinedFaults(schema, value, path);
   }
 
-  /** @param {Keywords} keywords @param {Json} value */
-  *ownFaults(keywords, value) {
+  /** @param {Keywords} keywords @param {Json} value @param {string[]} path @returns {Demands} */
+  *ownFaults(keywords, value, path) {
     const types = typesOf(keywords).map((type) => TYPES[type]);
     if (types.length && !types.some(([, test]) => test(value))) {
-      yield `Must be ${types.map(([noun]) => noun).join(" or ")}.`;
+      yield ["type", `must be ${types.map(([noun]) => noun).join(" or ")}`];
     }
     const only = keywords.get("const");
     for (const allowed of [keywords.get("enum"), only !== undefined && [only]]) {
       if (Array.isArray(allowed) && !allowed.some((each) => same(each, value))) {
-        yield `Must be ${allowed.map((each) => write(each)).join(" or ") || "left out"}.`;
+        yield same(allowed, [""]) ? MUST_BE_EMPTY : ["enum", this.words.allowed(allowed, path)];
       }
     }
     if (value instanceof Numeral) yield* this.numberFaults(keywords, value.value);
@@ -113,33 +123,35 @@ class Checker {
       yield* sizeFaults(keywords, "Length", [...value].length, "character");
       const pattern = keywords.get("pattern");
       if (typeof pattern === "string" && this.matches(pattern, value) === false) {
-        yield `Must match the pattern ${pattern}`;
+        yield pattern === "^$" ? MUST_BE_EMPTY : ["pattern", this.words.pattern(pattern, path)];
       }
     }
     if (Array.isArray(value)) yield* this.listFaults(keywords, value);
     if (value instanceof Map) yield* sizeFaults(keywords, "Properties", value.size, "member");
   }
 
-  /** @param {Keywords} keywords @param {number | bigint} value */
+  /** @param {Keywords} keywords @param {number | bigint} value @returns {Demands} */
   *numberFaults(keywords, value) {
     for (const [keyword, phrase, holds] of BOUNDS) {
       const bound = keywords.get(keyword);
       if (bound instanceof Numeral && !holds(value, bound.value)) {
-        yield `Must be ${phrase} ${bound.digits}.`;
+        yield [keyword, `must be ${phrase} ${bound.digits}`];
       }
     }
     const step = keywords.get("multipleOf");
     if (!(step instanceof Numeral)) return;
-    if (typeof value !== "bigint" || typeof step.value !== "bigint") this.doubts += 1;
-    else if (value % step.value) yield `Must be a multiple of ${step.digits}.`;
+    const rest = typeof value === "bigint" && typeof step.value === "bigint" ? value % step.value : undefined;
+    if (rest ?? this.presumesFailure) yield ["multipleOf", `must be a multiple of ${step.digits}`];
+    else if (rest === undefined) this.doubts += 1;
   }
 
-  /** @param {Keywords} keywords @param {Json[]} items */
+  /** @param {Keywords} keywords @param {Json[]} items @returns {Demands} */
   *listFaults(keywords, items) {
     yield* sizeFaults(keywords, "Items", items.length, "item");
     const repeats = (/** @type {Json} */ item, /** @type {number} */ index) =>
       items.findIndex((other) => same(item, other)) < index;
-    if (keywords.get("uniqueItems") && items.some(repeats)) yield "Has the same item twice.";
+    if (keywords.get("uniqueItems") && items.some(repeats))
+      yield ["uniqueItems", "must not have the same item twice"];
     if (!keywords.has("contains")) return;
     const verdicts = items.map((item) => this.fits(keywords.get("contains"), item));
     if (verdicts.includes(undefined)) return;
@@ -168,7 +180,8 @@ class Checker {
       }
     }
     for (const name of required.map(asText)) {
-      if (!members.has(name)) yield { path: [...path, name], message: "This is required." };
+      const here = [...path, name];
+      if (!members.has(name)) yield { path: here, keyword: "required", demand: this.words.missing(here) };
     }
     for (const [name, value] of members) {
       const here = [...path, name];
@@ -181,7 +194,7 @@ class Checker {
       }
       yield* this.faults(isAdditional ? keywords.get("additionalProperties") : declared, value, here);
       if (this.fits(keywords.get("propertyNames"), name) === false) {
-        yield { path: here, message: "The contract does not allow this name." };
+        yield { path: here, keyword: "propertyNames", demand: "must have another name" };
       }
     }
   }
@@ -197,28 +210,74 @@ class Checker {
       if (branches.length && verdicts.every((fits) => fits === false)) {
         yield* this.branchFaults(branches, value, path);
       } else if (keyword === "oneOf" && verdicts.filter(Boolean).length > 1) {
-        yield { path, message: "Fits more than one of the contract's alternatives." };
+        const fitting = branches
+          .filter((_, index) => verdicts[index])
+          .map((each) => flatten(this.contract, each));
+        yield { path, keyword, ...this.words.overlap(fitting, path) };
       }
     }
     if (keywords.has("not") && this.fits(keywords.get("not"), value)) {
-      yield { path, message: "The contract rules this value out." };
+      yield {
+        path,
+        keyword: "not",
+        ...this.words.ruledOut(flatten(this.contract, keywords.get("not")), path),
+      };
     }
-    // An "if" about a member that is missing holds, and would ask for a reject's evidence before any verdict.
-    const isPartial =
-      value instanceof Map && itemsOf(keywords.get("required")).some((name) => !value.has(asText(name)));
-    const holds = keywords.has("if") && !isPartial ? this.fits(keywords.get("if"), value) : undefined;
-    if (holds !== undefined) yield* this.faults(keywords.get(holds ? "then" : "else"), value, path);
+    if (keywords.has("if")) yield* this.conditionFaults(keywords, value, path);
   }
 
-  /** @param {Json[]} branches None of which fits. @param {Json} value @param {string[]} path */
+  /** @param {Keywords} keywords @param {Json} value @param {string[]} path @returns {Generator<Breach>} */
+  *conditionFaults(keywords, value, path) {
+    const names = value instanceof Map ? namesIn(flatten(this.contract, keywords.get("if"))) : [];
+    // An "if" about a member that is missing holds, and would ask for a reject's evidence before any verdict.
+    const required = itemsOf(keywords.get("required"));
+    if (names.some((name) => required.includes(name) && !membersOf(value).has(name))) return;
+    const holds = this.fits(keywords.get("if"), value);
+    if (holds === undefined) return;
+    for (const breach of this.faults(keywords.get(holds ? "then" : "else"), value, path)) {
+      const causes = names.filter((name) => name !== breach.path[path.length]);
+      yield { since: this.words.standing(causes, path), ...breach };
+    }
+  }
+
+  /**
+   * Blames the alternative that was meant, if the value's type or one of its choices tells which.
+   * @param {Json[]} branches None of which fits.
+   * @param {Json} value
+   * @param {string[]} path
+   * @returns {Generator<Breach>}
+   */
   *branchFaults(branches, value, path) {
-    const meant = branches.filter((branch) => typesOf(membersOf(branch)).join() !== "null");
-    if (meant.length === 1) yield* this.faults(meant[0], value, path);
-    else yield { path, message: "Fits none of the contract's alternatives." };
+    const isNull = (/** @type {Json} */ branch) => typesOf(membersOf(branch)).join() === "null";
+    let failures = narrowed(branches, (branch) => !isNull(branch)).map((branch) => [
+      ...this.faults(branch, value, path),
+    ]);
+    /** @param {string} keyword @param {number} depth @returns {(breaches: Breach[]) => boolean} */
+    const meets = (keyword, depth) => (breaches) =>
+      !breaches.some((each) => each.keyword === keyword && each.path.length === path.length + depth);
+    failures = narrowed(narrowed(failures, meets("type", 0)), meets("enum", 1));
+
+    const alike = (/** @type {Breach} */ a) => (/** @type {Breach} */ b) =>
+      a.demand === b.demand && same(a.path, b.path);
+    const shared = failures[0].filter((breach) => failures.every((breaches) => breaches.some(alike(breach))));
+    if (shared.length) yield* shared;
+    else if (failures.every((breaches) => breaches.length)) {
+      yield { path, keyword: "anyOf", ...this.words.alternatives(failures, path) };
+    }
   }
 }
 
-/** @param {Json} contract @param {Json} output @returns {Fault[]} */
-export function check(contract, output) {
-  return [...new Checker(contract).faults(contract, output, [])];
+/** Those that pass, or all if none does. @template T @param {T[]} all @param {(each: T) => boolean} test */
+function narrowed(all, test) {
+  return all.some(test) ? all.filter(test) : all;
+}
+
+/** How an answer surely departs from its contract. @param {Json} contract @param {Json} output */
+export function breaches(contract, output) {
+  return [...new Checker(contract, output, false).faults(contract, output, [])];
+}
+
+/** How an answer departs from its contract if all that is unsure fails. @param {Json} contract @param {Json} output */
+export function presumedBreaches(contract, output) {
+  return [...new Checker(contract, output, true).faults(contract, output, [])];
 }

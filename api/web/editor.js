@@ -1,12 +1,14 @@
 // Holds an answer while it is written, as a form or as JSON, and marks its faults.
 
-/** @import { Fault } from "./check.js" */
-/** @import { Field } from "./form.js" */
+/** @import { Fault } from "./explain.js" */
+/** @import { Field } from "./fields.js" */
 /** @import { Json } from "./json.js" */
-import { check } from "./check.js";
-import { fill, h } from "./dom.js";
-import { focusOn, makeForm } from "./form.js";
-import { asText, itemsOf, membersOf, parse, same, tryParse, write } from "./json.js";
+import { breaches } from "./check.js";
+import { fill, h, update } from "./dom.js";
+import { EMPTY, Explainer } from "./explain.js";
+import { focusOn } from "./fields.js";
+import { makeForm, valueOf } from "./form.js";
+import { asText, itemsOf, membersOf, parse, same, tryParse, valueAt, write } from "./json.js";
 
 /** @typedef {{text: string, isRaw: boolean}} Draft An unsent answer. `text` is its JSON. */
 
@@ -24,10 +26,24 @@ function keeps(kept, given) {
   );
 }
 
-/** @param {Field} form */
-function valueOf(form) {
-  const given = form.read();
-  return given === undefined ? form.blank : given;
+const NOT_IN_TEXT = "These words are not in the text. Copy them exactly, or use “Find a passage…”.";
+
+/**
+ * Gives "" to each required member that is blank and may be nothing else. No other is given one.
+ * @param {Json} contract
+ * @param {Json} output
+ */
+function addEmpties(contract, output) {
+  /** @param {Json} whole @param {string[]} path @param {string} text */
+  const put = (whole, path, text) =>
+    membersOf(valueAt(whole, path.slice(0, -1))).set(path[path.length - 1], text);
+  const missing = breaches(contract, output).filter(({ keyword }) => keyword === "required");
+  if (!missing.length) return;
+  const trial = parse(write(output));
+  for (const { path } of missing) put(trial, path, "x");
+  for (const { path, keyword } of breaches(contract, trial)) {
+    if (keyword === EMPTY && missing.some((each) => same(each.path, path))) put(output, path, "");
+  }
 }
 
 export class Editor {
@@ -37,16 +53,16 @@ export class Editor {
   #form = null;
   #raw = h("textarea", { id: "raw", class: "code", rows: "10", spellcheck: "false", autocapitalize: "off" });
   #contract;
-  #quotation;
+  #quoter;
 
   /**
    * @param {Json} contract
-   * @param {() => import("./reader.js").Quotation | null} quotation
+   * @param {import("./quoter.js").Quoter} quoter
    * @param {Draft | null} draft
    */
-  constructor(contract, quotation, draft) {
+  constructor(contract, quoter, draft) {
     this.#contract = contract;
-    this.#quotation = quotation;
+    this.#quoter = quoter;
     this.load(draft);
   }
 
@@ -57,7 +73,7 @@ export class Editor {
 
   /** @param {Draft | null} draft */
   load(draft) {
-    const form = makeForm(this.#contract, draft ? tryParse(draft.text) : undefined, this.#quotation);
+    const form = makeForm(this.#contract, draft ? tryParse(draft.text) : undefined, this.#quoter);
     this.hasForm = form !== null;
     this.#raw.value = draft?.text ?? "";
     this.#show(draft?.isRaw ? null : form);
@@ -88,7 +104,7 @@ export class Editor {
       return [];
     }
     const { output, faults } = this.text.trim() ? this.#parse() : { output: undefined, faults: [] };
-    const form = makeForm(this.#contract, output, this.#quotation);
+    const form = makeForm(this.#contract, output, this.#quoter);
     if (faults.length || !form) return faults;
     if (output !== undefined && !keeps(valueOf(form), output)) {
       return [
@@ -111,10 +127,20 @@ export class Editor {
     }
   }
 
-  /** The answer, and how it departs from the contract. */
+  /** The answer, and its faults. As JSON it is meant as it is written, so only the contract counts. */
   read() {
     const { output, faults } = this.#parse();
-    return { output, faults: output === undefined ? faults : check(this.#contract, output) };
+    if (output === undefined) return { output, faults };
+    if (this.#form) addEmpties(this.#contract, output);
+    const explainer = new Explainer(this.#contract, output);
+    const unfound = this.#form ? this.#quoter.unfound(output) : [];
+    return {
+      output,
+      faults: [
+        ...breaches(this.#contract, output).map((breach) => explainer.fault(breach)),
+        ...unfound.map(({ path }) => ({ path, message: NOT_IN_TEXT })),
+      ],
+    };
   }
 
   /** Shows each fault beside its field, and returns those that have none. @param {Fault[]} faults */
@@ -124,14 +150,15 @@ export class Editor {
     const unplaced = faults.filter(({ path, message }) => {
       let field = this.#form ?? undefined;
       for (const step of path) field = field?.child?.(step);
-      if (!field || field === this.#form) return true;
+      if (!field || (field === this.#form && field.child)) return true;
       if (!marked.has(field)) marked.set(field, message);
       return false;
     });
     for (const note of this.element.querySelectorAll(".fault")) {
       const field = [...marked.keys()].find(({ element }) => element === note.parentElement);
-      fill(note, field && marked.get(field));
-      note.previousElementSibling?.setAttribute("aria-invalid", String(Boolean(field)));
+      update(note, field && marked.get(field));
+      const control = note.parentElement?.querySelector(":scope > :is(input, textarea, select)");
+      control?.setAttribute("aria-invalid", String(Boolean(field)));
     }
     const topmost = this.element.querySelector(".fault:not(:empty)")?.parentElement;
     const first = [...marked.keys()].find(({ element }) => element === topmost);

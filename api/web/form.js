@@ -1,152 +1,33 @@
-// Makes the fields of a form from a contract. Nothing is ever chosen or filled in beforehand.
+// Makes a form from a contract, with its groups and lists. Nothing is ever chosen or filled in beforehand.
 
-/** @import { Child } from "./dom.js" */
+/** @import { Field, Maker, Spot } from "./fields.js" */
 /** @import { Json } from "./json.js" */
 /** @import { Quotation } from "./reader.js" */
 /** @import { Shape } from "./schema.js" */
-import { fill, h, newId } from "./dom.js";
-import { label } from "./format.js";
-import { Numeral, asText, itemsOf, membersOf, same, tryParse, write } from "./json.js";
-import { shapeOf, typesOf } from "./schema.js";
+import { fill, h } from "./dom.js";
+import {
+  changed,
+  choiceField,
+  fixedField,
+  focusOn,
+  framed,
+  jsonField,
+  numberField,
+  stringField,
+} from "./fields.js";
+import { Numeral, asText, itemsOf, membersOf } from "./json.js";
+import { childOf, shapeOf } from "./schema.js";
 import { button } from "./widgets.js";
 
-/**
- * @typedef {object} Field
- * @property {HTMLElement} element
- * @property {() => Json | undefined} read Undefined while it is blank.
- * @property {Json} [blank] What it stands for when it is blank and yet required.
- * @property {(step: string) => Field | undefined} [child]
- */
-
-/**
- * @typedef {object} Spot Where a field stands.
- * @property {Json} contract
- * @property {() => Quotation | null} quotation Takes the passage that is selected in the text.
- * @property {string} title
- * @property {boolean} isRequired
- * @property {number} depth How many objects lie between it and the nearest list.
- */
-
-/** @typedef {(shape: Shape, spot: Spot, value: Json | undefined) => Field} Maker */
-
-const MOST_RADIOS = 7;
 /** A contract may refer to itself, so objects below this depth are typed as JSON. */
 const MOST_DEPTH = 4;
-const LONGEST_ONE_LINE = 120;
 const QUOTE_NAMES = ["quote", "quotation", "excerpt"];
 const LINE_NAMES = ["line", "line_number"];
 
-/** @param {HTMLElement} element */
-function changed(element) {
-  element.dispatchEvent(new Event("input", { bubbles: true }));
-}
-
-/** @param {Field} field */
-export function focusOn({ element }) {
-  const first = element.querySelector("input, textarea, select") ?? element.querySelector("button");
-  if (first instanceof HTMLElement) first.focus({ preventScroll: true });
-  element.scrollIntoView({ block: "nearest" });
-}
-
-/**
- * Puts a title, the contract's description and a place for faults around a control or a group.
- * @param {Shape} shape
- * @param {Spot} spot
- * @param {HTMLElement | Child[]} content
- */
-function framed(shape, spot, content, hint = "") {
-  const id = newId();
-  const mayBeBlank = !spot.isRequired || (shape.isNullable && shape.kind !== "choice");
-  const title = [h("bdi", {}, spot.title), mayBeBlank && h("small", {}, " optional")];
-  const description = [asText(shape.keywords.get("description") ?? ""), hint].filter(Boolean);
-  const help = h("p", { class: "hint", id: `${id}-hint`, dir: "auto" }, description.join(" "));
-  const fault = h("p", { class: "fault", id: `${id}-fault` });
-  const described = `${help.id} ${fault.id}`;
-  if (Array.isArray(content)) {
-    const legend = spot.title && h("legend", {}, title);
-    const attributes = { class: `field ${shape.kind}`, "aria-describedby": described };
-    return h("fieldset", attributes, legend, help, content, fault);
-  }
-  content.id = id;
-  content.setAttribute("aria-describedby", described);
-  return h("div", { class: "field" }, h("label", { for: id }, title), help, content, fault);
-}
-
-/** @type {Maker} */
-function stringField(shape, spot, value) {
-  const most = shape.keywords.get("maxLength");
-  const isShort = most instanceof Numeral && most.value <= LONGEST_ONE_LINE;
-  const control = h("textarea", { dir: "auto", rows: "1", class: !isShort && spot.depth === 1 && "roomy" });
-  control.value = typeof value === "string" ? value : "";
-  return { element: framed(shape, spot, control), read: () => control.value || undefined, blank: "" };
-}
-
-/** Text, because a number input rounds long integers. @type {Maker} */
-function numberField(shape, spot, value) {
-  const [least, most] = [shape.keywords.get("minimum"), shape.keywords.get("maximum")];
-  const isCount = typesOf(shape.keywords).includes("integer") && least instanceof Numeral && least.value >= 0;
-  const control = h("input", { class: "number", autocomplete: "off", inputmode: isCount && "numeric" });
-  control.value = asText(value ?? "");
-  const range = least && most ? `From ${asText(least)} to ${asText(most)}.` : "";
-  function read() {
-    // Chinese and Japanese keyboards type full-width digits.
-    const text = control.value.normalize("NFKC").trim();
-    const number = tryParse(text.replace(/^(-?)0*(?=[\d.])/, "$1").replace(/^(-?)\./, "$10."));
-    return number instanceof Numeral ? number : text || undefined;
-  }
-  return { element: framed(shape, spot, control, range), read };
-}
-
-/** @type {Maker} */
-function choiceField(shape, spot, value) {
-  const { choices } = shape;
-  const chosen = choices.findIndex((choice) => same(choice.value, value));
-  if (choices.length > MOST_RADIOS) {
-    const select = h(
-      "select",
-      {},
-      h("option"),
-      choices.map(({ text }) => h("option", {}, text)),
-    );
-    select.selectedIndex = chosen + 1;
-    return { element: framed(shape, spot, select), read: () => choices[select.selectedIndex - 1]?.value };
-  }
-  const name = newId();
-  const radios = choices.map((_, index) => h("input", { type: "radio", name, checked: index === chosen }));
-  const labels = choices.map(({ text }, index) => h("label", {}, radios[index], h("bdi", {}, text)));
-  function clear() {
-    for (const radio of radios) radio.checked = false;
-    changed(radios[0]);
-  }
-  const clearing = !spot.isRequired && button("Clear", clear, { class: "quiet" });
-  return {
-    element: framed(shape, spot, [h("div", { class: "choices" }, labels, clearing)]),
-    read: () => choices[radios.findIndex((radio) => radio.checked)]?.value,
-  };
-}
-
-/** @type {Maker} */
-function fixedField(shape, spot, value) {
-  const only = shape.choices[0].value;
-  const control = h("input", { readonly: true, value: asText(only) });
-  const read = () => (!spot.isRequired && same(value, only) ? only : undefined);
-  return { element: framed(shape, spot, control), read, blank: only };
-}
-
-/** For a value that no plainer field can hold. @type {Maker} */
-function jsonField(shape, spot, value) {
-  const control = h("textarea", { class: "code", rows: "1", spellcheck: "false", autocapitalize: "off" });
-  const isWords = typeof value === "string" && tryParse(value) === undefined;
-  const isBlank = value === undefined || (value === null && shape.isNullable);
-  if (!isBlank) control.value = isWords ? value : write(value, "  ");
-  function read() {
-    const text = control.value.trim();
-    const parsed = tryParse(text);
-    const isBroken = parsed === undefined && /^[[{"]/.test(text);
-    control.setCustomValidity(isBroken ? "This begins as JSON, but is not." : "");
-    return parsed === undefined ? text || undefined : parsed;
-  }
-  return { element: framed(shape, spot, control, "Plain words, or any JSON."), read };
+/** What a field stands for where a value is required. @param {Field} field */
+export function valueOf(field) {
+  const given = field.read();
+  return given === undefined ? field.blank : given;
 }
 
 /** @type {Maker} */
@@ -154,24 +35,24 @@ function objectField(shape, spot, value) {
   const declared = membersOf(shape.keywords.get("properties"));
   const required = itemsOf(shape.keywords.get("required")).map(asText);
   const names = [...new Set([...declared.keys(), ...required])];
+  const isInOptional = spot.isInOptional || !spot.isRequired || shape.isNullable;
   const fields = new Map(
     names
       .filter((name) => declared.get(name) !== false)
       .map((name) => {
-        const own = shapeOf(spot.contract, declared.get(name));
-        // A title behind a $ref names a type, which several members may share.
-        const title = asText(membersOf(declared.get(name)).get("title") ?? label(name));
-        const place = { ...spot, title, isRequired: required.includes(name), depth: spot.depth + 1 };
+        const { shape: own, title } = childOf(spot.contract, shape, name);
+        const [path, isRequired] = [[...spot.path, name], required.includes(name)];
+        const place = { ...spot, path, title, isRequired, isInOptional, depth: spot.depth + 1 };
         return [name, makeField(own, place, membersOf(value).get(name))];
       }),
   );
 
-  /** @param {(field: Field) => Json | undefined} valueOf */
-  function members(valueOf) {
+  /** @param {(field: Field) => Json | undefined} read */
+  function members(read) {
     /** @type {Map<string, Json>} */
     const found = new Map();
     for (const [name, field] of fields) {
-      const given = valueOf(field);
+      const given = read(field);
       const member = given === undefined && required.includes(name) ? field.blank : given;
       if (member !== undefined) found.set(name, member);
     }
@@ -191,12 +72,21 @@ function objectField(shape, spot, value) {
   };
 }
 
-/** Makes an item from a passage, if an item has a member for one. @param {Shape} item */
-function quoter(item) {
-  const declared = membersOf(item.keywords.get("properties"));
-  const [quote, line] = [QUOTE_NAMES, LINE_NAMES].map((names) => names.find((name) => declared.has(name)));
+/**
+ * Makes an item from a passage, if an item is a quote or has a member for one.
+ * @param {Shape} item
+ * @param {Spot} spot The item's.
+ * @returns {((quotation: Quotation) => Json) | undefined}
+ */
+function itemQuoting(item, { contract, quoter, path }) {
+  if (item.kind === "string") return quoter.checks(path) ? ({ text }) => text : undefined;
+  const names = [...membersOf(item.keywords.get("properties")).keys()];
+  const texts = names.filter((name) => childOf(contract, item, name).shape.kind === "string");
+  const quote =
+    texts.find((name) => quoter.checks([...path, name])) ?? QUOTE_NAMES.find((name) => names.includes(name));
+  const line = LINE_NAMES.find((name) => names.includes(name));
   if (!quote) return undefined;
-  return (/** @type {Quotation} */ quotation) => {
+  return (quotation) => {
     /** @type {Map<string, Json>} */
     const members = new Map([[quote, quotation.text]]);
     if (line && quotation.line) members.set(line, new Numeral(String(quotation.line)));
@@ -207,6 +97,14 @@ function quoter(item) {
 /** @type {Maker} */
 function listField(shape, spot, value) {
   const item = shapeOf(spot.contract, shape.keywords.get("items"));
+  const place = {
+    ...spot,
+    path: [...spot.path, null],
+    title: "Item",
+    isRequired: true,
+    isInOptional: false,
+    depth: 1,
+  };
   /** @type {Field[]} */
   const fields = [];
   const rows = h("div", { class: "items" });
@@ -223,7 +121,7 @@ function listField(shape, spot, value) {
 
   /** @param {Json | undefined} given */
   function add(given) {
-    const field = makeField(item, { ...spot, title: "Item", isRequired: true, depth: 1 }, given);
+    const field = makeField(item, place, given);
     const row = h("div", { class: "item" }, field.element, button("Remove", remove, { class: "quiet" }));
     function remove() {
       fields.splice(fields.indexOf(field), 1);
@@ -245,29 +143,23 @@ function listField(shape, spot, value) {
     focusOn(field);
   }
 
-  const fromQuotation = quoter(item);
-  const addQuotation = () => {
-    const quotation = spot.quotation();
-    if (quotation) addByHand(fromQuotation?.(quotation));
-  };
-  const quoting = fromQuotation && [
-    button("Quote the selection", addQuotation, { class: "primary quoting" }),
-    h("span", { class: "hint unquoted" }, "or select a passage to quote"),
-  ];
+  const itemFrom = itemQuoting(item, place);
+  const quoting = itemFrom && spot.quoter.buttons((quotation) => addByHand(itemFrom(quotation)));
 
-  /** @param {Field} field */
-  function itemOf(field) {
-    const given = field.read();
-    return given !== undefined ? given : field.blank !== undefined ? field.blank : "";
+  // A row that was added and left blank is no item.
+  const filled = () => fields.filter((field) => valueOf(field) !== undefined);
+  function read() {
+    const items = fields.map(valueOf).filter((each) => each !== undefined);
+    return items.length ? items : undefined;
   }
 
   itemsOf(value).forEach(add);
   renumber();
   return {
     element: framed(shape, spot, [rows, h("div", { class: "actions" }, adding, quoting)]),
-    read: () => (fields.length ? fields.map(itemOf) : undefined),
+    read,
     blank: [],
-    child: (step) => fields[Number(step)],
+    child: (step) => filled()[Number(step)],
   };
 }
 
@@ -292,11 +184,15 @@ function makeField(shape, spot, value) {
  * The form for a whole answer, or null if the contract says too little for one.
  * @param {Json} contract
  * @param {Json | undefined} value What to fill it with.
- * @param {() => Quotation | null} quotation
+ * @param {import("./quoter.js").Quoter} quoter
  */
-export function makeForm(contract, value, quotation) {
+export function makeForm(contract, value, quoter) {
   const shape = shapeOf(contract, contract);
   if (shape.kind === "json") return null;
   const title = shape.kind === "object" ? "" : "Answer";
-  return makeField(shape, { contract, quotation, title, isRequired: true, depth: 0 }, value);
+  return makeField(
+    shape,
+    { contract, quoter, path: [], title, isRequired: true, isInOptional: false, depth: 0 },
+    value,
+  );
 }

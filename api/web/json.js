@@ -166,3 +166,10 @@ export function stepsOf(pointer) {
   const steps = pointer.split("/").slice(1);
   return steps.map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
 }
+
+/** @param {Json | undefined} value @param {string[]} path @returns {Json | undefined} */
+export function valueAt(value, path) {
+  let at = value;
+  for (const step of path) at = Array.isArray(at) ? at[Number(step)] : membersOf(at).get(step);
+  return at;
+}

@@ -15,7 +15,6 @@ const DOTS = /(?:\.|\[\.{3}\]|\(\.{3}\))+/g;
 const LOOSE_ENDS = /^[.,;:]+|(?<![.,;:])[.,;:]+$/g;
 /** Sorting a longer run of marks takes quadratic time, and no script has one. */
 const PILE = /(\p{M}{30})\p{M}+/gu;
-const MOST_TEXTS_KEPT = 8;
 
 /** Unicode's case folding, which JavaScript lacks. It keeps the dotless i apart. @param {string} text */
 function caseless(text) {
@@ -50,66 +49,68 @@ function piecesOf(quote) {
   return parted.split(" ").flatMap((piece) => piece.replace(LOOSE_ENDS, "") || []);
 }
 
-/** A text that is made ready once, to be searched for any number of quotes. */
+/** As `squeezed`, and without its ellipses. @param {string} text */
+function searchable(text) {
+  const { letters, starts } = squeezed(text);
+  const kept = letters.replace(DOTS, (dots, at) => {
+    if (dots === ".") return dots;
+    starts.fill(-1, at, at + dots.length);
+    return "";
+  });
+  return { letters: kept, starts: starts.filter((start) => start >= 0) };
+}
+
+/** A text that is made ready once, when it is first searched, for any number of quotes. */
 export class QuoteFinder {
   #text;
-  #letters;
-  #starts;
+  /** @type {ReturnType<typeof searchable> | undefined} */
+  #ready;
 
   /** @param {string} text */
   constructor(text) {
-    const { letters, starts } = squeezed(text);
     this.#text = text;
-    this.#letters = letters.replace(DOTS, (dots, at) => {
-      if (dots === ".") return dots;
-      starts.fill(-1, at, at + dots.length);
-      return "";
-    });
-    this.#starts = starts.filter((start) => start >= 0);
   }
 
-  /** Where the cluster behind a code unit ends. @param {number} unit */
-  #endOf(unit) {
+  /** @param {number} start */
+  #endOfCluster(start) {
     const cluster = new RegExp(CLUSTER, "uy");
-    cluster.lastIndex = this.#starts[unit];
+    cluster.lastIndex = start;
     cluster.test(this.#text);
     return cluster.lastIndex;
   }
 
-  /** @param {string} quote @returns {Stretch[] | null} */
-  find(quote) {
-    /** @type {Stretch[]} */
-    const found = [];
-    let from = 0;
-    for (const piece of piecesOf(quote)) {
-      const at = this.#letters.indexOf(piece, from);
-      if (at < 0) return null;
-      from = at + piece.length;
-      found.push([this.#starts[at], this.#endOf(from - 1)]);
+  /** Each place where it stands, in order. @param {string} quote @returns {Generator<Stretch[], void>} */
+  *findAll(quote) {
+    const pieces = piecesOf(quote);
+    const { letters, starts } = (this.#ready ??= searchable(this.#text));
+    for (let from = 0; pieces.length;) {
+      /** @type {Stretch[]} */
+      const found = [];
+      for (const piece of pieces) {
+        const at = letters.indexOf(piece, from);
+        if (at < 0) return;
+        from = at + piece.length;
+        found.push([starts[at], this.#endOfCluster(starts[from - 1])]);
+      }
+      yield found;
     }
-    if (!found.length) return found;
+  }
+
+  /**
+   * Where it first stands: a stretch for each part between its ellipses. Null if it is not there, and empty
+   * for a quote of mere punctuation, which any text has.
+   * @param {string} quote
+   * @returns {Stretch[] | null}
+   */
+  find(quote) {
+    const [found] = this.findAll(quote);
+    if (!found) return piecesOf(quote).length ? null : [];
     // Copied letter for letter, it keeps the punctuation at its ends.
     const exact = quote.trim();
     const start = this.#text.lastIndexOf(exact, found[0][0]);
     const end = start + exact.length;
     return start >= 0 && end >= found[found.length - 1][1] ? [[start, end]] : found;
   }
-}
-
-/** @type {Map<string, QuoteFinder>} */
-const recent = new Map();
-
-/**
- * Where a quote first stands in a text: a stretch for each part between its ellipses. Null if it is not
- * there, and empty for a quote of mere punctuation, which any text has.
- * @param {string} text
- * @param {string} quote
- */
-export function findQuote(text, quote) {
-  const finder = recent.get(text) ?? new QuoteFinder(text);
-  if (!recent.has(text) && recent.size === MOST_TEXTS_KEPT) recent.clear();
-  recent.set(text, finder);
-  return finder.find(quote);
 }
 
 /** @typedef {{path: string[], words: Json, holder: Map<string, Json> | null}} Quote */

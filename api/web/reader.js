@@ -15,7 +15,7 @@ const PARAGRAPHS_IN_A_SHEET = 100;
 const MOST_NUMBERED_LINES = 50_000;
 
 /** Whether this is prose that was broken at a fixed column. @param {string[]} lines */
-function isHardWrapped(lines) {
+export function isHardWrapped(lines) {
   const written = lines.filter((line) => line.trim());
   const full = written.filter((line) => /^\S.{54,89}$/.test(line));
   const longer = written.filter((line) => line.length > 90);
@@ -115,8 +115,11 @@ export function reader(input) {
 export function watchSelection(container, listener, signal) {
   function report() {
     const selection = getSelection();
-    const range = selection?.rangeCount ? selection.getRangeAt(0) : null;
-    if (!range || !container.contains(range.commonAncestorContainer)) return;
+    const range = selection?.rangeCount ? selection.getRangeAt(0).cloneRange() : null;
+    if (!range?.intersectsNode(container)) return;
+    // A handle that is dragged, or a triple click, easily runs past the text's ends.
+    if (!container.contains(range.startContainer)) range.setStart(container, 0);
+    if (!container.contains(range.endContainer)) range.setEnd(container, container.childNodes.length);
     const selected = range.toString();
     const text = selected.trim();
     const start = range.startContainer;

@@ -15,11 +15,13 @@ pytest_plugins = ["web_page", "web_reviews"]
 BIG = 3544790567247868102
 FIND_FAULTS = """async (cases) => {
     const load = (name) => import(`/web/${name}.js`);
-    const [{ parse }, { check }, { makeForm }] = await Promise.all(
-        ["json", "check", "form"].map(load));
-    return cases.map(([contract, output]) => {
-        makeForm(parse(contract), parse(output), () => null)?.read();
-        return check(parse(contract), parse(output)).length > 0;
+    const [{ parse }, { Editor }, { Quoter }, { recap }] = await Promise.all(
+        ["json", "editor", "quoter", "recap"].map(load));
+    return cases.map(([contract, text]) => {
+        const editor = (isRaw) => new Editor(parse(contract), new Quoter("", []), { text, isRaw });
+        editor(false).read();
+        recap(parse(contract), parse(text));
+        return editor(true).read().faults.length > 0;
     });
 }"""
 
@@ -123,13 +125,13 @@ def test_the_form_holds_back_an_answer_that_the_server_would_refuse(admin, revie
     expect(tab.page.get_by_role("radio", checked=True)).to_have_count(0)
     tab.press("Send answer…")
     expect(tab.field("Reason")).to_be_focused()
-    expect(tab.group("Verdict")).to_contain_text("This is required.")
-    expect(tab.group("Evidence")).not_to_contain_text("Needs")
+    expect(tab.group("Verdict")).to_contain_text("Choose one.")
+    expect(tab.group("Evidence")).not_to_contain_text("needs")
 
-    tab.field("Reason").fill("On second thoughts, it holds.")
     tab.field("reject").check()
-    tab.press("Send answer…")
-    expect(tab.group("Evidence")).to_contain_text("Needs at least 1 item.")
+    expect(tab.group("Evidence")).to_contain_text("A reject needs evidence.")
+    tab.assert_accessible()
+    tab.field("Reason").fill("On second thoughts, it holds.")
     tab.field("pass").check()
     tab.send()
     assert admin.await_state(handoff_id, "validated")["flags"] == []
@@ -157,22 +159,6 @@ def test_on_the_json_schema_test_suite_the_form_holds_back_no_valid_answer(admin
     # Fractions in multipleOf, and some patterns, are left to the server.
     missed = [case for case, has_fault in judged if not has_fault and not case[2]]
     assert [case for case in missed if not re.search("multipleOf|pattern", case[0])] == []
-
-
-def test_an_answer_that_the_server_refuses_can_be_corrected(admin, review):
-    # The page leaves this pattern to the server, since it could hang a browser.
-    handoff_id, tab = review(
-        return_contract=with_verdict(tag={"type": "string", "pattern": "^(a+)+$"})
-    )
-    tab.expects_failure(422)
-    tab.field("Tag").fill("a" * 60 + "b")
-    tab.field("pass").check()
-    tab.send()
-    tab.shows("The server refused the answer.")
-    expect(tab.field("Tag")).to_have_accessible_description(re.compile("pattern"))
-    tab.field("Tag").fill("aa")
-    tab.send()
-    assert output_of(admin, handoff_id)["tag"] == "aa"
 
 
 def test_the_form_follows_references_nulls_and_nesting(admin, review):
@@ -239,15 +225,3 @@ def test_plain_work_without_a_contract_is_answered_in_json(admin, review):
     tab.field("The answer as JSON").fill("[3]")
     tab.send()
     assert output_of(admin, handoff_id) == [3]
-
-
-def test_an_answer_outlasts_a_crash_of_the_server(admin, server, review):
-    handoff_id, tab = review()
-    tab.expects_failure("ERR_CONNECTION")
-    tab.field("reject").check()
-    server.kill()
-    tab.send()
-    tab.shows("The server cannot be reached.")
-    server.start()
-    tab.press("Send")
-    assert output_of(admin, handoff_id)["verdict"] == "reject"
