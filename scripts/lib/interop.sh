@@ -6,7 +6,7 @@
 # tests/interop/requirements.txt. To add one from npm, run this in tests/interop:
 #   npm install --package-lock-only --save-exact NAME@VERSION
 
-interop_packages=(chromium fonts-noto-cjk iproute2 mount openssl python3-venv util-linux)
+interop_packages=(chromium firefox-esr fonts-noto-cjk iproute2 mount openssl python3-venv util-linux)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/bailiff
 
 # Sets BAILIFF to a fresh build, unless it names a program already.

@@ -3,7 +3,9 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "server", "agents", "web_page")
+pytest.register_assert_rewrite(
+    "harness", "server", "agents", "browsers", "web_board", "web_page", "web_reviews", "web_team"
+)
 
 from agents import Agent  # noqa: E402
 from harness import BAILIFF, Project  # noqa: E402
