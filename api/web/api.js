@@ -23,7 +23,7 @@ export class Problem extends Error {
     this.reasons = body.reasons ?? [];
     /** How a review has ended. */
     this.ending = body.ending;
-    this.answerer = body.answered_by && { reviewer: body.answered_by, attested_by: body.attested_by ?? "" };
+    this.answerer = { reviewer: body.answered_by, attested_by: body.attested_by };
   }
 
   /** Whether the same call may succeed later. */
@@ -56,7 +56,7 @@ async function exchange(url, request, token) {
     const reply = await fetch(url, { ...request, headers, signal, cache: "no-store" });
     return { status: reply.status, text: await reply.text() };
   } catch {
-    const remedy = isViewing() ? " Run `bailiff view` again." : "";
+    const remedy = isViewing() ? " If “bailiff view” has stopped, run it again." : "";
     throw new Problem(0, { detail: `The server cannot be reached.${remedy}` });
   }
 }
@@ -99,9 +99,9 @@ export function get(url, values = {}) {
   return call(url + query(values), {});
 }
 
-/** @param {string} url @param {Record<string, Json>} members */
-export function post(url, members = {}) {
-  return call(url, { method: "POST", body: write(new Map(Object.entries(members))) });
+/** @param {string} url @param {Record<string, Json>} members @param {string | null} [token] */
+export function post(url, members = {}, token) {
+  return call(url, { method: "POST", body: write(new Map(Object.entries(members))) }, token);
 }
 
 /** It is sent even if the page is closing. @param {string} url @param {string | null} token */

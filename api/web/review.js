@@ -1,157 +1,100 @@
-// One review: the text, beside its instructions, its rubric and the answer.
+// One review, from its opening to its end: its draft, its hold and its answer.
 
-/** @import { Completed, Packet } from "./replies.js" */
+/** @import { Problem } from "./api.js" */
+/** @import { Hold, Packet } from "./replies.js" */
 /** @import { View } from "./view.js" */
 import { answerForm } from "./answer.js";
-import { asProblem, get, list, path } from "./api.js";
-import { fill, h } from "./dom.js";
-import { dropDraft, loadDraft, saveDraft } from "./drafts.js";
-import { reviewAddress } from "./inbox.js";
-import { reader, watchSelection } from "./reader.js";
-import { heading, setTitle } from "./view.js";
-import { button, empty, message, name, outline, section, verdictBadge, when } from "./widgets.js";
+import { asProblem, get, path } from "./api.js";
+import { fill, h, update } from "./dom.js";
+import { openDraft } from "./drafts.js";
+import { showAnswered, showEnded } from "./ending.js";
+import { hold } from "./hold.js";
+import { heldNotice } from "./holders.js";
+import { layOut } from "./review_layout.js";
+import { announce, recoverFocus, setTitle } from "./view.js";
 
-/** The members of a question that have a place of their own, or say nothing to a person. */
-const PLACED = ["v", "instructions", "rubric", "input", "return_contract", "independent_gate"];
+/** @param {View} view @param {Packet} packet @param {string | null} reviewer The name that was typed at a link. */
+export async function showPacket(view, packet, reviewer) {
+  const drafts = await openDraft(packet, reviewer);
+  if (view.signal.aborted) return;
+  const ending = new AbortController();
+  const signal = AbortSignal.any([view.signal, ending.signal]);
+  const notice = h("div", { class: "notice warn held", tabindex: "-1" });
+  let wasYours = false;
 
-/** @param {View} view @param {string} title @param {import("./dom.js").Child} content */
-function showEnd({ root, caller, signal }, title, content) {
-  const actions = h("div", { class: "actions" });
-  if (signal.aborted) return actions;
-  if (caller.attempt_id === null)
-    fill(actions, h("a", { class: "button", href: "#/reviews" }, "Back to the inbox"));
-  const top = heading(title);
-  fill(root, h("div", { class: "card lone" }, top, h("p", {}, content), actions));
-  top.focus();
-  return actions;
-}
-
-/** @param {View} view @param {Packet} packet @param {Completed} result */
-async function showAnswered(view, packet, result) {
-  const actions = showEnd(view, "Answer recorded", [
-    ["Your answer on ", name(packet.resource_id), " is stored"],
-    result.verdict === null ? "." : [": ", verdictBadge(result)],
-  ]);
-  if (view.caller.attempt_id !== null) return fill(actions, "You can close this tab.");
-  const waiting = await list("reviews", {}).then(
-    ({ items }) => items,
-    () => [],
-  );
-  if (waiting.length) {
-    actions.prepend(h("a", { class: "button primary", href: reviewAddress(waiting[0]) }, "Next review"));
-  }
-}
-
-/** @param {Packet} packet */
-function brief({ question, resource_id }) {
-  const [instructions, rubric] = [question.get("instructions"), question.get("rubric")];
-  const rest = [...question].filter(
-    ([key, value]) => !PLACED.includes(key) && !(key === "subject_id" && value === resource_id),
-  );
-  return h(
-    "div",
-    { class: "brief" },
-    instructions !== undefined && section("Instructions", outline(instructions)),
-    rubric !== undefined && section("Rubric", outline(rubric)),
-    rest.length > 0 &&
-      h(
-        "details",
-        { open: !question.has("input") },
-        h("summary", {}, "More about this question"),
-        outline(new Map(rest)),
-      ),
-  );
-}
-
-/**
- * Where the answer is below the text, goes down to it, and back to the place left.
- * @param {HTMLElement} form
- * @param {AbortSignal} signal
- */
-function shuttle(form, signal) {
-  let place = 0;
-  let isAtForm = false;
-  const element = button("", go, { class: "shuttle" });
-  function go() {
-    if (isAtForm) return scrollTo(0, place);
-    place = scrollY;
-    form.scrollIntoView();
-    form.querySelector("h2")?.focus();
-  }
-  const observer = new IntersectionObserver(
-    (entries) => {
-      isAtForm = entries[entries.length - 1].isIntersecting;
-      fill(element, isAtForm ? "↑ Text" : "↓ Answer");
-    },
-    { rootMargin: "0px 0px -30% 0px" },
-  );
-  observer.observe(form);
-  signal.addEventListener("abort", () => observer.disconnect());
-  return element;
-}
-
-/** @param {View} view @param {Packet} packet */
-function showPacket(view, packet) {
-  const input = packet.question.get("input");
-  const content =
-    input === undefined ? empty("This task has no text. Follow its instructions.") : reader(input);
-  const text = h("article", { "aria-label": "The text" }, content);
-
-  /** @type {import("./reader.js").Quotation | null} */
-  let quotation = null;
-  const { element: form } = answerForm({
+  const { form, element } = layOut(
     packet,
-    quotation: takeQuotation,
-    draft: loadDraft(view.caller, packet),
-    reviewer: null,
-    async onChange(draft) {
-      const isSaved = saveDraft(view.caller, packet, { ...draft, reviewer: "" });
-      return isSaved ? "Draft saved in this browser" : "This browser has no room for the draft";
-    },
-    onAnswered(result) {
-      dropDraft(view.caller, packet);
-      showAnswered(view, packet, result);
-    },
-    onEnded: (problem) => showEnd(view, "Review closed", message(problem.message)),
-  });
-
-  /** @param {typeof quotation} selected */
-  function offer(selected) {
-    quotation = selected;
-    form.classList.toggle("has-quotation", selected !== null);
-  }
-
-  function takeQuotation() {
-    const taken = quotation;
-    offer(null);
-    return taken;
-  }
-
-  watchSelection(text, offer, view.signal);
-
-  const header = h(
-    "header",
-    {},
-    h("h1", { tabindex: "-1" }, name(packet.resource_id)),
-    h("p", { class: "hint" }, name(packet.task_or_gate), " · due ", when(packet.expires_at)),
+    reviewer,
+    (quotation) =>
+      answerForm({
+        packet,
+        quotation,
+        draft: drafts.latest(),
+        reviewer,
+        onChange: drafts.save,
+        onAnswered,
+        onEnded,
+      }),
+    signal,
   );
-  const side = h("div", { class: "side" }, brief(packet), form);
+
+  /** @param {import("./replies.js").Completed} result */
+  async function onAnswered(result) {
+    ending.abort();
+    await drafts.drop();
+    showAnswered(view, packet, result);
+  }
+
+  /** @param {Problem} problem */
+  async function onEnded(problem) {
+    if (view.signal.aborted) return announce("Your answer was not recorded: the review had ended.");
+    ending.abort();
+    document.querySelector("dialog")?.close();
+    if (problem.ending === "voted") await drafts.drop();
+    showEnded(view, problem, packet, drafts.latest());
+  }
+
+  /** @param {Hold} held */
+  function onHold({ is_yours, held_by }) {
+    const isLost = !is_yours && !form.element.inert;
+    wasYours ||= is_yours;
+    const hadFocus = notice.contains(document.activeElement);
+    update(
+      notice,
+      !is_yours && heldNotice(view, held_by, { wasYours, hasDraft: drafts.latest() !== null, takeOver }),
+    );
+    form.element.inert = !is_yours;
+    if (is_yours && hadFocus) recoverFocus(view);
+    if (!isLost) return;
+    document.querySelector("dialog")?.close();
+    // Not on a button, which the next key that is typed would press.
+    notice.focus({ preventScroll: true });
+  }
+
+  drafts.follow((newer) => {
+    form.setDraft(newer);
+    announce("This is the newer draft from another tab.");
+  }, signal);
+  const { takeOver } = hold(packet.attempt_id, { signal, isSending: form.isSending, onHold, onEnded });
   setTitle(packet.resource_id);
-  fill(view.root, h("div", { class: "review" }, header, text, side, shuttle(form, view.signal)));
+  fill(view.root, notice, element);
+}
+
+/** Null if the review is over, which has then been said. @param {View} view @returns {Promise<Packet | null>} */
+export async function packetOf(view) {
+  try {
+    const packet = await get(path`/v1/reviews/${view.id}`);
+    return view.signal.aborted ? null : packet;
+  } catch (error) {
+    const problem = asProblem(error);
+    if (problem.passes) throw problem;
+    showEnded(view, problem);
+    return null;
+  }
 }
 
 /** @param {View} view */
 export async function showReview(view) {
-  try {
-    const packet = await get(path`/v1/reviews/${view.id}`);
-    if (!view.signal.aborted) showPacket(view, packet);
-  } catch (error) {
-    const problem = asProblem(error);
-    if (problem.passes) throw problem;
-    showEnd(
-      view,
-      problem.code === "lease_lost" ? "Review closed" : "No such review",
-      message(problem.message),
-    );
-  }
+  const packet = await packetOf(view);
+  if (packet) await showPacket(view, packet, null);
 }
