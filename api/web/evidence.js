@@ -7,8 +7,6 @@ import { fill, h } from "./dom.js";
 import { heading } from "./view.js";
 import { empty, message, name, pager, section } from "./widgets.js";
 
-export { showHistory } from "./history.js";
-
 /** The handoffs that one page of names is taken from. */
 const PAGE_SIZE = "100";
 

@@ -37,7 +37,7 @@ function gateCard(asked, itemOf, isOpen) {
       {},
       h("h3", {}, handoffLink(asked.handoff_id, asked.task_or_gate)),
       result?.provenance.reviewer && h("small", {}, "by ", person(result.provenance)),
-      asked.stands && h("small", {}, "present"),
+      asked.stands && h("small", {}, "stands now"),
       isOutdated(asked, item) && outdatedMark(item),
       appealMark(asked, item),
       verdictOf(asked, item) || badge(asked.state),

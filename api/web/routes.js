@@ -10,7 +10,7 @@ import { badge, empty, facts, message, moment, name, section, table, when } from
 function nextTry(time) {
   return Date.parse(time) > Date.now()
     ? ["Next try at ", moment(time)]
-    : ["Next try with the first work since ", moment(time)];
+    : ["Next try: the first call after ", moment(time)];
 }
 
 /** @param {Route} route */

@@ -50,7 +50,9 @@ function spendRow(budget) {
   return {
     key: session_id,
     cells: [
-      isToken(session_id) ? name(session_id) : h("a", { href }, name(session_id)),
+      isToken(session_id)
+        ? [name(session_id), h("small", {}, "this token, in all its sessions")]
+        : h("a", { href }, name(session_id)),
       [costText(spent), unpriced > 0 && h("small", {}, `${counted(unpriced, "call")} without a price`)],
       reserved.usd || reserved.tokens ? costText(reserved) : "nothing",
       capCell(budget),
@@ -64,7 +66,7 @@ export async function spendSection(options) {
   /** @type {{budgets: Budget[], total: number}} */
   const { budgets, total } = await get("/v1/budgets", { offset, limit: PAGE_SIZE });
   const end = Number(offset) + budgets.length;
-  const range = `Sessions ${count(Number(offset) + 1)} to ${count(end)} of ${count(total)}`;
+  const range = `Rows ${count(Number(offset) + 1)} to ${count(end)} of ${count(total)}`;
   return section(
     "Spend",
     budgets.length > 0 &&

@@ -25,7 +25,7 @@ def server(cluster):
 
 def test_the_overview_follows_a_node_as_it_joins_works_and_dies(cluster, server, open_tab):
     admin = server.start()
-    tab = open_tab().sign_in(admin.token)
+    tab = open_tab().sign_in(admin.token, "overview")
     expect(tab.region("Servers").locator("td")).to_contain_text(["server-1", "active"])
     expect(tab.region("Nodes")).to_contain_text("No node has joined.")
 
@@ -36,6 +36,7 @@ def test_the_overview_follows_a_node_as_it_joins_works_and_dies(cluster, server,
     cells = tab.region("Nodes").locator("td")
     expect(cells).to_contain_text(["node-1", "working", "judge, held", "1 of"])
     expect(tab.region("Routes")).to_contain_text("held on node-1")
+    tab.assert_accessible()
 
     node.kill()
     expect(cells.nth(1)).to_contain_text(re.compile("away|lost"))

@@ -1,8 +1,9 @@
 """An operator watches and mends in a real browser."""
 
+import signal
+
 import pytest
-from consumer import CommandConsumer
-from harness import REJECT, Reply, statuses, wait_until
+from harness import REJECT, Reply, statuses
 from playwright.sync_api import expect
 from server import REJECTED, answer, held, job
 from web_page import PHONE
@@ -23,7 +24,7 @@ def test_the_overview_shows_counts_routes_and_spend_as_they_change(project, serv
     project.configure(project.scripted(REJECT, name="judge", price={"per_call": 0.25}))
     admin = server.start()
     admin.put_budget(session_id="draft", usd=2)
-    tab = open_tab().sign_in(admin.token)
+    tab = open_tab().sign_in(admin.token, "overview")
     validated = tab.page.get_by_role("link", name="validated")
     expect(validated.locator("strong")).to_have_text("0")
     validated.focus()
@@ -84,11 +85,11 @@ def test_the_list_is_filtered_and_paged_and_holds_still(server, open_tab):
     expect(links).to_have_text(["notes/a b&c"])
     tab.link("all").click()
     expect(links.first).to_have_text("late")
-    prefix = tab.field("Resource begins with")
-    prefix.fill("notes/a b&")
-    prefix.press("Enter")
+    part = tab.field("Part of a name")
+    part.fill("notes/a b&")
+    part.press("Enter")
     expect(links).to_have_text(["notes/a b&c"])
-    expect(prefix).to_be_focused()
+    expect(part).to_be_focused()
 
 
 @pytest.mark.parametrize(
@@ -178,32 +179,30 @@ def test_an_action_that_comes_too_late_says_why(server, open_tab):
     expect(tab.page.get_by_role("dialog")).to_contain_text("has a valid result, which stands")
 
 
-def test_an_effect_in_doubt_is_settled_either_way(project, server, open_tab):
-    repair = CommandConsumer(project, "repair")
-    repair.switch("fail")
-    project.write("bailiff.yaml", {"consumers": [repair.entry(polarity=["negative"])]})
+def test_an_error_is_shown_though_its_dialog_has_closed_meanwhile(server, open_tab):
     admin = server.start()
-    handoff_id = admin.decided(output=REJECTED)
-    tab = open_tab().sign_in(admin.token)
-    tab.link("1 effect is in doubt").click()
-    tab.press("Settle…")
-    tab.press("No, call it again")
-    repair.await_noted("calls", 2)
-    wait_until(lambda: admin.list_effects(effect="in_doubt")["effects"], "the second doubt")
-
-    tab.link(handoff_id).click()
-    expect(tab.region("Timeline")).to_contain_text("in doubt")
-    tab.press("Settle…")
-    tab.press("Yes, mark it done")
-    expect(tab.region("Timeline")).to_contain_text("Receipt for repair done")
-    assert len(repair.noted("calls")) == 2
+    admin.ask()
+    tab = open_tab().sign_in(admin.token, "handoffs")
+    tab.link("letter").click()
+    tab.press("Cancel…")
+    admin.decided()
+    tab.expects_failure(409)
+    server.command.process.send_signal(signal.SIGSTOP)
+    try:
+        tab.press("Cancel the handoff")
+        tab.page.go_back()
+        expect(tab.page.get_by_role("dialog")).to_have_count(0)
+    finally:
+        server.command.process.send_signal(signal.SIGCONT)
+    tab.shows("has a valid result, which stands")
 
 
 def test_a_limited_observer_sees_its_own_handoffs_and_can_change_nothing(server, open_tab):
     admin = server.start()
     submit_many(admin, ["mine/1", "theirs/1"])
-    tab = open_tab().sign_in(server.caller("eye", "observe", resource_prefix="mine/").token)
+    tab = open_tab()
     tab.expects_failure(403)
+    tab.sign_in(server.caller("eye", "observe", resource_prefix="mine/").token, "overview")
     tab.link("See its handoffs").click()
     expect(tab.rows.get_by_role("link")).to_have_text(["mine/1"])
     expect(tab.link("Inbox")).to_have_count(0)
@@ -221,7 +220,11 @@ def test_the_longest_ids_widen_no_view(project, server, open_tab, device):
         admin.ask(long, handoff_id=long, task_or_gate=long, source_session_id=long), "validated"
     )
     tab = open_tab(**device).sign_in(admin.token)
-    for place, sign in [("", "Spend"), ("handoffs", "Attempts"), (f"handoffs/{long}", "Timeline")]:
+    for place, sign in [
+        ("overview", "Spend"),
+        ("handoffs", "Attempts"),
+        (f"handoffs/{long}", "Timeline"),
+    ]:
         tab.go(place)
         expect(tab.main).to_contain_text(sign)
         tab.assert_fits_its_width()

@@ -1,12 +1,14 @@
 """An operator follows panels and appeals, and takes the evidence away, in a real browser."""
 
+import codecs
 import json
+import re
 
 import pytest
 from harness import PASS, REJECT, Reply
 from playwright.sync_api import expect
 from server import PASSED, REJECTED, answer, job
-from web_page import MARKUP, PHONE
+from web_page import MARKUP, PEOPLE, PHONE
 
 pytest_plugins = ["web_page"]
 
@@ -129,6 +131,75 @@ def test_an_undecided_panel_is_no_verdict_and_can_be_retried(project, server, op
     tab.shows("2 votes, 2 positive.")
 
 
+def test_votes_are_sealed_until_the_reader_has_voted(project, server, open_tab):
+    project.configure(PEOPLE | {"classes": ["north", "south", "west"]})
+    admin = server.start()
+    panel_id = ask_panel(admin, panel={"seats": ["north", "south", "west"]})
+    first, second = (server.caller(name, "work", "manage") for name in ("first", "second"))
+    for seat in admin.view(panel_id)["panel"]["seats"]:
+        admin.await_state(seat["handoff_id"], "leased")
+
+    def vote(reviewer, output):
+        (review,) = reviewer.list_reviews()["reviews"]
+        packet = reviewer.get_review(attempt_id=review["attempt_id"])
+        named = {name: packet[name] for name in ("attempt_id", "fingerprint")}
+        reviewer.answer_review(**named, output=output)
+
+    def assert_sealed():
+        expect(tab.main.locator(".badge.sealed")).to_have_count(1)
+        expect(tab.main).not_to_contain_text(re.compile("reject|negative|fault|not a vote"))
+
+    vote(first, REJECTED)
+    tab = open_tab().sign_in(second.token, "handoffs?seats=shown")
+    expect(tab.rows.filter(has_text="panel").first).to_contain_text("1 vote")
+    assert_sealed()
+    tab.go("evidence/letter")
+    tab.page.get_by_text("The votes").click()
+    assert_sealed()
+    tab.go(f"handoffs/{panel_id}")
+    tab.shows("1 vote so far, sealed until you have voted.")
+    assert_sealed()
+    tab.assert_accessible()
+    seats(tab).filter(has_text="sealed").get_by_role("link").click()
+    expect(tab.region("Timeline")).to_contain_text("by first")
+    assert_sealed()
+    expect(tab.main.get_by_role("button")).to_have_count(0)
+
+    vote(second, PASSED)
+    tab.skip_to_next_poll()
+    expect(tab.region("Result")).to_contain_text(REJECTED["reason"])
+    expect(tab.main).not_to_contain_text(re.compile("sealed", re.IGNORECASE))
+
+
+def test_a_name_typed_at_a_link_is_unverified_and_that_of_a_token_is_not(project, server, open_tab):
+    project.configure(PEOPLE)
+    admin = server.start()
+
+    def review(name, reviewer=None):
+        handoff_id = admin.ask(name, text=name, item={"source": "book"})
+        view = admin.await_state(handoff_id, "leased")
+        link = admin.review_link(handoff_id=handoff_id)
+        signed = {} if reviewer else {"reviewer": "editor"}
+        (reviewer or server.client(link["token"])).answer_review(
+            attempt_id=link["attempt_id"], fingerprint=view["fingerprint"], output=PASSED, **signed
+        )
+        return handoff_id
+
+    typed, proven = review("typed"), review("proven", server.caller("editor", "work"))
+    carried = admin.ask("twin", text="typed", item={"source": "book"})
+    tab = open_tab().sign_in(admin.token, f"handoffs/{proven}")
+    expect(tab.region("Timeline")).to_contain_text("by editor")
+    expect(tab.main).not_to_contain_text("unverified")
+    for place, title in [
+        (f"handoffs/{typed}", "typed"),
+        (f"handoffs/{carried}", "twin"),
+        ("evidence/typed", "History of typed"),
+    ]:
+        tab.go(place)
+        expect(tab.page.locator("h1")).to_have_text(title)
+        tab.shows("by editor (unverified)")
+
+
 def test_a_second_vote_and_a_quote_that_is_not_there_are_explained(server, open_tab):
     admin = server.start()
     panel_id = ask_panel(admin, policy={"quote_pointers": ["/reason"]})
@@ -152,7 +223,7 @@ def test_an_appeal_is_lodged_and_each_end_shows_who_and_why(server, open_tab):
     watcher.shows("Timeline")
     expect(watcher.button("Appeal…")).to_have_count(0)
 
-    tab = open_tab().sign_in(server.caller("ann", "manage").token, f"handoffs/{first}")
+    tab = open_tab().sign_in(server.caller("editor", "manage").token, f"handoffs/{first}")
     tab.press("Appeal…")
     expect(tab.field("Reason")).to_be_focused()
     tab.press("Appeal")
@@ -160,14 +231,14 @@ def test_an_appeal_is_lodged_and_each_end_shows_who_and_why(server, open_tab):
     tab.field("Reason").fill(MARKUP)
     tab.field("Worker class").fill("senior")
     tab.press("Appeal")
-    expect(tab.region("Appealed").locator("dd")).to_contain_text(["queued", "ann", MARKUP])
+    expect(tab.region("Appealed").locator("dd")).to_contain_text(["queued", "editor", MARKUP])
     expect(tab.region("Result")).to_contain_text("reject")
     expect(tab.button("Appeal…")).to_have_count(0)
     tab.assert_no_markup()
 
     voter(server, "senior")(PASSED)
     tab.link("continuity#appeal").click()
-    expect(tab.region("Appeal").locator("dd")).to_contain_text(["reject", "ann", MARKUP])
+    expect(tab.region("Appeal").locator("dd")).to_contain_text(["reject", "editor", MARKUP])
     expect(tab.region("Result")).to_contain_text("pass")
     tab.assert_no_markup()
     tab.region("Appeal").get_by_role("link").click()
@@ -215,10 +286,10 @@ def test_a_history_goes_from_reject_to_repair_to_pass(server, open_tab):
     expect(tab.region("Version 3")).to_contain_text("queued")
     expect(old.get_by_text("It has a fault.")).to_be_hidden()
 
-    tab.link("Evidence").click()
-    tab.field("Resource").fill("absent")
-    tab.press("Show the history")
-    tab.shows("Nothing has been asked about this resource.")
+    tab.go("evidence/book")
+    tab.shows("Nothing has been asked under this name.")
+    tab.link("Look for it within names").click()
+    expect(tab.page.locator("h1")).to_have_text(f"History of {resource}")
 
 
 def test_a_bundle_is_saved_exactly_and_a_changed_one_fails_its_check(project, server, open_tab):
@@ -252,6 +323,26 @@ def test_a_bundle_is_saved_exactly_and_a_changed_one_fails_its_check(project, se
         bundle.write_text(content)
         chooser.set_input_files(bundle)
         tab.shows(why)
+
+
+def test_a_bundle_checks_in_each_encoding_that_the_command_reads(project, server, open_tab):
+    admin = server.start()
+    admin.decided(text="悟空 📖")
+    bundle = json.dumps(admin.export(resource_id="letter"), ensure_ascii=False, indent=1)
+    tab = open_tab().sign_in(admin.token, "evidence")
+
+    def choose(name, content):
+        tab.field("Bundle file").set_input_files(project.folder / project.write(name, content))
+        tab.shows(name)
+
+    for encoding in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"):
+        choose(f"{encoding}.json", ("\ufeff" + bundle.replace("\n", "\r\n")).encode(encoding))
+        tab.shows("The bundle is sound.")
+        project.bailiff("check", f"{encoding}.json")
+    tab.assert_accessible()
+    for name, content in [("gbk", bundle.encode("gb18030")), ("cut", codecs.BOM_UTF32_LE + b"{")]:
+        choose(f"{name}.json", content)
+        tab.shows("--encoding NAME")
 
 
 def test_a_bundle_that_is_empty_or_not_whole_is_not_saved(server, open_tab):
