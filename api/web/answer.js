@@ -48,6 +48,7 @@ export function answerForm({ packet, quotation, draft, reviewer, onChange, onAns
   /** Once a check has failed, its marks follow the typing. */
   let isChecking = false;
   let isComposing = false;
+  let saves = 0;
   /** @type {(output: Json) => Fault[]} */
   let stillRefused = () => [];
 
@@ -79,7 +80,12 @@ export function answerForm({ packet, quotation, draft, reviewer, onChange, onAns
   }
 
   async function save() {
-    update(saved, await onChange(editor.draft));
+    const turn = ++saves;
+    saved.ariaBusy = "true";
+    const line = await onChange(editor.draft);
+    if (turn !== saves) return;
+    saved.ariaBusy = "false";
+    update(saved, line);
   }
 
   function showMode() {

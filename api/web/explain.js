@@ -19,6 +19,7 @@ import { placeAt, textOf } from "./schema.js";
 /** The keyword of any breach that only an empty text would mend. */
 export const EMPTY = "empty";
 const LONGEST_SHOWN = 40;
+const MOST_LISTED = 20;
 const ALL = new Intl.ListFormat("en");
 const ANY = new Intl.ListFormat("en", { type: "disjunction" });
 
@@ -64,6 +65,8 @@ export class Explainer {
 
   /** @param {Json[]} values @param {string[]} path */
   allowed(values, path) {
+    if (values.length > MOST_LISTED)
+      return `must be one of the ${values.length} values that the contract lists`;
     return values.length
       ? `must be ${ANY.format(values.map((value) => this.#shown(value, path)))}`
       : "must be left out";

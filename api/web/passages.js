@@ -14,7 +14,7 @@ import { name } from "./widgets.js";
 
 const MOST_LISTED = 20;
 /** How far from the words a sentence's ends are sought. */
-const REACH = 240;
+const REACH = 600;
 const SENTENCE_END =
   /(?<!\b(?:Mrs?|Ms|Dr|St))[.!?]+["'”’»)\]_*]*(?=\s+[^\s\p{Ll}])|[。！？]+[”’」』]*|\n(?=\s)/gu;
 
@@ -46,7 +46,11 @@ function* passagesWith(sources, sought) {
       const line = text.slice(0, start).split("\n").length;
       const [from, to] = match.map((at) => at - start);
       const shown = [words.slice(0, from), h("mark", {}, words.slice(from, to)), words.slice(to)];
-      yield { member, shown, quotation: { text: words, line } };
+      yield {
+        member,
+        shown,
+        quotation: { text: isWrapped ? words.replace(/(?<=\S)\n(?=\S)/g, " ") : words, line },
+      };
     }
   }
 }

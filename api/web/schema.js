@@ -2,7 +2,7 @@
 
 /** @import { Json } from "./json.js" */
 import { label } from "./format.js";
-import { asText, itemsOf, membersOf, same, stepsOf, valueAt } from "./json.js";
+import { asText, itemsOf, membersOf, same, stepsOf, valueAt, write } from "./json.js";
 
 /**
  * @typedef {object} Shape
@@ -141,10 +141,8 @@ export function shapeOf(contract, schema) {
 
   const listed = others.map(choicesOf);
   const isList = listed.length > 1 && listed.every((each) => each.length);
-  const all = isList ? listed.flat() : choicesOf(keywords);
-  const choices = isList
-    ? all.filter(({ value }, at) => all.findIndex((other) => same(other.value, value)) === at)
-    : all;
+  const distinct = new Map(listed.flat().map((choice) => [write(choice.value), choice]));
+  const choices = isList ? [...distinct.values()] : choicesOf(keywords);
   if (!choices.length) return { kind: kindOf(keywords), keywords, isNullable, choices };
   if (isNullable && !choices.some(({ value }) => value === null)) {
     choices.push({ value: null, text: "None" });

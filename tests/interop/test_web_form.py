@@ -8,7 +8,7 @@ from harness import CHECKOUT, outside_data
 from playwright.sync_api import expect
 from server import job
 from web_page import PHONE
-from web_reviews import FINDINGS, output_of, with_verdict
+from web_reviews import FINDINGS, output_of, reload_once_saved, with_verdict
 
 pytest_plugins = ["web_page", "web_reviews"]
 
@@ -111,7 +111,7 @@ def test_integers_keep_their_digits_and_members_their_order(admin, review):
     tab.press("Send answer…")
     tab.shows(f"Must be at most {BIG}.")
     tab.field("9").fill(str(BIG - 1))
-    tab.page.reload()
+    reload_once_saved(tab)
     tab.send()
     assert list(output_of(admin, handoff_id).items()) == [
         ("9", BIG - 1),
@@ -215,7 +215,7 @@ def test_json_and_the_form_exchange_an_answer_without_losing_any_of_it(admin, re
     raw.fill(f'{{"reason": "Good.", "verdict": "pass", "seed": {BIG}}}')
     tab.press("Use the form")
     tab.shows("The form has no place for some of this.")
-    tab.page.reload()
+    reload_once_saved(tab)
     tab.send()
     assert output_of(admin, handoff_id)["seed"] == BIG
 

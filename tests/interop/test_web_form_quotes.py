@@ -220,7 +220,7 @@ def test_an_input_method_is_left_to_finish_and_its_enter_sends_nothing(admin, re
     expect(tab.field("Line")).to_be_focused()
     tab.field("Line").clear()
     tab.compose("１")
-    assert not tab.page.evaluate(KEY_OF_COMPOSITION, "Enter")
+    tab.page.keyboard.press("Enter")
     tab.commit("１")
     expect(tab.page.get_by_role("dialog")).to_have_count(0)
     tab.page.keyboard.press("Enter")

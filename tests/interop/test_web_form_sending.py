@@ -132,4 +132,4 @@ def test_a_refusal_is_shown_though_its_dialog_went_with_its_view(admin, open_tab
     tab.page.evaluate("release()")
     late = tab.page.get_by_role("dialog", name="Something went wrong")
     expect(late).to_contain_text("Cancel this handoff?")
-    expect(late).to_contain_text("validated")
+    expect(late).to_contain_text("it cannot be cancelled")

@@ -57,3 +57,8 @@ def review(admin, token, open_tab):
 
 def output_of(admin, handoff_id):
     return admin.await_state(handoff_id, "validated")["result"]["output"]
+
+
+def reload_once_saved(tab):
+    expect(tab.page.get_by_text("Draft saved")).to_have_attribute("aria-busy", "false")
+    tab.page.reload()
