@@ -5,7 +5,7 @@
 import { get, query } from "./api.js";
 import { judgesSection, ladderSection } from "./board_judges.js";
 import { itemRows } from "./board_list.js";
-import { pictureDrawer } from "./board_picture.js";
+import { legendSign, pictureDrawer } from "./board_picture.js";
 import { fill, h, part } from "./dom.js";
 import { count, counted } from "./format.js";
 import { STANDINGS } from "./standing.js";
@@ -29,7 +29,8 @@ function gateChooser(gates, current) {
 }
 
 /** They are the picture's legend too. @param {Board} board @param {URLSearchParams} options */
-function totalLinks({ task_or_gate: gate, totals, flips, cells }, options) {
+function totalLinks(board, options) {
+  const { task_or_gate: gate, totals, flips, cells } = board;
   const chosen = options.has("flipped") ? "flipped" : options.get("standing");
   /** @param {string | null} key @param {string} title @param {number} number */
   function total(key, title, number) {
@@ -37,13 +38,12 @@ function totalLinks({ task_or_gate: gate, totals, flips, cells }, options) {
     const isFlips = key === "flipped";
     const filter = { standing: isFlips ? null : key, flipped: isFlips ? "true" : null };
     const href = `#/board${query({ gate, ...filter, name: options.get("name") })}`;
-    const sign = { "data-standing": filter.standing ?? false, "data-flipped": isFlips };
     return h(
       "a",
       { href, "data-key": title, "aria-current": key === chosen && "true" },
       h("strong", {}, count(number)),
       " ",
-      h("span", {}, key && h("i", { class: "cell", ...sign }), title),
+      h("span", {}, key && legendSign(board, filter.standing), title),
     );
   }
   return h(

@@ -54,6 +54,15 @@ export function mosaic(cells, width, pointed) {
   return { drawing, columns };
 }
 
+/** One cell of a standing, or with null the mark of a flip. @param {string | null} standing */
+export function mosaicSign(standing) {
+  const path = svg(
+    "path",
+    standing ? { "data-standing": standing, d: `M0 0${SHAPES[standing]}` } : { d: `M0 0${FLIP}` },
+  );
+  return svg("svg", { viewBox: `0 0 ${UNITS} ${UNITS}`, "aria-hidden": "true" }, [path]);
+}
+
 /** @param {MouseEvent} event @param {Element} drawing @param {number} columns */
 export function placeUnder({ clientX, clientY }, drawing, columns) {
   const { left, top, width } = drawing.getBoundingClientRect();

@@ -3,7 +3,7 @@
 /** @import { Board } from "./replies.js" */
 /** @import { View } from "./view.js" */
 import { asProblem, get } from "./api.js";
-import { mosaic, placeUnder } from "./board_mosaic.js";
+import { mosaic, mosaicSign, placeUnder } from "./board_mosaic.js";
 import { h, update } from "./dom.js";
 import { count } from "./format.js";
 import { itemAddress, readCell } from "./standing.js";
@@ -13,6 +13,17 @@ import { name } from "./widgets.js";
 /** More cells than this, at a size for a finger, would push the list far out of sight. */
 const MOST_LINKS = 200;
 const POINTER_REST_MS = 120;
+
+/** @param {Board} board */
+function hasLinks({ cells }) {
+  return cells.length <= MOST_LINKS;
+}
+
+/** How this board's picture shows a standing, or with null a flip. @param {Board} board @param {string | null} standing */
+export function legendSign(board, standing) {
+  if (!hasLinks(board)) return mosaicSign(standing);
+  return h("i", { class: "cell", "data-standing": standing ?? false, "data-flipped": standing === null });
+}
 
 /** The short number that tells the names apart, if there is one. @param {string[]} names */
 function numbersIn(names) {
@@ -39,7 +50,7 @@ function cellLinks({ cells, task_or_gate: gate }, names, current) {
       "data-standing": standing,
       "data-flipped": isFlipped,
     };
-    return h("a", attributes, numbers[place]);
+    return h("a", attributes, numbers[place] && h("span", { "data-number": numbers[place] }));
   });
 }
 
@@ -130,13 +141,11 @@ export function pictureDrawer({ root, signal }) {
     const place = Math.min(pointed?.place ?? 0, cells.length - 1);
     const item = names?.[place] ?? pointed?.item ?? `Item ${count(place + 1)}`;
     const words = cells ? readCell(cells[place]).words : "";
-    const caption = pointed
-      ? [name(item), `: ${words}`]
-      : "A cell for each item, in order. Choose one to open it.";
+    const caption = pointed ? [name(item), `: ${words}`] : "Each cell is an item. Choose one to open it.";
     const point = (/** @type {Event} */ event) => pointAt(placeOf(event));
     const shared = { "aria-label": "The items in order", keydown, pointermove: point };
 
-    if (names && names.length <= MOST_LINKS) {
+    if (names && hasLinks(board)) {
       const attributes = { ...shared, class: "cells", role: "group", "data-key": "links", focusin: point };
       return [h("div", attributes, cellLinks(board, names, place)), h("figcaption", {}, caption)];
     }

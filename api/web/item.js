@@ -149,7 +149,8 @@ export async function showItem(view) {
     update(versions, versionsSection(record));
     update(choice, tabs(record, since));
     body.hidden = false;
-    return [gateLinks(record), notices(record, handoff, view.id)];
+    // An empty region would say that it is still loading.
+    return h("div", {}, gateLinks(record), notices(record, handoff, view.id));
   });
 
   fill(root, back, title, summary, body);

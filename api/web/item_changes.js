@@ -41,16 +41,21 @@ function passagesOf(before, after) {
   for (const run of changes) {
     const last = passages.at(-1);
     if (last && between.length <= 2 * MARGIN && !between.includes("\n\n")) last.runs.push(run);
-    else passages.push({ line, lead: ending(between), runs: [run] });
+    else passages.push({ line, lead: flowing(ending(between)), runs: [run] });
     line += breaksIn(run.added + run.same);
     between = run.same;
   }
   return passages;
 }
 
+/** Lines that were broken within a sentence would break twice here. @param {string} text */
+function flowing(text) {
+  return text.replace(/(?<=[\p{Ll},;])\n(?=\S)|(?<!\n)\n(?=\p{Ll})/gu, " ");
+}
+
 /** A change of white space alone would not be seen. @param {"del" | "ins"} tag @param {string} text */
 function change(tag, text) {
-  return text && h(tag, {}, text.trim() ? text : text.replaceAll("\n", "¶\n"));
+  return text && h(tag, {}, text.trim() ? flowing(text) : text.replaceAll("\n", "¶\n"));
 }
 
 /** @param {string} before @param {string} after @param {(line: number) => number | null} lineOf */
@@ -61,7 +66,7 @@ function changedPassages(before, after, lineOf) {
     const pieces = runs.map(({ cut, added, same }, index) => [
       change("del", cut),
       change("ins", added),
-      index + 1 < runs.length ? same : opening(same),
+      flowing(index + 1 < runs.length ? same : opening(same)),
     ]);
     const number = lineOf(line);
     return h(
@@ -95,6 +100,7 @@ export function changesBetween(before, after, numbering) {
   /** @param {Map<string, Json>} old @param {Map<string, Json>} fresh @param {boolean} isInput */
   function compare(old, fresh, isInput) {
     const keys = [...new Set([...fresh.keys(), ...old.keys()])].filter((key) => isInput || key !== "input");
+    keys.sort((one, other) => Number(other === "text") - Number(one === "text"));
     return keys.flatMap((key) => {
       const [was, is] = [asLines(old.get(key)), asLines(fresh.get(key))];
       if (was === is) return [];

@@ -1,6 +1,6 @@
 // Gathers what the server knows of an item at a gate, and picks the verdict to show.
 
-/** @import { History, Item, Standing, Step } from "./replies.js" */
+/** @import { Handoff, History, Item, Standing, Step } from "./replies.js" */
 import { get, path } from "./api.js";
 
 /** @typedef {Step & {version: number}} Entry One verdict on one version, or the wait for it. */
@@ -45,6 +45,21 @@ function withAppeals(first, entries) {
 }
 
 /**
+ * An item may stand by the spot check of another with the same text, which is not in its own history.
+ * @param {Entry[]} entries
+ * @param {string | null | undefined} id
+ */
+async function addBorrowed(entries, id) {
+  if (!id || entries.some((entry) => entry.handoff_id === id)) return;
+  /** @type {Handoff} */
+  const handoff = await get(path`/v1/handoffs/${id}`, { brief: "true" });
+  const own = entries.findLast((entry) => entry.fingerprint === handoff.fingerprint);
+  if (!own) return;
+  entries.push({ ...handoff, version: own.version, changed: [], stands: false });
+  await addBorrowed(entries, handoff.appealed_as?.handoff_id);
+}
+
+/**
  * @param {string} asked The name in the address, which may be an old one.
  * @param {URLSearchParams} options
  * @returns {Promise<ItemRecord | null>}
@@ -59,7 +74,7 @@ export async function loadRecord(asked, options) {
   const entries = all
     .filter((step) => isAt(step, gate))
     .sort((one, other) => Date.parse(one.created_at) - Date.parse(other.created_at));
-  const id = entries.find((entry) => entry.stands)?.resource_id ?? asked;
+  const id = entries.find((entry) => entry.stands && isRuling(entry))?.resource_id ?? asked;
 
   /** @type {[{items: Standing[]}, {items: Item[]}]} */
   const [{ items: standings }, { items }] = await Promise.all([
@@ -67,6 +82,7 @@ export async function loadRecord(asked, options) {
     get("/v1/items", { resource_id: id, task_or_gate: gate }),
   ]);
   const standing = standings.find((each) => each.task_or_gate === gate);
+  await addBorrowed(entries, standing?.handoff_id);
   const withId = (/** @type {string | null | undefined} */ wanted) =>
     entries.find((entry) => entry.handoff_id === wanted);
   const present = withAppeals(withId(standing?.handoff_id), entries);

@@ -138,7 +138,9 @@ function addFaults({ holder, marks }, findings) {
       " ",
       name(fault ?? "Quoted by the judge."),
     );
-    marksOf(holder, id).at(-1)?.closest("p")?.after(note);
+    const last = marksOf(holder, id).at(-1);
+    last?.classList.add("numbered");
+    last?.closest("p")?.after(note);
   }
 }
 

@@ -43,6 +43,7 @@ function outdatedNotice({ id, gate, standing, present, shown, isPresent }) {
       "This item is gone: the last run of its gate no longer found it. Its verdicts are kept.",
     );
   if (isPresent) return null;
+  if (!present.length && standing.note) return notice("bad", message(standing.note));
   const why = present.includes(shown)
     ? "It was appealed. "
     : shown.version !== present.at(0)?.version && `It is about version ${shown.version}. `;
@@ -139,7 +140,7 @@ function appealGrounds({ appeal_of: grounds }, { id, gate, entries }) {
 }
 
 /** @param {ItemRecord} record */
-function standingFacts({ standing, item }) {
+function standingFacts({ standing, item, shown }) {
   if (!standing) return [];
   const { appeal, spot_check: check } = standing;
   const cause = causeOf(standing.changed);
@@ -147,7 +148,8 @@ function standingFacts({ standing, item }) {
     appeal && APPEALS[appeal],
     formerStanding(standing) ?? (cause && `Asked again as ${cause}.`),
     check && (check.verdict ? `A spot check says ${check.verdict}.` : "A spot check is waiting."),
-    item?.label && `Its label is ${item.label}.`,
+    // Whoever has yet to judge it should not be told the answer.
+    shown.result && item?.label && `Its label is ${item.label}.`,
   ];
 }
 

@@ -19,46 +19,50 @@ export function predecessorOf(entry, { entries, present }) {
   return others.findLast((each) => entries.indexOf(each) < entries.indexOf(entry));
 }
 
-/** @param {Entry} entry @param {ItemRecord} record */
-function entryRow(entry, record) {
+/** @param {Entry[]} copies One verdict, as it was carried from name to name. @param {ItemRecord} record */
+function entryRow(copies, record) {
   const { id, gate, present, shown } = record;
+  const [first] = copies;
+  const entry =
+    copies.find((each) => present.includes(each)) ?? copies.findLast((each) => each.result) ?? first;
   const stands = entry === present.at(-1);
   const verdict = stands ? null : entry.handoff_id;
   const occasion = entry.appeal_of
     ? "On appeal"
     : isSpotCheck(entry)
       ? "Spot check"
-      : label(causeOf(entry.changed));
+      : label(causeOf(first.changed));
   const since = isRuling(entry) && predecessorOf(entry, record)?.handoff_id;
   const remarks = [
     occasion && `${occasion}. `,
-    entry.resource_id !== id && ["Named ", name(entry.resource_id), ". "],
+    first.resource_id !== id && ["Asked as ", name(first.resource_id), ". "],
     entry.pruned_at && "Erased. ",
     since && h("a", { href: itemAddress(id, gate, { verdict: entry.handoff_id, since }) }, "Compare"),
   ].filter(Boolean);
   return h(
     "li",
-    { "data-key": entry.handoff_id, "aria-current": entry === shown && "true" },
+    { "data-key": entry.handoff_id, "aria-current": copies.includes(shown) && "true" },
     h("a", { href: itemAddress(id, gate, { verdict }) }, `Version ${entry.version}`),
     " ",
     stepBadge(entry),
     " ",
     stands && h("strong", {}, "stands now"),
-    h("small", {}, entry.result && [judgeOf(entry), " · "], when(entry.created_at)),
+    h("small", {}, entry.result && [judgeOf(entry), " · "], when(first.created_at)),
     remarks.length > 0 && h("small", {}, remarks),
   );
 }
 
 /** @param {ItemRecord} record */
 export function versionsSection(record) {
-  const listed = record.entries.filter((entry) => isRuling(entry) || entry.result).reverse();
+  const listed = record.entries.filter((entry) => isRuling(entry) || entry.result);
+  const verdicts = Map.groupBy(listed, (entry) => `${entry.fingerprint} ${entry.task_or_gate}`);
   const cut = "Only the latest are listed, and numbered from 1. `bailiff export` has them all.";
   return section(
     "Versions",
     h(
       "ol",
       { class: "versions" },
-      listed.map((entry) => entryRow(entry, record)),
+      [...verdicts.values()].reverse().map((copies) => entryRow(copies, record)),
     ),
     record.isCut && h("p", { class: "hint" }, message(cut)),
   );

@@ -56,7 +56,7 @@ export function causeOf(changed) {
 export function formerStanding({ standing, was, changed }) {
   if (was === null || was === standing) return null;
   const cause = causeOf(changed);
-  return `Was ${STANDINGS[was].word}${cause && `, until ${cause}`}.`;
+  return `Was ${STANDINGS[was].word}${cause && ` before ${cause}`}.`;
 }
 
 /** @param {string} quote @param {import("./dom.js").Attributes} attributes */
