@@ -6,7 +6,7 @@
 # tests/interop/requirements.txt. To add one from npm, run this in tests/interop:
 #   npm install --package-lock-only --save-exact NAME@VERSION
 
-interop_packages=(chromium firefox-esr fonts-noto-cjk iproute2 mount openssl python3-venv util-linux)
+interop_packages=(chromium-headless-shell firefox-esr fonts-noto-cjk iproute2 mount openssl python3-venv util-linux)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/bailiff
 
 # Sets BAILIFF to a fresh build, unless it names a program already.
@@ -87,6 +87,8 @@ test_interop() {
   home=$(mktemp -d)
   trap 'rm -rf "$home"' EXIT
   # In a user namespace everyone is root, and pytest names its folder in /tmp after the user.
+  # Each of pytest's processes starts a browser of its own, so there are few even on a large machine.
   isolated HOME="$home" USER="$(id -un)" LANG=C.UTF-8 BAILIFF="$BAILIFF" \
-    NODE_MODULES="$npm/node_modules" "$python/bin/python" -m pytest -q tests/interop "$@"
+    NODE_MODULES="$npm/node_modules" "$python/bin/python" -m pytest -q -n "$(nproc)" --maxprocesses 8 \
+    tests/interop "$@"
 }
