@@ -10,7 +10,8 @@ bailiff_layer(sim
           checks/answers.cpp checks/asides.cpp checks/authority.cpp checks/batches.cpp checks/carrying.cpp checks/checks.cpp
           checks/durability.cpp checks/erasure.cpp checks/expectations.cpp checks/kinship.cpp checks/ladders.cpp
           checks/ledger.cpp checks/once.cpp checks/ownership.cpp
-          checks/panels.cpp checks/progress.cpp checks/questions.cpp checks/routes.cpp checks/standing.cpp
+          checks/panels.cpp checks/progress.cpp checks/questions.cpp checks/reviews.cpp checks/routes.cpp
+          checks/standing.cpp
           plan/faults.cpp plan/generator.cpp plan/judges.cpp plan/library.cpp plan/scenario.cpp plan/scenario_mistakes.cpp
           plan/scenario_schema.cpp plan/shrink.cpp
           record/archive.cpp record/figures.cpp record/history.cpp record/story.cpp record/survey.cpp

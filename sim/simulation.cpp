@@ -25,6 +25,8 @@ struct NoAnswer : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+constexpr int looks_at_the_board = 4;
+
 bool is_for_clients(FaultKind kind) {
   using enum FaultKind;
   return kind == partition || kind == pause_worker || kind == kill_worker || kind == kill_pipeline ||
@@ -75,6 +77,11 @@ class Simulation {
   std::vector<std::string> play() {
     const Millis deadline = std::max(scenario_.faults_end, last_planned_) + scenario_.patience;
     std::vector<std::string> left{"A client never came to rest."};
+    for (int part = 1; part < looks_at_the_board; ++part) {
+      if (!has_items()) break;
+      run_until(last_planned_ * part / looks_at_the_board);
+      look_at_the_board();
+    }
     run_until(last_planned_);
     for (Millis pause = 1s; world_.now() < deadline; pause = std::min(pause * 3 / 2, Millis(1min))) {
       const std::size_t news = world_.notes.size();
@@ -90,7 +97,22 @@ class Simulation {
       if (left.empty()) left = left_with_providers(world_.history);
       if (left.empty()) break;
     }
+    if (has_items()) look_at_the_board();
     return left;
+  }
+
+  [[nodiscard]] bool has_items() const {
+    return std::ranges::any_of(scenario_.handoffs,
+                               [](const HandoffPlan& plan) { return plan.text.has_value(); });
+  }
+
+  void look_at_the_board() {
+    Findings standing(Promise::standing, seen_on_the_way_);
+    try {
+      check_boards(std::bind_front(&Simulation::ask, this), standing);
+    } catch (const NoAnswer&) {
+      ++world_.tally.cases["board_not_answered"];
+    }
   }
 
   void judge_into(Run& run, const std::vector<std::string>& left) {
@@ -115,6 +137,9 @@ class Simulation {
     check_pauses(scenario_, ledger, routing);
     Findings spending(Promise::spending, run.violations);
     check_cache_filled_once(scenario_, ledger, spending);
+    Findings reviews(Promise::reviews, run.violations);
+    check_reviews(ledger, reviews);
+    run.violations.insert(run.violations.end(), seen_on_the_way_.begin(), seen_on_the_way_.end());
     Findings progress(Promise::progress, run.violations);
     for (const std::string& piece : left) progress.require(false, "{}", piece);
     run.figures = figures_of(scenario_, ledger, run.notes);
@@ -198,6 +223,7 @@ class Simulation {
   Deployment deployment_{world_, std::bind_front(&Simulation::happen, this)};
   Network network_{world_, deployment_};
   Cast cast_{world_, network_, deployment_};
+  std::vector<Violation> seen_on_the_way_;
   Millis last_planned_{};
   std::int64_t steps_ = 0;
   std::int64_t rested_at_ = 0;

@@ -333,4 +333,11 @@ BUGS = [
         "return rejects && !is_its_own_reject(",
         "return rejects && false && !is_its_own_reject(",
     ),
+    Bug(
+        "votes-not-sealed",
+        "rules/reviews/sealing.cpp",
+        "|| panel->result ||",
+        "|| !panel->result ||",
+    ),
+    Bug("board-misses-a-verdict", "api/boards.cpp", "    stir(handoff.fingerprint);\n", ""),
 ]

@@ -30,8 +30,10 @@ void Cast::make_tokens() {
   if (std::ranges::any_of(scenario.routes,
                           [](const RoutePlan& plan) { return plan.route.kind == RouteKind::human; }) ||
       std::ranges::any_of(scenario.handoffs,
-                          [](const HandoffPlan& plan) { return plan.relay_at.has_value(); }))
-    make_token(person_name, {{"scopes", json::Array{"observe", "work", "relay"}}});
+                          [](const HandoffPlan& plan) { return plan.relay_at.has_value(); })) {
+    for (std::int64_t number = 1; number <= scenario.people; ++number)
+      make_token(Scenario::person(number), {{"scopes", json::Array{"observe", "work", "relay"}}});
+  }
   if (std::ranges::count(scenario.faults, FaultKind::trespass, &Fault::kind) > 0) {
     make_token("intruder",
                {{"scopes", json::Array{"manage", "work"}}, {"resource_prefix", intruders_corner}});
@@ -62,9 +64,10 @@ void Cast::enter() {
         make_worker(world_, network_, identity(plan.name, plan.is_author ? pipeline_name : plan.name), plan));
     workers_.back()->start_at(plan.starts);
   }
-  if (secrets_.contains(person_name)) {
-    person_ = make_person(world_, network_, identity(person_name, person_name));
-    person_->start_at(0ms);
+  for (std::int64_t number = 1; secrets_.contains(Scenario::person(number)) && number <= scenario.people;
+       ++number) {
+    const std::string name = Scenario::person(number);
+    people_.emplace_back(make_person(world_, network_, identity(name, name)))->start_at(0ms);
   }
   if (!secrets_.contains("operator")) return;
   operator_ = make_operator(world_, network_, identity("operator", "operator"), deployment_);
@@ -112,7 +115,7 @@ Player* Cast::pick(std::string_view target, bool among_workers, bool among_pipel
 }
 
 bool Cast::is_busy() const {
-  return tokens_awaited_ > 0 || (person_ && person_->is_busy()) ||
+  return tokens_awaited_ > 0 || std::ranges::any_of(people_, &Player::is_busy) ||
          std::ranges::any_of(workers_, &Player::is_busy) ||
          std::ranges::any_of(pipelines_, &Player::is_busy) || std::ranges::any_of(extras_, &Player::is_busy);
 }

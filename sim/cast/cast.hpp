@@ -31,7 +31,7 @@ class Cast {
   std::vector<std::unique_ptr<Player>> workers_;
   std::vector<std::unique_ptr<Player>> pipelines_;
   std::unique_ptr<Player> operator_;
-  std::unique_ptr<Player> person_;
+  std::vector<std::unique_ptr<Player>> people_;
   /// Those with one thing to do: a service's later answer, or an erasure.
   std::vector<std::unique_ptr<Player>> extras_;
 };

@@ -16,11 +16,12 @@ class Person final : public Player {
  private:
   void begin() override {
     for (const HandoffPlan& plan : world_.scenario.handoffs) {
-      if (plan.relay_at) after(*plan.relay_at - world_.now(), [this, &plan] { relay(plan); });
+      if (plan.relay_at && name() == person_name)
+        after(*plan.relay_at - world_.now(), [this, &plan] { relay(plan); });
     }
     if (std::ranges::any_of(world_.scenario.routes,
                             [](const RoutePlan& plan) { return plan.route.kind == RouteKind::human; }))
-      look();
+      world_.scenario.people > 1 ? take_next() : look();
   }
 
   [[nodiscard]] bool has_work_in_hand() const override {
@@ -34,6 +35,23 @@ class Person final : public Player {
         if (seen_.insert(json::string_at(review, "attempt_id")).second) open(review);
       }
       after(time_between_visits, [this] { look(); });
+    });
+  }
+
+  void take_next() {
+    insist("next_review", json::Object(), [this](const CallRecord& next) {
+      const json::Value& id = json::member(next.reply, "attempt_id");
+      if (id.is_null()) return after(time_between_visits, [this] { take_next(); });
+      insist("get_review", json::Object{{"attempt_id", id}}, [this](const CallRecord& call) {
+        if (!call.succeeded()) return take_next();
+        const json::Object about{{"resource_id", call.reply.at("resource_id")}};
+        // Twice, so that the second look shows whether the panel was still open at the first.
+        insist("list_handoffs", about, [this, about, packet = json::members(call.reply)](const CallRecord&) {
+          insist("list_handoffs", about, [this, packet](const CallRecord&) {
+            answer("answer_review", packet, corrections, [this] { take_next(); });
+          });
+        });
+      });
     });
   }
 
@@ -62,9 +80,12 @@ class Person final : public Player {
            });
   }
 
-  void answer(const std::string& operation, const json::Object& packet, int corrections_left) {
+  void answer(
+      const std::string& operation, const json::Object& packet, int corrections_left,
+      const std::function<void()>& then = [] {}) {
     const Conduct conduct = conduct_of(world_, name(), world_.scenario.by_hand, packet);
-    if (conduct.end == Conduct::End::hangs) return;
+    if (conduct.end == Conduct::End::hangs)
+      return world_.scenario.people > 1 ? after(time_between_visits, then) : void();
     json::Object request{{"attempt_id", packet.at("attempt_id")}};
     if (operation == "answer_review") {
       request.insert({{"fingerprint", packet.at("fingerprint")}, {"text", conduct.text}});
@@ -76,7 +97,8 @@ class Person final : public Player {
     after(conduct.takes, [=, this] {
       insist(operation, request, [=, this](const CallRecord& call) {
         if (json::member(call.reply, "code") == "semantic_invalid" && corrections_left > 0)
-          answer(operation, packet, corrections_left - 1);
+          return answer(operation, packet, corrections_left - 1, then);
+        then();
       });
     });
   }

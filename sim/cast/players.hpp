@@ -26,6 +26,7 @@ namespace bailiff::sim {
                                                   std::optional<std::string> resource);
 
 /// Answers what is in the inbox, relays the handoffs that are planned for that, and corrects what is refused.
+/// One of a team takes a review at a time, and first looks for the others' votes.
 [[nodiscard]] std::unique_ptr<Player> make_person(World& world, Network& network, Identity identity);
 
 /// A service's one call about a packet that it took with 202. The packet outlives it.

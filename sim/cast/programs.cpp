@@ -43,6 +43,14 @@ void Programs::end_after(Millis delay, const std::weak_ptr<Child>& child,
 }
 
 void Receivers::run(ProcessSpec spec, std::stop_token stop, Processes::Done done) {
+  if (spec.command.at(0) == notices_name) {
+    if (world_.strikes(FaultKind::consumer_down, notices_name) != nullptr)
+      return done({.end = ProcessEnd::not_started, .status = EAGAIN});
+    const json::Value notice = json::literal(spec.input);
+    world_.note(notices_name, "", json::string_at(notice, "summary"));
+    world_.history.notices.push_back({notice, world_.now()});
+    return done({});
+  }
   const ConsumerPlan& plan = *std::ranges::find(world_.scenario.consumers, spec.command.at(0),
                                                 [](const ConsumerPlan& one) { return one.consumer.name; });
   const json::Value receipt = json::literal(spec.input);

@@ -16,6 +16,7 @@ struct Offer {
   bool is_addressed = true;
   json::Array permissions_used;
   bool read_only_a_part = false;
+  bool is_stray = false;
 };
 
 bool rejects_in_prose(std::string_view text) {
@@ -39,6 +40,10 @@ std::vector<Offer> offers_in(const Trail& trail) {
     offers.push_back({.text = review->reply,
                       .output = object_in(review->reply),
                       .read_only_a_part = review->read_only_a_part});
+  for (const CallRecord* call : trail.strays) {
+    const std::string text = text_at(call->request, "/text");
+    offers.push_back({.call = call, .text = text, .output = object_in(text), .is_stray = true});
+  }
   for (const CallRecord* call : trail.calls) {
     if (!trail.is_from_owner(*call) || call->operation == "heartbeat") continue;
     if (call->operation == "relay_import") {
@@ -225,7 +230,7 @@ void check_flagging(const Ledger& ledger, Findings& findings) {
         const bool negative = is_negative(offer, handoff);
         const bool arrived =
             offer.call != nullptr ? offer.call->is_conclusive() : !at(attempt, "/answer").is_null();
-        was_heard = was_heard || (negative && arrived);
+        was_heard = was_heard || (negative && arrived && !offer.is_stray);
         was_possible = was_possible || negative || (!offer.output && !offer.text.empty());
       }
     }

@@ -40,6 +40,8 @@ std::string_view wording_of(Promise promise) {
     case Promise::asides:
       return "A measurement or a spot check is owed to nobody, and no class is asked one question twice";
     case Promise::standing: return "An item stands as its verdict says, unless a spot check has rejected it";
+    case Promise::reviews:
+      return "People do not collide, read no vote before their own, and are told what waits";
     case Promise::erasure:
       return "Erased text is gone, is not asked or applied again, and was not still needed";
     case Promise::succession:

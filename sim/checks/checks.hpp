@@ -12,7 +12,7 @@ namespace bailiff::sim {
 
 BOOST_DEFINE_ENUM_CLASS(Promise, durability, one_owner, fencing, frozen_question, validity, finality,
                         flagging, once, authority, spending, routing, batches, panels, ladders, carrying,
-                        asides, standing, erasure, succession, soundness, progress, expectation)
+                        asides, standing, reviews, erasure, succession, soundness, progress, expectation)
 
 /// The promise in a sentence.
 [[nodiscard]] std::string_view wording_of(Promise promise);
@@ -61,8 +61,14 @@ void check_ladders(const Ledger& ledger, Findings& findings);
 void check_carrying(const Ledger& ledger, Findings& findings);
 void check_asides(const Ledger& ledger, Findings& findings);
 void check_standing(const Ledger& ledger, Findings& findings);
+/// For a simulated run, whose people keep to the holds.
+void check_reviews(const Ledger& ledger, Findings& findings);
 /// This one needs the survey as it was made. The rest need its erased texts put back.
 void check_erasure(const Ledger& ledger, Findings& findings);
+
+/// Holds the boards against the items' own standing. The server keeps the boards in memory, so this is done
+/// while it runs. It says nothing if the items change meanwhile.
+void check_boards(const Ask& ask, Findings& findings);
 
 /// What the providers still hold of the server's batches.
 [[nodiscard]] std::vector<std::string> left_with_providers(const History& history);

@@ -62,7 +62,7 @@ std::set<std::string> judge_of(const json::Value& handoff) {
   std::set<std::string> marks;
   for (const auto* member : {"/route", "/model", "/requested_model", "/worker_session_id", "/reviewer"}) {
     const json::Value& by = at(handoff, "/result/provenance");
-    const bool is_many_people = member == std::string_view("/route") && at(by, "/transport") == "human";
+    const bool is_many_people = member == std::string_view("/route") && at(by, "/reviewer").is_string();
     if (at(by, member).is_string() && !is_many_people)
       marks.insert(fmt::format("{} {}", member + 1, text_at(by, member)));
   }

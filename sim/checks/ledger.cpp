@@ -29,7 +29,10 @@ bool Trail::is_from_owner(const CallRecord& call) const {
 Ledger::Ledger(const History& seen, const Survey& surveyed) : history(seen), stored(surveyed) {
   for (const CallRecord& call : history.calls) {
     calls_[call.operation].push_back(&call);
-    if (const auto id = json::optional_string_at(call.request, "attempt_id");
+    // A vote takes any free seat, and only its reply says which.
+    const bool names_its_seat =
+        call.operation == "answer_review" && json::find(call.reply, "attempt_id") != nullptr;
+    if (const auto id = json::optional_string_at(names_its_seat ? call.reply : call.request, "attempt_id");
         id && !call.operation.starts_with("get_"))
       trail(*id).calls.push_back(&call);
     if (call.operation == "post_event" && call.succeeded())
@@ -53,6 +56,16 @@ Ledger::Ledger(const History& seen, const Survey& surveyed) : history(seen), sto
       own.handoff = &handoff;
       own.attempt = &attempt;
       names_.emplace(own.id, resource);
+    }
+  }
+  for (const CallRecord* vote : calls("answer_review")) {
+    const json::Value& panel =
+        source(text_at(*trail(text_at(vote->request, "/attempt_id")).handoff, "/seat_of"));
+    for (const json::Value& seat : list_at(panel, "/panel/seats")) {
+      for (const json::Value& attempt : list_at(source(text_at(seat, "/handoff_id")), "/attempts")) {
+        if (at(attempt, "/provenance/transport") == "human")
+          trail(text_at(attempt, "/attempt_id")).strays.push_back(vote);
+      }
     }
   }
   for (const json::Value& event : stored.events) {

@@ -19,6 +19,8 @@ struct Trail {
   const json::Value* packet = nullptr;
   /// Heartbeats, answers, failures and releases.
   std::vector<const CallRecord*> calls;
+  /// The votes on its panel, of which one that was repeated, or whose reply was lost, may have come to it.
+  std::vector<const CallRecord*> strays;
   std::vector<const ReviewRecord*> reviews;
 
   [[nodiscard]] std::string status() const { return json::string_at(*attempt, "status"); }

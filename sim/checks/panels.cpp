@@ -82,7 +82,7 @@ class Bench {
     const auto add = [&](std::string_view kind, const json::Value& name) {
       if (name.is_string()) marks.insert(fmt::format("{} {}", kind, json::string_of(name)));
     };
-    const bool is_by_hand = has({"human", "relay"}, at(by, "/transport"));
+    const bool is_by_hand = at(by, "/reviewer").is_string();
     add("session", at(by, "/worker_session_id"));
     if (at(by, "/response_id").is_string()) {
       marks.insert(fmt::format("response {} of {} {} with {}", text_at(by, "/response_id"),

@@ -122,4 +122,30 @@ void check_standing(const Ledger& ledger, Findings& findings) {
   check_items_kept(ledger, findings);
 }
 
+void check_boards(const Ask& ask, Findings& findings) {
+  const auto standings = [&] {
+    std::multiset<std::pair<std::string, std::string>> all;
+    for (const json::Value& item : whole_list(ask, "get_standing", "items"))
+      all.emplace(text_at(item, "/resource_id"), text_at(item, "/standing"));
+    return all;
+  };
+  const auto head = [&] { return at(ask("export", {{"resource_id", "no such item"}}), "/journal_head"); };
+  const json::Value before = head();
+  const auto due = standings();
+  std::multiset<std::pair<std::string, std::string>> shown;
+  const json::Value gates = ask("list_gates", {});
+  for (const json::Value& gate : list_at(gates, "/gates")) {
+    for (const auto& total : json::members(at(gate, "/totals"))) {
+      if (total.value() == 0) continue;
+      const json::Value board =
+          ask("get_board",
+              {{"task_or_gate", at(gate, "/task_or_gate")}, {"standing", total.key()}, {"limit", 1000}});
+      if (!at(board, "/next_offset").is_null()) return;
+      for (const json::Value& item : list_at(board, "/items"))
+        shown.emplace(text_at(item, "/resource_id"), total.key());
+    }
+  }
+  findings.require(shown == due || head() != before, "The board does not show the items as they stand.");
+}
+
 }  // namespace bailiff::sim

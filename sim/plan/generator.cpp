@@ -43,6 +43,7 @@ class Generator {
     if (has_asides || has_ladders) add_judges(all, dice_, work_time());
     if (has_asides) add_asides(all, dice_, pace_);
     if (has_ladders) add_ladders(all, dice_);
+    if (dice_.one_in(has_panels_ ? 4 : 20)) add_team(all);
     return all;
   }
 
@@ -51,6 +52,17 @@ class Generator {
     json::Array items;
     for (std::int64_t number = 1; number <= count; ++number) items.emplace_back((this->*make)(number));
     return items;
+  }
+
+  void add_team(json::Object& all) {
+    all["person"].as_object()["count"] = dice_.between(2, 4);
+    json::Array& routes = all["routes"].as_array();
+    routes.insert(routes.begin(), json::Object{{"name", "desk"},
+                                               {"kind", "human"},
+                                               {"classes", json::array_of({"reviewer", "editor"})},
+                                               {"concurrency", 50},
+                                               {"lease_ms", 5000 + 20 * pace_},
+                                               {"price", json::Object{{"per_call", 0}}}});
   }
 
   std::int64_t moment() { return dice_.between(0, storm_ * 3 / 4); }

@@ -220,6 +220,7 @@ Expected<Scenario> scenario_from(json::Value source) {
                     .consumers = list_at(source, "consumers", consumer_from),
                     .budgets = list_at(source, "budgets", budget_from),
                     .by_hand = habit_from(member(source, "person")),
+                    .people = json::integer_at(member(source, "person"), "count", 1),
                     .network = span_at(source, "network_ms", {1ms, 5ms}),
                     .disk = span_at(source, "disk_ms", {0ms, 2ms}),
                     .faults = list_at(source, "faults", fault_from),

@@ -18,6 +18,9 @@ namespace bailiff::sim {
 inline constexpr const char* pipeline_name = "pipeline";
 
 inline constexpr const char* person_name = "person";
+/// The command that takes notices, and the least time between two.
+inline constexpr const char* notices_name = "notices";
+inline constexpr Millis time_between_notices = 10s;
 
 inline constexpr const char* database_name = "database";
 
@@ -142,6 +145,8 @@ struct Scenario {
   std::vector<BudgetPlan> budgets;
   /// How the person answers, on a human route or through a relay.
   Habit by_hand;
+  /// Several share the inbox, and are sent notices.
+  std::int64_t people = 1;
   Span network;
   Span disk;
   std::vector<Fault> faults;
@@ -160,6 +165,10 @@ struct Scenario {
 
   /// A handoff that is not planned, as an intruder's might be, gets the defaults.
   [[nodiscard]] const HandoffPlan& plan_of(std::string_view name) const;
+
+  [[nodiscard]] static std::string person(std::int64_t number) {
+    return number == 1 ? person_name : std::string(person_name).append("-").append(std::to_string(number));
+  }
 
   [[nodiscard]] std::string pipeline(std::int64_t number) const {
     return pipelines == 1 ? pipeline_name

@@ -106,8 +106,9 @@ Mistake check_fault(const Scenario& scenario, std::size_t index) {
 }
 
 Mistake check_names(const Scenario& scenario) {
-  std::set<std::string> taken{"server",  "operator", "intruder",  "reader",      "local",
-                              "runtime", "book",     person_name, database_name, standby_name};
+  std::set<std::string> taken{"server",  "operator", "intruder",   "reader",      "local",
+                              "runtime", "book",     notices_name, database_name, standby_name};
+  for (std::int64_t number = 1; number <= scenario.people; ++number) taken.insert(Scenario::person(number));
   std::ranges::copy(scenario.server_names(), std::inserter(taken, taken.end()));
   for (const auto* list : {"workers", "routes", "consumers", "nodes"}) {
     const json::Array& items = json::elements(json::member(scenario.source, list));

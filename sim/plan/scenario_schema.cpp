@@ -117,7 +117,8 @@ json::Object declare() {
     "nth": "many", "times": "many", "percent": {"type": "number", "minimum": 0.0001, "maximum": 100}
   })",
                               {"kind"});
-  members["person"] = object_of(R"({"takes_ms": "span", "verdict": "verdict"})");
+  members["person"] = object_of(
+      R"({"takes_ms": "span", "verdict": "verdict", "count": {"type": "integer", "minimum": 1, "maximum": 10}})");
   members["expect"] = expectations();
   return schema;
 }

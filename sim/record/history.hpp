@@ -89,10 +89,17 @@ struct EffectRecord {
   bool is_idempotent = false;
 };
 
+/// One call of the command that is told of reviews.
+struct NoticeRecord {
+  json::Value body;
+  Millis at{};
+};
+
 struct History {
   std::deque<CallRecord> calls;
   std::deque<ReviewRecord> reviews;
   std::deque<EffectRecord> effects;
+  std::deque<NoticeRecord> notices;
   /// A batch's id is its place here.
   std::deque<BatchRecord> batches;
   std::map<std::string, Upload> uploads;

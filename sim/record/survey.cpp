@@ -1,7 +1,6 @@
 #include "sim/record/survey.hpp"
 
 namespace bailiff::sim {
-namespace {
 
 json::Array whole_list(const Ask& ask, std::string_view operation, std::string_view list) {
   json::Array items;
@@ -13,8 +12,6 @@ json::Array whole_list(const Ask& ask, std::string_view operation, std::string_v
   } while (!cursor.is_null());
   return items;
 }
-
-}  // namespace
 
 Survey glance(const Ask& ask) {
   return {whole_list(ask, "list_handoffs", "handoffs"), whole_list(ask, "list_events", "events")};

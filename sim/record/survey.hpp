@@ -20,6 +20,8 @@ struct Survey {
 /// Makes a call, and returns the body of its reply. It throws if there is none, or if that is a problem.
 using Ask = std::function<json::Value(std::string_view operation, json::Object body)>;
 
+[[nodiscard]] json::Array whole_list(const Ask& ask, std::string_view operation, std::string_view list);
+
 /// The handoffs, without their questions, and the events.
 [[nodiscard]] Survey glance(const Ask& ask);
 

@@ -112,6 +112,11 @@ struct Server::Process {
     environment.connect_routes(route_calls, route_calls, Reviewers::variables());
     reviewers.overhear(environment.routes, environment.adapters);
     environment.connect_consumers(consumer_calls, consumer_calls, {});
+    for (const Route& route : environment.routes) {
+      if (route.kind == RouteKind::human && scenario.people > 1 && server.dispatch_ != Dispatch::none)
+        environment.connect_notice({route.name, {.command = {notices_name}}, time_between_notices},
+                                   consumer_calls, consumer_calls, {});
+    }
     environment.shares_store = helm != nullptr;
     if (scenario.is_cluster()) environment.member_name = server.name();
     actors.start(environment);
