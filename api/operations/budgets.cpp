@@ -1,3 +1,5 @@
+#include <ranges>
+
 #include "api/operations/handlers.hpp"
 #include "persistence/store.hpp"
 #include "rules/authority/authority.hpp"
@@ -8,56 +10,75 @@
 namespace bailiff::api {
 namespace {
 
-bool reaches_account(Store& store, const Caller& caller, const std::string& id) {
-  if (const auto token = token_of_account(id)) return token == caller.name;
+bool reaches_account(Store& store, const Caller& caller, const Account& account) {
+  const std::string& id = account.budget.id;
+  // A token's spend is that of its sessions once more, so it is of interest only beside a cap.
+  if (const auto token = token_of_account(id))
+    return account.budget.cap.is_set() && (token == caller.name || !caller.limits.narrow_the_view());
   return !rules::check_session(caller, id) &&
          !(rules::owner_to_check(caller, id) && rules::check_session_owner(caller, store.owner_of(id)));
 }
 
-struct BudgetPage {
+struct Budgets {
+  /// By what they have spent.
   std::vector<Account> accounts;
-  std::int64_t total = 0;
-  json::Array views;
+  /// The places of those that have a cap and queued work, and have yet to be asked about.
+  std::vector<std::size_t> doubtful;
+  std::set<std::string> stopped;
 };
 
-/// A cap stops a session well before it is spent if the next call could cost more than is left. Only the
-/// manager knows that, and says so of each handoff that waits.
-void add_views(const Exchange& exchange, const std::shared_ptr<BudgetPage>& page) {
+HandoffFilter queued_for(const Account& account, const Caller& caller) {
   constexpr std::int64_t handoffs_looked_at = 20;
-  while (page->views.size() < page->accounts.size()) {
-    const Account& account = page->accounts[page->views.size()];
-    page->views.emplace_back(view_of(account)).get_object()["is_stopped"] = false;
-    if ((!account.budget.cap.micros && !account.budget.cap.tokens) || token_of_account(account.budget.id))
-      continue;
-    const HandoffFilter queued{
-        .state = State::queued, .source_session_id = account.budget.id, .limit = handoffs_looked_at};
-    return exchange.send(ListHandoffs{
-        queued, exchange.continuing<HandoffPage>([exchange, page](const HandoffPage& found) {
-          page->views.back().at("is_stopped") = std::ranges::any_of(found.sightings, [](const Sighting& one) {
-            return one.waiting && one.waiting->cause == WaitCause::budget_reached;
-          });
-          add_views(exchange, page);
-        })});
-  }
-  json::Object reply{{"total", page->total}};
-  reply["budgets"] = std::move(page->views);
+  HandoffFilter filter{.state = State::queued, .limits = caller.limits, .limit = handoffs_looked_at};
+  if (!token_of_account(account.budget.id)) filter.source_session_id = account.budget.id;
+  return filter;
+}
+
+void respond_with_page(const Exchange& exchange, Budgets& budgets) {
+  const auto is_stopped = [&](const Account& account) { return budgets.stopped.contains(account.budget.id); };
+  std::ranges::stable_partition(budgets.accounts, is_stopped);
+  json::Object reply{{"total", budgets.accounts.size()}};
+  json::Array& views = reply["budgets"].emplace_array();
+  for (const Account& account : budgets.accounts |
+                                    std::views::drop(json::integer_at(exchange.body, "offset")) |
+                                    std::views::take(exchange.limit()))
+    views.emplace_back(view_of(account)).get_object()["is_stopped"] = is_stopped(account);
   exchange.respond({200, std::move(reply)});
+}
+
+/// A cap stops work well before it is spent if the next call could cost more than is left. Only the manager
+/// knows that, and says so of each handoff that waits.
+void find_stopped(const Exchange& exchange, const std::shared_ptr<Budgets>& budgets) {
+  if (budgets->doubtful.empty()) return respond_with_page(exchange, *budgets);
+  const Account& account = budgets->accounts[budgets->doubtful.back()];
+  budgets->doubtful.pop_back();
+  const auto note = [exchange, budgets, id = account.budget.id](const HandoffPage& queued) {
+    if (std::ranges::any_of(queued.sightings, [&](const Sighting& one) {
+          return one.waiting && one.waiting->cause == WaitCause::budget_reached &&
+                 one.waiting->reason.starts_with(account_title(id));
+        }))
+      budgets->stopped.insert(id);
+    find_stopped(exchange, budgets);
+  };
+  exchange.send(ListHandoffs{queued_for(account, exchange.caller), exchange.continuing<HandoffPage>(note)});
 }
 
 }  // namespace
 
 void list_budgets(Exchange& exchange) {
-  const auto read = [caller = exchange.caller, offset = json::integer_at(exchange.body, "offset"),
-                     limit = exchange.limit()](Store& store) {
-    auto page = std::make_shared<BudgetPage>();
+  const auto read = [caller = exchange.caller](Store& store) {
+    auto budgets = std::make_shared<Budgets>();
+    const bool has_a_queue = store.count(State::queued) > 0;
     for (Account& account : store.largest_accounts(INT64_MAX)) {
-      if (reaches_account(store, caller, account.budget.id) && page->total++ >= offset &&
-          std::ssize(page->accounts) < limit)
-        page->accounts.push_back(std::move(account));
+      if (!reaches_account(store, caller, account)) continue;
+      if (has_a_queue && account.budget.cap.is_set() && !store.list(queued_for(account, caller)).keys.empty())
+        budgets->doubtful.push_back(budgets->accounts.size());
+      budgets->accounts.push_back(std::move(account));
     }
-    return page;
+    return budgets;
   };
-  exchange.read(read, [exchange](const std::shared_ptr<BudgetPage>& page) { add_views(exchange, page); });
+  exchange.read(read,
+                [exchange](const std::shared_ptr<Budgets>& budgets) { find_stopped(exchange, budgets); });
 }
 
 void put_budget(Exchange& exchange) {

@@ -144,9 +144,12 @@ void answer_review(Exchange& exchange) {
     return Seat(*seat.handoff, seat.attempt->number);
   };
   with_review<Seat>(exchange, choose, [exchange, answer = std::move(*answer)](const Seat& seat) {
-    send_by_hand(exchange.responding(
-                     [exchange](Response response) { explain_refusal(exchange, std::move(response)); }),
-                 seat.first, seat.first.attempt(seat.second), answer);
+    const Attempt& attempt = seat.first.attempt(seat.second);
+    const auto conclude = [exchange, id = attempt.id](Response response) {
+      response.body.as_object()["attempt_id"] = id;
+      explain_refusal(exchange, std::move(response));
+    };
+    send_by_hand(exchange.responding(conclude), seat.first, attempt, answer);
   });
 }
 

@@ -222,7 +222,8 @@ std::vector<Operation> for_managers() {
        .method = "GET",
        .path = "/v1/budgets",
        .scope = Scope::observe,
-       .summary = "List the sessions that the caller reaches, by what they have spent.",
+       .summary =
+           "List the sessions that the caller reaches: those that a cap has stopped, and then by spend.",
        .input = input(R"({"offset": "offset", "limit": "limit"})"),
        .output = "Budgets",
        .handle = list_budgets},

@@ -10,7 +10,7 @@ namespace {
 constexpr std::string_view shapes = R"({
   "Problem": {"type": "string", "title": "string", "status": "integer", "code": "string", "detail": "string",
     "pointer?": "string", "reasons?": "[string]", "handoff_id?": "string", "version?": "integer",
-    "standby?": "boolean", "ending?": "answered|voted|decided|expired|withdrawn"},
+    "standby?": "boolean", "attempt_id?": "string", "ending?": "answered|voted|decided|expired|withdrawn"},
   "Submitted": {"handoff_id": "string", "job_id": "string", "fingerprint": "string", "state": "State",
     "ignored": "[string]", "replaced?": "[string]", "changed?": "[string]"},
   "Appealed": {"...": "Submitted", "task_or_gate": "string"},

@@ -94,7 +94,10 @@ Observation observed(const Observation& before, const Attempt& attempt, WallTime
                    attempt.code,
                    provenance.model,
                    before.refusals,
-                   attempt.status == AttemptStatus::valid ? 0 : before.failures + 1};
+                   before.failures};
+  // One that is handed over has yet to show how it ends.
+  if (attempt.status != AttemptStatus::active)
+    seen.failures = attempt.status == AttemptStatus::valid ? 0 : before.failures + 1;
   if (const auto feature = feature_refused(attempt.code); feature && attempt.terms) {
     seen.refusals = {attempt.terms->refused, at, provenance.provider, provenance.requested_model};
     seen.refusals.features.push_back(*feature);

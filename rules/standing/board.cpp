@@ -31,9 +31,12 @@ void add_verdicts(Cell& cell, const Item& item, const Docket& docket, const Hand
     if (!answered.result || answered.result->polarity == Polarity::neutral || answered.panel() != nullptr ||
         answered.base_gate() != item.gate || answered.aside() == Aside::spot_check)
       continue;
-    // The sums would give a sealed vote away.
+    // A person's name in the sums would give their sealed vote away. A model's votes are all counted, or the
+    // hard items, which wait for a person, would drop out of its figures.
     const Handoff* panel = answered.seated_on();
-    if (answered.is_seat() && (panel == nullptr || !panel->result)) continue;
+    if (answered.attempts.back().provenance.reviewer && answered.is_seat() &&
+        (panel == nullptr || !panel->result))
+      continue;
     std::string judge = judge_of(answered);
     if ((checker == nullptr || judge != judge_of(*checker)) &&
         std::ranges::count(cell.verdicts | std::views::keys, judge) == 0)
@@ -41,22 +44,24 @@ void add_verdicts(Cell& cell, const Item& item, const Docket& docket, const Hand
   }
 }
 
-std::shared_ptr<const Cell::Rung> rung_that_decided(const Dossier* ruling, const Docket& docket) {
-  const Panel* panel = ruling != nullptr ? ruling->handoff.panel() : nullptr;
-  if (panel == nullptr || panel->rungs.empty() || !ruling->handoff.result) return nullptr;
+void add_ladder(Cell& cell, const Dossier& ruling, const Panel& panel, const Docket& docket) {
+  Cell::Ladder ladder;
+  for (const Rung& rung : panel.rungs) {
+    std::vector<std::string>& names = ladder.emplace_back();
+    for (const std::int64_t place : rung.seats) names.push_back(panel.seats.at(place).name);
+  }
+  cell.ladder = std::make_shared<const Cell::Ladder>(std::move(ladder));
+  if (!ruling.handoff.result) return;
   std::vector<std::int64_t> seats;
-  for (const Dossier* decider : deciders_of(*ruling, docket))
-    seats.push_back(std::ranges::find(panel->seats, decider->handoff.id, &PanelSeat::handoff_id) -
-                    panel->seats.begin());
-  const bool passes = ruling->handoff.result->polarity == Polarity::positive;
+  for (const Dossier* decider : deciders_of(ruling, docket))
+    seats.push_back(std::ranges::find(panel.seats, decider->handoff.id, &PanelSeat::handoff_id) -
+                    panel.seats.begin());
+  const bool passes = ruling.handoff.result->polarity == Polarity::positive;
   // Its output names the rung too, but may have been erased.
-  const auto rung = std::ranges::find_if(panel->rungs, [&](const Rung& one) {
+  const auto rung = std::ranges::find_if(panel.rungs, [&](const Rung& one) {
     return std::ranges::is_permutation(one.seats, seats) && (passes ? one.may_pass : one.may_reject);
   });
-  if (rung == panel->rungs.end()) return nullptr;
-  Cell::Rung decided{.number = rung - panel->rungs.begin() + 1, .passes = passes};
-  for (const std::int64_t place : rung->seats) decided.seats.push_back(panel->seats.at(place).name);
-  return std::make_shared<const Cell::Rung>(std::move(decided));
+  if (rung != panel.rungs.end()) cell.decision.emplace(rung - panel.rungs.begin(), passes);
 }
 
 char letter_of(const Cell& cell) {
@@ -105,9 +110,18 @@ void add_agreement(json::Object& summary, const Cells& cells) {
 }
 
 json::Array rungs_of(const Cells& cells) {
-  std::map<std::pair<std::int64_t, std::vector<std::string>>, std::array<std::int64_t, 2>> taken;
+  std::map<const Cell::Ladder*, std::vector<std::array<std::int64_t, 2>>> by_ladder;
   for (const Cell& cell : std::views::values(cells)) {
-    if (cell.rung) ++taken[{cell.rung->number, cell.rung->seats}].at(cell.rung->passes ? 1 : 0);
+    if (!cell.ladder) continue;
+    auto& counts = by_ladder.try_emplace(cell.ladder.get(), cell.ladder->size()).first->second;
+    if (cell.decision) ++counts.at(cell.decision->first).at(cell.decision->second ? 1 : 0);
+  }
+  std::map<std::pair<std::size_t, std::vector<std::string>>, std::array<std::int64_t, 2>> taken;
+  for (const auto& [ladder, counts] : by_ladder) {
+    for (std::size_t rung = 0; rung < counts.size(); ++rung) {
+      auto& sums = taken[{rung + 1, ladder->at(rung)}];
+      sums = {sums[0] + counts[rung][0], sums[1] + counts[rung][1]};
+    }
   }
   json::Array views;
   for (const auto& [rung, counts] : taken) {
@@ -139,11 +153,17 @@ Cell cell_of(const Item& item, const Docket& docket) {
     checked = docket.find(json::string_at(check, "handoff_id"));
   }
   if (cell.label) add_verdicts(cell, item, docket, checked != nullptr ? &checked->handoff : nullptr);
-  cell.rung = rung_that_decided(docket.find(item.handoff_id), docket);
+  const Dossier* ruling = docket.find(item.handoff_id);
+  if (const Panel* panel = ruling != nullptr ? ruling->handoff.panel() : nullptr;
+      panel != nullptr && !panel->rungs.empty())
+    add_ladder(cell, *ruling, *panel, docket);
   return cell;
 }
 
 void Board::put(Cell cell) {
+  if (cell.ladder)
+    (latest_ladder_ && *latest_ladder_ == *cell.ladder) ? cell.ladder = latest_ladder_
+                                                        : latest_ladder_ = cell.ladder;
   Cell::Place place = cell.place;
   cells_.insert_or_assign(std::move(place), std::move(cell));
 }

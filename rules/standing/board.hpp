@@ -27,13 +27,11 @@ struct Cell {
   /// If it has a label: whether each judge that has answered its question passes it.
   std::vector<std::pair<std::string, bool>> verdicts;
 
-  /// The rung of a ladder that decided it.
-  struct Rung {
-    std::int64_t number = 0;
-    std::vector<std::string> seats;
-    bool passes = false;
-  };
-  std::shared_ptr<const Rung> rung;
+  /// The names of the seats on each rung; null unless a ladder is asked.
+  using Ladder = std::vector<std::vector<std::string>>;
+  std::shared_ptr<const Ladder> ladder;
+  /// The rung that decided it, and whether that passed it.
+  std::optional<std::pair<std::size_t, bool>> decision;
 };
 
 [[nodiscard]] Cell cell_of(const Item& item, const Docket& docket);
@@ -68,6 +66,8 @@ class Board {
 
  private:
   std::map<Cell::Place, Cell> cells_;
+  /// Most cells share it.
+  std::shared_ptr<const Cell::Ladder> latest_ladder_;
 };
 
 }  // namespace bailiff::rules

@@ -108,9 +108,13 @@ def test_the_board_counts_agreement_as_measure_does(project, server):
         "measure", "gate.yaml", "--judges", ",".join(judges), "--json"
     ).values
     gate = (project.folder / "gate.yaml").read_text()
-    ladder = [{"seats": judges[:1], "decides": ["reject"]}, {"seats": judges[1:]}]
+    ladder = [
+        {"seats": ["cheap"], "decides": ["reject"]},
+        {"seats": ["careful"], "decides": ["pass"]},
+        {"seats": ["editor"]},
+    ]
     project.write("gate.yaml", gate + f"panel: {json.dumps({'rungs': ladder})}\n")
-    project.bailiff("run", "gate.yaml", status=1)
+    project.bailiff("run", "gate.yaml", status=3)
 
     (totals,) = api.list_gates()["gates"]
     board = api.get_board(task_or_gate=totals["task_or_gate"], limit=1)
@@ -119,9 +123,12 @@ def test_the_board_counts_agreement_as_measure_does(project, server):
     for line, route in zip(measured, ["word-list", "phrase-rules"], strict=True):
         for kind in ["passes", "rejects"]:
             assert shown[route][kind].items() <= line[kind].items()
-    first, last = board["rungs"]
-    assert (first["seats"], first["pass"], last["pass"]) == (["cheap"], 0, totals["totals"]["pass"])
-    assert first["reject"] + last["reject"] == totals["totals"]["reject"]
+    assert totals["totals"]["waiting"] > 0
+    assert board["rungs"] == [
+        {"rung": 1, "seats": ["cheap"], "pass": 0, "reject": totals["totals"]["reject"]},
+        {"rung": 2, "seats": ["careful"], "pass": totals["totals"]["pass"], "reject": 0},
+        {"rung": 3, "seats": ["editor"], "pass": 0, "reject": 0},
+    ]
 
 
 def get(url, token):

@@ -3,6 +3,7 @@
 import json
 
 from harness import PASS, Reply, wait_until
+from test_reviews import handed_over, serve
 
 FAILS_LOUDLY = 'echo "no such table, with the key $HOOK_KEY" >&2; exit 3'
 
@@ -17,6 +18,23 @@ def test_a_route_counts_its_failures_in_a_row_across_a_restart(server, project):
     api.retry(handoff_id=handoff_id)
     api.await_state(handoff_id, "validated")
     assert api.list_routes()["routes"][0]["failures"] == 0
+
+
+def test_a_review_that_waits_is_no_failure_of_its_route(server):
+    api = serve(server)
+    handed_over(api)
+    assert api.list_routes()["routes"][0]["failures"] == 0
+
+
+def test_a_token_that_its_cap_has_stopped_is_listed(server, project):
+    project.configure(project.scripted(PASS, price={"per_call": 0.3}))
+    api = server.start()
+    job = server.caller("job", "manage", session_prefix="draft")
+    api.put_budget(session_id="token/job", usd=0.1)
+    job.ask()
+    for caller in [api, job]:
+        first = caller.list_budgets()["budgets"][0]
+        assert (first["session_id"], first["is_stopped"]) == ("token/job", True)
 
 
 def test_budgets_say_which_sessions_a_cap_has_stopped_and_a_limited_token_sees_its_own(
@@ -37,8 +55,8 @@ def test_budgets_say_which_sessions_a_cap_has_stopped_and_a_limited_token_sees_i
         page = caller.list_budgets(**members)
         return page["total"], [(one["session_id"], one["is_stopped"]) for one in page["budgets"]]
 
-    assert listed(api) == (2, [("rich", False), ("poor", True)])
-    assert listed(api, offset=1, limit=1) == (2, [("poor", True)])
+    assert listed(api) == (2, [("poor", True), ("rich", False)])
+    assert listed(api, offset=1, limit=1) == (2, [("rich", False)])
     assert listed(server.caller("reader", "observe", session_prefix="rich")) == (
         1,
         [("rich", False)],
