@@ -55,7 +55,12 @@ function entryRow(copies, record) {
 /** @param {ItemRecord} record */
 export function versionsSection(record) {
   const listed = record.entries.filter((entry) => isRuling(entry) || entry.result);
-  const verdicts = Map.groupBy(listed, (entry) => `${entry.fingerprint} ${entry.task_or_gate}`);
+  /** @type {Map<string, Entry[]>} */
+  const verdicts = new Map();
+  for (const entry of listed) {
+    const key = `${entry.fingerprint} ${entry.task_or_gate}`;
+    verdicts.set(key, [...(verdicts.get(key) ?? []), entry]);
+  }
   const cut = "Only the latest are listed, and numbered from 1. `bailiff export` has them all.";
   return section(
     "Versions",
