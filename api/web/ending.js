@@ -9,8 +9,12 @@ import { get } from "./api.js";
 import { fill, h } from "./dom.js";
 import { tryParse } from "./json.js";
 import { leftText, nextButton } from "./next.js";
+import { recap } from "./recap.js";
 import { announce, heading, live } from "./view.js";
-import { name, outline, person, verdictBadge } from "./widgets.js";
+import { name, person, verdictBadge } from "./widgets.js";
+
+/** After a reply that was lost, the form may have been changed since. */
+const AS_FIRST_SENT = ", as it was first sent. Any later change was not recorded.";
 
 /** @param {View} view */
 function wayOn(view) {
@@ -57,11 +61,11 @@ function wordsFor({ ending, answerer }, subject, isLink) {
     : "If it is asked again, it will be in your inbox.";
   switch (ending) {
     case "voted":
-      return ["Already answered", ["Your answer on ", subject, " is stored."]];
+      return ["Already answered", ["Your answer on ", subject, " is stored", AS_FIRST_SENT]];
     case "answered":
       // A name that was typed at a link is not for the next person who opens it.
       return isLink && answerer.attested_by === "declared"
-        ? ["Already answered", "An answer has been sent by this link, and is stored."]
+        ? ["Already answered", ["An answer by this link is stored", AS_FIRST_SENT]]
         : [
             "Answered elsewhere",
             [person(answerer), " has answered ", subject, ", so it needs nothing more from you."],
@@ -77,11 +81,15 @@ function wordsFor({ ending, answerer }, subject, isLink) {
   }
 }
 
-/** @param {View} view @param {Problem} problem @param {Packet} [packet] @param {Draft | null} [unsent] */
-export function showEnded(view, problem, packet, unsent) {
+/** @param {Packet} packet @param {Draft} draft */
+function unsentDraft({ question }, { text }) {
+  const content = recap(question.get("return_contract") ?? true, tryParse(text) ?? text);
+  return h("details", {}, h("summary", {}, "Your unsent draft"), content);
+}
+
+/** @param {View} view @param {Problem} problem @param {Packet} [packet] @param {Draft | null} [draft] */
+export function showEnded(view, problem, packet, draft) {
   const subject = packet ? name(packet.resource_id) : "this review";
-  const draft =
-    unsent &&
-    h("details", {}, h("summary", {}, "Your unsent draft"), outline(tryParse(unsent.text) ?? unsent.text));
-  showCard(view, ...wordsFor(problem, subject, view.caller.attempt_id !== null), draft);
+  const [title, news] = wordsFor(problem, subject, view.caller.attempt_id !== null);
+  showCard(view, title, news, packet && draft && unsentDraft(packet, draft));
 }

@@ -25,7 +25,7 @@ function askName(view, packet) {
   const hint = h(
     "p",
     { id: "reviewer-hint", class: "hint" },
-    "It is recorded with your answer as you type it, and marked as unverified.",
+    "It is recorded with your answer just as typed, and marked as unverified.",
   );
   const input = h("input", {
     id: "reviewer",

@@ -47,7 +47,7 @@ export async function showPacket(view, packet, reviewer) {
 
   /** @param {Problem} problem */
   async function onEnded(problem) {
-    if (view.signal.aborted) return announce("Your answer was not recorded: the review had ended.");
+    if (view.signal.aborted) return announce("What you sent was not recorded: the review had ended.");
     ending.abort();
     document.querySelector("dialog")?.close();
     if (problem.ending === "voted") await drafts.drop();

@@ -25,6 +25,14 @@ DELAY_THE_REPLY = """() => {
     };
 }"""
 
+# A driven tab is always in sight.
+SET_HIDDEN = """(value) => {
+    Object.defineProperty(document, "hidden", { value, configurable: true });
+    document.dispatchEvent(new Event("visibilitychange"));
+}"""
+# Gives a call that the page has begun the time to be answered.
+ROUND_TRIP = "fetch('/').then((reply) => reply.text())"
+
 
 def ask_panel(admin, resource_id="letter"):
     """Its id, and the places of its seats' reviews."""
@@ -146,6 +154,33 @@ def test_a_hold_is_let_go_by_every_way_of_leaving(admin, review):
         wait_until(lambda: holders(admin) == [[]], "the hold to end")
 
 
+def test_a_tab_out_of_sight_keeps_its_hold_and_takes_none(admin, server, review):
+    handoff_id, tab = review()
+    attempt_id = await_review(admin, handoff_id).removeprefix("reviews/")
+    other = server.caller("other", "work")
+    wait_until(lambda: holders(admin) == [["reader"]], "the hold")
+    tab.page.evaluate(SET_HIDDEN, True)
+    # A server forgets its holds when it stops.
+    tab.expects_failure("ERR_CONNECTION")
+    server.crash_and_restart()
+
+    def holders_a_minute_later():
+        tab.skip_to_next_poll()
+        tab.page.evaluate(ROUND_TRIP)
+        return holders(admin)
+
+    wait_until(lambda: holders_a_minute_later() == [["reader"]], "the hold again")
+    other.hold_review(attempt_id=attempt_id, take_over=True)
+    notice = tab.button("Take it back")
+    wait_until(lambda: holders_a_minute_later() and notice.is_visible(), "the notice")
+    other.release_review(attempt_id=attempt_id)
+    assert holders_a_minute_later() == [[]]
+
+    tab.page.evaluate(SET_HIDDEN, False)
+    expect(notice).to_have_count(0)
+    assert holders(admin) == [["reader"]]
+
+
 def test_a_review_that_ends_elsewhere_says_so_unasked(admin, server, token, open_tab):
     tab = open_tab().sign_in(token)
     tab.expects_failure(409)
@@ -221,7 +256,7 @@ def test_ones_own_answer_is_not_taken_for_anothers(admin, review, arrives, headi
     tab.send()
     admin.await_state(handoff_id, "validated")
     tab.page.clock.run_for(3000)
-    tab.page.evaluate("fetch('/').then((reply) => reply.text())")
+    tab.page.evaluate(ROUND_TRIP)
     expect(tab.page.locator("h1")).to_have_text("letter")
 
     tab.page.evaluate("(arrives) => settle(arrives)", arrives)
