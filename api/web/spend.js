@@ -71,7 +71,7 @@ export async function spendSection(options) {
     "Spend",
     budgets.length > 0 &&
       budgets.length < total &&
-      h("p", { class: "hint" }, `${range}, by what they have spent.`),
+      h("p", { class: "hint" }, `${range}: any that are stopped, then those that have spent most.`),
     budgets.length
       ? table(["Session", "Spent", "Reserved", "Cap"], budgets.map(spendRow))
       : empty(total ? "There are no more sessions." : "No session has spent anything."),
