@@ -14,7 +14,7 @@ ITEMS = 20_000
 REJECT = {"reason": "No.", "evidence": [{"quote": "Reply", "fault": "Curt."}], "verdict": "reject"}
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def server(tmp_path_factory):
     """No judge has come for the rows, but for one that has rejected the first."""
     with (
