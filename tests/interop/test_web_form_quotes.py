@@ -178,7 +178,9 @@ def test_a_quote_is_made_by_keyboard_alone(admin, review):
 
 
 def test_a_quote_is_made_by_touch_on_a_phone(review):
-    _, tab = review(PHONE, text=outside_data("novels/alice/01.txt").read_text(), **CHECKED)
+    # Firefox takes no touch below the edge of its window, which a taller phone overhangs.
+    small = PHONE | {"viewport": {"width": 360, "height": 640}}
+    _, tab = review(small, text=outside_data("novels/alice/01.txt").read_text(), **CHECKED)
     tab.touch_select("dear! I shall", line=17)
     tab.tap(tab.button("↓ Quote this"))
     expect(tab.field("Quote")).to_have_value("dear! I shall")
