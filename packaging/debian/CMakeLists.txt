@@ -3,6 +3,19 @@ set(BAILIFF_MAINTAINER "bailiff maintainers <maintainers@bailiff.invalid>" CACHE
 install(FILES lintian-overrides DESTINATION "${CMAKE_INSTALL_DATADIR}/lintian/overrides" RENAME bailiff
   COMPONENT debian EXCLUDE_FROM_ALL)
 
+# The program also builds off Debian, where this file is absent and no .deb is made.
+if(EXISTS /usr/share/doc/libcli11-dev/copyright)
+  file(READ /usr/share/doc/libcli11-dev/copyright cli11_notice)
+endif()
+configure_file(copyright.in copyright @ONLY)
+# This obeys SOURCE_DATE_EPOCH.
+string(TIMESTAMP built_at "%a, %d %b %Y %H:%M:%S +0000" UTC)
+configure_file(changelog.in changelog @ONLY)
+execute_process(COMMAND gzip --best --no-name --keep --force "${CMAKE_CURRENT_BINARY_DIR}/changelog"
+  COMMAND_ERROR_IS_FATAL ANY)
+install(FILES "${CMAKE_CURRENT_BINARY_DIR}/copyright" "${CMAKE_CURRENT_BINARY_DIR}/changelog.gz" TYPE DOC
+  COMPONENT debian EXCLUDE_FROM_ALL)
+
 set(CPACK_GENERATOR DEB)
 set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_STRIP_FILES ON)

@@ -1,6 +1,7 @@
 """What is in the Debian package. scripts/try-fresh installs it."""
 
 import re
+import shutil
 import stat
 
 import pytest
@@ -36,6 +37,20 @@ def test_each_file_is_where_debian_looks_for_it(unpacked):
     ]
     assert [name for name in wanted if not (unpacked / name).is_file()] == []
     assert not (unpacked / "usr/share/zsh/site-functions").exists()
+
+
+def test_it_has_a_changelog_for_its_version_and_the_notice_of_what_is_compiled_in(deb, unpacked):
+    docs = unpacked / "usr/share/doc/bailiff"
+    entry = run("dpkg-parsechangelog", "--file", docs / "changelog.gz", home=unpacked)
+    assert entry.stderr == ""
+    assert f"\nVersion: {field(deb, 'Version')}\n" in entry.stdout
+    assert "Upstream-Name: CLI11" in (docs / "copyright").read_text()
+
+
+# It brings over a hundred packages, so only `scripts/try-fresh deb` installs it.
+@pytest.mark.skipif(not shutil.which("lintian"), reason="lintian is not installed")
+def test_lintian_finds_no_error(deb):
+    run("lintian", "--fail-on", "error", deb, home=deb.parent)
 
 
 def test_it_depends_on_what_it_runs_and_on_nothing_for_building(deb):
