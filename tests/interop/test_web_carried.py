@@ -88,9 +88,7 @@ def test_a_second_judge_is_listed_and_a_book_with_a_lost_chapter_has_a_sound_bun
     expect(tab.region("Timeline")).to_contain_text("route another")
     tab.link("History").click()
     expect(tab.main.get_by_role("heading", level=3)).to_have_text(["gate", "gate#judge-2"])
-    with tab.page.expect_download() as download:
-        tab.press("Download the bundle")
-    project.bailiff("check", download.value.path())
+    project.bailiff("check", tab.download("Download the bundle", project.root / "bundle.json"))
     tab.link("gate#judge-2").click()
     tab.region("Details").get_by_role("link", name="gate#judge-2").click()
     expect(tab.rows).to_contain_text(["gate#judge-2"])
