@@ -35,13 +35,6 @@ def seats(tab):
     return tab.region("Panel").locator(".cards > li")
 
 
-def download(tab, path):
-    with tab.page.expect_download() as saving:
-        tab.press("Download the bundle")
-    saving.value.save_as(path)
-    return path
-
-
 def test_a_panel_shows_its_rule_and_each_vote_as_it_comes(server, open_tab):
     admin = server.start()
     tab = open_tab().sign_in(admin.token, f"handoffs/{ask_panel(admin)}")
@@ -297,14 +290,14 @@ def test_a_bundle_is_saved_exactly_and_a_changed_one_fails_its_check(project, se
     handoff_id = admin.decided(output=REJECTED | {"seed": BEYOND_A_DOUBLE}, text="悟空 📖")
     admin.decided("other")
     tab = open_tab().sign_in(server.caller("eye", "observe").token, "evidence/letter")
-    of_resource = download(tab, project.folder / "resource.json")
+    of_resource = tab.download("Download the bundle", project.folder / "resource.json")
     (only,) = json.loads(of_resource.read_text())["handoffs"]
     assert only["result"]["output"]["seed"] == BEYOND_A_DOUBLE
     project.bailiff("check", of_resource)
 
     tab.link("Evidence").click()
     tab.field("Session").fill("draft")
-    bundle = download(tab, project.folder / "session.json")
+    bundle = tab.download("Download the bundle", project.folder / "session.json")
     chooser = tab.field("Bundle file")
     chooser.set_input_files(bundle)
     tab.shows("The bundle is sound. 2 handoffs, 2 results")
