@@ -2,8 +2,10 @@
 
 import contextlib
 import json
+import shutil
 import socket
 import tempfile
+from pathlib import Path
 
 from harness import DEADLINE_S, wait_until
 
@@ -33,6 +35,11 @@ class Chromium:
     def duplicate(self, page):
         """The tab strip is out of reach, but a window that a page opens gets the same copy."""
         page.evaluate("void open(location.href)")
+
+    def download(self, button, path):
+        with button.page.expect_download() as saving:
+            button.click()
+        saving.value.save_as(path)
 
     def tap(self, page, x, y):
         page.touchscreen.tap(x, y)
@@ -117,8 +124,10 @@ class Firefox:
     def __init__(self, playwright):
         self._folder = tempfile.TemporaryDirectory()
         path = f"{self._folder.name}/console"
+        self._downloads = Path(self._folder.name, "downloads")
+        self._downloads.mkdir()
         self.driven = playwright.firefox.launch(
-            args=[f"--start-debugger-server={path}"], **self.options
+            args=[f"--start-debugger-server={path}"], downloads_path=self._downloads, **self.options
         )
         self._console = BrowserConsole(path)
         # The page's opener policy gives its tab a new context, which must get the overrides again.
@@ -146,17 +155,30 @@ class Firefox:
             Object.assign(browser.browsingContext, browser.overrides);""",
         )
 
-    def emulate(self, page, color_scheme=None, has_touch=False, **options):
+    def emulate(self, page, viewport, color_scheme=None, has_touch=False, **options):
         if color_scheme:
             self.set_scheme(page, color_scheme)
         if has_touch:
             self._override(page, touchEventsOverride="enabled")
+            # No touch arrives below the window's edge, and its toolbars take some of the room.
+            self._in_window_of(page, f"window.resizeTo(600, {viewport['height'] + 200})")
 
     def set_scheme(self, page, scheme):
         self._override(page, prefersColorSchemeOverride=scheme)
 
     def duplicate(self, page):
         self._in_window_of(page, "window.duplicateTabIn(window.gBrowser.selectedTab, 'tab')")
+
+    def download(self, button, path):
+        """Playwright is not told of a file that a script makes. It is empty until it is whole."""
+        button.click()
+        (file,) = wait_until(
+            lambda: [
+                f for f in self._downloads.iterdir() if f.suffix != ".part" and f.stat().st_size
+            ],
+            "a download",
+        )
+        shutil.move(file, path)
 
     def _touch(self, page, x, y, *states):
         self._in_window_of(

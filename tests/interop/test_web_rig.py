@@ -12,6 +12,9 @@ SHOW = """([tag, members]) => {
     document.body.prepend(element);
     return element;
 }"""
+TO_THE_FOOT = """(field) => {
+    Object.assign(field.style, {position: "fixed", bottom: 0, minHeight: 0, height: "30px"});
+}"""
 RECORD = """(types) => {
     window.seen = new Set();
     for (const type of types)
@@ -89,7 +92,7 @@ def test_a_dark_phone_is_touched_and_typed_on_by_an_input_method(sign_in_page):
     tab = sign_in_page(**PHONE, **DARK)
     assert tab.page.evaluate(f"{IS_DARK} && matchMedia('(pointer: coarse)').matches")
     assert tab.page.evaluate("innerWidth") == PHONE["viewport"]["width"]
-    show(tab, "textarea", ariaLabel="Note")
+    show(tab, "textarea", ariaLabel="Note").evaluate(TO_THE_FOOT)
     show(tab, "p", textContent="Mira opened the letter.").evaluate("(p) => { p.dataset.line = 1 }")
 
     tab.page.evaluate(RECORD, ["touchstart", "selectstart"])

@@ -41,6 +41,11 @@ START_OF_RANGE = """(range) => {
     const {left, top, height} = range.getClientRects()[0];
     return [left + 4, top + height / 2];
 }"""
+HEAR_LONG_PRESS = """() => {
+    const events = [];
+    addEventListener("contextmenu", (event) => events.push(event), {capture: true, once: true});
+    return events;
+}"""
 IS_DARK = "matchMedia('(prefers-color-scheme: dark)').matches"
 # Colours that are still changing would be measured half way.
 SERIOUS_FAULTS = """async () => {
@@ -74,7 +79,9 @@ class Profile:
         self.context.on("dialog", lambda dialog: (self.errors.append("alert"), dialog.dismiss()))
 
     def _note(self, message):
-        if message.type in ("error", "warning"):
+        # A hold that is being renewed may cross the answer that ends its review.
+        is_late_hold = message.location["url"].endswith("/hold") and "409" in message.text
+        if message.type in ("error", "warning") and not is_late_hold:
             self.errors.append(message.text)
 
     def add_tab(self, url, page=None):
@@ -153,6 +160,11 @@ class Tab:
     def press(self, name):
         self.button(name).click()
 
+    def download(self, name, path):
+        """Presses a button, and saves the file that it gives."""
+        self.browser.download(self.button(name), path)
+        return path
+
     def shows(self, text):
         expect(self.page.locator("body")).to_contain_text(text, use_inner_text=True)
 
@@ -167,8 +179,16 @@ class Tab:
         """A long press takes the first word. No driver reaches the handles: a script widens it."""
         wanted = self._range(words, line)
         self.page.evaluate("getSelection().removeAllRanges()")
-        with self.browser.long_press(self.page, *wanted.evaluate(START_OF_RANGE)):
-            wait_until(lambda: self.page.evaluate("String(getSelection())"), "a selection")
+        place = wanted.evaluate(START_OF_RANGE)
+
+        def press():
+            heard = self.page.evaluate_handle(HEAR_LONG_PRESS)
+            with self.browser.long_press(self.page, *place):
+                wait_until(lambda: heard.evaluate("(events) => events.length"), "a long press")
+            return self.page.evaluate("String(getSelection())")
+
+        # Firefox selects nothing while it takes the page to be still scrolling.
+        wait_until(press, "a selection")
         wanted.evaluate(SELECT_RANGE)
 
     def tap(self, target):
