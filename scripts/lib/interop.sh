@@ -53,6 +53,13 @@ install_from_npm() {
   (cd "$1" && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error >/dev/null)
 }
 
+# Sets wheel_tools to a Python environment that has what builds the wheel.
+install_wheel_tools() {
+  install_missing binutils python3-venv
+  wheel_tools=$(cache_folder wheel-tools packaging/wheel/requirements.txt)
+  fill_once "$wheel_tools" install_from_pypi packaging/wheel/requirements.txt
+}
+
 # isolated [NAME=VALUE...] COMMAND...: runs it with no network but loopback, and no variables but these.
 isolated() {
   local enter=(unshare --net --mount)
@@ -83,12 +90,13 @@ test_interop() {
   npm=$(cache_folder interop-npm tests/interop/{package.json,package-lock.json})
   fill_once "$python" install_from_pypi tests/interop/requirements.txt
   fill_once "$npm" install_from_npm tests/interop
+  install_wheel_tools
 
   home=$(mktemp -d)
   trap 'rm -rf "$home"' EXIT
   # In a user namespace everyone is root, and pytest names its folder in /tmp after the user.
   # Each of pytest's processes starts a browser of its own, so there are few even on a large machine.
-  isolated HOME="$home" USER="$(id -un)" LANG=C.UTF-8 BAILIFF="$BAILIFF" \
+  isolated HOME="$home" USER="$(id -un)" LANG=C.UTF-8 BAILIFF="$BAILIFF" WHEEL_TOOLS="$wheel_tools" \
     NODE_MODULES="$npm/node_modules" "$python/bin/python" -m pytest -q -n "$(nproc)" --maxprocesses 8 \
     tests/interop "$@"
 }

@@ -1,42 +1,22 @@
 """The client is installed outside the checkout as the manual says, and runs the manual's code."""
 
-import importlib.metadata
 import re
 import shutil
 import sys
 import venv
-import zipfile
 
 import pytest
 from harness import CHECKOUT
-from packaging.requirements import Requirement
 from python_client import CLIENT, launch
 
-pytest_plugins = ["python_fixtures"]
+pytest_plugins = ["offline_index", "python_fixtures"]
 
 MANUAL = (CHECKOUT / "docs/python.md").read_text()
-INSTALLS = re.search(r"^```sh\n(.*?)\n```", MANUAL, re.S | re.M)[1].split("\n")
+INSTALLS = re.search(r"^```sh\n(pip install \./clients/python.*?)\n```", MANUAL, re.S | re.M)[
+    1
+].split("\n")
 PROGRAMS = dict(re.findall(r"^```python\n# (\S+)\n(.*?)^```", MANUAL, re.S | re.M))
 WAYS = dict(zip(["path", "wheel", "git"], INSTALLS, strict=True))
-
-
-@pytest.fixture(scope="module")
-def wheels(tmp_path_factory):
-    """In place of an index: the pinned libraries, packed again as wheels."""
-    folder = tmp_path_factory.mktemp("wheels")
-    wanted = ["flit_core", "httpx2", "pydantic", "rfc8785"]
-    for name in wanted:
-        package = importlib.metadata.distribution(name)
-        needs = map(Requirement, package.requires or [])
-        wanted += [it.name for it in needs if not it.marker or it.marker.evaluate({"extra": ""})]
-        tag = re.findall(r"^Tag: (.*)", package.read_text("WHEEL"), re.M)[-1]
-        file = folder / f"{package.name.replace('-', '_')}-{package.version}-{tag}.whl"
-        if not file.exists():
-            with zipfile.ZipFile(file, "w") as wheel:
-                for member in package.files:
-                    if member.suffix != ".pyc" and ".." not in member.parts:
-                        wheel.write(member.locate(), member)
-    return folder
 
 
 def test_every_example_in_the_manual_is_run():
