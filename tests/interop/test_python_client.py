@@ -85,7 +85,7 @@ def test_wait_polls_again_until_there_is_a_result(connect, meddler):
     asked = client.ask(**question())
 
     def cut_short(request):
-        assert "wait_ms=30000" in request.path
+        assert "wait_ms=3000" in request.path
         if len(proxy.seen) == 3:
             client.complete(lease_of(client), PASS)
         request.path = request.path.partition("?")[0]

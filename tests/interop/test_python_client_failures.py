@@ -251,3 +251,40 @@ def test_tls_is_verified_against_the_given_authority(connect, running, project):
     misnamed = connect(running.url.replace("127.0.0.1", "localhost"), ca_file=ca_file)
     for client in (connect(), misnamed):
         assert problem_of(client.ask, **question()).code == "untrusted_certificate"
+
+
+def test_a_client_that_has_never_reached_a_server_fails_at_once(connect, nowhere, caplog):
+    caplog.set_level(logging.INFO, "bailiff")
+    problem = problem_of(connect(nowhere).ask, **question())
+    assert (problem.code, "Start `bailiff serve`" in problem.detail) == ("store_unavailable", True)
+    assert caplog.text.count("cannot be reached") == 1
+
+
+@only_blocking
+def test_a_worker_and_a_patient_client_wait_for_a_first_server_and_say_so(connect, running, caplog):
+    worker, patient = connect(), connect(retry_for_ms=DEADLINE_S * 1000)
+    running.stop()
+    with ThreadPoolExecutor() as pool:
+        terms = {"worker_class": "reviewer", "until_idle": True, "concurrency": 3}
+        calls = [pool.submit(worker.work, print, **terms), pool.submit(patient.list_handoffs)]
+        try:
+            wait_until(lambda: len(caplog.records) >= 2, "both to say so")
+        finally:
+            running.start()
+        assert [call.exception(DEADLINE_S) for call in calls] == [None, None]
+    assert [message.startswith("Still trying") for message in caplog.messages] == [True, True]
+
+
+def test_waits_that_are_stuck_say_why_once_while_they_wait(connect, caplog, monkeypatch):
+    monkeypatch.setattr(bailiff._async_client, "_SHORT_POLL_S", 0.01)
+    client = connect()
+    asked = [client.ask(**question(name)) for name in ("one", "two")]
+    with ThreadPoolExecutor() as pool:
+        waits = [pool.submit(client.wait, it, timeout_ms=DEADLINE_S * 1000) for it in asked]
+        wait_until(lambda: caplog.records, "a warning", 20)
+        with pytest.raises(TimeoutError):
+            client.wait(asked[0], timeout_ms=100)
+        client.work(lambda _: PASS, worker_class="reviewer", until_idle=True)
+        assert all(wait.result().passed for wait in waits)
+    (stuck,) = [it for it in caplog.records if "No route serves the class" in it.message]
+    assert stuck.levelno == logging.WARNING

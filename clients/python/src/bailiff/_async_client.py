@@ -6,6 +6,7 @@ import time
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, Self, Unpack, cast
 
+from ._notices import Notices
 from ._operations import Operations, key_from
 from ._problem import Problem
 from ._replies import Asked, Decided, Lease, Output, Submitted
@@ -13,6 +14,8 @@ from ._requests import Submission
 from ._worker import Worker, WorkOptions
 
 _POLL_S = 30
+# For the first, which gives a worker time to start, and for a wait that is known to be stuck.
+_SHORT_POLL_S = 3
 _OVERTIME_S = 2
 
 
@@ -20,7 +23,8 @@ class AsyncClient(Operations):
     """Calls one of `servers` with `token`, from one event loop.
 
     They default to BAILIFF_URL and BAILIFF_TOKEN. A call that meets an outage is repeated, at each
-    server in turn and under one request key, for `retry_for_ms`.
+    server in turn and under one request key, for `retry_for_ms`. That is a minute by default, but
+    a client that has yet to reach any server fails at once.
     """
 
     def __repr__(self) -> str:
@@ -69,16 +73,30 @@ class AsyncClient(Operations):
         """Waits for a result, of any verdict.
 
         Raises the Problem `handoff_failed`, `handoff_cancelled` or `pruned` if none will come, and
-        TimeoutError if the time is up first, which leaves the handoff as it is.
+        TimeoutError if the time is up first, which leaves the handoff as it is. The logger
+        `bailiff` warns once of each reason for which it is stuck.
         """
+        with Notices(self._link.standing_notices) as notices:
+            return await self._wait(handoff, timeout_ms, notices)
+
+    async def _wait(
+        self, handoff: str | Asked[Output], timeout_ms: int | None, notices: Notices
+    ) -> Decided[Output]:
         handoff_id = handoff if isinstance(handoff, str) else handoff.handoff_id
         limit_s = math.inf if timeout_ms is None else timeout_ms / 1000
         deadline = time.monotonic() + limit_s
         # The server keeps the time, so that even a limit of 0 sees a result. This is for an outage.
         async with asyncio.timeout(None if timeout_ms is None else limit_s + _OVERTIME_S):
+            is_first = True
             while True:
-                wait_s = min(max(deadline - time.monotonic(), 0), _POLL_S)
-                view = await self.get_handoff(handoff_id, wait_ms=math.ceil(wait_s * 1000))
+                watches = not is_first and not notices.has_any
+                poll_s = _POLL_S if watches else _SHORT_POLL_S
+                wait_s = min(max(deadline - time.monotonic(), 0), poll_s)
+                view = await self.get_handoff(
+                    handoff_id,
+                    wait_ms=math.ceil(wait_s * 1000),
+                    unless_unavailable=watches or None,
+                )
                 if view.result is not None:
                     return Decided.model_validate(view.model_dump())._under(handoff)
                 if view.pruned_at is not None:
@@ -98,6 +116,10 @@ class AsyncClient(Operations):
                 if time.monotonic() >= deadline:
                     why = f" {view.waiting.reason}" if view.waiting else ""
                     raise TimeoutError(f"Handoff '{handoff_id}' is still {view.state}.{why}")
+                if view.waiting and not is_first:
+                    words = f"Waiting for {view.resource_id}: {view.waiting.reason}"
+                    notices.give((view.waiting.cause, view.target_worker_class), words)
+                is_first = False
 
     async def work(
         self, handler: Callable[[Lease], Awaitable[Any]], **options: Unpack[WorkOptions]

@@ -30,7 +30,8 @@ class Client:
     """Calls one of `servers` with `token`, from any thread.
 
     They default to BAILIFF_URL and BAILIFF_TOKEN. A call that meets an outage is repeated, at each
-    server in turn and under one request key, for `retry_for_ms`.
+    server in turn and under one request key, for `retry_for_ms`. That is a minute by default, but
+    a client that has yet to reach any server fails at once.
     """
 
     def __init__(
@@ -39,7 +40,7 @@ class Client:
         *,
         token: str | None = None,
         ca_file: str | os.PathLike[str] | None = None,
-        retry_for_ms: int = 60_000,
+        retry_for_ms: int | None = None,
     ) -> None:
         self._connect = functools.partial(
             AsyncClient, servers, token=token, ca_file=ca_file, retry_for_ms=retry_for_ms

@@ -1,9 +1,9 @@
 """Carries one call to whichever server will answer it."""
 
 import asyncio
+import collections
 import contextlib
 import email.utils
-import logging
 import os
 import random
 import re
@@ -17,15 +17,17 @@ from urllib.parse import quote, urlencode, urlsplit
 import httpx2
 
 from ._json import encode
+from ._notices import Notices, log
 from ._problem import Problem
-
-log = logging.getLogger("bailiff")
 
 _CONNECT_S = 5.0
 _SILENCE_S = 1.0
 _PROBE_S = 2.0
 _FIRST_PAUSE_S = 0.05
 _LONGEST_PAUSE_S = 1.0
+_RETRY_FOR_MS = 60_000
+# A shorter outage is not worth a warning.
+_QUIET_S = 1.0
 # 502 and 504 come from a load balancer in front.
 _PASSING = (408, 429, 502, 503, 504)
 # In any other member, the server takes a null for absence.
@@ -59,11 +61,14 @@ class Link:
         servers: str | Sequence[str] | None,
         token: str | None,
         ca_file: str | os.PathLike[str] | None,
-        retry_for_ms: int,
+        retry_for_ms: int | None,
     ) -> None:
         self.servers = _addresses(servers)
         self._headers = {"Authorization": f"Bearer {_checked(token)}"}
-        self._retry_for_s = retry_for_ms / 1000
+        self._retry_for_s = (_RETRY_FOR_MS if retry_for_ms is None else retry_for_ms) / 1000
+        # A server that was never there is a mistake, and one that has gone may be restarting.
+        self._expects_a_server = retry_for_ms is not None
+        self.standing_notices: collections.Counter[object] = collections.Counter()
         self._current = 0
         self._http = httpx2.AsyncClient(
             verify=ssl.create_default_context(cafile=ca_file) if ca_file else True,
@@ -81,12 +86,13 @@ class Link:
     async def send(self, call: Call) -> dict[str, Any]:
         """The reply's body. Raises a refusal at once, and a setback when the time is up."""
         try:
-            return await self._persist(call)
+            with Notices(self.standing_notices) as notices:
+                return await self._persist(call, notices)
         except Problem as problem:
             problem.request_key = call.members.get("request_key")
             raise
 
-    async def _persist(self, call: Call) -> dict[str, Any]:
+    async def _persist(self, call: Call, notices: Notices) -> dict[str, Any]:
         began = time.monotonic()
         give_up_at = None
         in_doubt = None
@@ -117,9 +123,13 @@ class Link:
             now = time.monotonic()
             give_up_at = give_up_at or now + self._retry_for_s
             rest_s = max(each.retry_after_s for each in setbacks) + max(next_round_at - now, 0)
+            if mendable and not self._expects_a_server:
+                raise _nobody_at(self.servers)
             if not mendable or now + rest_s >= give_up_at:
                 # A later `overloaded` would say that nothing was done.
                 raise in_doubt or (mendable or setbacks)[-1].problem
+            if now + rest_s > give_up_at - self._retry_for_s + _QUIET_S:
+                mention_outage(notices, mendable[-1].problem)
             await asyncio.sleep(rest_s)
             pause_s = min(2 * pause_s, _LONGEST_PAUSE_S)
 
@@ -140,7 +150,10 @@ class Link:
                     response = await self._http.send(request)
         # TimeoutError and the errors of TLS are among OSError.
         except (httpx2.RequestError, OSError) as error:
-            return _setback_of(server, error)
+            setback = _setback_of(server, error)
+            self._expects_a_server |= setback.may_have_acted
+            return setback
+        self._expects_a_server = True
         return _outcome_of(server, response)
 
     def _request(self, server: str, call: Call, members: dict[str, Any]) -> httpx2.Request:
@@ -183,6 +196,19 @@ def is_outage(problem: Problem) -> bool:
     return problem.code in ("store_unavailable", "overloaded") or problem.status in _PASSING
 
 
+def mention_outage(notices: Notices, problem: Problem) -> None:
+    notices.give(problem.code, f"Still trying: {problem}")
+
+
+def _nobody_at(servers: list[str]) -> Problem:
+    detail = (
+        f"No server can be reached at {', '.join(servers)}. Start `bailiff serve`, or put its "
+        "address in BAILIFF_URL. To wait for one that is starting, pass retry_for_ms. "
+        "bailiff.run and bailiff.judge need no server."
+    )
+    return Problem("store_unavailable", detail)
+
+
 def _addresses(servers: str | Sequence[str] | None) -> list[str]:
     if servers is None:
         servers = os.environ.get("BAILIFF_URL") or "http://127.0.0.1:7433"
@@ -208,7 +234,10 @@ def _is_address(text: str) -> bool:
 def _checked(token: str | None) -> str:
     token = (os.environ.get("BAILIFF_TOKEN", "") if token is None else token).strip()
     if not token:
-        raise ValueError("There is no token. Pass one, or set BAILIFF_TOKEN.")
+        raise ValueError(
+            "There is no token. Pass one, or set BAILIFF_TOKEN. `bailiff serve` puts its first in "
+            ".bailiff/admin.token. bailiff.run and bailiff.judge need no server and no token."
+        )
     # The HTTP library would quote it in its own complaint.
     if not re.fullmatch(r"[!-~]+", token):
         raise ValueError("The token has a character that no token has. Copy it again.")

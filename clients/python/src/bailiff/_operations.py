@@ -63,7 +63,7 @@ class Operations:
         *,
         token: str | None = None,
         ca_file: str | os.PathLike[str] | None = None,
-        retry_for_ms: int = 60_000,
+        retry_for_ms: int | None = None,
     ) -> None:
         self._link = Link(servers, token, ca_file, retry_for_ms)
         self._described: dict[str, tuple[str, str, bool]] = {}

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
 from ._json import sketch
-from ._link import is_outage, log
+from ._link import is_outage, mention_outage
+from ._notices import Notices, log
 from ._operations import Operations, new_key
 from ._problem import Problem
 from ._replies import Lease
@@ -79,7 +80,9 @@ class Worker:
     async def _claim(self) -> list[Lease]:
         terms: dict[str, Any] = self._terms | {"request_key": new_key()}
         wait_ms = None if self._until_idle else _CLAIM_WAIT_MS
-        claiming = asyncio.create_task(_outlast(lambda: self.api.claim(wait_ms=wait_ms, **terms)))
+        claiming = asyncio.create_task(
+            self._outlast(lambda: self.api.claim(wait_ms=wait_ms, **terms))
+        )
         poll_s = _STOP_POLL_S if "stop" in self.options else None
         is_answered = False
         try:
@@ -139,7 +142,7 @@ class Worker:
         try:
             while True:
                 await asyncio.sleep(min(lease.lease_ms / 3000, _LONGEST_BEAT_S))
-                await _outlast(lambda: self.api.heartbeat(lease))
+                await self._outlast(lambda: self.api.heartbeat(lease))
         except Problem as problem:
             if not handling.done():
                 log.warning("Attempt %s has lost its lease: %s", lease.attempt_id, problem)
@@ -153,13 +156,13 @@ class Worker:
             if not isinstance(outcome, AttemptFailed):
                 failure = await self._complete(lease, outcome)
             if failure is not None:
-                await _outlast(lambda: self._fail(lease, failure))
+                await self._outlast(lambda: self._fail(lease, failure))
         except Problem as problem:
             log.warning("The report of attempt %s was refused: %s", lease.attempt_id, problem)
 
     async def _complete(self, lease: Lease, answer: Any) -> AttemptFailed | None:
         try:
-            await _outlast(lambda: self.api.complete(lease, answer))
+            await self._outlast(lambda: self.api.complete(lease, answer))
             return None
         except Problem as problem:
             if problem.code not in _UNSENDABLE:
@@ -183,22 +186,22 @@ class Worker:
             partial_text=_whole(failure.partial_text or "", _LONGEST_PARTIAL_TEXT) or None,
         )
 
+    async def _outlast(self, call: Callable[[], Awaitable[T]]) -> T:
+        """Repeats a call for as long as no server can take it."""
+        with Notices(self.api._link.standing_notices) as notices:
+            while True:
+                try:
+                    return await call()
+                except Problem as problem:
+                    if not is_outage(problem):
+                        raise
+                    mention_outage(notices, problem)
+                await asyncio.sleep(1)
+
 
 def _whole(text: object, longest: int) -> str:
     # A reply that was cut off may end in half a character.
     return str(text)[:longest].encode(errors="replace").decode()
-
-
-async def _outlast(call: Callable[[], Awaitable[T]]) -> T:
-    """Repeats a call for as long as no server can take it."""
-    while True:
-        try:
-            return await call()
-        except Problem as problem:
-            if not is_outage(problem):
-                raise
-            log.warning("Still trying: %s", problem)
-        await asyncio.sleep(1)
 
 
 async def _farewell(last_call: Awaitable[None]) -> None:
