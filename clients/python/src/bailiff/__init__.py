@@ -1,8 +1,12 @@
-"""A client for bailiff, the durable control plane for judgment jobs."""
+"""Asks a rubric of texts and rows, each question once: with no server, or as a server's client."""
 
 from ._async_client import AsyncClient
 from ._client import Client
 from ._fingerprint import fingerprint, result_hash
+from ._installed import warn_of_twin
+from ._local.calls import judge, measure, run, status
+from ._local.judges import Judge
+from ._local.results import Item, Items, Measured, Measurement, Score
 from ._problem import Problem
 from ._replies import (
     Asked,
@@ -46,15 +50,21 @@ __all__ = [
     "Finding",
     "Handoff",
     "Handoffs",
+    "Item",
     "ItemTerms",
+    "Items",
     "Job",
+    "Judge",
     "Lease",
+    "Measured",
+    "Measurement",
     "NewToken",
     "Policy",
     "Posted",
     "Problem",
     "Receipt",
     "Result",
+    "Score",
     "Session",
     "SpotCheck",
     "Standing",
@@ -63,5 +73,11 @@ __all__ = [
     "Summary",
     "Waiting",
     "fingerprint",
+    "judge",
+    "measure",
     "result_hash",
+    "run",
+    "status",
 ]
+
+warn_of_twin()

@@ -1,6 +1,7 @@
 """Python values as the JSON that the server gets."""
 
 import json
+import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -41,4 +42,6 @@ def _plain(value: object) -> object:
         return value.model_json_schema()
     if isinstance(value, Mapping):
         return dict(value)
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
     raise TypeError(f"A {type(value).__name__} is not JSON. Convert it, or put it in a model.")
