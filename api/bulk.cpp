@@ -18,7 +18,7 @@ Bulk bulk_of(const Operation& operation) {
     return std::ranges::count(outputs, operation.output) > 0;
   };
   if (gives({"Board", "Bundle", "Events", "Handoffs", "History", "Previews", "Standings"})) return Bulk::page;
-  if (gives({"Handoff", "Lease", "Relay", "Review", "Session"})) return Bulk::question;
+  if (gives({"Handoff", "Lease", "Preview", "Relay", "Review", "Session"})) return Bulk::question;
   return gives({"Budgets", "Claimed", "Consumed", "Effects", "Entries", "Gates", "Items", "Journal",
                 "Reviews", "Tokens"})
              ? Bulk::result

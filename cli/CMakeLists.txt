@@ -1,19 +1,21 @@
 add_executable(bailiff
-  asking.cpp connection.cpp deployment.cpp handoffs.cpp inputs.cpp labels.cpp line_reader.cpp main.cpp standing_views.cpp
+  asking.cpp connection.cpp deployment.cpp handoffs.cpp inputs.cpp labels.cpp ledger.cpp line_reader.cpp main.cpp
+  standing_views.cpp
   commands/handoffs/appeal.cpp commands/handoffs/cancel.cpp commands/handoffs/consume.cpp commands/handoffs/event.cpp
   commands/handoffs/export.cpp commands/handoffs/fingerprint.cpp commands/handoffs/history.cpp
   commands/handoffs/list.cpp commands/handoffs/relay.cpp commands/handoffs/retry.cpp commands/handoffs/session.cpp
   commands/handoffs/show.cpp commands/handoffs/submit.cpp
   commands/running/awaiting.cpp commands/running/status.cpp
   commands/running/budget.cpp commands/running/doctor.cpp commands/running/dry_run.cpp commands/running/effects.cpp
-  commands/running/init.cpp commands/running/mcp.cpp commands/running/run.cpp commands/running/serve.cpp
+  commands/running/init.cpp commands/running/run.cpp commands/running/serve.cpp
   commands/running/token.cpp commands/running/trial.cpp commands/running/view.cpp commands/running/worker.cpp
+  commands/agents/gate_tools.cpp commands/agents/mcp.cpp commands/agents/mcp_for_gates.cpp
   commands/measuring/measure.cpp commands/measuring/page.cpp commands/measuring/sheets.cpp
   commands/sim/history.cpp commands/sim/report.cpp commands/sim/sim.cpp
   commands/upkeep/backup.cpp commands/upkeep/check.cpp commands/upkeep/cluster_init.cpp
   commands/upkeep/cluster_status.cpp commands/upkeep/node.cpp commands/upkeep/prune.cpp commands/upkeep/restore.cpp
   commands/upkeep/store.cpp
-  output/outcome.cpp output/outputs.cpp output/progress.cpp output/report_file.cpp output/row.cpp output/summary.cpp
+  output/annotations.cpp output/outcome.cpp output/outputs.cpp output/progress.cpp output/report_file.cpp output/row.cpp output/summary.cpp
   output/story.cpp output/terminal.cpp output/verdicts.cpp)
 # `bailiff init` writes the example, so the program carries it.
 bailiff_embed(bailiff starter_files.inc StarterFile "${PROJECT_SOURCE_DIR}/examples" bailiff.yaml gate.yaml review.py bible.md

@@ -19,22 +19,23 @@ constexpr std::size_t previews_at_once = 256;
 
 /// For those of `places` that are at one gate. A reply may be about only the first few.
 void preview_at_gate(Client& client, const gates::Questions& questions, std::span<const std::size_t> places,
-                     std::vector<std::size_t> own, bool asks_erased, json::Array& previews) {
+                     std::vector<std::size_t> own, PreviewTerms terms, json::Array& previews) {
   json::Object request;
   request["handoff"] = questions.model_for(*questions.all()[places[own.front()]].gate);
+  if (terms.with_entries) request["with_entries"] = true;
   json::Array& items = request["items"].emplace_array();
   std::size_t bytes = 0;
   for (auto one = own.begin(); one != own.end() && bytes < most_bytes_out; ++one)
     bytes += json::written_size(
-        items.emplace_back(questions.preview_for(questions.all()[places[*one]], asks_erased)));
+        items.emplace_back(questions.preview_for(questions.all()[places[*one]], terms.asks_erased)));
   client.send("preview_standing", std::move(request),
-              [&, places, own = std::move(own), asks_erased](api::Response response) mutable {
+              [&, places, own = std::move(own), terms](api::Response response) mutable {
                 json::Value reply = body_of(std::move(response));
                 auto next = own.begin();
                 for (json::Value& preview : reply.at("items").as_array())
                   previews.at(*next++) = std::move(preview);
                 if (next != own.end())
-                  preview_at_gate(client, questions, places, {next, own.end()}, asks_erased, previews);
+                  preview_at_gate(client, questions, places, {next, own.end()}, terms, previews);
               });
 }
 
@@ -105,7 +106,7 @@ void mark_gone(Client& client, const std::vector<json::Object>& gone) {
   client.finish();
 }
 
-void preview_all(Client& client, const gates::Questions& questions, const Places& places, bool asks_erased,
+void preview_all(Client& client, const gates::Questions& questions, const Places& places, PreviewTerms terms,
                  const TakePreviews& take) {
   for (std::size_t first = 0; first < places.size(); first += previews_at_once) {
     const auto group = std::span(places).subspan(first, std::min(previews_at_once, places.size() - first));
@@ -113,7 +114,7 @@ void preview_all(Client& client, const gates::Questions& questions, const Places
     for (std::size_t i = 0; i < group.size(); ++i) by_gate[questions.all()[group[i]].gate].push_back(i);
     json::Array previews(group.size());
     for (auto& [gate, own] : by_gate) {
-      if (gate->is_semantic) preview_at_gate(client, questions, group, std::move(own), asks_erased, previews);
+      if (gate->is_semantic) preview_at_gate(client, questions, group, std::move(own), terms, previews);
     }
     client.finish();
     take(group, std::move(previews));

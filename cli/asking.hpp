@@ -29,9 +29,15 @@ struct Recognised {
 [[nodiscard]] Recognised recognise_items(Client& client, gates::Questions& questions);
 void mark_gone(Client& client, const std::vector<json::Object>& gone);
 
-/// How each would stand if it were submitted, in order, some at a time. That of plain work is null.
+struct PreviewTerms {
+  bool asks_erased = false;
+  /// Each also has the `entries` that a ledger would keep.
+  bool with_entries = false;
+};
+/// How each would stand if it were submitted, in order, some at a time. That of plain work is null. No text
+/// is sent, so the ledger is not looked at.
 using TakePreviews = std::function<void(std::span<const std::size_t>, json::Array)>;
-void preview_all(Client& client, const gates::Questions& questions, const Places& places, bool asks_erased,
+void preview_all(Client& client, const gates::Questions& questions, const Places& places, PreviewTerms terms,
                  const TakePreviews& take);
 
 /// The changes to settings that the store did not take, or took in place of its own.

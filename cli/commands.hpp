@@ -38,6 +38,8 @@ struct Options {
   std::string server;
   std::string ca_file;
   bool json = false;
+  /// For the few that read a ledger.
+  std::string ledger;
 };
 
 struct InputOptions {
@@ -48,6 +50,8 @@ struct InputOptions {
   std::vector<std::string> grants;
   /// In place of each handoff's own.
   std::optional<std::string> session;
+  /// With no `texts`, there is nothing to judge.
+  bool passes_if_empty = false;
 };
 
 /// What counts as a pass for the exit status.
@@ -67,6 +71,8 @@ struct RunOptions {
   std::optional<std::string> report;
   std::vector<std::string> budget;
   bool dry_run = false;
+  /// Empty, or `github`.
+  std::string annotate;
 };
 
 struct MeasureOptions {
@@ -196,6 +202,9 @@ struct PruneOptions {
 struct McpOptions {
   std::string role;
   std::optional<std::string> name;
+  /// In place of a role: the files of the gates that the agent may put its texts to.
+  std::vector<std::string> gates;
+  std::vector<std::string> budget;
 };
 
 struct RelayOptions {
@@ -265,6 +274,8 @@ Exit cluster_status(const Options& options);
 Exit copy_store(const Options& options, const std::string& url);
 Exit work(const Options& options, const WorkerOptions& how);
 Exit serve_mcp(const Options& options, const McpOptions& how);
+Exit serve_gates(const Options& options, const McpOptions& how);
+Exit create_key(const Options& options);
 Exit export_relay(const Options& options, const std::string& id, const RelayOptions& how);
 Exit import_relay(const Options& options, const RelayOptions& how);
 Exit review_link(const Options& options, const std::string& id);

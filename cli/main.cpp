@@ -118,6 +118,20 @@ class CommandLine {
                  "Exit 0 if this share of the items passes, such as 95%");
   }
 
+  CLI::Option* with_ledger(CLI::App& app, const std::string& description) {
+    return option(app, "--ledger", "DIR", options_.ledger, description + " (default: the config's ledger)");
+  }
+
+  void with_what_ci_needs(CLI::App& app) {
+    with_ledger(app, "Carry verdicts from this folder, and keep them there")->needs("FILE");
+    app.add_flag("--pass-if-empty", input_.passes_if_empty, "With no TEXT, judge nothing and exit 0")
+        ->needs("FILE");
+    option(app, "--annotate", "github", run_.annotate, "Also print the findings as workflow commands")
+        ->check(CLI::IsMember({"github"}).description(""))
+        ->needs("FILE")
+        ->excludes("--json");
+  }
+
   void with_asking(CLI::App& app) {
     app.add_flag("--wait", run_.wait, "Also wait for what only a person can get going");
     app.add_flag("--retry-failed", run_.retry_failed, "Revive handoffs that have used up their attempts");
@@ -153,6 +167,7 @@ class CommandLine {
     runs.add_flag("--ask-erased", run_.ask_erased,
                   "Ask about a text whose reject was erased before an upgrade");
     with_leniency(runs);
+    with_what_ci_needs(runs);
     option(runs, "--report", "FILE", run_.report,
            "Also write a page (.html, .md), a table (.csv, .jsonl) or JUnit XML (.xml)");
     runs.footer(
@@ -164,6 +179,7 @@ class CommandLine {
                                          [this] { return status(options_, input_, run_); }),
                                  false);
     with_leniency(tells);
+    with_what_ci_needs(tells);
     option(tells, "--report", "FILE", run_.report, "Also write a page (.md) or a table (.csv, .jsonl)")
         ->needs("FILE");
     tells.footer(
@@ -252,12 +268,16 @@ class CommandLine {
     option(exports, "--session", "ID", list_.session, "All that this session asked");
     option(exports, "--resource", "ID", list_.resource, "All that was asked about this resource");
 
-    CLI::App& checks = command("check", "Audit the store, or a bundle; exit 1 if it is damaged",
+    CLI::App& checks = command("check", "Audit the store and the ledger, or a bundle; exit 1 on damage",
                                [this] { return repair_ ? repair(options_) : check(options_, bundle_); });
     auto* bundle =
         option(checks, "BUNDLE", "", bundle_, "A file from `bailiff export`; - for stdin. It needs no store");
     checks.add_flag("--repair", repair_, "Rebuild the store's indexes, if that makes it sound")
         ->excludes(bundle);
+    with_ledger(checks, "Verify this folder of verdicts")->excludes(bundle)->excludes("--repair");
+
+    command(family("key", "Make keys that sign ledgers and bundles"), "create", "Print a new pair, this once",
+            [this] { return create_key(options_); });
   }
 
   void add_keeping_commands() {
@@ -285,6 +305,7 @@ class CommandLine {
                                           [this] { return forget(options_, id_, prune_); }),
                                   "RESOURCE", "Such as chapters/42.txt. Its open handoffs are cancelled");
     forgets.add_flag("--copies", prune_.copies, "Also erase its copies in checkpoints and other events");
+    with_ledger(forgets, "Name the entries here that may quote it");
     for (CLI::App* erases : {&prunes, &forgets}) {
       erases->add_flag("--dry-run", prune_.dry_run, "Only count");
       erases->add_flag("--no-compact", prune_.no_compact, "Do not rewrite the files, which pauses a server");
@@ -397,12 +418,20 @@ class CommandLine {
   }
 
   void add_reviewer_commands() {
-    CLI::App& speaks = command("mcp", "Give an agent its tools, over MCP on stdio",
-                               [this] { return serve_mcp(options_, mcp_); });
-    option(speaks, "--role", "ROLE", mcp_.role, "manager, which asks, or worker, which answers")
-        ->required()
+    CLI::App& speaks = command("mcp", "Give an agent its tools, over MCP on stdio", [this] {
+      return mcp_.gates.empty() ? serve_mcp(options_, mcp_) : serve_gates(options_, mcp_);
+    });
+    auto* gate = speaks.add_option("--gate", mcp_.gates, "Offer only judge and status, for these gate files")
+                     ->type_name("FILE");
+    option(speaks, "--budget", "CAP", mcp_.budget, "The most that each gate may spend, as for run")
+        ->needs(gate);
+    with_ledger(speaks, "As for run")->needs(gate);
+    option(speaks, "--role", "ROLE", mcp_.role,
+           "Or offer all the tools of a manager, which asks, or a worker, which answers")
+        ->excludes(gate)
         ->check(CLI::IsMember({"manager", "worker"}).description(""));
-    option(speaks, "--name", "NAME", mcp_.name, "Its identity, to keep across restarts (default: a new one)");
+    option(speaks, "--name", "NAME", mcp_.name, "Its identity, to keep across restarts (default: a new one)")
+        ->excludes(gate);
 
     CLI::App& relays = family("relay", "Carry a question to any chat by copy and paste");
     CLI::App& exports = with_id(command(relays, "export", "Lease a handoff, and print the text to paste",

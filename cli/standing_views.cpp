@@ -54,7 +54,7 @@ void take_note(Entries& entries, const json::Value& standing) {
 
 json::Object shown(json::Value standing) {
   json::Object& members = standing.as_object();
-  for (const auto* name : {"consumed_by", "ignored", "is_recorded"}) members.stable_erase(name);
+  for (const auto* name : {"consumed_by", "ignored", "is_recorded", "views"}) members.stable_erase(name);
   return std::move(members);
 }
 

@@ -11,6 +11,8 @@
 // A gate file is a rubric and the texts to check against it, or else whole handoffs.
 namespace bailiff::gates {
 
+class Ledger;
+
 /// What a command was given.
 struct Request {
   std::filesystem::path gate_file;
@@ -26,6 +28,10 @@ struct Request {
   std::optional<Caller> caller;
   /// A table's columns are wanted for a report.
   bool keeps_columns = false;
+  /// With no arguments there is nothing to judge, whatever texts the gate names.
+  bool needs_arguments = false;
+  /// Null if there is none.
+  std::shared_ptr<Ledger> ledger;
   /// Is told what a person would want to know.
   std::function<void(const std::string&)> notify;
 };

@@ -8,6 +8,7 @@
 
 #include "gates/bad_input.hpp"
 #include "gates/files/walk.hpp"
+#include "gates/ledger.hpp"
 #include "json/document.hpp"
 #include "json/write.hpp"
 #include "messages/handoff_schema.hpp"
@@ -58,6 +59,7 @@ void mention_references(const Gate& gate, const Request& request) {
 }  // namespace
 
 Questions::Questions(Request request) : request_(std::move(request)), gates_(read_gates(request_)) {
+  if (request_.needs_arguments && request_.arguments.empty()) gates_.clear();
   std::vector<std::filesystem::path> own_files = request_.own_files;
   for (const Gate& gate : gates_) {
     for (const ContextMember& member : gate.texts ? gate.texts->context : std::vector<ContextMember>()) {
@@ -68,6 +70,44 @@ Questions::Questions(Request request) : request_(std::move(request)), gates_(rea
   for (const Gate& gate : gates_)
     gate.texts ? read_template(gate, own_files) : questions_.push_back({&gate, PackedHash(gate.fingerprint)});
   if (templates_.size() > 1) put_in_order();
+  if (request_.ledger) check_ledger();
+}
+
+void Questions::check_ledger() {
+  std::set<std::string> unused;
+  for (const Question& question : questions_) {
+    if (!is_in_the_ledger(question)) continue;
+    const Submission submission = check_fully(question);
+    for (const std::string& name : request_.ledger->names_on(question.fingerprint.text())) {
+      const auto is_it = [&](const Recorded& one) { return one.verdict.handoff.id.ends_with(name); };
+      if (std::ranges::none_of(submission.recorded, is_it)) unused.insert(request_.ledger->path_of(name));
+    }
+  }
+  if (unused.empty()) return;
+  request_.notify(
+      fmt::format("These entries of the ledger carry no pass, as they are not signed by {}, or quote what is "
+                  "not in the text: {}.",
+                  request_.ledger->has_keys() ? "one of ledger_keys" : "the key that they name",
+                  text::first_few({unused.begin(), unused.end()}, 3)));
+}
+
+bool Questions::is_in_the_ledger(const Question& question) const {
+  return request_.ledger && question.gate->is_semantic && question.aside == nullptr &&
+         !request_.ledger->names_on(question.fingerprint.text()).empty();
+}
+
+Location Questions::location_of(const Question& question) const {
+  if (!question.gate->texts) return {request_.gate_file, static_cast<std::int64_t>(question.gate->line)};
+  const Collection& texts = *templates_.at(question.gate).texts;
+  const Text& text = texts.texts()[question.text];
+  const std::size_t first_line = texts.rows() != nullptr ? 0 : 1;
+  return {texts.file_of(text).typed, first_line < text.lines.size() ? text.lines[first_line] : 1};
+}
+
+Location Questions::location_of(const Question& question, const json::Value& finding) const {
+  const auto file = json::optional_string_at(finding, "file");
+  const auto line = json::optional_integer_at(finding, "line");
+  return file && line ? Location{request_.gate_file.parent_path() / *file, *line} : location_of(question);
 }
 
 void Questions::read_template(const Gate& gate, const std::vector<std::filesystem::path>& own_files) {
@@ -145,10 +185,12 @@ const Rows* Questions::rows_of(const Gate& gate) const {
   return gate.texts ? templates_.at(&gate).texts->rows() : nullptr;
 }
 
-void Questions::check_fully(const Question& question) {
-  const auto submission = rules::intake(handoff_for(question), local_caller().name);
-  if (submission) return;
+Submission Questions::check_fully(const Question& question) {
+  auto submission = rules::intake(handoff_for(question), local_caller().name);
+  if (submission) return std::move(*submission);
   const Problem& problem = submission.error();
+  if (const json::Value* entry = problem.extra.if_contains("entry"))
+    request_.ledger->refuse(json::string_of(*entry), problem.detail);
   const bool could_be_split = problem.code == Code::too_large && !question.gate->texts->reading.splits() &&
                               !question.gate->texts->rows;
   refuse_at(*question.gate, problem.pointer.value_or(""),
@@ -253,6 +295,8 @@ json::Object Questions::item_for(const Question& question, bool asks_erased) con
 json::Object Questions::handoff_for(const Question& question, bool asks_erased) {
   json::Object handoff = question.gate->handoff;
   if (question.gate->is_semantic) handoff["item"] = item_for(question, asks_erased);
+  if (is_in_the_ledger(question))
+    handoff["item"].as_object()["ledger"] = request_.ledger->terms_on(question.fingerprint.text());
   if (question.aside != nullptr) {
     for (const auto* name : {"panel", "handoff_id"}) handoff.stable_erase(name);
     handoff["target_worker_class"] = question.aside->worker_class;

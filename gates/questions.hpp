@@ -2,6 +2,7 @@
 
 #include "gates/labels_file.hpp"
 #include "gates/renames.hpp"
+#include "messages/submission.hpp"
 
 // What a gate file and its texts come to: one question for each item at each gate. Whoever reads a gate
 // through this gets the same fingerprints.
@@ -14,6 +15,12 @@ struct Question {
   std::size_t text = 0;
   /// Null for the gate's own judge.
   const AsideJudge* aside = nullptr;
+};
+
+/// A line of a file, by its path from the current folder.
+struct Location {
+  std::filesystem::path file;
+  std::int64_t line = 1;
 };
 
 /// It holds hashes, and reads a text again when its handoff is wanted. Each function throws BadInput.
@@ -31,6 +38,9 @@ class Questions {
   [[nodiscard]] const std::string& resource_of(const Question& question) const;
   /// For messages: a text's file, or a handoff's line.
   [[nodiscard]] std::string origin_of(const Question& question) const;
+  /// Where its item begins; and where one of its findings is, if that is known.
+  [[nodiscard]] Location location_of(const Question& question) const;
+  [[nodiscard]] Location location_of(const Question& question, const json::Value& finding) const;
   /// Every text, context and table of labels that was read.
   [[nodiscard]] std::vector<std::string> files() const;
 
@@ -40,6 +50,10 @@ class Questions {
   [[nodiscard]] Label label_of(const Question& question) const;
   /// As `LabelsFile::bind`, for a gate that has one.
   [[nodiscard]] json::Object bind_labels(const Gate& gate, const json::Value& bound);
+
+  /// Null if there is none.
+  [[nodiscard]] Ledger* ledger() const { return request_.ledger.get(); }
+  [[nodiscard]] bool is_in_the_ledger(const Question& question) const;
 
   /// For `submit`.
   [[nodiscard]] json::Object handoff_for(const Question& question, bool asks_erased = false);
@@ -68,7 +82,8 @@ class Questions {
   void read_template(const Gate& gate, const std::vector<std::filesystem::path>& own_files);
   void read_shared(const Gate& gate, Template& into) const;
 
-  void check_fully(const Question& question);
+  Submission check_fully(const Question& question);
+  void check_ledger();
   void put_in_order();
   void fill_input(json::Object& input, const Question& question);
   void for_each_neighbour(const Question& question,

@@ -58,6 +58,7 @@ json::Object to_json(const Provenance& provenance) {
   if (provenance.reviewer) out["reviewer"] = *provenance.reviewer;
   if (provenance.node) out["node"] = *provenance.node;
   if (provenance.carried_from) out["carried_from"] = *provenance.carried_from;
+  if (provenance.ledger) out["ledger"] = *provenance.ledger;
   return out;
 }
 
@@ -73,7 +74,8 @@ Provenance provenance_from(const json::Value& given) {
           .response_id = json::optional_string_at(given, "response_id"),
           .reviewer = json::optional_string_at(given, "reviewer"),
           .node = json::optional_string_at(given, "node"),
-          .carried_from = json::optional_string_at(given, "carried_from")};
+          .carried_from = json::optional_string_at(given, "carried_from"),
+          .ledger = json::optional_string_at(given, "ledger")};
 }
 
 json::Object to_json(const AnswerNote& note) {

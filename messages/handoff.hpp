@@ -60,10 +60,12 @@ struct Provenance {
   std::optional<std::string> node;
   /// The handoff whose verdict it repeats. But for the transport, the rest is then that one's.
   std::optional<std::string> carried_from;
+  /// The entry of a ledger from which it came into this store, however often it has been carried since.
+  std::optional<std::string> ledger;
 };
 BOOST_DESCRIBE_STRUCT(Provenance, (),
                       (worker_session_id, transport, route, provider, requested_model, model, attested_by,
-                       response_id, reviewer, node, carried_from))
+                       response_id, reviewer, node, carried_from, ledger))
 
 /// All that is kept of a reply, unless it becomes the result.
 struct AnswerNote {

@@ -104,6 +104,9 @@ const json::Value& item_schema() {
     "aside": {"enum": ["measure", "spot_check"],
               "description": "Ask the class at a gate of its own, and leave the item's record as it is."},
     "label": {"enum": ["pass", "reject"], "description": "What a person says of it. No judge is shown it."},
+    "ledger": {"type": "array", "maxItems": 100, "description": "For an admin: a ledger's entries on this question.",
+      "items": {"type": "object", "additionalProperties": false, "required": ["name", "entry", "may_pass"],
+        "properties": {"name": {"type": "string", "format": "id"}, "entry": {"type": "object"}, "may_pass": {"type": "boolean"}}}},
     "ask_erased": {"type": "boolean"},
     "shared_parts": {"type": "integer", "minimum": 0, "maximum": 1000000,
                      "description": "How many of the input's first members all items share, for a provider to cache."}

@@ -11,11 +11,27 @@
 #include <curl/curl.h>
 #include <fmt/core.h>
 
+#include "platform/files.hpp"
+#include "platform/processes.hpp"
 #include "platform/text.hpp"
 #include "platform/time_allowed.hpp"
 
 namespace bailiff {
 namespace {
+
+/// libcurl knows only the path of the system that it was built for, and the wheel takes it to others.
+const std::string& hosts_certificates() {
+  static const std::string file = []() -> std::string {
+    if (std::string named = own_variables()["SSL_CERT_FILE"]; !named.empty()) return named;
+    for (const char* usual : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+                              "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem", "/etc/ssl/ca-bundle.pem",
+                              "/etc/ssl/cert.pem"}) {
+      if (files::has_content(usual)) return usual;
+    }
+    return {};
+  }();
+  return file;
+}
 
 constexpr long connect_timeout_ms = 10000;
 constexpr long keepalive_seconds = 30;
@@ -55,7 +71,9 @@ class Call {
     }
     // With a folder of certificates too, libcurl would read them all again for every connection.
     set(CURLOPT_CAPATH, nullptr);
-    if (!request_.ca_file.empty()) set(CURLOPT_CAINFO, request_.ca_file.c_str());
+    const std::string& trusted = request_.ca_file.empty() ? hosts_certificates() : request_.ca_file;
+    if (!trusted.empty()) set(CURLOPT_CAINFO, trusted.c_str());
+    if (!hosts_certificates().empty()) set(CURLOPT_PROXY_CAINFO, hosts_certificates().c_str());
     if (is_loopback(host_of_url(request_.url).value_or(""))) set(CURLOPT_PROXY, "");
   }
 

@@ -10,11 +10,12 @@ bailiff_layer(rules
           evidence/replay.cpp
           intake/asking.cpp intake/contract.cpp intake/evening.cpp intake/events.cpp intake/intake.cpp
           intake/parts.cpp intake/sessions.cpp
+          ledger/entry.cpp ledger/placing.cpp ledger/reading.cpp
           panels/appeal.cpp panels/count.cpp panels/panel.cpp panels/panel_rule.cpp panels/seating.cpp panels/tally.cpp
           reviews/digest.cpp reviews/holds.cpp reviews/inbox.cpp reviews/sealing.cpp
           routing/cluster.cpp routing/dispatcher.cpp routing/experience.cpp routing/health.cpp routing/ready_line.cpp
           routing/roster.cpp routing/routing.cpp routing/waiting.cpp
           spend/booking.cpp spend/estimate.cpp spend/forecast.cpp spend/spend.cpp spend/treasury.cpp
-          standing/board.cpp standing/carrier.cpp standing/findings.cpp standing/items.cpp standing/judges.cpp standing/standing.cpp
-          standing/submit.cpp
+          standing/board.cpp standing/carrier.cpp standing/findings.cpp standing/items.cpp standing/judges.cpp standing/preview.cpp
+          standing/standing.cpp standing/submit.cpp
   PUBLIC bailiff_messages)

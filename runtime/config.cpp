@@ -9,6 +9,7 @@
 #include "json/write.hpp"
 #include "messages/request_schema.hpp"
 #include "platform/http.hpp"
+#include "platform/signing.hpp"
 #include "runtime/route_config.hpp"
 
 namespace bailiff {
@@ -21,6 +22,8 @@ json::Value config_schema() {
   "properties": {
     "routes": {"type": "array", "maxItems": 100, "items": {}},
     "public_url": {"type": "string"},
+    "ledger": {"type": "string", "minLength": 1},
+    "ledger_keys": {"type": "array", "minItems": 1, "maxItems": 100, "items": {"type": "string"}},
     "webhooks": {
       "type": "array",
       "maxItems": 100,
@@ -171,6 +174,11 @@ Expected<Config> config_from(json::Value given, const std::filesystem::path& fil
   while (config.public_url.ends_with('/')) config.public_url.pop_back();
   if (auto problem = config.public_url.empty() ? std::nullopt : check_url(config.public_url, "/public_url"))
     return *problem;
+  if (const auto ledger = json::optional_string_at(given, "ledger"))
+    config.ledger = file.parent_path() / *ledger;
+  config.ledger_keys = json::strings_of(json::member(given, "ledger_keys"));
+  if (!std::ranges::all_of(config.ledger_keys, is_public_key))
+    return mistake("/ledger_keys", "must list public keys from `bailiff key create`, and never a secret one");
   json::Array commands;
   for (const auto& type : json::members(json::member(given, "event_types"))) {
     const std::string pointer = json::pointer_to("/event_types", type.key());

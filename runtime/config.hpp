@@ -17,6 +17,9 @@ struct Config {
   std::filesystem::path file;
   /// Where others reach this server, with no / at its end; empty if the config does not say.
   std::string public_url;
+  /// Empty if it names none.
+  std::filesystem::path ledger;
+  std::vector<std::string> ledger_keys;
   /// In order of preference.
   std::vector<Route> routes;
   std::vector<Consumer> consumers;

@@ -69,8 +69,9 @@ std::optional<std::string> decoded(const std::optional<std::string>& header) {
 
 class Request {
  public:
-  Request(json::Value message, const Caller& caller, const std::optional<Headers>& headers)
-      : message_(std::move(message)), caller_(caller), headers_(headers) {}
+  Request(json::Value message, const Caller& caller, const std::optional<Headers>& headers,
+          const Toolbox* own)
+      : message_(std::move(message)), caller_(caller), headers_(headers), own_(own) {}
 
   Step read() {
     if (json::member(message_, "jsonrpc") != "2.0")
@@ -87,12 +88,13 @@ class Request {
     if (method_ == "initialize" && !names_its_version()) return initialize();
     if (auto refusal = is_modern() ? check_modern() : check_earlier()) return std::move(*refusal);
     if (method_ == "tools/call") return call();
-    if (method_ == "tools/list") return cacheable({{"tools", tools_for(caller_)}});
+    if (method_ == "tools/list")
+      return cacheable({{"tools", own_ != nullptr ? tools_for(own_->tools) : tools_for(caller_)}});
     if (method_ == "ping" && !is_modern()) return Reply{200, success(id_, false, {})};
     if (method_ == "server/discover")
       return cacheable({{"supportedVersions", versions()},
                         {"capabilities", capabilities()},
-                        {"instructions", instructions_for(caller_)}});
+                        {"instructions", instructions()}});
     return error(is_modern() ? 404 : 200, id_, Error::unknown_method,
                  "This server has tools, and no such method.");
   }
@@ -103,6 +105,20 @@ class Request {
   [[nodiscard]] bool is_modern() const {
     return names_its_version() || method_ == "server/discover" ||
            (headers_ && headers_->version == modern_version);
+  }
+
+  [[nodiscard]] std::string instructions() const {
+    return own_ != nullptr ? own_->instructions : instructions_for(caller_);
+  }
+
+  /// Null unless it is offered.
+  [[nodiscard]] const Operation* tool_named(const std::string& name) const {
+    if (own_ != nullptr) {
+      const auto tool = std::ranges::find(own_->tools, name, &Operation::name);
+      return tool != own_->tools.end() ? &*tool : nullptr;
+    }
+    const Operation* operation = find_operation(name);
+    return operation != nullptr && is_tool_for(caller_, *operation) ? operation : nullptr;
   }
 
   static json::Object capabilities() { return {{"tools", json::Object()}}; }
@@ -140,7 +156,7 @@ class Request {
                          {{"protocolVersion", is_earlier(wanted) ? wanted : earlier_versions.front()},
                           {"capabilities", capabilities()},
                           {"serverInfo", server_info()},
-                          {"instructions", instructions_for(caller_)}})};
+                          {"instructions", instructions()}})};
   }
 
   // It is private because it depends on the token.
@@ -151,8 +167,8 @@ class Request {
 
   Step call() {
     const std::string name = json::string_at(params_, "name");
-    const Operation* operation = find_operation(name);
-    if (operation == nullptr || !is_tool_for(caller_, *operation))
+    const Operation* operation = tool_named(name);
+    if (operation == nullptr)
       return error(200, id_, Error::invalid_params,
                    fmt::format("You have no tool '{}'. tools/list names yours.", text::head(name, 100)));
     const json::Value& given = json::member(params_, "arguments");
@@ -164,6 +180,7 @@ class Request {
   json::Value message_;
   const Caller& caller_;
   const std::optional<Headers>& headers_;
+  const Toolbox* own_;
   const json::Value& id_ = json::member(message_, "id");
   const std::string method_ = json::string_at(message_, "method");
   const json::Value& params_ = json::member(message_, "params");
@@ -172,12 +189,13 @@ class Request {
 
 }  // namespace
 
-Step read(std::string_view text, const Caller& caller, const std::optional<Headers>& headers) {
+Step read(std::string_view text, const Caller& caller, const std::optional<Headers>& headers,
+          const Toolbox* own) {
   // A tool's arguments are two levels down.
   auto message = json::parse(text::without_byte_order_mark(text), json::max_depth + 2);
   if (!message)
     return error(400, nullptr, Error::parse, fmt::format("In the message, {}.", message.error().reason));
-  return Request(std::move(*message), caller, headers).read();
+  return Request(std::move(*message), caller, headers, own).read();
 }
 
 json::Value result_of(const ToolCall& call, Response response) {

@@ -38,8 +38,15 @@ struct Cancellation {
 
 using Step = std::variant<Reply, ToolCall, Cancellation>;
 
+/// Tools that a server offers in place of those of the table of operations.
+struct Toolbox {
+  std::vector<Operation> tools;
+  std::string instructions;
+};
+
 /// What to do about one message. On stdio it has no headers.
-[[nodiscard]] Step read(std::string_view text, const Caller& caller, const std::optional<Headers>& headers);
+[[nodiscard]] Step read(std::string_view text, const Caller& caller, const std::optional<Headers>& headers,
+                        const Toolbox* own = nullptr);
 
 [[nodiscard]] json::Value result_of(const ToolCall& call, Response response);
 

@@ -108,7 +108,7 @@ json::Value input_schema_of(const Operation& operation) {
 }
 
 json::Object describe(const Operation& operation) {
-  const std::string_view more = guidance().at(operation.name);
+  const std::string_view more = guidance().contains(operation.name) ? guidance().at(operation.name) : "";
   return {{"name", operation.name},
           {"description", fmt::format("{}{}{}", operation.summary, more.empty() ? "" : " ", more)},
           {"inputSchema", input_schema_of(operation)},
@@ -128,6 +128,12 @@ json::Array tools_for(const Caller& caller) {
   for (const Operation& operation : operations()) {
     if (is_tool_for(caller, operation)) tools.emplace_back(describe(operation));
   }
+  return tools;
+}
+
+json::Array tools_for(std::span<const Operation> offered) {
+  json::Array tools;
+  for (const Operation& operation : offered) tools.emplace_back(describe(operation));
   return tools;
 }
 

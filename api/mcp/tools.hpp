@@ -12,6 +12,8 @@ namespace bailiff::api::mcp {
 /// In the order of the table.
 [[nodiscard]] json::Array tools_for(const Caller& caller);
 
+[[nodiscard]] json::Array tools_for(std::span<const Operation> offered);
+
 [[nodiscard]] std::string instructions_for(const Caller& caller);
 
 /// The operation's input, with waits that end before a client gives up, and leases that need no heartbeat.

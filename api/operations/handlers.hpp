@@ -42,6 +42,7 @@ void list_gates(Exchange& exchange);
 void get_board(Exchange& exchange);
 void get_standing(Exchange& exchange);
 void preview_standing(Exchange& exchange);
+void preview_submit(Exchange& exchange);
 void list_items(Exchange& exchange);
 void mark_gone(Exchange& exchange);
 

@@ -6,7 +6,8 @@
 #include "persistence/store.hpp"
 #include "rules/authority/authority.hpp"
 #include "rules/intake/intake.hpp"
-#include "rules/standing/submit.hpp"
+#include "rules/ledger/entry.hpp"
+#include "rules/standing/preview.hpp"
 
 namespace bailiff::api {
 namespace {
@@ -40,7 +41,7 @@ Submission submission_for(const Submission& model, const json::Value& given) {
 }
 
 Standings foresee_each(Store& store, const Submission& model, const json::Array& items, const Limits& limits,
-                       const std::vector<Route>& routes) {
+                       const std::vector<Route>& routes, bool with_entries) {
   Standings page;
   for (const json::Value& given : items) {
     if (page.is_full()) break;
@@ -54,6 +55,9 @@ Standings foresee_each(Store& store, const Submission& model, const json::Array&
     json::Object& view = page.add(store, after->item, after->docket);
     view["is_recorded"] = after->changes_nothing;
     view["ignored"] = std::move(after->ignored);
+    if (const Dossier* stands =
+            with_entries ? after->docket.find(json::string_of(view["handoff_id"])) : nullptr)
+      page.count_bytes(view["entries"] = rules::entries_of(*stands, after->docket));
     json::Array& consumers = view["consumed_by"].emplace_array();
     const Handoff& own = after->docket.find(after->handoff_id)->handoff;
     for (const Receipt& receipt : own.receipts) {
@@ -123,6 +127,7 @@ void list_items(Exchange& exchange) {
 void preview_standing(Exchange& exchange) {
   json::Value handoff = std::move(exchange.body.at("handoff"));
   const auto items = std::make_shared<const json::Array>(std::move(exchange.body.at("items").as_array()));
+  const bool with_entries = json::member(exchange.body, "with_entries") == true;
   exchange.body = nullptr;
   handoff.as_object().emplace("item", json::Object());
   auto model = rules::intake(std::move(handoff), exchange.caller.name);
@@ -133,17 +138,38 @@ void preview_standing(Exchange& exchange) {
                         .askers = {{limits.session_prefix}}};
     if (exchange.refuses(rules::check_reach(exchange.caller, about))) return;
   }
-  exchange.send(GetRouteTable{
-      exchange.continuing<RouteTable>([exchange, model = std::move(*model), items](const RouteTable& routes) {
-        exchange.read([model, items, routes, limits = exchange.caller.limits](
-                          Store& store) { return foresee_each(store, model, *items, limits, *routes); },
-                      [exchange](Standings page) {
-                        if (exchange.refuses(page.problem)) return;
-                        json::Object reply;
-                        reply["items"] = std::move(page).with_findings();
-                        exchange.respond({200, std::move(reply)});
-                      });
+  exchange.send(GetRouteTable{exchange.continuing<RouteTable>(
+      [exchange, model = std::move(*model), items, with_entries](const RouteTable& routes) {
+        exchange.read(
+            [model, items, routes, with_entries, limits = exchange.caller.limits](Store& store) {
+              return foresee_each(store, model, *items, limits, *routes, with_entries);
+            },
+            [exchange](Standings page) {
+              if (exchange.refuses(page.problem)) return;
+              json::Object reply;
+              reply["items"] = std::move(page).with_findings();
+              exchange.respond({200, std::move(reply)});
+            });
       })});
+}
+
+void preview_submit(Exchange& exchange) {
+  auto given = rules::intake(std::move(exchange.body), exchange.caller.name);
+  if (!given) return exchange.respond(refusal(given.error()));
+  if (!given->records_its_item())
+    return exchange.respond(
+        refusal(field_problem(Code::invalid_request, "/item", "is required, with no aside")));
+  if (exchange.refuses(rules::check_reach(exchange.caller, given->handoff))) return;
+  const Lookup lookup{.submission = std::make_shared<const Submission>(std::move(*given)),
+                      .limits = exchange.caller.limits};
+  exchange.read([lookup](Store& store) { return store.look_up(lookup); },
+                [exchange, lookup](Found found) {
+                  exchange.send(GetRouteTable{exchange.rendering<RouteTable>(
+                      [lookup, found = std::move(found)](const RouteTable& routes) {
+                        auto preview = rules::preview_of(found, *lookup.submission, *routes);
+                        return preview ? Response{200, std::move(*preview)} : refusal(preview.error());
+                      })});
+                });
 }
 
 void mark_gone(Exchange& exchange) {

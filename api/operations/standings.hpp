@@ -21,6 +21,7 @@ class Standings {
     return views_.emplace_back(std::move(shown.view)).get_object();
   }
 
+  void count_bytes(const json::Value& added) { bytes_ += json::written_size(added); }
   [[nodiscard]] bool is_full() const { return bytes_ > most_question_bytes; }
 
   [[nodiscard]] json::Array with_findings() && {

@@ -42,11 +42,22 @@ std::vector<Operation> operations_on_standing() {
        .summary =
            "Say where items would stand if these questions were submitted. It may answer for only the first.",
        .input = input(R"({
-         "handoff": {"type": "object", "description": "What the items share."}, "items": "items"
+         "handoff": {"type": "object", "description": "What the items share."}, "items": "items",
+         "with_entries": {"type": "boolean", "description": "Add what a ledger would keep of each verdict."}
        })",
                       {"handoff", "items"}),
        .output = "Previews",
        .handle = preview_standing},
+      {.name = "preview_submit",
+       .method = "POST",
+       .path = "/v1/standing/submit-previews",
+       .scope = Scope::observe,
+       .summary =
+           "Say where one item would stand after this submit, with what its ledger has. Nothing is stored.",
+       .input = handoff_with("policy"),
+       .output = "Preview",
+       .handle = preview_submit,
+       .checks_own_input = true},
       {.name = "list_items",
        .method = "GET",
        .path = "/v1/items",

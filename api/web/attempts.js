@@ -48,7 +48,7 @@ function particulars(...parts) {
  */
 function carried(attempt, origin, isPanel) {
   const { provenance: by, status, late_answer: late } = attempt;
-  const link = handoffLink(origin, "another handoff");
+  const link = origin.startsWith("ledger:") ? h("code", {}, origin) : handoffLink(origin, "another handoff");
   if (status !== "valid") {
     const lines = [h("small", {}, "from ", link), detailOf(attempt)];
     return { tone: status, title: "Verdict not carried", lines };

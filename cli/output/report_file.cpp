@@ -125,15 +125,16 @@ void add_case(Suite& suite, const RunEntry& entry, bool accept_flagged) {
   const Exit exit = exit_for(entry, accept_flagged);
   const auto concern = concern_about(entry);
   ++suite.tests;
-  suite.cases += fmt::format(R"(    <testcase classname="{}" name="{}" time="0">)",
-                             escaped_at(entry.view, "task_or_gate"), escaped_at(entry.view, "resource_id"));
+  suite.cases += fmt::format(R"(    <testcase classname="{}" name="{}" file="{}" line="{}" time="0">)",
+                             escaped_at(entry.view, "task_or_gate"), escaped_at(entry.view, "resource_id"),
+                             markup_escaped(entry.file), entry.line);
   if (exit != Exit::ok) {
     const Concern said = concern.value_or(Concern{"Not consumed", ""});
     ++(exit == Exit::negative ? suite.failures : suite.errors);
     suite.cases += fmt::format(R"(<{0} type="{1}" message="{2}">{3}</{0}>)",
                                exit == Exit::negative ? "failure" : "error", said.heading,
                                markup_escaped(text::head(text::replaced(said.why, "\n", " "), 300)),
-                               escaped_lines(said.why));
+                               escaped_lines(said.why + entry.findings));
   }
   suite.cases +=
       fmt::format("<system-out>{}</system-out></testcase>\n",

@@ -24,6 +24,10 @@ struct RunEntry {
   bool is_carried = false;
   /// What the item's standing says of it, which its view does not show.
   std::string note;
+  /// For JUnit: where its first finding is, or else its item; and all its findings, a line each.
+  std::string file;
+  std::int64_t line = 0;
+  std::string findings;
 };
 
 struct Concern {

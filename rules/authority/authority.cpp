@@ -59,6 +59,10 @@ Decision recorded(Token token, std::string action, int status, const Occasion& o
 
 std::optional<Problem> check_authority(const Submission& submission, const Caller& caller) {
   if (auto problem = check_reach(caller, submission.handoff)) return problem;
+  if (!submission.recorded.empty() && !caller.may(Scope::admin)) {
+    return field_problem(Code::forbidden, "/item/ledger",
+                         "brings verdicts that no judge gave here, so it needs the scope admin");
+  }
   if (token_of_account(submission.handoff.paying_session())) {
     return field_problem(
         Code::invalid_request, "/source_session_id",

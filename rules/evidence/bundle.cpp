@@ -10,6 +10,7 @@
 #include "rules/evidence/audit.hpp"
 #include "rules/evidence/findings.hpp"
 #include "rules/evidence/replay.hpp"
+#include "rules/evidence/signature.hpp"
 #include "rules/panels/panel_rule.hpp"
 
 namespace bailiff::rules {
@@ -182,7 +183,8 @@ Expected<json::Object> check_bundle(const json::Value& bundle) {
   Check check(bundle, findings);
   json::Object head;
   for (const auto& member : json::members(bundle)) {
-    if (member.key() != "handoffs" && member.key() != "bundle_hash") head.insert(member);
+    if (member.key() != "handoffs" && member.key() != "bundle_hash" && member.key() != "signature")
+      head.insert(member);
   }
   BundleHasher hasher(head);
   const json::Value& items = json::member(bundle, "handoffs");
@@ -194,7 +196,13 @@ Expected<json::Object> check_bundle(const json::Value& bundle) {
   if (json::member(bundle, "is_whole") != false) check.check_ties();
   if (!items.is_array() || hasher.finish(head) != json::string_at(bundle, "bundle_hash"))
     findings.note("its content does not match its bundle_hash");
-  return findings.report();
+  const json::Value* signature = json::find(bundle, "signature");
+  const auto signer =
+      signature != nullptr ? signer_of(json::string_at(bundle, "bundle_hash"), *signature) : std::nullopt;
+  if (signature != nullptr && !signer) findings.note("its signature is wrong");
+  json::Object report = findings.report();
+  if (signer && report.at("ok") == true) report["signed_by"] = *signer;
+  return report;
 }
 
 }  // namespace bailiff::rules

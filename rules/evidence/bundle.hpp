@@ -13,7 +13,7 @@ namespace bailiff::rules {
 inline constexpr std::string_view bundle_format = "bailiff-bundle-1";
 
 /// Makes a bundle's hash from its parts, in the same memory however many they are. A head is the bundle
-/// without `handoffs` and `bundle_hash`.
+/// without `handoffs`, `bundle_hash` and `signature`.
 class BundleHasher {
  public:
   /// Only the members that sort before `handoffs` must be known so early.

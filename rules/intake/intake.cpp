@@ -11,6 +11,7 @@
 #include "platform/text.hpp"
 #include "rules/intake/contract.hpp"
 #include "rules/intake/parts.hpp"
+#include "rules/ledger/reading.hpp"
 #include "rules/panels/panel_rule.hpp"
 
 namespace bailiff::rules {
@@ -145,12 +146,14 @@ std::optional<Problem> check_identity(const json::Value& given, const Submission
   return std::nullopt;
 }
 
-Expected<std::optional<ItemTerms>> take_item_terms(json::Value& given) {
+Expected<std::optional<ItemTerms>> take_item_terms(json::Value& given, json::Value& ledger) {
   if (json::find(given, "item") == nullptr) return std::nullopt;
   json::Value part(json::Object{{"item", std::move(given.get_object()["item"])}});
   given.get_object().stable_erase("item");
   static const RequestSchema schema(json::Object{{"properties", json::Object{{"item", item_schema()}}}});
   if (auto problem = schema.admit(part)) return *problem;
+  if (json::Object* own = part.as_object()["item"].if_object(); own != nullptr && own->contains("ledger"))
+    ledger = std::exchange(own->at("ledger"), nullptr);
   const json::Value& terms = json::member(part, "item");
   if (json::written_size(terms) > max_side_text_bytes)
     return field_problem(Code::too_large, "/item", "must be at most 1 MiB as JSON");
@@ -171,7 +174,8 @@ std::optional<Problem> set_aside(Submission& submission, const json::Value& give
 
 Expected<Submission> freeze(json::Value given, const std::string& caller,
                             const std::vector<std::string>& forbidden_text) {
-  auto item = take_item_terms(given);
+  json::Value ledger;
+  auto item = take_item_terms(given, ledger);
   if (!item) return item.error();
   if (auto problem = handoff_schema().admit(given)) return *problem;
   if (auto problem = check_sizes(given)) return *problem;
@@ -209,6 +213,7 @@ Expected<Submission> freeze(json::Value given, const std::string& caller,
   }
 
   submission.texts = std::make_shared<const Texts>(texts_from(given, question, submission));
+  if (auto problem = add_recorded(submission, json::elements(ledger))) return *problem;
   if (forbidden_text.empty()) return submission;
   if (auto problem = check_not_carried(forbidden_text, question)) return *problem;
   if (auto problem = check_not_carried(forbidden_text, envelope_of(handoff, *submission.texts)))

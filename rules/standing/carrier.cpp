@@ -19,6 +19,11 @@ namespace {
 
 const std::vector<Consumer> no_consumers;
 
+/// Otherwise it is only in a ledger, and whoever is carried its verdict has that first-hand in this store.
+bool is_stored(const Handoff& origin) {
+  return origin.key != 0;
+}
+
 Ties ties_of(const Handoff& handoff) {
   return handoff.ties ? *handoff.ties : Ties();
 }
@@ -67,7 +72,7 @@ Handoff Carrier::add(Change change) {
 }
 
 void Carrier::rest_on(const Handoff& origin) {
-  transaction_.premises.push_back({origin.key, origin.revision});
+  if (is_stored(origin)) transaction_.premises.push_back({origin.key, origin.revision});
 }
 
 // The census tells of a new asking, but not of one that gets its answer, or stops following another gate.
@@ -120,7 +125,8 @@ Handoff Carrier::begin(Handoff fresh, const std::shared_ptr<const Texts>& texts)
     if (fresh.panel() != nullptr) votes = seat_with_votes(fresh, *texts);
   }
   Change change = record_new(std::move(fresh), texts, occasion_);
-  change.is_copy = origin != nullptr && origin->handoff.gate == change.after.gate;
+  change.is_copy =
+      origin != nullptr && is_stored(origin->handoff) && origin->handoff.gate == change.after.gate;
   Handoff own = add(std::move(change));
   if (origin != nullptr) return carry_appeal(follow(std::move(own), *texts, origin), *texts);
   if (own.panel() == nullptr) return own;
@@ -346,7 +352,8 @@ Handoff Carrier::convene(Handoff own, const Texts& texts, const std::vector<cons
     } else {
       Change opening = open_seat(own, place, texts, occasion_);
       // A measurement's judge may hear an appeal, so one that comes to vote must be found as a voter.
-      opening.is_copy = votes[i] != nullptr && votes[i]->handoff.aside() != Aside::measure;
+      opening.is_copy =
+          votes[i] != nullptr && is_stored(votes[i]->handoff) && votes[i]->handoff.aside() != Aside::measure;
       seats.push_back(add(std::move(opening)));
     }
     if (votes[i] != nullptr) seats.back() = carry_vote(std::move(seats.back()), *votes[i]);

@@ -1,6 +1,7 @@
 #include "rules/standing/judges.hpp"
 
 #include <algorithm>
+#include <charconv>
 
 #include <fmt/core.h>
 
@@ -45,11 +46,24 @@ bool is_given_up(const Handoff& undecided, const Handoff& wanted) {
          (wanted.panel() == nullptr || !count_alike(*ladder, *wanted.panel()));
 }
 
-std::string gate_of_judge(std::string_view gate, std::int64_t number) {
-  return number == 1 ? std::string(gate) : fmt::format("{}#judge-{}", gate, number);
+std::int64_t last_judge_in(const Docket& docket) {
+  constexpr std::string_view mark = "#judge-";
+  constexpr std::int64_t most_judges = 1000;
+  std::int64_t last = 0;
+  for (const Dossier& one : docket.cases) {
+    const std::string_view suffix = std::string_view(one.handoff.gate).substr(one.handoff.base_gate().size());
+    std::int64_t number = 0;
+    if (suffix.starts_with(mark)) std::from_chars(suffix.begin() + mark.size(), suffix.end(), number);
+    if (number <= most_judges) last = std::max(last, number);
+  }
+  return last;
 }
 
 }  // namespace
+
+std::string gate_of_judge(std::string_view gate, std::int64_t number) {
+  return number == 1 ? std::string(gate) : fmt::format("{}#judge-{}", gate, number);
+}
 
 std::vector<const Dossier*> voters_of(const Dossier& ruling, const Docket& docket) {
   const Panel* panel = ruling.handoff.panel();
@@ -213,8 +227,10 @@ std::string Seeker::gate_to_ask() const {
   std::optional<std::string> counting;
   std::optional<std::string> open;
   std::optional<std::string> unused;
-  // Each gate in use has a case, so one of these is unused.
-  for (std::int64_t number = 1; number <= std::ssize(docket.cases) + 1; ++number) {
+  // Each gate in use has a case, so one of these is unused. A ledger's verdicts that were not carried leave
+  // gaps.
+  const std::int64_t last = std::max(std::ssize(docket.cases), last_judge_in(docket)) + 1;
+  for (std::int64_t number = 1; number <= last; ++number) {
     const std::string gate = gate_of_judge(handoff.gate, number);
     const auto is_seat_there = [&](const Dossier& one) {
       return one.handoff.is_seat() && one.handoff.gate == gate;

@@ -13,6 +13,9 @@ namespace bailiff::rules {
   return handoff.semantic && !handoff.needs_a_new_judge() && !handoff.aside();
 }
 
+/// The gate itself for the first, and then `GATE#judge-2` and so on.
+[[nodiscard]] std::string gate_of_judge(std::string_view gate, std::int64_t number);
+
 /// Those whose answers make its verdict: the seats that voted, or else itself.
 [[nodiscard]] std::vector<const Dossier*> voters_of(const Dossier& ruling, const Docket& docket);
 

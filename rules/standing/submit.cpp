@@ -5,6 +5,7 @@
 #include "rules/intake/asking.hpp"
 #include "rules/intake/intake.hpp"
 #include "rules/intake/sessions.hpp"
+#include "rules/ledger/placing.hpp"
 #include "rules/panels/panel_rule.hpp"
 #include "rules/standing/items.hpp"
 
@@ -80,9 +81,12 @@ Expected<Decision> submit_job(const Found& found, const Submission& submission, 
 Expected<Decision> submit(const Found& found, const Submission& submission,
                           const std::optional<Checkpoint>& checkpoint, const Court& court, WallTime now) {
   const Occasion occasion{now, submission.handoff.askers.at(0).caller};
-  auto decision = submission.handoff.semantic ? submit_job(found, submission, court, occasion)
-                  : found.dossier             ? ask_again(*found.dossier, submission, now)
-                                              : ask(submission, now);
+  std::optional<Found> with_ledger;
+  if (!submission.recorded.empty()) add_to_docket(with_ledger.emplace(found).docket, submission.recorded);
+  auto decision = submission.handoff.semantic
+                      ? submit_job(with_ledger ? *with_ledger : found, submission, court, occasion)
+                  : found.dossier ? ask_again(*found.dossier, submission, now)
+                                  : ask(submission, now);
   if (!decision || !checkpoint || found.checkpoint_was_submitted) return decision;
   auto step = advance_session(found.session, *checkpoint, occasion);
   if (!step) return step.error();
@@ -107,6 +111,7 @@ Handoff Foreseen::with_kin(Handoff handoff) const {
 Expected<Foreseen> foresee(Found found, const Submission& submission, const std::vector<Route>& routes) {
   static const StoreIdentity any_store;
   static const std::vector<Consumer> none;
+  add_to_docket(found.docket, submission.recorded);
   auto decision = submit(found, submission, {}, {any_store, none, routes}, {});
   if (!decision) return decision.error();
   Transaction& transaction = decision->transaction;

@@ -12,7 +12,7 @@ build_packages=(
 # CPack finds the package's dependencies with these.
 deb_packages=("${build_packages[@]}" dpkg-dev file)
 # shellcheck disable=SC2034 # Those who source this file use it.
-test_packages=("${deb_packages[@]}" catch2 curl fish iproute2 jq librapidcheck-dev man-db openssl postgresql
+test_packages=("${deb_packages[@]}" catch2 curl fish git iproute2 jq librapidcheck-dev man-db openssl postgresql
   python3-jsonschema python3-pytest python3-pytest-xdist python3-yaml zsh)
 
 # install_missing PACKAGE...: installs those that are not there, as root or through sudo.

@@ -7,16 +7,17 @@ namespace {
 
 /// Written apart from the table of operations, so that a mistake there is not repeated here.
 bool allows(const json::Array& scopes, const std::string& operation) {
-  static const std::set<std::string> reads{"get_handoff",  "list_handoffs", "get_session",      "list_events",
-                                           "list_effects", "journal",       "get_budget",       "list_routes",
-                                           "get_overview", "get_cluster",   "get_history",      "export",
-                                           "check_bundle", "get_standing",  "preview_standing", "list_items", "list_gates", "get_board", "list_budgets", "get_handoff_journal"};
+  static const std::set<std::string> reads{
+      "get_handoff",  "list_handoffs",  "get_session",        "list_events", "list_effects", "journal",
+      "get_budget",   "list_routes",    "get_overview",       "get_cluster", "get_history",  "export",
+      "check_bundle", "get_standing",   "preview_standing",   "list_items",  "list_gates",   "get_board",
+      "list_budgets", "preview_submit", "get_handoff_journal"};
   static const std::set<std::string> writes{
       "submit",      "cancel",     "retry",      "consume",  "consume_event", "ack",      "settle_effect",
       "put_session", "post_event", "put_budget", "estimate", "appeal",        "mark_gone"};
-  static const std::set<std::string> work{"claim",      "get_attempt",   "list_reviews",
-                                          "get_review", "answer_review", "heartbeat",
-                                          "complete",   "fail",          "release", "get_inbox", "next_review", "hold_review", "release_review"};
+  static const std::set<std::string> work{
+      "claim", "get_attempt", "list_reviews", "get_review",  "answer_review", "heartbeat",     "complete",
+      "fail",  "release",     "get_inbox",    "next_review", "hold_review",   "release_review"};
   if (operation == "get_caller" ||
       ((operation.starts_with("relay_") || operation == "review_link") && has(scopes, "relay")))
     return true;

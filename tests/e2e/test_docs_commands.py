@@ -86,6 +86,13 @@ def agents(reader):
     assert json.loads(caller)["scopes"] == ["work"]
 
 
+@walk("docs/ci.md")
+def ci(reader):
+    reader.copy_examples()
+    reader.follow("bailiff run gate.yaml --ledger verdicts\n", statuses=[1, 0, 1])
+    reader.follow("bailiff run gate.yaml --ledger verdicts --annotate", statuses=[1])
+
+
 @walk("docs/cluster.md")
 def cluster(reader, postgres):
     reader.do("bailiff init my-book && cd my-book")

@@ -1,10 +1,12 @@
 #include <cstdio>
 
 #include "cli/handoffs.hpp"
+#include "cli/ledger.hpp"
 #include "cli/output/terminal.hpp"
 #include "json/write.hpp"
 #include "platform/spool.hpp"
 #include "rules/evidence/bundle.hpp"
+#include "rules/evidence/signature.hpp"
 
 namespace bailiff::cli {
 
@@ -12,6 +14,7 @@ namespace bailiff::cli {
 Exit export_bundle(const Options& options, const ListOptions& which) {
   if (!which.session && !which.resource)
     throw Failure(Exit::bad_input, "Say what to export: --session ID, or --resource ID.");
+  const auto key = signing_key();
   json::Object request;
   if (which.session) request["session_id"] = as_text(*which.session);
   rules::BundleHasher hasher;
@@ -44,6 +47,7 @@ Exit export_bundle(const Options& options, const ListOptions& which) {
   }
   const Hash hash = hasher.finish(head);
   head["bundle_hash"] = hash;
+  if (key) head["signature"] = rules::signature_of(hash, *key);
   std::string bundle = json::write(head);
   bundle.pop_back();
   (void)std::fputs(bundle.append(R"(,"handoffs":[)").c_str(), stdout);

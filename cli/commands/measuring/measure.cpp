@@ -88,7 +88,7 @@ class Measuring {
     if (client != nullptr) {
       Places unlabelled = all_places(every);
       std::erase_if(unlabelled, [&](std::size_t place) { return labels[place].has_value(); });
-      preview_all(*client, questions_, unlabelled, false, [&](auto places, const json::Array& previews) {
+      preview_all(*client, questions_, unlabelled, {}, [&](auto places, const json::Array& previews) {
         for (std::size_t i = 0; i < places.size(); ++i)
           labels[places[i]] = gates::label_with(previews[i], {});
       });

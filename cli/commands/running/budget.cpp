@@ -94,7 +94,7 @@ Bill::Bill(const gates::Questions& questions, const std::vector<std::string>& bu
   for (const gates::Gate& gate : questions.gates()) sessions_.insert(gate.session_id);
   if (budget.empty()) return;
   cap_ = cap_in(budget);
-  if (sessions_.size() == 1) return;
+  if (sessions_.size() <= 1) return;
   throw Failure(
       Exit::bad_input,
       fmt::format("A budget is one session's, and these handoffs are in {}. Put them all in one with "
@@ -104,7 +104,7 @@ Bill::Bill(const gates::Questions& questions, const std::vector<std::string>& bu
 
 void Bill::open(Client& client) {
   client_ = &client;
-  if (cap_) (void)put_budget(client, *sessions_.begin(), *cap_);
+  if (cap_ && !sessions_.empty()) (void)put_budget(client, *sessions_.begin(), *cap_);
   ask_account([this](const Account& account) { before_ = account; });
   client.finish();
 }

@@ -7,6 +7,8 @@
 #include "cli/commands/running/awaiting.hpp"
 #include "cli/connection.hpp"
 #include "cli/labels.hpp"
+#include "cli/ledger.hpp"
+#include "cli/output/annotations.hpp"
 #include "cli/output/outcome.hpp"
 #include "cli/output/report_file.hpp"
 #include "cli/output/summary.hpp"
@@ -22,8 +24,9 @@ constexpr std::size_t views_at_once = 16;
 
 class Run {
  public:
-  Run(gates::Questions& questions, const RunOptions& how, bool as_json)
+  Run(gates::Questions& questions, const RunOptions& how, bool as_json, Annotations& annotations)
       : questions_(questions),
+        annotations_(annotations),
         how_(how),
         as_json_(as_json),
         entries_(questions.all().size()),
@@ -41,6 +44,7 @@ class Run {
         checked_.push_back(place);
     }
     const auto [gone, knows_any] = recognise_items(client, questions_);
+    carry_other_gates_rejects(client, questions_);
     const Places due = knows_any ? without_those_at_rest() : all_places(questions_.all());
     const Places doubtful = submit(due);
     mark_gone(client, gone);
@@ -49,11 +53,12 @@ class Run {
     await(due);
     // A pass that was on its way under other settings may not be the present judge's.
     Places again;
-    preview_all(client, questions_, doubtful, how_.ask_erased, [&](auto places, const json::Array& previews) {
-      for (std::size_t i = 0; i < places.size(); ++i) {
-        if (json::member(previews[i], "is_recorded") == false) again.push_back(places[i]);
-      }
-    });
+    preview_all(client, questions_, doubtful, {how_.ask_erased},
+                [&](auto places, const json::Array& previews) {
+                  for (std::size_t i = 0; i < places.size(); ++i) {
+                    if (json::member(previews[i], "is_recorded") == false) again.push_back(places[i]);
+                  }
+                });
     submit(again);
     await(again);
     send_spot_checks();
@@ -63,7 +68,7 @@ class Run {
   void conclude() {
     Places open = all_places(questions_.all());
     std::erase_if(open, [this](std::size_t place) { return entries_[place].empty(); });
-    preview_all(*client_, questions_, open, how_.ask_erased, [this](auto places, json::Array previews) {
+    preview_all(*client_, questions_, open, {how_.ask_erased}, [this](auto places, json::Array previews) {
       for (std::size_t first = 0; first < places.size(); first += views_at_once) {
         const std::size_t count = std::min(views_at_once, places.size() - first);
         conclude_some(places.subspan(first, count), std::span(previews).subspan(first, count));
@@ -89,12 +94,15 @@ class Run {
     Places texts;
     Places due;
     for (const std::size_t place : all_places(questions_.all()))
-      (questions_.all()[place].gate->texts ? texts : due).push_back(place);
-    preview_all(*client_, questions_, texts, how_.ask_erased, [&](auto places, const json::Array& previews) {
-      for (std::size_t i = 0; i < places.size(); ++i) {
-        if (!take_if_at_rest(places[i], previews[i])) due.push_back(places[i]);
-      }
-    });
+      (questions_.all()[place].gate->texts && !questions_.is_in_the_ledger(questions_.all()[place]) ? texts
+                                                                                                    : due)
+          .push_back(place);
+    preview_all(*client_, questions_, texts, {how_.ask_erased},
+                [&](auto places, const json::Array& previews) {
+                  for (std::size_t i = 0; i < places.size(); ++i) {
+                    if (!take_if_at_rest(places[i], previews[i])) due.push_back(places[i]);
+                  }
+                });
     std::ranges::sort(due);
     return due;
   }
@@ -112,6 +120,7 @@ class Run {
       Row row = row_of(preview, {}, how_.accepts, is_folded);
       row.answered = Answered::before;
       row.flip.clear();
+      annotations_.add(questions_, questions_.all()[place], row, preview);
       summary_.add(place, std::move(row), preview, questions_.label_of(questions_.all()[place]));
     } else {
       entries_[place].push_back({json::string_at(preview, "handoff_id"), true, {}, "already_consumed"});
@@ -164,7 +173,7 @@ class Run {
                         [](const api::Response&) {});
         });
     std::deque<Entries> appealed;
-    preview_all(*client_, questions_, checked_, how_.ask_erased,
+    preview_all(*client_, questions_, checked_, {how_.ask_erased},
                 [&](auto places, const json::Array& previews) {
                   for (std::size_t i = 0; i < places.size(); ++i) {
                     if (!is_overruled(previews[i]) || json::member(previews[i], "appeal") != "waiting")
@@ -204,6 +213,8 @@ class Run {
       if (row.answered == Answered::now) standing.at("why") = standing.at("changed");
       entries_[places[i]] = Entries();
       const gates::Question& question = questions_.all()[places[i]];
+      annotations_.add(questions_, question, row, standing);
+      if (how_.report && !report_) add_locations(items[i], questions_, question, standing);
       summary_.add(places[i], std::move(row), standing, questions_.label_of(question));
       if (report_) report_->add(question, shown(standing), reason_in(items[i]));
       for (RunEntry& entry : items[i]) show(std::move(entry), standing);
@@ -247,6 +258,7 @@ class Run {
   }
 
   gates::Questions& questions_;
+  Annotations& annotations_;
   const RunOptions& how_;
   bool as_json_;
   std::string began_at_ = to_rfc3339(SystemClock().now().wall);
@@ -276,10 +288,13 @@ void check_consumer(const std::string& name) {
 
 Exit run(const Options& options, const InputOptions& input, const RunOptions& how) {
   check_consumer(how.consumer);
+  Annotations annotations(!how.annotate.empty());
   if (how.report) check_report_file(*how.report, {".html", ".md", ".csv", ".jsonl", ".xml"});
   Place place = find_place(options, Dispatch::awaited);
   place.runtime_options.keeps_to_its_routes = true;
-  gates::Questions questions = read_questions(options, input, !place.server, needs_columns(how.report));
+  gates::Questions questions =
+      read_questions(options, input, !place.server, needs_columns(how.report), ledger_of(options, place));
+  const auto key = questions.ledger() != nullptr ? signing_key() : std::nullopt;
   for (const gates::Gate& gate : questions.gates()) {
     const json::Value* judge = gate.handoff.if_contains("target_worker_class");
     if (gate.spot_check && judge != nullptr && !gate.handoff.contains("panel"))
@@ -289,11 +304,12 @@ Exit run(const Options& options, const InputOptions& input, const RunOptions& ho
   if (how.dry_run) return dry_run(options, std::move(place), input, how, questions, questions.all());
   if (how.report) check_report_replaces_no_input(*how.report, options, place, input, questions);
   Bill bill(questions, how.budget);
-  Run job(questions, how, options.json);
+  Run job(questions, how, options.json, annotations);
   const Summary& summary = job.summary();
   with_client(std::move(place), {input.grants}, [&](Client& client) {
     bill.open(client);
     job.carry_out(client, bill, !options.server.empty());
+    if (questions.ledger() != nullptr) bring_ledger_up_to_date(client, questions, key);
     job.conclude();
     if (!options.json) {
       summary.print();
@@ -301,6 +317,7 @@ Exit run(const Options& options, const InputOptions& input, const RunOptions& ho
     }
     summary.print_remarks(options.json);
     if (!options.json) print_line(summary.totals(true));
+    annotations.print();
     flush_output();
     if (how.report) job.write_report(*how.report);
     // Nothing of this command's is left to lose, so from here on Ctrl-C simply ends it.

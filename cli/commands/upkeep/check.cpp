@@ -4,7 +4,9 @@
 
 #include "cli/connection.hpp"
 #include "cli/deployment.hpp"
+#include "cli/ledger.hpp"
 #include "cli/output/terminal.hpp"
+#include "gates/bad_input.hpp"
 #include "json/parse.hpp"
 #include "json/write.hpp"
 #include "platform/text.hpp"
@@ -32,8 +34,46 @@ json::Value audit_bundle(const Options& options, const std::string& file) {
   if (json::member(*bundle, "is_whole") == false)
     notify(
         "This is only a part of an export, so it is not checked for missing handoffs, nor are its tallies.");
-  const auto report = rules::check_bundle(*bundle);
-  return report ? json::Value(*report) : one_fault(report.error().detail);
+  const auto checked = rules::check_bundle(*bundle);
+  if (!checked) return one_fault(checked.error().detail);
+  json::Value report = *checked;
+  // Or to strip a signature would be enough.
+  const std::vector<std::string> keys = trusted_keys(options.server.empty() ? find_place(options) : Place());
+  if (!keys.empty() && json::member(report, "ok") == true &&
+      std::ranges::count(keys, json::string_at(report, "signed_by")) == 0)
+    return one_fault("it is not signed by one of ledger_keys");
+  return report;
+}
+
+/// Nothing if there is no ledger.
+std::optional<json::Value> audit_ledger(const Options& options, const Place& place) {
+  try {
+    const auto ledger = ledger_of(options, place);
+    if (!ledger || (options.ledger.empty() && !exists(ledger->folder()))) return std::nullopt;
+    if (!exists(ledger->folder()))
+      throw Failure(Exit::bad_input, fmt::format("--ledger {}: there is no such folder.", options.ledger));
+    return audit_of(*ledger);
+  } catch (const gates::BadInput& damage) {
+    return one_fault(damage.what());
+  }
+}
+
+void print_ledger_findings(const json::Value& report) {
+  for (const json::Value& fault : json::elements(json::member(report, "faults")))
+    print_line(json::string_at(fault, "detail"));
+  if (json::member(report, "ok") != true)
+    return print_line(
+        fmt::format("The ledger is damaged: {}.", count_of(json::integer_at(report, "fault_count"), "fault")),
+        Tone::bad);
+  const std::int64_t untrusted = json::integer_at(report, "carry_no_pass");
+  print_line(
+      fmt::format(
+          "The ledger is sound: {}{}.", count_of(json::integer_at(report, "entries"), "verdict"),
+          untrusted == 0
+              ? ""
+              : fmt::format(", of which {} can carry no pass, for want of a signature by one of ledger_keys",
+                            untrusted)),
+      Tone::good);
 }
 
 json::Value audit(const Options& options) {
@@ -84,16 +124,27 @@ void print_findings(const json::Value& report, const std::string& whole, std::st
 }
 
 Exit check(const Options& options, const std::optional<std::string>& bundle) {
-  const json::Value report = bundle ? audit_bundle(options, *bundle) : audit(options);
-  if (options.json) {
-    print_json(json::write(report));
-  } else if (bundle) {
+  const Place place = bundle ? Place() : find_place(options);
+  const auto ledger = bundle ? std::nullopt : audit_ledger(options, place);
+  const bool has_ledger_alone = ledger && !place.has_store();
+  json::Value report = bundle             ? audit_bundle(options, *bundle)
+                       : has_ledger_alone ? json::Value(json::Object{{"ok", true}})
+                                          : audit(options);
+  if (!options.json && bundle) {
     print_findings(report, "bundle", "Do not rely on it; export it again.");
-  } else {
+    if (const auto key = json::optional_string_at(report, "signed_by"))
+      print_line("It is signed by " + *key + ".");
+  } else if (!options.json && !has_ledger_alone) {
     print_findings(report, "store",
                    "If only an index is damaged, `bailiff check --repair` mends it. Otherwise `bailiff "
                    "restore` a backup.");
   }
+  if (ledger) {
+    report.as_object()["ledger"] = *ledger;
+    if (json::member(*ledger, "ok") != true) report.at("ok") = false;
+    if (!options.json) print_ledger_findings(*ledger);
+  }
+  if (options.json) print_json(json::write(report));
   return json::member(report, "ok") == true ? Exit::ok : Exit::negative;
 }
 

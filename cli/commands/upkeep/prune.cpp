@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "cli/handoffs.hpp"
+#include "cli/ledger.hpp"
 #include "cli/output/terminal.hpp"
 #include "json/write.hpp"
 #include "platform/text.hpp"
@@ -38,6 +39,8 @@ struct Erased {
   std::vector<std::string> unused_stores;
   /// The checkpoints and events that hold a copy, and were not to be erased.
   json::Array left;
+  /// The paths of those that may quote it.
+  std::vector<std::string> ledger_entries;
 };
 
 void sweep(Client& client, std::string_view operation, json::Object request, Erased& erased) {
@@ -103,6 +106,34 @@ void print(const Erased& erased, bool is_dry, std::string_view why_kept) {
     print_line("Backups and exports from before now still have the text.");
   for (const std::string& path : erased.unused_stores)
     print_line(fmt::format("Not erased: the older store in {}. Remove it once you no longer need it.", path));
+  for (const std::string& path : erased.ledger_entries)
+    print_line(fmt::format("Not erased: {}, which may quote it.", path));
+  if (!erased.ledger_entries.empty())
+    print_line(
+        "Delete those entries from the ledger, and from git's history. Other clones then ask their questions "
+        "again.");
+}
+
+/// Those on its own questions, and on the others that have been erased `since`, as they had it for context.
+std::vector<std::string> entries_about(Client& client, const gates::Ledger& ledger,
+                                       const std::set<std::string>& names, const std::string& since) {
+  std::set<std::string> all_names = names;
+  for (const std::string& name : names) {
+    const json::Value history = body_of(client.call("get_history", json::Object{{"resource_id", name}}));
+    for (std::string& other : json::strings_of(json::member(history, "names")))
+      all_names.insert(std::move(other));
+  }
+  std::set<std::string> paths;
+  for_each_listed(client, "list_handoffs", "handoffs", {{"without_seats", true}, {"limit", 1000}},
+                  [&](const json::Value& view) {
+                    if (all_names.contains(json::string_at(view, "resource_id")) ||
+                        json::string_at(view, "pruned_at") >= since) {
+                      for (const std::string& name : ledger.names_on(json::string_at(view, "fingerprint")))
+                        paths.insert(text::repaired(ledger.path_of(name)));
+                    }
+                    return true;
+                  });
+  return {paths.begin(), paths.end()};
 }
 
 void note_older_stores(Client& client, const std::vector<std::filesystem::path>& stores,
@@ -147,6 +178,7 @@ json::Object summary_of(const Erased& erased, bool is_dry) {
   summary["dry_run"] = is_dry;
   summary["unused_stores"] = json::array_of(erased.unused_stores);
   summary["left"] = erased.left;
+  if (!erased.ledger_entries.empty()) summary["ledger_entries"] = json::array_of(erased.ledger_entries);
   return summary;
 }
 
@@ -215,8 +247,11 @@ Exit prune(const Options& options, const PruneOptions& how) {
 }
 
 Exit forget(const Options& options, const std::string& resource, const PruneOptions& how) {
-  const Erased erased = erase(options, "forget", how, [&](Client& client) {
-    const std::set<std::string> names = resources_meant(client, resource);
+  const auto ledger = ledger_of(options, find_place(options));
+  const std::string began_at = to_rfc3339(SystemClock().now().wall);
+  std::set<std::string> names;
+  Erased erased = erase(options, "forget", how, [&](Client& client) {
+    names = resources_meant(client, resource);
     std::vector<json::Object> requests;
     // Each request searches the whole store, and a table has a name for each row.
     constexpr std::size_t most_beside = 250;
@@ -229,8 +264,13 @@ Exit forget(const Options& options, const std::string& resource, const PruneOpti
     }
     return requests;
   });
+  if (ledger)
+    with_client(find_place(options), {}, [&](Client& client) {
+      erased.ledger_entries = entries_about(client, *ledger, names, began_at);
+    });
   report(options, erased, how, "retried meanwhile, or damaged. Run this again, and then `bailiff check`.");
-  return erased.counts.at("kept") == 0 && erased.left.empty() && erased.unused_stores.empty()
+  return erased.counts.at("kept") == 0 && erased.left.empty() && erased.unused_stores.empty() &&
+                 erased.ledger_entries.empty()
              ? Exit::ok
              : Exit::unfinished;
 }

@@ -131,6 +131,7 @@ export class Client {
   readonly getBoard: Method<"get_board"> = this.#method("get_board");
   readonly getStanding: Method<"get_standing"> = this.#method("get_standing");
   readonly previewStanding: Method<"preview_standing"> = this.#method("preview_standing");
+  readonly previewSubmit: Method<"preview_submit"> = this.#method("preview_submit");
   readonly listItems: Method<"list_items"> = this.#method("list_items");
   readonly markGone: Method<"mark_gone"> = this.#method("mark_gone");
   readonly getHistory: Method<"get_history"> = this.#method("get_history");

@@ -65,7 +65,16 @@ export interface Operations {
   >;
 
   list_gates: Read<Nothing, { gates: wire.GateTotals[] }>;
-  get_board: Read<Stretch & { task_or_gate: string; standing?: wire.Standing; flipped?: boolean; name_part?: string; order?: "attention" | "book" }, wire.Board>;
+  get_board: Read<
+    Stretch & {
+      task_or_gate: string;
+      standing?: wire.Standing;
+      flipped?: boolean;
+      name_part?: string;
+      order?: "attention" | "book";
+    },
+    wire.Board
+  >;
   get_standing: Read<Page & Partial<OfItem>, Paged<"items", wire.ItemStanding>>;
   preview_standing: Read<
     {
@@ -79,6 +88,7 @@ export interface Operations {
     },
     { items: wire.Preview[] }
   >;
+  preview_submit: Read<wire.Submission, wire.Preview & { views?: wire.Handoff[] }>;
   list_items: Read<Page & Partial<OfItem>, Paged<"items", wire.Item>>;
   mark_gone: Write<OfItem, OfItem>;
 
@@ -112,13 +122,14 @@ export interface Operations {
     Page,
     Paged<
       "reviews",
-      Pick<wire.Lease, "attempt_id" | "handoff_id" | "resource_id" | "task_or_gate"> & Reviewed & {
-        question_bytes: number;
-        seats: number;
-        held_by: string[];
-        is_free: boolean;
-        claimed_at: string;
-      }
+      Pick<wire.Lease, "attempt_id" | "handoff_id" | "resource_id" | "task_or_gate"> &
+        Reviewed & {
+          question_bytes: number;
+          seats: number;
+          held_by: string[];
+          is_free: boolean;
+          claimed_at: string;
+        }
     >
   >;
   get_review: Read<{ attempt_id: string }, wire.Packet & Reviewed & { quote_pointers: string[] }>;
@@ -213,6 +224,7 @@ export const ENDPOINTS: Record<keyof Operations, [method: string, path: string, 
   get_board: ["GET", "/v1/board", "harmless"],
   get_standing: ["GET", "/v1/standing", "harmless"],
   preview_standing: ["POST", "/v1/standing/previews", "harmless"],
+  preview_submit: ["POST", "/v1/standing/submit-previews", "harmless"],
   list_items: ["GET", "/v1/items", "harmless"],
   mark_gone: ["POST", "/v1/items/gone", "keyed"],
   get_history: ["GET", "/v1/resources/{resource_id}/history", "harmless"],

@@ -155,6 +155,8 @@ class StdioServer {
 }  // namespace
 
 Exit serve_mcp(const Options& options, const McpOptions& how) {
+  if (how.role.empty())
+    throw Failure(Exit::bad_input, "mcp needs --gate FILE, or else --role manager or --role worker.");
   const Place place = find_place(options, Dispatch::all);
   const std::string name = as_text(how.name.value_or(how.role + "-" + SystemRandom().hex(12)));
   if (name.empty() || name.size() > 100 || text::has_control_character(name))
