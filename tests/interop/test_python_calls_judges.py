@@ -195,3 +195,18 @@ def test_only_the_program_can_call_the_function():
             connection.request("POST", "/0", b'{"question": {}}', {"Authorization": given})
             assert connection.getresponse().status == status
             connection.close()
+
+
+def test_a_ledger_carries_a_functions_verdicts_to_a_fresh_store(book):
+    (book.folder / "gate.json").unlink()
+    rows = [{"text": "Fine."}, {"text": "A SLIP."}]
+    book.write("bailiff.yaml", {"ledger": "verdicts"})
+    bailiff.run(ROWS, rows, judge=slips)
+    book.write("one.txt", "Fine.")
+    assert bailiff.run(GATE, ".", judge=slips).passed
+    (book.folder / "bailiff.yaml").unlink()
+
+    fresh = {"data": book.root / "fresh", "ledger": "verdicts"}
+    assert standings(bailiff.status(ROWS, rows, **fresh)) == ["pass", "reject"]
+    broken = bailiff.Judge(lambda *_: 1 / 0, name=bailiff.Judge(slips).name)
+    assert standings(bailiff.run(ROWS, rows, judge=broken, **fresh)) == ["pass", "reject"]
