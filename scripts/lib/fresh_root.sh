@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Makes a fresh Debian 12 in a folder, and runs commands in it. Source common.sh first.
+# Makes a fresh Debian in a folder, and runs commands in it. Source common.sh first.
 #
 # Each command gets namespaces of its own, so no mount and no process outlasts it.
 
@@ -20,14 +20,14 @@ apt_proxy() {
   echo "${proxy#DIRECT}"
 }
 
-# make_root FOLDER
+# make_root FOLDER [SUITE]
 make_root() {
-  local mirror base scheme
+  local suite=${2:-$fresh_suite} mirror base scheme
   ((EUID == 0)) || { echo "A fresh root needs root. Run this through sudo." >&2; exit 1; }
   install_missing debootstrap git
   [[ -n $(debian_mirror) ]] || apt-get -qq update
   mirror=$(debian_mirror)
-  base=$fresh_cache/root-$fresh_suite-$(sha256sum <<<"$mirror" | cut -c1-12).tar
+  base=$fresh_cache/root-$suite-$(sha256sum <<<"$mirror" | cut -c1-12).tar
 
   if [[ -e $base ]]; then
     mkdir "$1"
@@ -35,7 +35,7 @@ make_root() {
   else
     echo "Making $base" >&2
     http_proxy=$(apt_proxy http) https_proxy=$(apt_proxy https) \
-      unshare --mount debootstrap --variant=minbase "$fresh_suite" "$1" ${mirror:+"$mirror"} >"$1.log" ||
+      unshare --mount debootstrap --variant=minbase "$suite" "$1" ${mirror:+"$mirror"} >"$1.log" ||
       { tail "$1.log" >&2; exit 1; }
     rm "$1"/var/cache/apt/archives/*.deb
     mkdir -p "$fresh_cache"
