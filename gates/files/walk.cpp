@@ -246,7 +246,9 @@ FileKind kind_on_disk(const fs::path& file) {
 
 bool lies_within(const fs::path& path, const fs::path& folder) {
   std::error_code missing;
-  const fs::path way = canonical(path, missing).lexically_relative(canonical(folder, missing));
+  const fs::path real = canonical(path, missing);
+  if (missing) return false;
+  const fs::path way = real.lexically_relative(canonical(folder, missing));
   return !way.empty() && *way.begin() != "..";
 }
 

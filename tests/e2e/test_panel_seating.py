@@ -261,12 +261,15 @@ def test_one_human_route_fills_two_seats_with_two_people(project, server):
     ann, bob = server.caller("ann", "work"), server.caller("bob", "work")
 
     def inbox(person):
-        return [review["attempt_id"] for review in person.whole("list_reviews", "reviews")]
+        return person.whole("list_reviews", "reviews")
 
-    one, other = wait_until(lambda: len(found := inbox(ann)) == 2 and found, "two reviews")
+    wait_until(lambda: [review["seats"] for review in inbox(ann)] == [2], "both seats")
+    one = inbox(ann)[0]["attempt_id"]
     ann.answer_review(attempt_id=one, fingerprint=fingerprint, output=PASSED)
 
-    assert (inbox(ann), inbox(bob)) == ([], [other])
+    (other,) = (review["attempt_id"] for review in inbox(bob))
+    assert inbox(ann) == []
+    assert other != one
     second = {"attempt_id": other, "fingerprint": fingerprint, "output": PASSED}
     assert ann.refused("answer_review", **second | {"output": REJECTED}) == (
         422,

@@ -4,7 +4,15 @@ from pathlib import Path
 import pytest
 
 pytest.register_assert_rewrite(
-    "harness", "server", "agents", "browsers", "web_board", "web_page", "web_reviews", "web_team"
+    "harness",
+    "server",
+    "agents",
+    "browsers",
+    "python_calls",
+    "web_board",
+    "web_page",
+    "web_reviews",
+    "web_team",
 )
 
 from agents import Agent  # noqa: E402
