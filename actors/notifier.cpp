@@ -63,6 +63,7 @@ class NotifierActor final : public Actor<CourierHandle> {
           if (!has_arrived)
             log::write(log::Level::warn, "a notice failed, and will be sent again. " + ended.outcome.detail,
                        {{"route", route_}});
+          if (has_arrived) unarrived_.clear();
           digest_.note_sent(has_arrived, now().steady);
           advance();
         },
@@ -97,8 +98,9 @@ class NotifierActor final : public Actor<CourierHandle> {
   void conclude() {
     const auto notice = digest_.end_look(std::exchange(seen_, std::nullopt).value(), now().steady);
     if (notice && may_act(tenure_)) {
+      if (std::exchange(unarrived_, *notice) != *notice) id_ = "n_" + environment_.random.hex(32);
       outlet_.deliver(
-          "n_" + environment_.random.hex(32), json::write(*notice), now().wall, stop_.get_token(),
+          id_, json::write(*notice), now().wall, stop_.get_token(),
           [self = handle()](DeliveryOutcome outcome) { tell(self, DeliveryEnded{{}, std::move(outcome)}); });
     }
     advance();
@@ -117,6 +119,9 @@ class NotifierActor final : public Actor<CourierHandle> {
   /// While it is looking.
   std::optional<rules::Digest::Waiting> seen_;
   std::optional<Instant> alarm_;
+  /// The same notice is sent again under the same id, so that its receiver knows a repeat.
+  json::Object unarrived_;
+  std::string id_;
 };
 
 }  // namespace

@@ -8,14 +8,24 @@ namespace {
 
 using SeatIds = std::set<std::string>;
 
+/// A measurement, or another gate's seat, may have been carried a sealed vote.
+bool tells_a_sealed_vote(Store& store, std::string id, const Caller& caller,
+                         const std::vector<Route>& routes) {
+  for (SeatIds seen; seen.insert(id).second;) {
+    const auto key = store.find(id);
+    if (!key) return false;
+    const Handoff handoff = store.with_kin(store.handoff(*key));
+    if (rules::is_sealed_from(caller, handoff, routes)) return true;
+    if (handoff.result) id = handoff.attempts.back().provenance.carried_from.value_or(id);
+  }
+  return false;
+}
+
 SeatIds sealed_among(Store& store, SeatIds ids, const Caller& caller, const std::vector<Route>& routes) {
   std::erase_if(ids, [&](const std::string& id) {
-    const auto key = store.find(id);
     bool is_sealed = false;
     // Damage is reported by whoever reads that one.
-    damage_in([&] {
-      is_sealed = key && rules::is_sealed_from(caller, store.with_kin(store.handoff(*key)), routes);
-    });
+    damage_in([&] { is_sealed = tells_a_sealed_vote(store, id, caller, routes); });
     return !is_sealed;
   });
   return ids;

@@ -96,6 +96,10 @@ bool is_stop_asked() {
   return stop_asked;
 }
 
+void forget_stop_signal() {
+  stop_asked = false;
+}
+
 void await_stop_signal(const std::function<void()>& meanwhile) {
   for (; !stop_asked; std::this_thread::sleep_for(100ms)) meanwhile();
 }

@@ -28,6 +28,8 @@ struct Place {
 /// either.
 void catch_stop_signals();
 [[nodiscard]] bool is_stop_asked();
+/// For work that must follow a stop. Another Ctrl-C ends that too.
+void forget_stop_signal();
 /// Calls `meanwhile` ten times a second until then.
 void await_stop_signal(const std::function<void()>& meanwhile);
 

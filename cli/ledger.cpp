@@ -77,9 +77,17 @@ void bring_ledger_up_to_date(Client& client, const gates::Questions& questions,
                 }
               });
   if (added > 0)
-    notify(fmt::format(
-        "Added {} to the ledger {}{}.", count_of(added, "verdict"), ledger.folder().string(),
-        key || !ledger.has_keys() ? "" : ", unsigned, so other clones will take only the rejects"));
+    notify(fmt::format("Added {} to the ledger {}{}.", count_of(added, "verdict"), ledger.folder().string(),
+                       ledger.trusts(key ? key->public_key() : "")
+                           ? ""
+                           : ", signed by none of its keys, so other clones will take only the rejects"));
+}
+
+void save_after_a_stop(const Options& options, const gates::Questions& questions,
+                       const std::optional<SigningKey>& key) {
+  forget_stop_signal();
+  with_client(find_place(options), {},
+              [&](Client& client) { bring_ledger_up_to_date(client, questions, key); });
 }
 
 json::Object audit_of(const gates::Ledger& ledger) {

@@ -22,6 +22,10 @@ void carry_other_gates_rejects(Client& client, gates::Questions& questions);
 void bring_ledger_up_to_date(Client& client, const gates::Questions& questions,
                              const std::optional<SigningKey>& key);
 
+/// The same after Ctrl-C, as a CI job that is cancelled loses its store.
+void save_after_a_stop(const Options& options, const gates::Questions& questions,
+                       const std::optional<SigningKey>& key);
+
 /// As `check` reports it.
 [[nodiscard]] json::Object audit_of(const gates::Ledger& ledger);
 

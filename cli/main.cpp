@@ -126,7 +126,7 @@ class CommandLine {
     with_ledger(app, "Carry verdicts from this folder, and keep them there")->needs("FILE");
     app.add_flag("--pass-if-empty", input_.passes_if_empty, "With no TEXT, judge nothing and exit 0")
         ->needs("FILE");
-    option(app, "--annotate", "github", run_.annotate, "Also print the findings as workflow commands")
+    option(app, "--annotate", "FORMAT", run_.annotate, "github: also print the findings as workflow commands")
         ->check(CLI::IsMember({"github"}).description(""))
         ->needs("FILE")
         ->excludes("--json");

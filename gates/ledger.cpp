@@ -168,9 +168,11 @@ bool Ledger::add(json::Value entry, const std::optional<SigningKey>& key) {
       signs = provenance->as_object().stable_erase("ledger") == 0 && signs;
   }
   const Hash fingerprint = json::string_at(entry, "fingerprint");
+  const bool is_appeal = json::find(entry, "appeal_of") != nullptr;
   const auto is_as_good = [&](const std::string& name) {
     const Entry other = read(name);
     return rules::identity_of(other.content) == rules::identity_of(entry) &&
+           (!is_appeal || json::find(other.content, "appeal_of") != nullptr) &&
            flagged_answers_in(other.content) >= flagged_answers_in(entry) &&
            (!signs || other.signer == key.value().public_key() ||
             (other.signer && has_keys() && other.may_pass));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <map>
 
@@ -19,6 +20,9 @@ class Ledger {
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
   [[nodiscard]] std::string path_of(std::string_view name) const { return folder_ / name; }
   [[nodiscard]] bool has_keys() const { return !keys_.empty(); }
+  [[nodiscard]] bool trusts(const std::string& public_key) const {
+    return keys_.empty() || std::ranges::count(keys_, public_key) > 0;
+  }
 
   [[nodiscard]] std::vector<std::string> names() const;
   [[nodiscard]] std::vector<std::string> names_on(const Hash& fingerprint) const;

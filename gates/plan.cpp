@@ -79,7 +79,7 @@ class PlanReader {
     plan.key += json::canonical(given);
     for (const std::string& entry : one_or_more(json::member(given, "from")))
       add_source("/rows/from", entry, plan);
-    if (plan.from.empty() && request_.arguments.empty() && !has_slip)
+    if (plan.from.empty() && request_.arguments.empty() && !request_.needs_arguments && !has_slip)
       mistakes_.note("/rows/from", "is required, unless the table is named after the gate file");
     for (const auto& member : json::members(texts)) {
       if (member.key() != "exact")
@@ -157,7 +157,8 @@ class PlanReader {
 }  // namespace
 
 bool is_template(const PlanFields& fields, const Request& request) {
-  return !request.arguments.empty() || json::find(fields.texts, "from") != nullptr || !fields.rows.is_null();
+  return !request.arguments.empty() || request.needs_arguments ||
+         json::find(fields.texts, "from") != nullptr || !fields.rows.is_null();
 }
 
 TextsPlan read_plan(const PlanFields& fields, const Request& request, const FieldMistakes& mistakes) {

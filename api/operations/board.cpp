@@ -11,25 +11,31 @@
 namespace bailiff::api {
 namespace {
 
+/// A call keeps to one projection, or many callers would push each other's out of the cache half made.
+struct Goal {
+  std::shared_ptr<Projection> projection;
+  std::int64_t sequence = 0;
+};
+
 /// Calls `read` once the boards have all that was committed before this call.
 template <class T>
 void with_boards(const Exchange& exchange, std::function<T(Store&, const Projection&)> read,
-                 std::function<void(T)> then, std::optional<std::int64_t> sequence = {}) {
+                 std::function<void(T)> then, const Goal& goal = {}) {
   struct Step {
-    std::int64_t sequence = 0;
+    Goal goal;
     std::optional<T> found;
   };
   exchange.read(
-      [boards = exchange.api.boards(), limits = exchange.caller.limits, read, sequence](Store& store) {
-        Step step{sequence.value_or(store.journal_head().sequence)};
-        const auto projection = boards->for_caller(limits);
-        if (projection->catch_up(store, step.sequence)) step.found = read(store, *projection);
+      [boards = exchange.api.boards(), limits = exchange.caller.limits, read, goal](Store& store) {
+        Step step{goal.projection ? goal : Goal{boards->for_caller(limits), store.journal_head().sequence}};
+        Projection& projection = *step.goal.projection;
+        if (projection.catch_up(store, step.goal.sequence)) step.found = read(store, projection);
         return step;
       },
       [exchange, read, then](Step step) {
         if (step.found) return then(std::move(*step.found));
         if (exchange.hang_up && *exchange.hang_up) return exchange.respond(refusal(interrupted()));
-        with_boards(exchange, read, then, step.sequence);
+        with_boards(exchange, read, then, step.goal);
       });
 }
 

@@ -28,7 +28,7 @@ struct Budgets {
 };
 
 HandoffFilter queued_for(const Account& account, const Caller& caller) {
-  constexpr std::int64_t handoffs_looked_at = 20;
+  constexpr std::int64_t handoffs_looked_at = 1000;
   HandoffFilter filter{.state = State::queued, .limits = caller.limits, .limit = handoffs_looked_at};
   if (!token_of_account(account.budget.id)) filter.source_session_id = account.budget.id;
   return filter;

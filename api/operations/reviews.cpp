@@ -141,7 +141,8 @@ void answer_review(Exchange& exchange) {
   using Seat = std::pair<Handoff, std::int64_t>;
   const auto choose = [hash = rules::hash_of_reply(answer->text)](const Opened& opened) -> Expected<Seat> {
     const auto seat = opened.review.seat_for(hash, *opened.reviewer.holds, opened.reviewer.now());
-    return Seat(*seat.handoff, seat.attempt->number);
+    if (!seat) return seat.error();
+    return Seat(*seat->handoff, seat->attempt->number);
   };
   with_review<Seat>(exchange, choose, [exchange, answer = std::move(*answer)](const Seat& seat) {
     const Attempt& attempt = seat.first.attempt(seat.second);

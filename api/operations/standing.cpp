@@ -57,7 +57,9 @@ Standings foresee_each(Store& store, const Submission& model, const json::Array&
     view["ignored"] = std::move(after->ignored);
     if (const Dossier* stands =
             with_entries ? after->docket.find(json::string_of(view["handoff_id"])) : nullptr)
-      page.count_bytes(view["entries"] = rules::entries_of(*stands, after->docket));
+      page.count_bytes(
+          view["entries"] = rules::entries_of(
+              *stands, named<Standing>(json::string_of(view.at("standing"))).value(), after->docket));
     json::Array& consumers = view["consumed_by"].emplace_array();
     const Handoff& own = after->docket.find(after->handoff_id)->handoff;
     for (const Receipt& receipt : own.receipts) {

@@ -28,12 +28,14 @@ jobs:
           BAILIFF_SIGNING_KEY: ${{ secrets.BAILIFF_SIGNING_KEY }}
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
 
-      # Also after a reject, or to run the job again would ask again.
+      # Also after a reject or a cancel, or to run the job again would ask again.
       - name: Commit the new verdicts
-        if: ${{ !cancelled() && github.event.pull_request.head.repo.full_name == github.repository }}
+        if: ${{ always() && github.event.pull_request.head.repo.full_name == github.repository }}
         run: |
           test -d verdicts || exit 0
           git add verdicts
           git diff --cached --quiet && exit 0
-          git -c user.name=bailiff -c user.email=bailiff@example.invalid commit --message "Add verdicts"
+          git config user.name bailiff && git config user.email bailiff@example.invalid
+          git commit --message "Add verdicts"
+          git pull --rebase origin "$GITHUB_HEAD_REF"  # The author may have pushed meanwhile.
           git push origin "HEAD:refs/heads/$GITHUB_HEAD_REF"

@@ -219,6 +219,7 @@ Fallible<TextFiles, FileError> chosen_in(const Search& search) {
 }  // namespace
 
 std::string id_of(const fs::path& file, const fs::path& gate_file) {
+  if (file == "-") return file;
   const fs::path base = absolute(gate_file).parent_path();
   const fs::path id = in_full(file).lexically_relative(base.lexically_normal());
   if (!id.empty() && *id.begin() != "..") return id;

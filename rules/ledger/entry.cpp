@@ -8,6 +8,7 @@
 #include "messages/handoff_schema.hpp"
 #include "messages/views.hpp"
 #include "rules/standing/judges.hpp"
+#include "rules/standing/standing.hpp"
 
 namespace bailiff::rules {
 namespace {
@@ -37,6 +38,13 @@ json::Value entry_schema() {
   const json::Value& handoffs = handoff_schema().source().at("properties");
   for (const char* name : {"policy", "panel"}) schema.at("properties").as_object()[name] = handoffs.at(name);
   return schema;
+}
+
+bool holds_a_null(const json::Value& value) {
+  return value.is_null() || std::ranges::any_of(json::elements(value), holds_a_null) ||
+         std::ranges::any_of(json::members(value), [](const auto& member) {
+           return member.key() != "output" && member.key() != "positive" && holds_a_null(member.value());
+         });
 }
 
 /// As a gate file has it, with each seat's name for its class.
@@ -92,10 +100,21 @@ json::Object answer_of(const Dossier& answered, bool is_doubted) {
 
 std::optional<Problem> check_entry(json::Value entry) {
   static const RequestSchema schema(entry_schema());
-  return schema.admit(entry);
+  const auto invalid = [](const char* why) { return Problem{Code::semantic_invalid, why}; };
+  // The schema takes a null for a member that is left out, and its readers do not.
+  if (holds_a_null(entry)) return invalid("it has a null outside its output");
+  for (const json::Value* answer : answers_in(entry)) {
+    if (json::hash(json::member(*answer, "output")) != json::string_at(*answer, "result_hash"))
+      return invalid("its output does not match its result_hash");
+  }
+  if (auto problem = schema.admit(entry)) return problem;
+  if (json::find(entry, "panel") != nullptr ? json::find(entry, "appeal_of") != nullptr
+                                            : answers_in(entry).size() != 1)
+    return invalid("it must have one answer, or else be a panel's and no appeal");
+  return std::nullopt;
 }
 
-json::Object entry_of(const Dossier& decided, const Docket& docket) {
+json::Object entry_of(const Dossier& decided, const Docket& docket, bool is_doubted) {
   const Handoff& handoff = decided.handoff;
   const json::Object policy = to_json(handoff.policy);
   json::Object entry{{"format", ledger_format},
@@ -105,7 +124,7 @@ json::Object entry_of(const Dossier& decided, const Docket& docket) {
                                              {"positive", policy.at("positive")}}}};
   if (const Dossier* appealed = handoff.is_appeal() ? docket.find(handoff.ties->appeal.value().of) : nullptr)
     entry["appeal_of"] = identity_of(entry_of(*appealed, docket));
-  const bool is_doubted = follows_a_negative_reply(handoff, docket);
+  is_doubted = is_doubted || follows_a_negative_reply(handoff, docket);
   json::Array answers;
   if (const Panel* panel = handoff.panel()) {
     entry["panel"] = rule_of(*panel);
@@ -122,12 +141,15 @@ json::Object entry_of(const Dossier& decided, const Docket& docket) {
   return entry;
 }
 
-json::Array entries_of(const Dossier& ruling, const Docket& docket) {
+json::Array entries_of(const Dossier& ruling, Standing standing, const Docket& docket) {
   json::Array entries;
+  // To overturn a spot check leaves the judge's verdict, and so must not pass its item in another store.
+  const bool is_a_check = ruling.handoff.aside() == Aside::spot_check;
+  if (is_a_check && !is_a_verdict(standing)) return entries;
   // The bound is for ties that damage has made a ring of.
   const Dossier* next = &ruling;
   for (std::size_t left = docket.cases.size(); left > 0 && next != nullptr && next->handoff.result; --left) {
-    json::Value entry = entry_of(*next, docket);
+    json::Value entry = entry_of(*next, docket, is_a_check && standing == Standing::flagged);
     if (std::ranges::all_of(answers_in(entry),
                             [](const json::Value* one) { return json::find(*one, "output") != nullptr; }))
       entries.push_back(std::move(entry));
@@ -139,7 +161,7 @@ json::Array entries_of(const Dossier& ruling, const Docket& docket) {
 
 Hash identity_of(const json::Value& entry) {
   json::Array parts{json::member(entry, "task_or_gate"), json::member(entry, "fingerprint"),
-                    json::member(entry, "panel"), json::member(entry, "appeal_of")};
+                    json::member(entry, "panel")};
   for (const json::Value* answer : answers_in(entry)) {
     parts.push_back(json::member(*answer, "result_hash"));
     parts.push_back(json::member(json::member(*answer, "provenance"), "worker_session_id"));

@@ -8,16 +8,19 @@ namespace bailiff::rules {
 
 inline constexpr std::string_view ledger_format = "bailiff-ledger-1";
 
-/// Says what is wrong with its shape.
+/// Says what is wrong with it, as far as that shows without its question.
 [[nodiscard]] std::optional<Problem> check_entry(json::Value entry);
 
-/// `decided` has a result. Its answers have no `output` if that was erased.
-[[nodiscard]] json::Object entry_of(const Dossier& decided, const Docket& docket);
+/// `decided` has a result. Its answers have no `output` if that was erased. A pass that is doubted is
+/// flagged.
+[[nodiscard]] json::Object entry_of(const Dossier& decided, const Docket& docket, bool is_doubted = false);
 
-/// That of a ruling, and those of its appeals that have been heard. None that has lost its output.
-[[nodiscard]] json::Array entries_of(const Dossier& ruling, const Docket& docket);
+/// That of the ruling by which an item has this standing, and those of its appeals that have been heard. None
+/// that has lost its output.
+[[nodiscard]] json::Array entries_of(const Dossier& ruling, Standing standing, const Docket& docket);
 
-/// The same in every store that the verdict has been carried to, whatever flags it has gained.
+/// The same in every store that the verdict has been carried to, whatever flags it has gained, and whether it
+/// stands as an appeal or alone.
 [[nodiscard]] Hash identity_of(const json::Value& entry);
 
 /// Its one answer, or those of the seats that voted.

@@ -42,19 +42,22 @@ void add_at(Docket& docket, Recorded one, const std::string& gate) {
   }
 }
 
-/// Rejects come first, and flagged passes before clean ones.
-int weight_of(const Recorded* one) {
-  const Handoff& verdict = one->verdict.handoff;
-  return verdict.result.value().polarity == Polarity::negative ? 0 : verdict.discarded_negative() ? 1 : 2;
+bool is_reject(const Recorded* one) {
+  return one->verdict.handoff.result.value().polarity == Polarity::negative;
 }
 
-/// False if the verdict that it is against is not there, or has an appeal that has been heard.
+/// Rejects come first, and flagged passes before clean ones.
+int weight_of(const Recorded* one) {
+  return is_reject(one) ? 0 : one->verdict.handoff.discarded_negative() ? 1 : 2;
+}
+
+/// False if the verdict that it is against is not there, has been erased, or has an appeal already.
 bool add_appeal(Docket& docket, Recorded appeal, const std::string& appealed_id) {
   const auto appealed =
       std::ranges::find(docket.cases, appealed_id, [](const Dossier& one) { return one.handoff.id; });
   if (appealed == docket.cases.end()) return false;
   Handoff& first = appealed->handoff;
-  if (first.ties && first.ties->appealed_as) return false;
+  if (first.pruned || (first.ties && first.ties->appealed_as)) return false;
   const std::string gate = offshoot_of(first, name_of_appeal(first), "").gate;
   appeal.verdict.handoff.ties = held({.appeal = Appeal{first.id, std::string(runtime_name), hash_of("")}});
   // One that is stored is tied to its appeal as that is carried.
@@ -67,34 +70,79 @@ bool add_appeal(Docket& docket, Recorded appeal, const std::string& appealed_id)
   return true;
 }
 
+/// Two branches may each have got a reject from one judge. One appeal then serves both.
+const Dossier* like_reject_in(const Docket& docket, const Handoff& reject) {
+  const auto like = std::ranges::find_if(docket.cases, [&](const Dossier& one) {
+    const Handoff& other = one.handoff;
+    return is_ruling(other) && !other.pruned && other.result &&
+           other.result->polarity == Polarity::negative && other.base_gate() == reject.base_gate() &&
+           (other.panel() == nullptr) == (reject.panel() == nullptr) &&
+           (other.panel() != nullptr || other.worker_class == reject.worker_class);
+  });
+  return like != docket.cases.end() ? &*like : nullptr;
+}
+
+class Placer {
+ public:
+  explicit Placer(Docket& docket) : docket_(docket) {
+    for (const Dossier& one : docket.cases) {
+      if (!one.handoff.result || one.handoff.is_seat() || one.handoff.aside() == Aside::measure) continue;
+      const Hash identity = identity_of(entry_of(one, docket));
+      known_.emplace(identity, one.handoff.id);
+      if (one.handoff.is_appeal()) heard_.insert(identity);
+    }
+  }
+
+  /// False for an appeal that has no place yet.
+  bool place(const Recorded* one) {
+    if (one->appeal_of.empty()) {
+      if (const Dossier* like = is_reject(one) ? like_reject_in(docket_, one->verdict.handoff) : nullptr)
+        known_.emplace(one->identity, like->handoff.id);
+      place_alone(one);
+      return true;
+    }
+    if (heard_.contains(one->identity)) return true;
+    const auto against = known_.find(one->appeal_of);
+    if (against == known_.end() || !appealed_.insert(against->second).second ||
+        !add_appeal(docket_, *one, against->second))
+      return false;
+    known_.emplace(one->identity, one->verdict.handoff.id);
+    heard_.insert(one->identity);
+    return true;
+  }
+
+  void place_alone(const Recorded* one) {
+    if (known_.emplace(one->identity, one->verdict.handoff.id).second)
+      add_at(docket_, *one, free_gate(docket_, one->verdict.handoff.gate));
+  }
+
+ private:
+  Docket& docket_;
+  /// The id of each, by its identity.
+  std::map<Hash, std::string> known_;
+  std::set<Hash> heard_;
+  std::set<std::string> appealed_;
+};
+
 }  // namespace
 
 void add_to_docket(Docket& docket, const std::vector<Recorded>& recorded) {
   if (recorded.empty()) return;
-  /// The id of each, by its identity.
-  std::map<Hash, std::string> known;
-  for (const Dossier& one : docket.cases) {
-    if (one.handoff.result && !one.handoff.is_seat() && one.handoff.aside() != Aside::measure)
-      known.emplace(identity_of(entry_of(one, docket)), one.handoff.id);
-  }
   std::vector<const Recorded*> left;
   left.reserve(recorded.size());
   for (const Recorded& one : recorded) left.push_back(&one);
-  std::ranges::stable_sort(left, {}, weight_of);
-  std::set<Hash> appealed;
-  const auto add = [&](const Recorded* one) {
-    if (known.contains(one->identity)) return true;
-    if (one->appeal_of.empty()) {
-      add_at(docket, *one, free_gate(docket, one->verdict.handoff.gate));
-    } else if (!known.contains(one->appeal_of) || !appealed.insert(one->appeal_of).second ||
-               !add_appeal(docket, *one, known.at(one->appeal_of))) {
-      return false;
-    }
-    known.emplace(one->identity, one->verdict.handoff.id);
-    return true;
-  };
-  // An appeal has to wait for the verdict that it is against.
-  while (std::erase_if(left, add) > 0) {
+  // All first verdicts have their places before any appeal takes one.
+  std::ranges::stable_sort(
+      left, {}, [](const Recorded* one) { return std::pair(!one->appeal_of.empty(), weight_of(one)); });
+  Placer placer(docket);
+  while (!left.empty()) {
+    if (std::erase_if(left, [&](const Recorded* one) { return placer.place(one); }) > 0) continue;
+    // What it is against is unsigned or erased, or has another appeal. A reject holds all the same.
+    const auto first = std::ranges::min_element(left, {}, [&](const Recorded* one) {
+      return std::ranges::count(left, one->appeal_of, &Recorded::identity);
+    });
+    if (is_reject(*first)) placer.place_alone(*first);
+    left.erase(first);
   }
 }
 

@@ -12,6 +12,7 @@
 #include "rules/ledger/entry.hpp"
 #include "rules/panels/panel.hpp"
 #include "rules/panels/panel_rule.hpp"
+#include "rules/standing/judges.hpp"
 
 namespace bailiff::rules {
 namespace {
@@ -20,12 +21,24 @@ Problem invalid_entry(std::string why) {
   return {Code::semantic_invalid, std::move(why)};
 }
 
+bool is_as_strict(const VerdictRule& rule, const VerdictRule& other) {
+  return rule.pointer == other.pointer && std::ranges::all_of(rule.positive, [&](const json::Value& word) {
+           return std::ranges::count(other.positive, word) > 0;
+         });
+}
+
+/// A pass that cannot be carried is asked again, but a reject must not be.
+std::optional<Problem> check_can_be_carried(const Recorded& reject, const Submission& submission) {
+  const auto obstacle = obstacle_to_carrying(reject.verdict, submission.handoff, submission.forbidden_text,
+                                             {.cases = reject.votes});
+  if (!obstacle) return std::nullopt;
+  return invalid_entry("its answer is invalid here, as " + obstacle->reason);
+}
+
 class EntryReader {
  public:
-  EntryReader(const Submission& submission, std::string name, const json::Value& entry)
+  EntryReader(const Submission& submission, std::string name, const json::Value& entry, bool may_pass)
       : name_(std::move(name)), entry_(entry), question_{submission.texts->question} {
-    // Independence and forbidden text are checked as it is carried, where a reject that fails them stops its
-    // item.
     blank_ = {.id = std::string(ledger_id_prefix) + name_,
               .gate = json::string_at(entry, "task_or_gate"),
               .fingerprint = submission.handoff.fingerprint,
@@ -34,6 +47,9 @@ class EntryReader {
               .policy = policy_from(json::member(entry, "policy")),
               .askers = submission.handoff.askers};
     blank_.policy.quote_pointers = submission.handoff.policy.quote_pointers;
+    // An appeal is read by the rule of the verdict, so whoever could loosen that could have a reject pass.
+    const VerdictRule& present = submission.handoff.policy.verdict;
+    if (!may_pass && !is_as_strict(blank_.policy.verdict, present)) blank_.policy.verdict = present;
   }
 
   /// Nothing for a pass with a quote that is not found, which may have been given before quotes were checked.
@@ -42,8 +58,6 @@ class EntryReader {
       return invalid_entry("it is about another question");
     Recorded recorded{.identity = identity_of(entry_), .appeal_of = json::string_at(entry_, "appeal_of")};
     const bool is_a_panel = !json::member(entry_, "panel").is_null();
-    if (is_a_panel ? !recorded.appeal_of.empty() : answers_in(entry_).size() != 1)
-      return invalid_entry("it must have one answer, or else be a panel's and no appeal");
     auto verdict = is_a_panel ? tally(recorded.votes) : answered(blank_, *answers_in(entry_).front());
     if (!verdict) return verdict.error();
     if (rests_on_an_unfound_quote_ && verdict->handoff.result.value().polarity != Polarity::negative)
@@ -76,8 +90,6 @@ class EntryReader {
     if (!assessment.reasons.empty())
       return invalid_entry("its answer is invalid: " +
                            text::head(text::joined(assessment.reasons, "; "), 1000));
-    if (assessment.note.hash != json::string_at(given, "result_hash"))
-      return invalid_entry("its output does not match its result_hash");
     Change change = accept(std::move(handoff), std::move(assessment), {}, {});
     return Dossier{std::move(change.after), std::move(change.texts)};
   }
@@ -126,15 +138,19 @@ std::optional<Problem> add_recorded(Submission& submission, const json::Array& g
   for (const json::Value& one : given) {
     const std::string name = json::string_at(one, "name");
     const json::Value& entry = json::member(one, "entry");
-    const auto flaw = check_entry(entry);
-    auto recorded =
-        flaw ? Expected<std::optional<Recorded>>(*flaw) : EntryReader(submission, name, entry).read();
-    if (!recorded)
-      return Problem{Code::invalid_request, recorded.error().detail, "/item/ledger", {{"entry", name}}};
+    const bool may_pass = json::member(one, "may_pass") == true;
+    const auto refuse = [&](const Problem& flaw) {
+      return Problem{Code::invalid_request, flaw.detail, "/item/ledger", {{"entry", name}}};
+    };
+    if (const auto flaw = check_entry(entry)) return refuse(*flaw);
+    auto recorded = EntryReader(submission, name, entry, may_pass).read();
+    if (!recorded) return refuse(recorded.error());
     std::optional<Recorded>& sound = *recorded;
-    if (sound && (json::member(one, "may_pass") == true ||
-                  sound->verdict.handoff.result.value().polarity == Polarity::negative))
-      submission.recorded.push_back(std::move(*sound));
+    if (!sound) continue;
+    const bool is_reject = sound->verdict.handoff.result.value().polarity == Polarity::negative;
+    if (const auto flaw = is_reject ? check_can_be_carried(*sound, submission) : std::nullopt)
+      return refuse(*flaw);
+    if (may_pass || is_reject) submission.recorded.push_back(std::move(*sound));
   }
   return std::nullopt;
 }

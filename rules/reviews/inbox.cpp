@@ -101,7 +101,7 @@ Problem Review::ended() const {
   return problem;
 }
 
-Review::Seat Review::seat_for(const Hash& answer, Holds& holds, Instant now) const {
+Expected<Review::Seat> Review::seat_for(const Hash& answer, Holds& holds, Instant now) const {
   if (is_open()) {
     const std::string id = holds.take_to_answer(seats(), caller_.name, now);
     return *std::ranges::find(open_, id, [](const Seat& seat) { return seat.attempt->id; });
@@ -110,7 +110,9 @@ Review::Seat Review::seat_for(const Hash& answer, Holds& holds, Instant now) con
   // It may be repeating a vote whose reply was lost. Otherwise a second vote is refused as such.
   if (own_vote_) return is_taken || own_vote_->attempt->answer.value().hash == answer ? *own_vote_ : named_;
   // A vote that the panel did not need is no second answer to another's seat, which it would flag.
-  return is_taken && !cancelled_.empty() ? cancelled_.front() : named_;
+  if (!is_taken || !named_.handoff->is_seat() || is_attempt_caller(caller_.name)) return named_;
+  if (cancelled_.empty()) return ended();
+  return cancelled_.front();
 }
 
 }  // namespace bailiff::rules

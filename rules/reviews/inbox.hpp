@@ -44,7 +44,7 @@ class Review {
   };
 
   /// Where an answer with this hash goes. If that is an open seat, it is held until the answer is stored.
-  [[nodiscard]] Seat seat_for(const Hash& answer, Holds& holds, Instant now) const;
+  [[nodiscard]] Expected<Seat> seat_for(const Hash& answer, Holds& holds, Instant now) const;
 
  private:
   const Caller& caller_;

@@ -224,6 +224,7 @@ bool Seeker::still_counts(const Handoff& ruling) const {
 }
 
 std::string Seeker::gate_to_ask() const {
+  std::optional<std::string> rejected;
   std::optional<std::string> counting;
   std::optional<std::string> open;
   std::optional<std::string> unused;
@@ -244,7 +245,11 @@ std::string Seeker::gate_to_ask() const {
       if (!unused) unused = gate;
     } else if (handoff.aside() != Aside::measure &&
                (was_rejected(*there, docket) || (origin != nullptr && was_rejected(*origin, docket)))) {
-      return gate;
+      // A ledger may have another branch's reject, which no appeal here has overturned.
+      const Handoff& heard = last_heard(*there, docket).handoff;
+      if (says(heard, Polarity::negative) && (!rejected || heard.attempts.back().provenance.ledger))
+        return gate;
+      if (!rejected) rejected = gate;
     } else if (!there->handoff.result) {
       // A later panel that has been taken out of the gate is not waited for, unless it has a vote against.
       const auto is_against = [](const Dossier* seat) { return says(seat->handoff, Polarity::negative); };
@@ -256,7 +261,7 @@ std::string Seeker::gate_to_ask() const {
       counting = gate;
     }
   }
-  return counting.value_or(open.value_or(unused.value_or(handoff.gate)));
+  return rejected.value_or(counting.value_or(open.value_or(unused.value_or(handoff.gate))));
 }
 
 }  // namespace bailiff::rules

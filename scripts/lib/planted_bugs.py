@@ -339,5 +339,17 @@ BUGS = [
         "|| panel->result ||",
         "|| !panel->result ||",
     ),
+    Bug(
+        "unsigned-pass-taken",
+        "rules/ledger/reading.cpp",
+        "if (may_pass || is_reject)",
+        "if (may_pass || is_reject || true)",
+    ),
+    Bug(
+        "reject-on-appeal-dropped",
+        "rules/ledger/placing.cpp",
+        "if (is_reject(*first))",
+        "if (is_reject(*first) && false)",
+    ),
     Bug("board-misses-a-verdict", "api/boards.cpp", "    stir(handoff.fingerprint);\n", ""),
 ]

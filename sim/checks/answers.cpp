@@ -71,9 +71,9 @@ std::vector<Offer> offers_in(const Trail& trail) {
 /// The forbidden text of a handoff is shown only to its submitter, so it is taken from the submits.
 class Examiner {
  public:
-  explicit Examiner(const Ledger& ledger) {
-    for (const CallRecord* call : ledger.acknowledged("submit"))
-      forbidden_.emplace(question_in(ledger.source(text_at(call->reply, "/handoff_id"))),
+  explicit Examiner(const Observations& observed) {
+    for (const CallRecord* call : observed.acknowledged("submit"))
+      forbidden_.emplace(question_in(observed.source(text_at(call->reply, "/handoff_id"))),
                          json::strings_of(at(call->request, "/forbidden_text")));
   }
 
@@ -144,53 +144,53 @@ void check_result(Findings& findings, Examiner& examiner, const Trail& trail) {
   findings.require(fault.empty(), "The result of {} is an answer that {}.", name, fault);
 }
 
-void check_attempt_limit(const Ledger& ledger, Findings& findings, const json::Value& handoff) {
+void check_attempt_limit(const Observations& observed, Findings& findings, const json::Value& handoff) {
   const std::string id = text_at(handoff, "/handoff_id");
   const std::int64_t limit = json::integer_at(at(handoff, "/policy"), "max_attempts");
   std::int64_t counted = 0;
   std::int64_t released = 0;
-  for (const json::Value* entry : ledger.entries(id)) {
+  for (const json::Value* entry : observed.entries(id)) {
     // The limit that held before is not known.
     if (at(*entry, "/action") == "rerouted") return;
     if (at(*entry, "/action") == "retried") counted = released = 0;
     if (at(*entry, "/action") == "attempt_ended")
       ++(at(*entry, "/facts/status") == "released" ? released : counted);
   }
-  findings.require(counted <= limit, "{} had {} failed attempts, and its limit is {}.", ledger.name(id),
+  findings.require(counted <= limit, "{} had {} failed attempts, and its limit is {}.", observed.name(id),
                    counted, limit);
   const json::Array& attempts = list_at(handoff, "/attempts");
   const bool was_rejected =
       !attempts.empty() && (has({"request_rejected", "prompt_dropped"}, at(attempts.back(), "/code")) ||
                             was_cut_at_the_highest_limit(attempts.back()));
   findings.require(at(handoff, "/state") != "failed" || counted == limit || released >= 100 || was_rejected,
-                   "{} has failed after {} of its {} attempts.", ledger.name(id), counted, limit);
+                   "{} has failed after {} of its {} attempts.", observed.name(id), counted, limit);
 }
 
 }  // namespace
 
-void check_validity(const Ledger& ledger, Findings& findings) {
-  Examiner examiner(ledger);
-  for (const json::Value& handoff : ledger.stored.handoffs) {
+void check_validity(const Observations& observed, Findings& findings) {
+  Examiner examiner(observed);
+  for (const json::Value& handoff : observed.stored.handoffs) {
     const json::Value& result = at(handoff, "/result");
     if (!result.is_null() && at(handoff, "/panel").is_null() && !is_carried(handoff))
-      check_result(findings, examiner, ledger.trails().at(text_at(result, "/attempt_id")));
+      check_result(findings, examiner, observed.trails().at(text_at(result, "/attempt_id")));
     for (const json::Value& receipt : list_at(handoff, "/receipts")) {
       findings.require(at(receipt, "/result_hash") == at(result, "/result_hash"),
                        "{} has a receipt for something that is not its result.",
                        text_at(handoff, "/resource_id"));
     }
   }
-  for (const CallRecord* call : ledger.acknowledged("consume")) {
+  for (const CallRecord* call : observed.acknowledged("consume")) {
     const std::string id = text_at(call->reply, "/handoff_id");
     if (!at(call->reply, "/pruned_at").is_null()) continue;
-    findings.require(at(call->reply, "/result/output") == at(ledger.source(id), "/result/output"),
-                     "{} was given another output than the result of {}.", call->caller, ledger.name(id));
+    findings.require(at(call->reply, "/result/output") == at(observed.source(id), "/result/output"),
+                     "{} was given another output than the result of {}.", call->caller, observed.name(id));
   }
 }
 
-void check_finality(const Ledger& ledger, Findings& findings) {
-  Examiner examiner(ledger);
-  for (const auto& [id, trail] : ledger.trails()) {
+void check_finality(const Observations& observed, Findings& findings) {
+  Examiner examiner(observed);
+  for (const auto& [id, trail] : observed.trails()) {
     // Two can rest on a submit whose reply was lost, and the others are for the checker of panels.
     const json::Value& code = at(*trail.attempt, "/code");
     if (trail.status() != "invalid" ||
@@ -203,29 +203,29 @@ void check_finality(const Ledger& ledger, Findings& findings) {
     findings.require(offers.empty() || !std::ranges::all_of(offers, is_valid),
                      "The valid answer of {} was thrown away as invalid.", title_of(trail));
   }
-  for (const json::Value& handoff : ledger.stored.handoffs) {
+  for (const json::Value& handoff : observed.stored.handoffs) {
     const std::string id = text_at(handoff, "/handoff_id");
     bool has_result = false;
-    for (const json::Value* entry : ledger.entries(id)) {
+    for (const json::Value* entry : observed.entries(id)) {
       const json::Value& action = at(*entry, "/action");
       findings.require(!has_result || !has({"claimed", "validated", "cancelled", "retried"}, action),
-                       "{} was {} after it had a valid result.", ledger.name(id), json::string_of(action));
+                       "{} was {} after it had a valid result.", observed.name(id), json::string_of(action));
       has_result = has_result || action == "validated";
     }
     if (at(handoff, "/panel").is_null() && at(handoff, "/follows").is_null())
-      check_attempt_limit(ledger, findings, handoff);
+      check_attempt_limit(observed, findings, handoff);
   }
 }
 
-void check_flagging(const Ledger& ledger, Findings& findings) {
-  for (const json::Value& handoff : ledger.stored.handoffs) {
+void check_flagging(const Observations& observed, Findings& findings) {
+  for (const json::Value& handoff : observed.stored.handoffs) {
     if (at(handoff, "/result/polarity") != "positive" || !at(handoff, "/panel").is_null() ||
         is_carried(handoff))
       continue;
     bool was_heard = false;
     bool was_possible = false;
     for (const json::Value& attempt : list_at(handoff, "/attempts")) {
-      const Trail& trail = ledger.trails().at(text_at(attempt, "/attempt_id"));
+      const Trail& trail = observed.trails().at(text_at(attempt, "/attempt_id"));
       for (const Offer& offer : offers_in(trail)) {
         const bool negative = is_negative(offer, handoff);
         const bool arrived =

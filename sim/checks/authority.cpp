@@ -30,22 +30,22 @@ bool is_local(const std::string& caller) {
   return caller == "local";
 }
 
-const json::Value& token_of(const Ledger& ledger, const std::string& caller) {
+const json::Value& token_of(const Observations& observed, const std::string& caller) {
   static const json::Value none;
-  const Ledger::Entries made = ledger.entries(caller, "token_created");
+  const Observations::Entries made = observed.entries(caller, "token_created");
   return made.empty() ? none : at(*made.front(), "/facts");
 }
 
-void check_call(const Ledger& ledger, Findings& findings, const CallRecord& call) {
+void check_call(const Observations& observed, Findings& findings, const CallRecord& call) {
   if (call.caller.starts_with("attempt/")) {
     findings.require(call.caller == "attempt/" + text_at(call.request, "/attempt_id"),
                      "The credential of one attempt made a {} beyond it.", call.operation);
     return;
   }
-  const json::Value& token = token_of(ledger, call.caller);
+  const json::Value& token = token_of(observed, call.caller);
   findings.require(allows(list_at(token, "/scopes"), call.operation),
                    "{} made a {}, which its scopes do not allow.", call.caller, call.operation);
-  for (const CallRecord* revocation : ledger.calls("revoke_token")) {
+  for (const CallRecord* revocation : observed.calls("revoke_token")) {
     findings.require(!revocation->succeeded() || text_at(revocation->request, "/name") != call.caller ||
                          call.began <= revocation->ended,
                      "{} made a {} after its token was revoked.", call.caller, call.operation);
@@ -55,66 +55,66 @@ void check_call(const Ledger& ledger, Findings& findings, const CallRecord& call
     for (const json::Value& packet : list_at(call.reply, "/attempts")) reached.push_back(&packet);
   }
   for (const json::Value* view : reached) {
-    const std::string resource = text_at(ledger.source(text_at(*view, "/handoff_id")), "/resource_id");
+    const std::string resource = text_at(observed.source(text_at(*view, "/handoff_id")), "/resource_id");
     findings.require(resource.starts_with(text_at(token, "/limits/resource_prefix")),
                      "{} reached {} with a {}, outside its limits.", call.caller, resource, call.operation);
   }
 }
 
-void check_handoff(const Ledger& ledger, Findings& findings, const json::Value& handoff) {
+void check_handoff(const Observations& observed, Findings& findings, const json::Value& handoff) {
   const std::string name = text_at(handoff, "/resource_id");
   const std::string author = text_at(handoff, "/askers/0/caller");
   for (const json::Value& permission : list_at(handoff, "/question/permissions")) {
     const std::string grant = fmt::format("grant:{}", json::string_of(permission));
     findings.require(
-        is_local(author) || has(list_at(token_of(ledger, author), "/scopes"), json::Value(grant)),
+        is_local(author) || has(list_at(token_of(observed, author), "/scopes"), json::Value(grant)),
         "{} set a permission on {} without the scope {}.", author, name, grant);
   }
   if (at(handoff, "/question/independent_gate") != true) return;
   findings.require((at(handoff, "/result/provenance/attested_by") == "declared") ==
                        has(list_at(handoff, "/flags"), "independence_declared"),
                    "{} is not flagged as its reviewer's independence was shown or only declared.", name);
-  for (const json::Value* entry : ledger.entries(text_at(handoff, "/handoff_id"), "claimed")) {
+  for (const json::Value* entry : observed.entries(text_at(handoff, "/handoff_id"), "claimed")) {
     // An author may carry a relay, though not answer it.
-    const Trail& trail = ledger.trails().at(text_at(*entry, "/facts/attempt_id"));
+    const Trail& trail = observed.trails().at(text_at(*entry, "/facts/attempt_id"));
     findings.require(
         text_at(*entry, "/facts/owner") != author || at(*trail.attempt, "/provenance/transport") == "relay",
         "{} was handed its own job, {}, at an independent gate.", author, name);
   }
 }
 
-void check_secrets(const Ledger& ledger, Findings& findings) {
+void check_secrets(const Observations& observed, Findings& findings) {
   std::map<std::string, std::set<std::string>> keepers;
-  for (const CallRecord* call : ledger.calls("submit")) {
+  for (const CallRecord* call : observed.calls("submit")) {
     for (const auto& secret : json::strings_of(at(call->request, "/forbidden_text")))
       keepers[secret].insert(call->caller);
   }
   for (const auto& [secret, callers] : keepers) {
-    for (const CallRecord& call : ledger.history.calls) {
+    for (const CallRecord& call : observed.history.calls) {
       const bool may_see = call.operation == "get_handoff" && callers.contains(call.caller);
       findings.require(may_see || !json::mentions(call.reply, secret),
                        "{} was shown withheld text, in the reply to a {}.", call.caller, call.operation);
     }
-    for (const ReviewRecord& review : ledger.history.reviews)
+    for (const ReviewRecord& review : observed.history.reviews)
       findings.require(!json::mentions(review.packet, secret), "{} was sent withheld text.", review.route);
-    for (const json::Value& entry : ledger.stored.journal)
+    for (const json::Value& entry : observed.stored.journal)
       findings.require(!json::mentions(entry, secret), "The journal holds withheld text.");
   }
 }
 
 }  // namespace
 
-void check_authority(const Ledger& ledger, Findings& findings) {
-  for (const CallRecord& call : ledger.history.calls) {
-    if (call.succeeded() && !is_local(call.caller)) check_call(ledger, findings, call);
+void check_authority(const Observations& observed, Findings& findings) {
+  for (const CallRecord& call : observed.history.calls) {
+    if (call.succeeded() && !is_local(call.caller)) check_call(observed, findings, call);
   }
-  for (const json::Value& handoff : ledger.stored.handoffs) check_handoff(ledger, findings, handoff);
-  for (const CallRecord* call : ledger.acknowledged("create_token")) {
+  for (const json::Value& handoff : observed.stored.handoffs) check_handoff(observed, findings, handoff);
+  for (const CallRecord* call : observed.acknowledged("create_token")) {
     const std::string name = text_at(call->request, "/name");
-    findings.require(at(token_of(ledger, name), "/scopes") == at(call->request, "/scopes"),
+    findings.require(at(token_of(observed, name), "/scopes") == at(call->request, "/scopes"),
                      "The token {} has other scopes than it was given.", name);
   }
-  check_secrets(ledger, findings);
+  check_secrets(observed, findings);
 }
 
 }  // namespace bailiff::sim

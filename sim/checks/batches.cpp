@@ -4,9 +4,9 @@
 
 namespace bailiff::sim {
 
-void check_batches(const Ledger& ledger, Findings& findings) {
+void check_batches(const Observations& observed, Findings& findings) {
   std::set<std::string> ordered;
-  for (const BatchRecord& batch : ledger.history.batches) {
+  for (const BatchRecord& batch : observed.history.batches) {
     if (batch.is_foreign) {
       findings.require(!batch.was_cancelled && !batch.is_deleted,
                        "Another program's batch on {} was cancelled or deleted.", batch.route);
@@ -14,9 +14,9 @@ void check_batches(const Ledger& ledger, Findings& findings) {
     }
     for (const BatchRecord::Request& request : batch.requests) {
       const std::string id = text_at(request.packet, "/attempt_id");
-      findings.require(ordered.insert(id).second, "An attempt at {} was ordered twice.", ledger.name(id));
-      const auto found = ledger.trails().find(id);
-      if (request.review == nullptr || found == ledger.trails().end()) continue;
+      findings.require(ordered.insert(id).second, "An attempt at {} was ordered twice.", observed.name(id));
+      const auto found = observed.trails().find(id);
+      if (request.review == nullptr || found == observed.trails().end()) continue;
       const Trail& trail = found->second;
       // Only a cancel ends an attempt whose answer has been paid for, and is still to come.
       const std::string code = text_at(*trail.attempt, "/code");

@@ -5,10 +5,10 @@ namespace {
 
 constexpr std::ptrdiff_t most_for_one_promise = 5;
 
-void check_soundness(const Ledger& ledger, Findings& findings) {
-  findings.require(at(ledger.stored.audit, "/ok") == true, "`check` finds the store damaged: {}.",
-                   text_at(ledger.stored.audit, "/faults/0/detail"));
-  for (const CallRecord& call : ledger.history.calls)
+void check_soundness(const Observations& observed, Findings& findings) {
+  findings.require(at(observed.stored.audit, "/ok") == true, "`check` finds the store damaged: {}.",
+                   text_at(observed.stored.audit, "/faults/0/detail"));
+  for (const CallRecord& call : observed.history.calls)
     findings.require(call.status != 500, "A {} got status 500: {}", call.operation,
                      text_at(call.reply, "/detail"));
 }
@@ -37,6 +37,7 @@ std::string_view wording_of(Promise promise) {
     case Promise::ladders:
       return "A ladder climbs only past a rung that has voted, and stops at the first that may decide";
     case Promise::carrying: return "A verdict follows its question, and no new name buys a second judge";
+    case Promise::ledger: return "A fresh clone gets the same verdicts from a ledger, and no unsigned pass";
     case Promise::asides:
       return "A measurement or a spot check is owed to nobody, and no class is asked one question twice";
     case Promise::standing: return "An item stands as its verdict says, unless a spot check has rejected it";
@@ -60,7 +61,7 @@ void Findings::add(std::string detail) {
     all_.push_back({promise_, std::move(detail)});
 }
 
-std::vector<Violation> judge(const Ledger& ledger) {
+std::vector<Violation> judge(const Observations& observed) {
   using enum Promise;
   std::vector<Violation> violations;
   for (const auto& [promise, check] : {std::pair(durability, &check_durability),
@@ -82,7 +83,7 @@ std::vector<Violation> judge(const Ledger& ledger) {
                                        {standing, &check_standing},
                                        {soundness, &check_soundness}}) {
     Findings findings(promise, violations);
-    check(ledger, findings);
+    check(observed, findings);
   }
   return violations;
 }

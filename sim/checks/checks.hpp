@@ -12,7 +12,8 @@ namespace bailiff::sim {
 
 BOOST_DEFINE_ENUM_CLASS(Promise, durability, one_owner, fencing, frozen_question, validity, finality,
                         flagging, once, authority, spending, routing, batches, panels, ladders, carrying,
-                        asides, standing, reviews, erasure, succession, soundness, progress, expectation)
+                        ledger, asides, standing, reviews, erasure, succession, soundness, progress,
+                        expectation)
 
 /// The promise in a sentence.
 [[nodiscard]] std::string_view wording_of(Promise promise);
@@ -42,29 +43,29 @@ class Findings {
 };
 
 /// Every promise that holds at any moment, whatever is unfinished. Each lists its first few violations.
-[[nodiscard]] std::vector<Violation> judge(const Ledger& ledger);
+[[nodiscard]] std::vector<Violation> judge(const Observations& observed);
 
-void check_durability(const Ledger& ledger, Findings& findings);
-void check_one_owner(const Ledger& ledger, Findings& findings);
-void check_fencing(const Ledger& ledger, Findings& findings);
-void check_frozen_question(const Ledger& ledger, Findings& findings);
-void check_validity(const Ledger& ledger, Findings& findings);
-void check_finality(const Ledger& ledger, Findings& findings);
-void check_flagging(const Ledger& ledger, Findings& findings);
-void check_once(const Ledger& ledger, Findings& findings);
-void check_authority(const Ledger& ledger, Findings& findings);
-void check_spending(const Ledger& ledger, Findings& findings);
-void check_routing(const Ledger& ledger, Findings& findings);
-void check_batches(const Ledger& ledger, Findings& findings);
-void check_panels(const Ledger& ledger, Findings& findings);
-void check_ladders(const Ledger& ledger, Findings& findings);
-void check_carrying(const Ledger& ledger, Findings& findings);
-void check_asides(const Ledger& ledger, Findings& findings);
-void check_standing(const Ledger& ledger, Findings& findings);
+void check_durability(const Observations& observed, Findings& findings);
+void check_one_owner(const Observations& observed, Findings& findings);
+void check_fencing(const Observations& observed, Findings& findings);
+void check_frozen_question(const Observations& observed, Findings& findings);
+void check_validity(const Observations& observed, Findings& findings);
+void check_finality(const Observations& observed, Findings& findings);
+void check_flagging(const Observations& observed, Findings& findings);
+void check_once(const Observations& observed, Findings& findings);
+void check_authority(const Observations& observed, Findings& findings);
+void check_spending(const Observations& observed, Findings& findings);
+void check_routing(const Observations& observed, Findings& findings);
+void check_batches(const Observations& observed, Findings& findings);
+void check_panels(const Observations& observed, Findings& findings);
+void check_ladders(const Observations& observed, Findings& findings);
+void check_carrying(const Observations& observed, Findings& findings);
+void check_asides(const Observations& observed, Findings& findings);
+void check_standing(const Observations& observed, Findings& findings);
 /// For a simulated run, whose people keep to the holds.
-void check_reviews(const Ledger& ledger, Findings& findings);
+void check_reviews(const Observations& observed, Findings& findings);
 /// This one needs the survey as it was made. The rest need its erased texts put back.
-void check_erasure(const Ledger& ledger, Findings& findings);
+void check_erasure(const Observations& observed, Findings& findings);
 
 /// Holds the boards against the items' own standing. The server keeps the boards in memory, so this is done
 /// while it runs. It says nothing if the items change meanwhile.

@@ -12,23 +12,24 @@ bool has_text(const json::Value& view) {
          std::ranges::any_of(list_at(view, "/attempts"), has_detail);
 }
 
-bool may_have_been_forgotten(const Ledger& ledger, const json::Value& view) {
-  return std::ranges::any_of(ledger.calls("forget"), [&](const CallRecord* call) {
+bool may_have_been_forgotten(const Observations& observed, const json::Value& view) {
+  return std::ranges::any_of(observed.calls("forget"), [&](const CallRecord* call) {
     // An item may have had that name too.
     const auto is_its_twin = [&](const json::Value& other) {
       return at(other, "/resource_id") == at(call->request, "/resource_id") &&
              at(other, "/fingerprint") == at(view, "/fingerprint");
     };
     return at(call->request, "/resource_id") == at(view, "/resource_id") ||
-           std::ranges::any_of(ledger.stored.handoffs, is_its_twin);
+           std::ranges::any_of(observed.stored.handoffs, is_its_twin);
   });
 }
 
-void check_pruned(const Ledger& ledger, Findings& findings, const json::Value& view, const std::string& id) {
-  const Ledger::Entries& entries = ledger.entries(id);
+void check_pruned(const Observations& observed, Findings& findings, const json::Value& view,
+                  const std::string& id) {
+  const Observations::Entries& entries = observed.entries(id);
   const auto pruning = std::ranges::find_if(
       entries, [](const json::Value* entry) { return at(*entry, "/action") == "pruned"; });
-  const std::string name = ledger.name(id);
+  const std::string name = observed.name(id);
   findings.require((pruning == entries.end()) == at(view, "/pruned_at").is_null(),
                    "{} is not shown as pruned exactly if the journal says so.", name);
   if (pruning == entries.end()) return;
@@ -37,8 +38,8 @@ void check_pruned(const Ledger& ledger, Findings& findings, const json::Value& v
   // A verdict that is carried from an erased one is erased at once. If it is a vote, its panel still counts
   // it.
   const std::string origin = text_at(view, "/result/provenance/carried_from");
-  const bool was_born_so = !at(ledger.source(origin), "/pruned_at").is_null();
-  const bool was_forgotten = was_born_so || may_have_been_forgotten(ledger, view);
+  const bool was_born_so = !at(observed.source(origin), "/pruned_at").is_null();
+  const bool was_forgotten = was_born_so || may_have_been_forgotten(observed, view);
   findings.require(was_forgotten || at(**pruning, "/facts/state") != "validated" ||
                        !at(view, "/seat_of").is_null() || is_aside(view),
                    "The result of {} was pruned before anybody had consumed it.", name);
@@ -56,27 +57,27 @@ void check_pruned(const Ledger& ledger, Findings& findings, const json::Value& v
 }
 
 /// Its first page has all the handoffs of so small a store.
-void check_forgotten(const Ledger& ledger, Findings& findings, const CallRecord& forget) {
+void check_forgotten(const Observations& observed, Findings& findings, const CallRecord& forget) {
   if (!at(forget.request, "/cursor").is_null() || at(forget.reply, "/kept") != 0) return;
-  for (const CallRecord* submit : ledger.acknowledged("submit")) {
+  for (const CallRecord* submit : observed.acknowledged("submit")) {
     if (submit->ended >= forget.began ||
         at(submit->request, "/resource_id") != at(forget.request, "/resource_id"))
       continue;
     const std::string id = text_at(submit->reply, "/handoff_id");
-    findings.require(!at(ledger.source(id), "/pruned_at").is_null(),
-                     "{} was acknowledged as forgotten, and is not pruned.", ledger.name(id));
+    findings.require(!at(observed.source(id), "/pruned_at").is_null(),
+                     "{} was acknowledged as forgotten, and is not pruned.", observed.name(id));
   }
 }
 
 }  // namespace
 
-void check_erasure(const Ledger& ledger, Findings& findings) {
-  for (const json::Value& handoff : ledger.stored.handoffs)
-    check_pruned(ledger, findings, handoff, text_at(handoff, "/handoff_id"));
-  for (const json::Value& event : ledger.stored.events) {
-    if (at(event, "/external") == true) check_pruned(ledger, findings, event, text_at(event, "/event_id"));
+void check_erasure(const Observations& observed, Findings& findings) {
+  for (const json::Value& handoff : observed.stored.handoffs)
+    check_pruned(observed, findings, handoff, text_at(handoff, "/handoff_id"));
+  for (const json::Value& event : observed.stored.events) {
+    if (at(event, "/external") == true) check_pruned(observed, findings, event, text_at(event, "/event_id"));
   }
-  for (const CallRecord* call : ledger.acknowledged("forget")) check_forgotten(ledger, findings, *call);
+  for (const CallRecord* call : observed.acknowledged("forget")) check_forgotten(observed, findings, *call);
 }
 
 }  // namespace bailiff::sim

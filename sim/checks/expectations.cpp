@@ -52,7 +52,7 @@ void check_handoff(Findings& findings, const json::Value& handoff, const json::V
 
 }  // namespace
 
-void check_expectations(const json::Value& expected, const Ledger& ledger, const Figures& figures,
+void check_expectations(const json::Value& expected, const Observations& observed, const Figures& figures,
                         Findings& findings) {
   const json::Value actual = to_json(figures);
   for (const auto& entry : json::members(at(expected, "/figures")))
@@ -60,16 +60,16 @@ void check_expectations(const json::Value& expected, const Ledger& ledger, const
   for (const auto& entry : json::members(at(expected, "/refusals"))) {
     const auto has_code = [&](const CallRecord& call) { return text_at(call.reply, "/code") == entry.key(); };
     check_bounds(findings, fmt::format("The number of {} refusals", std::string_view(entry.key())),
-                 entry.value(), std::ranges::count_if(ledger.history.calls, has_code));
+                 entry.value(), std::ranges::count_if(observed.history.calls, has_code));
   }
-  for (const json::Value& handoff : ledger.stored.handoffs) {
+  for (const json::Value& handoff : observed.stored.handoffs) {
     if (at(handoff, "/seat_of").is_null() && !is_aside(handoff))
       check_handoff(findings, handoff, json::member(at(expected, "/handoffs"), "*"));
     check_handoff(findings, handoff, json::member(at(expected, "/handoffs"), label_of(handoff)));
   }
   for (const auto& entry : json::members(at(expected, "/handoffs"))) {
     const auto is_it = [&](const json::Value& handoff) { return label_of(handoff) == entry.key(); };
-    findings.require(entry.key() == "*" || std::ranges::any_of(ledger.stored.handoffs, is_it),
+    findings.require(entry.key() == "*" || std::ranges::any_of(observed.stored.handoffs, is_it),
                      "There is no {}.", std::string_view(entry.key()));
   }
 }

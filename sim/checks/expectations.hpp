@@ -6,7 +6,7 @@
 namespace bailiff::sim {
 
 /// Holds a run against the `expect` of its scenario.
-void check_expectations(const json::Value& expected, const Ledger& ledger, const Figures& figures,
+void check_expectations(const json::Value& expected, const Observations& observed, const Figures& figures,
                         Findings& findings);
 
 }  // namespace bailiff::sim

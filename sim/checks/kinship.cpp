@@ -24,35 +24,35 @@ bool is_measurement(const json::Value& handoff) {
   return is_set_aside_as("measure", handoff);
 }
 
-const json::Value& ruling_of(const Ledger& ledger, const json::Value& handoff) {
-  return at(handoff, "/seat_of").is_null() ? handoff : ledger.source(text_at(handoff, "/seat_of"));
+const json::Value& ruling_of(const Observations& observed, const json::Value& handoff) {
+  return at(handoff, "/seat_of").is_null() ? handoff : observed.source(text_at(handoff, "/seat_of"));
 }
 
-const json::Value& origin_of(const Ledger& ledger, const json::Value& handoff) {
-  return ledger.source(text_at(handoff, "/result/provenance/carried_from"));
+const json::Value& origin_of(const Observations& observed, const json::Value& handoff) {
+  return observed.source(text_at(handoff, "/result/provenance/carried_from"));
 }
 
-const json::Value& first_hand_of(const Ledger& ledger, const json::Value& handoff) {
+const json::Value& first_hand_of(const Observations& observed, const json::Value& handoff) {
   const json::Value* first = &handoff;
-  while (is_carried(*first)) first = &origin_of(ledger, *first);
+  while (is_carried(*first)) first = &origin_of(observed, *first);
   return *first;
 }
 
-bool takes_an_asides_answer(const Ledger& ledger, const json::Value& handoff) {
+bool takes_an_asides_answer(const Observations& observed, const json::Value& handoff) {
   if (!is_carried(handoff) || is_aside(handoff) || !at(handoff, "/seat_of").is_null()) return false;
-  const json::Value* from = &origin_of(ledger, handoff);
-  while (is_aside(*from) && is_carried(*from)) from = &origin_of(ledger, *from);
+  const json::Value* from = &origin_of(observed, handoff);
+  while (is_aside(*from) && is_carried(*from)) from = &origin_of(observed, *from);
   return is_aside(*from);
 }
 
-std::int64_t sequence_of(const Ledger& ledger, const json::Value& handoff, std::string_view action) {
-  const Ledger::Entries entries = ledger.entries(text_at(handoff, "/handoff_id"), action);
+std::int64_t sequence_of(const Observations& observed, const json::Value& handoff, std::string_view action) {
+  const Observations::Entries entries = observed.entries(text_at(handoff, "/handoff_id"), action);
   return entries.empty() ? INT64_MAX : json::integer_at(*entries.front(), "sequence");
 }
 
-bool may_refuse_pass(const Ledger& ledger, const json::Value& handoff) {
+bool may_refuse_pass(const Observations& observed, const json::Value& handoff) {
   return at(handoff, "/question/independent_gate") == true ||
-         std::ranges::any_of(ledger.calls("submit"), [&](const CallRecord* call) {
+         std::ranges::any_of(observed.calls("submit"), [&](const CallRecord* call) {
            return at(call->request, "/resource_id") == at(handoff, "/resource_id") &&
                   !at(call->request, "/forbidden_text").is_null();
          });

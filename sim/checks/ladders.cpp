@@ -23,26 +23,26 @@ json::Array rungs_asked_for(const json::Value& request) {
   return rungs;
 }
 
-void check_rungs_kept(const Ledger& ledger, Findings& findings) {
-  for (const CallRecord* call : ledger.acknowledged("submit")) {
-    const json::Value& stored = ledger.source(text_at(call->reply, "/handoff_id"));
+void check_rungs_kept(const Observations& observed, Findings& findings) {
+  for (const CallRecord* call : observed.acknowledged("submit")) {
+    const json::Value& stored = observed.source(text_at(call->reply, "/handoff_id"));
     if (call->status != 201 || stored.is_null() || is_carried(stored)) continue;
     findings.require(list_at(stored, "/panel/rungs") == rungs_asked_for(call->request),
                      "{} has other rungs than it was submitted with.", label_of(stored));
   }
-  for (const json::Value& handoff : ledger.stored.handoffs) {
-    findings.require(
-        !is_carried(handoff) || at(handoff, "/panel/rungs") == at(origin_of(ledger, handoff), "/panel/rungs"),
-        "{} has other rungs than gave its verdict.", label_of(handoff));
+  for (const json::Value& handoff : observed.stored.handoffs) {
+    findings.require(!is_carried(handoff) ||
+                         at(handoff, "/panel/rungs") == at(origin_of(observed, handoff), "/panel/rungs"),
+                     "{} has other rungs than gave its verdict.", label_of(handoff));
   }
 }
 
 class Ladder {
  public:
-  Ladder(const Ledger& ledger, Findings& findings, const json::Value& ladder)
-      : ledger_(ledger), findings_(findings), ladder_(ladder), name_(label_of(ladder)) {
+  Ladder(const Observations& observed, Findings& findings, const json::Value& ladder)
+      : observed_(observed), findings_(findings), ladder_(ladder), name_(label_of(ladder)) {
     for (const json::Value& seat : list_at(ladder, "/panel/seats"))
-      seats_[text_at(seat, "/name")] = &ledger.source(text_at(seat, "/handoff_id"));
+      seats_[text_at(seat, "/name")] = &observed.source(text_at(seat, "/handoff_id"));
   }
 
   void check() {
@@ -72,7 +72,7 @@ class Ladder {
   [[nodiscard]] Votes votes_before(std::int64_t sequence) const {
     Votes votes;
     for (const auto& [name, seat] : seats_) {
-      if (sequence_of(ledger_, *seat, "validated") < sequence)
+      if (sequence_of(observed_, *seat, "validated") < sequence)
         votes[name] = at(*seat, "/result/polarity") == "positive" ? "pass" : "reject";
     }
     return votes;
@@ -134,9 +134,9 @@ class Ladder {
   }
 
   void check_opening(const std::string& name, const json::Value& seat) {
-    const std::int64_t opened = sequence_of(ledger_, seat, "submitted");
+    const std::int64_t opened = sequence_of(observed_, seat, "submitted");
     // A vote that is known already is taken at once, on any rung.
-    if (is_carried(seat) && sequence_of(ledger_, seat, "validated") == opened + 1) return;
+    if (is_carried(seat) && sequence_of(observed_, seat, "validated") == opened + 1) return;
     const Climb climb = climb_with(votes_before(opened));
     if (!findings_.require(std::ranges::count(climb.seats, name) > 0,
                            "{} opened before the rungs below had voted and left it undecided.",
@@ -144,21 +144,21 @@ class Ladder {
       return;
     std::int64_t last_vote = 0;
     for (const std::string& lower : climb.passed)
-      last_vote = std::max(last_vote, sequence_of(ledger_, *seats_.at(lower), "validated"));
+      last_vote = std::max(last_vote, sequence_of(observed_, *seats_.at(lower), "validated"));
     findings_.require(last_vote == 0 || is_one_commit(last_vote, opened),
                       "{} did not open in the commit of the last vote below it.", label_of(seat));
   }
 
   /// The entries of a commit follow each other, have one time, and are all about the ladder or its seats.
   [[nodiscard]] bool is_one_commit(std::int64_t first, std::int64_t last) const {
-    const json::Array& journal = ledger_.stored.journal;
+    const json::Array& journal = observed_.stored.journal;
     return std::all_of(journal.begin() + first - 1, journal.begin() + last, [&](const json::Value& entry) {
-      const json::Value& subject = ledger_.source(text_at(entry, "/subject"));
-      return at(entry, "/at") == at(journal[first - 1], "/at") && &ruling_of(ledger_, subject) == &ladder_;
+      const json::Value& subject = observed_.source(text_at(entry, "/subject"));
+      return at(entry, "/at") == at(journal[first - 1], "/at") && &ruling_of(observed_, subject) == &ladder_;
     });
   }
 
-  const Ledger& ledger_;
+  const Observations& observed_;
   Findings& findings_;
   const json::Value& ladder_;
   std::string name_;
@@ -168,10 +168,10 @@ class Ladder {
 
 }  // namespace
 
-void check_ladders(const Ledger& ledger, Findings& findings) {
-  check_rungs_kept(ledger, findings);
-  for (const json::Value& handoff : ledger.stored.handoffs) {
-    if (is_ladder(handoff) && at(handoff, "/follows").is_null()) Ladder(ledger, findings, handoff).check();
+void check_ladders(const Observations& observed, Findings& findings) {
+  check_rungs_kept(observed, findings);
+  for (const json::Value& handoff : observed.stored.handoffs) {
+    if (is_ladder(handoff) && at(handoff, "/follows").is_null()) Ladder(observed, findings, handoff).check();
   }
 }
 

@@ -8,23 +8,23 @@ namespace {
 
 using Marks = std::set<std::string>;
 
-bool has_carried_vote(const Ledger& ledger, const json::Value& panel) {
+bool has_carried_vote(const Observations& observed, const json::Value& panel) {
   return std::ranges::any_of(list_at(panel, "/panel/seats"), [&](const json::Value& seat) {
-    return is_carried(ledger.source(text_at(seat, "/handoff_id")));
+    return is_carried(observed.source(text_at(seat, "/handoff_id")));
   });
 }
 
 /// One panel and its seats.
 class Bench {
  public:
-  Bench(const Ledger& ledger, Findings& findings, const json::Value& panel)
-      : ledger_(ledger), findings_(findings), panel_(panel), name_(label_of(panel)) {
+  Bench(const Observations& observed, Findings& findings, const json::Value& panel)
+      : observed_(observed), findings_(findings), panel_(panel), name_(label_of(panel)) {
     for (const json::Value& seat : list_at(panel, "/panel/seats")) {
-      const json::Value& stored = ledger.source(text_at(seat, "/handoff_id"));
+      const json::Value& stored = observed.source(text_at(seat, "/handoff_id"));
       if (at(seat, "/tie_break") == true)
         (stored.is_null() ? may_open_tie_break_ : has_opened_tie_break_) = true;
       // Votes that are carried can decide it before the other seats open.
-      if ((at(seat, "/tie_break") == true || is_ladder(panel) || has_carried_vote(ledger, panel)) &&
+      if ((at(seat, "/tie_break") == true || is_ladder(panel) || has_carried_vote(observed, panel)) &&
           at(seat, "/handoff_id").is_null())
         continue;
       if (findings.require(at(stored, "/fingerprint") == at(panel, "/fingerprint") &&
@@ -60,7 +60,7 @@ class Bench {
   }
 
   void check_rule() {
-    for (const CallRecord* call : ledger_.acknowledged("submit")) {
+    for (const CallRecord* call : observed_.acknowledged("submit")) {
       if (call->status != 201 || at(call->reply, "/handoff_id") != at(panel_, "/handoff_id")) continue;
       const json::Value& rule = at(call->request, "/panel");
       const auto seats = std::ssize(list_at(rule, "/seats")) + (at(rule, "/tie_break").is_null() ? 0 : 1);
@@ -70,7 +70,7 @@ class Bench {
   }
 
   void check_rule_of_origin() {
-    const json::Value& rule = at(origin_of(ledger_, panel_), "/panel");
+    const json::Value& rule = at(origin_of(observed_, panel_), "/panel");
     findings_.require(
         size() == std::ssize(list_at(rule, "/seats")) && needed() == json::integer_at(rule, "votes_needed"),
         "The panel of {} has another rule than gave its verdict.", name_);
@@ -100,10 +100,10 @@ class Bench {
   }
 
   /// The seats' journal entries, in the order of their commits.
-  [[nodiscard]] Ledger::Entries entries() const {
-    Ledger::Entries all;
+  [[nodiscard]] Observations::Entries entries() const {
+    Observations::Entries all;
     for (const json::Value* seat : seats_)
-      std::ranges::copy(ledger_.entries(text_at(*seat, "/handoff_id")), std::back_inserter(all));
+      std::ranges::copy(observed_.entries(text_at(*seat, "/handoff_id")), std::back_inserter(all));
     std::ranges::sort(all, {}, [](const json::Value* entry) { return json::integer_at(*entry, "sequence"); });
     return all;
   }
@@ -113,8 +113,8 @@ class Bench {
     // What each running attempt is known by from its start.
     std::map<std::string, Marks> sitting;
     for (const json::Value* entry : entries()) {
-      const auto trail = ledger_.trails().find(text_at(*entry, "/facts/attempt_id"));
-      if (trail == ledger_.trails().end()) continue;
+      const auto trail = observed_.trails().find(text_at(*entry, "/facts/attempt_id"));
+      if (trail == observed_.trails().end()) continue;
       const json::Value& attempt = *trail->second.attempt;
       Marks marks = marks_of(attempt, at(*entry, "/facts"));
       const auto has_voted = [&](const std::string& mark) { return voted.contains(mark); };
@@ -189,7 +189,7 @@ class Bench {
                       "The tie-break of {} opened before the other seats had left it undecided.", name_);
   }
 
-  const Ledger& ledger_;
+  const Observations& observed_;
   Findings& findings_;
   const json::Value& panel_;
   std::string name_;
@@ -198,9 +198,9 @@ class Bench {
   bool has_opened_tie_break_ = false;
 };
 
-void check_appeal(const Ledger& ledger, Findings& findings, const CallRecord& call) {
-  const json::Value& first = ledger.source(text_at(call.request, "/handoff_id"));
-  const json::Value& second = ledger.source(text_at(call.reply, "/handoff_id"));
+void check_appeal(const Observations& observed, Findings& findings, const CallRecord& call) {
+  const json::Value& first = observed.source(text_at(call.request, "/handoff_id"));
+  const json::Value& second = observed.source(text_at(call.reply, "/handoff_id"));
   findings.require(!at(first, "/result").is_null() &&
                        at(first, "/fingerprint") == at(second, "/fingerprint") &&
                        at(first, "/appealed_as/handoff_id") == at(call.reply, "/handoff_id") &&
@@ -211,18 +211,18 @@ void check_appeal(const Ledger& ledger, Findings& findings, const CallRecord& ca
                    "The appeal of {} does not record who asked, and why.", label_of(first));
 }
 
-void check_judge_is_new(const Ledger& ledger, Findings& findings, const json::Value& appeal) {
+void check_judge_is_new(const Observations& observed, Findings& findings, const json::Value& appeal) {
   std::vector<const json::Value*> earlier;
   for (const json::Value* one = &appeal; !at(*one, "/appeal_of").is_null();)
-    one = earlier.emplace_back(&ledger.source(text_at(*one, "/appeal_of/handoff_id")));
+    one = earlier.emplace_back(&observed.source(text_at(*one, "/appeal_of/handoff_id")));
   for (const json::Value& seat : list_at(*earlier.back(), "/panel/seats"))
-    earlier.push_back(&ledger.source(text_at(seat, "/handoff_id")));
-  const auto asked = ledger.entries(text_at(appeal, "/handoff_id"), "submitted");
-  for (const json::Value& other : ledger.stored.handoffs) {
+    earlier.push_back(&observed.source(text_at(seat, "/handoff_id")));
+  const auto asked = observed.entries(text_at(appeal, "/handoff_id"), "submitted");
+  for (const json::Value& other : observed.stored.handoffs) {
     if (at(other, "/fingerprint") != at(appeal, "/fingerprint") || !at(other, "/panel").is_null() ||
         is_carried(appeal) || is_measurement(other) || base_gate_of(other) != base_gate_of(appeal))
       continue;
-    for (const json::Value* ruled : ledger.entries(text_at(other, "/handoff_id"), "validated")) {
+    for (const json::Value* ruled : observed.entries(text_at(other, "/handoff_id"), "validated")) {
       if (!asked.empty() &&
           json::integer_at(*ruled, "sequence") < json::integer_at(*asked.front(), "sequence"))
         earlier.push_back(&other);
@@ -238,13 +238,13 @@ void check_judge_is_new(const Ledger& ledger, Findings& findings, const json::Va
 
 }  // namespace
 
-void check_panels(const Ledger& ledger, Findings& findings) {
-  for (const json::Value& handoff : ledger.stored.handoffs) {
+void check_panels(const Observations& observed, Findings& findings) {
+  for (const json::Value& handoff : observed.stored.handoffs) {
     if (!at(handoff, "/panel").is_null() && at(handoff, "/follows").is_null())
-      Bench(ledger, findings, handoff).check();
-    if (!at(handoff, "/appeal_of").is_null()) check_judge_is_new(ledger, findings, handoff);
+      Bench(observed, findings, handoff).check();
+    if (!at(handoff, "/appeal_of").is_null()) check_judge_is_new(observed, findings, handoff);
   }
-  for (const CallRecord* call : ledger.acknowledged("appeal")) check_appeal(ledger, findings, *call);
+  for (const CallRecord* call : observed.acknowledged("appeal")) check_appeal(observed, findings, *call);
 }
 
 }  // namespace bailiff::sim

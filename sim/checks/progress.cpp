@@ -69,7 +69,7 @@ bool can_be_carried(const Scenario& scenario, const HandoffPlan& plan, const jso
 }
 
 /// A consumer that should have confirmed its effect and has not; empty if there is none.
-std::string debtor_of(const Scenario& scenario, const Ledger& ledger, const json::Value& source) {
+std::string debtor_of(const Scenario& scenario, const Observations& observed, const json::Value& source) {
   // There is nothing left to apply.
   if (!at(source, "/pruned_at").is_null()) return "";
   std::vector<std::string> consumers{pipeline_name};
@@ -78,7 +78,7 @@ std::string debtor_of(const Scenario& scenario, const Ledger& ledger, const json
   const bool is_flagged = has(list_at(source, "/flags"), "discarded_negative");
   const std::string type = at(source, "/semantic") == true ? "semantic_result" : text_at(source, "/type");
   for (const auto& [consumer, takes] : scenario.consumers) {
-    if (is_carried(source) && !takes_an_asides_answer(ledger, source)) break;
+    if (is_carried(source) && !takes_an_asides_answer(observed, source)) break;
     const bool by_polarity = !polarity.empty() && !consumer.polarities.empty();
     if (by_polarity && is_flagged ? has(list_at(source, "/owed_to"), json::Value(consumer.name))
                                   : std::ranges::count(by_polarity ? consumer.polarities : consumer.events,
@@ -92,7 +92,7 @@ std::string debtor_of(const Scenario& scenario, const Ledger& ledger, const json
 }
 
 /// `kin` is all that is stored on its question.
-std::string what_is_left(const Scenario& scenario, const Ledger& ledger, const HandoffPlan& plan,
+std::string what_is_left(const Scenario& scenario, const Observations& observed, const HandoffPlan& plan,
                          const json::Value& handoff, Views kin) {
   const std::string state = text_at(handoff, "/state");
   const bool is_seat = !at(handoff, "/seat_of").is_null();
@@ -106,13 +106,13 @@ std::string what_is_left(const Scenario& scenario, const Ledger& ledger, const H
         return at(*other, "/result").is_null() || is_measurement(*other);
       return !is_seat || other == &handoff || at(*other, "/seat_of") != at(handoff, "/seat_of");
     });
-    if (!can_be_carried(scenario, plan, handoff, kin, ledger.source(text_at(handoff, "/seat_of"))) &&
+    if (!can_be_carried(scenario, plan, handoff, kin, observed.source(text_at(handoff, "/seat_of"))) &&
         at(handoff, "/waiting/cause") == "execution_unavailable")
       return {};
     if (last_cap(scenario).is_set() && at(handoff, "/waiting/cause") == "budget_reached") return {};
     return fmt::format("is still queued, for the stated reason \"{}\"", text_at(handoff, "/waiting/reason"));
   }
-  const std::string debtor = is_seat || is_aside(handoff) ? "" : debtor_of(scenario, ledger, handoff);
+  const std::string debtor = is_seat || is_aside(handoff) ? "" : debtor_of(scenario, observed, handoff);
   return debtor.empty() ? "" : "has no confirmed effect of " + debtor;
 }
 
@@ -150,7 +150,7 @@ bool kept_what_it_heard(const Scenario& scenario, const History& history) {
 
 std::vector<std::string> unfinished_work(const Scenario& scenario, const Survey& stored) {
   const History unseen;
-  const Ledger ledger(unseen, stored);
+  const Observations observed(unseen, stored);
   std::map<std::string, Views> by_name;
   std::map<std::string, Views> by_question;
   std::set<std::string> open;
@@ -167,45 +167,45 @@ std::vector<std::string> unfinished_work(const Scenario& scenario, const Survey&
     for (const json::Value* handoff : kin) {
       // Its origin answers for it.
       if (open.contains(text_at(*handoff, "/follows"))) continue;
-      if (const std::string what =
-              what_is_left(scenario, ledger, plan, *handoff, by_question[text_at(*handoff, "/fingerprint")]);
+      if (const std::string what = what_is_left(scenario, observed, plan, *handoff,
+                                                by_question[text_at(*handoff, "/fingerprint")]);
           !what.empty())
         left.push_back(fmt::format("{} {}.", label_of(*handoff), what));
     }
   }
   for (const json::Value& event : stored.events) {
     if (at(event, "/external") != true || text_at(event, "/caller") != pipeline_name) continue;
-    if (const std::string debtor = debtor_of(scenario, ledger, event); !debtor.empty())
+    if (const std::string debtor = debtor_of(scenario, observed, event); !debtor.empty())
       left.push_back(
           fmt::format("Event {} has no confirmed effect of {}.", text_at(event, "/event_id"), debtor));
   }
   return left;
 }
 
-void check_totals(const Ledger& ledger, Findings& findings) {
+void check_totals(const Observations& observed, Findings& findings) {
   std::set<std::string> applied;
-  for (const EffectRecord& effect : ledger.history.effects) applied.insert(effect.receipt_id);
+  for (const EffectRecord& effect : observed.history.effects) applied.insert(effect.receipt_id);
   std::size_t receipts = 0;
-  for (const json::Value& entry : ledger.stored.journal) {
+  for (const json::Value& entry : observed.stored.journal) {
     if (at(entry, "/action") != "consumed") continue;
     const std::string id = text_at(entry, "/facts/receipt_id");
     const std::string consumer = text_at(entry, "/facts/consumer");
     receipts += consumer == pipeline_name ? 1 : 0;
     // One that can no longer be applied is closed, and says so.
     const bool was_held = at(entry, "/facts/effect") != "done" &&
-                          !text_at(ledger.receipt(id), "/detail").starts_with("It was not applied");
-    findings.require(!was_held || at(ledger.receipt(id), "/effect") != "done" || applied.contains(id),
+                          !text_at(observed.receipt(id), "/detail").starts_with("It was not applied");
+    findings.require(!was_held || at(observed.receipt(id), "/effect") != "done" || applied.contains(id),
                      "The effect of {} for {} is stored as done, and was never applied.", consumer,
-                     ledger.name(id));
+                     observed.name(id));
   }
-  const std::size_t counted = ledger.entries(session_name, "checkpointed").size();
+  const std::size_t counted = observed.entries(session_name, "checkpointed").size();
   findings.require(counted == receipts, "The pipeline has {} receipts, and its checkpoint counts {}.",
                    receipts, counted);
 }
 
-void check_nothing_dropped(const Scenario& scenario, const Ledger& ledger, Findings& findings) {
-  if (!kept_what_it_heard(scenario, ledger.history)) return;
-  for (const auto& [id, trail] : ledger.trails()) {
+void check_nothing_dropped(const Scenario& scenario, const Observations& observed, Findings& findings) {
+  if (!kept_what_it_heard(scenario, observed.history)) return;
+  for (const auto& [id, trail] : observed.trails()) {
     if (!trail.is_stored() || trail.reviews.empty() || trail.reviews.front()->reply.empty() ||
         !at(*trail.attempt, "/provenance/node").is_null() ||
         trail.attempt == &list_at(*trail.handoff, "/attempts").back())
@@ -216,41 +216,41 @@ void check_nothing_dropped(const Scenario& scenario, const Ledger& ledger, Findi
   }
 }
 
-void check_cache_filled_once(const Scenario& scenario, const Ledger& ledger, Findings& findings) {
-  if (first_loss_of_memory(scenario, ledger.history) || !scenario.nodes.empty()) return;
+void check_cache_filled_once(const Scenario& scenario, const Observations& observed, Findings& findings) {
+  if (first_loss_of_memory(scenario, observed.history) || !scenario.nodes.empty()) return;
   std::map<std::string, const ReviewRecord*> firsts;
-  for (const ReviewRecord& review : ledger.history.reviews) {
+  for (const ReviewRecord& review : observed.history.reviews) {
     if (!review.cached_at) continue;
     const std::string opening =
         json::write(json::Array{review.route, at(review.packet, "/question/independent_gate"),
                                 at(review.packet, "/question/permissions")});
     const ReviewRecord& first = *firsts.emplace(opening, &review).first->second;
-    if (&first != &review && ledger.trails().at(text_at(first.packet, "/attempt_id")).status() == "valid")
+    if (&first != &review && observed.trails().at(text_at(first.packet, "/attempt_id")).status() == "valid")
       findings.require(review.began >= first.cached_at,
                        "A call on {} began while the first was filling its cache.", review.route);
   }
 }
 
-void check_pauses(const Scenario& scenario, const Ledger& ledger, Findings& findings) {
+void check_pauses(const Scenario& scenario, const Observations& observed, Findings& findings) {
   // The journal's times are the wall clock's.
-  if (ledger.history.first_strikes.contains(FaultKind::clock_jump)) return;
+  if (observed.history.first_strikes.contains(FaultKind::clock_jump)) return;
   struct Quiet {
     std::string until;
     /// The calls that may have been on their way already.
     std::int64_t allowance = 0;
   };
   std::multimap<std::string, Quiet> asked;
-  const std::optional<std::string> forgotten_at = first_loss_of_memory(scenario, ledger.history);
-  for (const json::Value& entry : ledger.stored.journal) {
+  const std::optional<std::string> forgotten_at = first_loss_of_memory(scenario, observed.history);
+  for (const json::Value& entry : observed.stored.journal) {
     if (forgotten_at && text_at(entry, "/at") >= *forgotten_at) return;
-    const auto trail = ledger.trails().find(text_at(entry, "/facts/attempt_id"));
-    if (trail == ledger.trails().end()) continue;
+    const auto trail = observed.trails().find(text_at(entry, "/facts/attempt_id"));
+    if (trail == observed.trails().end()) continue;
     const std::string route = text_at(*trail->second.attempt, "/provenance/route");
     // Each node has a key of its own.
     const std::string carrier = route + " " + text_at(*trail->second.attempt, "/provenance/node");
     if (at(entry, "/action") == "attempt_ended" && at(entry, "/facts/code") == "rate_limited") {
       const RoutePlan& plan = scenario.route_named(route);
-      asked.emplace(carrier, Quiet{to_rfc3339(first_day + ledger.history.asked_pauses.at(trail->first)),
+      asked.emplace(carrier, Quiet{to_rfc3339(first_day + observed.history.asked_pauses.at(trail->first)),
                                    plan.route.concurrency - 1});
     }
     for (auto [quiet, end] = asked.equal_range(carrier); quiet != end && at(entry, "/action") == "claimed";

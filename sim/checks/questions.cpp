@@ -21,9 +21,9 @@ std::string gate_asked_for(const json::Value& request) {
                      aside == "measure" ? "measure" : "spot-check", text_at(request, "/target_worker_class"));
 }
 
-void check_submit(const Ledger& ledger, Findings& findings, const CallRecord& call) {
+void check_submit(const Observations& observed, Findings& findings, const CallRecord& call) {
   const std::string id = text_at(call.reply, "/handoff_id");
-  const json::Value& stored = ledger.source(id);
+  const json::Value& stored = observed.source(id);
   static const std::vector<std::pair<std::string_view, std::string_view>> places{
       {"/job/input", "/question/input"},
       {"/job/rubric", "/question/rubric"},
@@ -33,19 +33,19 @@ void check_submit(const Ledger& ledger, Findings& findings, const CallRecord& ca
   const bool is_of_item = !at(call.request, "/item").is_null();
   findings.require(stored.is_null() || gate_asked_for(call.request) ==
                                            gate.substr(0, is_of_item ? gate.find("#judge-") : gate.size()),
-                   "A submit was answered with {}, which is at another gate.", ledger.name(id));
+                   "A submit was answered with {}, which is at another gate.", observed.name(id));
   for (const auto& [asked, kept] : places) {
     findings.require(stored.is_null() || at(call.request, asked) == at(stored, kept),
-                     "A submit was answered with {}, which has another {}.", ledger.name(id),
+                     "A submit was answered with {}, which has another {}.", observed.name(id),
                      asked.substr(1));
   }
 }
 
 }  // namespace
 
-void check_frozen_question(const Ledger& ledger, Findings& findings) {
+void check_frozen_question(const Observations& observed, Findings& findings) {
   std::set<std::array<std::string, 3>> asked;
-  for (const json::Value& handoff : ledger.stored.handoffs) {
+  for (const json::Value& handoff : observed.stored.handoffs) {
     const std::string name = text_at(handoff, "/resource_id");
     const std::string fingerprint = text_at(handoff, "/fingerprint");
     findings.require(json::hash(at(handoff, "/question")) == fingerprint,
@@ -54,16 +54,16 @@ void check_frozen_question(const Ledger& ledger, Findings& findings) {
                          asked.insert({name, text_at(handoff, "/task_or_gate"), fingerprint}).second,
                      "One question about {} is stored twice at one gate.", name);
   }
-  for (const CallRecord& call : ledger.history.calls) {
+  for (const CallRecord& call : observed.history.calls) {
     for (const json::Value* view : views_in(call)) {
-      const json::Value& stored = ledger.source(text_at(*view, "/handoff_id"));
+      const json::Value& stored = observed.source(text_at(*view, "/handoff_id"));
       findings.require(stored.is_null() || at(*view, "/fingerprint") == at(stored, "/fingerprint"),
                        "The reply to a {} gave {} another fingerprint.", call.operation,
                        text_at(stored, "/resource_id"));
     }
   }
-  for (const CallRecord* call : ledger.acknowledged("submit")) check_submit(ledger, findings, *call);
-  for (const auto& [id, trail] : ledger.trails()) {
+  for (const CallRecord* call : observed.acknowledged("submit")) check_submit(observed, findings, *call);
+  for (const auto& [id, trail] : observed.trails()) {
     if (trail.packet != nullptr) check_packet(findings, trail, *trail.packet);
     for (const ReviewRecord* review : trail.reviews) check_packet(findings, trail, review->packet);
   }

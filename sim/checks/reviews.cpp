@@ -23,9 +23,9 @@ bool could_vote_on(const CallRecord& look, const json::Value& panel_id) {
   return is_open;
 }
 
-void check_votes_sealed(const Ledger& ledger, Findings& findings) {
+void check_votes_sealed(const Observations& observed, Findings& findings) {
   std::map<std::string, const CallRecord*> last_looks;
-  for (const CallRecord* look : ledger.acknowledged("list_handoffs")) {
+  for (const CallRecord* look : observed.acknowledged("list_handoffs")) {
     if (!look->caller.starts_with("person")) continue;
     const CallRecord* before = std::exchange(last_looks[look->caller], look);
     if (before == nullptr || before->ended > look->began) continue;
@@ -38,21 +38,21 @@ void check_votes_sealed(const Ledger& ledger, Findings& findings) {
 }
 
 /// A restart ends all holds, and a slow call lets one run out, so this is for a run with no faults.
-void check_no_collision(const Ledger& ledger, Findings& findings) {
-  for (const CallRecord* vote : ledger.calls("answer_review")) {
+void check_no_collision(const Observations& observed, Findings& findings) {
+  for (const CallRecord* vote : observed.calls("answer_review")) {
     findings.require(
         at(vote->reply, "/ending") != "answered" && at(vote->reply, "/code") != "result_hash_conflict",
         "{} reviewed {} in vain, as another answered it.", vote->caller,
-        ledger.name(text_at(vote->request, "/attempt_id")));
+        observed.name(text_at(vote->request, "/attempt_id")));
   }
 }
 
-void check_notices(const Ledger& ledger, Findings& findings, bool had_faults) {
+void check_notices(const Observations& observed, Findings& findings, bool had_faults) {
   std::map<std::string, std::int64_t> untold;
-  for (const auto& [id, trail] : ledger.trails()) {
+  for (const auto& [id, trail] : observed.trails()) {
     if (is_with_a_person(*trail.attempt)) ++untold[text_at(*trail.attempt, "/provenance/route")];
   }
-  for (const NoticeRecord& notice : ledger.history.notices) {
+  for (const NoticeRecord& notice : observed.history.notices) {
     const std::int64_t fresh = json::integer_at(notice.body, "new");
     findings.require(fresh > 0 && fresh <= json::integer_at(notice.body, "waiting"),
                      "A notice told of nothing new.");
@@ -61,24 +61,24 @@ void check_notices(const Ledger& ledger, Findings& findings, bool had_faults) {
   }
   if (had_faults) return;
   // Only a team is sent notices, and only a team asks for the next review.
-  for (const CallRecord* next : ledger.acknowledged("next_review")) {
+  for (const CallRecord* next : observed.acknowledged("next_review")) {
     const std::string id = text_at(next->reply, "/attempt_id");
-    const auto trail = ledger.trails().find(id);
-    if (trail == ledger.trails().end() || trail->second.calls.empty()) continue;
+    const auto trail = observed.trails().find(id);
+    if (trail == observed.trails().end() || trail->second.calls.empty()) continue;
     const CallRecord& answer = *trail->second.calls.front();
     findings.require(
-        !answer.succeeded() || answer.began - next->ended < time_to_tell || !ledger.history.notices.empty(),
-        "Nobody was told that {} waited.", ledger.name(id));
+        !answer.succeeded() || answer.began - next->ended < time_to_tell || !observed.history.notices.empty(),
+        "Nobody was told that {} waited.", observed.name(id));
   }
 }
 
 }  // namespace
 
-void check_reviews(const Ledger& ledger, Findings& findings) {
-  const bool had_faults = !ledger.history.first_strikes.empty();
-  check_votes_sealed(ledger, findings);
-  if (!had_faults) check_no_collision(ledger, findings);
-  check_notices(ledger, findings, had_faults);
+void check_reviews(const Observations& observed, Findings& findings) {
+  const bool had_faults = !observed.history.first_strikes.empty();
+  check_votes_sealed(observed, findings);
+  if (!had_faults) check_no_collision(observed, findings);
+  check_notices(observed, findings, had_faults);
 }
 
 }  // namespace bailiff::sim

@@ -47,13 +47,13 @@ class Books {
 
 /// A reply that was cut off is not asked for again with as little room: on that route, or if a cap was the
 /// cause, on any.
-void check_limits(const Ledger& ledger, const json::Value& handoff, Findings& findings) {
+void check_limits(const Observations& observed, const json::Value& handoff, Findings& findings) {
   std::int64_t cut_at_cap = 0;
   std::map<std::string, std::int64_t> cut;
-  for (const json::Value* entry : ledger.entries(text_at(handoff, "/handoff_id"))) {
+  for (const json::Value* entry : observed.entries(text_at(handoff, "/handoff_id"))) {
     if (at(*entry, "/action") == "retried" || at(*entry, "/action") == "reopened") cut.clear();
-    const auto found = ledger.trails().find(text_at(*entry, "/facts/attempt_id"));
-    if (found == ledger.trails().end() || at(*found->second.attempt, "/terms").is_null()) continue;
+    const auto found = observed.trails().find(text_at(*entry, "/facts/attempt_id"));
+    if (found == observed.trails().end() || at(*found->second.attempt, "/terms").is_null()) continue;
     const Trail& trail = found->second;
     const std::int64_t limit = json::integer_at(at(*trail.attempt, "/terms"), "output_limit");
     std::int64_t& cut_here = cut[carrier_of(*trail.attempt)];
@@ -67,11 +67,11 @@ void check_limits(const Ledger& ledger, const json::Value& handoff, Findings& fi
 
 }  // namespace
 
-void check_spending(const Ledger& ledger, Findings& findings) {
+void check_spending(const Observations& observed, Findings& findings) {
   Books books(findings);
-  for (const json::Value& entry : ledger.stored.journal) books.read(entry);
-  for (const ReviewRecord& review : ledger.history.reviews) {
-    const Trail& trail = ledger.trails().at(text_at(review.packet, "/attempt_id"));
+  for (const json::Value& entry : observed.stored.journal) books.read(entry);
+  for (const ReviewRecord& review : observed.history.reviews) {
+    const Trail& trail = observed.trails().at(text_at(review.packet, "/attempt_id"));
     const Amount charge = books.charge_of(trail.id);
     if (trail.is_stored() && (review.bill.micros > charge.micros || review.bill.tokens > charge.tokens))
       findings.require(false, "The provider billed more for {} than its session is charged.",
@@ -80,26 +80,26 @@ void check_spending(const Ledger& ledger, Findings& findings) {
     if (trail.is_stored() && (review.bill.micros > reserved.micros || review.bill.tokens > reserved.tokens))
       findings.require(false, "The provider billed more for {} than was reserved.", title_of(trail));
   }
-  for (const json::Value& handoff : ledger.stored.handoffs) check_limits(ledger, handoff, findings);
-  for (const CallRecord* call : ledger.acknowledged("put_budget")) {
+  for (const json::Value& handoff : observed.stored.handoffs) check_limits(observed, handoff, findings);
+  for (const CallRecord* call : observed.acknowledged("put_budget")) {
     const std::string session = text_at(call->request, "/session_id");
     const auto is_it = [&](const json::Value* entry) {
       return json::integer_at(at(*entry, "/facts"), "cap_micros") == to_micros(at(call->request, "/usd")) &&
              at(*entry, "/facts/cap_tokens") == at(call->request, "/tokens");
     };
     const bool is_none = at(call->request, "/usd").is_null() && at(call->request, "/tokens").is_null();
-    findings.require(is_none || std::ranges::any_of(ledger.entries(session, "budget_set"), is_it),
+    findings.require(is_none || std::ranges::any_of(observed.entries(session, "budget_set"), is_it),
                      "A cap on session {} was acknowledged, and is not in the journal.", session);
   }
 }
 
-void check_routing(const Ledger& ledger, Findings& findings) {
-  for (const json::Value& handoff : ledger.stored.handoffs) {
+void check_routing(const Observations& observed, Findings& findings) {
+  for (const json::Value& handoff : observed.stored.handoffs) {
     std::set<std::string> rejected_by;
-    for (const json::Value* entry : ledger.entries(text_at(handoff, "/handoff_id"))) {
+    for (const json::Value* entry : observed.entries(text_at(handoff, "/handoff_id"))) {
       if (at(*entry, "/action") == "retried") rejected_by.clear();
-      const auto found = ledger.trails().find(text_at(*entry, "/facts/attempt_id"));
-      if (found == ledger.trails().end()) continue;
+      const auto found = observed.trails().find(text_at(*entry, "/facts/attempt_id"));
+      if (found == observed.trails().end()) continue;
       const Trail& trail = found->second;
       const std::string route = text_at(*trail.attempt, "/provenance/route");
       const json::Value& code = at(*entry, "/facts/code");

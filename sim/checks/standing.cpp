@@ -10,10 +10,10 @@ bool rejects(const json::Value& handoff) {
 }
 
 /// The last of its appeals that has been heard, or else itself.
-const json::Value& after_appeals(const Ledger& ledger, const json::Value& handoff) {
+const json::Value& after_appeals(const Observations& observed, const json::Value& handoff) {
   const json::Value* last = &handoff;
-  while (!at(ledger.source(text_at(*last, "/appealed_as/handoff_id")), "/result").is_null())
-    last = &ledger.source(text_at(*last, "/appealed_as/handoff_id"));
+  while (!at(observed.source(text_at(*last, "/appealed_as/handoff_id")), "/result").is_null())
+    last = &observed.source(text_at(*last, "/appealed_as/handoff_id"));
   return *last;
 }
 
@@ -25,7 +25,7 @@ bool has_negative_reply(const json::Value& handoff) {
 }
 
 /// Whether the ruling is a reject, by the very answer that this spot check has. One appeal then serves both.
-bool is_its_own_reject(const Ledger& ledger, const json::Value& ruling, const json::Value& check) {
+bool is_its_own_reject(const Observations& observed, const json::Value& ruling, const json::Value& check) {
   const auto is_same = [&](const json::Value& vote) {
     return at(vote, "/result/result_hash") == at(check, "/result/result_hash") &&
            at(vote, "/result/provenance/worker_session_id") ==
@@ -34,7 +34,7 @@ bool is_its_own_reject(const Ledger& ledger, const json::Value& ruling, const js
   return rejects(ruling) &&
          (is_same(ruling) ||
           std::ranges::any_of(list_at(ruling, "/panel/seats"), [&](const json::Value& seat) {
-            return is_same(ledger.source(text_at(seat, "/handoff_id")));
+            return is_same(observed.source(text_at(seat, "/handoff_id")));
           }));
 }
 
@@ -47,19 +47,19 @@ struct Others {
   bool may_flag = false;
 };
 
-Others others_on(const Ledger& ledger, const json::Value& ruling) {
+Others others_on(const Observations& observed, const json::Value& ruling) {
   Others others;
   std::map<std::string, bool> stands_at_gate;
-  for (const json::Value& other : ledger.stored.handoffs) {
+  for (const json::Value& other : observed.stored.handoffs) {
     if (at(other, "/fingerprint") != at(ruling, "/fingerprint")) continue;
     if (!is_aside(other))
       others.may_flag = others.may_flag || has_negative_reply(other) || !list_at(other, "/flags").empty();
     if (!is_aside(other) || is_measurement(other) || base_gate_of(other) != base_gate_of(ruling) ||
         !rejects(other))
       continue;
-    const bool stands = rejects(after_appeals(ledger, other));
+    const bool stands = rejects(after_appeals(observed, other));
     stands_at_gate.try_emplace(text_at(other, "/task_or_gate"), true).first->second &=
-        stands && !is_its_own_reject(ledger, ruling, other);
+        stands && !is_its_own_reject(observed, ruling, other);
     others.may_reject = others.may_reject || stands;
   }
   others.must_reject = std::ranges::any_of(stands_at_gate, [](const auto& gate) { return gate.second; });
@@ -67,9 +67,9 @@ Others others_on(const Ledger& ledger, const json::Value& ruling) {
 }
 
 /// `ruling` is what the item's record names.
-void check_item(const Ledger& ledger, Findings& findings, const json::Value& item,
+void check_item(const Observations& observed, Findings& findings, const json::Value& item,
                 const json::Value& ruling) {
-  const json::Value& shown = ledger.source(text_at(item, "/handoff_id"));
+  const json::Value& shown = observed.source(text_at(item, "/handoff_id"));
   const std::string name = text_at(item, "/resource_id");
   const bool shows_spot_check = is_aside(shown) && !is_measurement(shown) && rejects(shown) &&
                                 at(shown, "/fingerprint") == at(ruling, "/fingerprint");
@@ -77,8 +77,8 @@ void check_item(const Ledger& ledger, Findings& findings, const json::Value& ite
           at(ruling, "/resource_id") == at(item, "/resource_id") && (&shown == &ruling || shows_spot_check),
           "{} stands by a handoff that is not its own.", name))
     return;
-  const Others others = others_on(ledger, ruling);
-  const json::Value& last = after_appeals(ledger, ruling);
+  const Others others = others_on(observed, ruling);
+  const json::Value& last = after_appeals(observed, ruling);
   std::set<std::string> due{rejects(last)                                   ? "reject"
                             : !at(last, "/result").is_null()                ? "pass"
                             : has({"queued", "leased"}, at(last, "/state")) ? "waiting"
@@ -92,13 +92,13 @@ void check_item(const Ledger& ledger, Findings& findings, const json::Value& ite
                    "{} stands as {}, though a spot check has rejected it.", name, standing);
 }
 
-void check_items_kept(const Ledger& ledger, Findings& findings) {
+void check_items_kept(const Observations& observed, Findings& findings) {
   std::multiset<std::string> names;
-  for (const json::Value& item : ledger.stored.items) names.insert(text_at(item, "/resource_id"));
-  for (const CallRecord* call : ledger.acknowledged("submit")) {
+  for (const json::Value& item : observed.stored.items) names.insert(text_at(item, "/resource_id"));
+  for (const CallRecord* call : observed.acknowledged("submit")) {
     if (at(call->request, "/item").is_null() || !at(call->request, "/item/aside").is_null()) continue;
     const std::string name = text_at(call->request, "/resource_id");
-    const bool may_have_moved = std::ranges::any_of(ledger.calls("submit"), [&](const CallRecord* other) {
+    const bool may_have_moved = std::ranges::any_of(observed.calls("submit"), [&](const CallRecord* other) {
       return text_at(other->request, "/item/formerly") == name;
     });
     findings.require(names.count(name) == 1 || (may_have_moved && names.count(name) == 0),
@@ -108,18 +108,18 @@ void check_items_kept(const Ledger& ledger, Findings& findings) {
 
 }  // namespace
 
-void check_standing(const Ledger& ledger, Findings& findings) {
+void check_standing(const Observations& observed, Findings& findings) {
   std::map<std::pair<std::string, std::string>, std::string> last_asked;
   const auto name_in = [](const json::Value& record) {
     return std::pair(text_at(record, "/task_or_gate"), text_at(record, "/resource_id"));
   };
-  for (const json::Value& entry : ledger.stored.journal) {
+  for (const json::Value& entry : observed.stored.journal) {
     if (at(entry, "/action") == "item_asked")
       last_asked[name_in(at(entry, "/facts"))] = text_at(entry, "/facts/handoff_id");
   }
-  for (const json::Value& item : ledger.stored.items)
-    check_item(ledger, findings, item, ledger.source(last_asked[name_in(item)]));
-  check_items_kept(ledger, findings);
+  for (const json::Value& item : observed.stored.items)
+    check_item(observed, findings, item, observed.source(last_asked[name_in(item)]));
+  check_items_kept(observed, findings);
 }
 
 void check_boards(const Ask& ask, Findings& findings) {

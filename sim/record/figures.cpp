@@ -34,11 +34,11 @@ void count_ending(Figures& figures, const json::Value& handoff) {
   figures.waiting += one_if("/state", "queued");
 }
 
-void count_calls(Figures& figures, const Ledger& ledger, const json::Value& handoff) {
+void count_calls(Figures& figures, const Observations& observed, const json::Value& handoff) {
   if (!at(handoff, "/panel").is_null()) return;
   std::int64_t paid = 0;
   for (const json::Value& attempt : list_at(handoff, "/attempts")) {
-    const Trail& trail = ledger.trails().at(text_at(attempt, "/attempt_id"));
+    const Trail& trail = observed.trails().at(text_at(attempt, "/attempt_id"));
     ++figures.attempts;
     paid += trail.claims.empty() && trail.reviews.empty() ? 0 : 1;
   }
@@ -63,24 +63,24 @@ std::vector<const Note*> commit_notes(const std::deque<Note>& notes) {
   return commits;
 }
 
-Figures figures_of(const Scenario& scenario, const Ledger& ledger, const std::deque<Note>& notes) {
+Figures figures_of(const Scenario& scenario, const Observations& observed, const std::deque<Note>& notes) {
   Figures figures;
   std::map<std::string, Millis> asked_at;
   for (const HandoffPlan& plan : scenario.handoffs) asked_at.emplace(plan.name, plan.times.at);
   const auto commits = commit_notes(notes);
-  for (const json::Value& handoff : ledger.stored.handoffs) {
-    count_calls(figures, ledger, handoff);
+  for (const json::Value& handoff : observed.stored.handoffs) {
+    count_calls(figures, observed, handoff);
     if (!at(handoff, "/seat_of").is_null() || is_aside(handoff)) continue;
     count_ending(figures, handoff);
-    for (const json::Value* entry : ledger.entries(text_at(handoff, "/handoff_id"), "validated")) {
+    for (const json::Value* entry : observed.entries(text_at(handoff, "/handoff_id"), "validated")) {
       figures.times_to_verdict.push_back(commits.at(json::integer_at(*entry, "sequence") - 1)->at -
                                          asked_at[text_at(handoff, "/resource_id")]);
     }
   }
   figures.events = std::ranges::count_if(
-      ledger.stored.events, [](const json::Value& event) { return at(event, "/external") == true; });
+      observed.stored.events, [](const json::Value& event) { return at(event, "/external") == true; });
   std::set<std::string> applied;
-  for (const EffectRecord& effect : ledger.history.effects)
+  for (const EffectRecord& effect : observed.history.effects)
     figures.effects += applied.insert(effect.receipt_id).second || !effect.is_idempotent ? 1 : 0;
   return figures;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/checks/ledger.hpp"
+#include "sim/checks/observations.hpp"
 #include "sim/world/world.hpp"
 
 namespace bailiff::sim {
@@ -29,7 +29,7 @@ struct Figures {
 /// When each journal entry was committed, by its sequence number less one: as the note that tells of it.
 [[nodiscard]] std::vector<const Note*> commit_notes(const std::deque<Note>& notes);
 
-[[nodiscard]] Figures figures_of(const Scenario& scenario, const Ledger& ledger,
+[[nodiscard]] Figures figures_of(const Scenario& scenario, const Observations& observed,
                                  const std::deque<Note>& notes);
 
 [[nodiscard]] json::Object to_json(const Figures& figures);

@@ -52,9 +52,9 @@ Note tell_of_attempt(const Trail& trail, const json::Value& entry) {
           .tone = Tone::bad};
 }
 
-Note tell_of(const Ledger& ledger, const json::Value& entry) {
-  if (const auto trail = ledger.trails().find(text_at(entry, "/facts/attempt_id"));
-      trail != ledger.trails().end())
+Note tell_of(const Observations& observed, const json::Value& entry) {
+  if (const auto trail = observed.trails().find(text_at(entry, "/facts/attempt_id"));
+      trail != observed.trails().end())
     return tell_of_attempt(trail->second, entry);
   static const std::map<std::string, std::string> words{
       {"submitted", "submits it"},
@@ -108,10 +108,10 @@ std::string news_of(const CallRecord& call, bool is_repeat) {
   return {};
 }
 
-void add_replies(std::vector<Note>& story, const Ledger& ledger) {
+void add_replies(std::vector<Note>& story, const Observations& observed) {
   std::vector<const CallRecord*> unanswered;
   std::set<std::string> told;
-  for (const CallRecord& call : ledger.history.calls) {
+  for (const CallRecord& call : observed.history.calls) {
     const auto is_earlier_try = [&](const CallRecord* other) {
       return other->operation == call.operation && other->caller == call.caller &&
              other->request == call.request;
@@ -121,7 +121,7 @@ void add_replies(std::vector<Note>& story, const Ledger& ledger) {
     const std::string news = news_of(call, is_repeat);
     // A worker goes on sending heartbeats, and one refusal tells it all.
     if (news.empty() || (call.operation == "heartbeat" && !told.insert(subject_of(call)).second)) continue;
-    story.push_back({call.ended, call.caller, ledger.name(subject_of(call)), news,
+    story.push_back({call.ended, call.caller, observed.name(subject_of(call)), news,
                      call.succeeded() ? Tone::plain : Tone::bad});
   }
 }
@@ -129,25 +129,25 @@ void add_replies(std::vector<Note>& story, const Ledger& ledger) {
 }  // namespace
 
 std::vector<Note> story_of(const Run& run) {
-  const Ledger ledger(run.history, run.stored);
+  const Observations observed(run.history, run.stored);
   const auto commits = commit_notes(run.notes);
   std::vector<Note> story;
   std::size_t told = 0;
   for (const Note& note : run.notes) {
     if (!note.text.empty()) {
       story.push_back(note);
-      story.back().about = ledger.name(note.about);
+      story.back().about = observed.name(note.about);
     }
     for (; told < std::min(commits.size(), run.stored.journal.size()) && commits[told] == &note; ++told) {
       const json::Value& entry = run.stored.journal[told];
-      Note& line = story.emplace_back(tell_of(ledger, entry));
+      Note& line = story.emplace_back(tell_of(observed, entry));
       line.at = note.at;
-      if (at(entry, "/action") != "checkpointed") line.about = ledger.name(text_at(entry, "/subject"));
+      if (at(entry, "/action") != "checkpointed") line.about = observed.name(text_at(entry, "/subject"));
       if (text_at(entry, "/action").starts_with("batch_")) line.about.clear();
       if (text_at(entry, "/action").starts_with("item_")) line.about = text_at(entry, "/facts/resource_id");
     }
   }
-  add_replies(story, ledger);
+  add_replies(story, observed);
   std::erase_if(story, [](const Note& line) { return line.at < 0ms; });
   std::ranges::stable_sort(story, {}, &Note::at);
   return story;

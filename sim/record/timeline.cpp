@@ -53,17 +53,17 @@ Lane& lane_of(std::deque<Lane>& lanes, const std::string& name) {
 }
 
 void add_attempts(std::deque<Lane>& lanes, const Run& run, Millis end) {
-  const Ledger ledger(run.history, run.stored);
+  const Observations observed(run.history, run.stored);
   const auto commits = commit_notes(run.notes);
-  for (const auto& [id, trail] : ledger.trails()) {
+  for (const auto& [id, trail] : observed.trails()) {
     if (!trail.is_stored()) continue;
     const std::string status = trail.status();
     const std::string verdict = text_at(*trail.handoff, "/result/verdict");
     const bool is_harmless = status == "released" || status == "cancelled" || status == "active";
-    Bar bar{end, end, ledger.name(id), status == "valid" ? verdict : is_harmless ? "released" : "lost"};
+    Bar bar{end, end, observed.name(id), status == "valid" ? verdict : is_harmless ? "released" : "lost"};
     bar.hint = fmt::format("{}: {} {}", title_of(trail), status,
                            status == "valid" ? verdict : text_at(*trail.attempt, "/detail"));
-    for (const json::Value* entry : ledger.entries(text_at(*trail.handoff, "/handoff_id"))) {
+    for (const json::Value* entry : observed.entries(text_at(*trail.handoff, "/handoff_id"))) {
       if (text_at(*entry, "/facts/attempt_id") != id) continue;
       Millis& side = at(*entry, "/facts/status") == "active" ? bar.from : bar.to;
       side = std::min(side, commits.at(json::integer_at(*entry, "sequence") - 1)->at);

@@ -7,6 +7,7 @@ import subprocess
 from harness import DEADLINE_S
 
 WHO = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+CLEAN = {"reason": "Read.", "evidence": [], "verdict": "pass"}
 
 
 def canonical_hash(value):
@@ -67,3 +68,22 @@ class Clone:
         file = file.with_name(f"{file.name[:64]}-{canonical_hash(entry)[:16]}.json")
         file.write_text(json.dumps(entry))
         return file
+
+
+def reader(book, word="SLIP", name="reader", serves="reviewer"):
+    return book.project.route("reader", word, name=name, classes=[serves])
+
+
+def first_clone(book, *more_routes):
+    """Two chapters, of which the second has a slip. Nothing has been judged."""
+    book.project.write("chapters/1.txt", "The ferry left at dawn.\n")
+    book.project.write("chapters/2.txt", "The lamp was lit.\nA SLIP.\n")
+    origin = Clone(book, book.project.folder)
+    origin.configure(reader(book), *more_routes)
+    origin.git("init", "--initial-branch", "main")
+    origin.commit()
+    return origin
+
+
+def forge_a_pass(entry):
+    entry["answers"][0]["output"] = CLEAN

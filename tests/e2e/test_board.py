@@ -1,6 +1,7 @@
 """The board follows the store, and `bailiff view` serves it for a data folder."""
 
 import json
+import shutil
 import signal
 import stat
 import urllib.error
@@ -165,6 +166,11 @@ def test_view_opens_the_board_and_lets_run_and_serve_come_and_go(project, server
     assert cells() == "pPp"
     server.stop()
     assert cells() == "pPp"
+    shutil.rmtree(project.folder / ".bailiff")
+    project.gate()
+    assert cells() == "ppp"
+    project.configure(project.route("judge", name="another"))
+    assert [route["name"] for route in get(f"{url}/v1/routes", token)["routes"]] == ["another"]
     for path, secret, status in [("/v1/gates", "blf_other", 401), ("/v1/tokens", token, 403)]:
         with pytest.raises(urllib.error.HTTPError, match=str(status)):
             get(url + path, secret)

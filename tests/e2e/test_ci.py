@@ -113,10 +113,14 @@ def test_the_workflows_steps_push_a_reject_and_do_not_ask_again(book, slips, rep
     for name, calls in [("first", 2), ("second", 0)]:
         job = repository.clone(name, **variables)
         job.git("checkout", "--detach", "origin/topic")
+        if name == "first":
+            repository.git("commit", "--allow-empty", "--message", "Meanwhile")
+            repository.git("branch", "--force", "topic")
         options = {"cwd": job.folder, "env": job.variables, "capture_output": True}
         ended = [
             subprocess.run(["bash", "-ec", step["run"]], **options).returncode
             for step in steps[-2:]
         ]
         assert (ended, len(book.new_calls())) == ([1, 0], calls)
-    assert repository.git("log", "--format=%s", "topic").split("\n") == ["Add verdicts", "Work", ""]
+    subjects = repository.git("log", "--format=%s", "topic").splitlines()
+    assert subjects == ["Add verdicts", "Meanwhile", "Work"]

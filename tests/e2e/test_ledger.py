@@ -3,26 +3,15 @@
 import json
 
 import pytest
-from clones import Clone
+from clones import CLEAN, first_clone, forge_a_pass, reader
+from harness import wait_until
 
 STANDINGS = {"1.txt": "pass", "2.txt": "reject"}
-CLEAN = {"reason": "Read.", "evidence": [], "verdict": "pass"}
-
-
-def reader(book, word="SLIP", name="reader", serves="reviewer"):
-    return book.project.route("reader", word, name=name, classes=[serves])
 
 
 @pytest.fixture
 def origin(book):
-    """Two chapters, of which the second has a slip. Nothing has been judged."""
-    book.project.write("chapters/1.txt", "The ferry left at dawn.\n")
-    book.project.write("chapters/2.txt", "The lamp was lit.\nA SLIP.\n")
-    origin = Clone(book, book.project.folder)
-    origin.configure(reader(book))
-    origin.git("init", "--initial-branch", "main")
-    origin.commit()
-    return origin
+    return first_clone(book)
 
 
 @pytest.fixture
@@ -154,10 +143,6 @@ def test_a_flagged_pass_stays_flagged(book, origin):
     assert origin.clone("fresh").standings(status=1) == {"1.txt": "flagged"}
 
 
-def forge_a_pass(entry):
-    entry["answers"][0]["output"] = CLEAN
-
-
 def break_the_contract(entry):
     entry["answers"][0]["output"] = {"verdict": "pass"}
 
@@ -165,12 +150,21 @@ def break_the_contract(entry):
 DAMAGE = {
     "not JSON": lambda clone, file: file.write_text("<<<<<<< HEAD\n"),
     "does not match its name": lambda clone, file: file.write_text(
+        file.read_text().replace('"reader"', '"another"')
+    ),
+    "does not match its result_hash": lambda clone, file: file.write_text(
         file.read_text().replace("Read.", "Fine.")
     ),
     "larger than 8 MiB": lambda clone, file: file.write_text(" " * (9 << 20)),
     "name and the place": lambda clone, file: file.rename(file.with_name("copy of " + file.name)),
     "it is a link": lambda clone, file: (file.unlink(), file.symlink_to("/dev/zero")),
     "answers": lambda clone, file: clone.rewrite(file, lambda entry: entry["answers"].clear()),
+    "has a null": lambda clone, file: clone.rewrite(
+        file, lambda entry: entry.update(panel={"rungs": None})
+    ),
+    "must have one answer": lambda clone, file: clone.rewrite(
+        file, lambda entry: entry.update(answers=entry["answers"] * 2)
+    ),
     "answer is invalid": lambda clone, file: clone.rewrite(file, break_the_contract),
 }
 
@@ -187,6 +181,36 @@ def test_a_damaged_entry_stops_the_run_and_is_named(book, judged, words):
     assert book.new_calls() == []
     if words != "answer is invalid":
         assert file.name[:64] in fresh.bailiff("check", status=1).stdout
+
+
+def test_a_reject_that_has_forbidden_text_stops_the_run(book, judged):
+    fresh = judged.clone("fresh")
+    gate = json.loads((fresh.folder / "gate.yaml").read_text())
+    fresh.write("gate.yaml", gate | {"forbidden_text": ["A slip."]})
+    assert "forbidden_text[0]" in fresh.bailiff("run", "gate.yaml", status=2).stderr
+    assert book.new_calls() == []
+
+
+def test_a_run_that_is_stopped_keeps_the_verdicts_that_it_has(book, origin):
+    project = book.project
+    origin.configure(project.route("held"))
+    book.gate(return_contract={"type": "object", "required": ["verdict"]})
+    project.let_answer("2.txt")
+    run = project.start("run", "gate.yaml")
+    project.await_calls(2)
+    wait_until(lambda: project.show("chapters/2.txt")["result"], "the reject")
+    run.process.terminate()
+    run.finish(130)
+    assert origin.entries() == [origin.entry_that_says("reject")]
+
+
+def test_forget_tells_of_entries_that_may_be_about_an_earlier_version(judged):
+    judged.write("chapters/2.txt", "The lamp was lit.\n")
+    judged.commit()
+    fresh = judged.clone("fresh")
+    fresh.standings()
+    told = fresh.bailiff("forget", "chapters/2.txt", status=3).stderr
+    assert "1 verdict on texts that this store has not seen" in told
 
 
 def test_line_ends_and_a_formatter_damage_nothing(book, judged):

@@ -31,6 +31,8 @@ def test_a_token_that_its_cap_has_stopped_is_listed(server, project):
     api = server.start()
     job = server.caller("job", "manage", session_prefix="draft")
     api.put_budget(session_id="token/job", usd=0.1)
+    for number in range(30):
+        api.ask(f"for a worker {number}", target_worker_class="outside")
     job.ask()
     for caller in [api, job]:
         first = caller.list_budgets()["budgets"][0]

@@ -144,6 +144,29 @@ def test_a_vote_that_the_panel_did_not_need_flags_nothing(server):
     assert api.view(panel_id)["flags"] == []
 
 
+def test_a_voter_for_whom_no_seat_is_left_flags_nothing(server):
+    api = serve(server)
+    panel_id = ask_panel(api)
+    fourth = server.caller("fourth", "work")
+    review = fourth.get_review(attempt_id=fourth.list_reviews()["reviews"][0]["attempt_id"])
+    for voter, output in zip(people(server), [PASSED, REJECTED, PASSED], strict=True):
+        voter.answer_review(**verdict(opened(voter), output))
+    assert fourth.call("answer_review", **verdict(review, REJECTED)).body["ending"] == "decided"
+    assert api.view(panel_id)["flags"] == []
+
+
+def test_a_measurement_that_takes_a_sealed_vote_is_sealed(server):
+    api = serve(server)
+    question = job("letter", item={})
+    ask_panel(api)
+    first, second, _ = people(server, "manage")
+    first.answer_review(**verdict(opened(first), REJECTED))
+    question["job"]["input"] = {"text": "The text of letter."}
+    copy_id = second.submit(**question | {"item": {"aside": "measure"}})["handoff_id"]
+    assert (second.view(copy_id)["result"], second.view(copy_id)["is_sealed"]) == (None, True)
+    assert first.view(copy_id)["result"]["verdict"] == "reject"
+
+
 def all_that_can_be_read(caller, panel_id, seat_id):
     about = {"handoff_id": seat_id}
     replies = [

@@ -40,7 +40,8 @@ def test_write_judge_and_mend(project, book, library):
             "findings": [finding],
         }
         assert rejected == {"totals": {"reject": 1}, "items": [told]}
-        assert agent.call("judge", text=DRAFT)["items"][0]["standing"] == "reject"
+        (draft,) = agent.call("judge", text=DRAFT)["items"]
+        assert (draft["item"], draft["standing"]) == ("-", "reject")
         assert agent.call("status")["totals"] == {"unasked": 1, "reject": 1}
 
         project.write("chapters/2.txt", DRAFT.replace("A SLIP.", "Nobody waved."))
@@ -53,8 +54,12 @@ def test_write_judge_and_mend(project, book, library):
 
 def test_the_agent_chooses_no_rubric_no_judge_and_no_other_file(project, book):
     project.write("secret.txt", "Not for a judge.\n")
+    (project.folder / "chapters/link.txt").symlink_to("../secret.txt")
+    book.gate("chapters/*.txt")
     with gates(project) as agent:
         for arguments in [
+            {"item": ""},
+            {"item": "chapters/link.txt"},
             {"item": "secret.txt"},
             {"item": "chapters/../secret.txt"},
             {"item": "--budget=none"},
@@ -78,6 +83,24 @@ def test_a_section_is_judged_at_one_of_two_gates_under_the_operators_cap(project
         (stopped,) = agent.call("judge", gate="tone", item="book.md#Chapter 1")["items"]
         assert stopped["standing"] == "waiting"
         assert "cap of $1.00" in stopped["waits_for"]
+
+
+def test_a_gate_of_one_line_judges_a_text(project, book):
+    project.write("gate.yaml", "rubric: [No slips.]\n")
+    with gates(project) as agent:
+        assert agent.call("judge", text=DRAFT)["totals"] == {"reject": 1}
+
+
+def test_a_pass_on_appeal_is_the_operators_to_accept(project, book):
+    lenient = project.route("reader", "@", name="chief", classes=["chief"])
+    project.configure(project.route("reader"), lenient)
+    project.write("chapters/1.txt", DRAFT)
+    book.run(status=1)
+    project.bailiff("appeal", "chapters/1.txt", "--class", "chief", "--reason", "It is meant.")
+    book.run("--accept-appeals")
+    with gates(project) as agent:
+        assert agent.call("judge", item="chapters/1.txt")["totals"] == {"reject": 1}
+        assert "only your operator can accept" in agent.call("status")["items"][0]["note"]
 
 
 def test_the_two_tools_take_under_two_kilobytes(project, book):

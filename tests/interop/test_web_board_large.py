@@ -1,6 +1,7 @@
 """A gate of 20,000 items, in a real browser."""
 
 import contextlib
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness import Project
@@ -68,3 +69,13 @@ def test_each_cell_of_a_large_picture_leads_to_its_item(server, open_tab):
     picture.locator('[data-standing="reject"]').click()
     expect(tab.page.locator("h1")).to_have_text("rows.csv#1")
     expect(text(tab).locator("mark")).to_have_text("Reply")
+
+
+def test_more_callers_than_the_server_keeps_boards_for_all_get_theirs(server):
+    callers = [
+        server.caller(f"reader-{n}", "observe", resource_prefix=f"rows.csv#{n}")
+        for n in range(1, 10)
+    ]
+    with ThreadPoolExecutor(len(callers)) as pool:
+        replies = list(pool.map(lambda caller: caller.list_gates()["gates"], callers))
+    assert [len(gates) for gates in replies] == [1] * 9

@@ -400,8 +400,9 @@ class Reader {
     note("handoffs", describe(store_.list(
                          {perhaps(static_cast<State>(dice_.below(6))), session, perhaps<std::string>("tone"),
                           perhaps(numbered("ch", dice_.below(25))), dice_.pick({"", "", "ch2"}),
-                          perhaps<std::string>("openai"), perhaps<std::string>("cli"), dice_.one_in(3), false,
-                          dice_.one_in(3), dice_.one_in(4), limits, after, limit, dice_.one_in(2)})));
+                          NamePart(dice_.pick({"", "", "H1"})), perhaps<std::string>("openai"),
+                          perhaps<std::string>("cli"), dice_.one_in(3), false, dice_.one_in(3),
+                          dice_.one_in(4), limits, after, limit, dice_.one_in(2)})));
     note("items",
          describe(store_.list_items({perhaps<std::string>("tone"), perhaps(numbered("ch", dice_.below(25))),
                                      dice_.one_in(2), limits, after, limit})));

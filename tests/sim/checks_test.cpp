@@ -36,8 +36,8 @@ sim::CallRecord& call_of(sim::Run& run, std::string_view caller, std::string_vie
 }
 
 bool breaks(const sim::Run& run, Promise promise) {
-  return std::ranges::count(judge(sim::Ledger(run.history, run.stored)), promise, &sim::Violation::promise) >
-         0;
+  return std::ranges::count(judge(sim::Observations(run.history, run.stored)), promise,
+                            &sim::Violation::promise) > 0;
 }
 
 }  // namespace

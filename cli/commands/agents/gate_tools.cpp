@@ -11,6 +11,7 @@
 #include "cli/ledger.hpp"
 #include "cli/output/outcome.hpp"
 #include "cli/output/spend.hpp"
+#include "gates/files/walk.hpp"
 #include "json/parse.hpp"
 #include "json/write.hpp"
 #include "platform/text.hpp"
@@ -48,7 +49,7 @@ api::mcp::Toolbox toolbox_for(const std::vector<std::string>& gates) {
                        "its findings name, and judge again. An unchanged text costs nothing. If status is "
                        "pending, repeat the call.",
             .input = schema_of_tool(gates, R"({
-              "item": {"type": "string", "description": "Its name, as status gives it. It is read from disk, so save it first."},
+              "item": {"type": "string", "minLength": 1, "description": "Its name, as status gives it. It is read from disk, so save it first."},
               "text": {"type": "string", "description": "In place of item: a text that is in no file."}})")},
            {.name = "status",
             .summary = "Count the gate's items by standing, and list those that do not pass, with their "
@@ -66,6 +67,10 @@ json::Object told_of(const json::Value& line) {
   };
   if (!json::member(line, "result").is_null()) add("reason", reason_given(line));
   add("note", json::string_at(line, "note"));
+  if (json::member(line, "appeal") == "overturned" && told["standing"] != "reject") {
+    told["standing"] = "reject";
+    told["note"] = "An appeal has passed it, which only your operator can accept.";
+  }
   add("waits_for", json::string_at(json::member(line, "waiting"), "reason"));
   if (const json::Array& attempts = json::elements(json::member(line, "attempts"));
       told["standing"] == "failed" && !attempts.empty())
@@ -130,11 +135,14 @@ std::string GateTools::path_of_item(const std::string& gate_file, const std::str
     if (!question.gate->texts) continue;
     const fs::path file = questions.location_of(question).file.lexically_normal();
     const std::string path = fs::path(questions.origin_of(question)).string();
-    if (known.emplace_back(questions.resource_of(question)) == name ||
-        fs::path(path).lexically_normal() == as_a_path)
-      return path;
-    if (file == as_a_path || file == (fs::path(gate_file).parent_path() / name).lexically_normal())
-      return file;
+    const bool is_the_item = known.emplace_back(questions.resource_of(question)) == name ||
+                             fs::path(path).lexically_normal() == as_a_path;
+    if (!is_the_item && file != as_a_path &&
+        file != (fs::path(gate_file).parent_path() / name).lexically_normal())
+      continue;
+    if (!gates::lies_within(file, file.parent_path()))
+      throw Failure(Exit::bad_input, name + " is a link that leads out of its folder, so it is not judged.");
+    return is_the_item ? path : file.string();
   }
   throw Failure(Exit::bad_input, fmt::format("This gate has no item {}. It has {}.", text::head(name, 200),
                                              known.empty() ? "none" : text::first_few(std::move(known), 5)));

@@ -84,6 +84,8 @@ class GateServer {
       refuse(Code::invalid_request, failure.what());
     } catch (const gates::BadInput& mistake) {
       refuse(Code::invalid_request, mistake.what());
+    } catch (const std::system_error& error) {
+      refuse(Code::invalid_request, error.what());
     }
   }
 

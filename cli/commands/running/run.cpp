@@ -306,7 +306,7 @@ Exit run(const Options& options, const InputOptions& input, const RunOptions& ho
   Bill bill(questions, how.budget);
   Run job(questions, how, options.json, annotations);
   const Summary& summary = job.summary();
-  with_client(std::move(place), {input.grants}, [&](Client& client) {
+  const auto work = [&](Client& client) {
     bill.open(client);
     job.carry_out(client, bill, !options.server.empty());
     if (questions.ledger() != nullptr) bring_ledger_up_to_date(client, questions, key);
@@ -323,7 +323,13 @@ Exit run(const Options& options, const InputOptions& input, const RunOptions& ho
     // Nothing of this command's is left to lose, so from here on Ctrl-C simply ends it.
     for (const int signal : {SIGINT, SIGTERM}) (void)std::signal(signal, SIG_DFL);
     client.link().linger_on_leaving(patience_with_others_calls);
-  });
+  };
+  try {
+    with_client(std::move(place), {input.grants}, work);
+  } catch (const Failure&) {
+    if (is_stop_asked() && questions.ledger() != nullptr) save_after_a_stop(options, questions, key);
+    throw;
+  }
   return summary.exit();
 }
 

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "cli/connection.hpp"
@@ -44,7 +45,8 @@ void open_in_browser(const std::filesystem::path& page) {
 /// Answers the page as any command would, so `run` and `serve` can come and go meanwhile.
 class Viewing {
  public:
-  Viewing(Place place, LocalIdentity identity) : place_(std::move(place)), identity_(std::move(identity)) {}
+  Viewing(const Options& options, LocalIdentity identity)
+      : options_(options), folder_(data_folder_of(options)), identity_(std::move(identity)) {}
 
   void step(PageServer& page) {
     for (PageServer::Call& call : page.take_calls(open_.empty() ? 20ms : 0ms)) {
@@ -62,8 +64,22 @@ class Viewing {
   }
 
  private:
+  using Marks = std::pair<ino_t, std::filesystem::file_time_type>;
+
+  /// They change if the store is made anew, or the config is edited.
+  [[nodiscard]] Marks marks() const {
+    struct stat store{};
+    stat(DataFolder::store_file(folder_).c_str(), &store);
+    std::error_code gone;
+    return {store.st_ino, last_write_time(config_file_of(options_).value_or(""), gone)};
+  }
+
   void send(const std::string& operation, json::Value body) {
-    if (!client_) client_.emplace(link_to(place_, identity_), [] {});
+    if (const Marks now = marks(); !client_ || (open_.size() == 1 && now != opened_with_)) {
+      client_.reset();
+      opened_with_ = now;
+      client_.emplace(link_to(find_existing_place(options_), identity_), [] {});
+    }
     client_->send(operation, client_->keyed(operation, json::members(body)),
                   [this, number = last_call_](api::Response response) {
                     open_.extract(number).mapped()(std::move(response));
@@ -72,7 +88,7 @@ class Viewing {
 
   void guarded(const std::function<void()>& work) {
     try {
-      explaining_failures(place_.runtime_options.folder, work);
+      explaining_failures(folder_, work);
     } catch (const Failure& failure) {
       client_.reset();
       for (const auto& [number, respond] : std::exchange(open_, {}))
@@ -80,7 +96,9 @@ class Viewing {
     }
   }
 
-  Place place_;
+  const Options& options_;
+  std::filesystem::path folder_;
+  Marks opened_with_;
   LocalIdentity identity_;
   std::optional<Client> client_;
   std::map<std::int64_t, api::Api::Respond> open_;
@@ -96,7 +114,7 @@ void show_until_stopped(const Options& options, const Place& place) {
                : print_line("The board is at " + page.address() + " until you press Ctrl-C.");
   flush_output();
   open_in_browser(way);
-  for (Viewing viewing(place, identity); !is_stop_asked();) viewing.step(page);
+  for (Viewing viewing(options, identity); !is_stop_asked();) viewing.step(page);
   std::error_code gone;
   remove(way, gone);
 }

@@ -38,7 +38,7 @@ Exit judge_history(const Options& options, const std::string& file) {
         Exit::bad_input,
         "The store has been pruned, so it lacks the texts that a history is held against. Judge a history "
         "before you prune.");
-  const auto violations = judge(sim::Ledger(history, stored));
+  const auto violations = judge(sim::Observations(history, stored));
   if (options.json) {
     print_json(json::write(json::Object{{"calls", history.calls.size()},
                                         {"handoffs", stored.handoffs.size()},

@@ -124,15 +124,23 @@ std::vector<std::string> entries_about(Client& client, const gates::Ledger& ledg
       all_names.insert(std::move(other));
   }
   std::set<std::string> paths;
-  for_each_listed(client, "list_handoffs", "handoffs", {{"without_seats", true}, {"limit", 1000}},
-                  [&](const json::Value& view) {
-                    if (all_names.contains(json::string_at(view, "resource_id")) ||
-                        json::string_at(view, "pruned_at") >= since) {
-                      for (const std::string& name : ledger.names_on(json::string_at(view, "fingerprint")))
-                        paths.insert(text::repaired(ledger.path_of(name)));
-                    }
-                    return true;
-                  });
+  std::set<std::string> known;
+  const auto note = [&](const json::Value& view) {
+    const bool is_about_it = all_names.contains(json::string_at(view, "resource_id")) ||
+                             json::string_at(view, "pruned_at") >= since;
+    for (std::string& name : ledger.names_on(json::string_at(view, "fingerprint"))) {
+      if (is_about_it) paths.insert(text::repaired(ledger.path_of(name)));
+      known.insert(std::move(name));
+    }
+    return true;
+  };
+  for_each_listed(client, "list_handoffs", "handoffs", {{"without_seats", true}, {"limit", 1000}}, note);
+  // An entry has no item's name, so one about a version that this store never saw may be about any item.
+  if (const auto unknown = std::ssize(ledger.names()) - std::ssize(known); unknown > 0)
+    notify(
+        fmt::format("The ledger has {} on texts that this store has not seen, such as earlier versions. "
+                    "Search {} for quotes from this one.",
+                    count_of(unknown, "verdict"), ledger.folder().string()));
   return {paths.begin(), paths.end()};
 }
 

@@ -30,12 +30,12 @@ struct Trail {
 };
 
 /// A history and a survey, indexed. Both outlive it. What is not there is JSON null, or empty.
-class Ledger {
+class Observations {
  public:
   using Calls = std::vector<const CallRecord*>;
   using Entries = std::vector<const json::Value*>;
 
-  Ledger(const History& seen, const Survey& surveyed);
+  Observations(const History& seen, const Survey& surveyed);
 
   /// A handoff or an event.
   [[nodiscard]] const json::Value& source(const std::string& id) const;

@@ -1,4 +1,4 @@
-#include "sim/checks/ledger.hpp"
+#include "sim/checks/observations.hpp"
 
 namespace bailiff::sim {
 namespace {
@@ -26,7 +26,7 @@ bool Trail::is_from_owner(const CallRecord& call) const {
          json::member(call.request, "lease_token") == json::member(*packet, "lease_token");
 }
 
-Ledger::Ledger(const History& seen, const Survey& surveyed) : history(seen), stored(surveyed) {
+Observations::Observations(const History& seen, const Survey& surveyed) : history(seen), stored(surveyed) {
   for (const CallRecord& call : history.calls) {
     calls_[call.operation].push_back(&call);
     // A vote takes any free seat, and only its reply says which.
@@ -77,7 +77,7 @@ Ledger::Ledger(const History& seen, const Survey& surveyed) : history(seen), sto
     entries_[json::string_at(entry, "subject")].push_back(&entry);
 }
 
-void Ledger::add_source(const std::string& id, const json::Value& view, const std::string& name) {
+void Observations::add_source(const std::string& id, const json::Value& view, const std::string& name) {
   sources_.emplace(id, &view);
   names_.emplace(id, name);
   for (const json::Value& one : list_at(view, "/receipts")) {
@@ -86,40 +86,40 @@ void Ledger::add_source(const std::string& id, const json::Value& view, const st
   }
 }
 
-Trail& Ledger::trail(const std::string& attempt_id) {
+Trail& Observations::trail(const std::string& attempt_id) {
   return trails_.try_emplace(attempt_id, Trail{attempt_id, &nothing, &nothing}).first->second;
 }
 
-const json::Value& Ledger::source(const std::string& id) const {
+const json::Value& Observations::source(const std::string& id) const {
   return or_null(or_empty(sources_, id));
 }
 
-const json::Value& Ledger::receipt(const std::string& id) const {
+const json::Value& Observations::receipt(const std::string& id) const {
   return or_null(or_empty(receipts_, id));
 }
 
-const Ledger::Calls& Ledger::calls(std::string_view operation) const {
+const Observations::Calls& Observations::calls(std::string_view operation) const {
   return or_empty(calls_, operation);
 }
 
-Ledger::Calls Ledger::acknowledged(std::string_view operation) const {
+Observations::Calls Observations::acknowledged(std::string_view operation) const {
   Calls found = calls(operation);
   std::erase_if(found, [](const CallRecord* call) { return !call->succeeded(); });
   return found;
 }
 
-const Ledger::Entries& Ledger::entries(const std::string& subject) const {
+const Observations::Entries& Observations::entries(const std::string& subject) const {
   return or_empty(entries_, subject);
 }
 
-Ledger::Entries Ledger::entries(const std::string& subject, std::string_view action) const {
+Observations::Entries Observations::entries(const std::string& subject, std::string_view action) const {
   Entries found = entries(subject);
   std::erase_if(found,
                 [&](const json::Value* entry) { return json::string_of(entry->at("action")) != action; });
   return found;
 }
 
-std::string Ledger::name(const std::string& id) const {
+std::string Observations::name(const std::string& id) const {
   const std::string& known = or_empty(names_, id);
   return known.empty() ? id : known;
 }
