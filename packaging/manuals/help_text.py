@@ -14,7 +14,7 @@ HEAD = re.compile(
     r"(?P<repeats> \.\.\.)?(?P<required> REQUIRED)?"
     r"(?: Needs: (?P<needs>.+?))?(?: Excludes: (?P<excludes>.+))?"
 )
-CHOICES = re.compile(r"[a-z]+(?:, [a-z]+)*,? or [a-z]+(?::[A-Z]+)?(?=$|;| \()")
+CHOICES = re.compile(r"[a-z]+(?:, [a-z]+)*,? or [a-z]+(?::[A-Z]+)?(?=$|;| \()|[a-z]+(?=: )")
 
 
 class Takes(Enum):
@@ -45,7 +45,7 @@ class Argument:
 
     @property
     def choices(self) -> list[str]:
-        """From a description that opens with "a, b or c", or "a, which asks, or b"."""
+        """From a description that opens with "a, b or c", "a, which asks, or b", or "a: "."""
         listed = CHOICES.match(re.sub(r", which [^,]*", "", self.description))
         words = re.split(r",? or |, ", listed[0]) if listed and self.value else []
         return [word for word in words if word.isalpha()]
