@@ -8,7 +8,8 @@ namespace {
 
 using SeatIds = std::set<std::string>;
 
-/// A measurement, or another gate's seat, may have been carried a sealed vote.
+/// A measurement, or another gate's seat, may have been carried a sealed vote. An item's own verdict is
+/// there to be acted on, wherever it came from.
 bool tells_a_sealed_vote(Store& store, std::string id, const Caller& caller,
                          const std::vector<Route>& routes) {
   for (SeatIds seen; seen.insert(id).second;) {
@@ -16,6 +17,7 @@ bool tells_a_sealed_vote(Store& store, std::string id, const Caller& caller,
     if (!key) return false;
     const Handoff handoff = store.with_kin(store.handoff(*key));
     if (rules::is_sealed_from(caller, handoff, routes)) return true;
+    if (seen.size() == 1 && !handoff.aside() && !handoff.is_seat()) return false;
     if (handoff.result) id = handoff.attempts.back().provenance.carried_from.value_or(id);
   }
   return false;

@@ -19,8 +19,8 @@ struct Goal {
 
 /// Calls `read` once the boards have all that was committed before this call.
 template <class T>
-void with_boards(const Exchange& exchange, std::function<T(Store&, const Projection&)> read,
-                 std::function<void(T)> then, const Goal& goal = {}) {
+void with_boards(const Exchange& exchange, const std::function<T(Store&, const Projection&)>& read,
+                 const std::function<void(T)>& then, const Goal& goal = {}) {
   struct Step {
     Goal goal;
     std::optional<T> found;

@@ -151,8 +151,12 @@ json::Array entries_of(const Dossier& ruling, Standing standing, const Docket& d
   for (std::size_t left = docket.cases.size(); left > 0 && next != nullptr && next->handoff.result; --left) {
     json::Value entry = entry_of(*next, docket, is_a_check && standing == Standing::flagged);
     if (std::ranges::all_of(answers_in(entry),
-                            [](const json::Value* one) { return json::find(*one, "output") != nullptr; }))
+                            [](const json::Value* one) { return json::find(*one, "output") != nullptr; })) {
       entries.push_back(std::move(entry));
+    } else if (next->handoff.result->polarity == Polarity::negative) {
+      // Without this reject, a pass that it overturned would stand.
+      entries.clear();
+    }
     const auto& ties = next->handoff.ties;
     next = ties ? docket.find(ties->appealed_as.value_or("")) : nullptr;
   }

@@ -230,7 +230,11 @@ void check_flagging(const Observations& observed, Findings& findings) {
         const bool negative = is_negative(offer, handoff);
         const bool arrived =
             offer.call != nullptr ? offer.call->is_conclusive() : !at(attempt, "/answer").is_null();
-        was_heard = was_heard || (negative && arrived && !offer.is_stray);
+        // A voter for whom no seat was left has not answered another's.
+        const bool had_no_seat = offer.call != nullptr && !at(handoff, "/seat_of").is_null() &&
+                                 offer.call->caller != text_at(handoff, "/result/provenance/reviewer") &&
+                                 has({"decided", "answered"}, at(offer.call->reply, "/ending"));
+        was_heard = was_heard || (negative && arrived && !offer.is_stray && !had_no_seat);
         was_possible = was_possible || negative || (!offer.output && !offer.text.empty());
       }
     }
