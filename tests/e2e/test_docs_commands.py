@@ -24,7 +24,7 @@ MEASURES = "it is a benchmark"
 NOT_RUN = {
     "README.md": {
         "scripts/demo": BUILDS,
-        "scripts/package": "it builds a package, and installs it on the machine",
+        "pip install": "it builds a wheel, and installs it on the machine",
     },
     "CONTRIBUTING.md": {
         "scripts/test": BUILDS,

@@ -1,5 +1,7 @@
 """Appeals that meet in a ledger, from two branches or with a part missing."""
 
+import shutil
+
 import pytest
 from clones import first_clone, forge_a_pass, reader
 
@@ -88,3 +90,14 @@ def test_an_unsigned_entry_cannot_make_a_reject_positive_for_its_appeal(book, co
     fresh = under_keys(court)
     appeal(fresh, "2.txt", "strict", status=1)
     assert fresh.standings(*ACCEPT, status=1)["2.txt"] == "reject"
+
+
+def test_a_pass_is_not_written_without_the_erased_appeal_that_overturned_it(court):
+    court.write("chapters/3.txt", (court.folder / "chapters/1.txt").read_text())
+    court.standings(status=1)
+    court.bailiff("appeal", "chapters/3.txt", "--class", "strict", "--reason", "Look again.")
+    court.standings("run", "chapters/3.txt", status=1)
+    court.bailiff("forget", "chapters/3.txt", status=3)
+    shutil.rmtree(court.folder / "verdicts")
+    assert court.standings("run", "chapters/1.txt", status=1) == {"1.txt": "reject"}
+    assert court.entries() == []
