@@ -229,8 +229,8 @@ BUGS = [
     Bug(
         "new-judge-hears-a-reject",
         "rules/standing/judges.cpp",
-        "      return gate;\n    } else if (!there->handoff.result) {",
-        "    } else if (!there->handoff.result) {",
+        "      const Handoff& heard =",
+        "      continue;\n      const Handoff& heard =",
     ),
     Bug(
         "carried-verdict-is-owed",
