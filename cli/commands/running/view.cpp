@@ -51,7 +51,7 @@ class Viewing {
   void step(PageServer& page) {
     for (PageServer::Call& call : page.take_calls(open_.empty() ? 20ms : 0ms)) {
       open_.emplace(++last_call_, std::move(call.respond));
-      guarded([&] { send(call.operation, std::move(call.body)); });
+      guarded([&] { send(call.operation, call.body); });
     }
     const auto now = std::chrono::steady_clock::now();
     if (!open_.empty()) {
@@ -74,7 +74,7 @@ class Viewing {
     return {store.st_ino, last_write_time(config_file_of(options_).value_or(""), gone)};
   }
 
-  void send(const std::string& operation, json::Value body) {
+  void send(const std::string& operation, const json::Value& body) {
     if (const Marks now = marks(); !client_ || (open_.size() == 1 && now != opened_with_)) {
       client_.reset();
       opened_with_ = now;
