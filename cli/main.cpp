@@ -427,7 +427,7 @@ class CommandLine {
         ->needs(gate);
     with_ledger(speaks, "As for run")->needs(gate);
     option(speaks, "--role", "ROLE", mcp_.role,
-           "Or offer all the tools of a manager, which asks, or a worker, which answers")
+           "manager, which asks, or worker, which answers; it offers all their tools")
         ->excludes(gate)
         ->check(CLI::IsMember({"manager", "worker"}).description(""));
     option(speaks, "--name", "NAME", mcp_.name, "Its identity, to keep across restarts (default: a new one)")

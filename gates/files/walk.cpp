@@ -50,8 +50,9 @@ class Walk {
       } else {
         const Folder folder = folder_at(argument.parent_path());
         const std::string name = argument.filename();
-        note(folder, name, {.spellings = {within(folder.id, name), argument}, .kind = kind_of(name)})
-            .is_named = true;
+        // Stdin is in no folder.
+        const std::string id = argument == "-" ? name : within(folder.id, name);
+        note(folder, name, {.spellings = {id, argument}, .kind = kind_of(name)}).is_named = true;
       }
     }
   }
@@ -219,7 +220,6 @@ Fallible<TextFiles, FileError> chosen_in(const Search& search) {
 }  // namespace
 
 std::string id_of(const fs::path& file, const fs::path& gate_file) {
-  if (file == "-") return file;
   const fs::path base = absolute(gate_file).parent_path();
   const fs::path id = in_full(file).lexically_relative(base.lexically_normal());
   if (!id.empty() && *id.begin() != "..") return id;
