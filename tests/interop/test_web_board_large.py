@@ -72,6 +72,7 @@ def test_each_cell_of_a_large_picture_leads_to_its_item(server, open_tab):
 
 
 def test_more_callers_than_the_server_keeps_boards_for_all_get_theirs(server):
+    server.admin.hang_up()  # The server may have closed it as idle.
     callers = [
         server.caller(f"reader-{n}", "observe", resource_prefix=f"rows.csv#{n}")
         for n in range(1, 10)
