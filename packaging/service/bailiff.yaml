@@ -1,5 +1,5 @@
 # The config of bailiff.service. After a change: systemctl restart bailiff
-# /usr/share/doc/bailiff/docs/config.md has every setting. Secrets go in server.env.
+# /usr/share/doc/bailiff/docs/reference/config.md has every setting. Secrets go in server.env.
 
 # With no route, questions wait for a worker or a node.
 routes: []

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Follows docs/install.md inside a fresh root, for scripts/try-fresh: `program` first, and then `service` once booted.
+# Follows docs/operating/install.md inside a fresh root, for scripts/try-fresh: `program` first, and then `service` once booted.
 set -euo pipefail
 export DEBIAN_FRONTEND=noninteractive
 [[ $0 == /trial/try_deb.sh ]] || { echo "This changes the system that it runs on. Use scripts/try-fresh deb." >&2; exit 2; }

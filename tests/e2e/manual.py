@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from harness import CHECKOUT
 
 PAGES = ["README.md", "CONTRIBUTING.md"]
-PAGES += sorted(f"docs/{path.name}" for path in CHECKOUT.glob("docs/*.md"))
+PAGES += sorted(str(path.relative_to(CHECKOUT)) for path in CHECKOUT.glob("docs/**/*.md"))
 
 SHELL_LANGUAGES = {"sh", "bash", "shell", "console"}
 FENCED = re.compile(r"^( *)```(\S*)\n(.*?)^\1```$", re.S | re.M)

@@ -98,12 +98,12 @@ def cases_in(file):
 
 
 def test_each_guarantee_names_tests_that_exist():
-    _, section = Page("docs/guarantees.md").prose.split("\n## The test of each guarantee\n")
+    section = Page("docs/internals/tests.md").prose
     rows = re.findall(r"^\| (?!Guarantee \|)(.*) \| (.*) \|$", section, re.M)
     assert len(rows) == section.count("\n| ") - section.count("\n|---") > 0
     for guarantee, cell in rows:
         for entry in cell.split("<br>"):
-            named = re.fullmatch(r"\[(\S+)\]\(\.\./(tests/\S+)\): `(.+)`", entry)
+            named = re.fullmatch(r"\[(\S+)\]\(\.\./\.\./(tests/\S+)\): `(.+)`", entry)
             assert named, f"{guarantee}: {entry}"
             label, file, test = named.groups()
             assert label == Path(file).name

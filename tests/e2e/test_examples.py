@@ -223,8 +223,14 @@ def load(project, config):
     return project.show("chapters/001.txt")["routes"]
 
 
-PAGES = ["README.md", "docs/routes.md", "docs/spend.md", "docs/config.md", "docs/effects.md"]
-PAGES += ["docs/people.md", "docs/standing.md"]
+PAGES = [
+    "README.md",
+    "docs/reference/routes.md",
+    "docs/reference/spend.md",
+    "docs/reference/config.md",
+    "docs/reference/effects.md",
+]
+PAGES += ["docs/reference/people.md", "docs/reference/standing.md"]
 
 
 @pytest.mark.parametrize("config", [config for page in PAGES for config in configs_in(page)])
@@ -246,7 +252,7 @@ def test_the_docs_check_of_a_signature_takes_a_real_call_and_no_altered_one(
     (call,) = provider.requests()
     monkeypatch.setenv("HOOK_SECRET", project.environment["SERVICE_SECRET"])
     names = {}
-    exec(Page("docs/effects.md").listing("python"), names)
+    exec(Page("docs/reference/effects.md").listing("python"), names)
 
     assert names["is_genuine"](call.headers, call.body)
     assert not names["is_genuine"](call.headers, call.body + b" ")

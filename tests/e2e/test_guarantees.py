@@ -1,4 +1,4 @@
-"""Guarantees that cut across features. docs/guarantees.md names the tests of all the others."""
+"""Guarantees that cut across features. docs/reference/guarantees.md names the tests of all the others."""
 
 import json
 import shutil

@@ -1,4 +1,4 @@
-"""Each config in docs/providers.md runs a gate, and sends what its provider takes."""
+"""Each config in docs/reference/providers.md runs a gate, and sends what its provider takes."""
 
 from dataclasses import dataclass
 from urllib.parse import urlsplit
@@ -9,7 +9,7 @@ from harness import statuses
 from manual import Page
 from provider import KEY, says
 
-PAGE = Page("docs/providers.md")
+PAGE = Page("docs/reference/providers.md")
 CONFIGS = {yaml.safe_load(block.text)["routes"][0]["name"]: block.text for block in PAGE.blocks}
 
 CHAT = {"model", "messages", "max_tokens", "response_format"}

@@ -45,7 +45,7 @@ class OnSqlite:
 
 
 class OnPostgres:
-    """With the commands that docs/keeping.md gives."""
+    """With the commands that docs/operating/keeping.md gives."""
 
     def __init__(self, server, postgres):
         self.server = server

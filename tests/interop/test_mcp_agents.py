@@ -1,4 +1,4 @@
-"""The real `claude` and `codex` find the tools with the configs that docs/agents.md gives."""
+"""The real `claude` and `codex` find the tools with the configs that docs/reference/agents.md gives."""
 
 import re
 import subprocess
@@ -13,7 +13,7 @@ TOOLS = {"manage": {"submit", "get_handoff", "consume"}, "work": {"claim", "comp
 
 
 def documented(transport, language):
-    sections = (CHECKOUT / "docs/agents.md").read_text().split("\n## ")
+    sections = (CHECKOUT / "docs/reference/agents.md").read_text().split("\n## ")
     (section,) = [each for each in sections if each.startswith(HEADINGS[transport])]
     (block,) = re.findall(f"```{language}\n(.*?)```", section, re.DOTALL)
     return block

@@ -259,7 +259,7 @@ def test_a_script_hears_nothing_and_imports_no_pandas(book):
 
 
 def test_the_manuals_sessions_run_as_shown(book):
-    manual = (CHECKOUT / "docs/python.md").read_text()
+    manual = (CHECKOUT / "docs/reference/python.md").read_text()
     (book.folder / "bailiff.yaml").unlink()
     book.bailiff("init")
     sessions = "\n".join(re.findall(r"^```pycon\n(.*?)^```", manual, re.S | re.M))

@@ -11,7 +11,7 @@ from python_client import CLIENT, launch
 
 pytest_plugins = ["offline_index", "python_fixtures"]
 
-MANUAL = (CHECKOUT / "docs/python.md").read_text()
+MANUAL = (CHECKOUT / "docs/reference/python.md").read_text()
 INSTALLS = re.search(r"^```sh\n(pip install \./clients/python.*?)\n```", MANUAL, re.S | re.M)[
     1
 ].split("\n")

@@ -94,7 +94,7 @@ def reaching(server, token=None):
 
 def examples():
     """The manual's programs: the manager, the worker, and the one about numbers."""
-    page = (CHECKOUT / "docs/typescript.md").read_text()
+    page = (CHECKOUT / "docs/reference/typescript.md").read_text()
     return re.findall(r"^```ts\n(.*?)^```", page, re.S | re.M)
 
 

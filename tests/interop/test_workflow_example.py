@@ -200,7 +200,7 @@ def test_a_flagged_pass_stops_the_manager_and_cannot_be_settled(running):
 
 
 def test_one_command_tells_the_story_in_the_manual(project):
-    page = (CHECKOUT / "docs/workflow.md").read_text()
+    page = (CHECKOUT / "docs/reference/workflow.md").read_text()
     command, story = re.search(r"^```console\n\$ (.*?)\n(.*?)^```", page, re.S | re.M).groups()
     tools = {"BAILIFF": BAILIFF, "PYTHON": sys.executable, "PYTHONPATH": CLIENT / "src"}
     told = launch(project, CHECKOUT / command, **tools).finish().stdout

@@ -31,9 +31,9 @@ def run(*command, home, cwd=None, status=0):
 
 
 def follow(start, home, status=0):
-    """Runs the block of docs/install.md that starts so."""
+    """Runs the block of docs/operating/install.md that starts so."""
     blocks = re.findall(
-        r"^```sh\n(.*?)^```", (CHECKOUT / "docs/install.md").read_text(), re.S | re.M
+        r"^```sh\n(.*?)^```", (CHECKOUT / "docs/operating/install.md").read_text(), re.S | re.M
     )
     (block,) = [block for block in blocks if block.startswith(start)]
     return run("bash", "-ec", block, home=home, status=status)

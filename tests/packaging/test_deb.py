@@ -30,7 +30,7 @@ def test_each_file_is_where_debian_looks_for_it(unpacked):
         "usr/lib/cmake/bailiff/bailiff-config.cmake",
         "usr/lib/libbailiff.so.0",
         "usr/share/bash-completion/completions/bailiff",
-        "usr/share/doc/bailiff/docs/install.md",
+        "usr/share/doc/bailiff/docs/operating/install.md",
         "usr/share/fish/vendor_completions.d/bailiff.fish",
         "usr/share/man/man1/bailiff.1.gz",
         "usr/share/zsh/vendor-completions/_bailiff",
