@@ -1,7 +1,7 @@
 import pytest
 
 pytest.register_assert_rewrite(
-    "harness", "server", "consumer", "provider", "cluster", "postgres", "jury"
+    "harness", "server", "consumer", "provider", "cluster", "postgres", "jury", "walks"
 )
 
 from book import Book  # noqa: E402

@@ -1,4 +1,4 @@
-"""Guarantees that cut across features. docs/reference/guarantees.md names the tests of all the others."""
+"""Guarantees that cut across features. docs/internals/tests.md names the tests of the others."""
 
 import json
 import shutil

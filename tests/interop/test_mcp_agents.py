@@ -1,4 +1,4 @@
-"""The real `claude` and `codex` find the tools with the configs that docs/reference/agents.md gives."""
+"""The real `claude` and `codex` find the tools with the configs that the manual gives."""
 
 import re
 import subprocess

@@ -64,7 +64,8 @@ def find_program() -> str:
     raise Problem(
         "no_program",
         "This call needs the program `bailiff`, which is not on the PATH. Install the wheel "
-        "bailiff-runtime in place of bailiff-client, or the Debian package: see docs/operating/install.md.",
+        "bailiff-runtime in place of bailiff-client, or the Debian package: "
+        "see docs/operating/install.md.",
     )
 
 
