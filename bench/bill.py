@@ -2,6 +2,9 @@
 
 The provider is the tests' mock of OpenAI and Anthropic, which keeps its own bill: $3 for a million
 tokens of input, and $15 for output. No real provider is called.
+
+As the providers publish, a read of the cache costs a tenth, a write 1.25 times, or twice if it
+lasts an hour, and a batch half. `--chapters` takes a real book in place of made-up English.
 """
 
 import argparse

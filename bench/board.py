@@ -1,4 +1,7 @@
-"""Times the calls behind the board and the inbox, for a table whose rows wait for people."""
+"""Times the calls behind the board and the inbox, for a table whose rows wait for people.
+
+Each figure but that of the board's first call is the median of nine calls.
+"""
 
 import argparse
 import json

@@ -1,4 +1,17 @@
-"""Times failover and the loss of a node, and measures how throughput grows with nodes."""
+"""Times failover and the loss of a node, and measures how throughput grows with nodes.
+
+PostgreSQL, the servers and the nodes run on this machine, over loopback, with the default tenure.
+Each fault comes at a random moment, and the clock starts with the signal.
+
+For a server, one client submits through the standby without a pause, and repeats a refused call
+after 20 ms. The clock stops at the first reply to a submit that began after the fault. Every
+acknowledged submit must then be in the store. For a node, which is running one attempt, the clock
+stops when a second, idle node has started its judge.
+
+For throughput, each node gets 40 jobs and runs four judges at once, which sleep for 1 s. The clock
+runs from sending the submits until the last result is stored. This shows how well a server keeps
+its nodes busy; compare.py shows where the server itself runs out.
+"""
 
 import argparse
 import json

@@ -1,4 +1,16 @@
-"""Runs bailiff and its peers in turn, each round on new stores, and prints the medians."""
+"""Runs bailiff and its peers in turn, each round on new stores, and prints the medians.
+
+A lifecycle is a submit, a claim, a complete and a consume, each answered only after a sync. Its job
+is 1 KiB of random text with a real contract. bailiff runs as shipped, with tokens, validation, the
+journal and its log. Each run's count is checked against the system's own state, and CPU is the
+whole machine's. With repeats, each job is submitted twice, so a lifecycle has five calls.
+
+Redis has `appendfsync always`, and a Lua script for each step, which keeps a key, hashes, a lease,
+an audit stream and a receipt. PostgreSQL keeps the same with prepared statements and `SKIP LOCKED`.
+Bare SQLite keeps the same inside the driver, with no network, as an upper limit. None of them
+parses the job or checks a schema or a token. bailiff on PostgreSQL is one server with `--store`,
+whose database has the default settings, as the plain queue's does, and is reached over loopback.
+"""
 
 import argparse
 from statistics import median

@@ -1,6 +1,8 @@
 """Measures `bailiff run` and `bailiff status` over made-up chapters.
 
 The judge is `echo`, which answers at once. Several programs take turns, round by round.
+
+CPU time leaves out the judge's, and memory is the largest peak.
 """
 
 import argparse

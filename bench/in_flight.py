@@ -1,5 +1,7 @@
 """Measures the threads and memory of `bailiff run` while a model keeps many calls waiting.
 
+The model is a mock, which holds the calls for 500 chapters of 20 kB all at once.
+
 Usage: bench/in_flight.py [BAILIFF]
 """
 

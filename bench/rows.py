@@ -2,6 +2,11 @@
 
 The model is a mock on loopback, which answers at once. Start this through `scripts/bench rows`,
 which installs the peers and leaves them no network.
+
+The mock speaks OpenAI's API, and rejects a third of the rows with a quote. Each tool has a like
+prompt, 8 calls at a time and an empty home folder. The peers have their caches on, and their
+telemetry, live displays and debug log off. A run counts only if the mock's count of calls and the
+tool's totals are right. CPU includes child processes, but not the mock. `--rows 1` shows start-up.
 """
 
 import argparse

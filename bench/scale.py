@@ -1,4 +1,11 @@
-"""Measures how a server bears a large store, a long queue, many leases and large questions."""
+"""Measures how a server bears a large store, a long queue, many leases and large questions.
+
+Rates are on 64 connections, against a new store's. The listing time is that of the slowest page of
+23 listings. The front of the long queue is barred to the worker: by class, by capability, by its
+token's limits, or as its own work. Leases expire beside 64 busy connections; their lateness runs to
+the time in the record, and leaves out the commit. Small requests are timed beside four connections
+that send large questions. Upkeep is one run, on a server that is up and otherwise idle.
+"""
 
 import argparse
 import json

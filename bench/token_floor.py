@@ -3,6 +3,10 @@
 A server that reports fewer tokens than the floor has dropped part of the prompt, so a ratio of
 tokens to floor under 1 is a false alarm. Needs the `tokenizers` package, 1.0 or later.
 
+It samples whole chapters, and windows of 300 to 16,000 bytes. The published figures are the lowest
+over ten tokenizers: Llama 3 and 4, Qwen, DeepSeek V3, Tekken, o200k, cl100k, SmolLM2, GPT-2 and
+XLM-RoBERTa. Their dense texts are 28 that pack tightly, such as rules, code and stock phrases.
+
 Usage: bench/token_floor.py --tokenizers NAME_OR_JSON... --texts FOLDER...
 """
 

@@ -1,4 +1,9 @@
-"""Measures what waiting costs a server, and how soon a submit reaches a waiting worker."""
+"""Measures what waiting costs a server, and how soon a submit reaches a waiting worker.
+
+It parks 1,000 claims on their own connections, and reads the server's CPU time over 20 s. With
+those still parked, it submits 1,000 jobs of 1 KiB, one at a time, each to a worker that is already
+waiting. Each time includes two syncs: the submit's and the claim's.
+"""
 
 import json
 import os

@@ -98,13 +98,13 @@ def cases_in(file):
 
 
 def test_each_guarantee_names_tests_that_exist():
-    section = Page("docs/internals/tests.md").prose
-    rows = re.findall(r"^\| (?!Guarantee \|)(.*) \| (.*) \|$", section, re.M)
-    assert len(rows) == section.count("\n| ") - section.count("\n|---") > 0
-    for guarantee, cell in rows:
-        for entry in cell.split("<br>"):
-            named = re.fullmatch(r"\[(\S+)\]\(\.\./\.\./(tests/\S+)\): `(.+)`", entry)
-            assert named, f"{guarantee}: {entry}"
-            label, file, test = named.groups()
-            assert label == Path(file).name
-            assert test in cases_in(CHECKOUT / file), guarantee
+    entries = re.findall(r"^- .*(?:\n  .*)*", Page("docs/internals/tests.md").prose, re.M)
+    assert entries
+    for entry in entries:
+        named = re.match(r"- \[(\S+)\]\(\.\./\.\./(tests/\S+)\):", entry)
+        assert named, entry
+        label, file = named.groups()
+        assert label == Path(file).name
+        tests = set(re.findall(r"`(.+?)`", entry))
+        assert tests, entry
+        assert tests - set(cases_in(CHECKOUT / file)) == set(), file
