@@ -1,5 +1,8 @@
 """Walks of the pages on operating a server."""
 
+import re
+
+from harness import wait_until
 from postgres import PASSWORD
 
 from walks.registry import walk
@@ -9,10 +12,8 @@ from walks.registry import walk
 def cluster(reader, postgres):
     reader.do("bailiff init my-book && cd my-book")
     reader.follow("bailiff cluster init --servers desk")
-    reader.follow("mv bailiff.yaml node.yaml")
-    reader.follow("bailiff node")
-    reader.follow("bailiff cluster status")
-    reader.do("bailiff run gate.yaml chapters/", status=1)
+    assert re.search(r"^attic +working ", reader.do("bailiff cluster status"), re.M)
+    reader.do("bailiff run gate.yaml", status=1)
     story = reader.do("bailiff show chapters/03-the-letter.txt")
     assert "valid on route house-rules of node attic" in story
     reader.stop_servers()
@@ -25,16 +26,19 @@ def cluster(reader, postgres):
     store = "--store postgres://bailiff@localhost/bailiff"
     reader.start(f"bailiff serve {store} --cluster-cert cluster/desk.pem")
     reader.follow("bailiff cluster init --servers cellar")
+    wait_until(lambda: "cellar" in reader.do("bailiff cluster status"), "the standby to connect")
 
 
 @walk("docs/operating/keeping.md")
 def keeping(reader, postgres):
     reader.copy_examples()
-    reader.follow("bailiff run gate.yaml", statuses=[1])
+    reader.do("bailiff run gate.yaml", status=1)
     reader.follow("bailiff backup")
     reader.follow("bailiff restore monday.db")
-    reader.follow("bailiff prune")
-    reader.follow("bailiff forget")
+    # As the page says, `forget` exits with 3 while the store that was replaced may hold the text.
+    reader.follow("bailiff prune", statuses=[0, 3])
+    reader.do("rm -r .bailiff/replaced-*")
+    reader.do("bailiff forget chapters/03-the-letter.txt && bailiff check")
 
     (socket,) = postgres.sql("SHOW unix_socket_directories")
     reader.do(f"export PGHOST={socket} PGPORT={postgres.port} PGUSER=owner PGPASSWORD={PASSWORD}")
