@@ -17,10 +17,37 @@ INSTALLS = re.search(r"^```sh\n(pip install \./clients/python.*?)\n```", MANUAL,
 ].split("\n")
 PROGRAMS = dict(re.findall(r"^```python\n# (\S+)\n(.*?)^```", MANUAL, re.S | re.M))
 WAYS = dict(zip(["path", "wheel", "git"], INSTALLS, strict=True))
+ASYNCIO_PROGRAM = """\
+import asyncio
+
+from bailiff import AsyncClient, Lease
+
+
+async def count(lease: Lease) -> int:
+    return len(lease.question["input"].split())
+
+
+async def main() -> None:
+    async with AsyncClient() as client:
+        asked = await client.ask(
+            source_session_id="draft-1",
+            resource_id="ch1",
+            task_or_gate="length",
+            target_worker_class="counter",
+            job={"input": "It was a dark night.", "rubric": "Count the words."},
+            return_contract={"type": "integer"},
+            policy={"positive": []},
+        )
+        await client.work(count, worker_class="counter", until_idle=True)
+        print((await client.wait(asked)).output)
+
+
+asyncio.run(main())
+"""
 
 
 def test_every_example_in_the_manual_is_run():
-    assert list(PROGRAMS) == ["manager.py", "worker.py", "both.py"]
+    assert list(PROGRAMS) == ["manager.py", "worker.py"]
     assert MANUAL.count("```python") == len(PROGRAMS)
 
 
@@ -48,7 +75,7 @@ def test_the_manuals_examples_run_from_an_installed_client(way, wheels, running,
         token = running.admin.token
         if scopes:
             token = running.admin.create_token(name=name, scopes=scopes)["token"]
-        file = project.write(name, PROGRAMS[name])
+        file = project.write(name, (PROGRAMS | {"both.py": ASYNCIO_PROGRAM})[name])
         return launch(project, python, file, BAILIFF_URL=running.url, BAILIFF_TOKEN=token)
 
     worker = start("worker.py", "work")

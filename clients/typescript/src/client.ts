@@ -11,7 +11,7 @@ import { work, type Handler, type WorkOptions, type WorkTerms } from "./worker.j
 const POLL_MS = 20_000;
 
 export interface ClientOptions extends Omit<CallOptions, "signal"> {
-  /** BAILIFF_TOKEN by default. */
+  /** BAILIFF_TOKEN by default. It goes only to these servers, as no redirect is followed. */
   token?: string;
   /** PEM certificates to trust, in place of Node's. */
   ca?: string;
@@ -42,7 +42,10 @@ export class Client {
   readonly #silenceMs: number;
   readonly #retryForMs: number;
 
-  /** `servers` is a URL, a list of them, or several with commas between. It is BAILIFF_URL by default. */
+  /**
+   * `servers` is a URL, a list of them, or several with commas between. It is BAILIFF_URL by default, or else
+   * http://127.0.0.1:7433.
+   */
   constructor(servers?: string | readonly string[], options: ClientOptions = {}) {
     servers ??= process.env.BAILIFF_URL || "http://127.0.0.1:7433";
     const urls = Array.isArray(servers) ? servers : String(servers).split(",");
@@ -81,7 +84,8 @@ export class Client {
 
   /**
    * Waits, however long, for a result of any verdict, and decodes its output with `return_contract`. Throws
-   * `handoff_failed`, `handoff_cancelled` or `pruned` if none will come.
+   * `handoff_failed`, `handoff_cancelled` or `pruned` if none will come. After a restart, pass
+   * `{handoff_id, return_contract}`.
    */
   wait<Schema extends $ZodType>(
     asked: Awaiting & { return_contract: Schema },

@@ -6,7 +6,7 @@ import re
 import yaml
 from harness import CHECKOUT
 
-from walks.registry import tone_gate, walk
+from walks.registry import walk
 
 
 @walk("docs/reference/agents.md")
@@ -50,8 +50,3 @@ def workers(reader):
     reader.start("bailiff serve")
     reader.follow("export BAILIFF_TOKEN=")
     reader.follow("bailiff worker")
-
-    reader.project.write("worker.py", reader.page.listing("python"))
-    reader.project.bailiff("submit", reader.project.write("tone.yaml", tone_gate()))
-    reader.do("export URL=http://127.0.0.1:7433")
-    assert "'verdict': 'reject'" in reader.start("python3 -u worker.py")

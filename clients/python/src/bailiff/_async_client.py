@@ -22,9 +22,16 @@ _OVERTIME_S = 2
 class AsyncClient(Operations):
     """Calls one of `servers` with `token`, from one event loop.
 
-    They default to BAILIFF_URL and BAILIFF_TOKEN. A call that meets an outage is repeated, at each
-    server in turn and under one request key, for `retry_for_ms`. That is a minute by default, but
-    a client that has yet to reach any server fails at once.
+    `servers` is a URL, a list, or "URL,URL". It defaults to BAILIFF_URL, or else
+    http://127.0.0.1:7433. `token` defaults to BAILIFF_TOKEN, and appears in no repr or error.
+    `ca_file` is a PEM file to trust in place of the system's authorities. HTTPS_PROXY is used only
+    if every server is HTTPS.
+
+    A call that meets an outage is repeated, at each server in turn and under one request key, for
+    `retry_for_ms` after its first failure. That is a minute by default, but a client that has yet
+    to reach any server fails at once: set it to wait for a server that is starting. One try may
+    take 60 s beyond its `wait_ms`, and `check` and `compact` have no limit. An outage of over a
+    second is logged once.
     """
 
     def __repr__(self) -> str:
@@ -74,7 +81,8 @@ class AsyncClient(Operations):
 
         Raises the Problem `handoff_failed`, `handoff_cancelled` or `pruned` if none will come, and
         TimeoutError if the time is up first, which leaves the handoff as it is. The logger
-        `bailiff` warns once of each reason for which it is stuck.
+        `bailiff` warns once of each reason for which it is stuck after 3 s, as when no worker is
+        there. If you pass only an id, `output` is plain JSON.
         """
         with Notices(self._link.standing_notices) as notices:
             return await self._wait(handoff, timeout_ms, notices)
@@ -126,7 +134,8 @@ class AsyncClient(Operations):
     ) -> None:
         """Claims handoffs and answers each with what `handler` returns, through any outage.
 
-        A handler whose lease is lost is cancelled. Set `stop` to finish the running attempts and
-        return, or cancel this to give their leases back.
+        The options are those of `Client.work`. A handler must not block the loop, which sends the
+        heartbeats. A handler whose lease is lost is cancelled. Set `stop` to finish the running
+        attempts and return, or cancel this to give their leases back.
         """
         await Worker(self, handler, can_interrupt=True, options=options).run()

@@ -29,9 +29,16 @@ def _blocking(
 class Client:
     """Calls one of `servers` with `token`, from any thread.
 
-    They default to BAILIFF_URL and BAILIFF_TOKEN. A call that meets an outage is repeated, at each
-    server in turn and under one request key, for `retry_for_ms`. That is a minute by default, but
-    a client that has yet to reach any server fails at once.
+    `servers` is a URL, a list, or "URL,URL". It defaults to BAILIFF_URL, or else
+    http://127.0.0.1:7433. `token` defaults to BAILIFF_TOKEN, and appears in no repr or error.
+    `ca_file` is a PEM file to trust in place of the system's authorities. HTTPS_PROXY is used only
+    if every server is HTTPS.
+
+    A call that meets an outage is repeated, at each server in turn and under one request key, for
+    `retry_for_ms` after its first failure. That is a minute by default, but a client that has yet
+    to reach any server fails at once: set it to wait for a server that is starting. One try may
+    take 60 s beyond its `wait_ms`, and `check` and `compact` have no limit. An outage of over a
+    second is logged once.
     """
 
     def __init__(
@@ -78,8 +85,20 @@ class Client:
     def work(self, handler: Callable[[Lease], Any], **options: Unpack[WorkOptions]) -> None:
         """Claims handoffs and answers each with what `handler` returns, through any outage.
 
-        Each attempt has a thread, which should give up once `lease.lost` is set. Set `stop` to
-        finish the running attempts and return. Ctrl-C gives their leases back.
+        Options:
+        - `worker_class` (required), `capabilities`, `lease_ms`: as in a claim.
+        - `worker_session_id`: a new one by default.
+        - `concurrency`: how many attempts at once, 1 by default.
+        - `until_idle`: return when nothing is ready to claim.
+        - `stop`: an Event. Once it is set, the running attempts finish and this returns. Set it on
+          SIGTERM. Ctrl-C gives their leases back instead.
+
+        A heartbeat goes out at least every 10 s, and sets the event `lease.lost` if it finds the
+        lease lost. Each attempt has a thread, which cannot be interrupted, so a long handler should
+        check that event. If the handler raises, the logger `bailiff` gets the traceback.
+
+        It also waits for a server that has not started yet, and raises only if a claim is refused,
+        as for a revoked token.
         """
         if inspect.iscoroutinefunction(handler):
             raise TypeError("This handler is async. Give it to AsyncClient.work.")

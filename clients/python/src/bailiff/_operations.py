@@ -143,6 +143,7 @@ class Operations:
         """Takes a result once for each consumer. A checkpoint commits with the receipt.
 
         Given more than an id, it is refused unless the server's hashes are those already seen.
+        Given only an id, its `output` is plain JSON.
         """
         if isinstance(handoff, Decided):
             members.setdefault("result_hash", handoff.result.result_hash)

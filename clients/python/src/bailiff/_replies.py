@@ -140,7 +140,10 @@ class Decided(Handoff, Contracted[Output], Generic[Output]):
 
     @property
     def output(self) -> Output:
-        """An instance of the contract, if that was a model. Raises `pruned` if it was erased."""
+        """An instance of the contract, if that was a model. Raises `pruned` if it was erased.
+
+        A panel's output is its tally, as plain JSON. `result.output` is always plain JSON.
+        """
         return self._read(self.result)
 
 

@@ -26,6 +26,29 @@ def run(
     A gate is a file or a dict. A source is a path, a list of dicts or a DataFrame, whose rows are
     called `name`. A reject is a result, and so is an item that is waiting or has failed. Bad input
     raises a Problem.
+
+    Options:
+    - `judge`: a function or a Judge to ask in place of the config's route, or a dict of them by
+      class. Other classes keep their routes. A class that the gate does not ask is refused before
+      anything is sent.
+    - `config`, `data`, `encoding`: as on the command line.
+    - `budget`: a cap in dollars, or a string such as "500ktokens".
+    - `ledger`: a folder of verdicts to carry from and add to.
+    - `retry_failed`: ask failed items again.
+
+    Cells are read as `to_csv` would write them:
+    - None, NaN, NA, NaT and a missing key are "".
+    - A number or a boolean is a string: "3", "3.0", "True". pandas turns integers with a gap into
+      floats, unless their type is Int64.
+    - A timestamp is "2024-01-02 09:30:00", or at midnight with no zone "2024-01-02". `to_csv`
+      differs if a column mixes the two, or has fractions of a second.
+    - A list, a dict or a Pydantic model is JSON, as in a .jsonl file.
+    - The index is a column, if it has a name.
+    - A column that holds any other object, such as bytes or a set, is left out.
+
+    It blocks, so in a coroutine use `await asyncio.to_thread(bailiff.run, ...)`. A terminal or a
+    notebook shows a progress bar. The program ends with the call, also after Ctrl-C or `kill -9`.
+    Your texts are never put in a temporary file that has a name.
     """
     with Call(gate, options, budget=budget, ledger=ledger, retry_failed=retry_failed) as call:
         call.add_sources(sources, name)
@@ -54,7 +77,11 @@ def judge(
     retry_failed: bool = False,
     **options: Unpack[Options],
 ) -> Item:
-    """Asks the gate of one text or one row. Of a text that it splits, this is the worst part."""
+    """Asks the gate of one text or one row, with the options of `run`.
+
+    Each text is an item of its own, named by its hash. If the gate splits the text, or the file
+    holds several gates, this returns the item that stands worst.
+    """
     with Call(gate, options, budget=budget, ledger=ledger, retry_failed=retry_failed) as call:
         call.add_text(text)
         return min(call.items("run"), key=lambda item: _WORST_FIRST.index(item.standing))
@@ -76,6 +103,7 @@ def measure(
 
     `judges` are classes, cheapest first: by default those in `judge`, or else the gate's own. With
     a `target`, such as 0.85, it also builds the ladder whose verdicts are right that often.
+    `confidence` and `last` are the command's options, and the rest are those of `run`.
     """
     terms = {"target": target, "confidence": confidence, "last": last, "budget": budget}
     with Call(gate, options, **terms, retry_failed=retry_failed) as call:

@@ -16,8 +16,13 @@ _CONSTANTS = (str, bytes, int, float, complex, types.NoneType, types.EllipsisTyp
 class Judge:
     """`function(input, rubric)` as a judge, with up to `concurrency` calls at once.
 
-    Its passes belong to `name`. The default is the function's name and a hash of its code, so an
-    edit has them asked again.
+    Its passes belong to `name`. The default, such as `polite@3f9a0c51d2`, is the function's name
+    and a hash, so an edit has its passes asked again. The hash covers its bytecode, the strings,
+    numbers and tuples that it reads, and the helpers in its module. Lists, dicts, files and other
+    modules do not count. A new minor version of Python changes the hash. A method, or a closure
+    over an object, must be given a name.
+
+    If the function raises, the item has failed, and the logger `bailiff` prints the traceback.
     """
 
     def __init__(

@@ -55,7 +55,7 @@ class Item(Standing):
 
 
 class Items(Sequence[Item]):
-    """In the order of their sources. It is true only if all is well, as for exit status 0.
+    """In the order of their sources. It is true, and `passed`, if each is `pass` or `neutral`.
 
     `notes` are what the program remarked on the way, such as files that it left out.
     """
