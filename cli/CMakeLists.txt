@@ -1,6 +1,7 @@
 add_executable(bailiff
-  asking.cpp connection.cpp deployment.cpp handoffs.cpp inputs.cpp labels.cpp ledger.cpp line_reader.cpp main.cpp
+  asking.cpp connection.cpp deployment.cpp handoffs.cpp inputs.cpp labels.cpp ledger.cpp line_reader.cpp
   standing_views.cpp
+  usage/command_line.cpp usage/for_gates.cpp usage/for_operators.cpp usage/for_programs.cpp usage/main.cpp
   commands/handoffs/appeal.cpp commands/handoffs/cancel.cpp commands/handoffs/consume.cpp commands/handoffs/event.cpp
   commands/handoffs/export.cpp commands/handoffs/fingerprint.cpp commands/handoffs/history.cpp
   commands/handoffs/list.cpp commands/handoffs/relay.cpp commands/handoffs/retry.cpp commands/handoffs/session.cpp
@@ -30,5 +31,4 @@ endif()
 bailiff_precompile(bailiff plain)
 bailiff_unite(bailiff)
 set_target_properties(bailiff PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
-set_source_files_properties(main.cpp PROPERTIES
-  SKIP_PRECOMPILE_HEADERS ON COMPILE_DEFINITIONS BAILIFF_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(bailiff PRIVATE BAILIFF_VERSION="${PROJECT_VERSION}")

@@ -128,7 +128,7 @@ def read_command(program: str, path: tuple[str, ...] = ()) -> Command:
     }
     for block in blocks:
         heading, *lines = block.splitlines()
-        if heading == "Commands:":
+        if heading.startswith("Commands"):
             names = [name for name, _ in rows(lines, len(help_row[0]))]
             command.commands += [read_command(program, (*path, name)) for name in names]
         elif heading in sections:

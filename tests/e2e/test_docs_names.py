@@ -39,8 +39,8 @@ def help_of(*command):
     """The subcommands and the options that a command's help lists."""
     asked = [BAILIFF, *command, "--help"]
     text = subprocess.run(asked, capture_output=True, text=True, timeout=DEADLINE_S).stdout
-    section = re.search(r"^(?:Commands|Subcommands):\n((?: .*\n)+)", text, re.M)
-    subcommands = re.findall(r"^  ([a-z-]+)", section[1], re.M) if section else []
+    groups = re.findall(r"^Commands.*:\n((?: .*\n)+)", text, re.M)
+    subcommands = re.findall(r"^  ([a-z-]+)", "".join(groups), re.M)
     return subcommands, set(re.findall(r"^  (?:-\w,)?(--[a-z-]+)", text, re.M))
 
 

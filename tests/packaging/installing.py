@@ -43,6 +43,7 @@ def commands_and_options(home, *path):
     """Each command's words, with its options. This shares no code with the build's reader."""
     text = run("bailiff", *path, "--help", home=home).stdout
     found = {path: set(re.findall(r"^  (?:-\w,)?(--[\w-]+)", text, re.M))}
-    for name in re.findall(r"^  ([a-z][\w-]*)", text.partition("\nCommands:\n")[2], re.M):
+    groups = re.findall(r"^Commands.*:\n((?: .*\n)+)", text, re.M)
+    for name in re.findall(r"^  ([a-z][\w-]*)", "".join(groups), re.M):
         found |= commands_and_options(home, *path, name)
     return found
