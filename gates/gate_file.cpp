@@ -7,10 +7,10 @@
 #include <fmt/core.h>
 
 #include "gates/bad_input.hpp"
+#include "gates/gate_schema.hpp"
 #include "gates/plan.hpp"
 #include "json/document.hpp"
 #include "json/write.hpp"
-#include "messages/handoff_schema.hpp"
 #include "platform/text.hpp"
 #include "platform/unicode.hpp"
 #include "rules/authority/authority.hpp"
@@ -23,39 +23,6 @@ namespace bailiff::gates {
 namespace {
 
 constexpr std::size_t most_mistakes = 20;
-
-/// A handoff's fields, and a gate file's own. It checks names, and the handoff's own schema checks the rest.
-const RequestSchema& gate_schema() {
-  static const RequestSchema schema([] {
-    json::Value own = json::literal(R"({"additionalProperties": false, "properties": {
-      "rubric": {},
-      "texts": {"type": "object", "additionalProperties": false, "properties": {
-        "from": {"type": "array", "minItems": 1, "items": {"type": "string", "minLength": 1}},
-        "include": {"type": "array", "items": {"type": "string", "minLength": 1}},
-        "exclude": {"type": "array", "items": {"type": "string", "minLength": 1}},
-        "split": {"type": "object", "additionalProperties": false, "properties": {
-          "heading": {"type": "integer", "minimum": 1, "maximum": 6}, "pattern": {"type": "string", "minLength": 1}}},
-        "exact": {"type": "boolean"}}},
-      "rows": {"type": "object", "additionalProperties": false, "properties": {
-        "from": {"type": ["string", "array"], "minLength": 1, "minItems": 1, "items": {"type": "string", "minLength": 1}},
-        "id": {"type": "string", "minLength": 1},
-        "input": {"type": ["string", "array"], "minLength": 1, "minItems": 1, "maxItems": 100,
-                  "items": {"type": "string", "minLength": 1}},
-        "label": {"type": "string", "minLength": 1}}},
-      "labels": {"type": "string", "minLength": 1},
-      "spot_check": {"type": "object", "additionalProperties": false, "properties": {
-        "class": {"type": "string", "format": "id"}, "share": {"type": ["string", "number"]}}},
-      "context": {"type": "object", "maxProperties": 100, "propertyNames": {"minLength": 1, "maxLength": 100},
-        "additionalProperties": {"type": "object", "additionalProperties": false, "properties": {
-          "file": {"type": "string", "minLength": 1},
-          "neighbour": {"type": "integer", "minimum": -100, "maximum": 100},
-          "name": {"const": true}}}}}})");
-    for (const auto& field : json::members(json::member(handoff_schema().source(), "properties")))
-      own.at("properties").as_object()[field.key()] = json::Object();
-    return own;
-  }());
-  return schema;
-}
 
 void set_default(json::Object& object, std::string_view name, const json::Value& value) {
   if (json::Value& present = object[name]; present.is_null()) present = value;

@@ -9,6 +9,7 @@
 #include "messages/codecs.hpp"
 #include "persistence/store.hpp"
 #include "platform/text.hpp"
+#include "runtime/config_schema.hpp"
 #include "runtime/folder/folder_locks.hpp"
 #include "runtime/holder.hpp"
 #include "runtime/route_config.hpp"

@@ -5,85 +5,78 @@
 namespace bailiff {
 
 const RequestSchema& handoff_schema() {
-  static const RequestSchema schema(json::literal(R"({
-  "type": "object",
-  "additionalProperties": false,
-  "required": ["task_or_gate", "resource_id", "source_session_id"],
-  "properties": {
+  static const RequestSchema schema(json::literal(R"({"type": "object", "additionalProperties": false,
+  "required": ["task_or_gate", "resource_id", "source_session_id"], "properties": {
     "handoff_id": {"type": "string", "format": "id",
       "description": "An idempotency key. By default it is derived from the resource, the gate and the fingerprint."},
     "source_session_id": {"type": "string", "format": "id", "description": "The workflow that asks."},
-    "target_worker_class": {"type": "string", "format": "id", "description": "The kind of worker that may answer. Required without a panel."},
+    "target_worker_class": {"type": "string", "format": "id",
+      "description": "The kind of worker that may answer. Required without a panel."},
     "resource_id": {"type": "string", "format": "id", "description": "What the question is about."},
     "task_or_gate": {"type": "string", "format": "id", "description": "The name of the gate or task, without #."},
-    "instructions": {"type": "string"},
+    "instructions": {"type": "string", "description": "What the judge is to do."},
     "artifact_refs": {"type": "array", "items": {"type": ["string", "object"]},
       "description": "Passed on to the worker, and never fetched."},
-    "input_fingerprints": {"type": "array", "items": {"type": "string"}},
+    "input_fingerprints": {"type": "array", "items": {"type": "string"}, "description": "Passed on to the worker."},
     "context_policy": {"type": "object", "description": "Passed on to the worker."},
     "permissions": {"type": "object", "additionalProperties": {"type": "boolean"},
       "description": "All are false by default. Setting one needs a grant of that name."},
     "return_contract": {"type": ["object", "boolean"],
       "description": "The JSON Schema (2020-12 or draft 7) that the output must meet. Required with a job."},
     "relay_or_native_refs": {"type": "object", "description": "In the packet, but not part of the question."},
-    "job": {
-      "type": "object",
+    "job": {"type": "object",
       "description": "Makes it a semantic job, which is asked once for each resource, gate and fingerprint.",
-      "additionalProperties": false,
-      "required": ["input", "rubric"],
-      "properties": {
-        "job_id": {"type": "string", "format": "id"},
-        "contract_id": {"type": "string"},
-        "subject_id": {"type": "string", "format": "id"},
+      "additionalProperties": false, "required": ["input", "rubric"], "properties": {
+        "job_id": {"type": "string", "format": "id", "description": "Your own name for the job."},
+        "contract_id": {"type": "string", "description": "A label, such as continuity@2."},
+        "subject_id": {"type": "string", "format": "id", "description": "The name of what is judged."},
         "input": {"description": "What is to be judged."},
         "rubric": {"description": "What to judge it by."},
         "independent_gate": {"type": "boolean", "description": "No asker may answer it."},
-        "fingerprint": {"type": "string", "description": "If given, it must equal the computed one."}
-      }
-    },
-    "panel": {
-      "type": "object",
-      "description": "Put the job to several seats, and count their votes.",
-      "additionalProperties": false,
-      "properties": {
+        "fingerprint": {"type": "string", "description": "If given, it must equal the computed one."}}},
+    "panel": {"type": "object", "description": "Put the job to several seats, and count their votes.",
+      "additionalProperties": false, "properties": {
         "rungs": {"type": "array", "minItems": 1, "maxItems": 16,
           "description": "In place of seats: a ladder. A rung decides when all its seats agree on a verdict that it may give, and otherwise the next opens.",
           "items": {"type": "object", "additionalProperties": false, "required": ["seats"], "properties": {
-            "seats": {"type": "array", "minItems": 1, "maxItems": 15, "items": {"type": "string", "format": "id"}},
-            "decides": {"type": "array", "minItems": 1, "maxItems": 2, "items": {"enum": ["pass", "reject"]}}}}},
+            "seats": {"type": "array", "minItems": 1, "maxItems": 15, "items": {"type": "string", "format": "id"},
+              "description": "The classes that are asked."},
+            "decides": {"type": "array", "minItems": 1, "maxItems": 2, "items": {"enum": ["pass", "reject"]},
+              "description": "The verdicts that it may give. By default, both."}}}},
         "seats": {"type": "array", "minItems": 2, "maxItems": 15, "items": {"type": "string", "format": "id"},
           "description": "A worker class for each seat."},
         "tie_break": {"type": "string", "format": "id",
           "description": "The class of a seat that opens only if the others leave it undecided."},
         "votes_needed": {"type": "integer", "minimum": 1, "maximum": 16,
           "description": "How many positive votes pass it. By default, a majority of all its seats."},
-        "different_models": {"type": "boolean", "description": "No model fills two seats. True by default."}
-      }
-    },
+        "different_models": {"type": "boolean", "description": "No model fills two seats. True by default."}}},
     "private": {"description": "Stored for the submitter alone."},
     "forbidden_text": {"type": "array", "maxItems": 1000, "items": {"type": "string", "minLength": 8},
       "description": "Strings that may be in neither the packet nor the output."},
-    "policy": {
-      "type": "object",
-      "additionalProperties": false,
-      "properties": {
-        "capabilities": {"type": "array", "maxItems": 100, "items": {"type": "string", "format": "id"}},
-        "priority": {"type": "integer", "minimum": -9007199254740991, "maximum": 9007199254740991},
-        "delay_ms": {"type": "integer", "minimum": 0, "maximum": 315360000000},
-        "max_attempts": {"type": "integer", "minimum": 1, "maximum": 1000},
-        "backoff_ms": {"type": "integer", "minimum": 0, "maximum": 315360000000},
-        "lease_ms": {"type": "integer", "minimum": 100, "maximum": 2592000000},
-        "attempt_timeout_ms": {"type": "integer", "minimum": 1, "maximum": 315360000000},
-        "max_question_bytes": {"type": "integer", "minimum": 1, "maximum": 8388608},
-        "verdict_pointer": {"type": "string", "maxLength": 400},
-        "positive": {"type": "array", "maxItems": 100},
+    "policy": {"type": "object", "additionalProperties": false,
+      "description": "How the question is delivered, and its answer read.", "properties": {
+        "capabilities": {"type": "array", "maxItems": 100, "items": {"type": "string", "format": "id"},
+          "description": "A judge must declare them all."},
+        "priority": {"type": "integer", "minimum": -9007199254740991, "maximum": 9007199254740991,
+          "description": "Higher goes first."},
+        "delay_ms": {"type": "integer", "minimum": 0, "maximum": 315360000000,
+          "description": "The wait before the first attempt."},
+        "max_attempts": {"type": "integer", "minimum": 1, "maximum": 1000,
+          "description": "Over all judges together. 5 by default."},
+        "backoff_ms": {"type": "integer", "minimum": 0, "maximum": 315360000000,
+          "description": "The first wait between attempts."},
+        "lease_ms": {"type": "integer", "minimum": 100, "maximum": 2592000000,
+          "description": "How long an attempt lasts without renewal."},
+        "attempt_timeout_ms": {"type": "integer", "minimum": 1, "maximum": 315360000000,
+          "description": "An attempt's deadline."},
+        "max_question_bytes": {"type": "integer", "minimum": 1, "maximum": 8388608,
+          "description": "The largest question. 1 MiB by default."},
+        "verdict_pointer": {"type": "string", "maxLength": 400,
+          "description": "Where the output has its verdict. /verdict by default."},
+        "positive": {"type": "array", "maxItems": 100, "description": "The verdicts that pass."},
         "quote_pointers": {"type": "array", "maxItems": 20, "items": {"type": "string", "maxLength": 400},
-          "description": "Where the output quotes the input, such as /findings/*/quote."}
-      }
-    },
-    "trace": {"type": "object", "description": "Copied into the journal, such as a traceparent."}
-  }
-})"));
+          "description": "Where the output quotes the input, such as /findings/*/quote."}}},
+    "trace": {"type": "object", "description": "Copied into the journal, such as a traceparent."}}})"));
   return schema;
 }
 

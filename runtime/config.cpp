@@ -10,63 +10,11 @@
 #include "messages/request_schema.hpp"
 #include "platform/http.hpp"
 #include "platform/signing.hpp"
+#include "runtime/config_schema.hpp"
 #include "runtime/route_config.hpp"
 
 namespace bailiff {
 namespace {
-
-json::Value config_schema() {
-  json::Value schema = json::literal(R"({
-  "type": "object",
-  "additionalProperties": false,
-  "properties": {
-    "routes": {"type": "array", "maxItems": 100, "items": {}},
-    "public_url": {"type": "string"},
-    "ledger": {"type": "string", "minLength": 1},
-    "ledger_keys": {"type": "array", "minItems": 1, "maxItems": 100, "items": {"type": "string"}},
-    "webhooks": {
-      "type": "array",
-      "maxItems": 100,
-      "items": {
-        "type": "object",
-        "additionalProperties": false,
-        "required": ["name", "kind", "secret_env", "events"],
-        "properties": {
-          "name": {"type": "string", "format": "id", "maxLength": 100},
-          "kind": {"enum": ["github"]},
-          "secret_env": {"type": "string", "format": "id"},
-          "events": {"type": "object", "minProperties": 1, "additionalProperties": {"type": "string"}}
-        }
-      }
-    },
-    "consumers": {
-      "type": "array",
-      "maxItems": 100,
-      "items": {
-        "type": "object",
-        "additionalProperties": false,
-        "required": ["name"],
-        "properties": {
-          "name": {"type": "string", "format": "id"},
-          "gates": {"type": "array", "minItems": 1, "items": {"type": "string", "format": "id"}},
-          "polarity": {"type": "array", "minItems": 1, "items": {"enum": ["positive", "negative", "neutral", "flagged"]}},
-          "events": {"type": "array", "minItems": 1, "items": {"type": "string", "format": "id"}},
-          "idempotent": {"type": "boolean"},
-          "concurrency": {"type": "integer", "minimum": 1, "maximum": 1000},
-          "timeout_ms": {"type": "integer", "minimum": 1, "maximum": 2592000000},
-          "command": {"type": "array", "minItems": 1, "items": {"type": "string"}},
-          "env": {"type": "array", "items": {"type": "string", "format": "id"}},
-          "url": {"type": "string"},
-          "secret_env": {"type": "string", "format": "id"}
-        }
-      }
-    },
-    "event_types": {"type": "object", "additionalProperties": {"type": ["object", "boolean"]}}
-  }
-})");
-  schema.at_pointer("/properties/routes/items") = route_schema();
-  return schema;
-}
 
 Consumer consumer_from(const json::Value& given, const std::filesystem::path& folder) {
   const Consumer defaults;

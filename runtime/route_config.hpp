@@ -7,10 +7,7 @@
 
 namespace bailiff {
 
-/// The schema of one entry of a config's `routes`.
-[[nodiscard]] json::Value route_schema();
-
-/// `given` fits that schema, and stands at `pointer` in a config in `folder`.
+/// `given` fits the config's schema, and stands at `pointer` in a config in `folder`.
 [[nodiscard]] Expected<Route> route_from(const json::Value& given, const std::string& pointer,
                                          const std::filesystem::path& folder);
 

@@ -2,7 +2,7 @@
 
 #include "json/parse.hpp"
 #include "messages/handoff_schema.hpp"
-#include "runtime/route_config.hpp"
+#include "runtime/config_schema.hpp"
 
 namespace bailiff::sim {
 namespace {
