@@ -27,6 +27,17 @@ STORES = Path(__file__).resolve().parents[2] / "tests/fixtures/stores"
 DEADLINE_S = 60
 PASS = {"verdict": "pass", "reason": "Ça se lit bien."}
 REJECT = {"verdict": "reject", "reason": "Tobias 已经死了。", "line": 2**63}
+POLITE = json.dumps({"reason": "Fine.", "evidence": [], "verdict": "pass"})
+RUDE = json.dumps(
+    {"reason": "Rude.", "evidence": [{"quote": "Obviously", "fault": "Curt."}], "verdict": "reject"}
+)
+ROWS = "id,reply,label\na,Yes.,pass\nb,Obviously.,reject\n"
+GATE = {
+    "source_session_id": "draft",
+    "rubric": ["Be polite."],
+    "rows": {"from": "rows.csv", "id": "id", "input": ["reply"], "label": "label"},
+    "panel": {"rungs": [{"seats": ["cheap"], "decides": ["reject"]}, {"seats": ["careful"]}]},
+}
 CONFIG: Json = {
     "routes": [
         {
@@ -35,7 +46,14 @@ CONFIG: Json = {
             "classes": ["model"],
             "command": ["sh", "-c", """cat >/dev/null; echo '{"verdict": "pass"}'"""],
             "price": {"per_call": 0.25},
-        }
+        },
+        *(
+            {"name": name, "kind": "command", "classes": [name], "command": ["sh", "-c", script]}
+            for name, script in {
+                "cheap": f"grep -q Obviously && echo '{RUDE}' || echo '{POLITE}'",
+                "careful": f"cat >/dev/null; echo '{POLITE}'",
+            }.items()
+        ),
     ],
     "consumers": [
         {"name": "repair", "gates": ["tone"], "command": ["false"]},
@@ -278,6 +296,30 @@ def dump_of(url: str) -> bytes:
     return b"".join(line for line in dump.splitlines(True) if not line.startswith(dropped))
 
 
+def judge_a_table(program: Program) -> Json:
+    """Leaves a ladder, labels, measurements, spot checks and verdicts that came from a ledger.
+
+    Returns the files of a project whose signed ledger has the first two rows' verdicts.
+    """
+    folder = program.folder
+    keys = json.loads(program.run("key", "create", "--json"))
+    (folder / "rows.csv").write_text(ROWS)
+    (folder / "ladder.json").write_text(json.dumps(GATE))
+    run = ("run", "ladder.json", "--ledger", "verdicts", "--min-pass", "50%")
+    signing = ["env", f"BAILIFF_SIGNING_KEY={keys['secret_key']}", str(program.path)]
+    subprocess.check_output([*signing, *run, "--data", "clone"], cwd=folder)
+    paths = [folder / "rows.csv", folder / "ladder.json", *folder.glob("verdicts/**/*")]
+    files = {str(path.relative_to(folder)): path.read_text() for path in paths if path.is_file()}
+
+    (folder / "rows.csv").write_text(ROWS + "c,Until six.,pass\n")
+    checks = {"spot_check": {"class": "owner", "share": "100%"}}
+    (folder / "ladder.json").write_text(json.dumps(GATE | checks))
+    program.run(*run)
+    program.run("worker", "--class", "owner", "--until-idle", "--", "echo", POLITE)
+    program.run("measure", "ladder.json", "--judges", "cheap,careful")
+    return files | {"bailiff.yaml": json.dumps({"ledger_keys": [keys["public_key"]]})}
+
+
 def with_a_batch_route(nobody: socket.socket) -> Json:
     nobody.bind(("127.0.0.1", 0))
     route = {"name": "overnight", "kind": "anthropic", "classes": ["overnight"], "model": "large"}
@@ -292,7 +334,8 @@ def make(path: Path, url: str, scratch: Path) -> Path:
     original, spare = Program(path, scratch / "original"), Program(path, scratch / "spare")
     original.folder.mkdir()
     with socket.socket() as nobody, original.serving(with_a_batch_route(nobody)) as api:
-        record = Work(api).fill()
+        ledger = judge_a_table(original)
+        record = Work(api).fill() | {"ledger": ledger}
         original.run("forget", "pruned")
         bundle = original.run("export", "--session", "draft")
     with contextlib.closing(sqlite3.connect(original.store)) as database:

@@ -158,6 +158,27 @@ def test_its_work_goes_on(project, server, old, where):
     server.assert_sound()
 
 
+@pytest.fixture(params=sorted(STORES.glob("format-*"))[1:], ids=lambda folder: folder.name)
+def with_ladders(request):
+    """Format 1 had no ladders, measurements or ledgers."""
+    return Fixture(request.param)
+
+
+def test_it_has_a_ladder_a_measurement_and_a_spot_check(with_ladders):
+    gates = {view["task_or_gate"] for view in with_ladders.handoffs}
+
+    assert gates >= {"ladder", "ladder#cheap", "ladder#measure#careful", "ladder#spot-check#owner"}
+
+
+def test_its_signed_ledger_gives_an_empty_store_every_verdict(project, with_ladders):
+    for name, content in with_ladders.expected["ledger"].items():
+        project.write(name, content)
+
+    done = project.bailiff("status", "ladder.json", "--ledger", "verdicts", "--json", status=1)
+
+    assert [item["standing"] for item in done.values] == ["pass", "reject"]
+
+
 def test_a_migration_that_fails_changes_nothing(project):
     project.write(project.database, Fixture(STORES / "format-1").read("bailiff.db"))
     with closing(sqlite3.connect(project.database)) as database:
