@@ -85,6 +85,8 @@ export interface Operations {
         parts?: Record<string, string>;
         item?: wire.ItemTerms;
       }[];
+      /** Add what a ledger would keep of each verdict. */
+      with_entries?: boolean;
     },
     { items: wire.Preview[] }
   >;
@@ -145,7 +147,17 @@ export interface Operations {
   get_budget: Read<{ session_id: string }, wire.Budget>;
   estimate: Read<
     wire.Submission & { budget?: Cap },
-    OfHandoff & { state: wire.State | null; route: string | null; next_call: wire.Amount; most: wire.Amount }
+    OfHandoff & {
+      state: wire.State | null;
+      route: string | null;
+      next_call: wire.Amount;
+      most: wire.Amount;
+      likely: wire.Amount;
+      to_fill_cache: wire.Amount;
+      past_calls: number;
+      least_cap: wire.Amount;
+      in_batch: boolean;
+    }
   >;
 
   put_session: Write<wire.Checkpoint, { session_id: string; version: number }>;

@@ -56,6 +56,10 @@ export interface ItemTerms {
   aside?: "measure" | "spot_check";
   /** What a person says of it. No judge is shown it. */
   label?: "pass" | "reject";
+  /** How many of the input's first members all items share, for a provider to cache. */
+  shared_parts?: number;
+  /** For an admin: a ledger's entries on this question. */
+  ledger?: readonly { name: string; entry: object; may_pass: boolean }[];
 }
 
 /** One step of a ladder. It decides when all its seats agree on a verdict that it may give. */
