@@ -27,9 +27,15 @@ LabelsFile::LabelsFile(const Request& request, const TextsPlan& plan, const Coll
   std::vector<std::string> names;
   names.reserve(idle.size());
   for (const auto& label : idle) names.push_back(label.first);
-  request.notify(
-      fmt::format("{}: these labels are not used, as no item has the name: {}. Items are named like {}.",
-                  file_, text::first_few(std::move(names), 3), texts.texts().front().name));
+  std::vector<std::string> unlabelled;
+  for (const Text& text : texts.texts()) {
+    if (!of(text)) unlabelled.push_back(text.name);
+  }
+  const auto meant = text::likely_meant(names.front(), unlabelled);
+  request.notify(fmt::format("{}: these labels are not used, as no item has the name: {}. {}", file_,
+                             text::first_few(std::move(names), 3),
+                             meant ? fmt::format("Did you mean {}?", *meant)
+                                   : fmt::format("Items are named like {}.", texts.texts().back().name)));
 }
 
 Label LabelsFile::of(const Text& text) const {
@@ -54,10 +60,10 @@ json::Object LabelsFile::bind(const json::Value& bound) {
     labels_.erase(label);
   }
   if (outdated.empty()) return bindings;
-  request_->notify(
-      fmt::format("{}: these labels are outdated, and not used, as the text has changed since: {}. "
-                  "If one still holds, take its line out for one run, and put it back.",
-                  file_, text::first_few(std::move(outdated), 3)));
+  request_->notify(fmt::format(
+      "{}: these labels are outdated, and not used, as the text has changed since: {}. "
+      "If one is right for the new text too, delete its line, run this once, and add the line again.",
+      file_, text::first_few(std::move(outdated), 3)));
   return bindings;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "gates/measure/agreement.hpp"
@@ -14,6 +15,8 @@ struct Measurement {
     /// What its answers cost, whenever they were bought.
     Total cost;
     std::set<std::string> models;
+    /// What it said where it went against the label, by the item's place.
+    std::map<std::size_t, std::string> reasons;
   };
 
   /// A judge's seats, and an item's votes, are places here.

@@ -1,5 +1,6 @@
 """`measure` holds judges' verdicts against labels, and proposes a ladder."""
 
+import re
 from math import comb
 
 import pytest
@@ -134,7 +135,41 @@ def test_a_person_is_told_the_agreement_beside_the_base_rate_and_where_they_diff
     ] == []
 
 
+def test_a_person_is_told_which_model_it_was_and_why_it_went_against_a_label(project, table):
+    project.configure(table.model("small", classes=["cheap"]))
+    table.write_marked(("pass", ""), ("pass", "small:no"))
+
+    said = project.bailiff("measure", GATE, "--judges", "cheap").stdout
+
+    assert "\ncheap (small)\n" in said
+    assert re.findall("Of .*", said) == [f"Of {item(2)}, it says: It is a reject."]
+
+
+def test_a_routes_name_in_place_of_its_class_is_refused_before_anything_is_asked(project, table):
+    project.configure(table.model("small", classes=["cheap"]))
+    table.write_marked(("pass", ""))
+
+    assert "has the classes [cheap]" in table.refusal("--judges", "small", command="measure")
+
+
+def test_judges_with_no_item_in_common_are_not_said_to_agree(project, table):
+    table.write_marked(("pass", ""))
+
+    said = project.bailiff("measure", GATE, "--judges", "cheap,absent", status=3).stdout
+
+    assert "cheap and absent cannot be compared" in said
+
+
 # The ladder.
+
+
+def test_no_ladder_is_offered_that_would_leave_everything_to_the_person(project, table):
+    table.write_marked(("pass", ""))
+
+    said = project.bailiff("measure", GATE, "--judges", "cheap", "--target", "85%").stdout
+
+    assert "nothing" in said
+    assert "rungs:" not in said
 
 
 def test_each_judge_gets_only_the_verdicts_that_it_has_earned(table):
@@ -155,7 +190,7 @@ def test_each_judge_gets_only_the_verdicts_that_it_has_earned(table):
     assert shares == pytest.approx([0, 1 / 3, 2 / 3, 1])
 
 
-@pytest.mark.parametrize(("judges", "target"), [("cheap,strong", "73%"), ("cheap+strong", "80%")])
+@pytest.mark.parametrize(("judges", "target"), [("cheap,strong", "73%"), ("cheap+strong", "75%")])
 def test_the_ladder_that_is_printed_can_be_pasted(project, table, judges, target):
     table.write_marked(*CLEAR)
     proposed = table.measure(judges, "--target", target)[-1]
@@ -279,6 +314,12 @@ def test_a_label_that_names_no_item_is_not_dropped_in_silence(project, chapters)
     project.write("labels.csv", f"item,label\n{chapters[0]},yes\nchapters/lost.txt,no\n")
 
     assert "chapters/lost.txt" in project.bailiff("measure", GATE).stderr
+
+
+def test_a_label_whose_name_is_nearly_an_items_is_told_which(project, chapters):
+    project.write("labels.csv", f"item,label\n{chapters[0]},yes\nchapters/02.txt,no\n")
+
+    assert f"Did you mean {chapters[1]}?" in project.bailiff("measure", GATE).stderr
 
 
 def test_a_limited_token_can_bind_labels(project, server, chapters):

@@ -61,6 +61,19 @@ gates::Measurement plan_for(const gates::Questions& questions, const MeasureOpti
   return all;
 }
 
+/// A class that no route has may be a worker's, but hardly if it is a route's name.
+void check_are_classes(const std::vector<std::string>& given, const std::vector<Route>& routes) {
+  for (const std::string& name : given) {
+    const auto named = std::ranges::find(routes, name, &Route::name);
+    const auto serves = [&](const Route& route) { return std::ranges::count(route.classes, name) > 0; };
+    if (named == routes.end() || std::ranges::any_of(routes, serves)) continue;
+    refuse_measuring(
+        fmt::format("--judges takes classes, and {0} is a name. In bailiff.yaml, {0} has the classes [{1}]. "
+                    "Use one that no judge above it has, or add {0} to that list.",
+                    name, text::joined(named->classes, ", ")));
+  }
+}
+
 void print_sheet(const Sheet& sheet) {
   if (!sheet.heading.empty()) print_line(sheet.heading, Tone::good);
   if (!sheet.rows.empty()) {
@@ -195,6 +208,8 @@ class Measuring {
     const json::Value& polarity = json::member(json::member(view, "result"), "polarity");
     if (polarity == "positive" || polarity == "negative") {
       all_.items[item].votes[judge] = polarity == "positive";
+      if (all_.items[item].label != (polarity == "positive"))
+        all_.classes[judge].reasons[item] = text::head(text::replaced(reason_given(view), "\n", " "), 300);
     } else if (Gap& gap = gaps_[judge]; gap.count++ == 0) {
       gap.example = all_.names[item];
       gap.concern =
@@ -226,6 +241,7 @@ Exit measure(const Options& options, const InputOptions& input, const RunOptions
   const gates::Measurement& all = job.all();
   std::vector<std::string> classes;
   std::ranges::transform(all.classes, std::back_inserter(classes), &gates::Measurement::Class::name);
+  check_are_classes(classes, place.runtime_options.config.routes);
   check_judges_differ(classes, place.runtime_options.config.routes);
   bool is_whole = false;
   if (!place.has_store()) job.choose_items(nullptr);
@@ -241,7 +257,7 @@ Exit measure(const Options& options, const InputOptions& input, const RunOptions
       return;
     }
     for (const Sheet& sheet : sheets_of(all, most_named_in_a_terminal)) print_sheet(sheet);
-    if (all.target) {
+    if (all.target && all.ladder().left < std::ssize(all.items)) {
       for (const std::string& line : text::split(all.panel_text(), '\n')) print_line(line);
       print_line();
     }

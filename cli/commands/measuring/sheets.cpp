@@ -1,6 +1,7 @@
 #include "cli/commands/measuring/sheets.hpp"
 
 #include <cmath>
+#include <ranges>
 
 #include <fmt/core.h>
 
@@ -51,6 +52,12 @@ Sheet sheet_of_judge(const gates::Measurement& all, const Rung& judge, std::size
       sheet.sentences.push_back(fmt::format("It {} against the label: {}.", passes ? "passes" : "rejects",
                                             text::first_few(std::move(names), most_named)));
   }
+  if (judge.seats.size() > 1) return sheet;
+  const gates::Measurement::Class& alone = all.classes[judge.seats.front()];
+  for (const auto& [place, reason] : alone.reasons | std::views::take(most_named))
+    sheet.sentences.push_back(fmt::format("Of {}, it says: {}", all.names[place], reason));
+  if (!alone.models.empty())
+    sheet.heading += fmt::format(" ({})", text::joined({alone.models.begin(), alone.models.end()}, ", "));
   return sheet;
 }
 
@@ -59,6 +66,11 @@ std::string sentence_on(const gates::Measurement& all, const Rung& first, const 
   if (contrast.only_first_right < contrast.only_second_right) return sentence_on(all, second, first);
   const std::string one = all.name_of(first);
   const std::string other = all.name_of(second);
+  const auto both_decide = [&](const gates::Labelled& item) {
+    return rules::verdict_of(first, item.votes) && rules::verdict_of(second, item.votes);
+  };
+  if (std::ranges::none_of(all.items, both_decide))
+    return fmt::format("{} and {} cannot be compared, as no item has a verdict from both.", one, other);
   if (contrast.only_first_right == 0)
     return fmt::format("{} and {} give the same verdict wherever both decide.", one, other);
   const double chance = contrast.chance();
@@ -80,8 +92,8 @@ Sheet sheet_of_ladder(const gates::Measurement& all) {
   Sheet sheet{
       fmt::format("The ladder for a target of {}", all.target.value().text()),
       {{"JUDGE", "PASSES RIGHT", "REJECTS RIGHT", "MAY GIVE", "TAKES"}},
-      {"Each judge is tested on the items that reach it, and more strictly than above, so that all the "
-       "bounds hold at once."}};
+      {"Each judge is tested on the items that reach it, and more strictly than above, since each further "
+       "test is another chance of a lucky result."}};
   for (const gates::Earning& earning : ladder.earnings) {
     sheet.rows.push_back(
         {all.name_of(earning.rung), bound(earning.tested.passes), bound(earning.tested.rejects),
