@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""A reviewer made of three plain rules. It reads a packet on stdin and answers on stdout.
+"""The sample judge: three plain rules. It reads the question on stdin, and answers on stdout.
 
-It knows only the rubric lines in RULES, and says which others it did not check.
+It knows only the rubric lines in RULES, and passes nothing if the rubric has others.
 Put your own rules here, or a call to a model.
 """
 
@@ -61,14 +61,15 @@ RULES: dict[str, Callable[[str], Iterator[Fault]]] = {
 
 def review(text: str, rubric: list[str]) -> dict[str, object]:
     known = [rule for rule in rubric if rule in RULES]
-    if not known:
-        # No answer is better than a pass that checked nothing.
-        sys.exit("review.py knows none of the rubric's lines; add them to its RULES.")
     faults = {rule: list(RULES[rule](text)) for rule in known}
     evidence = [fault._asdict() for found in faults.values() for fault in found]
+    unknown = [rule for rule in rubric if rule not in RULES]
+    if unknown and not evidence:
+        # No answer is better than a pass on a rule that nobody checked.
+        sys.exit(f"The sample judge cannot check {unknown[0]!r} Put a model in bailiff.yaml.")
     reasons = [f"It breaks the rule: {rule}" for rule in known if faults[rule]]
     reasons = reasons or [f"No fault found; rules checked: {len(known)}."]
-    reasons += [f"Not checked: {rule}" for rule in rubric if rule not in RULES]
+    reasons += [f"Not checked: {rule}" for rule in unknown]
     verdict = "reject" if evidence else "pass"
     return {"reason": " ".join(reasons), "evidence": evidence, "verdict": verdict}
 

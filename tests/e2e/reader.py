@@ -53,7 +53,10 @@ class Reader:
         )
 
     def follow(self, start, statuses=None, typed=""):
-        """Runs the next block that starts so. Its commands exit with `statuses`, or all with 0."""
+        """Runs the next block that starts so. Its commands exit with `statuses`, or all with 0.
+
+        Returns what the last one printed.
+        """
         block = next((block for block in self.unread if block.starts_with(start)), None)
         assert block, f"{self.page.name} has no further block that starts with: {start}"
         self.unread.remove(block)
@@ -65,6 +68,7 @@ class Reader:
                 printed = self.do(step.command, status, typed)
             if step.output is not None:
                 self._compare(self._here(step.output), printed, f"{block}: {step.command}")
+        return printed
 
     def do(self, command, status=0, typed=""):
         """Runs one command, and returns its stdout and stderr as a terminal would mix them."""

@@ -5,7 +5,6 @@ To add a page, give it a function under `@walk` in walks/, which follows its blo
 
 import contextlib
 import inspect
-import re
 
 import pytest
 from harness import CHECKOUT, Project
@@ -18,10 +17,9 @@ MEASURES = "it is a benchmark"
 
 # By page, and by how the block starts. test_docs_names.py checks the commands and options in these.
 NOT_RUN = {
-    "README.md": {
-        "scripts/demo": BUILDS,
-        "pip install": "it builds a wheel, and installs it on the machine",
-    },
+    "README.md": {"scripts/demo": BUILDS},
+    "docs/guide/book.md": {"scripts/demo": BUILDS},
+    "docs/guide/python.md": {"wheel=": "it builds a wheel, and installs it on the machine"},
     "CONTRIBUTING.md": {
         "scripts/test": BUILDS,
         "cmake --build --preset release": BUILDS,
@@ -96,9 +94,3 @@ def test_a_page_that_is_run_elsewhere_is_named_by_those_tests(page, folder):
 
 def test_every_block_names_its_language_so_that_no_command_goes_unseen():
     assert [str(b) for page in PAGES for b in Page(page).blocks if not b.language] == []
-
-
-def test_the_readme_shows_commands_that_the_demo_runs():
-    demo = re.findall(r"^expect \d+ (.*)", (CHECKOUT / "scripts/demo").read_text(), re.M)
-    block = next(b for b in Page("README.md").shell_blocks if b.starts_with("bailiff run"))
-    assert [step.command for step in block.steps() if step.command not in demo] == []

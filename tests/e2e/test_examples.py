@@ -18,6 +18,7 @@ EXAMPLES = CHECKOUT / "examples"
 WORKFLOW = yaml.safe_load((EXAMPLES / "github/review.yml").read_text())
 JOB = WORKFLOW["jobs"]["review"]
 WEBHOOK_SECRET = "a secret that GitHub shares"
+CONFIG_KEYS = {"routes", "consumers", "event_types", "webhooks", "ledger", "public_url"}
 EXPRESSION = re.compile(r"\$\{\{ (\S+) \}\}")
 
 
@@ -208,9 +209,24 @@ def test_the_panel_breaks_its_one_tie_and_its_appeal_is_heard(project):
     assert bailiff("check").value["results"] == 11
 
 
+@pytest.mark.parametrize(("text", "standing"), [("All is well.", "failed"), ("TK", "reject")])
+def test_the_sample_judge_passes_nothing_on_a_rule_that_it_cannot_check(project, text, standing):
+    project.bailiff("init", "book")
+    rubric = ["No drafting note is left in the text.", "Nothing contradicts the bible."]
+    project.write("book/own.yaml", {"rubric": rubric, "policy": {"max_attempts": 1}})
+    project.write("book/one.txt", text)
+
+    done = project.bailiff(
+        "run", "own.yaml", "one.txt", "--json", cwd=project.folder / "book", status=None
+    )
+
+    assert done.value["standing"] == standing
+    assert "Nothing contradicts the bible." in str([done.value["attempts"], done.value["result"]])
+
+
 def configs_in(page):
     blocks = [block.text for block in Page(page).blocks if block.language == "yaml"]
-    blocks = [block for block in blocks if not block.startswith("rubric:")]
+    blocks = [block for block in blocks if yaml.safe_load(block).keys() & CONFIG_KEYS]
     assert blocks, f"{page} has no config"
     return [pytest.param(block, id=f"{page}-{n}") for n, block in enumerate(blocks, 1)]
 
@@ -223,13 +239,8 @@ def load(project, config):
     return project.show("chapters/001.txt")["routes"]
 
 
-PAGES = [
-    "README.md",
-    "docs/reference/routes.md",
-    "docs/reference/spend.md",
-    "docs/reference/config.md",
-    "docs/reference/effects.md",
-]
+PAGES = [f"docs/guide/{name}.md" for name in ("model", "judges", "people", "ci")]
+PAGES += [f"docs/reference/{name}.md" for name in ("routes", "spend", "config", "effects")]
 PAGES += ["docs/reference/people.md", "docs/reference/standing.md"]
 
 

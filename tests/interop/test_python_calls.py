@@ -259,7 +259,8 @@ def test_a_script_hears_nothing_and_imports_no_pandas(book):
 
 
 def test_the_manuals_sessions_run_as_shown(book):
-    manual = (CHECKOUT / "docs/reference/python.md").read_text()
+    pages = ("docs/guide/python.md", "docs/reference/python.md")
+    manual = "".join((CHECKOUT / page).read_text() for page in pages)
     (book.folder / "bailiff.yaml").unlink()
     book.bailiff("init")
     sessions = "\n".join(re.findall(r"^```pycon\n(.*?)^```", manual, re.S | re.M))
