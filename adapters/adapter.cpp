@@ -32,7 +32,7 @@ std::optional<std::string> obstacle_to(const Route& route, const Variables& vari
   if (route.kind == RouteKind::service) return why_cannot_sign(route.secret_env, variables);
   if (auto obstacle = why_no_key(route.secret_env, variables)) return obstacle;
   if (route.kind == RouteKind::github && !listens)
-    return "A workflow answers over HTTP, so this route works only under `bailiff serve`.";
+    return "A workflow answers over HTTP, so this judge works only under `bailiff serve`.";
   return std::nullopt;
 }
 

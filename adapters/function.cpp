@@ -16,7 +16,7 @@ Failure no_place(const std::stop_token& stop) {
   return {.blame = stop.stop_requested() ? Blame::runtime : Blame::route,
           .code = "still_running",
           .detail =
-              "Calls that were told to stop take up the route's concurrency. Have the function watch "
+              "Calls that were told to stop take up the judge's concurrency. Have the function watch "
               "packet.stop.",
           .is_free = true,
           .patience = patience_with_stragglers};
@@ -80,7 +80,7 @@ class FunctionAdapter final : public Adapter {
     } catch (const std::system_error&) {
       done(Failure{.blame = Blame::route,
                    .code = "cannot_start",
-                   .detail = "No thread could be started for the function. Lower the route's concurrency.",
+                   .detail = "No thread could be started for the function. Lower the judge's concurrency.",
                    .is_free = true});
     }
   }

@@ -85,7 +85,7 @@ Failure Program::failure_of(const ProcessResult& result) const {
                      fmt::format("The command was killed by signal {}.", result.status));
     case ProcessEnd::timed_out:
       return failure(Blame::call, "timeout",
-                     fmt::format("The command gave no answer within the route's timeout_ms, {}.",
+                     fmt::format("The command gave no answer within the judge's timeout_ms, {}.",
                                  route_.timeout.count()));
     case ProcessEnd::flooded:
       return failure(Blame::call, "too_large", "The command wrote more than 4 MiB to stdout.");

@@ -14,6 +14,8 @@ namespace bailiff::api {
 
 /// The boards of all gates, as a caller with some limits sees them. It is made from the store when first
 /// asked for, and then follows the journal, so a later look costs only what has changed.
+/// It is touched only within reads of the store, which come between commits, so it is never ahead of the
+/// disk.
 class Projection {
  public:
   explicit Projection(Limits limits) : limits_(std::move(limits)) {}

@@ -95,7 +95,7 @@ void mark_gone(Client& client, const std::vector<json::Object>& gone) {
   names.reserve(gone.size());
   for (const json::Object& item : gone) names.push_back(json::string_at(item, "resource_id"));
   if (!gone.empty()) {
-    notify(fmt::format("No longer found, and so gone from the gate {}: {}.",
+    notify(fmt::format("No longer found, and so gone from gate '{}': {}.",
                        json::string_at(gone.front(), "task_or_gate"), text::first_few(std::move(names), 3)));
   }
   for (const json::Object& request : gone) {
@@ -130,17 +130,16 @@ void SettingNews::add(const json::Value& reply) {
 
 void SettingNews::mention() const {
   for (const auto& [fields, count] : ignored_) {
-    notify(
-        fmt::format("For {} already answered, running, or first asked by another session, these changes were "
-                    "ignored: {}.{}",
-                    count_of(count, "handoff"), fields,
-                    fields.find("panel") != std::string::npos
-                        ? " A ladder that was cancelled, or has failed, gives way to a new one."
-                        : ""));
+    notify(fmt::format(
+        "For {} that a judge has already been given, these changes were ignored: {}.{}",
+        count_of(count, "item"), fields,
+        fields.find("panel") != std::string::npos
+            ? " An item that still waits keeps its old ladder, until you run `bailiff cancel ITEM`."
+            : ""));
   }
   for (const auto& [fields, count] : replaced_) {
     notify(fmt::format("For {} not yet answered, the file's settings replaced the stored ones: {}.",
-                       count_of(count, "handoff"), fields));
+                       count_of(count, "item"), fields));
   }
 }
 
@@ -158,7 +157,7 @@ void submit_all(Client& client, gates::Questions& questions, const Asked& asked,
     call_for_each(client, "submit", these, make, [&](std::size_t place, const api::Response& response) {
       if (response.ok()) return take(place, response);
       if (with_ids && json::string_at(response.body, "code") == name_of(Code::already_asked)) {
-        notify(fmt::format("{}: already asked as handoff {}, which stands.", origin(place),
+        notify(fmt::format("{}: already asked as {}, which stands.", origin(place),
                            json::string_at(response.body, "handoff_id")));
         return asked_before.push_back(place);
       }

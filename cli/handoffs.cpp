@@ -63,7 +63,14 @@ json::Value call_about(const Options& options, const std::string& name, std::str
     };
     api::Response response = call(as_text(name));
     if (response.status == http_status(Code::not_found)) {
-      if (const auto id = only_one_about(client, name)) response = call(*id);
+      const auto id = only_one_about(client, name);
+      if (!id)
+        throw Failure(
+            Exit::bad_input,
+            fmt::format(
+                "There is no item or handoff '{}'. Give an item's whole name, as `bailiff status` shows it.",
+                as_text(name)));
+      response = call(*id);
     }
     reply = body_of(std::move(response));
     if (then) then(client, reply);

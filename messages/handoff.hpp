@@ -310,6 +310,8 @@ struct Waiting {
   WaitStatus status = WaitStatus::semantic_pending;
   WaitCause cause = WaitCause::execution_unavailable;
   std::string reason;
+  /// With `budget_reached`: whose cap it is.
+  std::string capped_account;
 };
 
 }  // namespace bailiff

@@ -66,11 +66,6 @@ std::optional<std::string> token_of_account(std::string_view account) {
   return std::string(account.substr(token_account_prefix.size()));
 }
 
-std::string account_title(std::string_view account) {
-  const auto token = token_of_account(account);
-  return fmt::format("{} '{}'", token ? "Token" : "Session", token.value_or(std::string(account)));
-}
-
 std::int64_t to_micros(const json::Value& dollars) {
   return dollars.is_number() ? std::llround(json::magnitude(dollars) * micros_per_dollar) : 0;
 }

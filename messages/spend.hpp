@@ -137,9 +137,6 @@ struct Account {
 /// "$1.00", "5000 tokens", or both.
 [[nodiscard]] std::string cap_text(const Cap& cap);
 
-/// "Session 'book'" or "Token 'ci'".
-[[nodiscard]] std::string account_title(std::string_view account);
-
 /// As callers see them: `{usd, tokens}`.
 [[nodiscard]] json::Object view_of(const Amount& amount);
 [[nodiscard]] json::Object view_of(const Cap& cap);

@@ -131,6 +131,7 @@ void erase_again(Store& store, const Withdrawn& withdrawn, const std::vector<Con
       copies.look_for(*erasure);
     }
     if (dossier.handoff.is_settled()) return {};
+    // Its text is about to be erased again, so it could never be answered.
     return rules::with_consequences(dossier, rules::cancel(dossier.handoff, {now})->value(),
                                     {store.identity(), consumers}, {now});
   });

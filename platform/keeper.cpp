@@ -28,7 +28,8 @@ using namespace std::chrono_literals;
 
 constexpr int control = 3;
 constexpr int order_desk = 4;
-/// A keeper holds on to the server's memory as it was at the fork, so none stays for long.
+/// To fork a large process costs more than a short call does, so a keeper waits a little for another call.
+/// But it holds on to the server's memory as it was at the fork, so none stays for long.
 constexpr auto longest_idle = 500ms;
 constexpr auto longest_service = 10s;
 /// Lets a filter that the child left on its stdout finish writing.

@@ -82,7 +82,7 @@ void ClerkActor::take_up(Batch batch, bool has_running_attempts) {
   job.is_at_rest = job.is_stranded || !has_running_attempts;
   if (job.is_stranded && has_running_attempts)
     job.trouble = route->obstacle.value_or(
-        "The route now leads to another server. Lead it back to collect the batch, or cancel and retry.");
+        "The judge's base_url has changed. Change it back to collect the batch, or cancel and retry.");
 }
 
 void ClerkActor::advance() {

@@ -12,6 +12,10 @@ namespace bailiff {
 
 /// Private to this folder. It is the only writer of batches. It ends no attempt itself: it brings each
 /// outcome to the attempt's lease actor, as an outside worker would.
+///
+/// It commits each stage of a batch before it acts on that. Only the clerk that packed a batch has its
+/// requests, and it drops them as it orders, so one that finds a batch at `sending` can only look for it.
+/// The provider's copy is deleted once all its answers are stored.
 class ClerkActor final : public Actor<ClerkHandle> {
  public:
   ClerkActor(caf::actor_config& config, const Staff& staff);

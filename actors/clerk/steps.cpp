@@ -143,7 +143,8 @@ void ClerkActor::take_search(Job& job, BatchNews news) {
   if (news.failure || news.has_candidate) return rest(job, news.failure);
   if (!job.since) {
     log::warn(
-        "a batch on route {} may not have reached its provider. It is looked for during a minute, so that it "
+        "a batch for judge {} may not have reached its provider. It is looked for during a minute, so that "
+        "it "
         "is not bought twice",
         job.batch.route);
     job.since = job.asked_at;
@@ -237,7 +238,7 @@ void ClerkActor::rest(Job& job, const std::optional<Failure>& trouble) {
           ? "The provider knows no such batch. Use the key that sent it, or cancel and retry."
           : "The provider cannot be asked about it. " + trouble->detail;
   if (std::exchange(job.trouble, words) != words && trouble)
-    log::warn("a batch on route {} cannot be {} yet. {}", job.batch.route,
+    log::warn("a batch for judge {} cannot be {} yet. {}", job.batch.route,
               job.is_answered ? "deleted" : "collected", trouble->detail);
   job.is_at_rest = true;
   job.pause = std::clamp(job.pause * 3 / 2, first_poll, longest_poll);

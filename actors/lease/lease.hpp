@@ -11,6 +11,9 @@ namespace bailiff {
 /// Private to this folder. It serves one request at a time, so that each sees what the last one committed.
 /// Its mailbox thus settles the race between an answer, a heartbeat, a cancel and the expiry: whichever
 /// arrived first wins.
+///
+/// If the store refuses its revision as stale, it reloads and validates again, so no result rests on an old
+/// view. A question that is read again is hashed again, so no answer is held to an altered contract.
 class LeaseActor final : public Actor<LeaseHandle> {
  public:
   LeaseActor(caf::actor_config& config, const Staff& staff, ManagerHandle manager, Charge charge,

@@ -3,6 +3,7 @@
 namespace bailiff {
 
 // A follower is in no line. To wait for it is to wait for its origin.
+// It is settled when its origin ends, or at the next start if a crash came in between.
 void ManagerActor::follow_origin(const Handoff& follower) {
   store_.read(
       [id = follower.ties->follows.value()](Store& store) {

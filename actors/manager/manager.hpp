@@ -63,6 +63,7 @@ class ManagerActor final : public Actor<ManagerHandle> {
   // The queue and the leases follow what the store says, and nothing else.
   void track(const Handoff& handoff);
   void end_waits_for(const Handoff& handoff);
+  /// Starts a lease actor for an attempt that has none: one found at a start, or a relay's.
   void adopt(const Handoff& handoff, const Attempt& attempt);
   void refresh(HandoffKey key);
   void dispatch();

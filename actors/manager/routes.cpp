@@ -14,13 +14,13 @@ void ManagerActor::learn(const RouteNews& news) {
   const std::string name = route.node.empty() ? route.name : route.name + " on node " + route.node;
   rules::Experience& experience = dispatcher_.experience(news.route);
   experience.end_call(news.key, news.lesson.was_read ? std::optional(now().steady) : std::nullopt);
-  if (experience.learn(news.lesson)) log::warn("route {}: {}", name, way_around(news.lesson.refused.value()));
+  if (experience.learn(news.lesson)) log::warn("judge {}: {}", name, way_around(news.lesson.refused.value()));
   const std::optional<rules::Pause>& pause = dispatcher_.routes()[news.route].pause;
   if (has_changed && pause) {
-    log::warn("route {} is paused for {} s. {}", name,
+    log::warn("judge {} is paused for {} s. {}", name,
               std::chrono::ceil<std::chrono::seconds>(pause->until - now().steady).count(), pause->reason);
   } else if (has_changed) {
-    log::info("route {} is open again", name);
+    log::info("judge {} is open again", name);
   }
   if (has_changed && pause && pause->needs_mending) refresh_awaited();
   dispatch();

@@ -79,7 +79,7 @@ Outcome AgentAdapter::outcome_of(ProcessResult result) const {
   if (!transcript.error && result.end == ProcessEnd::exited && result.status == 0) {
     failure.code = "malformed_reply";
     failure.detail =
-        fmt::format("The command did not print the events of {}. Check the route's command, and its version.",
+        fmt::format("The command did not print the events of {}. Check the judge's command, and its version.",
                     name_of(route().kind));
   }
   failure.partial_reply += reply.superseded + reply.text;

@@ -19,7 +19,7 @@ std::optional<Flaw> flaw_in(const ModelReply& reply) {
   if (reply.end == truncated)
     return Flaw{
         "truncated",
-        "The reply was cut off at its limit. Raise the route's max_output_tokens, or the model's context."};
+        "The reply was cut off at its limit. Raise the judge's max_output_tokens, or the model's context."};
   if (reply.end == other) {
     return Flaw{"unexpected_stop", fmt::format("The model stopped before it had answered: {}.",
                                                text::head(reply.stop_reason, 60))};

@@ -31,7 +31,7 @@ std::string url_setting(const Route& route) {
 }
 
 std::string why_unreachable(const HttpResult& result, const Route& route) {
-  return fmt::format("{} cannot be reached: {}. Check the route's {}, and that its server is running{}.",
+  return fmt::format("{} cannot be reached: {}. Check the judge's {}, and that its server is running{}.",
                      host_of_url(route.url).value_or("The server"), result.error, url_setting(route),
                      result.error.starts_with("SSL") ? " and speaks https" : "");
 }
@@ -45,10 +45,10 @@ std::string shortened(std::string message) {
 
 std::string how_to_mend_the_key(int status, const Route& route) {
   if (route.secret_env.empty() && route.headers.empty())
-    return fmt::format("The server answered {}, and the route has no key. Name its variable in api_key_env.",
+    return fmt::format("The server answered {}, and the judge has no key. Name its variable in api_key_env.",
                        status);
   return fmt::format("The server answered {}. Check the secret in {}, and what it may use.", status,
-                     route.secret_env.empty() ? "the route's headers" : route.secret_env);
+                     route.secret_env.empty() ? "the judge's headers" : route.secret_env);
 }
 
 Failure failure_for(Cause cause, int status, const Route& route) {
@@ -56,13 +56,13 @@ Failure failure_for(Cause cause, int status, const Route& route) {
     case Cause::rate_limit:
       return of_route(
           "rate_limited",
-          "The provider's rate limit was reached. If that goes on, lower the route's concurrency, set its "
+          "The provider's rate limit was reached. If that goes on, lower the judge's concurrency, set its "
           "requests_per_minute, or ask the provider for a higher limit.",
           patience_with_load);
     case Cause::not_ready:
       return of_route("not_ready",
                       fmt::format("The server answered {}: it is starting, or overloaded. If that goes on, "
-                                  "look at the server, or add a route to fall back to.",
+                                  "look at the server, or add a judge to fall back to.",
                                   status),
                       patience_with_load);
     case Cause::no_credit:
@@ -81,20 +81,20 @@ Failure failure_for(Cause cause, int status, const Route& route) {
           "The provider does not serve this account as it is set up. See to that with the provider.");
     case Cause::bad_setting:
       return of_route("bad_setting",
-                      "The server does not take one of the route's options. Correct or remove it.");
+                      "The server does not take one of the judge's options. Correct or remove it.");
     case Cause::bad_limit: {
       Failure failure =
-          of_route("bad_setting", "The server does not take the route's max_output_tokens. Correct it.");
+          of_route("bad_setting", "The server does not take the judge's max_output_tokens. Correct it.");
       failure.is_about_the_limit = true;
       return failure;
     }
     case Cause::redirect:
       return of_route(
           "redirected",
-          fmt::format("The server answered {}, and no redirect is followed. Correct the route's {}.", status,
+          fmt::format("The server answered {}, and no redirect is followed. Correct the judge's {}.", status,
                       url_setting(route)));
     case Cause::not_found:
-      return of_route("not_found", fmt::format("The server answered {}. Check the route's {}{}.", status,
+      return of_route("not_found", fmt::format("The server answered {}. Check the judge's {}{}.", status,
                                                url_setting(route),
                                                route.asks_a_model()       ? ", and its model"
                                                : route.repository.empty() ? ""
@@ -126,14 +126,14 @@ Failure failure_of(const HttpResult& result, const Route& route) {
           "untrusted",
           result.error +
               (route.ca_file.empty()
-                   ? ". If the certificate is your own, name its issuer in the route's ca_file."
+                   ? ". If the certificate is your own, name its issuer in the judge's ca_file."
                    : fmt::format(
-                         ". Check that the route's ca_file, {}, can be read and holds the server's issuer.",
+                         ". Check that the judge's ca_file, {}, can be read and holds the server's issuer.",
                          route.ca_file)));
     case HttpEnd::timed_out:
       return {
           .code = "timeout",
-          .detail = fmt::format("No answer came within the route's timeout_ms, {}.", route.timeout.count())};
+          .detail = fmt::format("No answer came within the judge's timeout_ms, {}.", route.timeout.count())};
     case HttpEnd::flooded: return {.code = "too_large", .detail = "The reply was larger than 4 MiB."};
     case HttpEnd::broken:
       return {.code = "connection_lost", .detail = result.error + ".", .is_doubtful = true};
@@ -179,7 +179,7 @@ Failure failure_within(const json::Value& error, const Route& route, Millis retr
 
 Failure malformed_reply(std::string_view format, std::string body) {
   return {.code = "malformed_reply",
-          .detail = fmt::format("The reply is not in the format of {}. Check the route's kind and base_url.",
+          .detail = fmt::format("The reply is not in the format of {}. Check the judge's kind and base_url.",
                                 format),
           .partial_reply = std::move(body)};
 }

@@ -62,7 +62,7 @@ class ServiceAdapter final : public Adapter {
         .code = "needs_server",
         .detail =
             "The service means to answer later, and only `bailiff serve` can take that answer. Start it, "
-            "with this route in its own config."};
+            "with this judge in its own config."};
   }
 
   Endpoint endpoint_;

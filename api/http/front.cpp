@@ -13,6 +13,7 @@
 namespace bailiff::api {
 namespace {
 
+/// A larger body is parsed and handled off the event loop, so that it holds up no heartbeat.
 constexpr std::size_t heavy_body_bytes = 65536;
 
 std::string_view bearer_token(std::string_view authorization) {

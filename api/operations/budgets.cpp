@@ -54,8 +54,7 @@ void find_stopped(const Exchange& exchange, const std::shared_ptr<Budgets>& budg
   budgets->doubtful.pop_back();
   const auto note = [exchange, budgets, id = account.budget.id](const HandoffPage& queued) {
     if (std::ranges::any_of(queued.sightings, [&](const Sighting& one) {
-          return one.waiting && one.waiting->cause == WaitCause::budget_reached &&
-                 one.waiting->reason.starts_with(account_title(id));
+          return one.waiting && one.waiting->capped_account == id;
         }))
       budgets->stopped.insert(id);
     find_stopped(exchange, budgets);

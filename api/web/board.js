@@ -1,4 +1,5 @@
 // The board: where each item of a gate stands. Its gate, its filters and its page are in the address.
+// It loads a page of items at a time. The server reads a gate's items once, and then follows the journal.
 
 /** @import { Board, Gate } from "./replies.js" */
 /** @import { View } from "./view.js" */

@@ -92,8 +92,10 @@ std::set<std::string> print_ties(const json::Value& view) {
 
 void print_identity(const json::Value& view) {
   print_line("Handoff " + json::string_at(view, "handoff_id"));
-  print_field("Resource", json::string_at(view, "resource_id"));
+  print_field("Item", json::string_at(view, "resource_id"));
   print_field("Gate", json::string_at(view, "task_or_gate"));
+  if (!json::member(view, "result").is_null() && json::member(view, "panel").is_null() && !is_pruned(view))
+    print_field("Answer", outcome_cell(view).text + ". " + reason_given(view));
   if (json::member(view, "panel").is_null())
     print_field("Worker class", json::string_at(view, "target_worker_class"));
   std::vector<std::string> sessions;

@@ -125,7 +125,7 @@ std::string Summary::totals(bool is_of_a_run) const {
                   more(counts[Standing::failed], "failed"), more(counts[Standing::unasked], "not asked yet"));
   if (!is_of_a_run) return standings;
   return fmt::format("{} {} asked now{}, {} answered before.", standings, answered[Answered::now],
-                     more(answered[Answered::carried], "carried"), answered[Answered::before]);
+                     more(answered[Answered::carried], "reused"), answered[Answered::before]);
 }
 
 std::vector<std::string> Summary::sentences() const {

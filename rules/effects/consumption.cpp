@@ -213,6 +213,7 @@ bool result_is_intact(const Dossier& dossier) {
   const Handoff& handoff = dossier.handoff;
   if (!handoff.result) return true;
   const Result& result = *handoff.result;
+  // With the output gone, only the journal can vouch for the verdict.
   if (handoff.pruned) return seal_of(handoff, result) == result.seal;
   const auto output = json::parse(dossier.texts->output, json::max_wrapped_depth);
   if (!output || json::hash(*output) != result.hash || seal_of(handoff, result) != result.seal) return false;

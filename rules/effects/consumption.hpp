@@ -20,6 +20,7 @@ class Source {
   /// Recomputes its hashes from what is stored, which takes time in proportion to its size.
   [[nodiscard]] std::optional<Problem> check_intact() const;
 
+  /// Its id comes from the store's identity, the source and the consumer, so a restore cannot change it.
   [[nodiscard]] Receipt new_receipt(const std::string& consumer, const StoreIdentity& store,
                                     WallTime now) const;
 

@@ -5,6 +5,7 @@
 #include "messages/handoff.hpp"
 
 // What a panel's rule makes of its votes. A seat without a result is no vote either way.
+// Panels, ladders and `measure` all count by it.
 namespace bailiff::rules {
 
 /// For each of a panel's seats, whether its vote is positive, if it has one.

@@ -17,8 +17,18 @@ Cap cap_on(const Handoff& handoff, const Treasury& treasury) {
 }
 
 std::string title_of(const Route& route) {
-  return fmt::format("Route '{}'", route.name) +
+  return fmt::format("Judge '{}'", route.name) +
          (route.node.empty() ? "" : fmt::format(" on node {}", route.node));
+}
+
+/// Someone who has named no session need not hear of one.
+std::string payer_title(const std::string& account, const Handoff& handoff) {
+  const auto token = token_of_account(account);
+  return fmt::format("{} '{}'",
+                     token                            ? "Token"
+                     : account == handoff.base_gate() ? "Gate"
+                                                      : "Session",
+                     token.value_or(account));
 }
 
 /// The rest of a sentence that starts with the route's name.
@@ -35,17 +45,17 @@ std::string explained(Misfit misfit, const Route& route, const Handoff& handoff,
     case Misfit::refused_it:
       return "could not take this question, and is not sent it again until `bailiff retry`.";
     case Misfit::has_a_seat:
-      return "would vote twice, as it or its model has another seat of the panel. Add a route with another "
+      return "would vote twice, as it or its model has another seat of the panel. Add a judge with another "
              "model.";
     case Misfit::has_ruled:
       return fmt::format(
-          "has ruled on this question, or its model has, so it cannot hear the appeal. Add a route with "
+          "has ruled on this question, or its model has, so it cannot hear the appeal. Add a judge with "
           "another model for the class '{}', or appeal again with the --class of another judge.",
           handoff.worker_class);
     case Misfit::kept_for_another: return "is kept for another seat of the panel, which has no other model.";
     case Misfit::has_no_price: break;
   }
-  std::string payer = account_title(treasury.capped_in_money(handoff)->budget.id);
+  std::string payer = payer_title(treasury.capped_in_money(handoff)->budget.id, handoff);
   payer.replace(0, 1, text::ascii_lower(payer.substr(0, 1)));
   return fmt::format("has no price, and {} has a cap in money. Give it one, or price: {{per_call: 0}}.",
                      payer);
@@ -82,26 +92,27 @@ std::string why_no_route_fits(const Handoff& handoff, const Situation& situation
   }
   if (workers == Roster::Match::only_voters) {
     return fmt::format(
-        "Every worker of the class '{}' has {}, or a model that has. Start one with "
+        "Every judge of the class '{}' has {}, or a model that has. Start a worker with "
         "another token and another session.",
         handoff.worker_class, handoff.is_seat() ? "another seat of the panel" : "ruled on this question");
   }
   if (workers == Roster::Match::only_askers) {
     return fmt::format(
-        "The gate is independent, and every worker of the class '{}' is one of its askers. Start one with "
+        "The gate is independent, and every judge of the class '{}' has asked it. Start a worker with "
         "another token and another session.",
         handoff.worker_class);
   }
   if (workers == Roster::Match::lacks_capability || is_served) {
     return fmt::format(
-        "No route or worker of the class '{}' declares all of the capabilities {}. Add them to one, or "
+        "No judge of the class '{}' declares all of the capabilities {}. Add them to one, or "
         "correct policy.capabilities.",
         handoff.worker_class, text::joined(handoff.policy.capabilities, ", "));
   }
   const auto meant = text::likely_meant(handoff.worker_class, classes);
   return fmt::format(
-      "No route serves the class '{}'{} No worker has claimed for it in the last minute either. Start a "
-      "worker; or add a route to bailiff.yaml, or correct {}, and start the command again.",
+      "There is no judge of the class '{}'{} Add one under `routes` in bailiff.yaml, or correct {}, and "
+      "start "
+      "the command again. A judge can also join with `bailiff worker`.",
       handoff.worker_class, meant ? fmt::format("; did you mean '{}'?", *meant) : ".",
       handoff.is_seat() ? "the class in its panel" : "target_worker_class");
 }
@@ -130,7 +141,7 @@ std::int64_t rounded_up(std::int64_t number) {
   return (number + unit - 1) / unit * unit;
 }
 
-Waiting at_the_cap(const Needs& needs, const Situation& situation, const Route& route,
+Waiting at_the_cap(const Handoff& handoff, const Needs& needs, const Situation& situation, const Route& route,
                    const Booking& booking) {
   const Amount& worst = booking.worst;
   for (const RouteStatus& status : situation.routes) {
@@ -150,20 +161,21 @@ Waiting at_the_cap(const Needs& needs, const Situation& situation, const Route& 
   const std::string& id = account.budget.id;
   return {.cause = WaitCause::budget_reached,
           .reason = fmt::format(
-              "{} has spent {} of its cap of {}, and {} on route '{}' could cost up to {}. {}{}",
-              account_title(id), in_its_terms(account.charged - account.held), cap_text(cap),
+              "{} has spent {} of its cap of {}, and {} to judge '{}' could cost up to {}. {}{}",
+              payer_title(id, handoff), in_its_terms(account.charged - account.held), cap_text(cap),
               booking.terms.limit_kind == LimitKind::lowered ? "even a short call" : "a call", route.name,
               in_its_terms({rounded_up(worst.micros), rounded_up(worst.tokens)}),
               needs.cuts.at_cap > 0 ? "Its reply was cut off at what the cap had left. " : "",
               token_of_account(id)
                   ? fmt::format("An admin can raise the cap with `bailiff budget {}`.", text::shell_word(id))
-                  : "Raise the cap with --budget, or `bailiff budget`.")};
+                  : "Raise the cap with --budget, or `bailiff budget`."),
+          .capped_account = id};
 }
 
 Waiting resting(const Handoff& handoff, WallTime until) {
   return is_backing_off(handoff)
              ? Waiting{WaitStatus::backoff, WaitCause::backoff,
-                       fmt::format("Its last attempt brought no valid answer; the next may start at {}.",
+                       fmt::format("Its last try brought no valid answer; the next may start at {}.",
                                    to_rfc3339(until))}
              : Waiting{WaitStatus::backoff, WaitCause::delay,
                        fmt::format("policy.delay_ms holds it until {}.", to_rfc3339(until))};
@@ -180,7 +192,7 @@ Waiting in_line_for(const RouteStatus& status, Treasury::Room room, const Situat
   if (status.is_full() && status.awaits_batches()) {
     return {.cause = WaitCause::behind_batch,
             .reason =
-                fmt::format("Batches fill the concurrency of route '{}'. Run this again once one has ended.",
+                fmt::format("Batches fill the concurrency of judge '{}'. Run this again once one has ended.",
                             status.route.name)};
   }
   if (!situation.wanted) {
@@ -193,11 +205,11 @@ Waiting in_line_for(const RouteStatus& status, Treasury::Room room, const Situat
   }
   if (status.is_at_rate_limit()) {
     return {.cause = WaitCause::rate_limit,
-            .reason = fmt::format("Route '{}' has used its requests_per_minute until {}.", status.route.name,
+            .reason = fmt::format("Judge '{}' has used its requests_per_minute until {}.", status.route.name,
                                   moment(status.next_deadline().value(), situation.now))};
   }
   return {.cause = WaitCause::route_busy,
-          .reason = fmt::format("It is in line for route '{}'.", status.route.name)};
+          .reason = fmt::format("It is in line for judge '{}'.", status.route.name)};
 }
 
 Waiting why_queued(const Handoff& handoff, const Situation& situation) {
@@ -213,12 +225,12 @@ Waiting why_queued(const Handoff& handoff, const Situation& situation) {
                                             : Booking{.room = Treasury::Room::never};
   const Treasury::Room room = booking.room;
   if (room == Treasury::Room::never && !has_worker)
-    return at_the_cap(needs, situation, status->route, booking);
+    return at_the_cap(handoff, needs, situation, status->route, booking);
   if (const Millis rest = rest_left(handoff, needs, situation.routes, situation.now.wall); rest > 0ms)
     return resting(handoff, situation.now.wall + rest);
   if (has_worker && (room == Treasury::Room::never || !situation.wanted)) {
     return {.cause = WaitCause::worker_busy,
-            .reason = fmt::format("It is in line for a worker of the class '{}'.", needs.worker_class)};
+            .reason = fmt::format("It is in line for a judge of the class '{}'.", needs.worker_class)};
   }
   return in_line_for(*status, room, situation);
 }
@@ -230,19 +242,19 @@ Waiting in_a_batch(const Attempt& attempt, const Situation& situation) {
   });
   Waiting waiting{
       WaitStatus::awaiting_external, WaitCause::in_batch,
-      fmt::format("It is in a batch on route '{}', which may take the provider a day. A later run "
+      fmt::format("It is in a batch for judge '{}', which may take the provider a day. A later run "
                   "collects it, and one with --wait waits for it.",
                   name)};
   if (status == situation.routes.end()) {
     waiting.reason = fmt::format(
-        "It is in a batch on route '{}', which has left the config. Put that back to "
+        "It is in a batch for judge '{}', which has left the config. Put that back to "
         "collect it, or cancel and retry it.",
         name);
   } else if (status->batching.unsettled > 0) {
     waiting.cause = WaitCause::with_service;
-    waiting.reason = fmt::format("Route '{}' is sending its batch, or asking about it.", name);
+    waiting.reason = fmt::format("Judge '{}' is sending its batch, or asking about it.", name);
   } else if (!status->batching.trouble.empty()) {
-    waiting.reason = fmt::format("It is in a batch on route '{}'. {}", name, status->batching.trouble);
+    waiting.reason = fmt::format("It is in a batch for judge '{}'. {}", name, status->batching.trouble);
   }
   return waiting;
 }
@@ -254,18 +266,18 @@ Waiting handed_over(const Attempt& attempt, const Situation& situation) {
     if (route && std::ranges::count(situation.routes, *route,
                                     [](const RouteStatus& status) { return status.route.name; }) == 0) {
       return {WaitStatus::awaiting_user, WaitCause::with_person,
-              fmt::format("It is in no inbox, as route '{}' has left the config. Use `bailiff link`, or "
+              fmt::format("It is in no inbox, as judge '{}' has left the config. Use `bailiff link`, or "
                           "cancel and retry it.",
                           *route)};
     }
     return {WaitStatus::awaiting_user, WaitCause::with_person,
             !route ? "It is out by relay. `bailiff relay import` takes the reply."
-                   : fmt::format("It waits for a person on route '{}', in the inbox of the page that "
+                   : fmt::format("It waits for a person at '{}', in the inbox of the page that "
                                  "`bailiff serve` shows.{}",
                                  *route, situation.listens ? "" : " Start that too.")};
   }
   const std::string reason =
-      fmt::format("Route '{}' has taken it, and has until {} to answer.",
+      fmt::format("Judge '{}' has taken it, and has until {} to answer.",
                   attempt.provenance.route.value_or(""), to_rfc3339(attempt.expires_at));
   if (situation.listens) return {WaitStatus::awaiting_external, WaitCause::with_service, reason};
   return {WaitStatus::awaiting_external, WaitCause::execution_unavailable,
@@ -284,11 +296,11 @@ Waiting with_its_seats(const Handoff& panel, const Situation& situation) {
     seat.kin = panel.kin;
     const auto why = why_waiting(seat, situation);
     why&& is_long(why->cause) ? void(stuck = why) : void(can_move = true);
-    reasons.push_back(fmt::format("Seat {}: {}", seat.gate.substr(seat.gate.rfind('#') + 1),
+    reasons.push_back(fmt::format("Vote of {}: {}", seat.gate.substr(seat.gate.rfind('#') + 1),
                                   why ? why->reason : "It is being answered."));
   }
   if (stuck && !can_move) waiting = *stuck;
-  waiting.reason = reasons.empty() ? "It waits for its seats." : text::joined(reasons, "\n");
+  waiting.reason = reasons.empty() ? "It waits for its votes." : text::joined(reasons, "\n");
   return waiting;
 }
 

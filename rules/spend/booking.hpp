@@ -4,6 +4,8 @@
 #include "rules/spend/treasury.hpp"
 
 // The terms of a handoff's next call, and the most that it can cost on them.
+// The terms and the reservation commit with the claim. So a call without a schema, or with a higher limit, is
+// a new attempt with a reservation of its own, on a node and in a batch alike.
 namespace bailiff::rules {
 
 struct Size {

@@ -10,6 +10,7 @@ namespace bailiff::rules {
                                         WallTime now);
 
 /// How things would be after a submit. What that would store has the key 0.
+/// `status` finds that from hashes alone, and so does `run` before it sends any text.
 struct Foreseen {
   std::string handoff_id;
   Docket docket;

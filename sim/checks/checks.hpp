@@ -53,14 +53,25 @@ void check_validity(const Observations& observed, Findings& findings);
 void check_finality(const Observations& observed, Findings& findings);
 void check_flagging(const Observations& observed, Findings& findings);
 void check_once(const Observations& observed, Findings& findings);
+/// Also that withheld text is not shown.
 void check_authority(const Observations& observed, Findings& findings);
+/// Also that no call costs more than it reserved, that a reply which was cut off gets more room, and that one
+/// call fills a cache.
 void check_spending(const Observations& observed, Findings& findings);
 void check_routing(const Observations& observed, Findings& findings);
 void check_batches(const Observations& observed, Findings& findings);
+/// Also that a tie-break opens only when it is due.
 void check_panels(const Observations& observed, Findings& findings);
+/// A ladder keeps its rungs. The first that agrees on a verdict which it may give decides, and is named. A
+/// rung opens in the commit of the last vote below it, and never after a failed seat. Every vote and its flag
+/// count.
 void check_ladders(const Observations& observed, Findings& findings);
 void check_carrying(const Observations& observed, Findings& findings);
+/// An aside revives no item's handoff, and a verdict that takes its answer is owed once. A class that has
+/// answered a question is not asked it by a later submit, unless the answer may not be reused.
 void check_asides(const Observations& observed, Findings& findings);
+/// A measurement moves no item. A spot check's reject holds until an appeal overturns it, and its pass lifts
+/// no reject.
 void check_standing(const Observations& observed, Findings& findings);
 /// For a simulated run, whose people keep to the holds.
 void check_reviews(const Observations& observed, Findings& findings);

@@ -172,7 +172,7 @@ TEST_CASE_METHOD(Outside, "an independent job goes to none of its askers, and sa
   CHECK(claim("draft").is_null());
   CHECK(contains(at(view(id), "/waiting/reason"), "independent"));
   advance(61s);
-  CHECK(contains(at(view(id), "/waiting/reason"), "last minute"));
+  CHECK(contains(at(view(id), "/waiting/reason"), "There is no judge"));
   CHECK_FALSE(claim("stranger").is_null());
 }
 

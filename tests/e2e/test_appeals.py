@@ -324,7 +324,7 @@ def test_each_appeal_goes_to_a_judge_that_has_not_ruled_or_waits_and_says_what_t
 
     said = flowing(project.bailiff("appeal", last, "--reason", REASON).stdout)
 
-    assert "Add a route with another model for the class 'reviewer'" in said
+    assert "Add a judge with another model for the class 'reviewer'" in said
     assert "has ruled on this question" in flowing(
         project.bailiff("run", "one.json", status=3).stdout
     )

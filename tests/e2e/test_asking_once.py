@@ -159,7 +159,7 @@ def test_a_new_id_for_an_old_question_is_led_to_the_standing_handoff(project):
 
     done = project.bailiff("run", project.write("h.json", handoff(handoff_id="second")), "--json")
 
-    assert "already asked as handoff first" in done.stderr
+    assert "already asked as first" in done.stderr
     assert done.value["handoff_id"] == "first"
     assert [view["handoff_id"] for view in project.listed()] == ["first"]
     assert len(project.calls()) == 1

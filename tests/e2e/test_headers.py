@@ -85,7 +85,7 @@ def test_a_refused_secret_in_a_header_is_pointed_to(project, provider):
     view = project.ask(status=3)
 
     assert endings(view) == [("openai", "released", "bad_key")]
-    assert "the route's headers" in view["waiting"]["reason"]
+    assert "the judge's headers" in view["waiting"]["reason"]
 
 
 @pytest.mark.parametrize(

@@ -183,6 +183,17 @@ def test_a_ladder_that_waits_for_a_person_gives_way_to_another_once_it_is_cancel
     project.assert_sound()
 
 
+def test_a_waiting_item_says_how_to_shed_a_ladder_that_has_left_the_gate(project, table):
+    write(table, "")
+    climb(table, CHEAP, EDITOR, status=3)
+    table.gate(target_worker_class="strong")
+    assert "`bailiff cancel ITEM`" in project.bailiff("run", GATE, status=3).stderr
+
+    project.bailiff("cancel", item(1))
+
+    assert standings(table.run()) == {item(1): "pass"}
+
+
 def test_a_ladders_reject_can_be_appealed(project, table):
     write(table, "cheap:no")
     climb(table, CHEAP, CHIEF, status=1)

@@ -486,7 +486,7 @@ def test_a_run_names_the_seat_that_failed_and_can_ask_it_again(project):
 def test_a_relay_breaks_a_tie_that_a_run_left_waiting(project):
     configure_seats(project, first=PASS, second=REJECT)
     view = project.ask(status=3, **on_panel())
-    assert "Seat chair" in view["waiting"]["reason"]
+    assert "Vote of chair" in view["waiting"]["reason"]
 
     relay = project.bailiff("relay", "export", seat_ids(view)["chair"], "--json").value
     reply = {name: relay[name] for name in ("attempt_id", "fingerprint")} | {"output": PASSED}

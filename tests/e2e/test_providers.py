@@ -355,7 +355,7 @@ def test_a_redirect_is_not_followed(project, provider, kind):
     view = project.ask(status=3)
 
     assert endings(view) == [(kind, "released", "redirected")]
-    assert "Correct the route's base_url" in view["waiting"]["reason"]
+    assert "Correct the judge's base_url" in view["waiting"]["reason"]
     assert provider.requests("elsewhere") == []
 
 

@@ -90,7 +90,7 @@ def test_the_report_puts_what_needs_attention_first_and_a_missing_result_outrank
     assert_in_order(
         done.stdout,
         "Rejected: faulty\n  The text has a slip.",
-        "Waiting: stuck\n  No route serves the class 'editor'",
+        "Waiting: stuck\n  There is no judge of the class 'editor'",
         "Passed:\n  old",
         "1 passed, 1 rejected, 1 waiting. 1 asked now, 1 answered before.",
     )

@@ -166,7 +166,7 @@ def test_with_wait_run_says_what_needs_mending_and_stays(project, provider):
     project.configure(provider.route("openai", error(401)))
     run = project.start("run", project.write("h.json", handoff()), "--wait")
 
-    run.await_message("Waiting: Route 'openai' is paused.")
+    run.await_message("Waiting: Judge 'openai' is paused.")
 
     run.interrupt()
 

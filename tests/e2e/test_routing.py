@@ -74,7 +74,7 @@ def test_a_route_whose_program_is_missing_is_paused_and_costs_no_attempt(project
 
     done = project.bailiff("run", *GATE, "--json")
 
-    assert "route gone is paused" in done.stderr
+    assert "judge gone is paused" in done.stderr
     valid = ("judge", "valid", None)
     assert [endings(view) for view in done.values] == [
         [("gone", "released", "cannot_start"), valid],
@@ -155,7 +155,7 @@ def test_with_wait_a_run_stays_until_its_handoff_can_be_routed(project):
     project.configure(project.scripted(PASS))
     file = project.write("h.json", handoff(target_worker_class="editor"))
     run = project.start("run", file, "--wait", "--json")
-    run.await_message("No route serves the class 'editor'")
+    run.await_message("There is no judge of the class 'editor'")
 
     project.bailiff("retry", project.show("letter")["handoff_id"], "--class", "reviewer")
 

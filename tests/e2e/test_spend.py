@@ -69,7 +69,7 @@ def test_a_price_has_three_parts_and_a_summary_counts_only_its_own_run(project, 
     project.write_chapters(2)
     summary = flowing(project.bailiff("run", *GATE).stdout)
 
-    assert "Cost: $0.022 and 2400 tokens. Session continuity has spent $0.044" in summary
+    assert "Cost: $0.022 and 2400 tokens. In all, 'continuity' has spent $0.044" in summary
 
 
 def test_a_cap_holds_from_run_to_run_until_it_is_raised_or_lifted(project, provider):

@@ -118,7 +118,7 @@ def test_a_changed_rule_decides_again_with_the_votes_that_it_has(project, book):
     said = project.bailiff("run", GATE, status=1).stdout
 
     assert "from pass to reject, as the judge changed" in said
-    assert "0 asked now, 1 carried" in said
+    assert "0 asked now, 1 reused" in said
     assert len(called(project)) == 3
     project.assert_sound()
 
@@ -168,7 +168,7 @@ def test_an_item_is_gone_once_a_run_of_its_whole_source_misses_it(project, book)
 
     book.run(ONE)
     assert "1 passed, 1 rejected." in project.bailiff("status", status=1).stdout
-    assert f"gone from the gate gate: {TWO}." in project.bailiff("run", GATE).stderr
+    assert f"gone from gate 'gate': {TWO}." in project.bailiff("run", GATE).stderr
     assert "1 passed, 0 rejected." in project.bailiff("status").stdout
 
 

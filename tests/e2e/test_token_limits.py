@@ -61,7 +61,7 @@ def test_a_tokens_own_cap_holds_in_whatever_session_it_names(server, start):
     api = start()
     ci = server.caller("ci", "manage")
     said = project.bailiff("budget", "token/ci", "2").stdout
-    assert said == "Token ci has spent $0.00. Its cap is $2.00.\n"
+    assert said == "Token 'ci' has spent $0.00. Its cap is $2.00.\n"
 
     for name in ("one", "two"):
         api.await_state(ci.ask(name, source_session_id=name), "validated")

@@ -43,7 +43,8 @@ std::string spend_text(const Amount& amount, std::int64_t unpriced_calls) {
 std::string account_text(const Account& account) {
   const Cap& cap = account.budget.cap;
   const auto token = token_of_account(account.budget.id);
-  return fmt::format("{} {} has spent {}. {}", token ? "Token" : "Session", token.value_or(account.budget.id),
+  return fmt::format("{} '{}' has spent {}. {}", token ? "Token" : "In all,",
+                     token.value_or(account.budget.id),
                      spend_text(account.charged - account.held, account.unpriced_calls),
                      cap.is_set() ? fmt::format("Its cap is {}.", cap_text(cap)) : "It has no cap.");
 }
@@ -97,7 +98,7 @@ Bill::Bill(const gates::Questions& questions, const std::vector<std::string>& bu
   if (sessions_.size() <= 1) return;
   throw Failure(
       Exit::bad_input,
-      fmt::format("A budget is one session's, and these handoffs are in {}. Put them all in one with "
+      fmt::format("This file's gates have {} separate budgets. To cap them together, name one for all with "
                   "--session ID.",
                   sessions_.size()));
 }

@@ -148,7 +148,8 @@ void print(const Finding& finding, bool as_json) {
                                                {"detail", text::repaired(detail)},
                                                {"last_call", finding.last_call}}));
   }
-  print_line(fmt::format("{:<5} {} {}", is_sound ? "ok" : "MEND", finding.what, finding.name),
+  print_line(fmt::format("{:<5} {} {}", is_sound ? "ok" : "MEND",
+                         finding.what == "route" ? "judge" : finding.what, finding.name),
              is_sound ? Tone::good : Tone::bad);
   print_paragraph(detail, "      ");
   if (!finding.last_call.is_null()) print_paragraph(last_call_text(finding.last_call), "      ");

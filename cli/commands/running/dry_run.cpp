@@ -127,7 +127,7 @@ void print_likely(const json::Value& summary) {
 }
 
 void print_cap(const Cap& cap, const json::Value& summary, const json::Array& estimates) {
-  print_line(fmt::format("--budget would stop the session at {}.", cap_text(cap)));
+  print_line(fmt::format("--budget would stop the spending at {}.", cap_text(cap)));
   const auto amount_at = [](const json::Value& holder, std::string_view name) {
     Total total;
     add_to(total, json::member(holder, name));
@@ -160,16 +160,16 @@ void print_summary(const json::Value& summary, const json::Array& estimates, con
       count("answered"), count("open") > 0 ? fmt::format(", {} still open", count("open")) : "",
       count("stopped") > 0 ? fmt::format(", {} failed or cancelled", count("stopped")) : ""));
   if (count("without_route") > 0)
-    print_line(fmt::format("No route fits {} of them.", count("without_route")));
+    print_line(fmt::format("No judge fits {} of them.", count("without_route")));
   const json::Value& most = json::member(summary, "most");
   if (count("new") + count("open") > count("without_route")) {
     if (json::member(most, "usd").is_null())
-      print_line("A route has no price, so the most in money is not known.");
+      print_line("A judge has no price, so the most in money is not known.");
     if (!json::member(most, "usd").is_null() || json::integer_at(most, "tokens") > 0) {
       print_likely(summary);
       print_line(fmt::format("With one call each, they cost at most {}.",
                              amount_text(json::member(summary, "next_calls"))));
-      print_line(fmt::format("If each used all its attempts, each to the highest limit, at most {}.",
+      print_line(fmt::format("If each used all its tries, each to the highest limit, at most {}.",
                              amount_text(most)));
     }
   }
@@ -183,7 +183,7 @@ Exit dry_run(const Options& options, Place place, const InputOptions& input, con
              gates::Questions& questions, const Asked& all) {
   for (const Route& route : place.runtime_options.config.routes) {
     if (const auto obstacle = obstacle_to(route, own_variables(), true))
-      notify(fmt::format("Route {} cannot be used yet. {}", route.name, *obstacle));
+      notify(fmt::format("Judge '{}' cannot be used yet. {}", route.name, *obstacle));
   }
   const json::Array estimates = estimates_of(std::move(place), input, how, questions, all);
   json::Object summary = summed(estimates, all, how.retry_failed);

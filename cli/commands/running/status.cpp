@@ -99,7 +99,7 @@ void check_nothing_is_asked(Client& client) {
   for_each_listed(client, "list_handoffs", "handoffs", {{"limit", 1}}, [](const json::Value&) -> bool {
     throw Failure(
         Exit::unfinished,
-        "The store has handoffs, but no run has recorded where an item stands. `bailiff status GATE` "
+        "The store has questions, but no run has recorded where an item stands. `bailiff status GATE` "
         "reads a gate's files, and `bailiff run GATE` records them.");
   });
 }
