@@ -35,8 +35,11 @@ bool is_by_first_route(const Handoff& answered, const std::string& worker_class,
   const Provenance& by = answered.attempts.back().provenance;
   const auto first = std::ranges::find_if(
       routes, [&](const Route& route) { return std::ranges::count(route.classes, worker_class) > 0; });
-  return first != routes.end() && first->kind != RouteKind::human && by.route == first->name &&
-         by.requested_model == first->model;
+  if (first == routes.end() || first->kind == RouteKind::human || by.requested_model != first->model)
+    return false;
+  // A model is one judge under any name, unless several routes ask it, perhaps with other options.
+  return by.route == first->name ||
+         (first->model && std::ranges::count(routes, first->model, &Route::model) == 1);
 }
 
 /// A ladder that was cancelled or has failed gives way to another rule. Its votes are not lost.

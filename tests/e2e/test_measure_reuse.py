@@ -100,6 +100,20 @@ def test_equal_rows_make_one_call_and_are_each_counted(project, table):
     project.assert_sound()
 
 
+@pytest.mark.parametrize("has_a_twin", [False, True])
+def test_a_renamed_route_is_the_same_judge_unless_another_has_its_model(project, table, has_a_twin):
+    first = table.model("cheap")
+    project.configure(first)
+    table.measure("cheap")
+    table.new_requests()
+    renamed = first | {"name": "renamed", "classes": ["second"], "options": {"temperature": 1}}
+    project.configure(renamed, *[first] * has_a_twin)
+
+    table.measure("second")
+
+    assert table.new_requests() == (each_once("cheap") if has_a_twin else [])
+
+
 def test_a_class_with_another_model_is_measured_again_on_its_rejects_too(project, table):
     first = table.measure("cheap")
     table.new_requests()
