@@ -22,6 +22,7 @@ target_link_libraries(bailiff_tests PRIVATE bailiff_gates bailiff_sim bailiff_st
 # The tests take far longer to optimise than to run.
 target_compile_options(bailiff_tests PRIVATE -O0)
 bailiff_precompile(bailiff_tests tests <catch2/catch.hpp>)
+bailiff_unite(bailiff_tests)
 target_compile_options(bailiff_headers_tests PRIVATE -O0)
 set_source_files_properties(support/fixtures.cpp PROPERTIES
   COMPILE_DEFINITIONS BAILIFF_REFERENCE_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
@@ -40,6 +41,7 @@ add_executable(bailiff_store_tests
 target_link_libraries(bailiff_store_tests PRIVATE bailiff_rules bailiff_store Catch2::Catch2WithMain PkgConfig::LIBPQ)
 target_compile_options(bailiff_store_tests PRIVATE -O0)
 bailiff_precompile(bailiff_store_tests tests)
+bailiff_unite(bailiff_store_tests)
 add_test(NAME stores COMMAND bailiff_store_tests)
 set_tests_properties(stores PROPERTIES TIMEOUT 600)
 

@@ -9,7 +9,7 @@
 namespace bailiff::bench {
 namespace {
 
-constexpr const char* tables = R"sql(
+constexpr const char* postgres_tables = R"sql(
   SET client_min_messages = warning;
   CREATE TABLE IF NOT EXISTS jobs (
     id bigserial PRIMARY KEY, key text NOT NULL UNIQUE, fingerprint bytea NOT NULL,
@@ -60,7 +60,7 @@ class PostgresClient final : public Client {
                                             json::integer_at(plan, "port"))
                                     .c_str()),
                     PQfinish) {
-    checked(PQexec(connection_.get(), tables));
+    checked(PQexec(connection_.get(), postgres_tables));
     for (std::size_t step = 0; step < statements.size(); ++step)
       checked(PQprepare(connection_.get(), std::string(name_of(static_cast<Step>(step))).c_str(),
                         statements[step], 0, nullptr));

@@ -4,7 +4,7 @@
 namespace bailiff::bench {
 namespace {
 
-constexpr const char* tables = R"sql(
+constexpr const char* sqlite_tables = R"sql(
   PRAGMA journal_mode = WAL;
   PRAGMA synchronous = FULL;
   CREATE TABLE IF NOT EXISTS jobs (
@@ -24,7 +24,7 @@ class SqliteClient final : public Client {
       : workload_(workload),
         database_(json::string_at(plan, "file"), ""),
         claimed_(json::integer_at(plan, "batch", 1)) {
-    database_.execute(tables);
+    database_.execute(sqlite_tables);
   }
 
   [[nodiscard]] int socket() const override { return -1; }

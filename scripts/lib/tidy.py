@@ -78,9 +78,7 @@ def main() -> int:
     version = subprocess.check_output([TIDY, "--version"]).splitlines()[0]
 
     def passes(unit: Unit) -> bool:
-        settings = next(
-            found for up in unit.sources[0].parents if (found := up / ".clang-tidy").exists()
-        )
+        settings = next(filter(Path.exists, (up / ".clang-tidy" for up in unit.sources[0].parents)))
         stamp = cache / content_key(unit, settings, version)
         if stamp.exists():
             return True

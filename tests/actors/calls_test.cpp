@@ -5,7 +5,7 @@
 namespace bailiff::test {
 namespace {
 
-std::string answered(Stage& stage, std::string_view word) {
+std::string ruled(Stage& stage, std::string_view word) {
   std::string id = stage.submit();
   stage.answer(stage.children().size() - 1, verdict(word));
   stage.settle();
@@ -46,7 +46,7 @@ TEST_CASE("a permission needs its grant, which admin does not imply") {
 
 TEST_CASE("racing consumers get one receipt between them") {
   Stage stage;
-  const auto id = answered(stage, "reject");
+  const auto id = ruled(stage, "reject");
   const json::Value request{{"handoff_id", id}, {"consumer", "repair"}};
   const auto first = stage.begin("consume", request);
   const auto second = stage.begin("consume", request);
@@ -76,7 +76,7 @@ TEST_CASE("consuming stops at a fingerprint or a hash that was not expected, and
 
 TEST_CASE("a request key gets its first answer again, after a crash too, and belongs to its caller") {
   Stage stage;
-  const auto id = answered(stage, "pass");
+  const auto id = ruled(stage, "pass");
   const json::Value request{{"handoff_id", id}, {"consumer", "c"}, {"request_key", "k"}};
   const json::Value first = stage.call("consume", request).body;
   stage.crash_and_restart();

@@ -2,9 +2,10 @@ set(targets json pattern reply schema yaml)
 
 # Other builds compile none of this. It is declared so that scripts/lint finds its compile commands.
 if(NOT BAILIFF_FUZZ)
-  list(TRANSFORM targets APPEND _fuzz.cpp OUTPUT_VARIABLE sources)
-  add_library(bailiff_fuzz_targets OBJECT EXCLUDE_FROM_ALL ${sources})
-  target_link_libraries(bailiff_fuzz_targets PRIVATE bailiff_options)
+  foreach(target IN LISTS targets)
+    add_library(fuzz_${target} OBJECT EXCLUDE_FROM_ALL ${target}_fuzz.cpp)
+    target_link_libraries(fuzz_${target} PRIVATE bailiff_options)
+  endforeach()
   return()
 endif()
 

@@ -23,7 +23,7 @@ struct SetClock final : Clock {
   Millis time{};
 };
 
-Handoff queued(HandoffKey key) {
+Handoff in_line(HandoffKey key) {
   Handoff handoff = submission_of(review()).handoff;
   handoff.key = key;
   return handoff;
@@ -75,14 +75,14 @@ TEST_CASE("routes of one name share the work by their capacities, and none spill
   rules::Dispatcher dispatcher({});
   dispatcher.admit_node("a", {route("model", 1), route("dear", 9)});
   dispatcher.admit_node("b", {route("model", 2)});
-  for (HandoffKey key = 1; key <= 5; ++key) dispatcher.enqueue(queued(key), true, {});
+  for (HandoffKey key = 1; key <= 5; ++key) dispatcher.enqueue(in_line(key), true, {});
   CHECK(turns_of(dispatcher) == "a/model b/model b/model ");
 }
 
 TEST_CASE("the server's own routes come before those of its nodes") {
   rules::Dispatcher dispatcher({route("own", 1)});
   dispatcher.admit_node("a", {route("model", 1)});
-  dispatcher.enqueue(queued(1), true, {});
+  dispatcher.enqueue(in_line(1), true, {});
   CHECK(turns_of(dispatcher) == "/own ");
 }
 
@@ -90,7 +90,7 @@ TEST_CASE("a node that is away gets no work until it is back") {
   rules::Dispatcher dispatcher({});
   dispatcher.admit_node("a", {route("model", 1)});
   dispatcher.withdraw_node("a", Presence::away);
-  dispatcher.enqueue(queued(1), true, {});
+  dispatcher.enqueue(in_line(1), true, {});
   CHECK(turns_of(dispatcher).empty());
   CHECK_FALSE(dispatcher.admit_node("a", {route("model", 1)}));
   CHECK(turns_of(dispatcher) == "a/model ");
