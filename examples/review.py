@@ -66,7 +66,7 @@ def review(text: str, rubric: list[str]) -> dict[str, object]:
     unknown = [rule for rule in rubric if rule not in RULES]
     if unknown and not evidence:
         # No answer is better than a pass on a rule that nobody checked.
-        sys.exit(f"The sample judge cannot check {unknown[0]!r} Put a model in bailiff.yaml.")
+        sys.exit(f"The sample judge knows only its three rules. A model can check: {unknown[0]}")
     reasons = [f"It breaks the rule: {rule}" for rule in known if faults[rule]]
     reasons = reasons or [f"No fault found; rules checked: {len(known)}."]
     reasons += [f"Not checked: {rule}" for rule in unknown]

@@ -196,9 +196,8 @@ bool Collection::is_picked(const Spellings& file, const std::string& heading) {
 void Collection::mention(const Spellings& file, const Sections& sections) const {
   const std::vector<std::string>& bare = sections.bare_headings;
   if (!bare.empty()) {
-    request_.notify(fmt::format("{}: no text stands under {}, so {}.", file.typed,
-                                text::first_few(bare, 3, "; "),
-                                bare.size() == 1 ? "that is no item" : "those are no items"));
+    request_.notify(fmt::format("{}: there is nothing to judge directly under {}.", file.typed,
+                                text::first_few(bare, 3, "; ")));
   }
   if (sections.hidden_heading) {
     request_.notify(
@@ -249,8 +248,12 @@ std::string_view Collection::words_of(std::size_t index) {
 void Collection::check_selection() const {
   const auto idle = std::ranges::find(picks_, false, &Pick::is_used);
   if (idle == picks_.end()) return;
-  throw BadInput(fmt::format("{}: the gate has no item of this name. `bailiff run {} --dry-run` lists them.",
-                             idle->argument, text::shell_word(request_.gate_file.string())));
+  std::vector<std::string> names;
+  std::ranges::transform(texts_, std::back_inserter(names), &Text::name);
+  const auto meant = text::likely_meant(idle->argument, names);
+  throw BadInput(fmt::format("{}: the gate has no item of this name{} `bailiff run {} --dry-run` lists them.",
+                             idle->argument, meant ? "; did you mean " + text::shell_word(*meant) + "?" : ".",
+                             text::shell_word(request_.gate_file.string())));
 }
 
 bool Collection::covers(std::string_view file) const {

@@ -62,7 +62,7 @@ json::Object LabelsFile::bind(const json::Value& bound) {
   if (outdated.empty()) return bindings;
   request_->notify(fmt::format(
       "{}: these labels are outdated, and not used, as the text has changed since: {}. "
-      "If one is right for the new text too, delete its line, run this once, and add the line again.",
+      "If one is right for the new text too, delete its line, repeat this command, and add the line again.",
       file_, text::first_few(std::move(outdated), 3)));
   return bindings;
 }

@@ -37,7 +37,7 @@ void Summary::add(std::size_t place, Row row, const json::Value& standing, gates
   has_flagged_ = has_flagged_ || row.standing == Standing::flagged;
   can_be_retried_ = can_be_retried_ || row.can_be_retried;
   awaits_acceptance_ = awaits_acceptance_ || row.awaits_acceptance;
-  if (story_.empty()) story_ = row.story;
+  if (!story_ && !row.story.empty()) story_ = Mention{row.name, row.gate, row.story};
   if (!row.flip.empty()) flips_.add(row, ": " + row.flip, max_listed_flips);
   if (row.standing == Standing::pass && row.concerns.empty() && ++clean_passes_ <= max_listed_passes)
     passes_.emplace(place, Mention{row.name, row.gate});
@@ -93,7 +93,8 @@ void Summary::print_advice() const {
     print_line("Once the cause is mended, run it with --retry-failed to ask the failed ones again.");
   if (awaits_acceptance_)
     print_line("A reject stands although its appeal passed. To go by the appeal, add --accept-appeals.");
-  if (!story_.empty()) print_line("The whole story: bailiff show " + text::shell_word(story_));
+  if (story_)
+    print_line(fmt::format("More about {}: bailiff show {}", story_->name, text::shell_word(story_->more)));
 }
 
 std::vector<std::string> Summary::remarks() const {

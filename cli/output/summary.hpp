@@ -68,7 +68,8 @@ class Summary {
   bool has_flagged_ = false;
   bool can_be_retried_ = false;
   bool awaits_acceptance_ = false;
-  std::string story_;
+  /// The first item with a concern, and its handoff.
+  std::optional<Mention> story_;
 };
 
 }  // namespace bailiff::cli

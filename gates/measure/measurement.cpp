@@ -163,7 +163,7 @@ std::string Measurement::advice() const {
     };
     return std::ranges::any_of(judges, beats_base_rate)
                ? "Add a target, such as --target 85%, to see which verdicts each judge has earned."
-               : "No judge is shown to do better than always giving the commoner label, so label more items, "
+               : "No judge is shown to do better than always giving the same verdict, so label more items, "
                  "sharpen the rubric or try another judge.";
   }
   const Ladder earned = ladder();

@@ -53,3 +53,22 @@ def test_the_help_begins_with_what_a_newcomer_needs(project):
     assert heading == "Commands to start with"
     assert re.findall(r"^  (\w+)", first, re.M) == ["init", "run", "status", "view", "measure"]
     assert RUNTIME_WORDS.findall(first) == []
+
+
+def test_an_items_name_that_is_nearly_right_is_told_the_real_one(project):
+    project.write("book.md", "# She Didn’t Knock\n\nShe came in.\n")
+    texts = {"from": ["book.md"], "split": {"heading": 1}}
+    project.write("gate.yaml", {"rubric": ["Be brief."], "texts": texts})
+
+    said = project.bailiff("run", "gate.yaml", "book.md#She Didn't Knock", status=2).stderr
+
+    assert "did you mean 'book.md#She Didn’t Knock'?" in said
+
+
+def test_a_dry_run_says_how_to_ask_a_failed_item_again(project, provider):
+    project.configure(provider.route("openai", says("Perhaps.")))
+    project.write("gate.yaml", {"rubric": ["Be brief."], "policy": {"max_attempts": 1}})
+    project.write_chapters(1)
+    project.bailiff("run", "gate.yaml", "chapters", status=3)
+
+    assert "--retry-failed" in project.bailiff("run", "gate.yaml", "chapters", "--dry-run").stdout

@@ -59,8 +59,7 @@ Exit appeal_rejects(const Options& options, const std::string& argument, json::O
     if (rejects.empty()) notify("No item stands rejected there.");
   });
   for (const std::string& line : lines) options.json ? print_json(line) : print_line(line);
-  if (!options.json && !lines.empty())
-    print_line("`bailiff serve` hears them, as does the `bailiff run` of that gate.");
+  if (!options.json && !lines.empty()) print_line("Run the gate again to get the new verdicts.");
   return exit;
 }
 
@@ -92,9 +91,8 @@ Exit appeal(const Options& options, const std::string& id, const AppealOptions& 
     print_line("It waits for a judge. " + json::string_at(waiting, "reason"));
     return Exit::ok;
   }
-  print_line(state == "queued"
-                 ? "`bailiff serve` hears it, as does the `bailiff run` that asked the question."
-                 : fmt::format("It is {}: bailiff show {}", state, appeal_id));
+  print_line(state == "queued" ? "Run the gate again to get the new verdict."
+                               : fmt::format("It is {}: bailiff show {}", state, appeal_id));
   return Exit::ok;
 }
 

@@ -74,6 +74,14 @@ void check_are_classes(const std::vector<std::string>& given, const std::vector<
   }
 }
 
+/// The reason, and the first quote, in one line.
+std::string objection_in(const json::Value& view) {
+  std::string words = text::head(reason_given(view), 300);
+  if (const json::Value* quote = json::resolve(view, "/result/output/evidence/0/quote"))
+    words += fmt::format(" It quotes \"{}\"", text::head(plain(*quote), 100));
+  return text::replaced(words, "\n", " ");
+}
+
 void print_sheet(const Sheet& sheet) {
   if (!sheet.heading.empty()) print_line(sheet.heading, Tone::good);
   if (!sheet.rows.empty()) {
@@ -209,7 +217,7 @@ class Measuring {
     if (polarity == "positive" || polarity == "negative") {
       all_.items[item].votes[judge] = polarity == "positive";
       if (all_.items[item].label != (polarity == "positive"))
-        all_.classes[judge].reasons[item] = text::head(text::replaced(reason_given(view), "\n", " "), 300);
+        all_.classes[judge].reasons[item] = objection_in(view);
     } else if (Gap& gap = gaps_[judge]; gap.count++ == 0) {
       gap.example = all_.names[item];
       gap.concern =

@@ -25,7 +25,7 @@ std::vector<std::string> row_of_score(bool passes, const gates::Score& score, do
 Sheet sheet_of_judge(const gates::Measurement& all, const Rung& judge, std::size_t most_named) {
   const gates::Confusion confusion = confusion_of(judge, all.items);
   Sheet sheet{all.name_of(judge),
-              {{"IT SAYS", "LABEL PASS", "LABEL REJECT", "RIGHT", "AT LEAST"},
+              {{"IT SAYS", "YOU SAY PASS", "YOU SAY REJECT", "RIGHT", "AT LEAST"},
                row_of_score(true, confusion.passes, all.risk()),
                row_of_score(false, confusion.rejects, all.risk())}};
   if (const std::int64_t open = confusion.labelled - confusion.decided(); open > 0) {
@@ -49,7 +49,8 @@ Sheet sheet_of_judge(const gates::Measurement& all, const Rung& judge, std::size
       if (all.items[place].label != passes) names.push_back(all.names[place]);
     }
     if (!names.empty())
-      sheet.sentences.push_back(fmt::format("It {} against the label: {}.", passes ? "passes" : "rejects",
+      sheet.sentences.push_back(fmt::format("It {} these, which you labelled {}: {}.",
+                                            passes ? "passes" : "rejects", passes ? "reject" : "pass",
                                             text::first_few(std::move(names), most_named)));
   }
   if (judge.seats.size() > 1) return sheet;

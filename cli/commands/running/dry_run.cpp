@@ -159,6 +159,8 @@ void print_summary(const json::Value& summary, const json::Array& estimates, con
       "{}: {} new, {} answered before{}{}.", count_of(count("questions"), "question"), count("new"),
       count("answered"), count("open") > 0 ? fmt::format(", {} still open", count("open")) : "",
       count("stopped") > 0 ? fmt::format(", {} failed or cancelled", count("stopped")) : ""));
+  if (count("stopped") > 0 && !how.retry_failed)
+    print_line("To ask the failed ones again, add --retry-failed.");
   if (count("without_route") > 0)
     print_line(fmt::format("No judge fits {} of them.", count("without_route")));
   const json::Value& most = json::member(summary, "most");

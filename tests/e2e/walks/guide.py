@@ -93,7 +93,11 @@ def table(reader):
 @walk("docs/guide/judges.md")
 def judges(reader):
     start_a_book(reader)
-    reader.project.write("book/labels.csv", reader.page.listing("csv"))
+    reader.follow("bailiff status gate.yaml --report", statuses=[3])
+    labels = reader.page.listing("csv")
+    names = [line.split(",")[0] for line in labels.splitlines()]
+    assert reader.do("cut -d, -f1 names.csv").split() == names
+    reader.project.write("book/labels.csv", labels)
     append(reader, "gate.yaml", reader.page.listing("yaml", "labels:"))
     reader.follow("bailiff measure gate.yaml\n")
 
