@@ -130,12 +130,12 @@ void SettingNews::add(const json::Value& reply) {
 
 void SettingNews::mention() const {
   for (const auto& [fields, count] : ignored_) {
-    notify(fmt::format(
-        "For {} that a judge has already been given, these changes were ignored: {}.{}",
-        count_of(count, "item"), fields,
-        fields.find("panel") != std::string::npos
-            ? " An item that still waits keeps its old ladder, until you run `bailiff cancel ITEM`."
-            : ""));
+    notify(fmt::format("For {} that a judge has already been given, these changes were ignored: {}.{}",
+                       count_of(count, "item"), fields,
+                       fields.find("panel") != std::string::npos
+                           ? " Each keeps its judges until it has a verdict. If those are a ladder, `bailiff "
+                             "cancel ITEM` ends it sooner."
+                           : ""));
   }
   for (const auto& [fields, count] : replaced_) {
     notify(fmt::format("For {} not yet answered, the file's settings replaced the stored ones: {}.",

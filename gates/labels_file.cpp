@@ -60,10 +60,11 @@ json::Object LabelsFile::bind(const json::Value& bound) {
     labels_.erase(label);
   }
   if (outdated.empty()) return bindings;
-  request_->notify(fmt::format(
-      "{}: these labels are outdated, and not used, as the text has changed since: {}. "
-      "If one is right for the new text too, delete its line, repeat this command, and add the line again.",
-      file_, text::first_few(std::move(outdated), 3)));
+  request_->notify(
+      fmt::format("{}: these labels are outdated, and not used, as the text has changed since: {}. "
+                  "Change each to the right label for the new text. To keep one as it is, delete its line, "
+                  "repeat this command, and add the line again.",
+                  file_, text::first_few(std::move(outdated), 3)));
   return bindings;
 }
 

@@ -163,8 +163,9 @@ std::string Measurement::advice() const {
     };
     return std::ranges::any_of(judges, beats_base_rate)
                ? "Add a target, such as --target 85%, to see which verdicts each judge has earned."
-               : "No judge is shown to do better than always giving the same verdict, so label more items, "
-                 "sharpen the rubric or try another judge.";
+               : "On these labels, any lead of a judge over always giving the same verdict could be luck. "
+                 "Read where it disagrees with you, and then sharpen the rubric, try another judge or label "
+                 "more items.";
   }
   const Ladder earned = ladder();
   if (auto more = earned.left > 0 ? advice_on_labels(*this, earned) : std::nullopt) return *more;

@@ -114,7 +114,9 @@ std::string why_no_route_fits(const Handoff& handoff, const Situation& situation
       "start "
       "the command again. A judge can also join with `bailiff worker`.",
       handoff.worker_class, meant ? fmt::format("; did you mean '{}'?", *meant) : ".",
-      handoff.is_seat() ? "the class in its panel" : "target_worker_class");
+      handoff.is_seat()     ? "the class in its panel"
+      : handoff.is_appeal() ? "the class with `bailiff retry ID --class NAME`"
+                            : "the gate's target_worker_class");
 }
 
 Waiting without_a_route(const Handoff& handoff, const Needs& needs, const Situation& situation,
@@ -197,7 +199,7 @@ Waiting in_line_for(const RouteStatus& status, Treasury::Room room, const Situat
   }
   if (!situation.wanted) {
     return {.cause = WaitCause::not_running,
-            .reason = "No command is running it. `bailiff run` with its file does, as does `bailiff serve`."};
+            .reason = "No command is running it. Run its gate with `bailiff run`, or start `bailiff serve`."};
   }
   if (room == Treasury::Room::later) {
     return {.cause = WaitCause::budget_reserved,

@@ -1,6 +1,5 @@
 """`measure` holds judges' verdicts against labels, and proposes a ladder."""
 
-import re
 from math import comb
 
 import pytest
@@ -142,9 +141,7 @@ def test_a_person_is_told_which_model_it_was_and_why_it_went_against_a_label(pro
     said = project.bailiff("measure", GATE, "--judges", "cheap").stdout
 
     assert "\ncheap (small)\n" in said
-    assert re.findall("Of .*", said) == [
-        f'Of {item(2)}, it says: It is a reject. It quotes "small:no"'
-    ]
+    assert f'labelled pass:\n- {item(2)}: It is a reject. It quotes "small:no"\n' in said
 
 
 def test_a_routes_name_in_place_of_its_class_is_refused_before_anything_is_asked(project, table):

@@ -68,8 +68,8 @@ void check_are_classes(const std::vector<std::string>& given, const std::vector<
     const auto serves = [&](const Route& route) { return std::ranges::count(route.classes, name) > 0; };
     if (named == routes.end() || std::ranges::any_of(routes, serves)) continue;
     refuse_measuring(
-        fmt::format("--judges takes classes, and {0} is a name. In bailiff.yaml, {0} has the classes [{1}]. "
-                    "Use one that no judge above it has, or add {0} to that list.",
+        fmt::format("--judges takes classes, and {0} is a judge's name. In bailiff.yaml, {0} has the classes "
+                    "[{1}]. To call it {0} here, add that word to them.",
                     name, text::joined(named->classes, ", ")));
   }
 }
@@ -128,6 +128,10 @@ class Measuring {
       }
     }
     if (!asked_.empty()) return;
+    if (const auto& texts = questions_.gates().front().texts; texts && !texts->labels.empty())
+      refuse_measuring(fmt::format(
+          "No item has a label in {}. Give each its whole name there, as `bailiff status` shows it.",
+          texts->labels));
     refuse_measuring(
         "No item has a label, so there is nothing to measure a judge by. In the gate file, name the column "
         "that "

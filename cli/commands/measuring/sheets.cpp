@@ -43,21 +43,20 @@ Sheet sheet_of_judge(const gates::Measurement& all, const Rung& judge, std::size
   }
   if (const std::string cost = cost_of_an_item(all, judge); !cost.empty() && confusion.decided() > 0)
     sheet.sentences.push_back(fmt::format("It costs {} an item.", cost));
-  for (const bool passes : {true, false}) {
-    std::vector<std::string> names;
-    for (const std::size_t place : all.disagreements_of(judge)) {
-      if (all.items[place].label != passes) names.push_back(all.names[place]);
-    }
-    if (!names.empty())
-      sheet.sentences.push_back(fmt::format("It {} these, which you labelled {}: {}.",
-                                            passes ? "passes" : "rejects", passes ? "reject" : "pass",
-                                            text::first_few(std::move(names), most_named)));
-  }
-  if (judge.seats.size() > 1) return sheet;
   const gates::Measurement::Class& alone = all.classes[judge.seats.front()];
-  for (const auto& [place, reason] : alone.reasons | std::views::take(most_named))
-    sheet.sentences.push_back(fmt::format("Of {}, it says: {}", all.names[place], reason));
-  if (!alone.models.empty())
+  for (const bool passes : {true, false}) {
+    std::vector<std::size_t> places = all.disagreements_of(judge);
+    std::erase_if(places, [&](std::size_t place) { return all.items[place].label == passes; });
+    if (places.empty()) continue;
+    sheet.sentences.push_back(fmt::format("It {} {} that you labelled {}:", passes ? "passes" : "rejects",
+                                          count_of(std::ssize(places), "item"), passes ? "reject" : "pass"));
+    for (const std::size_t place : places | std::views::take(most_named))
+      sheet.sentences.push_back("- " + all.names[place] +
+                                (judge.seats.size() == 1 ? ": " + alone.reasons.at(place) : ""));
+    if (places.size() > most_named)
+      sheet.sentences.push_back(fmt::format("- and {} more", places.size() - most_named));
+  }
+  if (judge.seats.size() == 1 && !alone.models.empty())
     sheet.heading += fmt::format(" ({})", text::joined({alone.models.begin(), alone.models.end()}, ", "));
   return sheet;
 }
