@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/output/outcome.hpp"
+#include "platform/text.hpp"
 
 namespace bailiff::cli {
 namespace {
@@ -35,6 +36,20 @@ std::optional<std::string> only_one_about(Client& client, const std::string& res
                                              count_of(std::ssize(ids), "handoff")));
 }
 
+[[noreturn]] void refuse_as_unknown(Client& client, const std::string& name) {
+  constexpr std::size_t most_compared = 2000;
+  std::vector<std::string> names;
+  for_each_listed(client, "list_items", "items", {}, [&](const json::Value& item) {
+    names.push_back(json::string_at(item, "resource_id"));
+    return names.size() < most_compared;
+  });
+  const auto meant = text::likely_meant(name, names);
+  throw Failure(Exit::bad_input,
+                fmt::format("There is no item or handoff '{}'. {}", name,
+                            meant ? "Did you mean " + text::shell_word(*meant) + "?"
+                                  : "Give an item's whole name, as `bailiff status` shows it."));
+}
+
 }  // namespace
 
 bool has_handoff_about(Client& client, const std::string& resource_id) {
@@ -64,12 +79,7 @@ json::Value call_about(const Options& options, const std::string& name, std::str
     api::Response response = call(as_text(name));
     if (response.status == http_status(Code::not_found)) {
       const auto id = only_one_about(client, name);
-      if (!id)
-        throw Failure(
-            Exit::bad_input,
-            fmt::format(
-                "There is no item or handoff '{}'. Give an item's whole name, as `bailiff status` shows it.",
-                as_text(name)));
+      if (!id) refuse_as_unknown(client, as_text(name));
       response = call(*id);
     }
     reply = body_of(std::move(response));

@@ -163,9 +163,8 @@ std::string Measurement::advice() const {
     };
     return std::ranges::any_of(judges, beats_base_rate)
                ? "Add a target, such as --target 85%, to see which verdicts each judge has earned."
-               : "On these labels, any lead of a judge over always giving the same verdict could be luck. "
-                 "Read where it disagrees with you, and then sharpen the rubric, try another judge or label "
-                 "more items.";
+               : "These labels do not show that any judge beats always giving the same verdict. Read where "
+                 "it disagrees with you, and then sharpen the rubric, try another judge or label more items.";
   }
   const Ladder earned = ladder();
   if (auto more = earned.left > 0 ? advice_on_labels(*this, earned) : std::nullopt) return *more;

@@ -63,6 +63,9 @@ def test_an_items_name_that_is_nearly_right_is_told_the_real_one(project):
     said = project.bailiff("run", "gate.yaml", "book.md#She Didn't Knock", status=2).stderr
 
     assert "did you mean 'book.md#She Didn’t Knock'?" in said
+    project.bailiff("submit", "gate.yaml")
+    for name in ("book.md#She Didn't Knock", "book.md#She"):
+        assert "mean 'book.md#She Didn’t Knock'?" in project.bailiff("show", name, status=2).stderr
 
 
 def test_a_dry_run_says_how_to_ask_a_failed_item_again(project, provider):

@@ -56,7 +56,7 @@ Sheet sheet_of_judge(const gates::Measurement& all, const Rung& judge, std::size
     if (places.size() > most_named)
       sheet.sentences.push_back(fmt::format("- and {} more", places.size() - most_named));
   }
-  if (judge.seats.size() == 1 && !alone.models.empty())
+  if (judge.seats.size() == 1 && !alone.models.empty() && alone.models != std::set{alone.name})
     sheet.heading += fmt::format(" ({})", text::joined({alone.models.begin(), alone.models.end()}, ", "));
   return sheet;
 }

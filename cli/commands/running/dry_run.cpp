@@ -171,8 +171,9 @@ void print_summary(const json::Value& summary, const json::Array& estimates, con
       print_likely(summary);
       print_line(fmt::format("With one call each, they cost at most {}.",
                              amount_text(json::member(summary, "next_calls"))));
-      print_line(fmt::format("If each used all its tries, each to the highest limit, at most {}.",
-                             amount_text(most)));
+      print_line(fmt::format(
+          "If each had to be asked again and again, with the longest replies allowed, at most {}.",
+          amount_text(most)));
     }
   }
   if (const Cap cap = cap_in(how.budget); cap.is_set()) print_cap(cap, summary, estimates);
