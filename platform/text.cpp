@@ -208,8 +208,8 @@ std::optional<std::string> likely_meant(std::string_view word, const std::vector
   }
   if (best || typed.size() < 4) return best;
   // People shorten long names: `timeout` for `timeout_ms`, `worker_class` for `target_worker_class`.
-  const auto longer =
-      std::ranges::find_if(known, [&](const auto& name) { return name.find(typed) != name.npos; });
+  const auto longer = std::ranges::find_if(
+      known, [&](const auto& name) { return ascii_lower(name).find(typed) != name.npos; });
   return longer == known.end() ? std::nullopt : std::optional(*longer);
 }
 

@@ -49,7 +49,7 @@ def test_doctor_says_what_to_mend_in_each_route(project, provider):
     for route, remedy in cases:
         assert not found[route["name"]]["ok"]
         assert remedy in found[route["name"]]["detail"]
-        assert f"MEND  route {route['name']}" in told
+        assert f"MEND  judge {route['name']}" in told
     assert found["openai"]["ok"]
     assert "sk-wrong" not in told
     assert KEY not in told
