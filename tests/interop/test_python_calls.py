@@ -239,7 +239,7 @@ def test_measure_gives_the_commands_figures_and_a_ladder_that_a_gate_takes(book)
     assert (bailiff.run(gate, rows).totals["reject"], len(book.calls())) == (3, 6)
 
     short = bailiff.measure("gate.json", rows, judges="nobody")
-    assert (measured.complete, short.complete, "No route serves" in repr(short)) == (
+    assert (measured.complete, short.complete, "There is no judge" in repr(short)) == (
         True,
         False,
         True,

@@ -286,5 +286,5 @@ def test_waits_that_are_stuck_say_why_once_while_they_wait(connect, caplog, monk
             client.wait(asked[0], timeout_ms=100)
         client.work(lambda _: PASS, worker_class="reviewer", until_idle=True)
         assert all(wait.result().passed for wait in waits)
-    (stuck,) = [it for it in caplog.records if "No route serves the class" in it.message]
+    (stuck,) = [it for it in caplog.records if "There is no judge of the class" in it.message]
     assert stuck.levelno == logging.WARNING
