@@ -72,7 +72,7 @@ Failure turned_away(Failure failure) {
     failure.code = may_pass ? "not_ready" : "bad_setting";
     failure.detail =
         "The batch was not taken. " + failure.detail +
-        (may_pass ? "" : " If the server has no batches for this model, remove the route's batch.");
+        (may_pass ? "" : " If the server has no batches for this model, remove the judge's batch.");
     failure.patience = may_pass ? 2 : 0;
     failure.blame = Blame::route;
   }
@@ -97,7 +97,7 @@ Overflow overflow_of(const Batch& batch, bool was_alone, std::string diagnostics
     overflow.failure.blame = Blame::route;
     overflow.failure.detail =
         "The provider's queue for batches has no room even for one question. Wait for the account's other "
-        "batches to end. If it has none, split the text, or remove the route's batch.";
+        "batches to end. If it has none, split the text, or remove the judge's batch.";
   }
   return overflow;
 }

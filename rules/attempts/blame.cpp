@@ -37,7 +37,7 @@ void hold_against(const Terms& terms, Failure& failure) {
   failure.detail =
       fmt::format("The reply was cut off, under a limit of {} tokens. {}", terms.output_limit,
                   terms.limit_kind == LimitKind::highest
-                      ? "Raise the route's max_output_tokens or the model's context, or have it think less."
+                      ? "Raise the judge's max_output_tokens or the model's context, or have it think less."
                       : "The next call has a higher one.");
 }
 
@@ -53,7 +53,7 @@ void hold_against_the_raise(const Handoff& handoff, const Attempt& attempt, Fail
   failure.blame = Blame::call;
   failure.code = "request_rejected";
   failure.detail =
-      "The reply was cut off, and the server refuses twice that limit. Set the route's max_output_tokens to "
+      "The reply was cut off, and the server refuses twice that limit. Set the judge's max_output_tokens to "
       "the most that it takes.";
 }
 

@@ -389,7 +389,7 @@ def a_server_without_batches_says_so_and_fails_no_item(customer):
     prepare(customer)
     customer.vendor.hook = lambda step, _: step == "create" and Rejected(400, None, "No batches.")
 
-    assert "remove the route's batch" in customer.said("run", GATE, status=3)
+    assert "remove the judge's batch" in customer.said("run", GATE, status=3)
 
     customer.configure()
     customer.run()
